@@ -1,0 +1,1 @@
+from treeviz import compute, datasets

@@ -1,0 +1,152 @@
+"""Tells from the leaves' statistics whether rows are the ones that a model was fitted on."""
+
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from treeviz.compute._runner import Runner, Task
+from treeviz.kernels import walk
+from treeviz.kernels.ensemble import Ensemble, Tree, pack
+from treeviz.models.bound import Bound
+from treeviz.models.steps import cross_fitting_step
+from treeviz.models.table import Table
+
+TRAINING_ROWS = "training rows"
+SOME_TRAINING_ROWS = "rows that include the training rows"
+_TREES_EXAMINED = 8
+_LOG_CHANCE = np.log(1e-9)
+_MEAN_CRITERIA = ("squared_error", "friedman_mse", "poisson", "gini", "entropy", "log_loss")
+
+
+@dataclass(frozen=True)
+class Bags:
+    """Both arrays are (trees, training rows)."""
+
+    leaves: np.ndarray
+    in_bag: np.ndarray
+
+    @property
+    def has_tree(self) -> np.ndarray:
+        """The rows that some tree did not see."""
+        return np.asarray(~self.in_bag.all(axis=0))
+
+
+def find_leaves(bound: Bound, table: Table, ensemble: Ensemble, runner: Runner) -> np.ndarray:
+    def make_task(rows: slice) -> Task:
+        return partial(walk.leaves, ensemble, bound.matrix(table.take(rows), ensemble.columns))
+
+    leaves = np.empty((ensemble.n_trees, len(table)), np.uint32)
+    row_numbers = bound.width + ensemble.n_trees
+    for rows, part in runner.map_rows(len(table), make_task, row_cost=ensemble.row_cost, row_numbers=row_numbers):
+        leaves[:, rows] = part
+    return leaves
+
+
+def pack_with_origin(bound: Bound, trees: list[Tree]) -> Ensemble:
+    whole = bound.ensemble
+    return pack(trees, bound.adapter.n_columns or 0, whole.base, whole.scale, keep_origin=True)
+
+
+def out_of_bag_obstacle(bound: Bound) -> str | None:
+    """Why the model has no out-of-bag rows, if it has none."""
+    if (step := cross_fitting_step(bound.prepared.steps)) is not None:
+        return f"its {type(step).__name__} step treats rows otherwise in fitting, so the training matrix cannot be rebuilt"
+    if not bound.has_trees or not bound.adapter.is_bagged:
+        return f"this {bound.prepared.name} is not a scikit-learn forest fitted with bootstrap=True"
+    return None
+
+
+def verified_bags(bound: Bound, table: Table, truth: np.ndarray, runner: Runner, argument: str, instead: str) -> Bags:
+    """Which trees saw which rows, after checking that these are the training rows in their order."""
+    if (obstacle := out_of_bag_obstacle(bound)) is not None:
+        raise ValueError(f"out-of-bag methods do not work here: {obstacle}; {instead}")
+    trees = bound.prepared.require_trees("This")[0]
+    draws = bound.adapter.bags()
+    if len(draws) != len(trees.trees):
+        raise ValueError(f"after warm_start the model lists the bags of its newest trees only; {instead}")
+
+    def mismatch(detail: str) -> ValueError:
+        return ValueError(
+            f"{argument} must hold the rows that the forest was fitted on, in the same order, but {detail}; "
+            f"pass the very X and y that went to fit, or {instead}"
+        )
+
+    n_fitted = bound.adapter.n_training_rows
+    if len(table) != n_fitted:
+        raise mismatch(f"it has {len(table):,} rows and the forest was fitted on {n_fitted:,}")
+    leaves = find_leaves(bound, table, bound.ensemble, runner)
+    in_bag = np.zeros(leaves.shape, bool)
+    has_means = trees.criterion in _MEAN_CRITERIA and bound.head.link.is_identity
+    for position, (tree, drawn) in enumerate(zip(trees.trees, draws, strict=True)):
+        times = np.bincount(drawn, minlength=len(table))
+        in_bag[position] = times > 0
+        rows = np.flatnonzero(times)
+        nodes = pack_with_origin(bound, [tree]).origin[leaves[position, rows] - bound.ensemble.roots[position]]
+        if not _fills_leaves(tree, nodes):
+            raise mismatch(f"its rows do not fill the leaves of tree {position} as those did")
+        if not bound.adapter.is_constrained and not _explains_values(bound, tree, nodes, times[rows], truth[rows], has_means):
+            raise mismatch(f"its y does not give the values in the leaves of tree {position}")
+    if in_bag.all():
+        raise ValueError(f"every tree saw every row, so none is out of bag; {instead}")
+    return Bags(leaves, in_bag)
+
+
+def _fills_leaves(tree: Tree, nodes: np.ndarray) -> bool:
+    assert tree.n_rows is not None
+    return np.array_equal(np.bincount(nodes, minlength=len(tree.left)), np.where(tree.left < 0, tree.n_rows, 0))
+
+
+def _explains_values(
+    bound: Bound, tree: Tree, nodes: np.ndarray, times: np.ndarray, truth: np.ndarray, has_means: bool
+) -> bool:
+    is_leaf, ensemble = tree.left < 0, bound.ensemble
+    values = bound.head.respond(ensemble.base + ensemble.scale_of_one(ensemble.n_trees) * tree.value[is_leaf])
+    slack = 1e-6 * np.ptp(truth) + 1e-7 * np.abs(truth).max()
+    mass = np.bincount(nodes, times, len(is_leaf))[is_leaf]
+    if has_means and np.allclose(mass, tree.cover[is_leaf]):
+        sums = np.column_stack([np.bincount(nodes, times * column, len(is_leaf))[is_leaf] for column in truth.T])
+        return bool((np.abs(sums / mass[:, None] - values) <= slack).all())
+    # With unknown weights, or a median, a leaf's value still lies among its rows' targets.
+    lowest, highest = np.full((len(is_leaf), truth.shape[1]), np.inf), np.full((len(is_leaf), truth.shape[1]), -np.inf)
+    np.minimum.at(lowest, nodes, truth)
+    np.maximum.at(highest, nodes, truth)
+    return bool(((lowest[is_leaf] - slack <= values) & (values <= highest[is_leaf] + slack)).all())
+
+
+def recognise(bound: Bound, table: Table, runner: Runner) -> str | None:
+    """What to call the rows if the model saw them in fitting. None is no proof that it did not."""
+    if bound.prepared.trees is None or not bound.prepared.trees.trees:
+        return None
+    trees = list(bound.prepared.trees.trees[:_TREES_EXAMINED])
+    stores_counts = trees[0].n_rows is not None
+    trees = trees if stores_counts else trees[:1]  # a first tree's hessians are in proportion to its rows
+    if trees[0].n_rows is not None and not len(table) >= trees[0].n_rows[0]:
+        return None
+    packed = pack_with_origin(bound, trees)
+    nodes = packed.origin[find_leaves(bound, table, packed, runner)]
+    found, stored, expected = [], [], []
+    for tree, reached in zip(trees, nodes, strict=True):
+        is_leaf = np.zeros(len(tree.left), bool)
+        is_leaf[np.r_[tree.left[tree.left >= 0], tree.right[tree.left >= 0], 0]] = True  # skips pruned nodes
+        is_leaf &= tree.left < 0
+        sizes = np.asarray(tree.cover if tree.n_rows is None else tree.n_rows, float)[is_leaf]
+        found.append(np.bincount(reached, minlength=len(is_leaf))[is_leaf])
+        stored.append(sizes)
+        expected.append(sizes * len(table) / max(sizes.sum(), 1e-300))
+    counts, sizes, fair = map(np.concatenate, (found, stored, expected))
+    if len(table) >= 20 and np.count_nonzero(counts) >= len(trees) + 2 and np.allclose(counts, fair, rtol=1e-5, atol=0):
+        return TRAINING_ROWS
+    if not stores_counts or (counts < sizes).any():
+        return None
+    is_same_size = len(table) == (bound.adapter.n_training_rows or trees[0].cover[0])
+    if is_same_size and bound.adapter.is_bagged and len(sizes) >= len(trees) + 2:
+        draws = bound.adapter.bags()
+        if all(_fills_leaves(t, n[np.unique(d)]) for t, n, d in zip(trees, nodes, draws, strict=False)):
+            return TRAINING_ROWS
+    from scipy.special import pdtrc
+
+    # New rows would leave some leaf of a tree with fewer rows than it was fitted on.
+    if np.log(pdtrc(stored[0] - 1, expected[0])).sum() < _LOG_CHANCE:
+        return TRAINING_ROWS if is_same_size else SOME_TRAINING_ROWS
+    return None

@@ -1,0 +1,1 @@
+"""Internal. Compiled kernels over the flat ensemble: arrays in, arrays out."""

@@ -1,0 +1,67 @@
+"""Compiles a kernel on first use, for the one signature that its annotations give."""
+
+import functools
+import threading
+from collections.abc import Callable
+from typing import Annotated, Any, TypeVar, cast, get_type_hints
+
+import numba
+import numpy as np
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def array(dtype: Any, ndim: int = 1, *, written: bool = False, strided: bool = False) -> Any:
+    """The numba type of an argument. Inputs are read-only, as workers may receive them so."""
+    element = numba.from_dtype(np.dtype(dtype))
+    return numba.types.Array(element, ndim, "A" if strided else "C", readonly=not written)
+
+
+Int = Annotated[int, numba.int64]
+Float = Annotated[float, numba.float64]
+Ints = Annotated[np.ndarray, array(np.int64)]
+Indices = Annotated[np.ndarray, array(np.uint32)]
+Floats = Annotated[np.ndarray, array(np.float64)]
+Matrix = Annotated[np.ndarray, array(np.float64, 2)]
+Mask = Annotated[np.ndarray, array(np.bool_, 2)]
+OutIndices = Annotated[np.ndarray, array(np.uint32, written=True)]
+OutFloats = Annotated[np.ndarray, array(np.float64, written=True)]
+OutMatrix = Annotated[np.ndarray, array(np.float64, 2, written=True)]
+OutCube = Annotated[np.ndarray, array(np.float64, 3, written=True)]
+OutHypercube = Annotated[np.ndarray, array(np.float64, 4, written=True)]
+
+# Sums may be reordered into vector lanes, but NaN must keep its meaning: it marks a missing value.
+_OPTIONS = {"error_model": "numpy", "fastmath": {"contract", "reassoc", "nsz"}}
+
+
+def helper(function: Function) -> Function:
+    """Mark a function that only kernels call."""
+    return cast(Function, numba.njit(forceinline=True, **_OPTIONS)(function))
+
+
+def kernel(function: Function) -> Function:
+    """Mark a function that Python calls. It releases the GIL and is cached on disk."""
+    lock = threading.Lock()
+    compiled: list[Callable[..., Any]] = []
+
+    @functools.wraps(function)
+    def call(*arguments: Any) -> Any:
+        if not compiled:
+            with lock:
+                if not compiled:
+                    compiled.append(_compile(function))
+        return compiled[0](*arguments)
+
+    return cast(Function, call)
+
+
+def _compile(function: Callable[..., Any]) -> Callable[..., Any]:
+    hints = get_type_hints(function, include_extras=True)
+    signature = tuple(hint.__metadata__[0] for name, hint in hints.items() if name != "return")
+    try:
+        dispatcher = numba.njit(nogil=True, cache=True, **_OPTIONS)(function)
+    except RuntimeError:  # numba found no folder that it may write to
+        dispatcher = numba.njit(nogil=True, **_OPTIONS)(function)
+    dispatcher.compile(signature)
+    dispatcher.disable_compile()
+    return dispatcher

@@ -1,0 +1,131 @@
+"""Sends rows down the trees: leaves, predictions and path contributions.
+
+All rows take one step before any takes the next, and finished rows drop out without a branch,
+so the processor overlaps their loads. One tree is walked at a time, so that it stays in cache.
+"""
+
+from typing import Annotated
+
+import numpy as np
+
+from treeviz.kernels.ensemble import Ensemble
+from treeviz.kernels.jit import Indices, Ints, Mask, Matrix, OutCube, OutMatrix, array, kernel
+from treeviz.kernels.nodes import Nodes, child_for, column_of, is_leaf
+
+ALL_TREES = np.empty((0, 0), bool)
+_BLOCK = 512
+_LEAVES_AT_ONCE = 2**21
+
+
+def leaves(ensemble: Ensemble, matrix: np.ndarray) -> np.ndarray:
+    """The node at which each row ends: (trees, rows)."""
+    ensemble.require(matrix)
+    found = np.empty((ensemble.n_trees, len(matrix)), np.uint32)
+    _find_leaves(ensemble.nodes, ensemble.sets, ensemble.roots, matrix, found)
+    return found
+
+
+def predict(ensemble: Ensemble, matrix: np.ndarray, counted: np.ndarray = ALL_TREES) -> np.ndarray:
+    """Raw output, (rows, outputs). `counted` (trees, rows) averages a forest over some trees only."""
+    sums = np.zeros((len(matrix), ensemble.n_outputs))
+    step = max(1, _LEAVES_AT_ONCE // max(len(matrix), 1))
+    for start in range(0, ensemble.n_trees, step):
+        trees = slice(start, start + step)
+        some = ensemble.with_trees(trees)
+        _add_leaf_values(leaves(some, matrix), some.outputs, some.values, counted[trees], sums)
+    return ensemble.base + sums * row_scale(ensemble, counted, len(matrix))
+
+
+def row_scale(ensemble: Ensemble, counted: np.ndarray, n_rows: int) -> np.ndarray:
+    """What turns a row's sum of leaves into raw output."""
+    if not counted.size:
+        return ensemble.scale
+    if counted.shape != (ensemble.n_trees, n_rows):
+        raise ValueError(f"the mask has shape {counted.shape}, not {(ensemble.n_trees, n_rows)}")
+    return ensemble.scale * (ensemble.n_trees / np.maximum(counted.sum(axis=0), 1))[:, None]
+
+
+def path_contributions(ensemble: Ensemble, matrix: np.ndarray, players: np.ndarray, n_players: int) -> np.ndarray:
+    """(rows, players, outputs), where `players` says who is credited for each matrix column."""
+    ensemble.require(matrix)
+    credit = np.zeros((len(matrix), n_players, ensemble.n_outputs))
+    _credit_paths(
+        ensemble.nodes, ensemble.sets, ensemble.roots, ensemble.outputs, ensemble.values, matrix, players, credit
+    )
+    credit *= ensemble.scale
+    return credit
+
+
+@kernel
+def _find_leaves(
+    nodes: Nodes,
+    sets: Indices,
+    roots: Indices,
+    matrix: Matrix,
+    found: Annotated[np.ndarray, array(np.uint32, 2, written=True)],
+) -> None:
+    moving = np.empty(_BLOCK, np.uint32)
+    for tree in range(len(roots)):
+        for first in range(0, len(matrix), _BLOCK):
+            n_moving = min(_BLOCK, len(matrix) - first)
+            for slot in range(n_moving):
+                moving[slot] = first + slot
+                found[tree, first + slot] = roots[tree]
+            while n_moving:
+                kept = 0
+                for slot in range(n_moving):
+                    row = moving[slot]
+                    node = nodes[found[tree, row]]
+                    found[tree, row] = child_for(node, matrix[row, column_of(node)], sets)
+                    moving[np.uint64(kept)] = row
+                    kept += not is_leaf(node)
+                n_moving = kept
+
+
+@kernel
+def _add_leaf_values(
+    found: Annotated[np.ndarray, array(np.uint32, 2)], outputs: Ints, values: Matrix, counted: Mask, sums: OutMatrix
+) -> None:
+    for tree in range(len(found)):
+        for offset in range(values.shape[1]):
+            output = np.uint64(outputs[tree] + offset)
+            for row in range(len(sums)):
+                weight = 1.0 if counted.size == 0 else np.float64(counted[tree, row])
+                sums[row, output] += weight * values[found[tree, row], offset]
+
+
+@kernel
+def _credit_paths(
+    nodes: Nodes,
+    sets: Indices,
+    roots: Indices,
+    outputs: Ints,
+    values: Matrix,
+    matrix: Matrix,
+    players: Indices,
+    credit: OutCube,
+) -> None:
+    moving = np.empty(_BLOCK, np.uint32)
+    places = np.empty(_BLOCK, np.uint32)
+    width = values.shape[1]
+    for tree in range(len(roots)):
+        output = np.uint64(outputs[tree])
+        for first in range(0, len(matrix), _BLOCK):
+            n_moving = min(_BLOCK, len(matrix) - first)
+            for slot in range(n_moving):
+                moving[slot], places[slot] = first + slot, roots[tree]
+            while n_moving:
+                kept = 0
+                for slot in range(n_moving):
+                    row, place = moving[slot], places[slot]
+                    node = nodes[place]
+                    column = column_of(node)
+                    child = child_for(node, matrix[row, column], sets)
+                    if width == 1:  # spares the commonest case an inner loop
+                        credit[row, players[column], output] += values[child, 0] - values[place, 0]
+                    else:
+                        for offset in range(width):
+                            credit[row, players[column], offset] += values[child, offset] - values[place, offset]
+                    moving[np.uint64(kept)], places[np.uint64(kept)] = row, child
+                    kept += not is_leaf(node)
+                n_moving = kept

@@ -1,0 +1,151 @@
+"""Where each of the model's input columns comes from, and how to read it in the user's terms."""
+
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from treeviz.models.categories import is_missing
+
+ValueMap = Callable[[np.ndarray], np.ndarray]
+
+# Probes for a function's shape: both signs, from tiny to huge, and closely spaced around everyday sizes.
+_SIZES = np.unique(np.r_[np.logspace(-15, 18, 133), np.arange(1, 41) / 4])
+_LADDER = np.r_[-_SIZES[::-1], 0.0, _SIZES]
+
+
+@dataclass(frozen=True)
+class Lineage:
+    """A column equals `maps`, applied in turn to the values of whatever `name` names."""
+
+    name: Hashable
+    sources: frozenset[int]  # the user's columns that it may depend on
+    owner: int | None  # the user's column that gets its credit; None if it is credited under its own name
+    is_users: bool = True  # `name` is the owner itself, not some step's output
+    maps: tuple[ValueMap, ...] = ()
+    labels: tuple[Any, ...] | None = None  # the categories of `name`, once an encoder has read it
+    sparse: bool = False
+
+    def then(self, step: ValueMap) -> "Lineage":
+        return replace(self, maps=(*self.maps, step))
+
+    @property
+    def keeps_labels(self) -> bool:
+        return all(isinstance(step, Fill) for step in self.maps)
+
+    @property
+    def fills(self) -> list["Fill"]:
+        return [step for step in self.maps if isinstance(step, Fill)]
+
+    def apply(self, values: np.ndarray) -> np.ndarray:
+        with np.errstate(all="ignore"):
+            for step in self.maps:
+                values = step(values)
+        return values
+
+    def undo(self, values: np.ndarray) -> np.ndarray | None:
+        """The values before the maps, if those only shift, scale and fill."""
+        for step in reversed(self.maps):
+            if isinstance(step, Affine):
+                values = (values - step.shift) / step.factor
+            elif not isinstance(step, Fill):
+                return None
+        return values
+
+    def crossing(self, thresholds: np.ndarray) -> tuple[np.ndarray, bool] | None:
+        """Where the mapped value passes each threshold, and whether it rises there. None if it is not monotone."""
+        if (undone := self.undo(thresholds)) is not None:
+            return undone, bool(np.prod([np.sign(step.factor) for step in self.maps if isinstance(step, Affine)]) > 0)
+        try:
+            mapped = np.asarray(self.apply(_LADDER), float)
+            rungs = _LADDER
+        except (ValueError, TypeError):  # Box–Cox, for one, takes only positive values
+            rungs = _SIZES
+            try:
+                mapped = np.asarray(self.apply(rungs), float)
+            except (ValueError, TypeError):
+                return None
+        usable = np.isfinite(mapped) & ~np.isin(rungs, [fill.marker for fill in self.fills])
+        rungs, mapped = rungs[usable], mapped[usable]
+        if len(rungs) < 2:
+            return None
+        rises = bool(mapped[-1] >= mapped[0])
+        if (np.diff(mapped) * (1 if rises else -1) < -1e-9 * np.abs(mapped[1:])).any():
+            return None
+        n_before = ((mapped > thresholds[:, None]) != rises).sum(axis=1)
+        low, high = rungs[np.maximum(n_before - 1, 0)], rungs[np.minimum(n_before, len(rungs) - 1)]
+        for _ in range(48):
+            middle = (low + high) / 2
+            passed = (np.asarray(self.apply(middle), float) > thresholds) == rises
+            low, high = np.where(passed, low, middle), np.where(passed, middle, high)
+        return np.select([n_before == 0, n_before == len(rungs)], [-np.inf, np.inf], low), rises
+
+
+def users_columns(names: Sequence[Hashable]) -> list[Lineage]:
+    return [Lineage(name, frozenset([position]), position) for position, name in enumerate(names)]
+
+
+@dataclass(frozen=True)
+class Affine:
+    factor: float
+    shift: float = 0.0
+
+    def __call__(self, values: np.ndarray) -> np.ndarray:
+        return np.asarray(values, float) * self.factor + self.shift
+
+
+def _are_marked(values: np.ndarray, marker: Any) -> np.ndarray:
+    return np.asarray(pd.isna(values) if is_missing(marker) else values == marker)
+
+
+@dataclass(frozen=True)
+class Fill:
+    value: Any  # NaN if it differs from row to row
+    marker: Any = np.nan
+    is_made_up: bool = False
+
+    def __call__(self, values: np.ndarray) -> np.ndarray:
+        filled = values.astype(object if isinstance(self.value, str) else values.dtype)
+        filled[_are_marked(values, self.marker)] = self.value
+        return filled
+
+
+@dataclass(frozen=True)
+class IsMissing:
+    marker: Any = np.nan
+
+    def __call__(self, values: np.ndarray) -> np.ndarray:
+        return _are_marked(values, self.marker).astype(float)
+
+
+@dataclass(frozen=True)
+class Lookup:
+    outputs: Mapping[Any, float]  # labels that give `other` may be left out
+    missing: float
+    other: float
+
+    def __call__(self, values: np.ndarray) -> np.ndarray:
+        return np.array([self.missing if is_missing(v) else self.outputs.get(v, self.other) for v in values], float)
+
+
+def affine_of(step: Any) -> tuple[Any, Any] | None:
+    """The factors and shifts of a step that computes x × factor + shift."""
+    from sklearn import preprocessing
+
+    kind = type(step)
+    if kind is preprocessing.FunctionTransformer and step.func is None:
+        return 1.0, 0.0
+    if kind is preprocessing.MinMaxScaler and not step.clip:
+        return step.scale_, step.min_
+    if kind is preprocessing.MaxAbsScaler and not getattr(step, "clip", False):
+        centre = None
+    elif kind is preprocessing.StandardScaler:
+        centre = step.mean_ if step.with_mean else None
+    elif kind is preprocessing.RobustScaler:
+        centre = step.center_
+    else:
+        return None
+    factor = 1.0 if step.scale_ is None else 1 / step.scale_
+    return factor, 0.0 if centre is None else -centre * factor
