@@ -14,6 +14,7 @@ from treeviz.compute._prepare import bind
 from treeviz.compute._result import Result, index_with_targets, target_positions
 from treeviz.compute._runner import Runner, Task, slices
 from treeviz.kernels import shapley, walk
+from treeviz.kernels.lanes import LANES
 from treeviz.models.bound import Bound
 from treeviz.models.categories import readable
 from treeviz.models.head import Target
@@ -221,7 +222,7 @@ def explain(
         make_task,
         row_cost=max(len(ensemble.nodes), 1) * ensemble.values.shape[1] if is_shap else ensemble.row_cost,
         row_numbers=bound.width + n_players * len(outputs),
-        multiple=shapley.LANES if is_shap else 1,
+        multiple=LANES if is_shap else 1,
     ):
         yield rows, credit.transpose(2, 0, 1)[places] * signs[:, None, None] + 0.0, bases
 

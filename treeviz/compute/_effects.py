@@ -8,7 +8,7 @@ import pandas as pd
 
 from treeviz.compute._grid import Grid, set_features
 from treeviz.compute._runner import FIXED_PARTS, Runner, Task, rows_per_chunk, slices
-from treeviz.kernels import dependence
+from treeviz.kernels import counts, dependence
 from treeviz.kernels.dependence import Axis
 from treeviz.kernels.ensemble import Ensemble
 from treeviz.models.bound import Bound
@@ -138,6 +138,8 @@ class Sweep:
         table = self.bound.table
         blocks = slices(len(table), min(_ROWS_TOGETHER, rows_per_chunk(self.bound.width)))
         n_parts = int(np.clip(blocks[0].stop * ensemble.row_cost // _STEPS_PER_TASK, 1, FIXED_PARTS))
+        if self.weights is None and counts.pays(ensemble, blocks[0].stop):
+            n_parts = 1  # all trees share the tests
         parts = [ensemble.with_trees(slice(first, None, n_parts)) for first in range(n_parts)]
         total = np.zeros(1)
         with self.runner.tracking(len(blocks)) as advance:

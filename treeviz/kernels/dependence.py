@@ -12,11 +12,12 @@ from typing import Any
 
 import numpy as np
 
+from treeviz.kernels import counts
 from treeviz.kernels.ensemble import Ensemble
 from treeviz.kernels.jit import Floats, Indices, Int, Ints, Matrix, OutHypercube, helper, kernel
 from treeviz.kernels.nodes import CATEGORICAL, FLAG_BITS, LEAF, Nodes, column_of, goes_right, is_leaf
 
-_UNWEIGHTED = np.empty(0)
+_NONE = np.empty(0)
 
 
 @dataclass(frozen=True)
@@ -42,12 +43,12 @@ class Axis:
 
 def summed(ensemble: Ensemble, by_column: np.ndarray, axes: Sequence[Axis], weights: np.ndarray | None) -> np.ndarray:
     """The leaves' values summed over trees and rows: (grid points, outputs), second axis fastest."""
-    return _spread(ensemble, by_column, axes, _UNWEIGHTED if weights is None else weights, 1)[0]
+    return _spread(ensemble, by_column, axes, _NONE if weights is None else weights, 1)[0]
 
 
 def curves(ensemble: Ensemble, by_column: np.ndarray, axes: Sequence[Axis]) -> np.ndarray:
     """Each row's raw output: (rows, grid points, outputs)."""
-    raw = _spread(ensemble, by_column, axes, _UNWEIGHTED, by_column.shape[1])
+    raw = _spread(ensemble, by_column, axes, _NONE, by_column.shape[1])
     raw *= ensemble.scale
     raw += ensemble.base
     return raw
@@ -71,6 +72,8 @@ def _spread(
         grid[grid_rows, : len(axis.cells)] = axis.cells.T
         filled += len(axis.columns)
 
+    is_counted = n_curves == 1 and not len(weights) and counts.pays(ensemble, by_column.shape[1])
+    leaf_counts = counts.leaf_counts(ensemble, by_column, axis_of) if is_counted else _NONE
     steps = np.zeros((n_curves, *sizes, ensemble.n_outputs))
     parts = [[(0, ordered), (ordered, size)] for ordered, size in zip(n_ordered, sizes, strict=True)]
     for first, second in product(*parts):
@@ -84,6 +87,7 @@ def _spread(
                 ensemble.depth,
                 by_column,
                 weights,
+                leaf_counts,
                 axis_of,
                 grid_row_of,
                 grid,
@@ -118,6 +122,7 @@ def _add_steps(
     depth: Int,
     by_column: Matrix,
     weights: Floats,
+    leaf_counts: Floats,
     axis_of: Ints,
     grid_row_of: Ints,
     grid: Matrix,
@@ -147,7 +152,9 @@ def _add_steps(
                 top -= 1
                 first_row, end_row = stack[entry, 4], stack[entry, 5]
                 mass = 1.0 if n_curves > 1 else float(end_row - first_row)
-                if len(weights):
+                if len(leaf_counts):
+                    mass = leaf_counts[place]
+                elif len(weights):
                     mass = 0.0
                     for position in range(first_row, end_row):
                         mass += weights[rows[position]]
@@ -182,6 +189,12 @@ def _add_steps(
 
             column = column_of(node)
             axis = axis_of[column]
+            if axis < 0 and len(leaf_counts):  # the rows need no dividing
+                top += 1
+                for other in range(6):
+                    stack[np.uint64(top), other] = stack[entry, other]
+                stack[np.uint64(top), 6], stack[entry, 6] = node.left, node.left + 1
+                continue
             field = 4 if axis < 0 else 2 * axis
             low, high = stack[entry, np.uint64(field)], stack[entry, np.uint64(field + 1)]
             front_goes_right = False

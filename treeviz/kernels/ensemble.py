@@ -6,6 +6,7 @@ The packer checks every index, so the other kernels can trust what it returns.
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Annotated
 
 import numpy as np
@@ -42,6 +43,21 @@ class Tree:
 
 
 @dataclass(frozen=True)
+class Tests:
+    """The distinct tests that the nodes make, found when first needed."""
+
+    nodes: np.ndarray
+
+    @cached_property
+    def distinct(self) -> tuple[np.ndarray, np.ndarray]:
+        """One node for each test, sorted by column, and each node's test."""
+        pairs = self.nodes["key"] + 0j
+        pairs.imag = self.nodes["threshold"]  # complex numbers sort far faster than records
+        _, first, test_of = np.unique(pairs, return_index=True, return_inverse=True)
+        return self.nodes[first], test_of
+
+
+@dataclass(frozen=True)
 class Ensemble:
     """Raw output = base + scale × the sum of the trees' leaves."""
 
@@ -56,6 +72,7 @@ class Ensemble:
     scale: np.ndarray
     columns: np.ndarray  # the model's input column behind each matrix column; unused ones are left out
     origin: np.ndarray  # each node's number in its library's tree, if asked for
+    tests: Tests
 
     @property
     def n_outputs(self) -> int:
@@ -81,7 +98,7 @@ class Ensemble:
         return np.asarray(self.scale / (1 / n_trees))  # exactly 1 for a plain mean, unlike a product
 
     def with_trees(self, trees: slice | np.ndarray) -> "Ensemble":
-        return replace(self, roots=self.roots[trees], outputs=self.outputs[trees])
+        return replace(self, roots=self.roots[trees].copy(), outputs=self.outputs[trees].copy())
 
     def with_outputs(self, wanted: Sequence[int]) -> "Ensemble":
         """The same model for some of its outputs only."""
@@ -157,7 +174,7 @@ def pack(
     columns = _drop_unused_columns(nodes, np.any(used, axis=0))
     outputs = np.array([tree.output for tree in trees], np.int64)
     roots = starts[:-1].astype(np.uint32)
-    return Ensemble(nodes, sets, roots, outputs, values, shares, max(depths), base, scale, columns, origin)
+    return Ensemble(nodes, sets, roots, outputs, values, shares, max(depths), base, scale, columns, origin, Tests(nodes))
 
 
 def _damaged(position: int) -> ValueError:

@@ -4,6 +4,7 @@ from typing import Annotated, Any
 
 import numpy as np
 
+from treeviz.kernels import lanes
 from treeviz.kernels.jit import array, helper
 
 # The right child follows the left one. A leaf is its own left child and sends every value left.
@@ -43,3 +44,14 @@ def goes_right(node: Any, value: float, sets: np.ndarray) -> Any:
 @helper
 def child_for(node: Any, value: float, sets: np.ndarray) -> Any:
     return np.uint64(node.left) + np.uint64(goes_right(node, value, sets))
+
+
+@helper
+def bits_going_right(node: Any, values: np.ndarray, run: int, sets: np.ndarray) -> Any:
+    """`goes_right` for the `run`-th 64 numbers of a contiguous array, one bit each."""
+    if not node.key & CATEGORICAL:
+        return lanes.bits_above(lanes.load(values, run), node.threshold, (node.key & MISSING_RIGHT) != 0)
+    bits = np.uint64(0)
+    for lane in range(lanes.LANES):
+        bits |= np.uint64(goes_right(node, values.flat[run * lanes.LANES + lane], sets)) << np.uint64(lane)
+    return bits

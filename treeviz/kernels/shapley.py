@@ -13,9 +13,9 @@ import numpy as np
 
 from treeviz.kernels.ensemble import Ensemble
 from treeviz.kernels.jit import Floats, Indices, Int, Ints, Matrix, OutMatrix, kernel
-from treeviz.kernels.nodes import Nodes, column_of, goes_right, is_leaf
+from treeviz.kernels.lanes import LANES, either, filled, load, masked, scratch, store
+from treeviz.kernels.nodes import Nodes, bits_going_right, column_of, is_leaf
 
-LANES = 64  # rows that go through a tree together; a constant, so that the inner loops become vector code
 _NODES_PER_CALL = 1_000_000  # Python hears Ctrl-C only between calls
 
 
@@ -42,6 +42,10 @@ def shap_values(ensemble: Ensemble, matrix: np.ndarray, players: np.ndarray, n_p
                 players,
                 points,
                 weights,
+                scratch(matrix.shape[1]),
+                scratch(n_players),
+                scratch((single.depth + 1) * points.shape[1]),
+                scratch((single.depth + 1) * points.shape[1]),
                 sums,
             )
         credit[:, :, output] = sums * single.scale
@@ -102,108 +106,83 @@ def _add_shap(
     players: Indices,
     points: Matrix,
     weights: Matrix,
+    block: OutMatrix,
+    credit: OutMatrix,
+    product: OutMatrix,
+    below: OutMatrix,
     sums: OutMatrix,
 ) -> None:
+    """`product` and `below` (value × product, summed over the leaves seen so far) have a row per level and point."""
     n_rows, n_columns = matrix.shape
     n_players, most_points = sums.shape[1], points.shape[1]
-    lanes = np.zeros((n_columns, LANES))
-    credit = np.zeros((n_players, LANES))
-    follows = np.ones((n_players, LANES))  # o
-    cover = np.ones(n_players)  # z
-    product = np.ones(((depth + 1) * most_points, LANES))
-    below = np.zeros(((depth + 1) * most_points, LANES))  # the sum of value × product over the leaves seen so far
-    # Per level: the rows that still followed the node's player, split by the way that they turn.
-    turning = np.zeros((2 * (depth + 1), LANES))
-    cover_before = np.ones(depth + 1)
+    follows = np.empty(n_players, np.uint64)  # o, one bit per row
+    cover = np.empty(n_players)  # z
+    for each in range(n_players):
+        follows[each], cover[each] = ~np.uint64(0), 1.0
+    for point in range(most_points):
+        store(product, point, filled(1.0))
+    turning = np.empty((depth + 1, 2), np.uint64)  # the rows that still followed the node's player, by their turn
+    cover_before = np.empty(depth + 1)
     path, entered = np.empty(depth + 1, np.int64), np.empty(depth + 1, np.int64)
-    credit_kept, credit_lost = np.empty((depth + 1, most_points)), np.empty((depth + 1, most_points))
-    times_kept, times_lost = np.empty(most_points), np.empty(most_points)
+    credit_kept, credit_lost = np.empty(len(product)), np.empty(len(product))
 
     for first in range(0, n_rows, LANES):
         n_lanes = min(LANES, n_rows - first)
         for lane in range(n_lanes):
             for column in range(n_columns):
-                lanes[column, lane] = matrix[first + lane, column]
+                block[column, lane] = matrix[first + lane, column]
         for tree in range(len(roots)):
             n_points = (most_players[tree] + 1) // 2
             level = 0 if n_points else -1
             path[0], entered[0] = roots[tree], 0
             while level >= 0:
                 node = nodes[path[level]]
-                split_column = column_of(node)
-                player, side = players[split_column], entered[level]
-                left, right = np.uint64(2 * level), np.uint64(2 * level + 1)
+                player, side = players[column_of(node)], entered[level]
                 if side == 0:
+                    right = bits_going_right(node, block, np.int64(column_of(node)), sets)
+                    turning[level, 0], turning[level, 1] = follows[player] & ~right, follows[player] & right
                     cover_before[level] = cover[player]
-                    for lane in range(LANES):
-                        following = follows[player, lane]
-                        turns_right = following if goes_right(node, lanes[split_column, lane], sets) else 0.0
-                        turning[left, lane], turning[right, lane] = following - turns_right, turns_right
-                    for point in range(n_points):
-                        here = np.uint64(level * most_points + point)
-                        for lane in range(LANES):
-                            below[here, lane] = 0.0
-                elif side == 2:
-                    cover[player] = cover_before[level]
-                    for lane in range(LANES):
-                        follows[player, lane] = turning[left, lane] + turning[right, lane]
+                if_kept = if_lost = filled(0.0)
+
+                if side == 2:  # both children are done: hand their sum to the edge above
+                    cover[player], follows[player] = cover_before[level], turning[level, 0] | turning[level, 1]
                     level -= 1
-                    if level >= 0:
-                        player = players[column_of(nodes[path[level]])]
-                        kept = np.uint64(2 * level + entered[level] - 1)
-                        lost = kept ^ np.uint64(1)
-                        for point in range(n_points):
-                            here = np.uint64(level * most_points + point)
-                            deeper = here + np.uint64(most_points)
-                            if_kept, if_lost = credit_kept[level, point], credit_lost[level, point]
-                            for lane in range(LANES):
-                                amount = below[deeper, lane]
-                                below[here, lane] += amount
-                                rate = turning[kept, lane] * if_kept + turning[lost, lane] * if_lost
-                                credit[player, lane] += amount * rate
-                    continue
-
-                entered[level] += 1
-                child = node.left + side
-                kept = np.uint64(2 * level + side)
-                lost = kept ^ np.uint64(1)
-                share, old = shares[child], cover_before[level]
-                new = old * share
-                # The player's factor, and its credit (o − z) / factor, replace those from its earlier splits.
-                for point in range(n_points):
-                    t, weight = points[n_points, point], weights[n_points, point]
-                    over_old, new_factor = 1 / (old * (1 - t) + t), new * (1 - t) + t
-                    times_kept[point] = new_factor * over_old - share
-                    times_lost[point] = new * (1 - t) * over_old - share
-                    credit_kept[level, point] = weight * ((1 - new) / new_factor - (1 - old) * over_old)
-                    credit_lost[level, point] = weight * (-1 / (1 - t) - (1 - old) * over_old)
-                if is_leaf(nodes[child]):
-                    value = values[child]
+                    if level < 0:
+                        break
+                    player, side = players[column_of(nodes[path[level]])], entered[level] - 1
+                    for here in range(level * most_points, level * most_points + n_points):
+                        amount = load(below, here + most_points)
+                        store(below, here, amount + load(below, here) if side else amount)
+                        if_kept, if_lost = if_kept + amount * credit_kept[here], if_lost + amount * credit_lost[here]
+                else:
+                    entered[level] += 1
+                    child, kept, lost = node.left + side, turning[level, side], turning[level, 1 - side]
+                    share, old, ends = shares[child], cover_before[level], is_leaf(nodes[child])
+                    new, value = old * share, values[child] if ends else 1.0
+                    # The player's factor, and its credit (o − z) / factor, replace those from its earlier splits.
                     for point in range(n_points):
-                        here = np.uint64(level * most_points + point)
-                        grow, shrink = times_kept[point], times_lost[point]
-                        if_kept, if_lost = credit_kept[level, point], credit_lost[level, point]
-                        for lane in range(LANES):
-                            keeps, loses = turning[kept, lane], turning[lost, lane]
-                            amount = value * product[here, lane] * (share + keeps * grow + loses * shrink)
-                            below[here, lane] += amount
-                            credit[player, lane] += amount * (keeps * if_kept + loses * if_lost)
-                    continue
-                for point in range(n_points):
-                    here = np.uint64(level * most_points + point)
-                    deeper = here + np.uint64(most_points)
-                    grow, shrink = times_kept[point], times_lost[point]
-                    for lane in range(LANES):
-                        factor = share + turning[kept, lane] * grow + turning[lost, lane] * shrink
-                        product[deeper, lane] = product[here, lane] * factor
-                cover[player] = new
-                for lane in range(LANES):
-                    follows[player, lane] = turning[kept, lane]
-                level += 1
-                path[level], entered[level] = child, 0
+                        here = level * most_points + point
+                        t, weight = points[n_points, point], weights[n_points, point]
+                        over_old, new_factor = 1 / (old * (1 - t) + t), new * (1 - t) + t
+                        credit_kept[here] = weight * ((1 - new) / new_factor - (1 - old) * over_old)
+                        credit_lost[here] = -weight * over_old / (1 - t)
+                        change = either(kept, value * new_factor * over_old, filled(value * share))
+                        amount = load(product, here) * either(lost, value * new * (1 - t) * over_old, change)
+                        if ends:
+                            store(below, here, amount + load(below, here) if side else amount)
+                            if_kept = if_kept + amount * credit_kept[here]
+                            if_lost = if_lost + amount * credit_lost[here]
+                        else:
+                            store(product, here + most_points, amount)
+                    if not ends:
+                        cover[player], follows[player] = new, kept
+                        level += 1
+                        path[level], entered[level] = child, 0
+                        continue
+                earned = masked(if_kept, turning[level, side]) + masked(if_lost, turning[level, 1 - side])
+                store(credit, player, load(credit, player) + earned)
 
-        for player_index in range(n_players):
+        for each in range(n_players):
             for lane in range(n_lanes):
-                sums[first + lane, player_index] += credit[player_index, lane]
-            for lane in range(LANES):
-                credit[player_index, lane] = 0.0
+                sums[first + lane, each] += credit[each, lane]
+            store(credit, each, filled(0.0))

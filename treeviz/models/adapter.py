@@ -142,6 +142,8 @@ def as_fitted(data: Any, estimator: Any) -> Any:
 def with_category_dtypes(data: Any, categories: dict[int, Sequence[Any]], names: Sequence[Hashable]) -> pd.DataFrame:
     """A frame with the given categories, matched by label, and numbers in all other columns."""
     frame = pd.DataFrame(data.toarray() if sparse.issparse(data) else data)
+    if not categories and all(map(is_plain_number, frame.dtypes)):
+        return pd.DataFrame(frame.to_numpy(float), columns=list(names))
     columns: dict[Hashable, Any] = {}
     for position, name in enumerate(names):
         column = frame.iloc[:, position]

@@ -269,9 +269,11 @@ def _telling_rows(table: Table) -> np.ndarray:
         entries = np.flatnonzero(~np.isfinite(table.data.data))[:_CHECKED_ROWS]
         rows.append(np.searchsorted(table.data.indptr, entries, side="right") - 1)
     else:
-        for _, column in table.data.items():
-            if (odd := _odd(column)).any():
-                rows.append(np.array([odd.argmax()]))
-                if is_plain_number(column.dtype):
-                    rows.append(np.array([np.isinf(column.to_numpy()).argmax()]))
+        is_float = np.array([is_plain_number(dtype) and dtype.kind == "f" for dtype in table.data.dtypes], bool)
+        for part in range(0, len(table), step := max(1, _NUMBERS_AT_ONCE // max(table.width, 1))):
+            numbers = table.data.iloc[part : part + step, is_float].to_numpy()
+            if not np.isfinite(numbers).all():
+                rows += [part + odd.argmax(axis=0)[odd.any(axis=0)] for odd in (np.isnan(numbers), np.isinf(numbers))]
+        others = [k for k, dtype in enumerate(table.data.dtypes) if not is_plain_number(dtype)]
+        rows += [np.flatnonzero(table.column(k).isna())[:1] for k in others]
     return np.unique(np.concatenate(rows))

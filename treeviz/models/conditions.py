@@ -200,8 +200,8 @@ def _numeric_splits(router: _Router, known: pd.Series | None) -> Splits:
         crossing, known = (stored, True), None
     thresholds, rises = crossing
     thresholds = np.where(np.isinf(stored), stored if rises else -stored, thresholds)
-    if router.column.maps:  # undoing them leaves noise in the last digits
-        thresholds = _rounded(thresholds, 12, np.round)
+    if router.column.maps:
+        thresholds = _without_noise(thresholds, stored, router)
     special = _special_value(router)
     strict = is_linear and router.strict == rises
     if known is None or not known.notna().any():
@@ -220,6 +220,21 @@ def _numeric_splits(router: _Router, known: pd.Series | None) -> Splits:
                 shown[(cuts == 0) & (missing_right != rises)] = -np.inf
     finite = np.where(np.isinf(shown), np.nan, thresholds)
     return Splits(router.column.name, finite, None, shown=shown, rises=rises, strict=strict, special=special)
+
+
+def _without_noise(thresholds: np.ndarray, stored: np.ndarray, router: _Router) -> np.ndarray:
+    """Undoing a scaler on a threshold that was found in float32 turns 2050 into 2049.999991."""
+    cleaned, finite = _rounded(thresholds, 12, np.round), np.isfinite(thresholds)
+    nudged = router.column.undo(stored[finite] + 2e-7 * np.abs(stored[finite]))
+    if nudged is None or not router.adapter.rounds_to_float32:
+        return cleaned
+    noise, rough = np.abs(nudged - thresholds[finite]), thresholds[finite]
+    best = cleaned[finite]
+    for digits in range(11, 0, -1):
+        candidate = _rounded(rough, digits, np.round)
+        best = np.where(np.abs(candidate - rough) <= noise, candidate, best)
+    cleaned[finite] = best
+    return cleaned
 
 
 def _special_value(router: _Router) -> tuple[float, np.ndarray] | None:

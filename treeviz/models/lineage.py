@@ -1,7 +1,9 @@
 """Where each of the model's input columns comes from, and how to read it in the user's terms."""
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -58,29 +60,32 @@ class Lineage:
         """Where the mapped value passes each threshold, and whether it rises there. None if it is not monotone."""
         if (undone := self.undo(thresholds)) is not None:
             return undone, bool(np.prod([np.sign(step.factor) for step in self.maps if isinstance(step, Affine)]) > 0)
-        try:
-            mapped = np.asarray(self.apply(_LADDER), float)
-            rungs = _LADDER
-        except (ValueError, TypeError):  # Box–Cox, for one, takes only positive values
-            rungs = _SIZES
-            try:
-                mapped = np.asarray(self.apply(rungs), float)
-            except (ValueError, TypeError):
-                return None
-        usable = np.isfinite(mapped) & ~np.isin(rungs, [fill.marker for fill in self.fills])
-        rungs, mapped = rungs[usable], mapped[usable]
+        rungs, mapped = self._climb()
         if len(rungs) < 2:
             return None
         rises = bool(mapped[-1] >= mapped[0])
         if (np.diff(mapped) * (1 if rises else -1) < -1e-9 * np.abs(mapped[1:])).any():
             return None
         n_before = ((mapped > thresholds[:, None]) != rises).sum(axis=1)
+        is_beyond = np.isfinite(thresholds) & ((n_before == 0) | (n_before == len(rungs)))
+        if is_beyond.any() and np.ptp(mapped) > 0 and len(rungs) < len(_LADDER) - len(self.fills):
+            return None  # it may cross where the map could not be tried
         low, high = rungs[np.maximum(n_before - 1, 0)], rungs[np.minimum(n_before, len(rungs) - 1)]
         for _ in range(48):
             middle = (low + high) / 2
             passed = (np.asarray(self.apply(middle), float) > thresholds) == rises
             low, high = np.where(passed, low, middle), np.where(passed, middle, high)
         return np.select([n_before == 0, n_before == len(rungs)], [-np.inf, np.inf], low), rises
+
+    def _climb(self) -> tuple[np.ndarray, np.ndarray]:
+        """The widest ladder that the maps take, and its image. Box–Cox needs positive values, and powers overflow."""
+        for smallest, largest in product((-np.inf, 0), (np.inf, 1e9, 1e6, 1e3)):
+            rungs = _LADDER[(np.abs(_LADDER) <= largest) & (smallest < _LADDER)]
+            with suppress(TypeError, ValueError):
+                mapped = np.asarray(self.apply(rungs), float)
+                usable = np.isfinite(mapped) & ~np.isin(rungs, [fill.marker for fill in self.fills])
+                return rungs[usable], mapped[usable]
+        return np.empty(0), np.empty(0)
 
 
 def users_columns(names: Sequence[Hashable]) -> list[Lineage]:
@@ -107,7 +112,7 @@ class Fill:
     is_made_up: bool = False
 
     def __call__(self, values: np.ndarray) -> np.ndarray:
-        filled = values.astype(object if isinstance(self.value, str) else values.dtype)
+        filled = values.astype(object if isinstance(self.value, str) or values.dtype == object else float)
         filled[_are_marked(values, self.marker)] = self.value
         return filled
 

@@ -197,7 +197,9 @@ class _Through:
         present = ~np.isnan(numbers)
         mapped = np.full(len(numbers), np.nan)
         if present.any():
-            mapped[present] = _run_on_numbers(self.step, np.tile(numbers[present, None], self.n_inputs))[:, self.output]
+            inputs = np.ones((present.sum(), self.n_inputs))
+            inputs[:, self.output] = numbers[present]
+            mapped[present] = _run_on_numbers(self.step, inputs)[:, self.output]
         return mapped
 
 

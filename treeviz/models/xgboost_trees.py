@@ -1,4 +1,4 @@
-"""Reads XGBoost's wrappers and its Booster, from the JSON model."""
+"""Reads XGBoost's wrappers and its Booster, from the saved model."""
 
 import json
 from collections.abc import Sequence
@@ -11,6 +11,7 @@ import xgboost
 from scipy import sparse
 
 from treeviz.kernels.ensemble import Tree
+from treeviz.models import ubjson
 from treeviz.models.adapter import Adapter, TreeSum, with_category_dtypes
 from treeviz.models.categories import Categories, Coded, Labelled, bitsets
 from treeviz.models.head import EXP, IDENTITY, Head, Link, logit, sigmoid, softmax, softplus, with_complements
@@ -62,7 +63,7 @@ class XGBoostAdapter(Adapter):
         self._booster = estimator.get_booster() if self._is_wrapper else estimator
         if self._is_wrapper and estimator.missing is not None:
             self.missing_value = float(estimator.missing)
-        document = json.loads(self._booster.save_raw("json"))
+        document = ubjson.loads(bytes(self._booster.save_raw("ubj")))
         learner = document["learner"]
         sizes, booster = learner["learner_model_param"], learner["gradient_booster"]
         model = booster.get("gbtree", booster)["model"]
@@ -86,8 +87,9 @@ class XGBoostAdapter(Adapter):
         # The wrapper stops at the best iteration; a Booster uses every tree.
         if self._is_wrapper and (best := learner["attributes"].get("best_iteration")) is not None:
             n_trees = model["iteration_indptr"][int(best) + 1]
-        weights = booster.get("weight_drop") or model.get("weight_drop") or [1.0] * n_trees
-        trees = [_read_tree(model["trees"][k], model["tree_info"][k], weights[k]) for k in range(n_trees)]
+        weights = booster.get("weight_drop", model.get("weight_drop", []))
+        weights = weights if len(weights) else np.ones(n_trees)
+        trees = [_read_tree(model["trees"][k], int(model["tree_info"][k]), float(weights[k])) for k in range(n_trees)]
         is_forest = len(model["iteration_indptr"]) == 2 and int(model["gbtree_model_param"]["num_parallel_tree"]) > 1
         self.trees = TreeSum(trees, base, np.ones(width), averaged=is_forest, strict=True)
 
@@ -131,29 +133,29 @@ def _read_categories(types: Sequence[str], encodings: Sequence[dict[str, Any]]) 
     categories: dict[int, Categories] = {}
     for column in (column for column, kind in enumerate(types) if kind == "c"):
         encoding = encodings[column] if encodings else {}
-        if encoding.get("offsets"):
+        if len(encoding.get("offsets", ())):
             text = np.array(encoding["values"], np.int8).tobytes()
             labels = [text[start:end].decode() for start, end in pairwise(encoding["offsets"])]
         else:
-            labels = encoding.get("values")
+            labels = np.asarray(encoding.get("values", ())).tolist()
         categories[column] = Labelled(labels, refuses_unseen=True) if labels else Coded()
     return categories
 
 
 def _read_tree(stored: dict[str, Any], output: int, weight: float) -> Tree:
-    left, right = np.array(stored["left_children"]), np.array(stored["right_children"])
-    conditions = np.array(stored["split_conditions"], np.float32).astype(float)
+    left, right = np.array(stored["left_children"], np.int64), np.array(stored["right_children"], np.int64)
+    conditions = np.array(stored["split_conditions"], float)
     value = conditions[:, None]
     if (width := int(stored["tree_param"]["size_leaf_vector"])) > 1:
         if "leaf_weights" in stored:  # a leaf's `right` is then its row
-            value = np.array(stored["leaf_weights"], np.float32).reshape(-1, width)[np.where(left < 0, right, 0)]
+            value = np.array(stored["leaf_weights"], float).reshape(-1, width)[np.where(left < 0, right, 0)]
         else:
-            value = np.array(stored["base_weights"], np.float32).reshape(-1, width)
+            value = np.array(stored["base_weights"], float).reshape(-1, width)
     missing_left = np.array(stored["default_left"], np.uint8)
     tree = Tree(
         left,
         right,
-        np.array(stored["split_indices"]),
+        np.array(stored["split_indices"], np.int64),
         np.nextafter(conditions, -np.inf),
         missing_left,
         np.array(stored["sum_hessian"], float),
@@ -162,7 +164,7 @@ def _read_tree(stored: dict[str, Any], output: int, weight: float) -> Tree:
         gain=np.array(stored["loss_changes"], float),
         saw_missing=missing_left.astype(bool),  # with no gaps to learn from, a numeric split sends them right
     )
-    return _with_category_sets(tree, stored) if stored["categories_nodes"] else tree
+    return _with_category_sets(tree, stored) if len(stored["categories_nodes"]) else tree
 
 
 def _with_category_sets(tree: Tree, stored: dict[str, Any]) -> Tree:
