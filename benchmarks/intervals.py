@@ -95,7 +95,10 @@ def speed() -> None:
     X, y = friedman(100_000)
     train, new = (X[:50_000], y[:50_000]), X[50_000:]
     options = {"max_features": 0.5, "n_jobs": CORES, "random_state": 0}
-    forest, quantile = RandomForestRegressor(**options).fit(*train), RandomForestQuantileRegressor(**options).fit(*train)
+    forest, quantile = (
+        RandomForestRegressor(**options).fit(*train),
+        RandomForestQuantileRegressor(**options).fit(*train),
+    )
     our_time, _ = timed(lambda: compute.intervals(forest, new, train=train), budget=8)
     peer_time, _ = timed(lambda: quantile.predict(new, quantiles=[0.05, 0.95]), budget=8)
     tracemalloc.start()

@@ -67,7 +67,9 @@ def test_two_way_dependence_equals_brute_force(name):
     frame = compute.pdp(model, X, pair, grid_resolution=3).to_frame()
     grid = (frame.index.droplevel(0) if frame.index.nlevels == 3 else frame.index).unique()
     tables = [with_value(with_value(X, pair[0], first), "a", second) for first, second in grid]
-    close(by_target(frame["average"], len(grid)), [own_predictions(model, table).mean(axis=0) for table in tables], kind)
+    close(
+        by_target(frame["average"], len(grid)), [own_predictions(model, table).mean(axis=0) for table in tables], kind
+    )
 
 
 def squared_loss(model, X, y, task):
@@ -93,7 +95,10 @@ def test_permutation_equals_brute_force(name, seed):
     repeats = compute.importances(model, X, y, method="permutation", n_repeats=2).repeats["permutation"]
     baseline = squared_loss(model, X, y, kind.task)
     for feature in X:
-        tables = [X.assign(**{feature: X[feature].iloc[order].set_axis(X.index)}) for order in shuffles(len(X), 2, np.random.RandomState(0))]
+        tables = [
+            X.assign(**{feature: X[feature].iloc[order].set_axis(X.index)})
+            for order in shuffles(len(X), 2, np.random.RandomState(0))
+        ]
         close(repeats.loc[feature], [squared_loss(model, table, y, kind.task) - baseline for table in tables], kind)
 
 
@@ -114,7 +119,14 @@ def holds(condition, X):
     return np.where(values.isna(), takes_missing, chosen)
 
 
-@pytest.mark.parametrize("name", [n for n, kind in KINDS.items() if kind.is_sum and n not in ("bins", "splines", "pca", "polynomial", "knn-imputer")])
+@pytest.mark.parametrize(
+    "name",
+    [
+        n
+        for n, kind in KINDS.items()
+        if kind.is_sum and n not in ("bins", "splines", "pca", "polynomial", "knn-imputer")
+    ],
+)
 @settings(max_examples=3)
 @given(seed=seeds)
 def test_a_trees_conditions_route_the_rows_as_the_model_does(name, seed):

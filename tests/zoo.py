@@ -132,7 +132,9 @@ KINDS = {
     "forest-outputs": Kind(lambda s: forest(s, ensemble.RandomForestClassifier), "outputs"),
     "extra-trees": Kind(lambda s: forest(s, ensemble.ExtraTreesClassifier), "labels", gaps=False),
     "bagging": Kind(lambda s: ensemble.BaggingRegressor(n_estimators=4, bootstrap_features=True, random_state=s)),
-    "bagging-labels": Kind(lambda s: ensemble.BaggingClassifier(max_features=2, max_samples=6, random_state=s), "labels"),
+    "bagging-labels": Kind(
+        lambda s: ensemble.BaggingClassifier(max_features=2, max_samples=6, random_state=s), "labels"
+    ),
     "gradient": gradient("value", ensemble.GradientBoostingRegressor, loss="huber", subsample=0.7),
     "gradient-zero": gradient("binary", ensemble.GradientBoostingClassifier, init="zero"),
     "gradient-exponential": gradient("binary", ensemble.GradientBoostingClassifier, loss="exponential"),
@@ -208,9 +210,13 @@ KINDS = {
         ),
         gaps=False,
     ),
-    "search": Kind(lambda s: GridSearchCV(encoded(forest(s)), {"randomforestregressor__max_depth": [2, 3]}, cv=2), text=object),
+    "search": Kind(
+        lambda s: GridSearchCV(encoded(forest(s)), {"randomforestregressor__max_depth": [2, 3]}, cv=2), text=object
+    ),
     "log-target": Kind(lambda s: TransformedTargetRegressor(forest(s), func=np.log, inverse_func=np.exp), "positive"),
-    "scaled-target": Kind(lambda s: TransformedTargetRegressor(encoded(forest(s)), transformer=prep.StandardScaler()), text=object),
+    "scaled-target": Kind(
+        lambda s: TransformedTargetRegressor(encoded(forest(s)), transformer=prep.StandardScaler()), text=object
+    ),
     "logistic": Kind(lambda s: encoded(LogisticRegression()), "labels", text=object, is_sum=False),
 }
 if "algorithm" in signature(ensemble.AdaBoostClassifier).parameters:

@@ -157,7 +157,9 @@ class _HelperFeatures:
         self._is_sparse = table.is_sparse or bound.table.is_sparse
         self._predictions = np.unique(predicted)
         columns = [] if self._is_sparse else [bound.values(k, table) for k in range(table.width)]
-        self._known = [sorted(c.cat.categories, key=str) if c.dtype == "category" else np.unique(c.dropna()) for c in columns]
+        self._known = [
+            sorted(c.cat.categories, key=str) if c.dtype == "category" else np.unique(c.dropna()) for c in columns
+        ]
 
     def of(self, table: Table, predicted: np.ndarray) -> Any:
         ranks = [np.searchsorted(self._predictions, predicted)]

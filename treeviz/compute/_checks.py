@@ -31,7 +31,9 @@ def position(argument: str, value: Any, length: int, what: str) -> int:
         hint = "; for an index label use X.index.get_loc(label)" * (argument == "row")
         raise TypeError(f"{argument} must be one integer position, got {value!r}{hint}")
     if not -length <= value < length:
-        raise ValueError(f"{argument}={value} is out of range for {length:,} {what}; pass a position from 0 to {length - 1}")
+        raise ValueError(
+            f"{argument}={value} is out of range for {length:,} {what}; pass a position from 0 to {length - 1}"
+        )
     return int(value) % length
 
 
@@ -71,5 +73,7 @@ def random_state(value: Any) -> np.random.RandomState:
     if isinstance(value, np.random.RandomState):
         return value
     if value is not None and not (is_integer(value) and 0 <= value < 2**32):
-        raise ValueError(f"random_state must be an integer from 0 to 2**32 - 1, a NumPy generator or None, got {value!r}")
+        raise ValueError(
+            f"random_state must be an integer from 0 to 2**32 - 1, a NumPy generator or None, got {value!r}"
+        )
     return np.random.RandomState(value)

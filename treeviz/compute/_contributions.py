@@ -110,7 +110,11 @@ class Contributions(Result):
         only = slice(kept[0], kept[0] + 1)
         responses = None if chosen._responses is None else chosen._responses[only]
         return replace(
-            chosen, _values=chosen._values[only], _bases=self._bases[only], _targets=self._targets[only], _responses=responses
+            chosen,
+            _values=chosen._values[only],
+            _bases=self._bases[only],
+            _targets=self._targets[only],
+            _responses=responses,
         )
 
 
@@ -176,7 +180,11 @@ def contributions(
     for rows, part, bases in explain(bound, table, method, targets, players, len(names), runner):  # noqa: B007
         values[:, rows] = part
     is_raw = not bound.head.link.is_identity
-    responses = _responses(bound, table, runner)[[each.column for each in targets]] if is_raw and bound.head.has_response else None
+    responses = (
+        _responses(bound, table, runner)[[each.column for each in targets]]
+        if is_raw and bound.head.has_response
+        else None
+    )
     data = _feature_values(bound, table)
     scale = "raw" if is_raw else "response"
     return Contributions(

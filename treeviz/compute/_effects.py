@@ -146,7 +146,9 @@ class Sweep:
             for rows in blocks:
                 by_column = np.ascontiguousarray(self.bound.matrix(table.take(rows)).T)
                 weights = None if self.weights is None else self.weights[rows]
-                total = total + sum(self.runner.run([partial(dependence.summed, each, by_column, axes, weights) for each in parts]))
+                total = total + sum(
+                    self.runner.run([partial(dependence.summed, each, by_column, axes, weights) for each in parts])
+                )
                 advance(1)
         return np.asarray(ensemble.base + ensemble.scale * total / self._row_weights.sum())
 
@@ -169,7 +171,10 @@ class Sweep:
     def _by_tables(self, grids: list[Grid], curve_rows: np.ndarray) -> Effects:
         table, shape = self.bound.table, [len(grid) for grid in grids]
         n_points = int(np.prod(shape))
-        average, curves = np.empty((n_points, len(self.targets))), np.empty((len(curve_rows), n_points, len(self.targets)))
+        average, curves = (
+            np.empty((n_points, len(self.targets))),
+            np.empty((len(curve_rows), n_points, len(self.targets))),
+        )
         with self.runner.tracking(n_points) as advance:
             for batch in slices(n_points, max(1, min(_STACKED_ROWS, rows_per_chunk(self.bound.width)) // len(table))):
                 points = np.unravel_index(np.arange(batch.start, batch.stop).repeat(len(table)), shape)

@@ -62,7 +62,13 @@ def make_grid(bound: Bound, feature: int, values: pd.Series, given: Any, resolut
     distinct = numbers[np.r_[True, numbers[1:] != numbers[:-1]]] if len(numbers) else numbers
     if resolution is not None and len(distinct) > resolution:
         distinct = np.unique(numbers[np.linspace(0, len(numbers) - 1, resolution).round().astype(np.int64)])
-    return Grid(name, pd.Index(distinct.astype(np.promote_types(distinct.dtype, np.float32)) if distinct.dtype.kind == "f" else distinct), has_missing)
+    return Grid(
+        name,
+        pd.Index(
+            distinct.astype(np.promote_types(distinct.dtype, np.float32)) if distinct.dtype.kind == "f" else distinct
+        ),
+        has_missing,
+    )
 
 
 def read_values(bound: Bound, feature: int, values: pd.Series, given: Any, argument: str) -> pd.Index:
@@ -78,7 +84,9 @@ def read_values(bound: Bound, feature: int, values: pd.Series, given: Any, argum
         known = dict.fromkeys([*values.cat.categories, *bound.known_labels(feature)])
         is_flag = all(isinstance(label, bool) for label in known)
         if unknown := [v for v in wanted if not (is_missing(v) or v in known or (is_flag and v in (0, 1)))]:
-            raise ValueError(f"{argument} holds {listing(unknown)}, but the categories of {name!r} are {listing(known)}")
+            raise ValueError(
+                f"{argument} holds {listing(unknown)}, but the categories of {name!r} are {listing(known)}"
+            )
         return pd.Index(wanted, object)
     numbers = np.array(wanted)
     if numbers.dtype.kind not in "iuf" or np.isinf(numbers).any():

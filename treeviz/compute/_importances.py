@@ -139,10 +139,15 @@ def importances(
     for name in methods:
         if name == "impurity":
             shares, raw = _impurity(bound, players, len(credited))
-            columns[name], extras["raw_impurity"] = pd.Series(shares, credited), pd.Series(raw, credited, name="raw_impurity")
+            columns[name], extras["raw_impurity"] = (
+                pd.Series(shares, credited),
+                pd.Series(raw, credited, name="raw_impurity"),
+            )
             extras["_is_gain"] = bound.prepared.require_trees("This")[0].criterion is None
         elif name == "prediction_change":
-            columns[name] = pd.Series(np.bincount(players, bound.adapter.own_importances() / 100, len(credited)), credited)
+            columns[name] = pd.Series(
+                np.bincount(players, bound.adapter.own_importances() / 100, len(credited)), credited
+            )
         elif name == "shap":
             columns[name] = pd.Series(_mean_shap(bound, targets, players, len(credited), weights, runner), credited)
         else:
@@ -196,7 +201,9 @@ def _methods(bound: Bound, method: Any) -> list[str]:
         if name in ("permutation", "oob"):
             bound.require_response("Permutation importance", "pass method='impurity' or 'shap'")
             if not can_permute(bound):
-                raise ValueError(f"{name} importance of this {bound.prepared.name} needs rows and their true values; pass X and y")
+                raise ValueError(
+                    f"{name} importance of this {bound.prepared.name} needs rows and their true values; pass X and y"
+                )
     return list(dict.fromkeys(methods))
 
 
@@ -277,9 +284,15 @@ def _permute(
     if method == "oob":
         bags = verified_bags(bound, bound.table, truth, runner, "X", "use method='permutation' on held-out rows")
         counted, weights = ~bags.in_bag, bags.has_tree * (1.0 if weights is None else weights)
-    measure = SquaredLoss.of(bound, truth, target, weights) if scoring is None else Scorer(bound, scoring, truth, target, weights)
+    measure = (
+        SquaredLoss.of(bound, truth, target, weights)
+        if scoring is None
+        else Scorer(bound, scoring, truth, target, weights)
+    )
     if method == "oob" and isinstance(measure, Scorer) and measure.needs_model:
-        raise ValueError("method='oob' cannot use a function that takes the whole model; pass a scorer's name or make_scorer(...)")
+        raise ValueError(
+            "method='oob' cannot use a function that takes the whole model; pass a scorer's name or make_scorer(...)"
+        )
     members: dict[Hashable, list[int]] = {}
     for position, name in enumerate(bound.names):
         members.setdefault(group_of.get(name, name), []).append(position)

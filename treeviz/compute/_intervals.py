@@ -167,8 +167,14 @@ def intervals(
         lower, upper = bounds.spread_of_trees(bound, columns, level, runner)
     else:
         other, truth = known
-        bags = verified_bags(bound, other, truth, runner, "train=", "pass held-out rows as calibration=") if source == "train" else None
-        own = bounds.Known(other, truth[:, columns], runner.predict(bound, other, counted=bounds.unseen_by(bags))[:, columns], bags)
+        bags = (
+            verified_bags(bound, other, truth, runner, "train=", "pass held-out rows as calibration=")
+            if source == "train"
+            else None
+        )
+        own = bounds.Known(
+            other, truth[:, columns], runner.predict(bound, other, counted=bounds.unseen_by(bags))[:, columns], bags
+        )
         if method == "oob":
             lower, upper = bounds.out_of_bag(bound, table, predicted, own, level, runner)
         elif method == "split":
@@ -200,7 +206,9 @@ def _source(bound: Bound, method: str | None, train: Any, calibration: Any) -> s
     is_classifier = bound.head.classes is not None
     name = bound.prepared.name
     if method in ("oob", "split", "adaptive") and is_classifier:
-        raise ValueError(f"method={method!r} is for regression, but this {name} is a classifier; pass method='venn-abers'")
+        raise ValueError(
+            f"method={method!r} is for regression, but this {name} is a classifier; pass method='venn-abers'"
+        )
     if method == "venn-abers" and not is_classifier:
         raise ValueError(f"method='venn-abers' is for classifiers; for this {name} pass 'oob', 'split' or 'adaptive'")
     if method == "trees" or (method is None and train is None and calibration is None):
@@ -214,8 +222,13 @@ def _source(bound: Bound, method: str | None, train: Any, calibration: Any) -> s
         return "calibration"
     if train is not None and method not in ("split", "adaptive"):
         return "train"
-    needs = {"oob": "train=(X, y), the rows that the forest was fitted on", "venn-abers": "train=(X, y) or calibration=(X, y)"}
-    raise ValueError(f"method={method!r} needs {needs.get(str(method), 'calibration=(X, y), rows that the model was not fitted on')}")
+    needs = {
+        "oob": "train=(X, y), the rows that the forest was fitted on",
+        "venn-abers": "train=(X, y) or calibration=(X, y)",
+    }
+    raise ValueError(
+        f"method={method!r} needs {needs.get(str(method), 'calibration=(X, y), rows that the model was not fitted on')}"
+    )
 
 
 def _best_method(bound: Bound, source: str | None, known: tuple[Table, np.ndarray] | None) -> str:

@@ -98,7 +98,9 @@ class PartialDependence(Result):
         effects = replace(self._effects, average=self._effects.average[:, kept], curves=self._effects.curves[..., kept])
         observed = self._observed
         if observed is not None:
-            observed = Observed(observed.sample[:, kept], observed.by_point[:, kept], observed.trend_x, observed.trend[:, kept])
+            observed = Observed(
+                observed.sample[:, kept], observed.by_point[:, kept], observed.trend_x, observed.trend[:, kept]
+            )
         return replace(self, _effects=effects, _observed=observed, _targets=[self._targets[k] for k in kept])
 
 
@@ -219,7 +221,9 @@ def _features(bound: Bound, feature: Any) -> list[int]:
         return [find_feature(bound.names, feature)]
     features = [find_feature(bound.names, each) for each in feature]
     if len(features) not in (1, 2) or len(set(features)) != len(features):
-        raise ValueError(f"feature must be one column or two different ones, got {feature!r}; for more, call once for each")
+        raise ValueError(
+            f"feature must be one column or two different ones, got {feature!r}; for more, call once for each"
+        )
     return features
 
 
@@ -250,7 +254,12 @@ def _places(grids: list[Grid], values: list[pd.Series]) -> np.ndarray:
 
 
 def _observe(
-    grid: Grid, values: pd.Series, places: np.ndarray, truth: np.ndarray, weights: np.ndarray | None, sampled: np.ndarray
+    grid: Grid,
+    values: pd.Series,
+    places: np.ndarray,
+    truth: np.ndarray,
+    weights: np.ndarray | None,
+    sampled: np.ndarray,
 ) -> Observed:
     weights = np.ones(len(truth)) if weights is None else weights
     placed = places >= 0

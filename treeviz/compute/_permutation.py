@@ -61,7 +61,9 @@ class Shuffler:
             wanted = np.r_[np.arange(rows.start, rows.stop), self.orders[:, rows].ravel()]
             versions = bound.matrix(bound.table.take(wanted)).reshape(n_versions, rows.stop - rows.start, -1)
             counted = mask_for(self.counted, rows)
-            return partial(_shuffle_chunk, ensemble, versions, groups, len(slots), counted, finish, bound.head, extra(rows))
+            return partial(
+                _shuffle_chunk, ensemble, versions, groups, len(slots), counted, finish, bound.head, extra(rows)
+            )
 
         return self.runner.map_rows(
             len(bound.table),

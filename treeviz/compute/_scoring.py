@@ -52,21 +52,31 @@ class Scorer:
 
         from treeviz.compute._replay import replay
 
-        if isinstance(scoring, str) and scoring not in metrics.get_scorer_names() or not (isinstance(scoring, str) or callable(scoring)):
+        if (
+            isinstance(scoring, str)
+            and scoring not in metrics.get_scorer_names()
+            or not (isinstance(scoring, str) or callable(scoring))
+        ):
             raise ValueError(
                 f"scoring={scoring!r} is not known; pass one name from sklearn.metrics.get_scorer_names(), "
                 "or a scorer from sklearn.metrics.make_scorer"
             )
         if getattr(scoring, "__module__", "").startswith("sklearn.metrics") and hasattr(scoring, "__name__"):
-            raise ValueError(f"scoring={scoring.__name__} is a metric, not a scorer; wrap it in sklearn.metrics.make_scorer")
+            raise ValueError(
+                f"scoring={scoring.__name__} is a metric, not a scorer; wrap it in sklearn.metrics.make_scorer"
+            )
         self._scorer = metrics.get_scorer(scoring)
         self._bound, self._target = bound, target
         self._rows = slice(None) if weights is None else weights > 0
         self._options = {} if weights is None else {"sample_weight": weights[self._rows]}
         is_standard = type(self._scorer).__module__.startswith("sklearn.")
-        self.needs_model = not is_standard or (not bound.has_trees and target is None and hasattr(bound.prepared.original, "score"))
+        self.needs_model = not is_standard or (
+            not bound.has_trees and target is None and hasattr(bound.prepared.original, "score")
+        )
         if self.needs_model and target is not None:
-            raise ValueError("target= cannot narrow a scoring function that takes the whole model; leave one of them out")
+            raise ValueError(
+                "target= cannot narrow a scoring function that takes the whole model; leave one of them out"
+            )
         classes = bound.head.classes
         if target is not None:
             self._y = truth[:, target.column] if classes is None else truth[:, target.column].astype(int)

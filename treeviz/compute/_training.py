@@ -51,7 +51,9 @@ def pack_with_origin(bound: Bound, trees: list[Tree]) -> Ensemble:
 def out_of_bag_obstacle(bound: Bound) -> str | None:
     """Why the model has no out-of-bag rows, if it has none."""
     if (step := cross_fitting_step(bound.prepared.steps)) is not None:
-        return f"its {type(step).__name__} step treats rows otherwise in fitting, so the training matrix cannot be rebuilt"
+        return (
+            f"its {type(step).__name__} step treats rows otherwise in fitting, so the training matrix cannot be rebuilt"
+        )
     if not bound.has_trees or not bound.adapter.is_bagged:
         return f"this {bound.prepared.name} is not a scikit-learn forest fitted with bootstrap=True"
     return None
@@ -85,7 +87,9 @@ def verified_bags(bound: Bound, table: Table, truth: np.ndarray, runner: Runner,
         nodes = pack_with_origin(bound, [tree]).origin[leaves[position, rows] - bound.ensemble.roots[position]]
         if not _fills_leaves(tree, nodes):
             raise mismatch(f"its rows do not fill the leaves of tree {position} as those did")
-        if not bound.adapter.is_constrained and not _explains_values(bound, tree, nodes, times[rows], truth[rows], has_means):
+        if not bound.adapter.is_constrained and not _explains_values(
+            bound, tree, nodes, times[rows], truth[rows], has_means
+        ):
             raise mismatch(f"its y does not give the values in the leaves of tree {position}")
     if in_bag.all():
         raise ValueError(f"every tree saw every row, so none is out of bag; {instead}")

@@ -77,7 +77,8 @@ class RowsInTree:
     index: pd.Index
     values: list[pd.Series | None]  # for each of the tree's `Splits`, in every row
     sample: np.ndarray
-    truth: np.ndarray | None  # of the sample: (rows, targets of the model)
+    truth: np.ndarray | None  # of the sample: (rows, `targets`)
+    targets: list[Target]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -310,7 +311,9 @@ def _most_typical(bound: Bound, forest: Ensemble, targets: list[Target] | None, 
         return partial(_distances, forest, bound.matrix(bound.table.take(rows)))
 
     row_numbers = bound.width + 2 * forest.n_trees * forest.values.shape[1]
-    chunks = runner.map_rows(len(bound.table), make_task, row_cost=forest.row_cost, row_numbers=row_numbers, summed=True)
+    chunks = runner.map_rows(
+        len(bound.table), make_task, row_cost=forest.row_cost, row_numbers=row_numbers, summed=True
+    )
     return int(np.argmin(sum(part for _, part in chunks)))
 
 
@@ -351,8 +354,11 @@ def _rows_in_tree(
     leaves = find_leaves(bound, table, packed, runner)[0].astype(np.int64)
     sample = sample_rows(len(table), _SAMPLED_ROWS, seed)
     truth = None if bound.y is None or bound.head.kind == "anomaly" else bound.head.truth(bound.y)[sample]
-    owners = [bound.lineage[k].owner if bound.lineage[k].is_users and bound.lineage[k].name == s.feature else None for k, s in zip(columns, splits, strict=True)]
+    owners = [
+        bound.lineage[k].owner if bound.lineage[k].is_users and bound.lineage[k].name == s.feature else None
+        for k, s in zip(columns, splits, strict=True)
+    ]
     own_values = {owner: bound.values(owner).copy() for owner in set(owners) if owner is not None}
     made = bound.step_outputs(table, [k for k, owner in zip(columns, owners, strict=True) if owner is None])
     values = [made.get(k) if owner is None else own_values[owner] for k, owner in zip(columns, owners, strict=True)]
-    return RowsInTree(leaves, table.index, values, sample, truth)
+    return RowsInTree(leaves, table.index, values, sample, truth, bound.head.targets)

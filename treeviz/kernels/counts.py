@@ -31,7 +31,9 @@ def leaf_counts(ensemble: Ensemble, by_column: np.ndarray, axis_of: np.ndarray) 
     padded[:, :n_rows] = by_column
     tests, test_of = ensemble.tests.distinct
     counts = np.zeros(len(ensemble.nodes))
-    _count(ensemble.nodes, ensemble.sets, ensemble.roots, ensemble.depth, tests, test_of, padded, n_rows, axis_of, counts)
+    _count(
+        ensemble.nodes, ensemble.sets, ensemble.roots, ensemble.depth, tests, test_of, padded, n_rows, axis_of, counts
+    )
     return counts
 
 

@@ -101,7 +101,9 @@ def _spread(
 
 
 @helper
-def _partition(node: Any, sets: np.ndarray, values: np.ndarray, source: int, order: np.ndarray, low: int, high: int) -> int:
+def _partition(
+    node: Any, sets: np.ndarray, values: np.ndarray, source: int, order: np.ndarray, low: int, high: int
+) -> int:
     """Move the members of `order[low:high]` that go left to the front; returns where the others start."""
     middle = np.uint64(low)
     for position in range(low, high):

@@ -174,7 +174,9 @@ def pack(
     columns = _drop_unused_columns(nodes, np.any(used, axis=0))
     outputs = np.array([tree.output for tree in trees], np.int64)
     roots = starts[:-1].astype(np.uint32)
-    return Ensemble(nodes, sets, roots, outputs, values, shares, max(depths), base, scale, columns, origin, Tests(nodes))
+    return Ensemble(
+        nodes, sets, roots, outputs, values, shares, max(depths), base, scale, columns, origin, Tests(nodes)
+    )
 
 
 def _damaged(position: int) -> ValueError:

@@ -94,7 +94,9 @@ def find_feature(names: Sequence[Hashable], feature: Any, argument: str = "featu
         if -len(names) <= feature < len(names):
             return int(feature) % len(names)
         raise ValueError(f"{argument}={feature} is out of range; pass a name, or a position from 0 to {len(names) - 1}")
-    raise ValueError(f"{argument} {feature!r} is not a column{suggestion(feature, names)}; pass one of {listing(names)}")
+    raise ValueError(
+        f"{argument} {feature!r} is not a column{suggestion(feature, names)}; pass one of {listing(names)}"
+    )
 
 
 def suggestion(name: Any, candidates: Sequence[Hashable]) -> str:

@@ -40,7 +40,9 @@ def _label_texts(column: pd.Series, name: Hashable) -> tuple[np.ndarray, list[st
             f"column {name!r} has missing values, which CatBoost does not take in a category column; "
             "fill them with the label that stood for them in fitting"
         )
-    return places, [str(int(label)) if isinstance(label, float) and label.is_integer() else str(label) for label in labels]
+    return places, [
+        str(int(label)) if isinstance(label, float) and label.is_integer() else str(label) for label in labels
+    ]
 
 
 @dataclass(frozen=True)

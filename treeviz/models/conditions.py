@@ -56,7 +56,9 @@ class Splits:
             condition = self._comparison(split, right)
         else:
             sides = [(label, side) for label, side in self.sides(split) if reachable is None or label in reachable]
-            inside, outside = ([wording.label(k) for k, side in sides if (side == right) == own] for own in (True, False))
+            inside, outside = (
+                [wording.label(k) for k, side in sides if (side == right) == own] for own in (True, False)
+            )
             condition = _membership(inside, outside, missing_arrives and self.missing_right is not None)
         if condition.operator == "is other":
             return Condition("is missing") if takes_missing else condition
@@ -143,7 +145,11 @@ def _codes_in_use(bound: Bound, position: int, known: pd.Series | None) -> list[
         made = pd.DataFrame(bound.inputs(bound.table.take(slice(0, 100_000)))).iloc[:, position]
         return sorted(made.dropna().unique().tolist())
     trees = bound.prepared.require_trees("This")[0].trees
-    listed = (t.sets[t.set_index[(t.feature == position) & (t.set_index >= 0)]] for t in trees if t.set_index is not None and t.sets is not None)
+    listed = (
+        t.sets[t.set_index[(t.feature == position) & (t.set_index >= 0)]]
+        for t in trees
+        if t.set_index is not None and t.sets is not None
+    )
     bits = (np.unpackbits(sets.view(np.uint8), axis=1, bitorder="little").any(axis=0) for sets in listed)
     return list(range(max(np.flatnonzero(used).max(initial=0) for used in bits) + 1))
 

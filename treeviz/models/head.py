@@ -72,6 +72,7 @@ class Target:
     class_position: int | None = None
     output_name: str | None = None
     n_outputs: int = 1
+    n_columns: int = 1
 
     def answers_to(self, key: Any) -> bool:
         if _same(key, self.key):
@@ -127,7 +128,7 @@ class Head:
                 found.append(
                     Target(key, len(found), output, raw_column, sign, label=label, class_position=position, **shared)
                 )
-        return found
+        return [replace(target, n_columns=len(found)) for target in found]
 
     @property
     def is_binary(self) -> bool:

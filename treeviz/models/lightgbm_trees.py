@@ -93,7 +93,11 @@ class LightGBMAdapter(Adapter):
             child = numbers(key, int)
             return np.r_[np.where(child < 0, n_splits + ~child, child), np.full(n_splits + 1, -1)]
 
-        decision, feature, threshold = per_node("decision_type", int), per_node("split_feature", int), per_node("threshold")
+        decision, feature, threshold = (
+            per_node("decision_type", int),
+            per_node("split_feature", int),
+            per_node("threshold"),
+        )
         is_set, missing_type = decision & _CATEGORICAL > 0, decision >> 2 & 3
         self._zero_is_missing[feature[(missing_type == _MISSING_ZERO) & ~is_set]] = True
         missing_left = np.where(missing_type == _MISSING_NONE, threshold >= 0, decision & _DEFAULT_LEFT > 0) & ~is_set

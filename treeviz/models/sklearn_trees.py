@@ -208,7 +208,9 @@ class AdaBoostAdapter(_MembersAdapter):
             return None
         n_classes = len(classes)
         is_binary = n_classes == 2
-        self.head = Head.classifier([classes], sigmoid() if is_binary else softmax(1 / (n_classes - 1)), paired=is_binary)
+        self.head = Head.classifier(
+            [classes], sigmoid() if is_binary else softmax(1 / (n_classes - 1)), paired=is_binary
+        )
         weights = self.estimator.estimator_weights_[: len(self.members)]
         trees = []
         for position, (member, weight) in enumerate(zip(self.members, weights, strict=True)):

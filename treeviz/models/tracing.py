@@ -46,7 +46,9 @@ class Tracer:
         """`width` and `names` are what the next reader was fitted on, for a step that does not tell its outputs."""
         active = [step for step in flattened(steps) if not is_resampler(step)]
         for step, reader in zip(active, [*active[1:], None], strict=False):
-            expected = (width, names) if reader is None else (getattr(reader, "n_features_in_", None), fitted_names(reader))
+            expected = (
+                (width, names) if reader is None else (getattr(reader, "n_features_in_", None), fitted_names(reader))
+            )
             columns = self._step(step, columns, *expected)
         return columns
 
@@ -163,7 +165,10 @@ def _indicators(step: Any, columns: list[Lineage]) -> list[Lineage]:
 def _encodings(step: Any) -> list[np.ndarray]:
     """For each input column, (its outputs, its categories), found by encoding every category."""
     sizes = [len(categories) for categories in step.categories_]
-    probe = {k: pd.Series(np.resize(c, max(sizes)), dtype=c.dtype if c.dtype.kind != "U" else object) for k, c in enumerate(step.categories_)}
+    probe = {
+        k: pd.Series(np.resize(c, max(sizes)), dtype=c.dtype if c.dtype.kind != "U" else object)
+        for k, c in enumerate(step.categories_)
+    }
     encoded = run_step(step, pd.DataFrame(probe))
     encoded = encoded.tocsc() if sparse.issparse(encoded) else np.asarray(encoded, float)
     widths = [encoded.shape[1] // len(sizes)] * len(sizes)
@@ -174,7 +179,9 @@ def _encodings(step: Any) -> list[np.ndarray]:
             size - (0 if merged is None else len(merged) - 1) - (drop is not None)
             for size, merged, drop in zip(sizes, rare, dropped, strict=True)
         ]
-    blocks = [encoded[:size, end - width : end] for size, width, end in zip(sizes, widths, np.cumsum(widths), strict=True)]
+    blocks = [
+        encoded[:size, end - width : end] for size, width, end in zip(sizes, widths, np.cumsum(widths), strict=True)
+    ]
     return [_columns_of(block) for block in blocks]
 
 

@@ -1,0 +1,101 @@
+"""The results that one report shows."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from treeviz.compute import _checks as checks
+from treeviz.compute._contributions import Contributions, contributions
+from treeviz.compute._importances import Importances, can_permute, has_impurity, importances
+from treeviz.compute._intervals import Intervals, has_spread, intervals
+from treeviz.compute._pdp import PartialDependence, pdp
+from treeviz.compute._prepare import bind
+from treeviz.compute._runner import Runner
+from treeviz.compute._tree_graph import TreeGraph, tree_graph
+from treeviz.models.alignment import find_feature
+from treeviz.models.bound import Bound
+
+_N_FEATURES = 3
+
+
+@dataclass(frozen=True)
+class Findings:
+    """None, or nothing, where the model or the arguments cannot support a panel."""
+
+    importances: Importances | None
+    effects: list[PartialDependence]
+    chose_features: bool
+    tree: TreeGraph | None
+    contributions: Contributions | None
+    intervals: Intervals | None
+
+
+def investigate(
+    model: Any,
+    X: Any,
+    y: Any,
+    train: Any,
+    calibration: Any,
+    row: int | None,
+    features: Sequence[Hashable] | None,
+    target: Hashable,
+    level: float,
+    sample_weight: Any,
+    random_state: Any,
+    shared: dict[str, Any],
+) -> Findings:
+    checks.level(level)
+    bound = bind(model, X, y, shared["feature_names"], shared["n_jobs"])
+    model, head = bound.prepared, bound.head
+    targets = head.choose(target)
+    if head.n_outputs > 1 and len(targets) > 1:
+        raise ValueError(
+            f"a report shows one output, but the model has {head.n_outputs}; pass target={targets[0].key!r} or another"
+        )
+    if features is not None:
+        listed = [features] if isinstance(features, str) or np.ndim(features) == 0 else features
+        features = [bound.names[find_feature(bound.names, each)] for each in listed]
+    predicted = Runner(shared["n_jobs"]).predict(bound, bound.table)
+    own = predicted[:, [each.column for each in targets]]
+    if row is None:  # among several classes, the row of median confidence
+        row = int(np.argsort(own.max(axis=1), kind="stable")[(len(own) - 1) // 2])
+    row = checks.position("row", row, len(own), "rows")
+    rows_target = targets[int(own[row].argmax())].key
+    weighted = shared | {"target": target, "sample_weight": sample_weight, "random_state": random_state}
+
+    bounds = None
+    if head.has_response and (train is not None or calibration is not None or has_spread(bound)):
+        known = {"train": train, "calibration": calibration, "random_state": random_state}
+        bounds = intervals(model, X, y, level=level, target=rows_target, **known, **shared)
+    methods = _importance_methods(bound)
+    ranking = importances(model, X, y, method=methods, **weighted) if methods else None
+    chosen = features if features is not None else _top_features(bound, ranking)
+    scale = "response" if head.has_response else "raw"
+    # y is passed on only for its name.
+    effects = [replace(pdp(model, X, each, y=y, scale=scale, **weighted), _observed=None) for each in chosen]
+    tree = reasons = None
+    if bound.has_trees:
+        tree_target = target if bound.ensemble.values.shape[1] == bound.ensemble.n_outputs else rows_target
+        tree = tree_graph(model, X, y, target=tree_target, random_state=random_state, **shared)
+    if bound.has_trees or bound.adapter.own_measure:
+        method = "path" if bound.has_trees else "shap"
+        reasons = contributions(model, X, row=row, method=method, target=rows_target, **shared)
+        reasons = replace(reasons, _targets=head.choose(rows_target))
+    if not (ranking or effects or tree or reasons or bounds):
+        raise ValueError("there is nothing to show for this model; pass y, or some features=")
+    return Findings(ranking, effects, features is None and ranking is not None, tree, reasons, bounds)
+
+
+def _importance_methods(bound: Bound) -> list[str]:
+    """Permutation comes first, as impurity favours features with many values."""
+    speaks_of_users_columns = bound.players()[0] == bound.names
+    if can_permute(bound):
+        return ["permutation"] + ["impurity"] * (has_impurity(bound) and speaks_of_users_columns)
+    return ["impurity"] if has_impurity(bound) else [bound.adapter.own_measure] if bound.adapter.own_measure else []
+
+
+def _top_features(bound: Bound, ranking: Importances | None) -> list[Hashable]:
+    ranked = [] if ranking is None else [name for name in ranking.to_frame().index if name in bound.names]
+    return (ranked or bound.names)[:_N_FEATURES]

@@ -1,0 +1,1 @@
+"""Internal. Draws results; never looks inside a model."""

@@ -1,0 +1,190 @@
+"""Contributions as bars: one row's waterfall, and sorted bars for one row or many."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.patches import Patch
+
+from treeviz import wording
+from treeviz.compute import Contributions
+from treeviz.plots.look import Look
+from treeviz.plots.panel import Panel
+from treeviz.plots.rows import Folding, RowChart, Rows
+from treeviz.plots.span import widened
+from treeviz.plots.ticks import number_axis, odds_axis
+from treeviz.plots.words import Words, capital, row_name
+
+DEFAULT_TOP = 12
+_MOST_TARGETS = 12
+
+
+def method_name(result: Contributions) -> str:
+    return "SHAP value" if result.method == "shap" else "path contribution"
+
+
+def contribution_label(result: Contributions, words: Words, prefix: str = "") -> str:
+    link = "for" if result.method == "shap" else "to"
+    return capital(f"{prefix}{method_name(result)} {link} {words.measure(result._targets, result._unit)}")
+
+
+def _with_values(result: Contributions, order: np.ndarray, words: Words, n_labels: int) -> list[str]:
+    """`feature = value` for one row."""
+    labels = []
+    for name in (result._features[position] for position in order[:n_labels]):
+        values = result._data.of(name)
+        if values is None:
+            labels.append(words.feature(name))
+        elif values.isna().iloc[0]:
+            labels.append(f"{words.feature(name)} is missing")
+        else:
+            text = wording.label(values.iloc[0]) if values.dtype == "category" else wording.cell(values.iloc[0], name)
+            labels.append(f"{words.feature(name)} = {text}")
+    return labels
+
+
+def draw_waterfall(
+    result: Contributions, ax: Axes, look: Look, top: int | None, bar_kws: Any = None, names_row: bool = True
+) -> Panel:
+    words, unit = look.words, result._unit
+    if unit == "log-odds":
+        label = f"{capital(words.measure(result._targets))}; {method_name(result)}s in log-odds"
+        odds_axis(ax.xaxis, look.font)
+    else:
+        label = f"{capital(words.measure(result._targets, unit))}, by {method_name(result)}s"
+        number_axis(ax.xaxis, look.font, words.formatter(unit))
+    panel = Panel(ax, look, label)
+    panel.header.notes += [f"Row {row_name(result._index[0])}"] * names_row
+    _Waterfall(panel, result, top, bar_kws or {})
+    return panel
+
+
+class _Waterfall(RowChart):
+    fewest = 4
+
+    def __init__(self, panel: Panel, result: Contributions, top: int | None, bar_kws: Any) -> None:
+        self.folding = Folding.of(len(result._features), top, DEFAULT_TOP)
+        super().__init__(panel, self.folding.most + 2)
+        words = self.look.words
+        order = np.argsort(-np.abs(result._values[0, 0]), kind="stable")
+        self.amounts, self.unit, self.bar_kws = result._values[0, 0, order], result._unit, bar_kws
+        self.labels = _with_values(result, order, words, self.folding.most)
+        self.ends = float(result.base[0]), float(result.prediction[0])
+        self.end_labels = ["Average", "Prediction"]
+        if result._responses is not None:  # the raw scale alone would say little
+            is_class = result._targets[0].class_position is not None
+            texts = [wording.percent(each) if is_class else words.value(each) for each in result._responses[0]]
+            self.end_labels = [f"{label} ({text})" for label, text in zip(self.end_labels, texts, strict=True)]
+
+    def rows(self, n_rows: int) -> Rows:
+        words, amounts = self.look.words, self.folding.sums(self.amounts, n_rows - 2)
+        first, last = (words.level(end, np.abs(amounts).max(), self.unit) for end in self.ends)
+        labels = [self.end_labels[0], *self.folding.labels(self.labels, n_rows - 2), self.end_labels[1]]
+        return Rows(labels, [first, *words.amounts(amounts.tolist(), self.unit), last], frozenset((0, n_rows - 1)))
+
+    def draw(self, n_rows: int, thickness: float) -> None:
+        ax, look, amounts = self.ax, self.look, self.folding.sums(self.amounts, n_rows - 2)
+        levels = self.ends[0] + np.r_[0, np.cumsum(amounts)]
+        style = {"color": [look.sign(amount) for amount in amounts], "linewidth": 0, "zorder": 2} | self.bar_kws
+        for bar in ax.barh(np.arange(1, n_rows - 1), amounts, thickness, levels[:-1], **style):
+            bar.sticky_edges.x.clear()
+        starts = np.arange(n_rows - 1.0)
+        reach = np.r_[0, np.full(n_rows - 2, thickness / 2)]
+        ax.vlines(levels, starts - reach, starts + 1 + reach[::-1], color=look.muted, linewidth=0.7, zorder=2.5)
+        ax.plot(
+            self.ends[:1],
+            [0],
+            "o",
+            color=look.ink,
+            markerfacecolor=look.paper,
+            markersize=6,
+            markeredgewidth=1.2,
+            zorder=3,
+        )
+        ax.plot(self.ends[1:], [n_rows - 1], "o", color=look.ink, markersize=6.5, zorder=3)
+        ax.hlines(
+            range(n_rows),
+            0,
+            1,
+            transform=ax.get_yaxis_transform(),
+            color=look.grey,
+            alpha=0.3,
+            linewidth=0.5,
+            zorder=0.6,
+        )
+        ax.update_datalim([(end, 0) for end in widened(levels.min(), levels.max())])
+
+
+def draw_bars(result: Contributions, ax: Axes, look: Look, top: int | None, aggregate: str, bar_kws: Any) -> Panel:
+    n_rows, targets = len(result._index), result._targets
+    values = (result._values[:, 0] if n_rows == 1 else result._totals[aggregate]).T
+    prefix = "" if n_rows == 1 else {"mean_abs": "mean absolute ", "mean": "mean ", "sum": "summed "}[aggregate]
+    panel = Panel(ax, look, contribution_label(result, look.words, prefix))
+    panel.header.notes.append(f"Row {row_name(result._index[0])}" if n_rows == 1 else f"Over {n_rows:,} rows")
+    fills = [look.target(target, targets) for target in targets]
+    names = [look.words.target(target) for target in targets]
+    if len(targets) > _MOST_TARGETS:
+        by_size = np.argsort(-np.abs(values).sum(axis=0), kind="stable")
+        kept = np.sort(by_size[: _MOST_TARGETS - 1])
+        values = np.c_[values[:, kept], values[:, by_size[len(kept) :]].sum(axis=1)]
+        fills, names = (
+            [*(fills[k] for k in kept), look.grey],
+            [*(names[k] for k in kept), f"{len(targets) - len(kept)} others"],
+        )
+    if len(targets) > 1:
+        panel.header.entries = [
+            (Patch(facecolor=fill, linewidth=0), name) for fill, name in zip(fills, names, strict=True)
+        ]
+    _Bars(panel, result, values, fills, top, n_rows == 1 or aggregate != "mean_abs", bar_kws)
+    number_axis(ax.xaxis, look.font, look.words.formatter(result._unit))
+    return panel
+
+
+class _Bars(RowChart):
+    def __init__(
+        self,
+        panel: Panel,
+        result: Contributions,
+        values: np.ndarray,
+        fills: list[Any],
+        top: int | None,
+        signed: bool,
+        bar_kws: Any,
+    ) -> None:
+        self.folding = Folding.of(len(values), top, DEFAULT_TOP)
+        super().__init__(panel, self.folding.most)
+        order, words = np.argsort(-np.abs(values).sum(axis=1), kind="stable"), self.look.words
+        self.values, self.fills, self.signed, self.unit, self.bar_kws = (
+            values[order],
+            fills,
+            signed,
+            result._unit,
+            bar_kws,
+        )
+        if len(result._index) == 1:
+            self.labels = _with_values(result, order, words, self.most)
+        else:
+            self.labels = [words.feature(result._features[position]) for position in order[: self.most]]
+
+    def rows(self, n_rows: int) -> Rows:
+        labels, values = self.folding.labels(self.labels, n_rows), self.folding.sums(self.values, n_rows)
+        return Rows(
+            labels,
+            self.look.words.amounts(values[:, 0].tolist(), self.unit, signed=self.signed)
+            if len(self.fills) == 1
+            else [],
+        )
+
+    def draw(self, n_rows: int, thickness: float) -> None:
+        values = self.folding.sums(self.values, n_rows)
+        ups, downs = np.zeros((2, n_rows))
+        for amounts, fill in zip(values.T, self.fills, strict=True):
+            by_sign = self.signed and len(self.fills) == 1
+            style = {
+                "color": [self.look.sign(each) for each in amounts] if by_sign else fill,
+                "edgecolor": self.look.paper,
+            }
+            style["linewidth"] = 0.5 * (len(self.fills) > 1)
+            self.ax.barh(range(n_rows), amounts, thickness, np.where(amounts < 0, downs, ups), **style | self.bar_kws)
+            ups, downs = ups + np.maximum(amounts, 0), downs + np.minimum(amounts, 0)
+        self.zero_line()

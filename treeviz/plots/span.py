@@ -1,0 +1,74 @@
+"""The stretch of a numeric feature that a plot shows, and where its missing values go."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+
+import numpy as np
+from matplotlib.axis import Axis
+
+from treeviz import wording
+from treeviz.plots.text import Font
+from treeviz.plots.ticks import number_axis
+
+_TAIL = 0.005
+_FAR = 0.6  # a tail is cut if it is longer than this share of the rest
+
+
+def widened(low: float, high: float) -> tuple[float, float]:
+    """A range that is not just rounding noise."""
+    size = max(abs(low), abs(high))
+    return (low, high) if high - low > 1e-11 * size else (low - (0.1 * size or 1), high + (0.1 * size or 1))
+
+
+def without_outliers(values: np.ndarray, tail: float = _TAIL) -> tuple[float, float]:
+    """Bounds that leave out a few far values, or infinite ones where there are none such."""
+    finite = values[np.isfinite(values)]
+    if len(finite) < 50:
+        return -np.inf, np.inf
+    low, high = np.quantile(finite, tail, method="higher"), np.quantile(finite, 1 - tail, method="lower")
+    if low == high or len(np.unique(finite[:2000])) <= 12:
+        return -np.inf, np.inf
+    reach = _FAR * (high - low)
+    return (low if low - finite.min() > reach else -np.inf), (high if finite.max() - high > reach else np.inf)
+
+
+@dataclass(frozen=True)
+class Span:
+    name: Hashable
+    low: float
+    high: float
+    whole: bool
+    has_missing: bool
+
+    @classmethod
+    def of(cls, name: Hashable, points: np.ndarray, sample: np.ndarray, has_missing: bool) -> "Span":
+        """The range of `points`, less the far outliers of `sample`."""
+        points = points[np.isfinite(points)]
+        low, high = without_outliers(sample)
+        inside = points[(points >= low) & (points <= high)]
+        inside = inside if len(inside) > 1 else points if len(points) else np.zeros(1)
+        return cls(name, float(inside.min()), float(inside.max()), bool((inside % 1 == 0).all()), has_missing)
+
+    @property
+    def length(self) -> float:
+        return self.high - self.low or abs(self.high) or 1.0
+
+    @property
+    def missing_at(self) -> float:
+        return self.high + 0.14 * self.length
+
+    @property
+    def ends(self) -> tuple[float, float]:
+        return self.low, self.missing_at + 0.05 * self.length if self.has_missing else self.high
+
+    def holds(self, values: np.ndarray) -> np.ndarray:
+        return np.asarray((values >= self.low) & (values <= self.high))
+
+    def label_axis(self, axis: Axis, font: Font) -> None:
+        within, missing_at = ((-np.inf, self.high), self.missing_at) if self.has_missing else (None, None)
+        number_axis(axis, font, name=self.name, whole=self.whole, within=within, missing_at=missing_at)
+
+    def notes(self, values: np.ndarray, counts: np.ndarray | None = None) -> list[str]:
+        is_beyond = ~self.holds(values) & ~np.isnan(values)
+        n_rows = int(is_beyond.sum() if counts is None else counts[is_beyond].sum())
+        return [f"{wording.count(n_rows, 'outlying row')} not shown"] if n_rows else []
