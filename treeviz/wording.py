@@ -13,7 +13,7 @@ _YEAR_WORD = re.compile(r"(?<![a-z])(year|yr|date)|Year|Yr|YEAR")
 
 
 def number(value: float, digits: int = 3, *, grouped: bool = True, compact: bool = True) -> str:
-    """About `digits` significant digits, but whole numbers below a million are never rounded further."""
+    """To `digits` significant digits."""
     if not math.isfinite(value):
         return "missing" if math.isnan(value) else "∞" if value > 0 else "−∞"
     size, sign = abs(value), "−" if value < 0 else ""
@@ -27,7 +27,7 @@ def number(value: float, digits: int = 3, *, grouped: bool = True, compact: bool
         if rounded >= unit:
             return sign + number(rounded / unit, digits, compact=False) + suffix
     decimals = max(0, digits - 1 - math.floor(math.log10(rounded)))
-    return sign + _trimmed(f"{size:{',' * grouped}.{decimals}f}")
+    return sign + _trimmed(f"{rounded:{',' * grouped}.{decimals}f}")
 
 
 def _trimmed(text: str) -> str:
@@ -49,7 +49,8 @@ def cell(value: Any, name: Hashable = None) -> str:
     """One value of the user's table."""
     if isinstance(value, bool | np.bool_) or not isinstance(value, int | float | np.number):
         return "missing" if value is None or value is pd.NA or value is pd.NaT else str(value)
-    return number(float(value), 4, grouped=not is_year(name, float(value)))
+    digits = 6 if 1e3 <= abs(value) < 1e6 and float(value).is_integer() else 4
+    return number(float(value), digits, grouped=not is_year(name, float(value)))
 
 
 def label(value: Any) -> str:

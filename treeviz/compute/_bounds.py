@@ -1,6 +1,7 @@
 """The interval methods. Each gives lower and upper bounds of shape (rows, targets)."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -18,11 +19,11 @@ from treeviz.kernels.quantiles import LeafMembers
 from treeviz.models.bound import Bound
 from treeviz.models.head import Head
 from treeviz.models.prepared import Prepared
-from treeviz.models.table import Table
+from treeviz.models.table import Table, read_table
 
 Bounds = tuple[np.ndarray, np.ndarray]
 
-_QUANTILE_COST = 8  # in plain walks
+_QUANTILE_COST = 2  # in plain walks
 _HELPER = {"n_estimators": 100, "min_samples_leaf": 10, "max_features": 1 / 3}
 _HELPER_DRAWS = 20_000
 
@@ -36,13 +37,19 @@ class Known:
     predicted: np.ndarray
     bags: Bags | None = None
 
+    @classmethod
+    def of(
+        cls, bound: Bound, table: Table, truth: np.ndarray, columns: list[int], bags: Bags | None, runner: Runner
+    ) -> "Known":
+        if bags is None:
+            predicted = runner.predict(bound, table)
+        else:
+            predicted = bound.head.respond(walk.raw_output(bound.ensemble, bags.leaves, ~bags.in_bag))
+        return cls(table, truth[:, columns], predicted[:, columns], bags)
+
     @property
     def usable(self) -> np.ndarray:
         return np.ones(len(self.table), bool) if self.bags is None else self.bags.has_tree
-
-
-def unseen_by(bags: Bags | None) -> np.ndarray:
-    return walk.ALL_TREES if bags is None else ~bags.in_bag
 
 
 def conformal_rank(n_scores: int, level: float, what: str) -> int:
@@ -83,41 +90,68 @@ def split(predicted: np.ndarray, known: Known, level: float) -> Bounds:
     return predicted - half_width, predicted + half_width
 
 
-def out_of_bag(bound: Bound, table: Table, predicted: np.ndarray, known: Known, level: float, runner: Runner) -> Bounds:
+class OutOfBag:
     """A quantile forest on the model's own leaves, widened until it holds the level out of bag."""
-    assert known.bags is not None
-    ensemble, bags, unseen, usable = bound.ensemble, known.bags, unseen_by(known.bags), known.usable
-    rank = conformal_rank(int(usable.sum()), level, "training rows that some tree did not see")
-    levels = (1 - level, level)
-    sizes = {"row_cost": _QUANTILE_COST * ensemble.row_cost, "row_numbers": bound.width + ensemble.n_trees}
 
-    def bounds_for(target: int) -> np.ndarray:
-        truth = known.truth[:, target]
-        members = LeafMembers.collect(bags.leaves, bags.in_bag, truth, len(ensemble.nodes))
+    def __init__(self, bound: Bound, known: Known, columns: list[int], level: float, runner: Runner) -> None:
+        assert known.bags is not None
+        self._bound, self._columns, self._runner, self._levels = bound, columns, runner, (1 - level, level)
+        bags, usable = known.bags, known.usable
+        rank = conformal_rank(int(usable.sum()), level, "training rows that some tree did not see")
+        n_nodes = len(bound.ensemble.nodes)
+        self._members = [LeafMembers.collect(bags.leaves, bags.in_bag, truth, n_nodes) for truth in known.truth.T]
 
-        def own_task(rows: slice) -> Task:
-            return partial(members.quantiles, mask_for(bags.leaves, rows), mask_for(unseen, rows), levels)
+        def make_task(rows: slice) -> Task:
+            return partial(_quantiles, self._members, mask_for(bags.leaves, rows), ~bags.in_bag[:, rows], self._levels)
 
-        def new_task(rows: slice) -> Task:
-            return partial(_quantiles_of_new_rows, ensemble, bound.matrix(table.take(rows)), members, levels)
+        low, high = self._over_rows(len(usable), make_task)
+        low, high = _including(low, high, known.predicted)
+        scores = np.maximum(low - known.truth, known.truth - high)[usable]
+        self._widening = np.partition(scores, rank, axis=0)[rank]
 
-        own, new = (
-            np.concatenate([part for _, part in runner.map_rows(n_rows, make_task, **sizes)]).T  # type: ignore[arg-type]
-            for n_rows, make_task in ((len(truth), own_task), (len(table), new_task))
+    def _over_rows(self, n_rows: int, make_task: Callable[[slice], Task]) -> np.ndarray:
+        bound, ensemble = self._bound, self._bound.ensemble
+        chunks = self._runner.map_rows(
+            n_rows,
+            make_task,
+            row_cost=_QUANTILE_COST * ensemble.row_cost,
+            row_numbers=bound.width + ensemble.n_trees // 2,
         )
-        low, high = _including(own[0], own[1], known.predicted[:, target])
-        widening = np.partition(np.maximum(low - truth, truth - high)[usable], rank)[rank]
-        low, high = _including(new[0], new[1], predicted[:, target])
-        return np.array(_including(low - widening, high + widening, predicted[:, target]))
+        return np.concatenate([part for _, part in chunks], axis=1)
 
-    lower, upper = np.stack([bounds_for(target) for target in range(predicted.shape[1])], axis=-1)
-    return lower, upper
+    def __call__(self, table: Table) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The predictions too, as they come from the same walk."""
+        bound = self._bound
+
+        def make_task(rows: slice) -> Task:
+            matrix = bound.matrix(table.take(rows))
+            return partial(
+                _with_predictions, bound.ensemble, matrix, bound.head, self._columns, self._members, self._levels
+            )
+
+        predicted, low, high = self._over_rows(len(table), make_task)
+        low, high = _including(low, high, predicted)
+        return predicted, *_including(low - self._widening, high + self._widening, predicted)
 
 
-def _quantiles_of_new_rows(
-    ensemble: Ensemble, matrix: np.ndarray, members: LeafMembers, levels: tuple[float, float]
+def _quantiles(
+    members: list[LeafMembers], leaves: np.ndarray, counted: np.ndarray, levels: tuple[float, float]
 ) -> np.ndarray:
-    return members.quantiles(walk.leaves(ensemble, matrix), walk.ALL_TREES, levels)
+    """(levels, rows, targets)"""
+    return np.stack([each.quantiles(leaves, counted, levels).T for each in members], axis=-1)
+
+
+def _with_predictions(
+    ensemble: Ensemble,
+    matrix: np.ndarray,
+    head: Head,
+    columns: list[int],
+    members: list[LeafMembers],
+    levels: tuple[float, float],
+) -> np.ndarray:
+    leaves = walk.leaves(ensemble, matrix)
+    predicted = head.respond(walk.raw_output(ensemble, leaves))[:, columns]
+    return np.concatenate([predicted[None], _quantiles(members, leaves, walk.ALL_TREES, levels)])
 
 
 def _including(low: np.ndarray, high: np.ndarray, point: np.ndarray | float) -> Bounds:
@@ -125,7 +159,7 @@ def _including(low: np.ndarray, high: np.ndarray, point: np.ndarray | float) -> 
 
 
 def adaptive(bound: Bound, predicted: np.ndarray, known: Known, level: float, seed: int, runner: Runner) -> Bounds:
-    """`out_of_bag` on a helper forest that is fitted to the calibration residuals."""
+    """`OutOfBag` on a helper forest that is fitted to the calibration residuals."""
     from sklearn.ensemble import RandomForestRegressor
 
     conformal_rank(len(known.truth), level, "calibration rows")
@@ -141,10 +175,11 @@ def adaptive(bound: Bound, predicted: np.ndarray, known: Known, level: float, se
 
         helper = Bound(Prepared(forest, runner.n_threads), own)
         bags = verified_bags(helper, helper.table, residuals / unit, runner, "calibration=", "use method='split'")
-        fitted = Known(helper.table, residuals / unit, runner.predict(helper, helper.table, counted=~bags.in_bag), bags)
+        calibrated = OutOfBag(
+            helper, Known.of(helper, helper.table, residuals / unit, [0], bags, runner), [0], level, runner
+        )
         for rows in slices(len(predicted), 8 * rows_per_chunk(bound.width)):
-            new = Bound(helper.prepared, features.of(bound.table.take(rows), predicted[rows, target])).table
-            low, high = out_of_bag(helper, new, runner.predict(helper, new), fitted, level, runner)
+            _, low, high = calibrated(read_table(features.of(bound.table.take(rows), predicted[rows, target])))
             lower[rows, target], upper[rows, target] = _including(unit * low[:, 0], unit * high[:, 0], 0.0)
     return predicted + lower, predicted + upper
 

@@ -160,29 +160,26 @@ def intervals(
     known = None if source is None else bound.other_rows(train if source == "train" else calibration, f"{source}=")
     method = method or _best_method(bound, source, known)
 
-    predicted = runner.predict(bound, table)[:, columns]
     seen = None if true is None else recognise(bound, table, runner)
     is_leaky = False
     if known is None:
+        predicted = runner.predict(bound, table)[:, columns]
         lower, upper = bounds.spread_of_trees(bound, columns, level, runner)
     else:
         other, truth = known
-        bags = (
-            verified_bags(bound, other, truth, runner, "train=", "pass held-out rows as calibration=")
-            if source == "train"
-            else None
-        )
-        own = bounds.Known(
-            other, truth[:, columns], runner.predict(bound, other, counted=bounds.unseen_by(bags))[:, columns], bags
-        )
+        instead = "pass held-out rows as calibration="
+        bags = verified_bags(bound, other, truth, runner, "train=", instead) if source == "train" else None
+        own = bounds.Known.of(bound, other, truth, columns, bags, runner)
         if method == "oob":
-            lower, upper = bounds.out_of_bag(bound, table, predicted, own, level, runner)
-        elif method == "split":
-            lower, upper = bounds.split(predicted, own, level)
-        elif method == "adaptive":
-            lower, upper = bounds.adaptive(bound, predicted, own, level, seed, runner)
+            predicted, lower, upper = bounds.OutOfBag(bound, own, columns, level, runner)(table)
         else:
-            lower, upper = bounds.venn_abers(predicted, own)
+            predicted = runner.predict(bound, table)[:, columns]
+            if method == "adaptive":
+                lower, upper = bounds.adaptive(bound, predicted, own, level, seed, runner)
+            else:
+                lower, upper = (
+                    bounds.split(predicted, own, level) if method == "split" else bounds.venn_abers(predicted, own)
+                )
         if true is not None and seen is None and _are_same_rows(table, true, own):
             seen = TRAINING_ROWS if source == "train" else "calibration rows"
         is_leaky = source == "calibration" and recognise(bound, other, runner) is not None

@@ -64,6 +64,8 @@ class Runner:
         """
         even = -(-n_rows // (FIXED_PARTS if summed else self.n_workers))
         size = min(max(even, _FEWEST_STEPS // row_cost), _MOST_STEPS // row_cost, _CHUNK_BYTES // (8 * row_numbers))
+        if not summed and 0 < size < even:  # no worker should sit out the last round
+            size = -(-even // -(-even // size))
         size = max(1, -(-size // multiple)) * multiple
         chunks = slices(n_rows, size)
         per_wave = self.n_workers * int(np.clip(_WAVE_BYTES // (8 * row_numbers * size * self.n_workers), 1, 4))

@@ -37,7 +37,7 @@ def find_leaves(bound: Bound, table: Table, ensemble: Ensemble, runner: Runner) 
         return partial(walk.leaves, ensemble, bound.matrix(table.take(rows), ensemble.columns))
 
     leaves = np.empty((ensemble.n_trees, len(table)), np.uint32)
-    row_numbers = bound.width + ensemble.n_trees
+    row_numbers = bound.width + ensemble.n_trees // 2
     for rows, part in runner.map_rows(len(table), make_task, row_cost=ensemble.row_cost, row_numbers=row_numbers):
         leaves[:, rows] = part
     return leaves
@@ -78,12 +78,15 @@ def verified_bags(bound: Bound, table: Table, truth: np.ndarray, runner: Runner,
     if len(table) != n_fitted:
         raise mismatch(f"it has {len(table):,} rows and the forest was fitted on {n_fitted:,}")
     leaves = find_leaves(bound, table, bound.ensemble, runner)
-    in_bag = np.zeros(leaves.shape, bool)
+    in_bag, is_checked = np.zeros(leaves.shape, bool), np.zeros(len(table), bool)
     has_means = trees.criterion in _MEAN_CRITERIA and bound.head.link.is_identity
     for position, (tree, drawn) in enumerate(zip(trees.trees, draws, strict=True)):
-        times = np.bincount(drawn, minlength=len(table))
-        in_bag[position] = times > 0
-        rows = np.flatnonzero(times)
+        in_bag[position][drawn] = True
+        # Past the first few, a tree is checked only if it drew a new row, or is the last, which warm_start adds.
+        if _TREES_EXAMINED <= position < len(draws) - 1 and not (in_bag[position] > is_checked).any():
+            continue
+        is_checked |= in_bag[position]
+        times, rows = np.bincount(drawn, minlength=len(table)), np.flatnonzero(in_bag[position])
         nodes = pack_with_origin(bound, [tree]).origin[leaves[position, rows] - bound.ensemble.roots[position]]
         if not _fills_leaves(tree, nodes):
             raise mismatch(f"its rows do not fill the leaves of tree {position} as those did")

@@ -6,6 +6,10 @@ from typing import Annotated
 import numpy as np
 
 from treeviz.kernels.jit import Floats, Indices, Int, Mask, OutMatrix, array, kernel
+from treeviz.kernels.lanes import LANES, bits_above, count_bits, load
+from treeviz.kernels.prefetch import warm
+
+_BLOCK = 4100  # not a power of two, or the trees' rows of `spans` would share cache sets
 
 Leaves = Annotated[np.ndarray, array(np.uint32, 2)]
 
@@ -21,7 +25,7 @@ class LeafMembers:
     @classmethod
     def collect(cls, leaves: np.ndarray, in_bag: np.ndarray, y: np.ndarray, n_nodes: int) -> "LeafMembers":
         """`leaves` and `in_bag` are (trees, training rows)."""
-        if leaves.shape != in_bag.shape or leaves.shape[1] != len(y) or leaves.max() >= n_nodes:
+        if leaves.shape != in_bag.shape or leaves.shape[1] != len(y) or leaves.max() >= n_nodes or not in_bag.any():
             raise ValueError("the leaves do not belong to these training rows")
         order = np.argsort(y, kind="stable").astype(np.uint32)
         starts, ranks = _group_ranks(leaves, in_bag, order, n_nodes, int(in_bag.sum()))
@@ -30,6 +34,7 @@ class LeafMembers:
     def quantiles(self, leaves: np.ndarray, counted: np.ndarray, levels: tuple[float, ...]) -> np.ndarray:
         """(rows, levels): the least target whose cumulative weight reaches each level; NaN with no tree."""
         found = np.empty((leaves.shape[1], len(levels)))
+        counted = np.ascontiguousarray(counted)
         _bisect_ranks(self.starts, self.ranks, self.sorted_y, leaves, counted, np.array(levels, float), found)
         return found
 
@@ -62,21 +67,47 @@ def _bisect_ranks(
     n_trees, n_rows = leaves.shape
     windows = np.empty((n_trees, 3), np.int64)  # start, cut, end
     weights = np.empty(n_trees)
+    spans = np.empty((n_trees, min(_BLOCK, n_rows), 3), np.uint32)  # start, end, first rank
+    wide = np.empty((n_trees, 2), np.uint32)
+    lone_ranks = np.empty(n_trees + LANES)
     for row in range(n_rows):
-        for which in range(len(levels)):
-            n_open = 0
+        own = np.uint64(row % _BLOCK)
+        if own == 0:  # fetched tree by tree for a block of rows, while the tree's part of the tables is in cache
             for tree in range(n_trees):
-                start, end = starts[leaves[tree, row]], starts[leaves[tree, row] + 1]
-                windows[n_open, 0], windows[n_open, 2], weights[n_open] = start, end, 1 / (end - start)
-                n_open += (end > start) & (counted.size == 0 or counted[tree, row])
-            if n_open == 0:
-                found[row, which] = np.nan
-                continue
-            needed = levels[which] * n_open * (1 - 1e-12)  # a tie must not hinge on rounding
+                n_ahead = min(_BLOCK, n_rows - row)
+                first, last = len(starts), 0
+                for ahead in range(row, row + n_ahead):
+                    first, last = min(first, leaves[tree, ahead]), max(last, leaves[tree, ahead])
+                if last - first <= 32 * n_ahead:
+                    warm(starts, first, last)
+                    warm(ranks, np.int64(starts[first]), min(np.int64(starts[last]), starts[first] + 32 * n_ahead))
+                for ahead in range(n_ahead):
+                    leaf = leaves[tree, np.uint64(row + ahead)]
+                    is_counted = counted.size == 0 or counted[tree, np.uint64(row + ahead)]
+                    spans[tree, ahead, 0], spans[tree, ahead, 1] = starts[leaf], starts[leaf + np.uint32(is_counted)]
+                    spans[tree, ahead, 2] = ranks[min(starts[leaf], np.uint32(len(ranks) - 1))]
+        # A leaf with one row weighs 1, so those are merely counted, 64 at a time.
+        n_lone = n_wide = 0
+        for tree in range(n_trees):
+            start, end = spans[tree, own, 0], spans[tree, own, 1]
+            lone_ranks[np.uint64(n_lone)] = spans[tree, own, 2]
+            wide[np.uint64(n_wide), 0], wide[np.uint64(n_wide), 1] = start, end
+            n_lone, n_wide = n_lone + (end - start == 1), n_wide + (end - start > 1)
+        n_runs = (n_lone + LANES - 1) // LANES
+        for slot in range(n_lone, n_runs * LANES):
+            lone_ranks[slot] = np.inf
+        for which in range(len(levels)):
+            n_open = n_wide
+            for slot in range(n_open):
+                start, end = wide[slot, 0], wide[slot, 1]
+                windows[slot, 0], windows[slot, 2], weights[slot] = start, end, 1 / (end - start)
+            needed = levels[which] * (n_lone + n_wide) * (1 - 1e-12)  # a tie must not hinge on rounding
             low, high, passed = 0, len(sorted_y) - 1, 0.0
             while low < high:
                 pivot = (low + high) >> 1
-                reached = passed
+                n_below, reached = n_runs * LANES, passed
+                for run in range(n_runs):
+                    n_below -= count_bits(bits_above(load(lone_ranks, run), float(pivot), False))
                 for slot in range(n_open):
                     cut, width = windows[slot, 0], windows[slot, 2] - windows[slot, 0]
                     while width > 1:
@@ -86,11 +117,9 @@ def _bisect_ranks(
                     cut += ranks[np.uint64(cut)] <= pivot
                     windows[slot, 1] = cut
                     reached += weights[slot] * (cut - windows[slot, 0])
-                upper_half = int(reached < needed)
-                if upper_half:
-                    low, passed = pivot + 1, reached
-                else:
-                    high = pivot
+                upper_half = int(reached + n_below < needed)
+                low, high = low + upper_half * (pivot + 1 - low), pivot + upper_half * (high - pivot)
+                passed += upper_half * (reached - passed)
                 kept = 0
                 for slot in range(n_open):
                     begin, stop = windows[slot, upper_half], windows[slot, upper_half + 1]
@@ -98,4 +127,4 @@ def _bisect_ranks(
                     windows[target, 0], windows[target, 2], weights[target] = begin, stop, weights[slot]
                     kept += stop > begin
                 n_open = kept
-            found[row, which] = sorted_y[low]
+            found[row, which] = sorted_y[low] if n_lone + n_wide else np.nan

@@ -9,31 +9,43 @@ from typing import Annotated
 import numpy as np
 
 from treeviz.kernels.ensemble import Ensemble
-from treeviz.kernels.jit import Indices, Ints, Mask, Matrix, OutCube, OutMatrix, array, kernel
+from treeviz.kernels.jit import Indices, Int, Ints, Mask, Matrix, OutCube, OutMatrix, array, kernel
 from treeviz.kernels.nodes import Nodes, child_for, column_of, is_leaf
+from treeviz.kernels.prefetch import warm, warm_tree
 
 ALL_TREES = np.empty((0, 0), bool)
-_BLOCK = 512
-_LEAVES_AT_ONCE = 2**21
+_BLOCK = 64
+_LEAVES_AT_ONCE = 2**22
+_NODES_IN_CACHE = 8192  # per tree
 
 
 def leaves(ensemble: Ensemble, matrix: np.ndarray) -> np.ndarray:
     """The node at which each row ends: (trees, rows)."""
     ensemble.require(matrix)
+    order = np.arange(len(matrix), dtype=np.uint32)
+    if ensemble.n_trees > 4 and len(ensemble.nodes) > _NODES_IN_CACHE * ensemble.n_trees:
+        # Rows that are close in one tree are close in the others, so taking them in turn spares cache misses.
+        order = np.argsort(leaves(ensemble.with_trees(slice(1)), matrix)[0]).astype(np.uint32)
+        matrix = matrix[order]
+    is_plain = not len(ensemble.sets) and not np.isnan(matrix).any()
     found = np.empty((ensemble.n_trees, len(matrix)), np.uint32)
-    _find_leaves(ensemble.nodes, ensemble.sets, ensemble.roots, matrix, found)
+    _find_leaves(ensemble.nodes, ensemble.sets, ensemble.roots, ensemble.depth, matrix, order, is_plain, found)
     return found
 
 
 def predict(ensemble: Ensemble, matrix: np.ndarray, counted: np.ndarray = ALL_TREES) -> np.ndarray:
     """Raw output, (rows, outputs). `counted` (trees, rows) averages a forest over some trees only."""
-    sums = np.zeros((len(matrix), ensemble.n_outputs))
-    step = max(1, _LEAVES_AT_ONCE // max(len(matrix), 1))
-    for start in range(0, ensemble.n_trees, step):
-        trees = slice(start, start + step)
-        some = ensemble.with_trees(trees)
-        _add_leaf_values(leaves(some, matrix), some.outputs, some.values, counted[trees], sums)
-    return ensemble.base + sums * row_scale(ensemble, counted, len(matrix))
+    step = max(1, _LEAVES_AT_ONCE // max(ensemble.n_trees, 1))
+    blocks = [slice(start, start + step) for start in range(0, len(matrix), step)]
+    return np.concatenate([raw_output(ensemble, leaves(ensemble, matrix[rows]), counted[:, rows]) for rows in blocks])
+
+
+def raw_output(ensemble: Ensemble, found: np.ndarray, counted: np.ndarray = ALL_TREES) -> np.ndarray:
+    """As `predict`, from what `leaves` found."""
+    sums = np.zeros((found.shape[1], ensemble.n_outputs))
+    scale = row_scale(ensemble, counted, len(sums))
+    _add_leaf_values(found, ensemble.outputs, ensemble.values, np.ascontiguousarray(counted), sums)
+    return np.asarray(ensemble.base + sums * scale)
 
 
 def row_scale(ensemble: Ensemble, counted: np.ndarray, n_rows: int) -> np.ndarray:
@@ -61,25 +73,43 @@ def _find_leaves(
     nodes: Nodes,
     sets: Indices,
     roots: Indices,
+    depth: Int,
     matrix: Matrix,
+    order: Indices,
+    is_plain: Int,
     found: Annotated[np.ndarray, array(np.uint32, 2, written=True)],
 ) -> None:
-    moving = np.empty(_BLOCK, np.uint32)
+    """The matrix's row k is the caller's row `order[k]`."""
+    moving, places = np.empty(_BLOCK, np.uint32), np.empty(_BLOCK, np.uint32)
+    ends = np.empty(len(matrix), np.uint32)
     for tree in range(len(roots)):
+        warm_tree(nodes, roots[tree], len(matrix))
         for first in range(0, len(matrix), _BLOCK):
             n_moving = min(_BLOCK, len(matrix) - first)
             for slot in range(n_moving):
-                moving[slot] = first + slot
-                found[tree, first + slot] = roots[tree]
+                moving[slot], places[slot] = first + slot, roots[tree]
+            n_steps = min(
+                depth, max(8, depth // 3)
+            )  # a row may idle at its leaf, which is cheaper than looking after every step
             while n_moving:
+                for _ in range(n_steps):
+                    if is_plain:
+                        for slot in range(n_moving):
+                            node = nodes[places[slot]]
+                            places[slot] = node.left + (matrix[moving[slot], column_of(node)] > node.threshold)
+                    else:
+                        for slot in range(n_moving):
+                            node = nodes[places[slot]]
+                            places[slot] = child_for(node, matrix[moving[slot], column_of(node)], sets)
                 kept = 0
                 for slot in range(n_moving):
-                    row = moving[slot]
-                    node = nodes[found[tree, row]]
-                    found[tree, row] = child_for(node, matrix[row, column_of(node)], sets)
-                    moving[np.uint64(kept)] = row
-                    kept += not is_leaf(node)
-                n_moving = kept
+                    row, place = moving[slot], places[slot]
+                    ends[row] = place
+                    moving[np.uint64(kept)], places[np.uint64(kept)] = row, place
+                    kept += not is_leaf(nodes[place])
+                n_moving, n_steps = kept, 3
+        for row in range(len(matrix)):
+            found[tree, order[row]] = ends[row]
 
 
 @kernel
@@ -110,6 +140,7 @@ def _credit_paths(
     width = values.shape[1]
     for tree in range(len(roots)):
         output = np.uint64(outputs[tree])
+        warm(values, np.int64(roots[tree]), warm_tree(nodes, roots[tree], len(matrix)))
         for first in range(0, len(matrix), _BLOCK):
             n_moving = min(_BLOCK, len(matrix) - first)
             for slot in range(n_moving):

@@ -19,6 +19,7 @@ from treeviz.plots.ticks import number_axis, percent_tick
 from treeviz.plots.words import ValueFormat, Words
 
 _DEFAULT_TOP = 15
+_COLORS = {"permutation": 0, "impurity": 4, "shap": 2, "oob": 5, "prediction_change": 3}
 _NAMES = {
     "impurity": "Impurity (MDI)",
     "permutation": "Permutation (MDA)",
@@ -148,16 +149,16 @@ class _Bars(RowChart):
             / totals[name]
             for name in methods
         ]
-        fills = [look.main] if len(methods) == 1 else [self._fill(position) for position in range(len(methods))]
+        fills = [look.main] if len(methods) == 1 else [self._fill(*each) for each in enumerate(methods)]
         self.styles = [{"facecolor": fill, "linewidth": 0} | bar_kws for fill in fills]
 
-    def _fill(self, position: int) -> Any:
-        """Methods differ in lightness as well as hue, and avoid the colour that means "up"."""
+    def _fill(self, position: int, method: str) -> Any:
+        """A method keeps its colour, which is never the one that means "up"."""
         if self.look.palette is not None:
             return self.look.series(position)
         if self.look.color is not None:
             return colors.mix(self.look.color, self.look.paper, 1 - 0.55**position)
-        return self.look.series((0, 4, 2, 3, 5)[position])
+        return self.look.series(_COLORS[method])
 
     def rows(self, n_rows: int) -> Rows:
         return Rows(self.folding.labels(self.labels, n_rows))

@@ -14,7 +14,6 @@ from treeviz.plots.look import Look
 from treeviz.plots.panel import Panel
 from treeviz.plots.rows import RowChart, Rows
 from treeviz.plots.ticks import number_axis, percent_tick
-from treeviz.plots.words import capital
 
 _Z = 1.96
 _ERROR_BARS = "95% binomial range"
@@ -41,7 +40,7 @@ def draw_coverage(result: Intervals, ax: Axes, look: Look, line_kws: Any = None)
     reference = {"color": look.muted, "linewidth": 1, "linestyle": (0, (4, 2))}
     if target.class_position is not None:
         return _draw_reliability(result, ax, look, style, reference)
-    panel = Panel(ax, look, "Rows whose true value is inside", f"{capital(look.words.measure([target]))}, by fifth")
+    panel = Panel(ax, look, "Rows whose true value is inside", "Fifths by prediction")
     _Fifths(panel, result, style, reference)
     number_axis(ax.xaxis, look.font, percent_tick, within=(0, 1))
     panel.header.notes += statements(result)

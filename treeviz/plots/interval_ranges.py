@@ -20,7 +20,7 @@ from treeviz.plots.words import capital, row_name
 
 MOST_LABELLED_ROWS = 40
 _MOST_ROWS_IN_BAND = 1000
-_BAND_ALPHA = 0.3
+_BAND_ALPHA = 0.35
 _METHODS = {"oob": "out-of-bag interval", "split": "split conformal interval", "adaptive": "adaptive interval"}
 
 
@@ -77,7 +77,7 @@ def draw_ranges(result: Intervals, ax: Axes, look: Look, line_kws: Any = None) -
     is_few = n_rows <= MOST_LABELLED_ROWS
     rows = sample_rows(n_rows, _MOST_ROWS_IN_BAND)
     rows = rows if is_few else rows[np.argsort(result._predicted[rows, 0], kind="stable")]
-    marks = _true_marks(result, rows, look, 4 if is_few else float(np.clip(45 / np.sqrt(len(rows)), 1.8, 3.5)))
+    marks = _true_marks(result, rows, look, 4 if is_few else float(np.clip(35 / np.sqrt(len(rows)), 1.5, 3.5)))
     if is_few:
         panel = Panel(ax, look, label, "Row")
         style = {

@@ -91,7 +91,7 @@ class Panel(Artist):
             self.when_finished()
         return self.ax
 
-    def follow(self, leader: "Panel") -> None:
+    def follow(self, leader: "Panel", shares_y: bool) -> None:
         """Give the header over to a panel on the left."""
         self.leader = leader
         leader.followers.append(self)
@@ -100,6 +100,9 @@ class Panel(Artist):
         known = {label for _, label in leader.header.entries}
         leader.header.entries += [entry for entry in own.entries if entry[1] not in known]
         own.notes, own.entries = [], []
+        if shares_y:
+            self.ax.tick_params(labelleft=False)
+            self.ax.yaxis.label.set_visible(False)
 
     def retire(self) -> None:
         """Another plot takes the Axes over."""

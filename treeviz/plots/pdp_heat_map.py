@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
-from matplotlib.colors import Colormap, LinearSegmentedColormap, Normalize
+from matplotlib.colors import Colormap, LinearSegmentedColormap, Normalize, to_rgba
 
 from treeviz import wording
 from treeviz.compute import PartialDependence
@@ -21,10 +21,11 @@ from treeviz.plots.pdp_one_way import effect_label
 from treeviz.plots.rows import Redrawn, commonest, rarer_note
 from treeviz.plots.span import Span, widened
 from treeviz.plots.text import Font
-from treeviz.plots.ticks import number_axis
+from treeviz.plots.ticks import number_axis, round_ticks
 
 _BAR = (6.0, 14.0)  # the colour bar's edges, in points from the Axes
 _FADE = 0.68
+_PATCHES = 36
 
 
 def read_colormap(palette: Any) -> Colormap | None:
@@ -83,6 +84,7 @@ class _HeatMap(Redrawn):
         self.values = result._effects.average[result._effects.cell_of, 0].reshape(shape).transpose(order)
         self.counts = result._counts.reshape(shape).transpose(order)
         self.grids, self.top = [result._grids[k] for k in order], top or 40
+        self.samples = [result._sample[k] for k in order]
         self.spans: dict[int, Span] = {}
         for side, (grid, axis) in enumerate(zip(self.grids, (ax.xaxis, ax.yaxis), strict=True)):
             if not grid.is_categorical:
@@ -104,7 +106,7 @@ class _HeatMap(Redrawn):
 
     def right_column(self, font: Font) -> float:
         low, high = self.scale.get_clim()
-        ticks = next(self.bar.locator.candidates(low, high, 1000))
+        ticks = next(round_ticks(low, high))
         return _BAR[1] + 8 + max(map(font.width, self.bar.formatter.format_ticks(ticks)))
 
     def fit(self, font: Font, width: float, height: float, cell_width: float) -> Sequence[str]:
@@ -148,15 +150,37 @@ class _HeatMap(Redrawn):
     def _draw(self, across: _Side, down: _Side) -> None:
         from scipy.ndimage import maximum_filter
 
-        cells = np.ix_(across.points, down.points)
-        is_gap = (across.points < 0)[:, None] | (down.points < 0)
-        # On a fine grid many cells are empty by chance, so the neighbours count too.
-        reach = [1 + 2 * (len(each.points) // 20) if k in self.spans else 1 for k, each in enumerate((across, down))]
-        is_empty = maximum_filter(np.where(is_gap, 0, self.counts[cells]), reach) == 0
-        fills = self.scale.to_rgba(self.values[cells])
-        faded = np.array([*colors.mix(self.look.paper, self.look.paper, 0), 1])
-        fills = np.where(is_empty[..., None], fills + _FADE * (faded - fills), fills)
-        fills[is_gap] = 0
-        mesh = self.ax.pcolormesh(across.edges, down.edges, fills.swapaxes(0, 1), rasterized=True)
-        self.ax.set(xlim=across.edges[[0, -1]], ylim=down.edges[[0, -1]])
-        mesh.set_linewidth(0)
+        (x_edges, x_points, x_patches, x_rows), (y_edges, y_points, y_patches, y_rows) = (
+            self._patches(position, side) for position, side in enumerate((across, down))
+        )
+        has_rows = np.zeros((x_patches.max() + 2, y_patches.max() + 2), bool)  # the last of each is for rows not shown
+        has_rows[x_rows, y_rows] = True
+        has_rows[-1], has_rows[:, -1] = False, False
+        # Many small patches are empty by chance, so the neighbours count too.
+        has_rows = maximum_filter(has_rows, [3 if position in self.spans else 1 for position in range(2)])
+        fills = self.scale.to_rgba(self.values[np.ix_(x_points, y_points)])
+        faded = fills + _FADE * (np.array(to_rgba(self.look.paper)) - fills)
+        fills = np.where(has_rows[np.ix_(x_patches, y_patches)][..., None], fills, faded)
+        fills[(x_points < 0)[:, None] | (y_points < 0)] = 0
+        self.ax.pcolormesh(x_edges, y_edges, fills.swapaxes(0, 1), rasterized=True, linewidth=0)
+        self.ax.set(xlim=x_edges[[0, -1]], ylim=y_edges[[0, -1]])
+
+    def _patches(self, position: int, side: _Side) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+        """Quantile cells are large just where rows are few, so fading goes by patches of one size.
+
+        Returns the edges of the pieces, each piece's grid point and patch, and each sampled row's patch.
+        """
+        grid, sample = self.grids[position], self.samples[position]
+        if position not in self.spans:
+            place_of = np.full(len(grid) + 1, -1)
+            place_of[side.points] = np.arange(len(side.points))
+            return side.edges, side.points, np.arange(len(side.points)), place_of[grid.nearest(sample)]
+        cuts = np.linspace(side.edges[0], side.edges[-1], _PATCHES + 1)
+        edges = np.union1d(side.edges, cuts)
+        middles = (edges[:-1] + edges[1:]) / 2
+        numbers = np.nan_to_num(
+            sample.to_numpy(float), nan=self.spans[position].missing_at if grid.has_missing else np.inf
+        )
+        rows = np.where((numbers < cuts[0]) | (numbers > cuts[-1]), -1, np.searchsorted(cuts[1:-1], numbers))
+        points = side.points[np.searchsorted(side.edges[1:-1], middles)]
+        return edges, points, np.searchsorted(cuts[1:-1], middles), rows

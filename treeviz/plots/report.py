@@ -23,14 +23,15 @@ from treeviz.plots.words import ValueFormat, Words, row_name
 
 _A4 = (8.27, 11.69)
 _LEAST = (185.0, 160.0)  # points that a panel needs
-_MARGIN, _GAP = 0.035, 15.0
+_MARGIN, _GAP = 0.035, 19.0
 
 
 @dataclass(frozen=True)
 class _Part:
     title: str
     draw: Callable[[Axes, Look], Panel]
-    height: float = 1.0
+    height: float = 0.9
+    is_curve: bool = False  # curves side by side share one scale
 
 
 def plot_report(
@@ -114,6 +115,7 @@ def _rows_of_parts(found: Findings) -> list[list[_Part]]:
         _Part(
             "How the top features act" if found.chose_features else "How the features act",
             partial(draw_pdp, each, options=Options()),
+            is_curve=not each._grids[0].is_categorical,
         )
         for each in found.effects
     ]
@@ -122,7 +124,7 @@ def _rows_of_parts(found: Findings) -> list[list[_Part]]:
         title = (
             "The tree" if found.tree._n_trees == 1 else "A typical tree" if found.tree._is_typical else "The first tree"
         )
-        rows.append([_Part(title, partial(draw_tree, found.tree, options=TreeOptions()), 1.3)])
+        rows.append([_Part(title, partial(draw_tree, found.tree, options=TreeOptions()), 1.4)])
     last = []
     if found.contributions is not None:
         title = f"Why this prediction for row {row_name(found.contributions._index[0])}"
@@ -159,15 +161,19 @@ def _lay_out(fig: Any, rows: list[list[_Part]], words: Words) -> None:
     grid = fig.add_gridspec(len(rows), 1, height_ratios=ratios, hspace=_GAP * len(rows) / height, **frame)
     panels: list[Panel] = []
     for place, row in zip(grid, rows, strict=True):
-        cells = place.subgridspec(1, len(row), wspace=_GAP * len(row) / width)
+        # A curve that shares its neighbour's scale needs no room for labels.
+        widths = [0.72 if k and part.is_curve and row[k - 1].is_curve else 1 for k, part in enumerate(row)]
+        cells = place.subgridspec(1, len(row), width_ratios=widths, wspace=_GAP * len(row) / width)
         for position, (cell, part) in enumerate(zip(cells, row, strict=True)):
-            ax = fig.add_subplot(cell)
+            follows = position > 0 and part.title == row[position - 1].title
+            shares = follows and part.is_curve and row[position - 1].is_curve
+            ax = fig.add_subplot(cell, sharey=panels[-1].ax if shares else None)
             look = Look.of(ax, words)
             size = min(look.font.size, max(width, height) / 105, width / len(max(rows, key=len)) / 24)
             panel = part.draw(ax, replace(look, font=look.font.sized(round(2 * size) / 2), keeps_size=True))
             panel.keeps_to_its_place = True
-            if position and part.title == row[position - 1].title:
-                panel.follow(panels[-1].leader or panels[-1])
+            if follows:
+                panel.follow(panels[-1].leader or panels[-1], shares)
             else:
                 panel.header.title = part.title
             panels.append(panel)

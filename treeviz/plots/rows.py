@@ -84,8 +84,9 @@ class RowChart(Redrawn):
         font = font.sized(self.panel.size_ticks("y", font.sized(np.clip(snug, 0.8 * font.size, font.size)).size))
         label_width = _LABEL_SHARE * cell_width - font.size
         n_rows = self._room_for(height, font.line * self.least_pitch)
-        needed = max(map(font.width, self.rows(n_rows).labels))
-        if needed > 1.4 * label_width:  # fewer rows of two lines beat many that are mostly cut away
+        if (
+            np.median([font.width(label) for label in self.rows(n_rows).labels]) > 1.15 * label_width
+        ):  # fewer rows of two lines beat many that are mostly cut away
             n_rows = max(self._room_for(height, 2.1 * font.line), min(n_rows, self.fewest + 2))
         rows, pitch = self.rows(n_rows), height / n_rows
         n_lines = int(np.clip(pitch / (1.04 * font.line), 1, 3))

@@ -1,22 +1,24 @@
 """Numeric ticks that are as many as fit, with labels that tell them apart."""
 
 import math
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 from matplotlib.axis import Axis
-from matplotlib.ticker import Formatter, Locator, MaxNLocator
+from matplotlib.ticker import Formatter, Locator
 
 from treeviz import wording
 from treeviz.plots.text import Font
 
 Range = tuple[float, float]
 
+_MOST_TICKS = 8
 _OVERHANG = 7.0  # points that a label may reach past the Axes' right edge
 _PROBABILITIES = (
     (1e-4, 0.001, 0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5),
-    (1e-4, 0.001, 0.01, 0.05, 0.25, 0.5),
+    (1e-4, 0.001, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5),
+    (1e-4, 0.001, 0.01, 0.05, 0.2, 0.5),
     (1e-4, 0.01, 0.1, 0.5),
     (1e-6, 0.001, 0.5),
 )
@@ -45,7 +47,9 @@ class Numbers(Formatter):
         if step <= 0 or largest == 0:
             return [wording.cell(number, self.name) for number in numbers]
         magnitude = math.floor(math.log10(step * 1.001))
-        magnitude -= abs(step / 10**magnitude - 2.5) < 0.01
+        for _ in range(3):  # down to the last digit that any tick needs
+            scaled = np.array(numbers) / 10.0**magnitude
+            magnitude -= bool(np.abs(scaled - scaled.round()).max() > 1e-3)
         if 1e-3 <= largest < 1e6:
             grouped = "" if wording.is_year(self.name, largest) else ","
             decimals = max(0, -magnitude)
@@ -64,8 +68,21 @@ class Probabilities(Formatter):
         return percent_tick((1 + math.tanh(x / 2)) / 2)
 
 
+def round_ticks(low: float, high: float, whole: bool = False) -> Iterator[np.ndarray]:
+    """Ever sparser multiples of a round step; then, for a short axis, pairs of ticks as far apart as may be."""
+    if not high > low:
+        return
+    unit = 10.0 ** math.floor(math.log10((high - low) / _MOST_TICKS))
+    steps = [max(unit * factor, 1) if whole else unit * factor for factor in (1, 2, 5, 10, 20, 50)]
+    sets = [np.arange(math.ceil(low / step - 1e-9), math.floor(high / step + 1e-9) + 1) * step for step in steps]
+    yield from (ticks for ticks in sets if 2 < len(ticks) <= _MOST_TICKS)
+    for ticks in (ticks for ticks in reversed(sets) if len(ticks) > 1):
+        yield from (ticks[[0, last]] for last in range(len(ticks) - 1, len(ticks) // 2 - 1, -1) if last)
+    yield from (ticks[:1] for ticks in reversed(sets) if len(ticks))
+
+
 class Fitted(Locator):
-    """Tries ever sparser ticks until their labels neither touch nor repeat."""
+    """Tries ever sparser ticks until their labels neither crowd nor repeat."""
 
     def __init__(
         self, font: Font, whole: bool = False, within: Range | None = None, missing_at: float | None = None
@@ -73,11 +90,8 @@ class Fitted(Locator):
         self.font, self.whole, self.missing_at = font, whole, missing_at
         self.within = within or (-np.inf, np.inf)
 
-    def candidates(self, low: float, high: float, length: float) -> Any:
-        for n_bins in range(int(np.clip(length / 34, 2, 8)), 0, -1):
-            yield MaxNLocator(n_bins, steps=[1, 2, 5, 10], integer=self.whole, min_n_ticks=min(n_bins, 2)).tick_values(
-                low, high
-            )
+    def candidates(self, low: float, high: float) -> Iterator[np.ndarray]:
+        return round_ticks(low, high, self.whole)
 
     def __call__(self) -> Sequence[float]:
         axis: Any = self.axis
@@ -86,32 +100,29 @@ class Fitted(Locator):
         length = (axis.axes.bbox.width if is_across else axis.axes.bbox.height) * 72 / axis.axes.figure.dpi
         font = self.font.sized(axis.majorTicks[0].label1.get_fontsize())
         extra = [self.missing_at] if self.missing_at is not None and low <= self.missing_at <= high else []
-        ticks: list[float] = []
-        slack = 1e-9 * (high - low)
-        first, last = max(low, self.within[0]) - slack, min(high, self.within[1]) + slack
-        for candidate in self.candidates(low, high, length):
-            ticks = [tick for tick in candidate if first <= tick <= last and not (self.whole and tick % 1)]
+        lone: list[float] = []
+        for candidate in self.candidates(max(low, self.within[0]), min(high, self.within[1])):
+            ticks = candidate.tolist()
             labels = axis.get_major_formatter().format_ticks(ticks + extra)
             places = (np.array(ticks + extra) - low) / (high - low) * length
             halves = np.array([font.width(label) if is_across else font.line for label in labels]) / 2
             limit = (places - halves)[-1] - font.size / 2 if extra else length + _OVERHANG
             n_kept = int(np.sum((places + halves)[: len(ticks)] <= limit))
-            ticks, gaps = ticks[:n_kept], np.diff(places[:n_kept]) - (halves[1:n_kept] + halves[: max(n_kept - 1, 0)])
-            if (gaps >= font.size * 0.7).all() and len(set(labels[:n_kept])) == n_kept:
-                return ticks + extra
-        return ticks[:1] + extra
+            gaps = (places - halves)[1:n_kept] - (places + halves)[: max(n_kept - 1, 0)]
+            if n_kept > 1 and (gaps >= 0.9 * font.size).all() and len(set(labels[:n_kept])) == n_kept:
+                return ticks[:n_kept] + extra
+            lone = ticks[: min(n_kept, 1)] or lone
+        return lone + extra
 
 
 class FittedOdds(Fitted):
-    def candidates(self, low: float, high: float, length: float) -> Any:
+    def candidates(self, low: float, high: float) -> Iterator[np.ndarray]:
         ends = (1 + np.tanh(np.array([low, high]) / 2)) / 2
         ladders = [np.unique(np.r_[half, 1 - np.array(half)]) for half in _PROBABILITIES]
-        even = list(super().candidates(ends[0], ends[1], length))
-        for shares in even if high - low < 2.5 else ladders:  # on a short stretch, log-odds are nearly linear
+        even = list(round_ticks(*ends))
+        for shares in even if high - low < 2 else ladders + even:  # on a short stretch, log-odds are nearly linear
             shares = shares[(shares > 0) & (shares < 1) & (shares >= ends[0]) & (shares <= ends[1])]
-            if len(shares) > 1:
-                yield np.log(shares) - np.log1p(-shares)
-        yield from super().candidates(low, high, length)
+            yield np.log(shares) - np.log1p(-shares)
 
 
 def number_axis(

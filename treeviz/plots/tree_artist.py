@@ -99,14 +99,14 @@ class TreeArtist(Artist):
                 (label[0] + 4 * (self.options.is_horizontal and label[0] > 0), label[1])
             ), self._oriented(cards[slot].size)
 
-        gap = (0.55 * font.size, (2.2 if self.options.is_horizontal else 1.7) * font.size)
+        gap = (0.55 * font.size, (2.2 if self.options.is_horizontal else 1.25) * font.size)
         limit = np.inf if self.options.max_depth is None else self.options.max_depth
         planner = Planner(shape.left, describer.sizes, measure, gap, room, limit, shape.depth)
         return cards, planner, planner.plan(describer.path)
 
     def _build(self, cards: Cards, planner: Planner, layout: Layout) -> Iterator[Artist]:
         (breadth, length), n_gaps = planner.room, max(len(layout.box_depths) - 1, 1)
-        gap = planner.gap[1] + np.clip((length - planner.length(layout)) / n_gaps, 0, 2.5 * planner.gap[1])
+        gap = planner.gap[1] + np.clip((length - planner.length(layout)) / n_gaps, 0, 3.5 * planner.gap[1])
         used = planner.length(layout) + (gap - planner.gap[1]) * (len(layout.box_depths) - 1)
         steps = np.array(layout.label_depths) + layout.box_depths + gap
         box_starts = max(length - used, 0) / 3 + np.cumsum(steps) - steps + layout.label_depths
@@ -135,8 +135,8 @@ class TreeArtist(Artist):
                 corners = [
                     (here, start),
                     (here, first),
-                    (here, middle + gap / 6),
-                    (there, middle - gap / 6),
+                    (here, middle),
+                    (there, middle),
                     (there, last),
                     (there, end),
                 ]

@@ -65,17 +65,17 @@ class Describer:
         lines = []
         for target in self.targets[:_MOST_VALUES]:
             value = float(graph._value_of(target)[node])
-            text = self.amount(value) if graph._is_additive else words.value(value, graph._unit)
+            text = self.amount(value) if graph._is_additive else words.level(value, 10 * self._range, graph._unit)
             lines.append(text if len(self.targets) == 1 else f"{words.target(target)}: {text}")
         return lines
 
     def amount(self, value: float) -> str:
-        is_noise = abs(value) < 1e-12 * self._largest
+        is_noise = abs(value) < 1e-6 * self._range  # a booster's root is 0, but for float32 rounding
         return self.look.words.amounts([0.0 if is_noise else value], self.graph._unit)[0]
 
     @cached_property
-    def _largest(self) -> float:
-        return float(np.abs(self.values).max())
+    def _range(self) -> float:
+        return float(np.ptp(self.values))
 
     def step(self, start: int, end: int) -> str:
         change = float(self.values[end] - self.values[start])

@@ -94,12 +94,12 @@ class Words:
         return style.format(number, x=number) if "{" in style else style % number
 
     def level(self, number: float, step: float, unit: str = "") -> str:
-        """A value with enough digits to show changes of that size."""
-        if self.formatter(unit) or not abs(number) > 1e-12 * step or step == 0:
-            return self.value(number if abs(number) > 1e-12 * step else 0.0, unit)
-        if 1e-3 <= step < 1e6:
-            return ("−" if number < 0 else "") + _beside(abs(number), step)
-        return wording.number(number, int(min(max(3 + math.log10(abs(number) / step), 3), 15)))
+        """A value to three digits, or with as many more as it takes to show changes of the size `step`."""
+        number = number if abs(number) > 1e-12 * step else 0.0
+        if self.formatter(unit) or number == 0 or step <= 1e-13 * abs(number):
+            return self.value(number, unit)
+        extra = math.floor(math.log10(abs(number))) - math.floor(math.log10(step))
+        return wording.number(number, 3 + max(extra, 0))
 
     def amounts(self, numbers: Sequence[float], unit: str = "", *, signed: bool = True) -> list[str]:
         """A column of amounts with equal decimals, none of which reads "+0"."""
@@ -116,8 +116,9 @@ class Words:
 def _beside(size: float, largest: float) -> str:
     if size == 0 or not 1e-3 <= largest < 1e6:
         return wording.number(size)
-    decimals = max(0, 2 - math.floor(math.log10(largest)))
-    return f"{size:,.{decimals}f}" if round(size, decimals) else wording.number(size, 1)
+    decimals = 2 - math.floor(math.log10(largest))
+    rounded = round(size, decimals)
+    return f"{rounded:,.{max(decimals, 0)}f}" if rounded else wording.number(size, 1)
 
 
 def capital(text: str) -> str:
