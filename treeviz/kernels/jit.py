@@ -31,12 +31,12 @@ OutCube = Annotated[np.ndarray, array(np.float64, 3, written=True)]
 OutHypercube = Annotated[np.ndarray, array(np.float64, 4, written=True)]
 
 # Sums may be reordered into vector lanes, but NaN must keep its meaning: it marks a missing value.
-_OPTIONS = {"error_model": "numpy", "fastmath": {"contract", "reassoc", "nsz"}}
+_OPTIONS = {"no_cfunc_wrapper": True, "error_model": "numpy", "fastmath": {"contract", "reassoc", "nsz"}}
 
 
 def helper(function: Function) -> Function:
     """Mark a function that only kernels call."""
-    return cast(Function, numba.njit(forceinline=True, **_OPTIONS)(function))
+    return cast(Function, numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function))
 
 
 def kernel(function: Function) -> Function:
