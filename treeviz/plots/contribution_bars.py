@@ -102,16 +102,7 @@ class _Waterfall(RowChart):
             zorder=3,
         )
         ax.plot(self.ends[1:], [n_rows - 1], "o", color=look.ink, markersize=6.5, zorder=3)
-        ax.hlines(
-            range(n_rows),
-            0,
-            1,
-            transform=ax.get_yaxis_transform(),
-            color=look.grey,
-            alpha=0.3,
-            linewidth=0.5,
-            zorder=0.6,
-        )
+        self.guides(n_rows)
         ax.update_datalim([(end, 0) for end in widened(levels.min(), levels.max())])
 
 

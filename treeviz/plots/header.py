@@ -94,6 +94,10 @@ class Header:
         legend, noted, titled = (part + gap if part else 0.0 for part, gap in zip(parts, (3, 3, 7), strict=True))
         return legend, noted, titled
 
+    def is_cut(self, font: Font, width: float, height: float, extra: Sequence[str]) -> bool:
+        labels = self._legend_grid(_small(font), width, height)[1] if self.entries else []
+        return any("…" in text for text in (*labels, *self._texts(font, width, height, extra)))
+
     def place(self, font: Font, left: float, width: float, height: float, extra: Sequence[str]) -> None:
         """`left` is where the lines start, in points from the Axes' left edge."""
         ax, small = self.ax, _small(font)
@@ -117,8 +121,9 @@ class Header:
             self._spacer, inset = Beside(ax, on_top=True), ax.inset_axes((0, 1, 1, 0.01))
             inset.set(axes_locator=self._spacer, navigate=False, in_layout=False)
             inset.set_axis_off()
+            inset.xaxis.set_visible(False)  # else its unseen ticks would decide the height
         if self._spacer is not None:
-            self._spacer.end = max(legend_height + note_height, 0.01)
+            self._spacer.end = legend_height + note_height + 2
 
     def _add_legend(self, font: Font, left: float, width: float, height: float) -> None:
         n_columns, labels = self._legend_grid(font, width, height)

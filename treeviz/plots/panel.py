@@ -17,9 +17,10 @@ from matplotlib.transforms import Bbox
 from treeviz.plots.header import Header
 from treeviz.plots.look import Look
 from treeviz.plots.text import SMALLEST, Font
+from treeviz.plots.ticks import Fitted
 
 _EMS_ACROSS, _EMS_DOWN = 26, 18  # the least room that a plot needs
-_EDGE = 2.0  # points kept free at the figure's edge
+_EDGES = (2.0, 8.0)  # points kept free at the figure's edge, with a layout engine's padding and without
 _SMALLEST_SHARE = 0.25  # of its place, that an Axes keeps
 
 
@@ -153,7 +154,9 @@ class Panel(Artist):
             return slot
         figure: Any = self.ax.figure
         point = figure.dpi / 72
-        left, bottom, right, top = figure.bbox.padded(-_EDGE * point).extents
+        left, bottom, right, top = figure.bbox.padded(
+            -_EDGES[figure.figure.get_layout_engine() is None] * point
+        ).extents
         for other in figure.axes:
             box = other.get_position(original=True).transformed(other.figure.transSubfigure)
             if other is self.ax or not other.get_visible():
@@ -194,11 +197,13 @@ class Panel(Artist):
         )  # type: ignore[union-attr]
 
         left, bottom, right, start = slot.x0, slot.y0, slot.x1 - self.content.right_column(font) * point, slot.x0
+        if isinstance(locator := ax.xaxis.get_major_locator(), Fitted):
+            locator.overhang = Fitted.overhang + self.content.right_column(font)
         notes: Sequence[str] = ()
         self._header_height = 0.0
         for attempt in range(6):
             header = sum(self.header.heights(font, (end - start) / point, cell_height, notes))
-            header = max(header, self.leader._header_height if self.leader else 0)
+            header += self.leader._header_height if self.leader else 0
             # After the first rounds things may only shrink, so the loop ends.
             self._header_height = header if attempt < 3 else max(header, self._header_height)
             top = max(slot.y1 - self._header_height * point, bottom + _SMALLEST_SHARE * (slot.y1 - bottom))
@@ -217,6 +222,13 @@ class Panel(Artist):
             ):
                 break
         start = before[3]
+        wide, narrow = (self.header.heights(font, (end - x) / point, cell_height, notes) for x in (start, box.x0))
+        if (
+            wide == narrow
+            and not self.header.title
+            and not self.header.is_cut(font, (end - box.x0) / point, cell_height, notes)
+        ):
+            start = box.x0
         self.header.place(font, (start - box.x0) / point, (end - start) / point, cell_height, notes)
         for artist in self.header.artists():
             artist.set_in_layout(not self.followers)

@@ -269,6 +269,7 @@ class _Dots(RowChart):
     def draw(self, n_rows: int, thickness: float) -> None:
         ax, result, order, places = self.ax, self.result, self._order(n_rows), np.arange(n_rows)
         cells = result._effects.cell_of[order]
+        self.guides(n_rows)
         for style, position in zip(self.styles, self.shown, strict=True):
             if self.options.kind != "individual":
                 ax.plot(self.average[order, position], places, **style)

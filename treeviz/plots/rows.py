@@ -90,7 +90,7 @@ class RowChart(Redrawn):
             n_rows = max(self._room_for(height, 2.1 * font.line), min(n_rows, self.fewest + 2))
         rows, pitch = self.rows(n_rows), height / n_rows
         n_lines = int(np.clip(pitch / (1.04 * font.line), 1, 3))
-        stride = int(np.ceil(font.line / pitch - 0.05))
+        stride = max(1, int(np.ceil(font.line / pitch - 0.05)))
         thickness = round(min(0.72, _THICKEST_BAR / pitch), 1) or 0.1
         labels = font.fit_all(rows.labels, label_width, n_lines)[::stride]
         if self._drawn != (n_rows, thickness, labels, font):
@@ -125,6 +125,13 @@ class RowChart(Redrawn):
                     in_layout=False,
                     **own.literal,
                 )
+
+    def guides(self, n_rows: int) -> None:
+        """Faint lines that lead the eye from each label to its marks."""
+        across = self.ax.get_yaxis_transform()
+        self.ax.hlines(
+            range(n_rows), 0, 1, transform=across, color=self.look.grey, alpha=0.3, linewidth=0.5, zorder=0.6
+        )
 
     def zero_line(self) -> None:
         self.ax.axvline(0, color=self.look.ink, linewidth=0.8, zorder=2.5)

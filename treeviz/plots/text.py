@@ -106,11 +106,10 @@ class Font:
         for group in (group for group in alike.values() if len(group) > 1):
             keep = len(os.path.commonprefix(group))
             fitted.update({text: self.fit(text, width, n_lines, keep) for text in group})
-        counts, seen = Counter(fitted.values()), Counter[str]()
-        for text, short in fitted.items():
-            if counts[short] > 1:
-                seen[short] += 1
-                fitted[text] = self.fit(f"{text} #{seen[short]}", width, n_lines)
+        counts = Counter(fitted.values())
+        for number, text in enumerate([text for text, short in fitted.items() if counts[short] > 1], 1):
+            mark = f" #{number}"
+            fitted[text] = self.fit(text, width - self.width(mark), n_lines) + mark
         return [fitted[text] for text in texts]
 
 

@@ -14,7 +14,6 @@ from treeviz.plots.text import Font
 Range = tuple[float, float]
 
 _MOST_TICKS = 8
-_OVERHANG = 7.0  # points that a label may reach past the Axes' right edge
 _PROBABILITIES = (
     (1e-4, 0.001, 0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5),
     (1e-4, 0.001, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5),
@@ -84,6 +83,8 @@ def round_ticks(low: float, high: float, whole: bool = False) -> Iterator[np.nda
 class Fitted(Locator):
     """Tries ever sparser ticks until their labels neither crowd nor repeat."""
 
+    overhang = 8.0  # points that a label may reach past the Axes' end
+
     def __init__(
         self, font: Font, whole: bool = False, within: Range | None = None, missing_at: float | None = None
     ) -> None:
@@ -106,7 +107,7 @@ class Fitted(Locator):
             labels = axis.get_major_formatter().format_ticks(ticks + extra)
             places = (np.array(ticks + extra) - low) / (high - low) * length
             halves = np.array([font.width(label) if is_across else font.line for label in labels]) / 2
-            limit = (places - halves)[-1] - font.size / 2 if extra else length + _OVERHANG
+            limit = (places - halves)[-1] - font.size / 2 if extra else length + self.overhang
             n_kept = int(np.sum((places + halves)[: len(ticks)] <= limit))
             gaps = (places - halves)[1:n_kept] - (places + halves)[: max(n_kept - 1, 0)]
             if n_kept > 1 and (gaps >= 0.9 * font.size).all() and len(set(labels[:n_kept])) == n_kept:

@@ -77,7 +77,7 @@ class TreeArtist(Artist):
         compact = float(np.clip(min(room) / 38, SMALLEST, 0.85 * full.size)) if full.size > 8 else full.size
         is_small = describer.n_leaves[0] <= _MOST_LEAVES_SHOWN_WHOLE or (self.options.max_depth or 99) <= 7
         sizes = np.unique([*np.linspace(SMALLEST, full.size, 4), compact])[::-1] if is_small else []
-        chart_ems = (16, 12, 9) if self.charts else (0,)
+        chart_ems = (18, 14, 11) if self.charts else (0,)
         for size, ems in (
             (size, ems) for ems in chart_ems for size in sizes if size >= compact or ems == chart_ems[-1]
         ):

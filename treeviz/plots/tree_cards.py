@@ -62,16 +62,17 @@ class Describer:
             best = int(graph._values[node].argmax())
             share = graph._values[node, best]
             return [f"{words.target(self.targets[best])} {min(share, 0.99 if share < 1 - 1e-9 else 1):.0%}"]
-        lines = []
+        lines, noise = [], 1e-15 if node else 1e-6  # a booster's root is often 0, but for float32 rounding
         for target in self.targets[:_MOST_VALUES]:
             value = float(graph._value_of(target)[node])
-            text = self.amount(value) if graph._is_additive else words.level(value, 10 * self._range, graph._unit)
+            text = (
+                self.amount(value, noise) if graph._is_additive else words.level(value, 10 * self._range, graph._unit)
+            )
             lines.append(text if len(self.targets) == 1 else f"{words.target(target)}: {text}")
         return lines
 
-    def amount(self, value: float) -> str:
-        is_noise = abs(value) < 1e-6 * self._range  # a booster's root is 0, but for float32 rounding
-        return self.look.words.amounts([0.0 if is_noise else value], self.graph._unit)[0]
+    def amount(self, value: float, noise: float = 1e-15) -> str:
+        return self.look.words.amounts([value * (abs(value) > noise * self._range)], self.graph._unit)[0]
 
     @cached_property
     def _range(self) -> float:
@@ -176,13 +177,17 @@ class Cards:
         )
         if has_chart:
             lines += [(text, small) for text in values] * on_path + details[: describer.impurity]
-            return Card(label, label_font, lines, (self.chart_width, 0.46 * self.chart_width + small.line), pad)
+            return Card(label, label_font, lines, (self.chart_width, self._chart_height + small.line), pad)
         return Card(label, label_font, lines + [(text, small) for text in values] + details, (0, 0), pad)
+
+    @property
+    def _chart_height(self) -> float:
+        return 0.36 * self.chart_width
 
     def _leaf_chart(self) -> tuple[float, float]:
         if self.describer.graph._shows_classes:
             return 3.5 * self.font.size, 0.75 * self.font.size
-        return (3.5 * self.font.size, 0.3 * self.chart_width) if self.chart_width else (0.0, 0.0)
+        return (3.5 * self.font.size, 0.7 * self._chart_height) if self.chart_width else (0.0, 0.0)
 
     def _shortened(self, text: str) -> str:
         name, _, number = text.rpartition(" ")

@@ -4,6 +4,7 @@ from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.patches import Patch
 
@@ -128,6 +129,8 @@ def _notes(describer: Describer, artist: TreeArtist) -> list[str]:
     else:
         measure = words.measure(graph._targets, graph._unit)
         notes.append(f"Boxes: what this tree adds to {measure}" if graph._is_additive else f"Boxes: {measure}")
+    if graph._rows is not None and not np.array_equal(graph._n, graph._weight):
+        notes.append("Values are from fitting, row counts from the table given")
     if graph._rows is not None and graph._row is not None:
         of_class = f" in share of {words.target(describer.followed)}" if graph._shows_classes else ""
         notes.append(f"Bold path: row {row_name(graph._rows.index[graph._row])}, with each step's change{of_class}")

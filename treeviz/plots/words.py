@@ -95,7 +95,7 @@ class Words:
 
     def level(self, number: float, step: float, unit: str = "") -> str:
         """A value to three digits, or with as many more as it takes to show changes of the size `step`."""
-        number = number if abs(number) > 1e-12 * step else 0.0
+        number = number if abs(number) > 1e-15 * step else 0.0
         if self.formatter(unit) or number == 0 or step <= 1e-13 * abs(number):
             return self.value(number, unit)
         extra = math.floor(math.log10(abs(number))) - math.floor(math.log10(step))
