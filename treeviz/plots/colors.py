@@ -45,7 +45,7 @@ def default_palette(n_colors: int, paper: Any) -> list[RGB]:
     if n_colors > len(CLASSES):
         return read_palette("husl", n_colors, ())
     is_dark = luminance(paper) < 0.2
-    return [mix(color, "white", 0.3 if is_dark and luminance(color) < 0.2 else 0) for color in CLASSES[:n_colors]]
+    return [mix(color, "white", max(0.0, 0.4 - 2 * luminance(color)) * is_dark) for color in CLASSES[:n_colors]]
 
 
 def read_palette(palette: Any, n_colors: int, labels: Sequence[Any]) -> list[RGB]:

@@ -13,7 +13,7 @@ from treeviz.plots.panel import Panel
 from treeviz.plots.rows import Folding, RowChart, Rows
 from treeviz.plots.span import widened
 from treeviz.plots.ticks import number_axis, odds_axis
-from treeviz.plots.words import Words, capital, row_name
+from treeviz.plots.words import Words, capital, row_name, value_in_words
 
 DEFAULT_TOP = 12
 _MOST_TARGETS = 12
@@ -28,19 +28,10 @@ def contribution_label(result: Contributions, words: Words, prefix: str = "") ->
     return capital(f"{prefix}{method_name(result)} {link} {words.measure(result._targets, result._unit)}")
 
 
-def _with_values(result: Contributions, order: np.ndarray, words: Words, n_labels: int) -> list[str]:
-    """`feature = value` for one row."""
-    labels = []
-    for name in (result._features[position] for position in order[:n_labels]):
-        values = result._data.of(name)
-        if values is None:
-            labels.append(words.feature(name))
-        elif values.isna().iloc[0]:
-            labels.append(f"{words.feature(name)} is missing")
-        else:
-            text = wording.label(values.iloc[0]) if values.dtype == "category" else wording.cell(values.iloc[0], name)
-            labels.append(f"{words.feature(name)} = {text}")
-    return labels
+def _values_in_words(result: Contributions, order: np.ndarray) -> dict[int, str]:
+    """For one row, what follows each feature's name. Some of a Pipeline's own columns have no value to show."""
+    columns = ((name, result._data.of(name)) for name in (result._features[position] for position in order))
+    return {k: value_in_words(values, 0, name) for k, (name, values) in enumerate(columns) if values is not None}
 
 
 def draw_waterfall(
@@ -68,7 +59,8 @@ class _Waterfall(RowChart):
         words = self.look.words
         order = np.argsort(-np.abs(result._values[0, 0]), kind="stable")
         self.amounts, self.unit, self.bar_kws = result._values[0, 0, order], result._unit, bar_kws
-        self.labels = _with_values(result, order, words, self.folding.most)
+        self.labels = [words.feature(result._features[position]) for position in order[: self.folding.most]]
+        self.values = _values_in_words(result, order[: self.folding.most])
         self.ends = float(result.base[0]), float(result.prediction[0])
         self.end_labels = ["Average", "Prediction"]
         if result._responses is not None:  # the raw scale alone would say little
@@ -80,7 +72,9 @@ class _Waterfall(RowChart):
         words, amounts = self.look.words, self.folding.sums(self.amounts, n_rows - 2)
         first, last = (words.level(end, np.abs(amounts).max(), self.unit) for end in self.ends)
         labels = [self.end_labels[0], *self.folding.labels(self.labels, n_rows - 2), self.end_labels[1]]
-        return Rows(labels, [first, *words.amounts(amounts.tolist(), self.unit), last], frozenset((0, n_rows - 1)))
+        values = {k + 1: text for k, text in self.values.items() if k < self.folding.n_own(n_rows - 2)}
+        column = [first, *words.amounts(amounts.tolist(), self.unit), last]
+        return Rows(labels, column, frozenset((0, n_rows - 1)), values=values)
 
     def draw(self, n_rows: int, thickness: float) -> None:
         ax, look, amounts = self.ax, self.look, self.folding.sums(self.amounts, n_rows - 2)
@@ -152,19 +146,14 @@ class _Bars(RowChart):
             result._unit,
             bar_kws,
         )
-        if len(result._index) == 1:
-            self.labels = _with_values(result, order, words, self.most)
-        else:
-            self.labels = [words.feature(result._features[position]) for position in order[: self.most]]
+        self.labels = [words.feature(result._features[position]) for position in order[: self.most]]
+        self.rows_values = _values_in_words(result, order[: self.most]) if len(result._index) == 1 else {}
 
     def rows(self, n_rows: int) -> Rows:
-        labels, values = self.folding.labels(self.labels, n_rows), self.folding.sums(self.values, n_rows)
-        return Rows(
-            labels,
-            self.look.words.amounts(values[:, 0].tolist(), self.unit, signed=self.signed)
-            if len(self.fills) == 1
-            else [],
-        )
+        totals = self.folding.sums(self.values, n_rows)[:, 0].tolist()
+        column = self.look.words.amounts(totals, self.unit, signed=self.signed) if len(self.fills) == 1 else []
+        values = {k: text for k, text in self.rows_values.items() if k < self.folding.n_own(n_rows)}
+        return Rows(self.folding.labels(self.labels, n_rows), column, values=values)
 
     def draw(self, n_rows: int, thickness: float) -> None:
         values = self.folding.sums(self.values, n_rows)

@@ -1,6 +1,7 @@
 """The title, note and legend above a plot."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -12,16 +13,23 @@ from matplotlib.text import Text
 from matplotlib.transforms import Affine2D, Bbox, ScaledTranslation, Transform
 
 from treeviz.plots.look import Look
-from treeviz.plots.text import Font
+from treeviz.plots.text import SMALLEST, Font
 
 Entry = tuple[Artist, str]
 
 _HANDLE, _HANDLE_GAP, _COLUMN_GAP, _ROW_GAP = 1.4, 0.45, 1.1, 0.2  # in ems
+_GAP = 3.0  # points
+_MOST_SHARE = 0.15  # of the room's height
+
+
+def figure_of(ax: Axes) -> Any:
+    """The Figure or SubFigure, which an Axes that is drawn in always has."""
+    return ax.figure
 
 
 def points_from(ax: Axes, x: float, y: float) -> Transform:
     """Points, counted from a place given in fractions of the Axes."""
-    return Affine2D().scale(1 / 72) + ax.figure.dpi_scale_trans + ScaledTranslation(x, y, ax.transAxes)  # type: ignore[union-attr]
+    return Affine2D().scale(1 / 72) + figure_of(ax).dpi_scale_trans + ScaledTranslation(x, y, ax.transAxes)
 
 
 def dot(color: Any, marker: str = "o", **properties: Any) -> Line2D:
@@ -44,6 +52,35 @@ class Beside:
         return Bbox.from_extents(*extents).transformed(figure.transSubfigure.inverted())
 
 
+@dataclass(frozen=True)
+class Arrangement:
+    """The header's text, fitted to a width. Heights are in points."""
+
+    font: Font
+    note: str
+    labels: list[str]
+    n_columns: int
+    title_font: Font
+    title: str
+
+    @property
+    def legend_height(self) -> float:
+        n_rows = -(-len(self.labels) // self.n_columns)
+        return n_rows * (self.font.line + _ROW_GAP * self.font.size) + _GAP * bool(n_rows)
+
+    @property
+    def below_title(self) -> float:
+        return self.legend_height + self.font.height(self.note) + _GAP * bool(self.note)
+
+    @property
+    def height(self) -> float:
+        return self.below_title + self.title_font.height(self.title) + 7 * bool(self.title)
+
+    @property
+    def is_cut(self) -> bool:
+        return any("…" in text for text in (self.note, *self.labels))
+
+
 class Header:
     def __init__(self, ax: Axes, look: Look) -> None:
         self.ax, self.look = ax, look
@@ -54,79 +91,62 @@ class Header:
         self._legend: Legend | None = None
         self._spacer: Beside | None = None
 
-    def _legend_grid(self, font: Font, width: float, height: float) -> tuple[int, list[str]]:
-        """The number of columns and the labels, which are cut if the legend would take too many rows."""
+    def arrange(self, font: Font, width: float, cell_height: float, extra: Sequence[str]) -> Arrangement:
+        """In smaller type, if it would otherwise crowd the plot."""
+        if self._legend is not None and self._legend not in self.ax.get_children():
+            self.entries, self._legend = [], None  # the user has removed or replaced it
+        title_font = font.sized(font.size * 1.2).strong
+        title = title_font.fit(self.title, width, 2) if self.title else ""
+        note = " ".join(f"{each}." for each in (*self.notes, *extra))
+        for scale in (0.9, 0.8, 0.7, 0.6):
+            small = font.sized(round(2 * scale * font.size) / 2)
+            fitted = small.fit(note, width, max(3, int(0.3 * cell_height / small.line))) if note else ""
+            made = Arrangement(small, fitted, *self._legend_grid(small, width, cell_height), title_font, title)
+            if small.size == SMALLEST or (made.below_title <= _MOST_SHARE * cell_height and not made.is_cut):
+                break
+        return made
+
+    def _legend_grid(self, font: Font, width: float, cell_height: float) -> tuple[list[str], int]:
+        """The labels, which are cut if the legend would take too many rows, and the number of columns."""
         labels = [label for _, label in self.entries]
-        most_rows = max(2, int(0.22 * height / font.line))
+        most_rows = max(3, int(0.25 * cell_height / font.line))
+        padding, n_columns = font.size * (_HANDLE + _HANDLE_GAP + _COLUMN_GAP), 1
+        width += font.size * _COLUMN_GAP  # the last column needs no gap
         for share in (1, 2, 3, 4, 6):
-            fitted = font.fit_all(
-                labels, max(width / share - font.size * (_HANDLE + _HANDLE_GAP + _COLUMN_GAP), 2 * font.size)
-            )
-            widths = [font.width(label) + font.size * (_HANDLE + _HANDLE_GAP + _COLUMN_GAP) for label in fitted]
-            n_columns = next(
-                (
-                    n
-                    for n in range(len(labels), 0, -1)
-                    if sum(max(widths[k::n]) for k in range(n)) <= width + font.size * _COLUMN_GAP
-                ),
-                1,
+            fitted = font.fit_all(labels, max(width / share - padding, 2 * font.size))
+            widths = [font.width(label) + padding for label in fitted]
+            n_columns = max(
+                (n for n in range(1, len(labels) + 1) if sum(max(widths[k::n]) for k in range(n)) <= width), default=1
             )
             if -(-len(labels) // n_columns) <= most_rows:
                 break
-        return n_columns, fitted
+        return fitted, n_columns
 
-    def _texts(self, font: Font, width: float, height: float, extra: Sequence[str]) -> tuple[str, str]:
-        title = font.sized(font.size * 1.2).strong.fit(self.title, width, 2) if self.title else ""
-        note = " ".join(f"{each}." for each in (*self.notes, *extra))
-        return title, _small(font).fit(note, width, max(3, int(0.3 * height / font.line))) if note else ""
-
-    def heights(self, font: Font, width: float, height: float, extra: Sequence[str] = ()) -> tuple[float, float, float]:
-        """Of the legend, the note and the title, each with the gap below it."""
-        if self._legend is not None and self._legend not in self.ax.get_children():
-            self.entries, self._legend = [], None  # the user has removed or replaced it
-        small, (title, note) = _small(font), self._texts(font, width, height, extra)
-        n_rows = -(-len(self.entries) // self._legend_grid(small, width, height)[0]) if self.entries else 0
-        parts = (
-            n_rows * (small.line + _ROW_GAP * small.size),
-            small.height(note),
-            font.sized(font.size * 1.2).height(title),
-        )
-        legend, noted, titled = (part + gap if part else 0.0 for part, gap in zip(parts, (3, 3, 7), strict=True))
-        return legend, noted, titled
-
-    def is_cut(self, font: Font, width: float, height: float, extra: Sequence[str]) -> bool:
-        labels = self._legend_grid(_small(font), width, height)[1] if self.entries else []
-        return any("…" in text for text in (*labels, *self._texts(font, width, height, extra)))
-
-    def place(self, font: Font, left: float, width: float, height: float, extra: Sequence[str]) -> None:
+    def place(self, made: Arrangement, left: float) -> None:
         """`left` is where the lines start, in points from the Axes' left edge."""
-        ax, small = self.ax, _small(font)
-        legend_height, note_height, _ = self.heights(font, width, height, extra)
-        title, note = self._texts(font, width, height, extra)
+        ax = self.ax
         self.clear()
         if self.entries:
-            self._add_legend(small, left, width, height)
-        if note:
-            self._note = Text(
-                left, legend_height + 3, note, color=self.look.muted, va="bottom", ha="left", **small.literal
-            )
-            self._note.set(transform=points_from(ax, 0, 1), clip_on=False)
+            self._add_legend(made, left)
+        if made.note:
+            self._note = Text(left, made.legend_height + _GAP, made.note, va="bottom", ha="left", **made.font.literal)
+            self._note.set(color=self.look.muted, transform=points_from(ax, 0, 1), clip_on=False)
             ax.add_artist(self._note)
-        if title:
-            start = left / (ax.bbox.width * 72 / ax.figure.dpi)  # type: ignore[union-attr]
-            strong = font.sized(font.size * 1.2).strong
-            ax.set_title(title, loc="left", x=start, pad=5, color=self.look.ink, **strong.literal).set_in_layout(False)
-        if self._spacer is None and legend_height + note_height:
+        if made.title:
+            start = left / (ax.bbox.width * 72 / figure_of(ax).dpi)
+            title = ax.set_title(made.title, loc="left", x=start, pad=5, color=self.look.ink, **made.title_font.literal)
+            title.set_in_layout(False)
+        if self._spacer is None and made.below_title:
             # matplotlib lifts a title above an Axes' insets, so an empty one makes room for ours.
             self._spacer, inset = Beside(ax, on_top=True), ax.inset_axes((0, 1, 1, 0.01))
             inset.set(axes_locator=self._spacer, navigate=False, in_layout=False)
             inset.set_axis_off()
             inset.xaxis.set_visible(False)  # else its unseen ticks would decide the height
         if self._spacer is not None:
-            self._spacer.end = legend_height + note_height + 2
+            self._spacer.end = made.below_title + 2
 
-    def _add_legend(self, font: Font, left: float, width: float, height: float) -> None:
-        n_columns, labels = self._legend_grid(font, width, height)
+    def _add_legend(self, made: Arrangement, left: float) -> None:
+        font, labels, n_columns = made.font, made.labels, made.n_columns
         order = [k for column in range(n_columns) for k in range(column, len(labels), n_columns)]  # it fills by column
         # A legend that was there first stays the Axes' own.
         make = self.ax.legend if self.ax.get_legend() is None else partial(Legend, self.ax)
@@ -160,7 +180,3 @@ class Header:
         for artist in self.artists():
             artist.remove()
         self._note = self._legend = None
-
-
-def _small(font: Font) -> Font:
-    return font.sized(font.size * 0.9)

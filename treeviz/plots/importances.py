@@ -113,6 +113,8 @@ def draw_importances(
         panel.header.entries = [
             (Patch(**style), names[name]) for name, style in zip(methods, chart.styles, strict=True)
         ]
+    if not result.to_frame()[methods].any(axis=None):
+        panel.header.notes.append("No feature matters to this model")
     if result._seen_rows:
         panel.header.notes.append(f"Shuffled on {result._seen_rows}")
     if n_shuffles := max((each.shape[1] for each in result.repeats.values() if each.shape[1] > 1), default=0):

@@ -14,7 +14,7 @@ from matplotlib.layout_engine import PlaceHolderLayoutEngine
 from matplotlib.text import Text
 from matplotlib.transforms import Bbox
 
-from treeviz.plots.header import Header
+from treeviz.plots.header import Header, figure_of
 from treeviz.plots.look import Look
 from treeviz.plots.text import SMALLEST, Font
 from treeviz.plots.ticks import Fitted
@@ -22,6 +22,11 @@ from treeviz.plots.ticks import Fitted
 _EMS_ACROSS, _EMS_DOWN = 26, 18  # the least room that a plot needs
 _EDGES = (2.0, 8.0)  # points kept free at the figure's edge, with a layout engine's padding and without
 _SMALLEST_SHARE = 0.25  # of its place, that an Axes keeps
+
+
+def _place_of(ax: Axes) -> Bbox:
+    """The pixels that the layout gave an Axes."""
+    return ax.get_position(original=True).transformed(figure_of(ax).transSubfigure)
 
 
 class Content:
@@ -117,7 +122,7 @@ class Panel(Artist):
         return source.get_subplotspec() if hasattr(source, "get_subplotspec") else None
 
     def get_tightbbox(self, renderer: Any = None) -> Bbox | None:
-        engine = self.ax.figure.figure.get_layout_engine()  # type: ignore[union-attr]
+        engine = figure_of(self.ax).figure.get_layout_engine()
         is_asked_by_engine = engine is not None and not isinstance(engine, PlaceHolderLayoutEngine)
         return self._wanted if is_asked_by_engine and not self.keeps_to_its_place else None
 
@@ -127,7 +132,7 @@ class Panel(Artist):
             return place
         if self._is_fitting:
             return self._position
-        figure: Any = ax.figure
+        figure = figure_of(ax)
         slot = place.transformed(figure.transSubfigure)
         if self.leader is not None:
             self.leader(self.leader.ax, renderer)
@@ -146,19 +151,19 @@ class Panel(Artist):
         labels = [(each.text.get_text(), each.text.get_fontsize()) for each in self._labels]
         ticks = [(axis.majorTicks[0].label1.get_fontsize(), axis.major.formatter) for axis in (ax.xaxis, ax.yaxis)]
         view = ax.viewLim.bounds
-        return slot.bounds, room.bounds, ax.figure.dpi, view, labels, ticks, len(self.header.artists())  # type: ignore[union-attr]
+        return slot.bounds, room.bounds, figure_of(ax).dpi, view, labels, ticks, len(self.header.artists())
 
     def _room(self, slot: Bbox) -> Bbox:
         """How far the labels may reach: to the figure's edge, or to a neighbour."""
         if self.keeps_to_its_place:
             return slot
-        figure: Any = self.ax.figure
+        figure = figure_of(self.ax)
         point = figure.dpi / 72
         left, bottom, right, top = figure.bbox.padded(
             -_EDGES[figure.figure.get_layout_engine() is None] * point
         ).extents
         for other in figure.axes:
-            box = other.get_position(original=True).transformed(other.figure.transSubfigure)
+            box = _place_of(other)
             if other is self.ax or not other.get_visible():
                 continue
             if box.x1 <= slot.x0 + 1 and box.y0 < slot.y1 and box.y1 > slot.y0:
@@ -171,68 +176,60 @@ class Panel(Artist):
 
     def _cell(self, slot: Bbox) -> tuple[float, float]:
         """The Axes' share of the figure in pixels. A layout engine does not change it, so fitting cannot oscillate."""
-        spec, figure = self.get_subplotspec(), self.ax.figure
+        spec, figure = self.get_subplotspec(), figure_of(self.ax)
         if spec is None:
             return slot.width * 1.2, slot.height * 1.2
         share, frame = (
             spec.get_position(figure),
             spec.get_topmost_subplotspec().get_gridspec().get_subplot_params(figure),
         )
-        width = share.width / (frame.right - frame.left) * figure.bbox.width  # type: ignore[union-attr]
-        height = share.height / (frame.top - frame.bottom) * figure.bbox.height  # type: ignore[union-attr]
+        width = share.width / (frame.right - frame.left) * figure.bbox.width
+        height = share.height / (frame.top - frame.bottom) * figure.bbox.height
         return min(width, 2.5 * slot.width), min(height, 2.5 * slot.height)
 
     def _fit(self, slot: Bbox, room: Bbox, renderer: Any) -> None:
-        ax, figure = self.ax, self.ax.figure
-        point = figure.dpi / 72  # type: ignore[union-attr]
+        """Labels depend on the Axes' size and its size on them, so the two are settled in a few rounds."""
+        ax, figure = self.ax, figure_of(self.ax)
+        point = figure.dpi / 72
         cell_width, cell_height = (side / point for side in self._cell(slot))
         limit = max(SMALLEST, round(2 * min(cell_width / _EMS_ACROSS, cell_height / _EMS_DOWN)) / 2)
         limit = self.look.font.size if self.look.keeps_size else limit
         font = self.look.font.sized(min(self.look.font.size, limit))
         self.size_ticks("x", font.size)
         self.size_ticks("y", font.size)
-        end = max(
-            (each.ax.get_position(original=True).transformed(figure.transSubfigure).x1 for each in self.followers),
-            default=slot.x1,
-        )  # type: ignore[union-attr]
-
-        left, bottom, right, start = slot.x0, slot.y0, slot.x1 - self.content.right_column(font) * point, slot.x0
+        column = self.content.right_column(font)
         if isinstance(locator := ax.xaxis.get_major_locator(), Fitted):
-            locator.overhang = Fitted.overhang + self.content.right_column(font)
+            locator.overhang = Fitted.overhang + column
+        end = max((_place_of(each.ax).x1 for each in self.followers), default=slot.x1)
+
+        left, bottom, right, start = slot.x0, slot.y0, slot.x1 - column * point, slot.x0
         notes: Sequence[str] = ()
-        self._header_height = 0.0
         for attempt in range(6):
-            header = sum(self.header.heights(font, (end - start) / point, cell_height, notes))
-            header += self.leader._header_height if self.leader else 0
-            # After the first rounds things may only shrink, so the loop ends.
-            self._header_height = header if attempt < 3 else max(header, self._header_height)
+            header = self.header.arrange(font, (end - start) / point, cell_height, notes)
+            height = header.height + (self.leader._header_height if self.leader else 0)
+            self._header_height = height if attempt < 3 else max(height, self._header_height)  # ends any flip-flop
             top = max(slot.y1 - self._header_height * point, bottom + _SMALLEST_SHARE * (slot.y1 - bottom))
             box = Bbox.from_extents(left, bottom, right, top)
-            self._position = box.transformed(figure.transSubfigure.inverted())  # type: ignore[union-attr]
+            self._position = box.transformed(figure.transSubfigure.inverted())
             ax.apply_aspect(self._position)
-            before = (left, bottom, right, start, notes)
+            earlier_notes, header_start = notes, start
             notes = self.content.fit(font, box.width / point, box.height / point, cell_width)
-            reach = self._fit_labels(font, limit * 1.1, box, renderer)
+            reach = self._fit_labels(font, limit * 1.1, box, slot, renderer)
             left = min(max(slot.x0, room.x0 + box.x0 - reach.x0), right - _SMALLEST_SHARE * slot.width)
             bottom = min(max(slot.y0, room.y0 + box.y0 - reach.y0), slot.y1 - 2 * _SMALLEST_SHARE * slot.height)
             right = max(min(right, room.x1 - (reach.x1 - box.x1)), left + _SMALLEST_SHARE * slot.width)
             start = max(left - (box.x0 - reach.x0), room.x0)
-            if notes == before[4] and all(
-                abs(a - b) < 0.3 * point for a, b in zip((left, bottom, right, start), before, strict=False)
-            ):
+            moves = (left - box.x0, bottom - box.y0, right - box.x1, start - header_start)
+            if notes == earlier_notes and max(map(abs, moves)) < 0.3 * point:
                 break
-        start = before[3]
-        wide, narrow = (self.header.heights(font, (end - x) / point, cell_height, notes) for x in (start, box.x0))
-        if (
-            wide == narrow
-            and not self.header.title
-            and not self.header.is_cut(font, (end - box.x0) / point, cell_height, notes)
-        ):
-            start = box.x0
-        self.header.place(font, (start - box.x0) / point, (end - start) / point, cell_height, notes)
+
+        aligned = self.header.arrange(font, (end - box.x0) / point, cell_height, notes)
+        if not header.title and (aligned.height, aligned.font, aligned.is_cut) == (header.height, header.font, False):
+            header, header_start = aligned, box.x0  # flush with the Axes, if it needs no more width than that
+        self.header.place(header, (header_start - box.x0) / point)
         for artist in self.header.artists():
             artist.set_in_layout(not self.followers)
-        self._wanted = Bbox.from_extents(slot.x0 - (box.x0 - reach.x0), slot.y0 - (box.y0 - reach.y0), slot.x1, slot.y1)
+        self._wanted = Bbox.from_extents(slot.x0 - box.x0 + reach.x0, slot.y0 - box.y0 + reach.y0, slot.x1, slot.y1)
 
     def size_ticks(self, name: Any, size: float) -> float:
         """Sets the size of an axis' tick labels, unless the user has since set their own. Returns the size in force."""
@@ -244,9 +241,9 @@ class Panel(Artist):
         self._tick_sizes[name] = size
         return size
 
-    def _fit_labels(self, font: Font, limit: float, box: Bbox, renderer: Any) -> Bbox:
+    def _fit_labels(self, font: Font, limit: float, box: Bbox, slot: Bbox, renderer: Any) -> Bbox:
         """Returns how far the Axes reaches with its labels."""
-        ax, point = self.ax, self.ax.figure.dpi / 72  # type: ignore[union-attr]
+        ax, point = self.ax, figure_of(self.ax).dpi / 72
         if not ax.axison:
             return box
         for axis in (ax.xaxis, ax.yaxis):
@@ -255,10 +252,7 @@ class Panel(Artist):
         self._labels[1].fit(font, limit, box.height / point + font.size)
         side = ax.yaxis.get_tightbbox(renderer)
         # A long label is centred under the Axes and its row labels together.
-        start, end = (
-            (box.x0 if side is None else min(side.x0, box.x0)),
-            box.x1 + self.content.right_column(font) * point,
-        )
+        start, end = box.x0 if side is None else min(side.x0, box.x0), slot.x1
         xlabel = self._labels[0]
         xlabel.fit(font, limit, (end - start) / point)
         half = font.sized(xlabel.size).width(xlabel.shown) * point / 2

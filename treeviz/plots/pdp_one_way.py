@@ -12,6 +12,7 @@ from matplotlib.patches import Patch
 from treeviz import wording
 from treeviz.compute import PartialDependence
 from treeviz.compute._smoothing import loess
+from treeviz.plots import colors
 from treeviz.plots.header import Entry, dot
 from treeviz.plots.look import DASHES, MARKERS, Look
 from treeviz.plots.panel import Panel
@@ -94,7 +95,8 @@ def draw_curves(result: PartialDependence, ax: Axes, look: Look, options: Option
         if options.smooth:
             weights = np.maximum(result._counts[: len(points)], 1e-3)
             own = effects.average[effects.cell_of[: len(points)], position]
-            _add_trend(ax, span, *loess(points, own[:, None], weights), color=look.ink, linewidth=1.1, zorder=4)
+            ink = look.ink if len(targets) == 1 else colors.mix(color, look.ink, 0.4)
+            _add_trend(ax, span, *loess(points, own[:, None], weights), color=ink, linewidth=1.1, zorder=4)
     if options.kind != "average":
         entries.append(
             (

@@ -23,6 +23,26 @@ class Rows:
     amounts: list[str] = field(default_factory=list)  # for the right-hand column
     strong: frozenset[int] = frozenset()
     notes: tuple[str, ...] = ()
+    values: dict[int, str] = field(default_factory=dict)  # what follows a row's label, such as "= 3"
+
+    @property
+    def whole_labels(self) -> list[str]:
+        return [f"{label} {self.values[k]}" if k in self.values else label for k, label in enumerate(self.labels)]
+
+    def fitted(self, font: Font, width: float, n_lines: int) -> list[str]:
+        """A name and its value are cut apart, so that neither is lost in the other."""
+        if not self.values:
+            return font.fit_all(self.labels, width, n_lines)
+        fitted = []
+        for k, whole in enumerate(self.whole_labels):
+            if font.width(whole) <= width or k not in self.values:
+                fitted.append(font.fit(whole, width, n_lines))
+            elif n_lines > 1:
+                fitted.append(f"{font.fit_all(self.labels, width, n_lines - 1)[k]}\n{font.fit(self.values[k], width)}")
+            else:
+                value = font.fit(self.values[k], max(width - font.width(self.labels[k] + " "), width / 2))
+                fitted.append(f"{font.fit_all(self.labels, width - font.width(' ' + value))[k]} {value}")
+        return fitted
 
 
 class Redrawn(Content):
@@ -85,14 +105,14 @@ class RowChart(Redrawn):
         label_width = _LABEL_SHARE * cell_width - font.size
         n_rows = self._room_for(height, font.line * self.least_pitch)
         if (
-            np.median([font.width(label) for label in self.rows(n_rows).labels]) > 1.15 * label_width
+            np.median([font.width(label) for label in self.rows(n_rows).whole_labels]) > 1.15 * label_width
         ):  # fewer rows of two lines beat many that are mostly cut away
-            n_rows = max(self._room_for(height, 2.1 * font.line), min(n_rows, self.fewest + 2))
+            n_rows = max(self._room_for(height, 2.1 * font.line), min(n_rows, self.fewest))
         rows, pitch = self.rows(n_rows), height / n_rows
         n_lines = int(np.clip(pitch / (1.04 * font.line), 1, 3))
         stride = max(1, int(np.ceil(font.line / pitch - 0.05)))
         thickness = round(min(0.72, _THICKEST_BAR / pitch), 1) or 0.1
-        labels = font.fit_all(rows.labels, label_width, n_lines)[::stride]
+        labels = rows.fitted(font, label_width, n_lines)[::stride]
         if self._drawn != (n_rows, thickness, labels, font):
             self._drawn = (n_rows, thickness, labels, font)
             with self.redrawing():

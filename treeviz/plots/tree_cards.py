@@ -1,6 +1,6 @@
 """What each box of a tree says, and how large that makes it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -8,11 +8,11 @@ import numpy as np
 
 from treeviz import wording
 from treeviz.compute import TreeGraph
-from treeviz.models.conditions import Condition
 from treeviz.plots import colors
 from treeviz.plots.look import Look
 from treeviz.plots.text import Font
 from treeviz.plots.tree_layout import Slot
+from treeviz.plots.words import value_in_words
 
 _CRITERIA = {"gini": "Gini", "entropy": "entropy", "log_loss": "entropy", "squared_error": "sq. error"}
 _CRITERIA |= {"friedman_mse": "sq. error", "absolute_error": "abs. error", "poisson": "deviance"}
@@ -89,12 +89,9 @@ class Describer:
         """The marked row's value of the node's feature."""
         graph = self.graph
         values = None if graph._rows is None else graph._rows.values[graph._split_of[node, 0]]
-        if values is None or node not in self.path:
+        if values is None or graph._row is None or node not in self.path:
             return None
-        value, name = values.iloc[graph._row], graph._feature(node)
-        return f"= {wording.label(value) if values.dtype == 'category' else wording.cell(value, name)}".replace(
-            "= missing", "is missing"
-        )
+        return value_in_words(values, graph._row, graph._feature(node))
 
     def details(self, node: int, role: str) -> list[str]:
         graph, lines = self.graph, []
@@ -148,7 +145,7 @@ class Cards:
         describer, node, font, small = self.describer, slot.node, self.font, self.small
         graph, on_path = describer.graph, slot.node in describer.path
         label_font = small.strong if on_path else small
-        label = self._label(graph._condition(node), label_font) if node and not slot.follows_skip else ""
+        label = self._label(node, label_font) if node and not slot.follows_skip else ""
         pad = 0.38 * font.size
         values = [self._shortened(text) for text in describer.value_lines(node)]
         if on_path and node:
@@ -197,8 +194,10 @@ class Cards:
         joined = f"{short}{':' * name.endswith(':')} {number}"
         return joined if self.font.width(joined) <= 1.2 * self.text_width else "\n".join(joined.rsplit(" ", 1))
 
-    def _label(self, condition: Condition, font: Font) -> str:
+    def _label(self, node: int, font: Font) -> str:
         """A list of categories gives up members, and then letters, to stay within three lines."""
+        graph = self.describer.graph
+        condition = graph._condition(node)
         if condition.operator in ("≤", ">", "<", "≥"):
             return font.wrap(condition.text(), max(self.text_width, font.width(condition.text().split(" or ")[0])))
         width = 1.25 * self.text_width
@@ -206,5 +205,6 @@ class Cards:
             wrapped = font.wrap(condition.text(most).replace(" more", "\u00a0more"), width)
             if wrapped.count("\n") < 3:
                 return wrapped
-        operands = tuple(font.fit_all(condition.operands[:8], width - 2 * font.size)) + condition.operands[8:]
-        return font.wrap(Condition(condition.operator, operands, condition.suffix).text(1), width)
+        known = [wording.label(label) for label in graph._splits_at(graph._shape.parent[node])[0].labels or ()]
+        short = dict(zip(known, font.fit_all(known, width - 2 * font.size), strict=True))
+        return font.wrap(replace(condition, operands=tuple(short[each] for each in condition.operands)).text(1), width)

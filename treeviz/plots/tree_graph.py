@@ -4,11 +4,10 @@ from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
-import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.patches import Patch
 
-from treeviz import compute
+from treeviz import compute, wording
 from treeviz.compute import TreeGraph
 from treeviz.compute import _checks as checks
 from treeviz.plots.arguments import axes_or_current, result_from
@@ -130,7 +129,7 @@ def _notes(describer: Describer, artist: TreeArtist) -> list[str]:
         measure = words.measure(graph._targets, graph._unit)
         notes.append(f"Boxes: what this tree adds to {measure}" if graph._is_additive else f"Boxes: {measure}")
     if graph._rows is not None and not np.array_equal(graph._n, graph._weight):
-        notes.append("Values are from fitting, row counts from the table given")
+        notes.append(f"Counts are of the {wording.count(graph._n[0], 'row')} given")
     if graph._rows is not None and graph._row is not None:
         of_class = f" in share of {words.target(describer.followed)}" if graph._shows_classes else ""
         notes.append(f"Bold path: row {row_name(graph._rows.index[graph._row])}, with each step's change{of_class}")

@@ -5,6 +5,7 @@ from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import pandas as pd
 from matplotlib.ticker import Formatter
 
 from treeviz import wording
@@ -123,6 +124,14 @@ def _beside(size: float, largest: float) -> str:
 
 def capital(text: str) -> str:
     return text[:1].upper() + text[1:]
+
+
+def value_in_words(column: pd.Series, position: int, name: Hashable) -> str:
+    """What follows a feature's name: "= 3" or "is missing"."""
+    value = column.iloc[position]
+    if pd.isna(value):
+        return "is missing"
+    return f"= {wording.label(value) if column.dtype == 'category' else wording.cell(value, name)}"
 
 
 def row_name(label: Any) -> str:

@@ -1,0 +1,27 @@
+"""Sphinx settings."""
+
+from importlib import metadata
+
+project = "treeviz"
+release = metadata.version("treeviz")
+extensions = ["myst_parser", "sphinx.ext.autodoc", "sphinx.ext.napoleon", "sphinx_gallery.gen_gallery"]
+html_theme = "furo"
+html_title = "treeviz"
+html_show_copyright = False
+myst_heading_anchors = 2
+autodoc_typehints = "none"
+autodoc_preserve_defaults = False
+napoleon_use_param = False
+napoleon_use_ivar = True
+sphinx_gallery_conf = {
+    "examples_dirs": "../gallery",
+    "gallery_dirs": "examples",
+    "within_subsection_order": "FileNameSortKey",
+    "download_all_examples": False,
+    "write_computation_times": False,
+    "show_signature": False,
+    "abort_on_example_error": True,
+    "run_stale_examples": True,
+    "capture_repr": (),
+    "image_srcset": ["1.5x"],
+}
