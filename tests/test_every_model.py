@@ -1,14 +1,12 @@
 """Every supported kind of model against its own predict and brute force."""
 
-import re
-
 import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
-from zoo import KINDS, by_target, own_predictions, with_value
+from zoo import KINDS, assert_conditions_route, by_target, own_predictions, with_value
 
 from treeviz import compute
 from treeviz.compute._permutation import shuffles
@@ -102,23 +100,6 @@ def test_permutation_equals_brute_force(name, seed):
         close(repeats.loc[feature], [squared_loss(model, table, y, kind.task) - baseline for table in tables], kind)
 
 
-def holds(condition, X):
-    """Reads a condition as a person would."""
-    feature, operator, rest = re.fullmatch(r"(\w+) (≤|>|=|≠|in|not in|is) (.*)", condition).groups()
-    values, takes_missing = X[feature], rest.endswith(" or missing") or rest == "missing"
-    rest = rest.removesuffix(" or missing")
-    rest, exception, special = re.fullmatch(r"(.*?)(?: (or|but not) (\S+))?", rest).groups()
-    if operator == "is":
-        chosen = np.full(len(X), rest in ("present", "any value"))
-    elif operator in "≤>":
-        chosen = (values <= float(rest.replace("−", "-"))) == (operator == "≤")
-    else:
-        chosen = values.astype(str).isin(rest.strip("{}").split(", ")) == (operator in ("=", "in"))
-    if exception:
-        chosen = np.where(values == float(special), exception == "or", chosen)
-    return np.where(values.isna(), takes_missing, chosen)
-
-
 @pytest.mark.parametrize(
     "name",
     [
@@ -131,11 +112,7 @@ def holds(condition, X):
 @given(seed=seeds)
 def test_a_trees_conditions_route_the_rows_as_the_model_does(name, seed):
     model, X, _ = KINDS[name].fit(seed)
-    frame = compute.tree_graph(model, X, tree=0).to_frame().sort_values("depth")
-    reaches = {-1: np.ones(len(X), bool)}
-    for node, row in frame.iterrows():
-        reaches[node] = reaches[row.parent] & (holds(row.condition, X) if row.condition else True)
-        assert reaches[node].sum() == row.n, row.condition
+    assert_conditions_route(compute.tree_graph(model, X, tree=0).to_frame(), X)
 
 
 @every_sum

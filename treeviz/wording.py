@@ -49,8 +49,9 @@ def cell(value: Any, name: Hashable = None) -> str:
     """One value of the user's table."""
     if isinstance(value, bool | np.bool_) or not isinstance(value, int | float | np.number):
         return "missing" if value is None or value is pd.NA or value is pd.NaT else str(value)
-    digits = 6 if 1e3 <= abs(value) < 1e6 and float(value).is_integer() else 4
-    return number(float(value), digits, grouped=not is_year(name, float(value)))
+    amount = float(value)
+    digits = 6 if 1e3 <= abs(amount) < 1e6 and amount.is_integer() else 4
+    return number(amount, digits, grouped=not is_year(name, amount))
 
 
 def label(value: Any) -> str:

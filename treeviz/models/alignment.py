@@ -9,21 +9,35 @@ from typing import Any
 import numpy as np
 
 from treeviz.models.prepared import Prepared
+from treeviz.models.steps import dropped_names
 from treeviz.models.table import Table, listing
 
 
-def align(
-    prepared: Prepared, table: Table, feature_names: Sequence[Hashable] | None, argument: str
-) -> tuple[Table, list[Hashable]]:
-    """The table with the model's columns in the model's order, and what to call them."""
-    given = None if feature_names is None else _checked_names(feature_names, table.width)
+def needed_names(prepared: Prepared, table: Table) -> list[Hashable] | None:
+    """The names that the model was fitted on, less those that the table lacks and the model never reads."""
     fitted = prepared.fitted_names
+    if fitted is None or table.names is None or not prepared.steps or _is_positional(fitted, table.names):
+        return fitted
+    absent = set(fitted) - set(table.names)
+    spared = absent & dropped_names(prepared.steps[0]) if absent else absent
+    return [name for name in fitted if name not in spared]
+
+
+def align(
+    prepared: Prepared,
+    table: Table,
+    fitted: list[Hashable] | None,
+    feature_names: Sequence[Hashable] | None,
+    argument: str,
+) -> tuple[Table, list[Hashable]]:
+    """The table with the `fitted` columns in their order, and what to call them."""
+    given = None if feature_names is None else _checked_names(feature_names, table.width)
     spell = str if prepared.steps else prepared.adapter.spell
     own = table.names
     if own is None and given is not None and fitted is not None and set(map(spell, given)) >= set(map(str, fitted)):
         own = given
     if fitted is None or own is None or _is_positional(fitted, own):
-        expected = prepared.n_features
+        expected = prepared.n_features if fitted is None else len(fitted)
         if expected is not None and table.width != expected:
             raise ValueError(
                 f"{argument} has {table.width} columns but the model was fitted on {expected}; "
@@ -67,6 +81,8 @@ def default_names(prepared: Prepared, width: int) -> list[Hashable]:
 def names_without_table(prepared: Prepared, feature_names: Sequence[Hashable] | None) -> list[Hashable]:
     if feature_names is not None:
         return _checked_names(feature_names, prepared.n_features)
+    if prepared.takes_documents:
+        return ["text"]
     return default_names(prepared, prepared.n_features or 0)
 
 

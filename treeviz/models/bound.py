@@ -10,18 +10,25 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from treeviz.kernels import walk
 from treeviz.kernels.ensemble import Ensemble
 from treeviz.models.adapter import Adapter
-from treeviz.models.alignment import align, names_without_table
+from treeviz.models.alignment import align, names_without_table, needed_names
 from treeviz.models.categories import missing_markers, readable, refuse_other_kind
 from treeviz.models.lineage import Lineage, users_columns
 from treeviz.models.prepared import Prepared
 from treeviz.models.steps import is_resampler, run_step
-from treeviz.models.table import Table, is_plain_number, listing, plain_frame, read_table, read_vector, to_polars
-
-_CHECKED_ROWS = 32
-_NUMBERS_AT_ONCE = 2**21
+from treeviz.models.table import (
+    NUMBERS_AT_ONCE,
+    Table,
+    is_plain_number,
+    listing,
+    plain_frame,
+    read_documents,
+    read_table,
+    read_vector,
+    to_polars,
+)
+from treeviz.models.trust import disagreement, telling_rows, varied_rows
 
 
 class Bound:
@@ -30,7 +37,11 @@ class Bound:
     def __init__(
         self, prepared: Prepared, X: Any = None, y: Any = None, feature_names: Sequence[Hashable] | None = None
     ) -> None:
+        if prepared.is_stale:
+            raise ValueError("the model was fitted again after prepare(); prepare it again")
         self.prepared = prepared
+        self._read = read_documents if prepared.takes_documents else read_table
+        self._fitted_names = prepared.fitted_names
         self.adapter = prepared.adapter
         self.head = prepared.head
         self._feature_names = feature_names
@@ -42,7 +53,9 @@ class Bound:
             self.names = names_without_table(prepared, feature_names)
             self._trace(None)
             return
-        self.table, self.names = align(prepared, read_table(X), feature_names, "X")
+        table = self._read(X)
+        self._fitted_names = needed_names(prepared, table)
+        self.table, self.names = align(prepared, table, self._fitted_names, feature_names, "X")
         self.y = None if y is None else read_vector(y, self.table, "y")
         self._trace(self.table)
         self.verify(self.table)
@@ -53,18 +66,40 @@ class Bound:
         self.lineage: list[Lineage] = users_columns(self.names)
         self._markers: dict[int, tuple[Any, ...]] = {}
         self._encoded_labels: dict[int, tuple[Any, ...]] = {}
+        self._untouched: set[int] = set()
         if table is not None and table.is_sparse:
             self.lineage = [replace(column, sparse=True) for column in self.lineage]
         if self.prepared.steps:
-            from treeviz.models.tracing import Tracer, with_distinct_names
-
-            tracer = Tracer()
-            traced = tracer.through(self.prepared.steps, self.lineage, self.adapter.n_columns, self.adapter.names)
-            self.lineage = with_distinct_names(traced, self.names)
-            self._markers, self._encoded_labels = tracer.markers, tracer.labels
+            self.lineage = self._through_steps(self.lineage)
+        elif type(self.adapter) is Adapter:  # an unknown model may rely on the dtypes
+            self._untouched = set(range(len(self.names)))
         self._input_names = [column.name for column in self.lineage]
         if self.prepared.trees is not None and table is not None and not table.is_sparse:
+            self._refuse_other_labels(table.take([0]))
             self._note_native_markers(table)
+
+    def _through_steps(self, columns: list[Lineage]) -> list[Lineage]:
+        from treeviz.models.tracing import Tracer, with_distinct_names
+
+        if self._lacks_dropped_columns:
+            present = dict(zip(self._fitted_names or (), columns, strict=True))
+            columns = [present.get(name, Lineage(name, frozenset(), None)) for name in self.prepared.fitted_names or ()]
+        tracer = Tracer(self._markers, self._encoded_labels, self._untouched)
+        traced = tracer.through(self.prepared.steps, columns, self._sample, self.adapter.n_columns, self.adapter.names)
+        if self.prepared.takes_documents:  # one bar for the whole text would say nothing
+            traced = [replace(column, owner=None) for column in traced]
+        return with_distinct_names(traced, self.names)
+
+    @cached_property
+    def _lacks_dropped_columns(self) -> bool:
+        return self._fitted_names != self.prepared.fitted_names
+
+    @cached_property
+    def _varied_rows(self) -> np.ndarray:
+        return varied_rows(self.table)
+
+    def _sample(self) -> Any:
+        return self.as_given(self.table.take(self._varied_rows)) if self.has_rows and not self.table.is_sparse else None
 
     def _note_native_markers(self, table: Table) -> None:
         for position, categories in self.adapter.categories(self.inputs(table.take([0]))).items():
@@ -116,11 +151,13 @@ class Bound:
         """The table and the true values of `train=` or `calibration=`."""
         if not isinstance(pair, tuple | list) or len(pair) != 2:
             raise TypeError(f"{argument} must be a pair, got {type(pair).__name__}; pass {argument}=(X, y)")
-        table = read_table(pair[0], argument)
+        table = self._read(pair[0], argument)
         if self.prepared.fitted_names is None and table.names and set(table.names) == set(self.table.names or ()):
             table = replace(table, data=table.data[self.table.names], names=self.table.names)
         same_layout = table.names is None and self.table.names is None
-        table, _ = align(self.prepared, table, self._feature_names if same_layout else None, argument)
+        table, _ = align(
+            self.prepared, table, self._fitted_names, self._feature_names if same_layout else None, argument
+        )
         self.verify(table, argument)
         return table, self.head.truth(read_vector(pair[1], table, f"y of {argument}"), f"y of {argument}")
 
@@ -128,14 +165,16 @@ class Bound:
         """The table as the outermost model takes it."""
         if table.is_sparse:
             return table.data
-        frame = plain_frame(table.data, self._markers)
-        # Steps that the user wrote may need the kind of table that the user has.
-        first = self.prepared.steps[0] if self.prepared.steps else self.adapter.estimator
-        if (names := self.prepared.fitted_names) is not None:
+        frame = plain_frame(table.data, self._markers, self._untouched)
+        if self.prepared.takes_documents:
+            return frame.iloc[:, 0]
+        if (names := self._fitted_names) is not None:
             frame = frame.set_axis(names, axis=1)
+        if self._lacks_dropped_columns:
+            frame = frame.reindex(columns=self.prepared.fitted_names)
         if not self.prepared.steps and type(self.adapter) is not Adapter:
             return frame
-        if table.library == "polars" and (names is not None or not hasattr(first, "n_features_in_")):
+        if table.library == "polars" and self._untouched:  # code that the user wrote may need that kind of table
             return to_polars(frame)
         return frame.to_numpy() if table.names is None and names is None else frame
 
@@ -147,7 +186,7 @@ class Bound:
             for step in steps:
                 # An array may be the user's own, and a step with copy=False would write into it.
                 data = run_step(step, data.copy() if step is steps[0] and hasattr(data, "copy") else data)
-        except (TypeError, ValueError, KeyError) as error:
+        except Exception as error:  # the steps are anyone's code
             raise ValueError(
                 f"the Pipeline's {type(step).__name__} cannot transform these rows: {error}\n"
                 f"Pass the columns as they were for fitting.{self._gap_hint(table)}"
@@ -171,7 +210,7 @@ class Bound:
         columns = [k for k in columns if self.lineage[k].undo(np.zeros(1)) is not None and self.has_trees]
         if not columns:
             return {}
-        size = max(1, _NUMBERS_AT_ONCE // max(self.width, len(columns)))
+        size = max(1, NUMBERS_AT_ONCE // max(self.width, len(columns)))
         chunks = (table.take(slice(start, start + size)) for start in range(0, len(table), size))
         matrix = np.concatenate([self.matrix(chunk, np.array(columns)) for chunk in chunks])
         return {k: pd.Series(self.lineage[k].undo(values)) for k, values in zip(columns, matrix.T, strict=True)}
@@ -192,12 +231,14 @@ class Bound:
         gappy = [name for name, (_, column) in zip(self.names, table.data.items(), strict=True) if _odd(column).any()]
         return f" Missing or infinite values are in {listing(gappy)}." if gappy else ""
 
+    def _refuse_other_labels(self, table: Table) -> None:
+        for position, labels in self._encoded_labels.items():
+            refuse_other_kind(table.column(position).dropna().unique().tolist(), labels, self.names[position])
+
     def verify(self, table: Table, argument: str = "X") -> None:
         """Compare with the model's own predictions on some rows, among them each column's first gap."""
-        sample = table.take(_telling_rows(table))
-        if not sample.is_sparse:
-            for position, labels in self._encoded_labels.items():
-                refuse_other_kind(sample.column(position).dropna().unique().tolist(), labels, self.names[position])
+        sample = table.take(telling_rows(table))
+        self._refuse_other_labels(sample)
         matrix = self.matrix(sample) if self.has_trees else None
         with joblib.parallel_config(backend="sequential"):  # a few rows are not worth a pool, let alone a cluster
             own = self.own_response(sample)
@@ -205,26 +246,12 @@ class Bound:
             if self.head.classes is None:
                 self.head = replace(self.head, n_outputs=own.shape[1])
             return
-        raw = walk.predict(self.ensemble, matrix)
-        ours = self.head.respond(raw)
-        if own.shape != ours.shape or not self._agree(raw, ours, own):
-            gap = f" by up to {np.abs(ours - own).max():.3g}" if own.shape == ours.shape else ""
+        if gap := disagreement(self.ensemble, self.head, matrix, own, self.adapter.precision):
             raise ValueError(
                 f"the trees read from this {self.prepared.name} do not reproduce its own predictions on {argument} "
-                f"(they differ{gap}), so nothing is shown. If the model was fitted again after prepare(), prepare it "
-                "again; otherwise its class, options or library version are not supported"
+                f"(they differ by up to {gap:.3g}), so nothing is shown. If the model was fitted again after "
+                "prepare(), prepare it again; otherwise its class, options or library version are not supported"
             )
-
-    def _agree(self, raw: np.ndarray, ours: np.ndarray, own: np.ndarray) -> bool:
-        """Rounding in the library's sum is in proportion to its terms, however small the total is."""
-        precision, ensemble = self.adapter.precision, self.ensemble
-        gap = np.where((own == ours) | (np.isnan(own) & np.isnan(ours)), 0, np.abs(own - ours))
-        if (gap <= precision * np.abs(ours)).all():
-            return True
-        largest_term = np.abs(ensemble.values).max(initial=0) * np.abs(ensemble.scale) + np.abs(ensemble.base)
-        slack = precision * (largest_term + np.abs(raw))
-        moved = np.maximum(*(np.abs(self.head.respond(raw + sign * slack) - ours) for sign in (1, -1)))
-        return bool((gap <= moved + precision * np.maximum(np.abs(ours), self.head.classes is not None)).all())
 
     def players(self) -> tuple[list[Hashable], np.ndarray]:
         """Who gets credit: the user's columns, then a step's outputs; and the player of each input column.
@@ -261,19 +288,3 @@ class Bound:
 
 def _odd(column: pd.Series) -> np.ndarray:
     return np.asarray(~np.isfinite(column.to_numpy()) if is_plain_number(column.dtype) else column.isna())
-
-
-def _telling_rows(table: Table) -> np.ndarray:
-    rows = [np.linspace(0, len(table) - 1, min(len(table), _CHECKED_ROWS)).astype(np.int64)]
-    if table.is_sparse:
-        entries = np.flatnonzero(~np.isfinite(table.data.data))[:_CHECKED_ROWS]
-        rows.append(np.searchsorted(table.data.indptr, entries, side="right") - 1)
-    else:
-        is_float = np.array([is_plain_number(dtype) and dtype.kind == "f" for dtype in table.data.dtypes], bool)
-        for part in range(0, len(table), step := max(1, _NUMBERS_AT_ONCE // max(table.width, 1))):
-            numbers = table.data.iloc[part : part + step, is_float].to_numpy()
-            if not np.isfinite(numbers).all():
-                rows += [part + odd.argmax(axis=0)[odd.any(axis=0)] for odd in (np.isnan(numbers), np.isinf(numbers))]
-        others = [k for k, dtype in enumerate(table.data.dtypes) if not is_plain_number(dtype)]
-        rows += [np.flatnonzero(table.column(k).isna())[:1] for k in others]
-    return np.unique(np.concatenate(rows))

@@ -104,9 +104,9 @@ class CatBoostAdapter(Adapter):
         classes = self.estimator.classes_
         if loss in ("MultiLogloss", "MultiCrossEntropy"):
             return Head.classifier([np.arange(2)] * width, sigmoid(), paired=True)
-        if loss in ("Logloss", "CrossEntropy", "Focal") or isinstance(self.estimator, catboost.CatBoostClassifier):
-            if width == 1:
-                return Head.classifier([classes if len(classes) else np.arange(2)], sigmoid(), paired=True)
+        is_classifier = isinstance(self.estimator, catboost.CatBoostClassifier)
+        if width == 1 and (is_classifier or loss in ("Logloss", "CrossEntropy", "Focal")):
+            return Head.classifier([classes if len(classes) else np.arange(2)], sigmoid(), paired=True)
         if width > 1 and len(classes):
             return Head.classifier([classes], sigmoid() if loss == "MultiClassOneVsAll" else softmax())
         if not isinstance(self.estimator, catboost.CatBoostRegressor):
@@ -192,7 +192,10 @@ class CatBoostAdapter(Adapter):
         pool = self._pool(data)
         if self.head.classes is None:
             return np.asarray(self.estimator.predict(pool), float).reshape(data.shape[0], -1)
-        probability = np.asarray(self.estimator.predict(pool, prediction_type="Probability"), float)
+        if isinstance(self.estimator, catboost.CatBoostClassifier):
+            probability = np.asarray(self.estimator.predict_proba(pool), float)
+        else:
+            probability = np.asarray(self.estimator.predict(pool, prediction_type="Probability"), float)
         return with_complements(probability) if self.head.n_outputs > 1 else probability
 
     def own_importances(self) -> np.ndarray:

@@ -83,7 +83,7 @@ def readable(column: pd.Series, is_category: bool) -> pd.Series:
         return plain_column(column)
     places, found = pd.factorize(column)
     labels = [label.item() if isinstance(label, np.generic) else label for label in found]
-    if not is_category and not any(isinstance(label, bool) for label in labels):
+    if not is_category and not any(isinstance(label, bool | str) for label in labels):
         with suppress(TypeError, ValueError):
             numbers = np.array([*map(float, labels), np.nan])
             return pd.Series(numbers[places], column.index)
@@ -104,6 +104,11 @@ def bitsets(code_lists: Sequence[Sequence[int]]) -> np.ndarray:
     owners = np.repeat(np.arange(len(code_lists)), [len(each) for each in code_lists])
     np.bitwise_or.at(words, (owners, codes // 32), (1 << codes % 32).astype(np.uint32))
     return words
+
+
+def members(sets: np.ndarray) -> np.ndarray:
+    """(sets, codes): 1 where a row of `bitsets` holds the code."""
+    return np.unpackbits(np.ascontiguousarray(sets, "<u4").view(np.uint8), axis=1, bitorder="little")
 
 
 def set_index(is_categorical: np.ndarray) -> np.ndarray:

@@ -2,7 +2,6 @@
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
-from itertools import product
 from typing import Any
 
 import numpy as np
@@ -10,12 +9,13 @@ import pandas as pd
 
 from treeviz import wording
 from treeviz.kernels.ensemble import Tree
+from treeviz.models import rounding
 from treeviz.models.bound import Bound
-from treeviz.models.categories import Coded, is_missing
-from treeviz.models.lineage import Lineage
+from treeviz.models.categories import Coded, is_missing, members
+from treeviz.models.lineage import TRANSFORMED, Lineage, Lookup
+from treeviz.models.router import Router
 
-_HUGE = 1e30  # libraries use thresholds beyond this to split off the missing values
-_DIGITS_WITHOUT_ROWS = 6  # a float32 threshold is noise beyond that
+_MOST_LISTED_NUMBERS = 100
 
 
 @dataclass(frozen=True)
@@ -103,17 +103,19 @@ def read_splits(bound: Bound, tree: Tree, position: int, nodes: np.ndarray, saw_
     known = None
     if bound.has_rows and column.is_users and column.owner is not None:
         known = bound.values(column.owner)
-    has_gaps = saw_missing or bool(column.fills) if known is None else bool(known.isna().any())
-    if known is not None and any(not is_missing(fill.marker) for fill in column.fills):
-        has_gaps = has_gaps or bool(known.isin([fill.marker for fill in column.fills]).any())
-    router = _Router(bound, tree, position, nodes)
+    if known is None:
+        has_gaps = saw_missing or bool(column.fills)
+    else:
+        has_gaps = bool((known.isna() | known.isin([fill.marker for fill in column.fills])).any())
+    router = Router(bound, tree, position, nodes)
     labels = _labels(bound, column, position, known)
     if labels is None:
         splits = _numeric_splits(router, known)
     else:
-        goes_right = router.goes_right(np.array([*labels, None], object)[:-1])
+        goes_right = router.goes_right(np.fromiter(labels, object))
         splits = Splits(router.column.name, np.full(len(nodes), np.nan), None, tuple(labels), goes_right)
-        has_gaps = has_gaps or bool((goes_right.all(axis=1) | ~goes_right.any(axis=1)).any() and known is None)
+        is_one_sided = goes_right.all(axis=1) | ~goes_right.any(axis=1)  # so only gaps can take the other side
+        has_gaps = has_gaps or (known is None and bool(is_one_sided.any()))
     if splits.shown is not None and np.isinf(splits.shown).any():
         has_gaps = True
     return replace(splits, missing_right=router.missing_goes_right(labels is not None)) if has_gaps else splits
@@ -123,11 +125,15 @@ def _labels(bound: Bound, column: Lineage, position: int, known: pd.Series | Non
     """The categories to speak of, or None for a numeric column."""
     present = list(known.cat.categories) if known is not None and known.dtype == "category" else []
     native = bound.native_categories.get(position)
-    stored = column.labels if column.labels is not None else None if native is None else native.labels or ()
+    stored: Sequence[Any] | None = column.labels
+    if stored is None and native is not None:
+        stored = (native.labels if column.keeps_labels else None) or ()
     if stored is None:
-        if known is not None and not present and set(known.dropna().unique()[:3]) == {0, 1}:
-            return [0, 1]
-        return present or None
+        if known is None or present:
+            return present or None
+        numbers = known.dropna().unique()
+        is_encoded = any(isinstance(step, Lookup) for step in column.maps) and len(numbers) <= _MOST_LISTED_NUMBERS
+        return sorted(numbers.tolist()) if is_encoded or set(numbers[:3]) == {0, 1} else None
     if not stored and not present:
         if not bound.has_rows and not isinstance(native, Coded):
             raise ValueError(f"the model does not store the labels of column {column.name!r}; pass X, which has them")
@@ -135,7 +141,7 @@ def _labels(bound: Bound, column: Lineage, position: int, known: pd.Series | Non
     made_up = {fill.value for fill in column.fills if fill.is_made_up} - set(present)
     labels = [label for label in stored if not is_missing(label) and label not in made_up]
     # A label that the model never saw is spoken of only if X holds it.
-    return labels + [label for label in present if label not in set(labels)]
+    return list(dict.fromkeys([*labels, *present]))
 
 
 def _codes_in_use(bound: Bound, position: int, known: pd.Series | None) -> list[Any]:
@@ -145,152 +151,63 @@ def _codes_in_use(bound: Bound, position: int, known: pd.Series | None) -> list[
         made = pd.DataFrame(bound.inputs(bound.table.take(slice(0, 100_000)))).iloc[:, position]
         return sorted(made.dropna().unique().tolist())
     trees = bound.prepared.require_trees("This")[0].trees
-    listed = (
-        t.sets[t.set_index[(t.feature == position) & (t.set_index >= 0)]]
-        for t in trees
-        if t.set_index is not None and t.sets is not None
+    with_sets = [
+        (tree, tree.set_index, tree.sets) for tree in trees if tree.set_index is not None and tree.sets is not None
+    ]
+    used = (
+        members(sets[index[(tree.feature == position) & (index >= 0)]]).any(axis=0) for tree, index, sets in with_sets
     )
-    bits = (np.unpackbits(sets.view(np.uint8), axis=1, bitorder="little").any(axis=0) for sets in listed)
-    return list(range(max(np.flatnonzero(used).max(initial=0) for used in bits) + 1))
+    return list(range(max(np.flatnonzero(codes).max(initial=0) for codes in used) + 1))
 
 
-class _Router:
-    """Sends values of the user's column through the Pipeline's maps and the tree's splits."""
-
-    def __init__(self, bound: Bound, tree: Tree, position: int, nodes: np.ndarray) -> None:
-        self.adapter, self.tree, self.position, self.nodes = bound.adapter, tree, position, nodes
-        self.column = bound.lineage[position]
-        self.categories = bound.native_categories.get(position)
-        self.strict = bound.prepared.require_trees("This")[0].strict
-
-    def goes_right(self, values: np.ndarray) -> np.ndarray:
-        """(splits, values)"""
-        mapped = self.column.apply(values)
-        if self.categories is None:
-            numbers = np.array(mapped, float)
-        else:
-            numbers = self.categories.codes(pd.Series(mapped), self.column.name)
-        if self.column.sparse and self.adapter.gaps_are_missing:
-            numbers = np.where(numbers == 0, np.nan, numbers)
-        numbers = self.adapter.as_compared(numbers[:, None].copy(), np.array([self.position]))[:, 0]
-        right = numbers > self.tree.threshold[self.nodes, None]
-        if self.tree.set_index is not None and self.tree.sets is not None:
-            is_set = self.tree.set_index[self.nodes] >= 0
-            words = np.ascontiguousarray(self.tree.sets[self.tree.set_index[self.nodes[is_set]]], "<u4")
-            listed = np.pad(np.unpackbits(words.view(np.uint8), axis=1, bitorder="little"), ((0, 0), (0, 1)))
-            codes = np.where((numbers >= 0) & (numbers < listed.shape[1]), numbers, -1).astype(np.int64)
-            right[is_set] = listed[:, codes] == 0
-        return np.where(np.isnan(numbers), self.tree.missing_left[self.nodes, None] == 0, right)
-
-    def missing_goes_right(self, is_label: bool) -> np.ndarray | None:
-        fills = self.column.fills
-        if any(is_missing(fill.value) for fill in fills):
-            return None  # each row gets a value of its own
-        try:
-            marker = fills[0].marker if fills and not is_missing(fills[0].marker) else np.nan
-            if self.categories is not None and any(label is None for label in self.categories.labels or ()):
-                marker = None
-            return self.goes_right(np.array([marker], object if is_label else float))[:, 0]
-        except ValueError:  # the model takes no missing value here
-            return None
-
-
-def _numeric_splits(router: _Router, known: pd.Series | None) -> Splits:
-    stored = np.asarray(router.tree.threshold[router.nodes], float)
-    stored = np.nextafter(stored, np.inf) if router.strict else stored
-    stored = np.where(np.abs(stored) >= _HUGE, np.copysign(np.inf, stored), stored)
+def _numeric_splits(router: Router, known: pd.Series | None) -> Splits:
+    compared = np.asarray(router.tree.threshold[router.nodes], float)
+    stored = np.nextafter(compared, np.inf) if router.strict else compared
+    stored = np.where(np.abs(stored) >= rounding.HUGE, np.copysign(np.inf, stored), stored)
     is_linear = router.column.undo(stored) is not None
-    crossing = router.column.crossing(stored if is_linear else np.asarray(router.tree.threshold[router.nodes], float))
+    crossing = router.column.crossing(stored if is_linear else compared)
     if crossing is None:  # no threshold on the user's column says the same, so the step's output is shown
-        router.column = Lineage(f"{router.column.name} (transformed)", frozenset(), None, is_users=False)
-        crossing, known = (stored, True), None
+        name = str(router.column.name).removesuffix(TRANSFORMED) + TRANSFORMED
+        router.column = Lineage(name, frozenset(), None, is_users=False)
+        crossing, known, is_linear = (stored, True), None, True
     thresholds, rises = crossing
     thresholds = np.where(np.isinf(stored), stored if rises else -stored, thresholds)
     if router.column.maps:
         thresholds = _without_noise(thresholds, stored, router)
-    special = _special_value(router)
-    strict = is_linear and router.strict == rises
     if known is None or not known.notna().any():
-        digits = np.maximum(_DIGITS_WITHOUT_ROWS, _magnitude(thresholds) + 2)
-        shown = _rounded(thresholds, digits, np.round)
+        shown, strict = rounding.without_rows(thresholds), is_linear and router.strict == rises
     else:
-        markers = [fill.marker for fill in router.column.fills] + ([] if special is None else [special[0]])
-        values = np.unique(known[known.notna() & ~known.isin(markers)].to_numpy())
-        cuts = _first_larger(router, values, rises)
-        shown, strict = _shortest(thresholds, values, cuts, len(known)), False
-        if router.strict and known.isna().any() and len(values) > 1:
-            # XGBoost splits the missing values off with a finite threshold beyond all the others.
-            missing_right = router.missing_goes_right(False)
-            if missing_right is not None:
-                shown[(cuts == len(values)) & (missing_right == rises)] = np.inf
-                shown[(cuts == 0) & (missing_right != rises)] = -np.inf
+        shown, strict = _shown_for_rows(router, thresholds, rises, known), False
     finite = np.where(np.isinf(shown), np.nan, thresholds)
-    return Splits(router.column.name, finite, None, shown=shown, rises=rises, strict=strict, special=special)
+    return Splits(
+        router.column.name, finite, None, shown=shown, rises=rises, strict=strict, special=router.special_value()
+    )
 
 
-def _without_noise(thresholds: np.ndarray, stored: np.ndarray, router: _Router) -> np.ndarray:
+def _shown_for_rows(router: Router, thresholds: np.ndarray, rises: bool, known: pd.Series) -> np.ndarray:
+    special = router.special_value()
+    markers = [fill.marker for fill in router.column.fills] + ([] if special is None else [special[0]])
+    values = np.unique(known[known.notna() & ~known.isin(markers)].to_numpy())
+    cuts = router.first_larger(values, rises)
+    shown = rounding.shortest(thresholds, values, cuts, len(known))
+    if len(known) < rounding.FEW_ROWS or not known.isna().any():
+        return shown
+    missing_right = router.missing_goes_right(False)
+    if missing_right is not None:
+        # To split off the missing values, XGBoost uses a finite threshold beyond all others, and LightGBM may use 0.
+        may_isolate = router.strict | (np.abs(thresholds) < 1 / rounding.HUGE)
+        shown[may_isolate & (cuts == len(values)) & (missing_right == rises)] = np.inf
+        shown[may_isolate & (cuts == 0) & (missing_right != rises)] = -np.inf
+    return shown
+
+
+def _without_noise(thresholds: np.ndarray, stored: np.ndarray, router: Router) -> np.ndarray:
     """Undoing a scaler on a threshold that was found in float32 turns 2050 into 2049.999991."""
-    cleaned, finite = _rounded(thresholds, 12, np.round), np.isfinite(thresholds)
+    cleaned, finite = thresholds.copy(), np.isfinite(thresholds)
     nudged = router.column.undo(stored[finite] + 2e-7 * np.abs(stored[finite]))
-    if nudged is None or not router.adapter.rounds_to_float32:
-        return cleaned
-    noise, rough = np.abs(nudged - thresholds[finite]), thresholds[finite]
-    best = cleaned[finite]
-    for digits in range(11, 0, -1):
-        candidate = _rounded(rough, digits, np.round)
-        best = np.where(np.abs(candidate - rough) <= noise, candidate, best)
-    cleaned[finite] = best
+    noise = 0.0 if nudged is None or not router.adapter.rounds_to_float32 else np.abs(nudged - thresholds[finite])
+    cleaned[finite] = rounding.within(thresholds[finite], noise)
     return cleaned
-
-
-def _special_value(router: _Router) -> tuple[float, np.ndarray] | None:
-    if router.column.maps and not router.column.sparse:
-        return None
-    value = 0.0 if np.isnan(router.adapter.missing_value) else router.adapter.missing_value
-    compared = router.adapter.as_compared(np.array([[value]]), np.array([router.position]))
-    is_gap = router.column.sparse and router.adapter.gaps_are_missing and router.column.apply(np.array([value]))[0] == 0
-    return (value, router.goes_right(np.array([value]))[:, 0]) if is_gap or np.isnan(compared).all() else None
-
-
-def _first_larger(router: _Router, values: np.ndarray, rises: bool) -> np.ndarray:
-    """For each split, how many of the sorted known values go with the smaller ones, as the model sees them."""
-    mapped = np.array(router.column.apply(values), float)[:, None]
-    compared = np.nan_to_num(router.adapter.as_compared(mapped.copy(), np.array([router.position])), nan=0.0)[:, 0]
-    thresholds = router.tree.threshold[router.nodes]
-    if rises:
-        return np.searchsorted(compared, thresholds, side="right")
-    return len(values) - np.searchsorted(compared[::-1], thresholds, side="right")
-
-
-def _magnitude(values: np.ndarray) -> np.ndarray:
-    usable = np.isfinite(values) & (values != 0)
-    return np.floor(np.log10(np.abs(np.where(usable, values, 1.0)))).astype(np.int64)
-
-
-def _rounded(values: np.ndarray, digits: int | np.ndarray, rule: Any) -> np.ndarray:
-    decimals = np.clip(digits - 1 - _magnitude(values), -300, 300)
-    up, down = 10.0 ** np.maximum(decimals, 0), 10.0 ** np.maximum(-decimals, 0)
-    return np.asarray(rule(values * up / down) * down / up + 0.0)
-
-
-def _shortest(thresholds: np.ndarray, values: np.ndarray, cuts: np.ndarray, n_rows: int) -> np.ndarray:
-    """For each threshold, the number with the fewest digits that has the same known values at or below it."""
-    if values.dtype == np.float32:
-        values = values.astype(str)  # readers see 0.1, not 0.100000001
-    padded = np.r_[-np.inf, values.astype(float), np.inf]
-    low, high = padded[cuts], padded[cuts + 1]
-    # A few rows leave wide gaps, and a threshold rounded to fill one would misstate the model.
-    fewest = np.where(np.isinf(low) | np.isinf(high) | (n_rows < 20), 3, 1)
-    shown = np.where(np.isinf(thresholds), thresholds, np.nan)
-    # A threshold can sit on the first larger value, as XGBoost's do, so it is first moved into the gap.
-    inside = np.maximum(low, np.minimum(thresholds, high - np.minimum(np.abs(high), _HUGE) * 1e-14 - 1e-300))
-    if (padded[1:-1] % 1 == 0).all():
-        inside = np.floor(np.where(np.isinf(high), inside, np.minimum(inside + 1e-6, high - 1)))
-    for digits, rule in product(range(1, 16), (np.round, np.floor)):
-        candidate = _rounded(inside, digits, rule)
-        fits = np.isnan(shown) & (digits >= fewest) & (low <= candidate) & (candidate < high)
-        shown[fits] = candidate[fits]
-    return np.where(np.isnan(shown), np.where(np.isfinite(low), low, thresholds), shown)
 
 
 def columns_with_gaps(trees: Sequence[Tree]) -> set[int]:

@@ -16,7 +16,6 @@ from treeviz.kernels.ensemble import Tree
 from treeviz.models.adapter import Adapter, TreeSum, with_category_dtypes
 from treeviz.models.categories import Categories, Coded, Labelled, set_index
 from treeviz.models.head import EXP, IDENTITY, UNKNOWN, Head, Link, sigmoid, softmax, softplus, with_complements
-from treeviz.models.table import is_plain_number
 
 _ZERO = float(np.float32(1e-35))  # smaller inputs count as 0
 _CATEGORICAL, _DEFAULT_LEFT = 1, 2  # bits of `decision_type`; the next two hold the missing type
@@ -55,7 +54,7 @@ class LightGBMAdapter(Adapter):
             raise ValueError(f"treeviz does not know LightGBM's model format {header['version']}; update treeviz")
         names = booster.feature_name()
         self.n_columns = len(names)
-        self.names = None if names == [f"Column_{k}" for k in range(len(names))] else names
+        self.names = None if names == [f"Column_{k}" for k in range(len(names))] else list(names)
         self._label_lists = booster.pandas_categorical or []
         self._split_as_sets = _declared_categories(header, tail)
         self._zero_is_missing = np.zeros(len(names), bool)
@@ -137,7 +136,7 @@ class LightGBMAdapter(Adapter):
             return {}
         dtypes = data.dtypes if isinstance(data, pd.DataFrame) else []
         typed = {k for k, dtype in enumerate(dtypes) if isinstance(dtype, pd.CategoricalDtype)}
-        texts = {k for k, dtype in enumerate(dtypes) if not is_plain_number(dtype)}
+        texts = {k for k, dtype in enumerate(dtypes) if dtype.kind == "O" and _holds_text(data.iloc[:, k])}
         declared = set(self._split_as_sets)
         for columns in (declared | typed, typed, declared | texts, texts, declared):
             if len(columns) == len(self._label_lists):
@@ -155,7 +154,7 @@ class LightGBMAdapter(Adapter):
 
     def predict(self, data: Any) -> np.ndarray:
         labels = self._labels(data)
-        if labels or self.names or not sparse.issparse(data):
+        if labels or not sparse.issparse(data):
             data = with_category_dtypes(data, labels, self.names or range(data.shape[1]))
             data = data if labels or self.names else data.to_numpy()
         else:
@@ -169,6 +168,10 @@ class LightGBMAdapter(Adapter):
             return np.asarray(self.estimator.predict_proba(data))
         columns = np.asarray(predicted, float).reshape(data.shape[0], -1)
         return with_complements(columns) if self.head.paired else columns
+
+
+def _holds_text(column: pd.Series) -> bool:
+    return column.dtype != object or not any(isinstance(value, int | float) for value in column.dropna()[:1])
 
 
 def _declared_categories(header: dict[str, str], tail: str) -> list[int]:

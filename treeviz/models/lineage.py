@@ -1,5 +1,6 @@
 """Where each of the model's input columns comes from, and how to read it in the user's terms."""
 
+import re
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -12,6 +13,7 @@ import pandas as pd
 from treeviz.models.categories import is_missing
 
 ValueMap = Callable[[np.ndarray], np.ndarray]
+TRANSFORMED = " (transformed)"  # after the name of a column whose values are not the user's
 
 # Probes for a function's shape: both signs, from tiny to huge, and closely spaced around everyday sizes.
 _SIZES = np.unique(np.r_[np.logspace(-15, 18, 133), np.arange(1, 41) / 4])
@@ -40,6 +42,15 @@ class Lineage:
     @property
     def fills(self) -> list["Fill"]:
         return [step for step in self.maps if isinstance(step, Fill)]
+
+    @property
+    def title(self) -> str:
+        """The column's name inside a longer one."""
+        lookup = next((step for step in self.maps if isinstance(step, Lookup)), None)
+        if lookup is not None and lookup.other == 0 and len(lookup.outputs) == 1:
+            (label,) = lookup.outputs
+            return f"({self.name} = {'missing' if is_missing(label) else label})"
+        return str(self.name)
 
     def apply(self, values: np.ndarray) -> np.ndarray:
         with np.errstate(all="ignore"):
@@ -82,14 +93,37 @@ class Lineage:
         for smallest, largest in product((-np.inf, 0), (np.inf, 1e9, 1e6, 1e3)):
             rungs = _LADDER[(np.abs(_LADDER) <= largest) & (smallest < _LADDER)]
             with suppress(TypeError, ValueError):
-                mapped = np.asarray(self.apply(rungs), float)
-                usable = np.isfinite(mapped) & ~np.isin(rungs, [fill.marker for fill in self.fills])
+                mapped, usable = rungs, ~np.isin(rungs, [fill.marker for fill in self.fills])
+                for step in self.maps:
+                    with np.errstate(all="ignore"):
+                        mapped = np.asarray(step(mapped), float)
+                    usable &= np.isfinite(mapped)  # at each step, or an imputer would hide the log of a negative
                 return rungs[usable], mapped[usable]
         return np.empty(0), np.empty(0)
 
 
 def users_columns(names: Sequence[Hashable]) -> list[Lineage]:
     return [Lineage(name, frozenset([position]), position) for position, name in enumerate(names)]
+
+
+def all_sources(columns: Sequence[Lineage]) -> frozenset[int]:
+    return frozenset().union(*(column.sources for column in columns))
+
+
+def made_from(columns: Sequence[Lineage], names: Sequence[Hashable] | None, name: Hashable) -> Lineage:
+    """The output `name` of a step that knows its input `columns` by `names`, and may mix them."""
+    named = dict(zip(names or [column.name for column in columns], columns, strict=False))
+    if name in named:  # it keeps the credit, but its values may no longer be the user's
+        return Lineage(named[name].title + TRANSFORMED, all_sources(columns), named[name].owner, is_users=False)
+    prefixed = sorted((str(key) for key in named if "__" in str(key)), key=len, reverse=True)
+    if prefixed:
+        name = re.sub("|".join(map(re.escape, prefixed)), lambda match: named[match[0]].title, str(name))
+    return Lineage(name, all_sources(columns), sole_owner(columns), is_users=False)
+
+
+def sole_owner(columns: Sequence[Lineage]) -> int | None:
+    owners = {column.owner for column in columns}
+    return owners.pop() if len(owners) == 1 else None
 
 
 @dataclass(frozen=True)

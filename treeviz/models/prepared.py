@@ -11,7 +11,7 @@ from treeviz.kernels.ensemble import Ensemble, pack
 from treeviz.models.adapter import Adapter, TreeSum, fitted_names
 from treeviz.models.head import Link
 from treeviz.models.lineage import affine_of
-from treeviz.models.steps import flattened, thawed
+from treeviz.models.steps import flattened, reads_documents, thawed
 from treeviz.wording import count
 
 _LOG_FUNCTIONS = (np.log, np.log1p, np.log2, np.log10)
@@ -49,12 +49,21 @@ class Prepared:
     def n_features(self) -> int | None:
         return getattr(self.steps[0], "n_features_in_", None) if self.steps else self.adapter.n_columns
 
+    @property
+    def takes_documents(self) -> bool:
+        return bool(self.steps) and reads_documents(self.steps[0])
+
+    @property
+    def is_stale(self) -> bool:
+        """Fitting a search again gives it a new estimator, and leaves the old one able to predict."""
+        return _unwrap(self.original)[1] is not self.adapter.estimator
+
     def require_trees(self, purpose: str, instead: str = "") -> tuple[TreeSum, Ensemble]:
         if self.trees is None or self.ensemble is None:
-            raise ValueError(
-                f"{purpose} cannot be given for this {self.name}: it {self.adapter.refusal}. "
-                f"{instead or 'Permutation importance (pass X and y), partial dependence and calibrated intervals work.'}"
+            instead = (
+                instead or "Permutation importance (pass X and y), partial dependence and calibrated intervals work."
             )
+            raise ValueError(f"{purpose} cannot be given for this {self.name}: it {self.adapter.refusal}. {instead}")
         return self.trees, self.ensemble
 
     def own_response(self, inputs: Any) -> np.ndarray:
@@ -116,8 +125,8 @@ def _predicts_as(model: Any, wrapper: type) -> bool:
     """A subclass with a `predict` of its own is left whole."""
     if not isinstance(model, wrapper):
         return False
-    owner = next(base for base in type(model).__mro__ if "predict" in vars(base))
-    return owner.__module__.startswith(("sklearn.", "imblearn."))
+    owners = (base for base in type(model).__mro__ if {"predict", "predict_proba"} & vars(base).keys())
+    return next(owners).__module__.startswith(("sklearn.", "imblearn."))
 
 
 def _libraries(estimator: Any) -> set[str]:

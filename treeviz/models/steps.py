@@ -1,9 +1,12 @@
 """The steps of a Pipeline, as a flat list that can be run."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from typing import Any
 
-from treeviz.models.adapter import as_fitted
+import numpy as np
+import pandas as pd
+
+from treeviz.models.adapter import as_fitted, fitted_names
 
 
 def thawed(estimator: Any) -> Any:
@@ -26,6 +29,31 @@ def flattened(steps: Iterable[Any]) -> list[Any]:
 
 def is_resampler(step: Any) -> bool:
     return hasattr(step, "fit_resample")
+
+
+def reads_documents(step: Any) -> bool:
+    return hasattr(step, "build_analyzer")
+
+
+def selected_columns(step: Any, selection: Any) -> np.ndarray:
+    """The positions of the columns that a ColumnTransformer hands to one of its parts."""
+    positions = pd.Series(np.arange(step.n_features_in_), fitted_names(step))
+    keys = [selection.start, selection.stop] if isinstance(selection, slice) else np.ravel(np.array(selection, object))
+    by_name = any(isinstance(key, str) for key in keys)
+    return np.asarray(
+        (positions.loc if by_name else positions.iloc)[selection if isinstance(selection, slice) else list(keys)]
+    )
+
+
+def dropped_names(step: Any) -> set[Hashable]:
+    """The columns that a ColumnTransformer was fitted with but never reads."""
+    from sklearn.compose import ColumnTransformer
+
+    names = fitted_names(step)
+    if names is None or not isinstance(step, ColumnTransformer):
+        return set()
+    selections = (selection for _, part, selection in step.transformers_ if part != "drop")
+    return set(names) - {names[k] for selection in selections for k in selected_columns(step, selection)}
 
 
 def run_step(step: Any, data: Any) -> Any:

@@ -1,6 +1,6 @@
 """The user's table, whatever holds it, as a pandas frame or a CSR matrix."""
 
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Container, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -9,6 +9,7 @@ import pandas as pd
 from scipy import sparse
 
 Rows = slice | np.ndarray | list[int]
+NUMBERS_AT_ONCE = 2**21
 
 
 @dataclass(frozen=True)
@@ -82,6 +83,19 @@ def read_table(X: Any, argument: str = "X") -> Table:
     return table
 
 
+def read_documents(X: Any, argument: str = "X") -> Table:
+    """The input of a text vectorizer, which is one text per row, as a table of one column."""
+    if isinstance(X, pd.Series):
+        return read_table(X.to_frame(X.name or "text"), argument)
+    is_flat = np.array(X, object).ndim == 1
+    table = read_table(pd.DataFrame({"text": list(X)}) if is_flat else X, argument)
+    if table.width != 1:
+        raise ValueError(
+            f"the Pipeline reads one text per row, but {argument} has {table.width} columns; pass the texts"
+        )
+    return table
+
+
 def _wrap(X: Any, argument: str) -> Table:
     if isinstance(X, pd.Series):
         X = X.to_frame().T.infer_objects()
@@ -141,9 +155,11 @@ def is_plain_number(dtype: Any) -> bool:
     return isinstance(dtype, np.dtype) and dtype.kind in "biuf"
 
 
-def plain_frame(frame: pd.DataFrame, markers: Mapping[int, tuple[Any, ...]]) -> pd.DataFrame:
+def plain_frame(
+    frame: pd.DataFrame, markers: Mapping[int, tuple[Any, ...]], untouched: Container[int] = ()
+) -> pd.DataFrame:
     """The frame in the dtypes that every library reads alike."""
-    unusual = [position for position, dtype in enumerate(frame.dtypes) if not is_plain_number(dtype)]
+    unusual = [k for k, dtype in enumerate(frame.dtypes) if not is_plain_number(dtype) and k not in untouched]
     if unusual:
         frame = frame.copy(deep=False)
     for position in unusual:

@@ -1,9 +1,9 @@
 """Follows each of the user's columns through the steps of a Pipeline."""
 
-import threading
-import warnings
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,11 +13,26 @@ from sklearn import impute, preprocessing
 from sklearn.compose import ColumnTransformer
 from sklearn.feature_selection import SelectorMixin
 from sklearn.pipeline import FeatureUnion
+from sklearn.utils import _safe_indexing  # public, despite its name
 
-from treeviz.models.adapter import fitted_names
+from treeviz.models.adapter import as_fitted, fitted_names
 from treeviz.models.categories import is_missing, missing_markers
-from treeviz.models.lineage import Affine, Fill, IsMissing, Lineage, Lookup, affine_of
-from treeviz.models.steps import flattened, is_resampler, run_step
+from treeviz.models.lineage import (
+    Affine,
+    Fill,
+    IsMissing,
+    Lineage,
+    Lookup,
+    affine_of,
+    all_sources,
+    made_from,
+    sole_owner,
+)
+from treeviz.models.probing import MOST_PROBED_COLUMNS, probed, through_each
+from treeviz.models.steps import flattened, is_resampler, reads_documents, run_step, selected_columns
+from treeviz.models.table import Table, read_table
+
+Sample = Callable[[], Any]  # some rows of a step's input, or None; made only if the step must be probed
 
 _ENCODERS = (preprocessing.OneHotEncoder, preprocessing.OrdinalEncoder, preprocessing.TargetEncoder)
 _PER_COLUMN = (
@@ -29,8 +44,6 @@ _PER_COLUMN = (
     preprocessing.QuantileTransformer,
     preprocessing.SplineTransformer,
 )
-_MOST_PROBED_COLUMNS = 2000
-_WARNING_FILTERS = threading.RLock()  # they are global, and two threads would restore each other's
 
 
 @dataclass
@@ -39,36 +52,51 @@ class Tracer:
 
     markers: dict[int, tuple[Any, ...]] = field(default_factory=dict)
     labels: dict[int, tuple[Any, ...]] = field(default_factory=dict)
+    untouched: set[int] = field(default_factory=set)  # read by unknown steps, which may rely on their dtypes
 
     def through(
-        self, steps: Sequence[Any], columns: list[Lineage], width: int | None, names: Sequence[Hashable] | None
+        self,
+        steps: Sequence[Any],
+        columns: list[Lineage],
+        sample: Sample,
+        width: int | None = None,
+        names: Sequence[Hashable] | None = None,
     ) -> list[Lineage]:
         """`width` and `names` are what the next reader was fitted on, for a step that does not tell its outputs."""
         active = [step for step in flattened(steps) if not is_resampler(step)]
-        for step, reader in zip(active, [*active[1:], None], strict=False):
-            expected = (
-                (width, names) if reader is None else (getattr(reader, "n_features_in_", None), fitted_names(reader))
-            )
-            columns = self._step(step, columns, *expected)
+        expected = [(getattr(step, "n_features_in_", None), fitted_names(step)) for step in active[1:]]
+        for step, (own_width, own_names) in zip(active, [*expected, (width, names)], strict=False):
+            columns = self._step(step, columns, sample, own_width, own_names)
+            sample = partial(_after, step, sample)
         return columns
 
     def _step(
-        self, step: Any, columns: list[Lineage], width: int | None, names: Sequence[Hashable] | None
+        self, step: Any, columns: list[Lineage], sample: Sample, width: int | None, names: Sequence[Hashable] | None
     ) -> list[Lineage]:
         outputs = None
         if len(columns) == getattr(step, "n_features_in_", len(columns)):
-            outputs = self._known_step(step, columns)
-            if outputs is None and width in (None, len(columns)):
-                outputs = _probed(step, columns)
+            outputs = self._known_step(step, columns, sample)
+            if outputs is None and _may_keep_columns(step):
+                outputs = self._unknown_step(step, columns, sample)
         if outputs is None or width not in (None, len(outputs)):
             outputs = _mixed(step, columns, width, names)
         return outputs
 
-    def _known_step(self, step: Any, columns: list[Lineage]) -> list[Lineage] | None:
+    def _unknown_step(self, step: Any, columns: list[Lineage], sample: Sample) -> list[Lineage] | None:
+        self.untouched |= {c.owner for c in columns if c.owner is not None and c.is_users and not c.maps}
+        if not 0 < len(columns) <= MOST_PROBED_COLUMNS:
+            return None
+        rows: Table | None = None
+        with suppress(Exception):  # rows that an earlier step refuses are reported when they are verified
+            data = sample()
+            rows = read_table(data) if len(data.shape) == 2 and not sparse.issparse(data) else None
+        return probed(step, columns, fitted_names(step), rows)
+
+    def _known_step(self, step: Any, columns: list[Lineage], sample: Sample) -> list[Lineage] | None:
         if isinstance(step, ColumnTransformer):
-            return self._column_transformer(step, columns)
+            return self._column_transformer(step, columns, sample)
         if isinstance(step, FeatureUnion):
-            return self._union(step, columns)
+            return self._union(step, columns, sample)
         if isinstance(step, SelectorMixin):
             return [column for column, kept in zip(columns, step.get_support(), strict=True) if kept]
         if isinstance(step, _ENCODERS):
@@ -88,21 +116,22 @@ class Tracer:
             return _per_column(step, columns)
         return None
 
-    def _column_transformer(self, step: Any, columns: list[Lineage]) -> list[Lineage]:
+    def _column_transformer(self, step: Any, columns: list[Lineage], sample: Sample) -> list[Lineage]:
         outputs = []
         for name, transformer, selection in step.transformers_:
             span = step.output_indices_[name]
             if span.stop > span.start:
-                chosen = [columns[position] for position in _selected(step, selection)]
-                made = self.through([transformer], chosen, span.stop - span.start, None)
+                positions = selected_columns(step, selection).tolist()
+                own_sample = partial(_part_of, step, sample, positions[0] if np.isscalar(selection) else positions)
+                made = self.through([transformer], [columns[k] for k in positions], own_sample, span.stop - span.start)
                 outputs += _weighted(made, (step.transformer_weights or {}).get(name))
         return [replace(column, sparse=bool(step.sparse_output_)) for column in outputs]
 
-    def _union(self, step: Any, columns: list[Lineage]) -> list[Lineage]:
+    def _union(self, step: Any, columns: list[Lineage], sample: Sample) -> list[Lineage]:
         outputs = []
         for name, transformer in step.transformer_list:
             if not (isinstance(transformer, str) and transformer == "drop"):
-                made = self.through([transformer], columns, None, None)
+                made = self.through([transformer], columns, sample)
                 outputs += _weighted(made, (step.transformer_weights or {}).get(name))
         is_sparse = any(column.sparse for column in outputs)
         return [replace(column, sparse=is_sparse) for column in outputs]
@@ -111,7 +140,7 @@ class Tracer:
         is_simple = isinstance(step, impute.SimpleImputer)
         inputs = [str(name) for name in fitted_names(step) or (f"x{k}" for k in range(len(columns)))]
         kept = set(step.get_feature_names_out())
-        everything = frozenset().union(*(column.sources for column in columns))
+        everything = all_sources(columns)
         outputs = []
         for position, column in enumerate(columns):
             if step.missing_values is None and column.is_users and column.owner is not None:
@@ -145,13 +174,17 @@ class Tracer:
         return replace(column, labels=tuple(label for label in known if not is_missing(label)))
 
 
-def _selected(step: Any, selection: Any) -> np.ndarray:
-    """The positions of the columns that a ColumnTransformer hands to one of its parts."""
-    positions = pd.Series(np.arange(step.n_features_in_), fitted_names(step))
-    keys = [selection.start, selection.stop] if isinstance(selection, slice) else np.ravel(np.array(selection, object))
-    selection = selection if isinstance(selection, slice) else list(keys)
-    by_name = any(isinstance(key, str) for key in keys)
-    return np.asarray((positions.loc if by_name else positions.iloc)[selection])
+def _may_keep_columns(step: Any) -> bool:
+    """scikit-learn's remaining steps, such as PCA and the vectorizers, make new columns and name them."""
+    return isinstance(step, preprocessing.FunctionTransformer) or not type(step).__module__.startswith("sklearn.")
+
+
+def _after(step: Any, sample: Sample) -> Any:
+    return run_step(step, sample())
+
+
+def _part_of(step: Any, sample: Sample, positions: int | list[int]) -> Any:
+    return _safe_indexing(as_fitted(sample(), step), positions, axis=1)
 
 
 def _weighted(columns: list[Lineage], weight: float | None) -> list[Lineage]:
@@ -191,32 +224,6 @@ def _columns_of(block: Any) -> Any:
     return block.T
 
 
-@dataclass(frozen=True)
-class _Through:
-    """One output of a step that treats its columns apart, so the other inputs may hold anything."""
-
-    step: Any
-    n_inputs: int
-    output: int
-
-    def __call__(self, values: np.ndarray) -> np.ndarray:
-        numbers = np.asarray(values, float)
-        present = ~np.isnan(numbers)
-        mapped = np.full(len(numbers), np.nan)
-        if present.any():
-            inputs = np.ones((present.sum(), self.n_inputs))
-            inputs[:, self.output] = numbers[present]
-            mapped[present] = _run_on_numbers(self.step, inputs)[:, self.output]
-        return mapped
-
-
-def _run_on_numbers(step: Any, numbers: np.ndarray) -> np.ndarray:
-    # The probes are not the user's data, so warnings about them would mislead.
-    with _WARNING_FILTERS, warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
-        made = run_step(step, numbers.copy())
-    return np.asarray(made.toarray() if sparse.issparse(made) else made, float).reshape(len(numbers), -1)
-
-
 def _per_column(step: Any, columns: list[Lineage]) -> list[Lineage]:
     if isinstance(step, preprocessing.SplineTransformer):
         each = step.n_features_out_ // len(columns)
@@ -227,7 +234,7 @@ def _per_column(step: Any, columns: list[Lineage]) -> list[Lineage]:
             for column, edges in zip(columns, step.bin_edges_, strict=True)
             for name in _bin_names(column, edges[1:-1])
         ]
-    return [column.then(_Through(step, len(columns), position)) for position, column in enumerate(columns)]
+    return through_each(step, columns)
 
 
 def _bin_names(column: Lineage, cuts: np.ndarray) -> list[str]:
@@ -242,79 +249,34 @@ def _renamed(column: Lineage, name: str) -> Lineage:
     return Lineage(name, column.sources, column.owner, is_users=False)
 
 
-def _probed(step: Any, columns: list[Lineage]) -> list[Lineage] | None:
-    """Tries whether an unknown step maps each number on its own.
-
-    Probes prove nothing, so the answer is used only to name and credit columns: every output is
-    still taken to depend on every input.
-    """
-    width = len(columns)
-    if not 0 < width <= _MOST_PROBED_COLUMNS:
-        return None
-    generator = np.random.default_rng(0)
-    first, second = 10.0 ** generator.uniform(-3, 7, (2, 64, width))
-    taken = generator.random(first.shape) < 0.5
-    try:
-        made = [_run_on_numbers(step, probe) for probe in (first, second, np.where(taken, first, second))]
-    except Exception:  # it may need text, or anything else
-        return _made_dense(step, columns, first)
-    if made[0].shape != first.shape or not np.array_equal(np.where(taken, *made[:2]), made[2], equal_nan=True):
-        return None
-    everything = frozenset().union(*(column.sources for column in columns))
-    if not np.array_equal(made[0], first):
-        columns = [column.then(_Through(step, width, position)) for position, column in enumerate(columns)]
-    return [replace(column, sources=everything) for column in columns]
-
-
-def _made_dense(step: Any, columns: list[Lineage], probe: np.ndarray) -> list[Lineage] | None:
-    """The columns as they were, if the step only turns a sparse matrix into an array."""
-    try:
-        is_same = np.array_equal(step.transform(sparse.csr_matrix(probe)), probe)
-    except Exception:
-        return None
-    return [replace(column, sparse=False) for column in columns] if is_same else None
-
-
-def _label(column: Lineage) -> str:
-    """The column's name inside a longer one."""
-    lookup = next((step for step in column.maps if isinstance(step, Lookup)), None)
-    if lookup is not None and lookup.other == 0 and len(lookup.outputs) == 1:
-        (label,) = lookup.outputs
-        return f"({column.name} = {'missing' if is_missing(label) else label})"
-    return str(column.name)
-
-
 def _monomial(powers: np.ndarray, columns: list[Lineage]) -> Lineage:
     factors = [(columns[position], powers[position]) for position in np.flatnonzero(powers)]
     if powers.sum() == 1:
         return factors[0][0]
-    name = " ".join(_label(column) + (f"^{power}" if power > 1 else "") for column, power in factors) or "1"
-    return Lineage(name, frozenset().union(*(column.sources for column, _ in factors)), None, is_users=False)
+    name = " ".join(column.title + (f"^{power}" if power > 1 else "") for column, power in factors) or "1"
+    return Lineage(name, all_sources([column for column, _ in factors]), None, is_users=False)
 
 
 def _mixed(step: Any, columns: list[Lineage], width: int | None, names: Sequence[Hashable] | None) -> list[Lineage]:
-    sources = frozenset().union(*(column.sources for column in columns))
-    owners = {column.owner for column in columns}
     own_names = _output_names(step, columns)
     if own_names is not None and width in (None, len(own_names)):
         names = own_names
     elif names is None:
         names = [f"{type(step).__name__.lower()}{k}" for k in range(width or 0)]
-    # A column that leaves under the name that it came with keeps its credit.
-    owner_of = {column.name: column.owner for column in columns if column.is_users}
-    sole_owner = owners.pop() if len(owners) == 1 else None
-    is_sparse = type(step).__module__.startswith("sklearn.feature_extraction")
-    return [Lineage(name, sources, owner_of.get(name, sole_owner), is_users=False, sparse=is_sparse) for name in names]
+    if not type(step).__module__.startswith("sklearn.feature_extraction"):
+        return [made_from(columns, fitted_names(step), name) for name in names]
+    if reads_documents(step):  # a word could be mistaken for the column of that name
+        names = [f"{columns[0].name}: {word}" for word in names]
+    sources, owner = all_sources(columns), sole_owner(columns)
+    return [Lineage(name, sources, owner, is_users=False, sparse=True) for name in names]
 
 
 def _output_names(step: Any, columns: list[Lineage]) -> list[str] | None:
-    labels, fitted = [_label(column) for column in columns], fitted_names(step)
+    titles = None if fitted_names(step) else [column.title for column in columns]
     try:
-        names = [str(name) for name in step.get_feature_names_out(None if fitted else labels)]
+        return [str(name) for name in step.get_feature_names_out(titles)]
     except (AttributeError, TypeError, ValueError):
         return None
-    users_name = dict(zip(fitted or [], labels, strict=False))
-    return [users_name.get(name, name) for name in names]
 
 
 def with_distinct_names(columns: list[Lineage], taken: Sequence[Hashable]) -> list[Lineage]:

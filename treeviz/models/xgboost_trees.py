@@ -14,7 +14,7 @@ from treeviz.kernels.ensemble import Tree
 from treeviz.models import ubjson
 from treeviz.models.adapter import Adapter, TreeSum, with_category_dtypes
 from treeviz.models.categories import Categories, Coded, Labelled, bitsets
-from treeviz.models.head import EXP, IDENTITY, Head, Link, logit, sigmoid, softmax, softplus, with_complements
+from treeviz.models.head import EXP, IDENTITY, Head, Link, sigmoid, softmax, softplus, with_complements
 
 _EXPECTILE_GAP = 1e-6
 _AS_IS = ("squarederror", "squaredlogerror", "pseudohubererror", "absoluteerror", "linear")
@@ -22,6 +22,12 @@ _AS_IS = ("squarederror", "squaredlogerror", "pseudohubererror", "absoluteerror"
 
 def _step(raw: np.ndarray) -> np.ndarray:
     return (raw > 0).astype(float)
+
+
+def _float32_logit(probability: np.ndarray) -> np.ndarray:
+    """As XGBoost computes it, which loses several digits near 1."""
+    one = np.float32(1)
+    return -np.log(one / probability.astype(np.float32) - one).astype(float)
 
 
 def _stacked_expectiles(raw: np.ndarray) -> np.ndarray:
@@ -33,7 +39,7 @@ def _link_and_base(objective: str, stored: np.ndarray, version: Sequence[int]) -
     if family == "rank" or (family == "reg" and name in _AS_IS):
         return IDENTITY, stored
     if name == "logistic":
-        return sigmoid(), logit(stored)
+        return sigmoid(), _float32_logit(stored)
     if name == "logitraw":
         return sigmoid(), stored
     if name in ("poisson", "gamma", "tweedie", "cox", "aft"):
@@ -53,7 +59,7 @@ def _link_and_base(objective: str, stored: np.ndarray, version: Sequence[int]) -
 
 
 class XGBoostAdapter(Adapter):
-    precision = 2e-5  # it sums in float32
+    precision = 5e-7  # it sums in float32
     rounds_to_float32 = True
     gaps_are_missing = True
 
@@ -111,17 +117,19 @@ class XGBoostAdapter(Adapter):
         labels = {k: each.labels for k, each in self._categories.items() if each.labels is not None}
         if labels or not sparse.issparse(data):
             data = with_category_dtypes(data, labels, self.names or range(data.shape[1]))
-            data = data if labels else data.to_numpy()
+            data = data if labels or self.names else data.to_numpy()
         # For these two, predict gives class numbers or margins, not probabilities.
         from_margin = self.head.classes is not None and self._objective in ("multi:softmax", "binary:logitraw")
+        # Only what is needed is passed, as a subclass may take nothing but X.
+        options = {"validate_features": False} if self.names and sparse.issparse(data) else {}
         if not self._is_wrapper:
             types = None if labels else self._booster.feature_types
             matrix = xgboost.DMatrix(data, feature_types=types, enable_categorical=True)
             predicted = self._booster.predict(matrix, output_margin=from_margin, validate_features=False)
         elif self.head.classes is None or from_margin or not hasattr(self.estimator, "predict_proba"):
-            predicted = self.estimator.predict(data, output_margin=from_margin, validate_features=False)
+            predicted = self.estimator.predict(data, **options, **{"output_margin": True} if from_margin else {})
         else:
-            predicted = self.estimator.predict_proba(data, validate_features=False)
+            predicted = self.estimator.predict_proba(data, **options)
             predicted = predicted[:, 1] if self.head.paired and self.head.n_outputs == 1 else predicted
         columns = np.asarray(predicted, float).reshape(data.shape[0], -1)
         if from_margin:
