@@ -58,7 +58,8 @@ def conformal_rank(n_scores: int, level: float, what: str) -> int:
     if rank > n_scores:
         needed = math.ceil(round(level / (1 - level), 6))
         raise ValueError(
-            f"level={level:g} needs at least {needed:,} {what}, but there are {n_scores:,}; pass more rows or a lower level"
+            f"level={level:g} needs at least {needed:,} {what}, but there are {n_scores:,}; "
+            "pass more rows or a lower level"
         )
     return rank - 1
 
@@ -155,7 +156,8 @@ def _with_predictions(
 
 
 def _including(low: np.ndarray, high: np.ndarray, point: np.ndarray | float) -> Bounds:
-    return np.minimum(low, point), np.maximum(high, point)
+    """Bounds that are NaN, as no training row shares a leaf, become the point."""
+    return np.fmin(low, point), np.fmax(high, point)
 
 
 def adaptive(bound: Bound, predicted: np.ndarray, known: Known, level: float, seed: int, runner: Runner) -> Bounds:

@@ -10,7 +10,7 @@ import pandas as pd
 
 from treeviz import wording
 from treeviz.compute import _checks as checks
-from treeviz.compute._prepare import bind
+from treeviz.compute._prepare import bind, chosen_rows
 from treeviz.compute._result import Result, index_with_targets, target_positions
 from treeviz.compute._runner import Runner, Task, slices
 from treeviz.kernels import shapley, walk
@@ -168,10 +168,10 @@ def contributions(
     runner = Runner(n_jobs, progress)
     bound = bind(model, X, None, feature_names, n_jobs)
     require_contributions(bound, method)
-    table, targets = bound.table, bound.head.choose(target)
-    weights = checks.weights(sample_weight, table)
+    targets, weights = bound.head.choose(target), checks.weights(sample_weight, bound.table)
+    table, index = chosen_rows(bound, row)
     if row is not None:
-        table, weights = table.take([checks.position("row", row, len(table), "rows")]), None
+        weights = None
         bound.verify(table)
     names, players = bound.players()
     checks.memory(len(targets) * len(table) * len(names), max_memory, "pass fewer rows of X, one row= or one target=")
@@ -179,17 +179,11 @@ def contributions(
     values = np.empty((len(targets), len(table), len(names)))
     for rows, part, bases in explain(bound, table, method, targets, players, len(names), runner):  # noqa: B007
         values[:, rows] = part
-    is_raw = not bound.head.link.is_identity
-    responses = (
-        _responses(bound, table, runner)[[each.column for each in targets]]
-        if is_raw and bound.head.has_response
-        else None
-    )
-    data = _feature_values(bound, table)
-    scale = "raw" if is_raw else "response"
-    return Contributions(
-        method, scale, values, bases, names, table.index, targets, data, bound.head.link.unit, responses, weights
-    )
+    link, responses = bound.head.link, None
+    if not link.is_identity and bound.head.has_response:
+        responses = _responses(bound, table, runner)[[each.column for each in targets]]
+    scale, data = "response" if link.is_identity else "raw", _feature_values(bound, table)
+    return Contributions(method, scale, values, bases, names, index, targets, data, link.unit, responses, weights)
 
 
 def require_contributions(bound: Bound, method: str) -> None:

@@ -1,6 +1,6 @@
 """The values that a feature is set to, and the tables that result."""
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -62,24 +62,21 @@ def make_grid(bound: Bound, feature: int, values: pd.Series, given: Any, resolut
     distinct = numbers[np.r_[True, numbers[1:] != numbers[:-1]]] if len(numbers) else numbers
     if resolution is not None and len(distinct) > resolution:
         distinct = np.unique(numbers[np.linspace(0, len(numbers) - 1, resolution).round().astype(np.int64)])
-    return Grid(
-        name,
-        pd.Index(
-            distinct.astype(np.promote_types(distinct.dtype, np.float32)) if distinct.dtype.kind == "f" else distinct
-        ),
-        has_missing,
-    )
+    if distinct.dtype == np.float16:  # which an Index cannot hold
+        distinct = distinct.astype(np.float32)
+    return Grid(name, pd.Index(distinct), has_missing)
 
 
 def read_values(bound: Bound, feature: int, values: pd.Series, given: Any, argument: str) -> pd.Index:
     """What the user wants the feature set to, checked against its kind."""
     name = bound.names[feature]
-    if isinstance(given, str) or not isinstance(given, Iterable):
+    if isinstance(given, str) or not np.iterable(given):
         hint = "; for a number of points use grid_resolution=" * (argument == "grid")
         raise TypeError(f"{argument} must be a list of values for {name!r}, got {given!r}{hint}")
-    wanted = [np.nan if is_missing(value) else value for value in given]
-    if not wanted or any(np.ndim(value) for value in wanted[:1]):
+    wanted = list(given)
+    if not wanted or any(isinstance(value, list | tuple | np.ndarray | pd.Series) for value in wanted):
         raise ValueError(f"{argument} must be a flat list with at least one value for {name!r}")
+    wanted = [np.nan if is_missing(value) else value for value in wanted]
     if isinstance(values.dtype, pd.CategoricalDtype):
         known = dict.fromkeys([*values.cat.categories, *bound.known_labels(feature)])
         is_flag = all(isinstance(label, bool) for label in known)
@@ -107,6 +104,6 @@ def _like(table: Table, feature: int, values: pd.Index) -> pd.Series:
     if isinstance(dtype, pd.CategoricalDtype):
         labels = dict.fromkeys([*dtype.categories, *series.dropna().unique()])
         return series.astype(pd.CategoricalDtype(list(labels), dtype.ordered))
-    if dtype == object:
+    if dtype == np.dtype(object):
         return series.astype(object)
     return series.infer_objects() if dtype.kind in "biufmM" else series

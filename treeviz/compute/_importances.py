@@ -1,6 +1,6 @@
 """How much each feature matters to the model as a whole."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -10,6 +10,7 @@ import pandas as pd
 from treeviz import wording
 from treeviz.compute import _checks as checks
 from treeviz.compute._contributions import explain, require_contributions
+from treeviz.compute._impurity import impurity_importance
 from treeviz.compute._permutation import Shuffler, shuffles
 from treeviz.compute._prepare import bind
 from treeviz.compute._result import Result
@@ -17,7 +18,6 @@ from treeviz.compute._runner import Runner
 from treeviz.compute._scoring import Scorer, SquaredLoss
 from treeviz.compute._training import recognise, verified_bags
 from treeviz.kernels import walk
-from treeviz.kernels.ensemble import Tree
 from treeviz.models.alignment import find_feature
 from treeviz.models.bound import Bound
 from treeviz.models.head import Target
@@ -130,40 +130,43 @@ def importances(
         checks.memory(n_repeats * (len(bound.names) + len(bound.table) // 2), max_memory, "lower n_repeats")
         orders = shuffles(len(bound.table), n_repeats, generator)
 
-    names, players = bound.players()
-    credited = pd.Index([group_of.get(name, name) for name in names], tupleize_cols=False)
-    places, credited = credited.factorize()
-    players = places[players].astype(np.uint32)
+    credited, players = _grouped_players(bound, group_of)
     columns: dict[str, pd.Series] = {}
-    extras: dict[str, Any] = {"repeats": {}}
+    repeats: dict[str, pd.DataFrame] = {}
+    raw_impurity, loss = None, Importances._loss
     for name in methods:
         if name == "impurity":
-            shares, raw = _impurity(bound, players, len(credited))
-            columns[name], extras["raw_impurity"] = (
-                pd.Series(shares, credited),
-                pd.Series(raw, credited, name="raw_impurity"),
-            )
-            extras["_is_gain"] = bound.prepared.require_trees("This")[0].criterion is None
+            shares, raw = impurity_importance(bound.prepared.require_trees("This")[0], players, len(credited))
+            columns[name], raw_impurity = pd.Series(shares, credited), pd.Series(raw, credited, name="raw_impurity")
         elif name == "prediction_change":
-            columns[name] = pd.Series(
-                np.bincount(players, bound.adapter.own_importances() / 100, len(credited)), credited
-            )
+            shares = np.bincount(players, bound.adapter.own_importances() / 100, len(credited))
+            columns[name] = pd.Series(shares, credited)
         elif name == "shap":
             columns[name] = pd.Series(_mean_shap(bound, targets, players, len(credited), weights, runner), credited)
         else:
             narrowed = None if target is None else targets[0]
-            repeats, extras["_loss"] = _permute(bound, name, scoring, narrowed, weights, group_of, orders, runner)
-            columns[name], columns[f"{name}_std"] = repeats.mean(axis=1), repeats.std(axis=1, ddof=0)
-            extras["repeats"][name] = repeats
-    if "permutation" in methods:
-        extras["_seen_rows"] = recognise(bound, bound.table, runner)
+            repeats[name], loss = _permute(bound, name, scoring, narrowed, weights, group_of, orders, runner)
+            columns[name], columns[f"{name}_std"] = repeats[name].mean(axis=1), repeats[name].std(axis=1, ddof=0)
 
     frame = pd.concat(columns, axis=1, sort=False).rename_axis("feature")
     frame = frame.sort_values(methods, ascending=False, kind="stable")
-    extras["repeats"] = {name: _in_order(each, frame.index) for name, each in extras["repeats"].items()}
-    if "raw_impurity" in extras:
-        extras["raw_impurity"] = _in_order(extras["raw_impurity"], frame.index)
-    return Importances(frame, _targets=targets, _unit=bound.head.link.unit, **extras)
+    return Importances(
+        frame,
+        {name: _in_order(each, frame.index) for name, each in repeats.items()},
+        None if raw_impurity is None else _in_order(raw_impurity, frame.index),
+        _loss=loss,
+        _is_gain=raw_impurity is not None and bound.prepared.require_trees("This")[0].criterion is None,
+        _seen_rows=recognise(bound, bound.table, runner) if "permutation" in methods else None,
+        _targets=targets,
+        _unit=bound.head.link.unit,
+    )
+
+
+def _grouped_players(bound: Bound, group_of: dict[Hashable, Hashable]) -> tuple[pd.Index, np.ndarray]:
+    """As `Bound.players`, with each group as one player."""
+    names, players = bound.players()
+    places, credited = pd.Index([group_of.get(name, name) for name in names], tupleize_cols=False).factorize()
+    return credited, places[players].astype(np.uint32)
 
 
 def _in_order(values: Any, features: pd.Index) -> Any:
@@ -215,7 +218,7 @@ def _read_groups(bound: Bound, groups: Any) -> dict[Hashable, Hashable]:
         raise TypeError(f"groups must be a dict from a name to a list of columns, got {type(groups).__name__}")
     group_of: dict[Hashable, Hashable] = {}
     for group, members in groups.items():
-        members = [members] if np.ndim(members) == 0 and not isinstance(members, set | frozenset) else list(members)
+        members = [members] if isinstance(members, str) or not isinstance(members, Iterable) else list(members)
         if not members:
             raise ValueError(f"group {group!r} is empty; list its columns or leave it out")
         for member in members:
@@ -225,35 +228,6 @@ def _read_groups(bound: Bound, groups: Any) -> dict[Hashable, Hashable]:
     if clash := [group for group in groups if group in bound.names and group not in group_of]:
         raise ValueError(f"group {clash[0]!r} has the name of a column outside it; give the group another name")
     return group_of
-
-
-def _gains(tree: Tree) -> tuple[np.ndarray, np.ndarray]:
-    """Each split's column and its fall in total impurity."""
-    splits = np.flatnonzero(tree.left >= 0)
-    if tree.gain is not None:
-        return tree.feature[splits], tree.gain[splits]
-    total = tree.cover * tree.impurity
-    return tree.feature[splits], total[splits] - total[tree.left[splits]] - total[tree.right[splits]]
-
-
-def _impurity(bound: Bound, players: np.ndarray, n_players: int) -> tuple[np.ndarray, np.ndarray]:
-    """Shares as in scikit-learn's `feature_importances_`, and the raw amounts."""
-    model = bound.prepared.require_trees("This")[0]
-    shares, raw = np.zeros((2, n_players))
-    for position, tree in enumerate(model.trees):
-        columns, gains = _gains(tree)
-        gain = np.bincount(players[columns], gains, n_players)
-        per_row = gain if tree.gain is not None else gain / tree.cover[0]
-        if model.vote_weights is None:
-            shares, raw = shares + per_row, raw + gain
-        else:
-            shares += model.vote_weights[position] * _normalised(per_row)
-            raw += per_row * model.vote_weights[position] / model.vote_weights.sum()
-    return _normalised(shares), raw
-
-
-def _normalised(values: np.ndarray) -> np.ndarray:
-    return values / values.sum() if values.sum() > 0 else np.zeros(len(values))
 
 
 def _mean_shap(
@@ -289,7 +263,7 @@ def _permute(
         if scoring is None
         else Scorer(bound, scoring, truth, target, weights)
     )
-    if method == "oob" and isinstance(measure, Scorer) and measure.needs_model:
+    if method == "oob" and measure.needs_model:
         raise ValueError(
             "method='oob' cannot use a function that takes the whole model; pass a scorer's name or make_scorer(...)"
         )

@@ -59,7 +59,7 @@ class Intervals(Result):
         return None if covered is None else float(covered.mean())
 
     def to_frame(self) -> pd.DataFrame:
-        """One row per row of X: ``true``, ``predicted``, ``error``, ``lower``, ``upper``, ``deviation``, ``covered``."""
+        """For each row: ``true``, ``predicted``, ``error``, ``lower``, ``upper``, ``deviation`` and ``covered``."""
         predicted, lower, upper = (values.T.ravel() for values in (self._predicted, self._lower, self._upper))
         true = np.full(len(predicted), np.nan) if self._true is None else self._true.T.ravel()
         covered = self._covered
@@ -79,9 +79,8 @@ class Intervals(Result):
         level = "" if self.level is None else f" at {wording.percent(self.level)}"
         coverage = self.coverage
         held = "" if coverage is None else f", covering {wording.percent(coverage)}"
-        return f"{self.method}{level}, {wording.count(len(self._index), 'row')}{held}" + (
-            f" ({self._seen_rows})" if self._seen_rows else ""
-        )
+        seen = f" ({self._seen_rows})" if self._seen_rows else ""
+        return f"{self.method}{level}, {wording.count(len(self._index), 'row')}{held}{seen}"
 
     def _select(self, target: Any) -> "Intervals":
         kept = target_positions(self._targets, target)
@@ -170,16 +169,7 @@ def intervals(
         instead = "pass held-out rows as calibration="
         bags = verified_bags(bound, other, truth, runner, "train=", instead) if source == "train" else None
         own = bounds.Known.of(bound, other, truth, columns, bags, runner)
-        if method == "oob":
-            predicted, lower, upper = bounds.OutOfBag(bound, own, columns, level, runner)(table)
-        else:
-            predicted = runner.predict(bound, table)[:, columns]
-            if method == "adaptive":
-                lower, upper = bounds.adaptive(bound, predicted, own, level, seed, runner)
-            else:
-                lower, upper = (
-                    bounds.split(predicted, own, level) if method == "split" else bounds.venn_abers(predicted, own)
-                )
+        predicted, lower, upper = _calibrated(bound, method, own, columns, level, seed, runner)
         if true is not None and seen is None and _are_same_rows(table, true, own):
             seen = TRAINING_ROWS if source == "train" else "calibration rows"
         is_leaky = source == "calibration" and recognise(bound, other, runner) is not None
@@ -191,6 +181,20 @@ def intervals(
         )
     shown_level = None if method == "venn-abers" else level
     return Intervals(method, shown_level, predicted, lower, upper, true, table.index, targets, seen, is_leaky)
+
+
+def _calibrated(
+    bound: Bound, method: str, known: bounds.Known, columns: list[int], level: float, seed: int, runner: Runner
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The predictions, and the lower and upper bounds."""
+    if method == "oob":
+        return bounds.OutOfBag(bound, known, columns, level, runner)(bound.table)
+    predicted = runner.predict(bound, bound.table)[:, columns]
+    if method == "adaptive":
+        return predicted, *bounds.adaptive(bound, predicted, known, level, seed, runner)
+    if method == "split":
+        return predicted, *bounds.split(predicted, known, level)
+    return predicted, *bounds.venn_abers(predicted, known)
 
 
 def has_spread(bound: Bound) -> bool:

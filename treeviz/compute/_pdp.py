@@ -186,11 +186,11 @@ def pdp(
 
     rows = _curve_rows(len(bound.table), 0 if method == "ale" else n_curves, weights, seed)
     n_points = int(np.prod([len(each) for each in grids]))
-    checks.memory(n_points * len(targets) * (len(rows) + 4), max_memory, "lower grid_resolution or n_curves")
+    remedy = "lower grid_resolution or n_curves" if grid is None else "pass a shorter grid= or lower n_curves"
+    checks.memory(n_points * len(targets) * (len(rows) + 4), max_memory, remedy)
     effects = sweep.accumulated(grids[0], values[0]) if method == "ale" else sweep.partial(grids, rows)
-    if truth is not None and centered:
-        truth = truth - effects.average[effects.cell_of[0]]
     if centered:
+        truth = None if truth is None else truth - effects.average[effects.cell_of[0]]
         effects = effects.centered()
 
     places = _places(grids, values)
@@ -236,6 +236,8 @@ def _grids(sweep: Sweep, values: list[pd.Series], method: str, given: Any, resol
     if resolution is None:
         slow = None if sweep.slots is not None else _SLOW_POINTS
         resolution = _ALE_POINTS if method == "ale" else _TWO_WAY_POINTS if is_two_way else slow
+    if method == "ale" and sweep.weights is not None:  # every interval of the grid must hold some weight
+        values = [values[0][sweep.weights > 0]]
     each_given = [None] * len(values) if given is None else list(given) if is_two_way else [given]
     grids = [make_grid(sweep.bound, *each, resolution) for each in zip(sweep.features, values, each_given, strict=True)]
     return [replace(grids[0], has_missing=False)] if method == "ale" else grids

@@ -39,12 +39,12 @@ class Shuffler:
     def rises(self, groups: Sequence[Sequence[int]], measure: SquaredLoss | Scorer) -> np.ndarray:
         """(groups, repeats)"""
         rises = np.zeros((len(groups), len(self.orders)))
-        needs_model = isinstance(measure, Scorer) and measure.needs_model
-        slots = [None if needs_model else self.bound.columns_set_by(group) for group in groups]
+        slots = [None if measure.needs_model else self.bound.columns_set_by(group) for group in groups]
         fast = {position: own for position, own in enumerate(slots) if own is not None and len(own)}
-        if fast:
-            by_kernel = self._loss_rises if isinstance(measure, SquaredLoss) else self._score_falls
-            rises[list(fast)] = by_kernel(list(fast.values()), measure)
+        if fast and isinstance(measure, SquaredLoss):
+            rises[list(fast)] = self._loss_rises(list(fast.values()), measure)
+        elif fast and isinstance(measure, Scorer):
+            rises[list(fast)] = self._score_falls(list(fast.values()), measure)
         slow = [position for position, own in enumerate(slots) if own is None]
         if slow:
             rises[slow] = self._by_whole_tables([groups[position] for position in slow], measure)
@@ -73,10 +73,10 @@ class Shuffler:
             summed=True,
         )
 
-    def _loss_rises(self, slots: Sequence[np.ndarray], loss: Any) -> np.ndarray:
-        return np.asarray(sum(part for _, part in self._chunks(slots, _added_loss, loss.of_rows)).T)
+    def _loss_rises(self, slots: Sequence[np.ndarray], loss: SquaredLoss) -> np.ndarray:
+        return np.asarray(sum(part for _, part in self._chunks(slots, _added_loss, loss.of_rows))).T
 
-    def _score_falls(self, slots: Sequence[np.ndarray], scorer: Any) -> np.ndarray:
+    def _score_falls(self, slots: Sequence[np.ndarray], scorer: Scorer) -> np.ndarray:
         """A scorer needs all rows at once, so the groups take turns."""
         shape = (len(self.bound.table), len(self.bound.head.targets))
         baseline = scorer.loss(self.runner.predict(self.bound, self.bound.table, counted=self.counted))

@@ -3,10 +3,14 @@
 from collections.abc import Hashable, Sequence
 from typing import Any
 
+import pandas as pd
+
+from treeviz.compute import _checks as checks
 from treeviz.compute._result import Result
 from treeviz.compute._runner import Runner
 from treeviz.models.bound import Bound
 from treeviz.models.prepared import Prepared
+from treeviz.models.table import Table
 
 
 def prepare(model: Any, *, n_jobs: int | None = None) -> Any:
@@ -44,3 +48,11 @@ def bind(
     if X is None and needs_rows:
         raise TypeError("X is missing; pass the table of rows after the model")
     return Bound(prepared, X, y, feature_names)
+
+
+def chosen_rows(bound: Bound, row: int | None) -> tuple[Table, pd.Index]:
+    """The whole table or one row of it, and the labels, which a part of a sparse table does not keep."""
+    if row is None:
+        return bound.table, bound.table.index
+    rows = [checks.position("row", row, len(bound.table), "rows")]
+    return bound.table.take(rows), bound.table.index[rows]

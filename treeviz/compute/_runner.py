@@ -32,6 +32,8 @@ class Runner:
     def __init__(self, n_jobs: int | None = None, progress: bool | None = None) -> None:
         if n_jobs is not None and (not is_integer(n_jobs) or n_jobs == 0):
             raise ValueError(f"n_jobs must be a nonzero integer or None, got {n_jobs!r}; -1 means all cores")
+        if progress not in (None, True, False):
+            raise ValueError(f"progress={progress!r} is not known; pass True, False, or None for a bar in long work")
         self._n_jobs = n_jobs or get_active_backend()[1] or -1
         backend = get_active_backend(prefer="threads")[0]
         self._is_local = bool(getattr(backend, "uses_threads", False)) and "Dask" not in type(backend).__name__

@@ -1,9 +1,11 @@
 """The losses by which permutation importance is measured."""
 
 from dataclasses import dataclass, replace
+from numbers import Real
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from treeviz.models.bound import Bound
 from treeviz.models.head import Target
@@ -18,6 +20,7 @@ class SquaredLoss:
     row_weights: np.ndarray  # sum to 1
     column_weights: np.ndarray
     label: str
+    needs_model = False
 
     @classmethod
     def of(cls, bound: Bound, truth: np.ndarray, target: Target | None, weights: np.ndarray | None) -> "SquaredLoss":
@@ -43,47 +46,36 @@ class SquaredLoss:
 
 
 class Scorer:
-    """A scikit-learn scorer. Its standard ones are handed our predictions; any other gets the model itself."""
+    """A scikit-learn scorer. It is handed our predictions where they suffice, and else the model itself."""
 
     def __init__(
         self, bound: Bound, scoring: Any, truth: np.ndarray, target: Target | None, weights: np.ndarray | None
     ) -> None:
-        from sklearn import metrics
-
         from treeviz.compute._replay import replay
 
-        if (
-            isinstance(scoring, str)
-            and scoring not in metrics.get_scorer_names()
-            or not (isinstance(scoring, str) or callable(scoring))
-        ):
-            raise ValueError(
-                f"scoring={scoring!r} is not known; pass one name from sklearn.metrics.get_scorer_names(), "
-                "or a scorer from sklearn.metrics.make_scorer"
-            )
-        if getattr(scoring, "__module__", "").startswith("sklearn.metrics") and hasattr(scoring, "__name__"):
-            raise ValueError(
-                f"scoring={scoring.__name__} is a metric, not a scorer; wrap it in sklearn.metrics.make_scorer"
-            )
-        self._scorer = metrics.get_scorer(scoring)
-        self._bound, self._target = bound, target
+        self._scorer, self._bound, self._target = _read_scorer(scoring), bound, target
         self._rows = slice(None) if weights is None else weights > 0
-        self._options = {} if weights is None else {"sample_weight": weights[self._rows]}
-        is_standard = type(self._scorer).__module__.startswith("sklearn.")
-        self.needs_model = not is_standard or (
-            not bound.has_trees and target is None and hasattr(bound.prepared.original, "score")
-        )
+        # Weights of 0 and 1 only choose rows, which works with metrics that take no weights too.
+        kept = np.ones(1) if weights is None else weights[self._rows]
+        self._options = {} if (kept == 1).all() else {"sample_weight": kept}
+
+        asks_for = np.atleast_1d(getattr(self._scorer, "_response_method", ())).tolist()
+        is_replayable = "predict" in asks_for or "predict_proba" in asks_for
+        # Without trees there is no time to save, and the model may have a threshold of its own.
+        is_own_judge = not bound.has_trees and target is None and hasattr(bound.prepared.original, "score")
+        self.needs_model = is_own_judge or not is_replayable
         if self.needs_model and target is not None:
             raise ValueError(
                 "target= cannot narrow a scoring function that takes the whole model; leave one of them out"
             )
+
         classes = bound.head.classes
-        if target is not None:
-            self._y = truth[:, target.column] if classes is None else truth[:, target.column].astype(int)
-            classes = None if classes is None else (np.arange(2),)
-        else:
-            self._y = truth if classes is None else replay(classes).predict(truth)
-            self._y = self._y[:, 0] if self._y.ndim == 2 and self._y.shape[1] == 1 else self._y
+        if target is None:
+            self._y = replay(classes).predict(truth)
+        elif classes is None:
+            self._y = truth[:, target.column]
+        else:  # one class against the rest
+            self._y, classes = truth[:, target.column].astype(int), (np.arange(2),)
         self._replay = replay(classes)
         name = scoring.replace("_", " ") if isinstance(scoring, str) else "score"
         self.label = f"Rise in {name[4:]}" if name.startswith("neg ") else f"Fall in {name}"
@@ -93,8 +85,40 @@ class Scorer:
             predicted = predicted[:, [self._target.column]]
             if self._bound.head.classes is not None:
                 predicted = np.hstack([1 - predicted, predicted])
-        return -float(self._scorer(self._replay, predicted[self._rows], self._y[self._rows], **self._options))
+        return -self._score(self._replay, predicted[self._rows])
 
     def loss_of_model(self, table: Table) -> float:
-        rows = self._bound.as_given(table.take(self._rows))
-        return -float(self._scorer(self._bound.prepared.original, rows, self._y[self._rows], **self._options))
+        prepared, rows = self._bound.prepared, self._bound.as_given(table.take(self._rows))
+        was_array = table.names is None and prepared.fitted_names is None and isinstance(rows, pd.DataFrame)
+        return -self._score(prepared.original, rows.to_numpy() if was_array else rows)
+
+    def _score(self, model: Any, rows: Any) -> float:
+        name = self._bound.prepared.name
+        try:
+            score = self._scorer(model, rows, self._y[self._rows], **self._options)
+        except (AttributeError, TypeError, ValueError) as error:
+            reason = str(error).replace(type(model).__name__, name)
+            raise ValueError(
+                f"scoring= cannot judge this {name}: {reason}\n"
+                "Pass a scorer that suits the model, or leave scoring= out."
+            ) from error
+        if not isinstance(score, Real) or not np.isfinite(float(score)):
+            raise ValueError(
+                f"scoring= must give one number, but on these rows it gave {score!r}; pass other rows or another scorer"
+            )
+        return float(score)
+
+
+def _read_scorer(scoring: Any) -> Any:
+    from sklearn import metrics
+
+    if not callable(scoring) and not (isinstance(scoring, str) and scoring in metrics.get_scorer_names()):
+        raise ValueError(
+            f"scoring={scoring!r} is not known; pass one name from sklearn.metrics.get_scorer_names(), "
+            "or a scorer from sklearn.metrics.make_scorer"
+        )
+    if getattr(scoring, "__module__", "").startswith("sklearn.metrics") and hasattr(scoring, "__name__"):
+        raise ValueError(
+            f"scoring={scoring.__name__} is a metric, not a scorer; wrap it in sklearn.metrics.make_scorer"
+        )
+    return metrics.get_scorer(scoring)

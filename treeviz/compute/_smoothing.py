@@ -49,4 +49,6 @@ def polynomial(x: np.ndarray, y: np.ndarray, degree: int) -> tuple[np.ndarray, n
     if degree < 1:
         return x[:0], y[:0]
     at = np.linspace(x.min(), x.max(), _POINTS)
-    return at, np.polynomial.Chebyshev.fit(x, y, degree)(at)
+    # Where close values leave terms undecided, the fit falls back on the mean; `full` spares the warning.
+    curve, _ = np.polynomial.Chebyshev.fit(x, y - y.mean(), degree, full=True)
+    return at, y.mean() + curve(at)

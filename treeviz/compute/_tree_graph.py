@@ -144,7 +144,7 @@ class TreeGraph(Result):
         return to_graphviz(self)
 
     def _summary(self) -> str:
-        leaves = wording.count(np.count_nonzero(self._shape.left < 0), "leaf", "leaves")
+        leaves = wording.count(int((self._shape.left < 0).sum()), "leaf", "leaves")
         which = f"tree {self.tree} of {self._n_trees:,}, " * (self._n_trees > 1)
         return f"{which}{leaves}, depth {self._shape.depth.max()}"
 

@@ -8,7 +8,7 @@ import pandas as pd
 
 from treeviz.compute import _checks as checks
 from treeviz.compute._grid import read_values, set_features
-from treeviz.compute._prepare import bind
+from treeviz.compute._prepare import bind, chosen_rows
 from treeviz.compute._result import index_with_targets
 from treeviz.compute._runner import Runner, rows_per_chunk, slices
 from treeviz.models.alignment import find_feature
@@ -57,10 +57,9 @@ def what_if(
     runner = Runner(n_jobs, progress)
     bound = bind(model, X, None, feature_names, n_jobs)
     bound.require_response("what_if", "use pdp with scale='raw'")
-    table, targets, position = bound.table, bound.head.choose(target), find_feature(bound.names, feature)
+    targets, position = bound.head.choose(target), find_feature(bound.names, feature)
     wanted = read_values(bound, position, bound.values(position), values, "values")
-    if row is not None:
-        table = table.take([checks.position("row", row, len(table), "rows")])
+    table, labels = chosen_rows(bound, row)
     n_pairs = len(table) * len(wanted)
     checks.memory(2 * n_pairs * len(targets), max_memory, "pass fewer values, fewer rows of X or one row=")
     bound.verify(set_features(table, np.zeros(len(wanted), int), [position], [wanted]))
@@ -72,5 +71,5 @@ def what_if(
             changed = set_features(table, rows, [position], [wanted[chosen]])
             predicted[:, pairs] = runner.predict(bound, changed)[:, [each.column for each in targets]].T
             advance(len(rows))
-    index = pd.MultiIndex.from_product([table.index.to_flat_index(), wanted], names=["row", "value"])
+    index = pd.MultiIndex.from_product([labels.to_flat_index(), wanted], names=["row", "value"])
     return pd.DataFrame({"predicted": predicted.ravel()}, index_with_targets(index, targets))

@@ -116,6 +116,11 @@ class Ensemble:
         if matrix.ndim != 2 or matrix.shape[1] != len(self.columns):
             raise ValueError(f"the trees read {len(self.columns)} columns, but the matrix has shape {matrix.shape}")
 
+    def require_owners(self, owners: np.ndarray, n_owners: int) -> None:
+        """For the players or the groups, which kernels use as indices."""
+        if owners.shape != self.columns.shape or owners.max() >= n_owners:
+            raise ValueError(f"the owners must give each of {len(self.columns)} columns a number below {n_owners}")
+
 
 def pack(
     trees: Sequence[Tree],

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import Annotated, Any, TypeVar, cast, get_type_hints
 
 import numba
+import numba.extending
 import numpy as np
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -17,6 +18,7 @@ def array(dtype: Any, ndim: int = 1, *, written: bool = False, strided: bool = F
     return numba.types.Array(element, ndim, "A" if strided else "C", readonly=not written)
 
 
+Integer = int | np.int64  # one and the same inside a kernel
 Int = Annotated[int, numba.int64]
 Float = Annotated[float, numba.float64]
 Ints = Annotated[np.ndarray, array(np.int64)]
@@ -31,12 +33,22 @@ OutCube = Annotated[np.ndarray, array(np.float64, 3, written=True)]
 OutHypercube = Annotated[np.ndarray, array(np.float64, 4, written=True)]
 
 # Sums may be reordered into vector lanes, but NaN must keep its meaning: it marks a missing value.
-_OPTIONS = {"no_cfunc_wrapper": True, "error_model": "numpy", "fastmath": {"contract", "reassoc", "nsz"}}
+_OPTIONS: dict[str, Any] = {
+    "no_cfunc_wrapper": True,
+    "error_model": "numpy",
+    "fastmath": {"contract", "reassoc", "nsz"},
+}
+_HELPER_OPTIONS: dict[str, Any] = _OPTIONS | {"forceinline": True, "no_cpython_wrapper": True}
+
+
+def intrinsic(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Mark a function that emits LLVM code. Kernels call it without its first argument."""
+    return numba.extending.intrinsic(function)
 
 
 def helper(function: Function) -> Function:
     """Mark a function that only kernels call."""
-    return cast(Function, numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function))
+    return cast(Function, numba.njit(**_HELPER_OPTIONS)(function))
 
 
 def kernel(function: Function) -> Function:

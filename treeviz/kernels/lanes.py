@@ -11,7 +11,9 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import models, overload, register_model
+
+from treeviz.kernels.jit import intrinsic
 
 LANES = 64
 _VECTOR = ir.VectorType(ir.DoubleType(), LANES)

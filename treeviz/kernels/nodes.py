@@ -5,7 +5,7 @@ from typing import Annotated, Any
 import numpy as np
 
 from treeviz.kernels import lanes
-from treeviz.kernels.jit import array, helper
+from treeviz.kernels.jit import Integer, array, helper
 
 # The right child follows the left one. A leaf is its own left child and sends every value left.
 # `key` is the matrix column, shifted above the flags.
@@ -47,7 +47,7 @@ def child_for(node: Any, value: float, sets: np.ndarray) -> Any:
 
 
 @helper
-def bits_going_right(node: Any, values: np.ndarray, run: int, sets: np.ndarray) -> Any:
+def bits_going_right(node: Any, values: np.ndarray, run: Integer, sets: np.ndarray) -> Any:
     """`goes_right` for the `run`-th 64 numbers of a contiguous array, one bit each."""
     if not node.key & CATEGORICAL:
         return lanes.bits_above(lanes.load(values, run), node.threshold, (node.key & MISSING_RIGHT) != 0)

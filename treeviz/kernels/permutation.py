@@ -24,6 +24,7 @@ def shuffled_predictions(
     `versions[0]` is the matrix and `versions[1:]` hold each row's donors. `groups` gives each
     matrix column's group, or `n_groups` for a column that stays.
     """
+    ensemble.require_owners(groups, n_groups + 1)
     raw = walk.predict(ensemble, versions[0], counted)
     change = np.zeros((len(versions) - 1, n_groups + 1, *raw.shape))
     _add_changes(

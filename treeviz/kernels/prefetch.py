@@ -8,9 +8,8 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.extending import intrinsic
 
-from treeviz.kernels.jit import helper
+from treeviz.kernels.jit import Integer, helper, intrinsic
 from treeviz.kernels.nodes import is_leaf
 
 _CACHE_LINE = 64
@@ -30,7 +29,7 @@ def _touch(typing: Any, array: Any, offset: Any) -> Any:
 
 
 @helper
-def warm(array: np.ndarray, start: int, end: int) -> None:
+def warm(array: np.ndarray, start: Integer, end: Integer) -> None:
     """Reads `array[start:end]`, which must be contiguous."""
     for offset in range(start * array.strides[0], end * array.strides[0], _CACHE_LINE):
         _touch(array, offset)

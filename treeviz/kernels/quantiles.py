@@ -33,6 +33,8 @@ class LeafMembers:
 
     def quantiles(self, leaves: np.ndarray, counted: np.ndarray, levels: tuple[float, ...]) -> np.ndarray:
         """(rows, levels): the least target whose cumulative weight reaches each level; NaN with no tree."""
+        if counted.size and counted.shape != leaves.shape:
+            raise ValueError(f"the mask has shape {counted.shape}, not {leaves.shape}")
         found = np.empty((leaves.shape[1], len(levels)))
         counted = np.ascontiguousarray(counted)
         _bisect_ranks(self.starts, self.ranks, self.sorted_y, leaves, counted, np.array(levels, float), found)

@@ -22,6 +22,7 @@ _NODES_PER_CALL = 1_000_000  # Python hears Ctrl-C only between calls
 def shap_values(ensemble: Ensemble, matrix: np.ndarray, players: np.ndarray, n_players: int) -> np.ndarray:
     """(rows, players, outputs), where `players` says who is credited for each matrix column."""
     ensemble.require(matrix)
+    ensemble.require_owners(players, n_players)
     points, weights = _quadratures((min(ensemble.depth, n_players) + 1) // 2)
     credit = np.zeros((len(matrix), n_players, ensemble.n_outputs))
     trees_per_call = max(1, _NODES_PER_CALL * ensemble.n_trees // max(len(ensemble.nodes), 1))

@@ -60,6 +60,7 @@ def row_scale(ensemble: Ensemble, counted: np.ndarray, n_rows: int) -> np.ndarra
 def path_contributions(ensemble: Ensemble, matrix: np.ndarray, players: np.ndarray, n_players: int) -> np.ndarray:
     """(rows, players, outputs), where `players` says who is credited for each matrix column."""
     ensemble.require(matrix)
+    ensemble.require_owners(players, n_players)
     credit = np.zeros((len(matrix), n_players, ensemble.n_outputs))
     _credit_paths(
         ensemble.nodes, ensemble.sets, ensemble.roots, ensemble.outputs, ensemble.values, matrix, players, credit
@@ -88,9 +89,8 @@ def _find_leaves(
             n_moving = min(_BLOCK, len(matrix) - first)
             for slot in range(n_moving):
                 moving[slot], places[slot] = first + slot, roots[tree]
-            n_steps = min(
-                depth, max(8, depth // 3)
-            )  # a row may idle at its leaf, which is cheaper than looking after every step
+            # A row may idle at its leaf, which is cheaper than looking after every step.
+            n_steps = min(depth, max(8, depth // 3))
             while n_moving:
                 for _ in range(n_steps):
                     if is_plain:
