@@ -20,8 +20,10 @@ model = treeviz.compute.prepare(forest)
 
 fig, axes = plt.subplot_mosaic("AB;CD", figsize=(9, 6.5), layout="constrained")
 axes["A"].hist(y / 1000, bins=40, color="0.6")
-axes["A"].set(title="A plot of your own", xlabel="Price, $1,000s", ylabel="Houses")
+axes["A"].set(title="Sale prices", xlabel="Price, $1,000s", ylabel="Houses")
 treeviz.plot_importances(model, top=6, ax=axes["B"]).set_title("What matters")
-treeviz.plot_tree_graph(model, X_test, y_test, ax=axes["C"]).set_title("A typical tree")
-treeviz.plot_pdp(model, X_test, "Garage_Cars", target_label="price", ax=axes["D"]).set_title("Garages")
+treeviz.plot_tree_graph(model, X_test, y_test, value_format="${x:,.0f}", ax=axes["C"]).set_title("A typical tree")
+treeviz.plot_pdp(model, X_test, "Garage_Cars", target_label="price", value_format="${x:,.0f}", ax=axes["D"]).set_title(
+    "Garages"
+)
 plt.show()

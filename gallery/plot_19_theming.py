@@ -35,5 +35,5 @@ with plt.style.context("dark_background"):
 with seaborn.axes_style("darkgrid"), seaborn.plotting_context("notebook"):
     fig, (left, right) = plt.subplots(1, 2, figsize=(9, 3.5), layout="constrained")
     treeviz.plot_pdp(forest, X_test, "Gr_Liv_Area", color="teal", ax=left, **style)
-    treeviz.plot_contributions(forest, X_test, row=1, top=3, palette=["teal", "crimson"], ax=right, **style)
+    treeviz.plot_contributions(forest, X_test, row=1, top=3, palette=["crimson", "teal"], ax=right, **style)
 plt.show()

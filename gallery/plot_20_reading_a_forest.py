@@ -53,7 +53,7 @@ print(treeviz.compute.what_if(forest, X_test, "Gr_Liv_Area", [1000, 1500, 2000],
 # How sure
 # --------
 # The trees' spread shows how much they disagree, and promises nothing. Out-of-bag intervals are calibrated.
-fig, (left, right) = plt.subplots(1, 2, figsize=(10, 3.8), layout="constrained")
+fig, (left, right) = plt.subplots(1, 2, figsize=(11, 3.8), sharex=True, layout="constrained")
 treeviz.plot_intervals(forest, X_test, y_test, kind="coverage", ax=left, **style)
 treeviz.plot_intervals(forest, X_test, y_test, train=(X_train, y_train), kind="coverage", ax=right, **style)
 plt.show()

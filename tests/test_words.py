@@ -47,9 +47,9 @@ def test_the_boston_path_and_waterfall(boston):
     ax = tv.plot_contributions(model, boston[0], row=367, top=3)
     labels = ["Average", "LSTAT = 13.33", "RM = 3.863", "DIS = 1.511", "9 other features", "Prediction"]
     assert [label.get_text() for label in ax.get_yticklabels()] == labels
-    assert {"22.53", "+3.42", "−2.60", "−0.44", "0", "22.91", "Row 367."} <= set(texts(ax.figure))
+    assert {"22.53", "+3.42", "−2.60", "−0.44", "0", "22.91", "Row 367.", "Raises it"} <= set(texts(ax.figure))
     assert [bar.get_x() + bar.get_width() for bar in ax.patches][-1] == pytest.approx(22.9052, abs=1e-4)
-    assert {"RM = 3.863", "≤ 6.94", "19.9 (−2.60)", "22.9 (−0.445)"} <= set(
+    assert {"RM (here 3.863)", "≤ 6.94 (−2.60)", "19.9", "22.9"} <= set(
         said(tv.plot_tree_graph, model, boston[0], row=367)
     )
 
@@ -64,7 +64,8 @@ def test_a_one_hot_column_is_one_bar():
 def test_log_odds_are_named_and_given_as_probabilities():
     model = xgboost.XGBClassifier(n_estimators=1).fit(np.zeros((4, 1)), [0, 0, 0, 1])
     words = said(tv.plot_contributions, model, np.zeros((1, 1)))
-    assert {"Average (25%)", "−1.1", "25%", "Probability of class 1; path contributions in log-odds"} <= set(words)
+    assert {"Average (25%)", "−1.1", "25%", "Probability of class 1, by path contributions"} <= set(words)
+    assert "The amounts on the right are log-odds" in " ".join(words)
 
 
 @pytest.mark.parametrize("labels", [[1, 2, 3], [-1, 1], ["yes", "no"], list(range(10, 22))])
@@ -125,21 +126,25 @@ def test_a_long_path_skips_its_middle_but_reaches_the_leaf():
     X, y = np.eye(60), 1.5 ** np.arange(60)
     words = said(tv.plot_tree_graph, DecisionTreeRegressor().fit(X, y), X, row=0)
     assert any(re.match(r"\d+ more splits", text) for text in words)
-    assert any(re.fullmatch(r"1 \(−.*\)", text) for text in words)
+    assert "1" in words
 
 
 @pytest.mark.parametrize(
     ("table", "kind", "expected"),
     [
         ("ames", "importances-both", ["Impurity (MDI)", "Permutation (MDA)", "Share of total importance"]),
-        ("ames", "pdp-observed", ["Predicted Sale_Price", "LOESS", "Observed trend", "Middle 80% of rows"]),
+        (
+            "ames",
+            "pdp-observed",
+            ["Predicted Sale_Price", "LOESS", "Observed trend", "Mean if all rows had this value"],
+        ),
         ("ames", "pdp-ale", ["Local effect (ALE) on predicted value"]),
         ("ames", "intervals", ["90% out-of-bag interval: holds the true value in", "of 733 rows", "True, outside"]),
         ("ames", "coverage", ["Nominal 90%", "All rows", "90% out-of-bag interval"]),
         ("ames", "tree", ["of 20, the closest to the forest"]),
         ("credit", "pdp", ["Probability of good", "missing"]),
         ("credit", "coverage", ["Venn–Abers bounds", "Observed share of good"]),
-        ("credit-booster", "beeswarm", ["Path contribution to log-odds of good", "Missing"]),
+        ("credit-booster", "beeswarm", ["Path contribution to log-odds of good", "missing"]),
         ("200-categories", "pdp-categories", ["rarer categories not shown"]),
         ("500-features", "importances", ["486 other features"]),
     ],

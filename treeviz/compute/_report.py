@@ -1,6 +1,6 @@
 """The results that one report shows."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -16,6 +16,7 @@ from treeviz.compute._runner import Runner
 from treeviz.compute._tree_graph import TreeGraph, tree_graph
 from treeviz.models.alignment import find_feature
 from treeviz.models.bound import Bound
+from treeviz.models.head import Target
 
 _N_FEATURES = 3
 
@@ -24,6 +25,9 @@ _N_FEATURES = 3
 class Findings:
     """None, or nothing, where the model or the arguments cannot support a panel."""
 
+    model_name: str
+    targets: list[Target]
+    n_rows: int
     importances: Importances | None
     effects: list[PartialDependence]
     chose_features: bool
@@ -55,7 +59,7 @@ def investigate(
             f"a report shows one output, but the model has {head.n_outputs}; pass target={targets[0].key!r} or another"
         )
     if features is not None:
-        listed = [features] if isinstance(features, str) or np.ndim(features) == 0 else features
+        listed = [features] if isinstance(features, str) or not isinstance(features, Iterable) else features
         features = [bound.names[find_feature(bound.names, each)] for each in listed]
     predicted = Runner(shared["n_jobs"]).predict(bound, bound.table)
     own = predicted[:, [each.column for each in targets]]
@@ -63,7 +67,7 @@ def investigate(
         row = int(np.argsort(own.max(axis=1), kind="stable")[(len(own) - 1) // 2])
     row = checks.position("row", row, len(own), "rows")
     rows_target = targets[int(own[row].argmax())].key
-    weighted = shared | {"target": target, "sample_weight": sample_weight, "random_state": random_state}
+    weighted: dict[str, Any] = shared | {"target": target, "sample_weight": sample_weight, "random_state": random_state}
 
     bounds = None
     if head.has_response and (train is not None or calibration is not None or has_spread(bound)):
@@ -85,7 +89,8 @@ def investigate(
         reasons = replace(reasons, _targets=head.choose(rows_target))
     if not (ranking or effects or tree or reasons or bounds):
         raise ValueError("there is nothing to show for this model; pass y, or some features=")
-    return Findings(ranking, effects, features is None and ranking is not None, tree, reasons, bounds)
+    chose_features = features is None and ranking is not None
+    return Findings(model.name, targets, len(own), ranking, effects, chose_features, tree, reasons, bounds)
 
 
 def _importance_methods(bound: Bound) -> list[str]:

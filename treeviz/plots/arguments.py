@@ -56,7 +56,6 @@ def axes_or_current(ax: Axes | None) -> Axes:
 
 def one_target(targets: Sequence[Target], what: str) -> Target:
     if len(targets) > 1:
-        raise ValueError(
-            f"{what} shows one target, but there are {len(targets)}; pass target= as one of {listing(t.key for t in targets)}"
-        )
+        keys = listing(target.key for target in targets)
+        raise ValueError(f"{what} shows one target, but there are {len(targets)}; pass target= as one of {keys}")
     return targets[0]

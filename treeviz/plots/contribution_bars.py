@@ -39,13 +39,19 @@ def draw_waterfall(
 ) -> Panel:
     words, unit = look.words, result._unit
     if unit == "log-odds":
-        label = f"{capital(words.measure(result._targets))}; {method_name(result)}s in log-odds"
+        label = f"{capital(words.measure(result._targets))}, by {method_name(result)}s"
         odds_axis(ax.xaxis, look.font)
     else:
         label = f"{capital(words.measure(result._targets, unit))}, by {method_name(result)}s"
         number_axis(ax.xaxis, look.font, words.formatter(unit))
     panel = Panel(ax, look, label)
     panel.header.notes += [f"Row {row_name(result._index[0])}"] * names_row
+    if unit:
+        scale = "log-odds, which space the axis" if unit == "log-odds" else f"on the {unit} scale"
+        panel.header.notes.append(f"The amounts on the right are {scale}")
+    if look.color is None and not (bar_kws or {}).keys() & {"color", "facecolor"}:
+        directions = ((1, "Raises it"), (-1, "Lowers it"))
+        panel.header.entries = [(Patch(facecolor=look.sign(sign), linewidth=0), name) for sign, name in directions]
     _Waterfall(panel, result, top, bar_kws or {})
     return panel
 

@@ -84,7 +84,8 @@ class _Beeswarm(RowChart):
         data = result._data.take(rows)
         self.kinds: set[str] = set()
         self.fills = [self._fills(data.of(name), len(rows)) for name in names]
-        entries = {"Low value": low, "High value": high, "Category": self.unordered, "Missing": look.grey}
+        ordered = {"Feature low": low, "medium": self.scale(0.5), "high": high}
+        entries = ordered | {"a category": self.unordered, "missing": look.grey}
         panel.header.entries = [(dot(color), name) for name, color in entries.items() if name in self.kinds]
 
     def _fills(self, values: pd.Series | None, n_rows: int) -> np.ndarray:
@@ -92,17 +93,17 @@ class _Beeswarm(RowChart):
             return np.tile(to_rgba(self.look.muted), (n_rows, 1))
         if values.dtype == "category" and not (values.cat.ordered or values.cat.categories.dtype == bool):
             fills = np.tile(to_rgba(self.unordered), (n_rows, 1))
-            self.kinds.add("Category")
+            self.kinds.add("a category")
         else:
             numbers = values.cat.codes.to_numpy(float) if values.dtype == "category" else values.to_numpy(float)
             finite = numbers[np.isfinite(numbers) & values.notna()]
             low, high = np.quantile(finite, [0.05, 0.95]) if len(finite) else (0, 0)
             low, high = (finite.min(), finite.max()) if low == high and len(finite) else (low, high)
             fills = self.scale(np.clip((numbers - low) / (high - low), 0, 1) if high > low else np.full(n_rows, 0.5))
-            self.kinds |= {"Low value", "High value"}
+            self.kinds |= {"Feature low", "medium", "high"}
         if values.isna().any():
             fills[values.isna()] = to_rgba(self.look.grey)
-            self.kinds.add("Missing")
+            self.kinds.add("missing")
         return fills
 
     def rows(self, n_rows: int) -> Rows:
@@ -152,7 +153,7 @@ def draw_dependence(
         ]
     span.label_axis(ax.xaxis, look.font)
     number_axis(ax.yaxis, look.font, formatter)
-    panel.header.notes += span.notes(x)
+    panel.header.notes += span.notes(look.words, x, len(result._index))
     return panel
 
 

@@ -29,7 +29,8 @@ def figure_of(ax: Axes) -> Any:
 
 def points_from(ax: Axes, x: float, y: float) -> Transform:
     """Points, counted from a place given in fractions of the Axes."""
-    return Affine2D().scale(1 / 72) + figure_of(ax).dpi_scale_trans + ScaledTranslation(x, y, ax.transAxes)
+    fractions: Any = ax.transAxes
+    return Affine2D().scale(1 / 72) + figure_of(ax).dpi_scale_trans + ScaledTranslation(x, y, fractions)
 
 
 def dot(color: Any, marker: str = "o", **properties: Any) -> Line2D:
@@ -43,7 +44,7 @@ class Beside:
     def __init__(self, parent: Axes, on_top: bool, start: float = 0.0, end: float = 0.0) -> None:
         self.parent, self.on_top, self.start, self.end = parent, on_top, start, end
 
-    def __call__(self, inset: Axes, renderer: Any) -> Bbox:
+    def __call__(self, inset: Any, renderer: Any) -> Bbox:
         figure: Any = self.parent.figure
         box, start, end = self.parent.bbox, self.start * figure.dpi / 72, self.end * figure.dpi / 72
         extents = (
@@ -133,9 +134,11 @@ class Header:
             self._note.set(color=self.look.muted, transform=points_from(ax, 0, 1), clip_on=False)
             ax.add_artist(self._note)
         if made.title:
-            start = left / (ax.bbox.width * 72 / figure_of(ax).dpi)
-            title = ax.set_title(made.title, loc="left", x=start, pad=5, color=self.look.ink, **made.title_font.literal)
-            title.set_in_layout(False)
+            width, height = ax.bbox.size * 72 / figure_of(ax).dpi
+            place = {"x": left / width, "y": 1 + made.below_title / height, "pad": 6}
+            ax.set_title(made.title, loc="left", color=self.look.ink, **place | made.title_font.literal).set_in_layout(
+                False
+            )
         if self._spacer is None and made.below_title:
             # matplotlib lifts a title above an Axes' insets, so an empty one makes room for ours.
             self._spacer, inset = Beside(ax, on_top=True), ax.inset_axes((0, 1, 1, 0.01))

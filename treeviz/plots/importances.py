@@ -1,13 +1,14 @@
 """Sorted bars of feature importance."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.patches import Patch, Rectangle
 
-from treeviz import compute
+from treeviz import compute, wording
 from treeviz.compute import Importances
 from treeviz.compute._checks import MAX_MEMORY
 from treeviz.plots import colors
@@ -105,10 +106,12 @@ def draw_importances(
     methods = result._methods
     is_share = len(methods) > 1 or (normalize and methods[0] in ("impurity", "prediction_change"))
     panel = Panel(ax, look, _axis_label(result, look.words, normalize))
-    chart = _Bars(panel, result, top, normalize, bar_kws or {})
     own_units = look.words.formatter(result._unit) if methods == ["shap"] else None
+    chart = _Bars(panel, result, top, normalize, bar_kws or {})
+    chart.written = _as_percents if is_share else partial((look.words if own_units else Words()).amounts, signed=False)
     number_axis(ax.xaxis, look.font, percent_tick if is_share else own_units)
     if len(methods) > 1:
+        panel.header.notes.append("Sorted by the upper bar")
         names = _NAMES | ({"impurity": "Gain"} if result._is_gain else {})
         panel.header.entries = [
             (Patch(**style), names[name]) for name, style in zip(methods, chart.styles, strict=True)
@@ -132,10 +135,16 @@ def _axis_label(result: Importances, words: Words, normalize: bool) -> str:
         return f"Mean |SHAP| on {words.measure(result._targets, result._unit)}"
     if method == "prediction_change":
         return "Share of CatBoost's prediction value change"
-    return f"{result._loss} when shuffled" + (", out of bag" if method == "oob" else "")
+    return f"{result._loss.replace(' r2', ' R²')} when shuffled" + (", out of bag" if method == "oob" else "")
+
+
+def _as_percents(shares: Sequence[float]) -> list[str]:
+    return [f"{share:.1%}" if share >= 0.0005 else wording.percent(max(share, 0)) for share in shares]
 
 
 class _Bars(RowChart):
+    written: Callable[[Sequence[float]], list[str]]
+
     def __init__(self, panel: Panel, result: Importances, top: int | None, normalize: bool, bar_kws: Any) -> None:
         frame, methods, look = result.to_frame(), result._methods, panel.look
         self.folding = Folding.of(len(frame), top, _DEFAULT_TOP)
@@ -163,7 +172,8 @@ class _Bars(RowChart):
         return self.look.series(_COLORS[method])
 
     def rows(self, n_rows: int) -> Rows:
-        return Rows(self.folding.labels(self.labels, n_rows))
+        means = self.folding.sums(self.repeats[0], n_rows).mean(axis=1).tolist()
+        return Rows(self.folding.labels(self.labels, n_rows), self.written(means) if len(self.repeats) == 1 else [])
 
     def draw(self, n_rows: int, thickness: float) -> None:
         each = min(0.8, thickness * len(self.repeats)) / len(self.repeats)

@@ -16,7 +16,7 @@ from treeviz.plots.rows import RowChart, Rows
 from treeviz.plots.ticks import number_axis, percent_tick
 
 _Z = 1.96
-_ERROR_BARS = "95% binomial range"
+_ERROR_BARS = "Margin of error (95%)"
 
 
 def wilson(hits: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -106,7 +106,7 @@ def _draw_reliability(result: Intervals, ax: Axes, look: Look, style: Any, refer
         (Line2D([], [], **style | {"linestyle": "-", "linewidth": 1.2}), "Observed, 95% range"),
         (
             Patch(facecolor=style["color"], alpha=0.25, linewidth=0),
-            "Mean spread" if result.method == "trees" else "Mean bounds",
+            "Mean spread" if result.method == "trees" else "Calibrated",
         ),
         (Line2D([], [], **reference), "Perfect calibration"),
     ]

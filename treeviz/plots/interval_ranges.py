@@ -26,7 +26,7 @@ _METHODS = {"oob": "out-of-bag interval", "split": "split conformal interval", "
 
 def bounds_name(result: Intervals) -> str:
     if result.level is None:
-        return "Venn–Abers bounds"
+        return "Venn–Abers bounds on the calibrated probability"
     level = wording.percent(result.level)
     return f"Spread of the trees (middle {level})" if result.method == "trees" else f"{level} {_METHODS[result.method]}"
 
@@ -101,11 +101,11 @@ def draw_ranges(result: Intervals, ax: Axes, look: Look, line_kws: Any = None) -
     entries.append(
         (
             Patch(facecolor=color, alpha=_BAND_ALPHA, linewidth=0),
-            {"trees": "Spread", "venn-abers": "Bounds"}.get(result.method, "Interval"),
+            {"trees": "Spread", "venn-abers": "Calibrated"}.get(result.method, "Interval"),
         )
     )
     panel.header.entries = entries + [
-        (dot(**own | {"markersize": max(own["markersize"], 3.5)}), name) for _, own, name in marks
+        (dot(**{**own, "markersize": max(own["markersize"], 3.5)}), name) for _, own, name in marks
     ]
     panel.header.notes += statements(result) + [f"A sample of {len(rows):,} is drawn"] * (len(rows) < n_rows)
     return panel
@@ -114,7 +114,8 @@ def draw_ranges(result: Intervals, ax: Axes, look: Look, line_kws: Any = None) -
 def _draw_band(result: Intervals, ax: Axes, rows: np.ndarray, style: Any, marks: Any) -> None:
     x = (np.arange(len(rows)) + 1) * len(result._index) / len(rows)
     lower, upper = result._lower[rows, 0], result._upper[rows, 0]
-    ax.fill_between(x, lower, upper, step="mid", color=style["color"], alpha=_BAND_ALPHA, linewidth=0)
+    edge = 2 if result.method == "venn-abers" else 0  # its bounds can be thinner than a line
+    ax.fill_between(x, lower, upper, step="mid", color=style["color"], alpha=_BAND_ALPHA, linewidth=edge)
     ax.plot(x, result._predicted[rows, 0], **style)
     for chosen, own, _ in marks:
         assert result._true is not None

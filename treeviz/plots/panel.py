@@ -5,7 +5,7 @@ locator. It keeps the header and the right-hand column inside the Axes' own plac
 use the free space around it, and draws the Axes smaller only where they would otherwise be cut off.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from matplotlib.artist import Artist
@@ -31,8 +31,6 @@ def _place_of(ax: Axes) -> Bbox:
 
 class Content:
     """The part of a plot that depends on the room. The default does not."""
-
-    names_rows = False  # its subject is named on the y axis
 
     def right_column(self, font: Font) -> float:
         """The points to keep free on the right."""
@@ -67,17 +65,17 @@ class Panel(Artist):
 
     def __init__(self, ax: Axes, look: Look, xlabel: str = "", ylabel: str = "") -> None:
         super().__init__()
-        earlier = ax.get_axes_locator()
+        earlier: Any = ax.get_axes_locator()
         if isinstance(earlier, Panel):
             earlier.retire()
             earlier = earlier._outer
-        self.ax, self.look, self._outer = ax, look, earlier
+        self.ax, self.look = ax, look
+        self._outer: Any = earlier
         self.header = Header(ax, look)
         self.content = Content()
         self.followers: list[Panel] = []  # panels to the right that this one's header spans
         self.leader: Panel | None = None
         self.keeps_to_its_place = False  # the labels too stay inside the Axes' own place
-        self.when_finished: Callable[[], None] | None = None
         self._labels = (_Label(ax.xaxis.label, xlabel), _Label(ax.yaxis.label, ylabel))
         self._tick_sizes: dict[str, float] = {}
         self._fitted_for: Any = None
@@ -93,16 +91,14 @@ class Panel(Artist):
         """Fit once now, so that the artists exist before the first draw."""
         self._fitted_for = None
         self.ax.apply_aspect(self(self.ax, None))
-        if self.when_finished is not None:
-            self.when_finished()
         return self.ax
 
     def follow(self, leader: "Panel", shares_y: bool) -> None:
         """Give the header over to a panel on the left."""
         self.leader = leader
         leader.followers.append(self)
-        own, name = self.header, self._labels[self.content.names_rows].wording
-        leader.header.notes += [f"{name}: {note}" for note in own.notes]
+        own = self.header
+        leader.header.notes += [note for note in own.notes if note not in leader.header.notes]
         known = {label for _, label in leader.header.entries}
         leader.header.entries += [entry for entry in own.entries if entry[1] not in known]
         own.notes, own.entries = [], []
@@ -126,7 +122,7 @@ class Panel(Artist):
         is_asked_by_engine = engine is not None and not isinstance(engine, PlaceHolderLayoutEngine)
         return self._wanted if is_asked_by_engine and not self.keeps_to_its_place else None
 
-    def __call__(self, ax: Axes, renderer: Any) -> Bbox:
+    def __call__(self, ax: Any, renderer: Any) -> Bbox:
         place = self._outer(ax, renderer) if self._outer else ax.get_position(original=True)
         if self not in ax.get_children():  # the Axes was cleared
             return place
@@ -212,6 +208,8 @@ class Panel(Artist):
             box = Bbox.from_extents(left, bottom, right, top)
             self._position = box.transformed(figure.transSubfigure.inverted())
             ax.apply_aspect(self._position)
+            if height and isinstance(locator := ax.yaxis.get_major_locator(), Fitted):
+                locator.overhang = 2.0  # the header may reach over the labels
             earlier_notes, header_start = notes, start
             notes = self.content.fit(font, box.width / point, box.height / point, cell_width)
             reach = self._fit_labels(font, limit * 1.1, box, slot, renderer)

@@ -25,7 +25,7 @@ from treeviz.plots.ticks import number_axis, round_ticks
 
 _BAR = (6.0, 14.0)  # the colour bar's edges, in points from the Axes
 _FADE = 0.68
-_PATCHES = 36
+_MOST_PATCHES = 36
 
 
 def read_colormap(palette: Any) -> Colormap | None:
@@ -85,6 +85,7 @@ class _HeatMap(Redrawn):
         self.counts = result._counts.reshape(shape).transpose(order)
         self.grids, self.top = [result._grids[k] for k in order], top or 40
         self.samples = [result._sample[k] for k in order]
+        self.n_rows = result._n_rows
         self.spans: dict[int, Span] = {}
         for side, (grid, axis) in enumerate(zip(self.grids, (ax.xaxis, ax.yaxis), strict=True)):
             if not grid.is_categorical:
@@ -107,7 +108,7 @@ class _HeatMap(Redrawn):
     def right_column(self, font: Font) -> float:
         low, high = self.scale.get_clim()
         ticks = next(round_ticks(low, high))
-        return _BAR[1] + 8 + max(map(font.width, self.bar.formatter.format_ticks(ticks)))
+        return _BAR[1] + 8 + max(map(font.width, self.bar.formatter.format_ticks(ticks.tolist())))
 
     def fit(self, font: Font, width: float, height: float, cell_width: float) -> Sequence[str]:
         sides, notes = [], []
@@ -115,7 +116,7 @@ class _HeatMap(Redrawn):
             totals = self.counts.sum(axis=1 - side)
             if side in self.spans:
                 sides.append(_numeric_side(grid, self.spans[side]))
-                notes += self.spans[side].notes(grid.points.to_numpy(float), totals[: len(grid.points)])
+                notes += self.spans[side].notes(self.look.words, self.samples[side].to_numpy(float), self.n_rows)
                 continue
             kept = commonest(totals, min(self.top, max(2, int(length / (1.1 * font.line)))))
             if not grid.is_ordered:
@@ -175,7 +176,8 @@ class _HeatMap(Redrawn):
             place_of = np.full(len(grid) + 1, -1)
             place_of[side.points] = np.arange(len(side.points))
             return side.edges, side.points, np.arange(len(side.points)), place_of[grid.nearest(sample)]
-        cuts = np.linspace(side.edges[0], side.edges[-1], _PATCHES + 1)
+        n_patches = int(np.clip(np.sqrt(len(sample)), 8, _MOST_PATCHES))
+        cuts = np.linspace(side.edges[0], side.edges[-1], n_patches + 1)
         edges = np.union1d(side.edges, cuts)
         middles = (edges[:-1] + edges[1:]) / 2
         numbers = np.nan_to_num(

@@ -1,6 +1,6 @@
 """The effect of one feature: a curve for numbers, sorted dots for categories."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -24,6 +24,7 @@ from treeviz.plots.words import Words, capital
 _MOST_POINTS = 1500  # more than any page can resolve
 _MOST_TARGETS = 12
 _DEFAULT_TOP = 30
+_BAND = "80% of those predictions"
 _STRIP_BINS = 60
 _STRIP_HEIGHT = 0.07
 
@@ -51,87 +52,105 @@ def _shown_targets(result: PartialDependence, panel: Panel) -> list[int]:
     return sorted(np.argsort(-np.ptp(result._effects.average, axis=0), kind="stable")[:_MOST_TARGETS].tolist())
 
 
+def _mean_name(result: PartialDependence) -> str:
+    return "Accumulated effect" if result.method == "ale" else "Mean if all rows had this value"
+
+
+def _zero_notes(result: PartialDependence) -> list[str]:
+    (grid,) = result._grids
+    if result._centered:
+        first = grid.index[0]
+        value = wording.label(first) if grid.is_categorical else wording.cell(first, grid.name)
+        return [f"Zero is the prediction at {value}"]
+    return ["Zero is the mean effect over the rows"] * (result.method == "ale")
+
+
+def _points_to_draw(points: np.ndarray, span: Span) -> np.ndarray:
+    inside = np.flatnonzero(span.holds(points))
+    if len(inside) <= _MOST_POINTS:
+        return inside
+    evenly = np.searchsorted(points, np.linspace(span.low, span.high, _MOST_POINTS // 2))
+    return np.union1d(evenly, inside[:: 2 * len(inside) // _MOST_POINTS])
+
+
 def draw_curves(result: PartialDependence, ax: Axes, look: Look, options: Options) -> Panel:
-    (grid,), effects, targets = result._grids, result._effects, result._targets
+    (grid,), targets = result._grids, result._targets
     panel = Panel(ax, look, look.words.feature(grid.name), effect_label(result, look.words))
     points, sample = grid.points.to_numpy(float), result._sample[0].to_numpy(float)
-    span = Span.of(grid.name, points, sample, grid.has_missing)
-    inside = np.flatnonzero(span.holds(points))
-    if len(inside) > _MOST_POINTS:
-        evenly = np.searchsorted(points, np.linspace(span.low, span.high, _MOST_POINTS // 2))
-        inside = np.union1d(evenly, inside[:: 2 * len(inside) // _MOST_POINTS])
-    x = np.r_[points[inside], [span.missing_at] * grid.has_missing]
-    cells = effects.cell_of[np.r_[inside, np.full(int(grid.has_missing), -1)]]
-    on_line, apart = slice(len(inside)), slice(len(inside), None)
-    average, band = effects.average[cells], result._band(cells)
+    span, header = Span.of(grid.name, points, sample, grid.has_missing), panel.header
     shown = _shown_targets(result, panel)
-    has_band = options.kind == "average" and len(effects.curves) > 0 and len(targets) == 1
-    heights = [average[:, shown].ravel()]
-    entries: list[Entry] = []
-
-    for order, position in enumerate(shown):
-        color = look.target(targets[position], targets)
-        style = {"color": color, "linewidth": 2.0, "linestyle": DASHES[order % len(DASHES)], "zorder": 3}
-        style |= {"marker": MARKERS[order], "markersize": 4.5} if len(inside) <= 12 else {}
-        style |= options.line_kws
-        if options.kind != "individual":
-            ax.add_artist(Line2D(x[on_line], average[on_line, position], **style))
-            if grid.has_missing:
-                ax.add_artist(
-                    Line2D(x[apart], average[apart, position], **style | {"marker": MARKERS[order], "markersize": 5.5})
-                )
-        if len(targets) > 1 or options.kind != "individual":
-            entries.append(
-                (Line2D([], [], **style), look.words.target(targets[position]) if len(targets) > 1 else "Average")
-            )
-        if options.kind != "average":
-            curves = effects.curves[:, cells, position]
-            _add_individual_curves(ax, x, curves, len(inside), style["color"])
-            heights.append(np.quantile(curves, [0.005, 0.995]))
-        if has_band:
-            _add_band(ax, x, band[..., 0], len(inside), style["color"])
-            heights.append(band.ravel())
-            entries.append((Patch(facecolor=style["color"], alpha=0.2, linewidth=0), "Middle 80% of rows"))
-        if options.smooth:
-            weights = np.maximum(result._counts[: len(points)], 1e-3)
-            own = effects.average[effects.cell_of[: len(points)], position]
-            ink = look.ink if len(targets) == 1 else colors.mix(color, look.ink, 0.4)
-            _add_trend(ax, span, *loess(points, own[:, None], weights), color=ink, linewidth=1.1, zorder=4)
+    heights = [_add_target(result, panel, span, options, order, position) for order, position in enumerate(shown)]
     if options.kind != "average":
-        entries.append(
-            (
-                Line2D([], [], color=style["color"] if len(targets) == 1 else look.grey, linewidth=0.6),
-                f"Each of {wording.count(len(effects.curves), 'row')}",
-            )
-        )
+        color = look.target(targets[0], targets) if len(targets) == 1 else look.grey
+        name = f"Each of {wording.count(len(result._effects.curves), 'row')}"
+        header.entries.append((Line2D([], [], color=color, linewidth=0.6), name))
     if options.smooth:
-        entries.append((Line2D([], [], color=look.ink, linewidth=1.1), "LOESS"))
+        header.entries.append((Line2D([], [], color=look.ink, linewidth=1.1), "Smoothed (LOESS)"))
     if result._observed is not None:
-        heights.append(_add_observed(result, ax, look, span, shown, entries, panel.header.notes))
+        heights.append(_add_observed(result, ax, look, span, shown, header.entries, header.notes))
+    _add_strip(ax, span, sample, look)
+    header.entries.append((Patch(facecolor=look.grey, linewidth=0), "Rows per value"))
+    header.notes += _zero_notes(result) + span.notes(look.words, sample, result._n_rows)
 
-    low, high = widened(*(float(f(np.concatenate(heights))) for f in (np.nanmin, np.nanmax)))
+    in_view = np.concatenate(heights)
+    low, high = widened(float(np.nanmin(in_view)), float(np.nanmax(in_view)))
     ax.update_datalim([(span.ends[0], low - 1.2 * _STRIP_HEIGHT * (high - low)), (span.ends[1], high)])
     ax.autoscale_view()
-    _add_strip(ax, span, sample, look)
     span.label_axis(ax.xaxis, look.font)
-    is_share = targets[0].class_position is not None and not (
-        result._unit or result._centered or result.method == "ale"
-    )
+    is_change = result._centered or result.method == "ale"
+    is_share = targets[0].class_position is not None and not (result._unit or is_change)
     number_axis(ax.yaxis, look.font, look.words.formatter(result._unit), within=(0, 1) if is_share else None)
-    if result._centered or result.method == "ale":
+    if is_change:
         ax.axhline(0, color=look.grey, linewidth=0.7, zorder=1)
-    panel.header.entries = [*entries, (Patch(facecolor=look.grey, linewidth=0), "Where rows lie")]
-    panel.header.notes += span.notes(points, result._counts[: len(points)])
     return panel
+
+
+def _add_target(
+    result: PartialDependence, panel: Panel, span: Span, options: Options, order: int, position: int
+) -> np.ndarray:
+    """Draws one target's curves, the missing point last. Returns the heights that should stay in view."""
+    ax, look, effects, targets = panel.ax, panel.look, result._effects, result._targets
+    points = result._grids[0].points.to_numpy(float)
+    inside = _points_to_draw(points, span)
+    x = np.r_[points[inside], [span.missing_at] * span.has_missing]
+    cells = effects.cell_of[np.r_[inside, np.full(int(span.has_missing), -1)]]
+    average, n_on_line, is_alone = effects.average[cells, position], len(inside), len(targets) == 1
+    marks: dict[str, Any] = {"marker": MARKERS[order], "markersize": 5}
+    style: dict[str, Any] = {"color": look.target(targets[position], targets), "linewidth": 2.0, "zorder": 3}
+    style |= {"linestyle": DASHES[order % len(DASHES)]} | (marks if n_on_line <= 12 else {}) | options.line_kws
+    heights = [average]
+
+    if options.kind != "individual":
+        ax.add_artist(Line2D(x[:n_on_line], average[:n_on_line], **style))
+        if span.has_missing:
+            ax.add_artist(Line2D(x[n_on_line:], average[n_on_line:], **style | marks))
+    if options.kind != "individual" or not is_alone:
+        name = _mean_name(result) if is_alone else look.words.target(targets[position])
+        panel.header.entries.append((Line2D([], [], **style), name))
+    if options.kind != "average":
+        curves = effects.curves[:, cells, position]
+        _add_individual_curves(ax, x, curves, n_on_line, style["color"])
+        heights.append(np.clip(curves.ravel(), *without_outliers(curves.ravel())))
+    elif is_alone and len(effects.curves):
+        band = result._band(cells)[..., 0]
+        _add_band(ax, x, band, n_on_line, style["color"])
+        heights.append(band.ravel())
+        panel.header.entries.append((Patch(facecolor=style["color"], alpha=0.25, linewidth=0), _BAND))
+    if options.smooth:
+        weights = np.maximum(result._counts[: len(points)], 1e-3)
+        at, fit = loess(points, effects.average[effects.cell_of[: len(points)], position][:, None], weights)
+        ink = look.ink if is_alone else colors.mix(style["color"], look.ink, 0.4)
+        _add_trend(ax, span, at, fit, color=ink, linewidth=1.1, zorder=4)
+    return np.concatenate(heights)
 
 
 def _add_band(ax: Axes, x: np.ndarray, band: np.ndarray, n_on_line: int, color: Any) -> None:
     lower, upper = band[:, :n_on_line]
     outline = np.r_[np.c_[x[:n_on_line], lower], np.c_[x[:n_on_line], upper][::-1]]
-    ax.add_collection(PolyCollection([outline], facecolor=color, alpha=0.2, linewidth=0, zorder=2), autolim=False)
+    ax.add_collection(PolyCollection([outline], facecolor=color, alpha=0.25, linewidth=0, zorder=2), autolim=False)
     for alone in range(n_on_line if n_on_line != 1 else 0, len(x)):
         ax.add_artist(
-            Line2D(x[[alone, alone]], band[:, alone], color=color, alpha=0.2, linewidth=7, solid_capstyle="butt")
+            Line2D(x[[alone, alone]], band[:, alone], color=color, alpha=0.25, linewidth=7, solid_capstyle="butt")
         )
 
 
@@ -170,16 +189,20 @@ def _add_observed(
     trend = observed.trend
     if is_class and not result._centered:
         trend = np.clip(trend, 0, 1)
+    x = result._sample[0].to_numpy(float)
+    # In the tails a trend is a guess from a few rows, which readers take for a finding.
+    ends = np.quantile(x[np.isfinite(x)], [0.005, 0.995], method="nearest") if np.isfinite(x).any() else (0, 0)
+    supported = replace(span, low=max(span.low, ends[0]), high=min(span.high, ends[1]))
     heights = []
     for position in shown:
         color = look.ink if len(targets) == 1 else look.target(targets[position], targets)
         style = {"color": color, "linewidth": 1.1, "linestyle": (0, (3, 2)), "zorder": 2.5, "alpha": 0.85}
-        heights.append(_add_trend(ax, span, observed.trend_x, trend[:, [position]], **style))
+        heights.append(_add_trend(ax, supported, observed.trend_x, trend[:, [position]], **style))
     if len(targets) == 1:
-        x, y = result._sample[0].to_numpy(float), observed.sample[:, 0]
+        y = observed.sample[:, 0]
         x = np.where(np.isnan(x), span.missing_at if span.has_missing else np.nan, np.where(span.holds(x), x, np.nan))
         alpha = float(np.clip(9 / np.sqrt(len(x)), 0.15, 0.7))
-        marks = {
+        marks: dict[str, Any] = {
             "marker": "|" if is_class else "o",
             "markersize": 5 if is_class else 2.6,
             "markeredgewidth": 0.6 * is_class,
@@ -207,7 +230,7 @@ def _add_strip(ax: Axes, span: Span, sample: np.ndarray, look: Look) -> None:
         distinct = span.low + width * (np.arange(len(counts)) + 0.5)
     if span.has_missing:
         distinct, counts = np.r_[distinct, span.missing_at], np.r_[counts, np.isnan(sample).sum()]
-    tops = _STRIP_HEIGHT * (0.06 + 0.94 * counts / max(counts.max(initial=0), 1))
+    tops = _STRIP_HEIGHT * (0.06 + 0.94 * counts / counts.max(initial=1))
     bars = [
         [(x - width / 2, 0), (x - width / 2, top), (x + width / 2, top), (x + width / 2, 0)]
         for x, top, n in zip(distinct, tops, counts, strict=True)
@@ -223,6 +246,7 @@ def draw_categories(result: PartialDependence, ax: Axes, look: Look, options: Op
     name = look.words.feature(result._grids[0].name)
     panel = Panel(ax, look, effect_label(result, look.words), name)
     _Dots(panel, result, options)
+    panel.header.notes += _zero_notes(result)
     number_axis(ax.xaxis, look.font, look.words.formatter(result._unit))
     return panel
 
@@ -247,11 +271,11 @@ class _Dots(RowChart):
         ]
         self.is_single = len(targets) == 1
         self.has_band = self.is_single and options.kind == "average" and len(result._effects.curves) > 0
-        names = ["Average"] if self.is_single else [look.words.target(targets[k]) for k in self.shown]
+        names = [_mean_name(result)] if self.is_single else [look.words.target(targets[k]) for k in self.shown]
         entries: list[Entry] = [(Line2D([], [], **style), name) for style, name in zip(self.styles, names, strict=True)]
         color = self.styles[0]["color"]
         if self.has_band:
-            entries.append((Patch(facecolor=color, alpha=0.25, linewidth=0), "Middle 80% of rows"))
+            entries.append((Patch(facecolor=color, alpha=0.25, linewidth=0), _BAND))
         if options.kind != "average":
             entries.append((dot(color, "|"), f"Each of {wording.count(len(result._effects.curves), 'row')}"))
         if result._observed is not None and self.is_single:

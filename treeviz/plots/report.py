@@ -23,6 +23,7 @@ from treeviz.plots.words import ValueFormat, Words, row_name
 
 _A4 = (8.27, 11.69)
 _LEAST = (185.0, 160.0)  # points that a panel needs
+_HEADED = 550  # points; a smaller page is part of something else
 _MARGIN, _GAP = 0.035, 19.0
 
 
@@ -30,7 +31,7 @@ _MARGIN, _GAP = 0.035, 19.0
 class _Part:
     title: str
     draw: Callable[[Axes, Look], Panel]
-    height: float = 0.9
+    height: float = 1.0
     is_curve: bool = False  # curves side by side share one scale
 
 
@@ -103,8 +104,15 @@ def plot_report(
         import matplotlib.pyplot as plt
 
         fig = plt.figure(figsize=_A4, layout="none")
-    _lay_out(fig, _rows_of_parts(found), words)
+    _lay_out(fig, _rows_of_parts(found), words, _heading(found, words))
     return fig
+
+
+def _heading(found: Findings, words: Words) -> str:
+    first = found.targets[0]
+    subject = words.subject(found.targets) if first.class_position is None else words.target_label or first.output_name
+    predicts = f"predicts {subject}" if subject and subject != "value" else "predicts"
+    return f"How the {found.model_name} {predicts}, on {wording.count(found.n_rows, 'row')}"
 
 
 def _rows_of_parts(found: Findings) -> list[list[_Part]]:
@@ -124,11 +132,11 @@ def _rows_of_parts(found: Findings) -> list[list[_Part]]:
         title = (
             "The tree" if found.tree._n_trees == 1 else "A typical tree" if found.tree._is_typical else "The first tree"
         )
-        rows.append([_Part(title, partial(draw_tree, found.tree, options=TreeOptions()), 1.4)])
+        rows.append([_Part(title, partial(draw_tree, found.tree, options=TreeOptions()), 1.35)])
     last = []
     if found.contributions is not None:
         title = f"Why this prediction for row {row_name(found.contributions._index[0])}"
-        last.append(_Part(title, partial(draw_waterfall, found.contributions, top=8, names_row=False), 1.1))
+        last.append(_Part(title, partial(draw_waterfall, found.contributions, top=7, names_row=False), 1.1))
     if found.intervals is not None:
         last.append(_Part("How sure it is", partial(draw_ranges, found.intervals), 1.1))
     return [*rows, last] if last else rows
@@ -152,11 +160,13 @@ def _within(rows: list[list[_Part]], width: float, height: float) -> tuple[list[
     ] * (n_more > 0)
 
 
-def _lay_out(fig: Any, rows: list[list[_Part]], words: Words) -> None:
+def _lay_out(fig: Any, rows: list[list[_Part]], words: Words, heading: str) -> None:
     width, height = fig.bbox.size * 72 / fig.dpi
     margin = _MARGIN * min(width, height)
     rows, left_out = _within(rows, width, height)
     frame = {"left": margin / width, "right": 1 - margin / width, "bottom": margin / height, "top": 1 - margin / height}
+    is_headed = min(width, height) > _HEADED and not fig.get_suptitle()
+    frame["top"] -= 24 / height * is_headed
     ratios = [max(part.height for part in row) for row in rows]
     grid = fig.add_gridspec(len(rows), 1, height_ratios=ratios, hspace=_GAP * len(rows) / height, **frame)
     panels: list[Panel] = []
@@ -177,6 +187,11 @@ def _lay_out(fig: Any, rows: list[list[_Part]], words: Words) -> None:
             else:
                 panel.header.title = part.title
             panels.append(panel)
+    if is_headed:
+        look = panels[0].look
+        font = look.font.sized(1.6 * look.font.size).strong
+        corner = {"x": frame["left"], "y": 1 - margin / height, "ha": "left", "va": "top"}
+        fig.suptitle(font.fit(heading, 0.9 * width), color=look.ink, **corner | font.literal)
     if left_out:
         panels[-1].header.notes.append(f"No room for: {'; '.join(title[0].lower() + title[1:] for title in left_out)}")
     for panel in panels:

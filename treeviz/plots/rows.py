@@ -14,6 +14,7 @@ from treeviz.plots.panel import Content, Panel
 from treeviz.plots.text import Font
 
 _LABEL_SHARE = 0.43  # of the room's width
+_AFTER_COLUMN = 0.5  # ems
 _THICKEST_BAR = 22.0  # points
 
 
@@ -70,7 +71,6 @@ class Redrawn(Content):
 class RowChart(Redrawn):
     """Subclasses say what `n_rows` rows hold, and draw them at y = 0, 1, 2 from the top."""
 
-    names_rows = True
     fewest = 2
     least_pitch = 1.12  # in lines of text
     shows_all = False  # if the rows do not fit, some lose their label and none is dropped
@@ -97,7 +97,7 @@ class RowChart(Redrawn):
             for rows in map(self.rows, sizes)
             for k, text in enumerate(rows.amounts)
         ]
-        return max(widths) + font.size * 0.7 if widths else 0.0
+        return max(widths) + font.size * (0.7 + _AFTER_COLUMN) if widths else 0.0
 
     def fit(self, font: Font, width: float, height: float, cell_width: float) -> Sequence[str]:
         snug = np.floor(2 * font.size * height / (self.most * self.least_pitch * font.line)) / 2
@@ -127,7 +127,7 @@ class RowChart(Redrawn):
         ax, places = self.ax, range(0, len(rows.labels), stride)
         ax.set_ylim(len(rows.labels) - 0.5, -0.5)
         ax.set_yticks(places, labels, parse_math=False, usetex=False)
-        offset = self.right_column(font)
+        offset = self.right_column(font) - _AFTER_COLUMN * font.size
         for place, tick in zip(places, ax.yaxis.get_major_ticks(), strict=False):
             tick.label1.set_fontweight("bold" if place in rows.strong else "normal")
             if rows.amounts:
@@ -154,7 +154,8 @@ class RowChart(Redrawn):
         )
 
     def zero_line(self) -> None:
-        self.ax.axvline(0, color=self.look.ink, linewidth=0.8, zorder=2.5)
+        # Bars make 0 an edge of the Axes, where half the line is clipped.
+        self.ax.axvline(0, color=self.look.ink, linewidth=1.2, zorder=2.5, snap=False)
 
 
 def commonest(counts: np.ndarray, n_kept: int) -> np.ndarray:

@@ -9,6 +9,7 @@ from matplotlib.axis import Axis
 from treeviz import wording
 from treeviz.plots.text import Font
 from treeviz.plots.ticks import number_axis
+from treeviz.plots.words import Words
 
 _TAIL = 0.005
 _FAR = 0.6  # a tail is cut if it is longer than this share of the rest
@@ -39,6 +40,7 @@ class Span:
     high: float
     whole: bool
     has_missing: bool
+    is_cut: bool
 
     @classmethod
     def of(cls, name: Hashable, points: np.ndarray, sample: np.ndarray, has_missing: bool) -> "Span":
@@ -47,7 +49,8 @@ class Span:
         low, high = without_outliers(sample)
         inside = points[(points >= low) & (points <= high)]
         inside = inside if len(inside) > 1 else points if len(points) else np.zeros(1)
-        return cls(name, float(inside.min()), float(inside.max()), bool((inside % 1 == 0).all()), has_missing)
+        is_whole, is_cut = bool((inside % 1 == 0).all()), len(inside) < len(points)
+        return cls(name, float(inside.min()), float(inside.max()), is_whole, has_missing, is_cut)
 
     @property
     def length(self) -> float:
@@ -68,7 +71,11 @@ class Span:
         within, missing_at = ((-np.inf, self.high), self.missing_at) if self.has_missing else (None, None)
         number_axis(axis, font, name=self.name, whole=self.whole, within=within, missing_at=missing_at)
 
-    def notes(self, values: np.ndarray, counts: np.ndarray | None = None) -> list[str]:
-        is_beyond = ~self.holds(values) & ~np.isnan(values)
-        n_rows = int(is_beyond.sum() if counts is None else counts[is_beyond].sum())
-        return [f"{wording.count(n_rows, 'outlying row')} not shown"] if n_rows else []
+    def notes(self, words: Words, sample: np.ndarray, n_rows: int) -> list[str]:
+        """`sample` holds the feature's values in some of the `n_rows` rows."""
+        n_beyond = int(np.sum(~self.holds(sample) & ~np.isnan(sample)))
+        if not (self.is_cut and n_beyond):
+            return []
+        rows = wording.count(float(f"{n_beyond * n_rows / len(sample):.2g}"), "row")
+        counted = wording.count(n_beyond, "row") if len(sample) == n_rows else f"About {rows}"
+        return [f"{counted} with outlying {words.feature(self.name)} not shown"]

@@ -1,11 +1,11 @@
 """Measures, wraps and shortens text, in points and without a renderer."""
 
 import functools
-import os.path
 import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import takewhile
 from typing import Any
 
 from matplotlib.font_manager import FontProperties, findfont
@@ -104,7 +104,7 @@ class Font:
         for text, short in fitted.items():
             alike[short].append(text)
         for group in (group for group in alike.values() if len(group) > 1):
-            keep = len(os.path.commonprefix(group))
+            keep = len(list(takewhile(lambda letters: len(set(letters)) == 1, zip(*group, strict=False))))
             fitted.update({text: self.fit(text, width, n_lines, keep) for text in group})
         counts = Counter(fitted.values())
         for number, text in enumerate([text for text, short in fitted.items() if counts[short] > 1], 1):

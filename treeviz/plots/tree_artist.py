@@ -36,6 +36,7 @@ class TreeArtist(Artist):
         super().__init__()
         self.ax, self.describer, self.options = ax, describer, options
         self.charts = RowCharts(describer) if options.shows_data else None
+        self.hides_branches = False
         self._room: Size | None = None
         self._parts: list[Artist] = []
         ax.add_artist(self)
@@ -61,7 +62,9 @@ class TreeArtist(Artist):
         if (width, height) == self._room:
             return
         self._room = (width, height)
-        self._parts = list(self._build(*self._choose(self._oriented((width, height)))))
+        cards, planner, layout = self._choose(self._oriented((width, height)))
+        self.hides_branches = any(slot.role == "closed" for slot in layout.children)
+        self._parts = list(self._build(cards, planner, layout))
         transform = points_from(self.ax, 0, 0)
         for part in self._parts:
             part.set_figure(figure)
@@ -75,8 +78,8 @@ class TreeArtist(Artist):
         """The largest type in which all of the tree fits; failing that, small type and as much as fits."""
         describer, full = self.describer, self.describer.look.font
         compact = float(np.clip(min(room) / 38, SMALLEST, 0.85 * full.size)) if full.size > 8 else full.size
-        is_small = describer.n_leaves[0] <= _MOST_LEAVES_SHOWN_WHOLE or (self.options.max_depth or 99) <= 7
-        sizes = np.unique([*np.linspace(SMALLEST, full.size, 4), compact])[::-1] if is_small else []
+        is_small = int(describer.n_leaves[0]) <= _MOST_LEAVES_SHOWN_WHOLE or (self.options.max_depth or 99) <= 7
+        sizes = sorted({*np.linspace(SMALLEST, full.size, 4), compact}, reverse=True) * is_small
         chart_ems = (18, 14, 11) if self.charts else (0,)
         for size, ems in (
             (size, ems) for ems in chart_ems for size in sizes if size >= compact or ems == chart_ems[-1]
@@ -91,15 +94,15 @@ class TreeArtist(Artist):
         describer, shape = self.describer, self.describer.graph._shape
         font = describer.look.font.sized(round(2 * size) / 2)
         width = self._oriented(room)[0]
-        cards = Cards(describer, font, min(9 * font.size, 0.23 * width), chart_ems * font.size)
+        text_width = min(9 * font.size, 0.23 * width)
+        label_width = text_width * (0.6 if self.options.is_horizontal else 1.3)  # sideways, width costs levels
+        cards = Cards(describer, font, text_width, label_width, chart_ems * font.size)
 
         def measure(slot: Slot) -> tuple[Size, Size]:
-            label = cards[slot].label_size
-            return self._oriented(
-                (label[0] + 4 * (self.options.is_horizontal and label[0] > 0), label[1])
-            ), self._oriented(cards[slot].size)
+            label, box = self._oriented(cards[slot].label_size), self._oriented(cards[slot].size)
+            return (label[0], label[1] + (self._stub(cards) + 4 * self.options.is_horizontal) * bool(label[1])), box
 
-        gap = (0.55 * font.size, (2.2 if self.options.is_horizontal else 1.25) * font.size)
+        gap = (0.55 * font.size, (1.8 if self.options.is_horizontal else 1.25) * font.size)
         limit = np.inf if self.options.max_depth is None else self.options.max_depth
         planner = Planner(shape.left, describer.sizes, measure, gap, room, limit, shape.depth)
         return cards, planner, planner.plan(describer.path)
@@ -120,51 +123,50 @@ class TreeArtist(Artist):
 
         slots = list(layout.children)
         fills = dict(zip(slots, self.describer.fills([slot.node for slot in slots]), strict=True))
-        for parent in slots:
-            level = layout.level[parent]
-            start = box_starts[level] + planner.measure(parent)[1][1]
-            for child in layout.children[parent]:
-                label_depth = planner.measure(child)[0][1]
-                end = box_starts[level + 1] - label_depth
-                # The bend lies between the levels, clear of every box and label.
-                first, last = (
-                    box_starts[level] + layout.box_depths[level],
-                    box_starts[level + 1] - layout.label_depths[level + 1],
-                )
-                here, there, middle = across[parent], across[child], (first + last) / 2
-                corners = [
-                    (here, start),
-                    (here, first),
-                    (here, middle),
-                    (there, middle),
-                    (there, last),
-                    (there, end),
-                ]
-                yield self._edge(
-                    [point(*corner) for corner in corners], child.node, parent.role == "skip", cards.font.size
-                )
-                if label := cards[child].label:
-                    color = self.describer.look.ink
-                    yield Text(
-                        *point(there, end + label_depth / 2),
-                        label,
-                        color=color,
-                        ha="center",
-                        va="center",
-                        **cards[child].label_font.literal,
-                    )
+        edges = [(parent, child) for parent in slots for child in layout.children[parent]]
+        for parent, child in sorted(edges, key=lambda edge: edge[1].node in self.describer.path):  # the path on top
+            level, label_depth = layout.level[parent], planner.measure(child)[0][1]
+            here, there, arrival = across[parent], across[child], box_starts[level + 1]
+            # The bend lies between the levels, clear of every box and label.
+            first, last = box_starts[level] + layout.box_depths[level], arrival - layout.label_depths[level + 1]
+            start, end = box_starts[level] + planner.measure(parent)[1][1], arrival - label_depth
+            middle, stub = (first + last) / 2, self._stub(cards) * bool(label_depth)
+            corners = [(here, start), (here, first), (here, middle), (there, middle), (there, last), (there, end)]
+            corners += [(there, arrival - stub), (there, arrival)]
+            yield self._edge([point(*corner) for corner in corners], child.node, parent.role == "skip", cards.font.size)
+            if label := cards[child].label:
+                style = {"color": self.describer.look.ink, "ha": "center", "va": "center"} | cards[
+                    child
+                ].label_font.literal
+                yield Text(*point(there, (end + arrival - stub) / 2), label, **style)
         for slot in slots:
             depth = planner.measure(slot)[1][1]
             yield from self._box(
                 slot, cards, point(across[slot], box_starts[layout.level[slot]] + depth / 2), fills[slot]
             )
 
+    def _stub(self, cards: Cards) -> float:
+        """Sideways, the edge goes on after its label, which would else be read with the next box's feature."""
+        return 1.3 * cards.font.size * self.options.is_horizontal
+
     def _edge(self, corners: list[tuple[float, float]], child: int, is_skipped: bool, em: float) -> PathPatch:
         describer, look = self.describer, self.describer.look
         share = describer.sizes[child] / (describer.sizes[0] or 1)
         on_path = child in describer.path
         return PathPatch(
-            Path(corners, [Path.MOVETO, Path.LINETO, Path.CURVE4, Path.CURVE4, Path.CURVE4, Path.LINETO]),
+            Path(
+                corners,
+                [
+                    Path.MOVETO,
+                    Path.LINETO,
+                    Path.CURVE4,
+                    Path.CURVE4,
+                    Path.CURVE4,
+                    Path.LINETO,
+                    Path.MOVETO,
+                    Path.LINETO,
+                ],
+            ),
             fill=False,
             edgecolor=look.ink if on_path else colors.mix(look.ink, look.paper, 0.68),
             linewidth=1.4 if is_skipped else max(0.6 + 0.62 * em * share, 1.6 * on_path),

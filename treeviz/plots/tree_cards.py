@@ -91,14 +91,13 @@ class Describer:
         values = None if graph._rows is None else graph._rows.values[graph._split_of[node, 0]]
         if values is None or graph._row is None or node not in self.path:
             return None
-        return value_in_words(values, graph._row, graph._feature(node))
+        return f"(here {value_in_words(values, graph._row, graph._feature(node)).partition(' ')[2]})"
 
     def details(self, node: int, role: str) -> list[str]:
         graph, lines = self.graph, []
         if self.impurity:
-            lines.append(
-                f"{_CRITERIA.get(graph._criterion or '', 'impurity')} {wording.number(max(graph._impurity[node], 0) * (graph._impurity[node] > 1e-12 * graph._impurity[0]))}"
-            )
+            impurity = graph._impurity[node] * (graph._impurity[node] > 1e-12 * graph._impurity[0])  # else it is noise
+            lines.append(f"{_CRITERIA.get(graph._criterion or '', 'impurity')} {wording.number(impurity)}")
         if role != "split" or node == 0:
             if np.isfinite(graph._n[node]):
                 lines.append(wording.count(graph._n[node], "row"))
@@ -125,8 +124,11 @@ class Describer:
 class Cards:
     """The cards at one font size."""
 
-    def __init__(self, describer: Describer, font: Font, text_width: float, chart_width: float) -> None:
+    def __init__(
+        self, describer: Describer, font: Font, text_width: float, label_width: float, chart_width: float
+    ) -> None:
         self.describer, self.font, self.text_width, self.chart_width = describer, font, text_width, chart_width
+        self.label_width = label_width
         self.small = font.sized(font.size * 0.9)
         words, graph = describer.look.words, describer.graph
         names = [words.feature(splits.feature) for splits in graph._splits]
@@ -148,14 +150,13 @@ class Cards:
         label = self._label(node, label_font) if node and not slot.follows_skip else ""
         pad = 0.38 * font.size
         values = [self._shortened(text) for text in describer.value_lines(node)]
-        if on_path and node:
-            values[0] += f" ({describer.step(graph._shape.parent[node], node)})"
+        if on_path and label:
+            step = f"({describer.step(graph._shape.parent[node], node)})"
+            label += (" " if label_font.width(label) < 0.8 * self.text_width else "\n") + step
         if slot.role == "skip":
             n_steps = graph._shape.depth[slot.resumes_at] - graph._shape.depth[node]
-            before = graph._shape.parent[slot.resumes_at]
-            # The step into the next box is shown there; all earlier ones are summed here.
-            change = f" ({describer.step(max(graph._shape.parent[node], 0), before)})" if before else ""
-            return Card(label, label_font, [(wording.count(n_steps, "more split") + change, small)], (0, 0), pad)
+            text = f"{wording.count(n_steps, 'more split')} ({describer.step(node, slot.resumes_at)})"
+            return Card(label, label_font, [(text, small)], (0, 0), pad)
         details = [(text, small) for text in describer.details(node, slot.role)]
         if slot.role != "split":
             lines = [(text, font.strong if slot.role == "leaf" else font) for text in values] + details
@@ -199,8 +200,8 @@ class Cards:
         graph = self.describer.graph
         condition = graph._condition(node)
         if condition.operator in ("≤", ">", "<", "≥"):
-            return font.wrap(condition.text(), max(self.text_width, font.width(condition.text().split(" or ")[0])))
-        width = 1.25 * self.text_width
+            return font.wrap(condition.text(), max(self.label_width, font.width(condition.text().split(" or ")[0])))
+        width = max(self.label_width, self.text_width)
         for most in range(min(len(condition.operands), 8), 0, -1):
             wrapped = font.wrap(condition.text(most).replace(" more", "\u00a0more"), width)
             if wrapped.count("\n") < 3:

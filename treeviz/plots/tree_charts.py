@@ -22,7 +22,7 @@ _BINS = 18
 def _bars(lefts: Any, bottoms: Any, widths: Any, heights: Any, fills: Any, **style: Any) -> PolyCollection:
     x, y, width, height = np.broadcast_arrays(lefts, bottoms, widths, heights)
     corners = np.stack([np.c_[x, y], np.c_[x + width, y], np.c_[x + width, y + height], np.c_[x, y + height]], axis=1)
-    return PolyCollection(list(corners), facecolors=fills, **{"linewidths": 0} | style)
+    return PolyCollection(list(corners), facecolors=fills, linewidths=0.4 * bool(style), **style)
 
 
 def class_bar(describer: Describer, node: int, box: Box) -> list[Artist]:
@@ -30,7 +30,7 @@ def class_bar(describer: Describer, node: int, box: Box) -> list[Artist]:
     shares = describer.graph._values[node] * width
     present = np.flatnonzero(shares > 0)
     lefts, fills = (x + np.cumsum(shares) - shares)[present], [describer.class_colors[k] for k in present]
-    return [_bars(lefts, y, shares[present], 0.7 * height, fills, edgecolors=[describer.look.paper], linewidths=0.4)]
+    return [_bars(lefts, y, shares[present], 0.7 * height, fills, edgecolors=[describer.look.paper])]
 
 
 class RowCharts:

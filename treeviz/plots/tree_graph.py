@@ -1,6 +1,7 @@
 """One tree, drawn natively in an Axes."""
 
 from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,8 @@ from treeviz.compute import TreeGraph
 from treeviz.compute import _checks as checks
 from treeviz.plots.arguments import axes_or_current, result_from
 from treeviz.plots.look import Look, checked_colors
-from treeviz.plots.panel import Panel
+from treeviz.plots.panel import Content, Panel
+from treeviz.plots.text import Font
 from treeviz.plots.tree_artist import TreeArtist, TreeOptions
 from treeviz.plots.tree_cards import Describer
 from treeviz.plots.words import ValueFormat, Words, row_name
@@ -106,7 +108,7 @@ def draw_tree(graph: TreeGraph, ax: Axes, look: Look, options: TreeOptions) -> P
     panel = Panel(ax, look)
     describer = Describer(graph, look.on_page(), options.impurity)
     artist = TreeArtist(ax, describer, options)
-    panel.when_finished = artist.refit
+    panel.content = _Refitted(artist)
     panel.header.notes += _notes(describer, artist)
     classes, fills = (artist.charts.classes, artist.charts.class_colors) if artist.charts else ([], [])
     if graph._shows_classes:
@@ -117,6 +119,15 @@ def draw_tree(graph: TreeGraph, ax: Axes, look: Look, options: TreeOptions) -> P
             for each, fill in zip(classes, fills, strict=True)
         ]
     return panel
+
+
+@dataclass(frozen=True)
+class _Refitted(Content):
+    artist: TreeArtist
+
+    def fit(self, font: Font, width: float, height: float, cell_width: float) -> Sequence[str]:
+        self.artist.refit()
+        return ("Dashed boxes hide further splits",) * self.artist.hides_branches
 
 
 def _notes(describer: Describer, artist: TreeArtist) -> list[str]:
@@ -132,13 +143,13 @@ def _notes(describer: Describer, artist: TreeArtist) -> list[str]:
         notes.append(f"Counts are of the {wording.count(graph._n[0], 'row')} given")
     if graph._rows is not None and graph._row is not None:
         of_class = f" in share of {words.target(describer.followed)}" if graph._shows_classes else ""
-        notes.append(f"Bold path: row {row_name(graph._rows.index[graph._row])}, with each step's change{of_class}")
+        notes.append(f"Bold path: row {row_name(graph._rows.index[graph._row])} and each split's change{of_class}")
     if artist.charts is not None and graph._rows is not None:
         if artist.charts.classes:
-            notes.append("Bars: rows by the split's feature")
+            notes.append("Bars count the rows along each feature")
         else:
             low, high = (words.value(end) for end in artist.charts.y_range)
-            notes.append(f"Dots: rows by feature and true value ({low} to {high})")
+            notes.append(f"Dots are rows, with true values from {low} up to {high}; solid lines are means")
         n_shown, n_rows = len(graph._rows.sample), len(graph._rows.leaves)
         notes += [f"A sample of {n_shown:,} rows is drawn"] * (n_shown < n_rows)
     return notes
