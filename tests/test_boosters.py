@@ -8,7 +8,7 @@ import pytest
 import xgboost
 from numpy.testing import assert_allclose
 from sklearn.ensemble import HistGradientBoostingRegressor, RandomForestRegressor
-from zoo import KINDS, assert_explained, conditions, make_table
+from zoo import KINDS, XGBOOST, assert_explained, conditions, make_table
 
 from treeviz import compute
 from treeviz.datasets import load_ames, load_credit
@@ -86,6 +86,53 @@ def test_names_with_spaces_and_labels_of_any_kind(name, labels):
     model = BOOSTERS[name](["home town"]).fit(table, y)
     assert_explained(model, table, ["home town", "größe m²"])
     assert_allclose(predictions(model, table.iloc[:, ::-1]), model.predict(table), atol=1e-5)
+
+
+@pytest.mark.skipif(XGBOOST >= (3, 3), reason="newer versions store the labels whole")
+def test_labels_that_xgboost_cut_short_need_their_dtype():
+    table = X.assign(c=X["c"].cat.rename_categories(["Zürich", "東京", "Москва", "Bern"]))
+    model = BOOSTERS["xgboost"](None).fit(table, y)
+    with pytest.raises(ValueError, match="cut its non-ASCII category labels short; pass X with the category dtypes"):
+        compute.contributions(model, table.astype({"c": object}))
+
+
+@pytest.mark.parametrize("name", BOOSTERS)
+@pytest.mark.parametrize("dtype", ["int8", "int32", "int64"])
+def test_integer_labels_of_any_width(name, dtype):
+    table = NUMBERS.astype({"b": dtype}).astype({"b": "category"})
+    assert_explained(BOOSTERS[name](["b"]).fit(table, table["b"] == 3), table, ["b"])
+
+
+@pytest.mark.parametrize("dtype", [bool, object, "category"])
+def test_catboost_takes_flags_as_categories(dtype):
+    table = NUMBERS.assign(flag=y > 0).astype({"flag": dtype})
+    assert_explained(BOOSTERS["catboost"](["flag"]).fit(table, y), table, ["flag"])
+
+
+def test_catboost_with_free_text_goes_through_its_own_predict():
+    table = NUMBERS.assign(note=np.where(y > 0, "good nice one", "bad poor one"))
+    model = catboost.CatBoostClassifier(3, text_features=["note"], **QUIET).fit(table, y > 0)
+    assert_allclose(compute.what_if(model, table, "d", [0])["predicted"], model.predict_proba(table.assign(d=0))[:, 1])
+    with pytest.raises(ValueError, match="derives from its text"):
+        compute.tree_graph(model, table)
+
+
+def test_xgboost_with_columns_of_two_levels():
+    table = NUMBERS.set_axis(pd.MultiIndex.from_tuples([("p", "a"), ("p", "b"), ("q", "d")]), axis=1)
+    model = BOOSTERS["xgboost"](None).fit(table, y)
+    assert_allclose(predictions(model, table.iloc[:, ::-1]), model.predict(table), atol=1e-5)
+
+
+@pytest.mark.parametrize("convert", [np.asarray, pd.DataFrame])
+def test_lightgbm_rounds_large_integers_in_an_array_but_not_in_a_frame(convert):
+    table = convert(np.arange(len(y))[:, None] + 2**25)
+    model = BOOSTERS["lightgbm"](None).fit(table, y)
+    assert_allclose(predictions(model, table), model.predict(table))
+
+
+def test_infinite_values_are_routed_as_the_model_does():
+    table = NUMBERS.assign(d=np.where(y > 1, np.inf, NUMBERS["d"]))
+    assert_explained(BOOSTERS["lightgbm"](None).fit(table, y), table, ["d"])
 
 
 def test_models_trained_on_codes_list_the_codes():

@@ -72,6 +72,17 @@ def test_a_split_on_gaps_says_so_without_rows():
     assert conditions(model) == ["x0 is present", "x0 is missing"]
 
 
+@pytest.mark.parametrize(("y", "operators"), [([0, 0, 1], "≤>"), ([0, 1, 1], "<≥")])
+def test_lightgbms_splits_beside_zero_read_as_zero(y, operators):
+    model, X = fitted(STUMPS["lightgbm"](), [-0.5, 0, 0.5], y)
+    assert conditions(model, X) == conditions(model) == [f"x {operator} 0" for operator in operators]
+
+
+def test_an_encoders_category_for_gaps_reads_as_missing():
+    model, X = fitted(make_pipeline(OneHotEncoder(), STUMPS["tree"]()), ["a", "b", np.nan], [9, 0, 0])
+    assert conditions(model, X) == conditions(model) == ["x = b or missing", "x = a"]
+
+
 def test_a_scaler_is_undone():
     model = STUMPS["scaled"]().fit([[20], [40]], [0, 1])
     assert compute.tree_graph(model).to_frame()["threshold"][0] == 30

@@ -21,7 +21,7 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeRegressor
 from xgboost import XGBRegressor
-from zoo import assert_explained, conditions, encoded, forest, make_table, with_value
+from zoo import ACCENTED, TAKES_POLARS, assert_explained, conditions, encoded, forest, make_table, with_value
 
 from treeviz import compute
 
@@ -56,7 +56,7 @@ def nested(model):
     return make_pipeline(make_pipeline(first, second), make_pipeline(prep.StandardScaler(), model))
 
 
-@pytest.mark.parametrize("output", ["default", "pandas", "polars"])
+@pytest.mark.parametrize("output", ["default", "pandas", *["polars"] * TAKES_POLARS])
 def test_nested_pipelines_with_every_output(output):
     assert_explained(nested(forest(0)).set_output(transform=output).fit(X, y), X)
 
@@ -91,7 +91,7 @@ def test_a_log_target_adds_up_on_the_log_scale():
 
 
 def as_categories(rows):
-    return rows.astype({name: pd.CategoricalDtype(["w", "y", "z", "é"]) for name in rows if name.endswith("c")})
+    return rows.astype({name: pd.CategoricalDtype(["w", "y", "z", ACCENTED]) for name in rows if name.endswith("c")})
 
 
 @pytest.mark.parametrize("prefixed", [False, True])
@@ -126,14 +126,45 @@ def test_a_fill_before_catboost():
     [
         lambda rows: rows.fillna({"a": -9, "c": "unknown"}),
         lambda rows: rows.assign(b=np.log1p(rows["b"]), d=rows["d"].clip(-1, 1)),
-        lambda rows: rows.assign(c=rows["c"].str.upper().replace({"W": "Y"})),
-        lambda rows: rows.assign(c=rows["c"].map({"w": 1, "y": 2, "é": 3})),
+        lambda rows: rows.assign(c=rows["c"].str.upper().replace({"W": "Y"}).astype(object)),
+        lambda rows: rows.assign(c=rows["c"].map({"w": 1, "y": 2, ACCENTED: 3})),
         lambda rows: rows[["d", "c", "b", "a"]],
+        lambda rows: rows.assign(c=rows["c"].isin(["w", "z"])),
     ],
-    ids=["fill", "numbers", "labels", "codes", "order"],
+    ids=["fill", "numbers", "labels", "codes", "order", "flag"],
 )
 def test_a_function_that_rewrites_columns_is_read_through(function):
     assert_explained(make_pipeline(prep.FunctionTransformer(function), encoded(forest(0))).fit(X, y), X)
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda rows: pd.get_dummies(as_categories(rows)),
+        lambda rows: rows.drop(columns="c").rename(columns=str.upper),
+        lambda rows: rows[["d", "a"]].to_numpy(),
+    ],
+    ids=["dummies", "renamed", "array"],
+)
+def test_columns_are_recognised_under_other_names(function):
+    assert_explained(make_pipeline(prep.FunctionTransformer(function), forest(0)).fit(X, y), X)
+
+
+def test_a_column_made_from_dates_is_marked():
+    table = pd.DataFrame({"sold": pd.date_range("2020-01-01", periods=60)})
+    month = prep.FunctionTransformer(lambda rows: rows.assign(sold=rows["sold"].dt.month))
+    model = make_pipeline(month, DecisionTreeRegressor()).fit(table, table["sold"].dt.month)
+    assert conditions(model, table) == ["sold (transformed) ≤ 1.5", "sold (transformed) > 1.5"]
+    assert compute.contributions(model, table, row=0).to_frame()["sold"].item() == pytest.approx(-29 / 60)
+
+
+@pytest.mark.parametrize("function", [lambda rows: rows - rows.mean(), lambda rows: rows.fillna(rows.mean())])
+def test_a_step_that_reads_the_other_rows_is_refused(function):
+    model = make_pipeline(prep.FunctionTransformer(function), forest(0)).fit(X[["a", "d"]], y)
+    with pytest.raises(
+        ValueError, match="FunctionTransformer transforms a row differently depending on the other rows"
+    ):
+        compute.pdp(model, X, "a")
 
 
 @pytest.mark.parametrize("dtype", [int, "Int64", str])
@@ -213,7 +244,7 @@ class Doubled(Pipeline):
     ids=lambda model: type(model).__name__,
 )
 def test_other_estimators_go_through_their_own_predict(model):
-    digits = [{"w": "01", "y": "02", "z": "03", "é": "04"}.get(label) for label in X["c"]]  # gaps become None
+    digits = [{"w": "01", "y": "02", "z": "03", ACCENTED: "04"}.get(label) for label in X["c"]]  # gaps become None
     table = X.assign(c=pd.Series(digits, dtype=object))
     model.fit(table, (y > 0).astype(int))
     predict = (lambda rows: model.predict_proba(rows)[:, 1]) if hasattr(model, "predict_proba") else model.predict

@@ -19,7 +19,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
 from sklearn.tree import DecisionTreeRegressor
 from xgboost import XGBRegressor
-from zoo import KINDS, assert_explained, conditions, encoded, forest, make_table
+from zoo import ACCENTED, KINDS, TAKES_POLARS, assert_explained, conditions, encoded, forest, make_table
 
 from treeviz import compute
 
@@ -60,7 +60,7 @@ def in_polars(X, dtype):
 
 
 TABLES = {
-    "category": lambda X: X.astype({"c": pd.CategoricalDtype(["z", "unused", "é", "y", "w"])}),
+    "category": lambda X: X.astype({"c": pd.CategoricalDtype(["z", "unused", ACCENTED, "y", "w"])}),
     "nullable": lambda X: X.convert_dtypes(),
     "arrow-dtypes": lambda X: X.convert_dtypes(dtype_backend="pyarrow"),
     "arrow-dictionary": lambda X: dictionary_encoded(X).to_pandas(types_mapper=pd.ArrowDtype),
@@ -69,7 +69,7 @@ TABLES = {
     "repeated-index": lambda X: X.set_axis(["same"] * len(X)),
     "multi-index": lambda X: X.set_axis(pd.MultiIndex.from_arrays([X["b"], X["b"]])),
     "reordered-and-extra": lambda X: X.assign(note="text").iloc[:, ::-1],
-    "polars-enum": lambda X: in_polars(X, pl.Enum(["z", "y", "é", "w"])),
+    "polars-enum": lambda X: in_polars(X, pl.Enum(["z", "y", ACCENTED, "w"])),
     "polars-categorical": lambda X: in_polars(X, pl.Categorical),
     "pyarrow": dictionary_encoded,
     "object-array": lambda X: X.to_numpy(),
@@ -85,7 +85,7 @@ def test_every_table_gives_the_results_of_a_clean_one(table, name):
     assert_same(results(model, TABLES[table](X), y), expected)
 
 
-@pytest.mark.parametrize("first", ["none", "polars-enum"])
+@pytest.mark.parametrize("first", ["none", "polars-enum"] if TAKES_POLARS else ["none"])
 @pytest.mark.parametrize("second", ["category", "nullable", "polars-categorical", "arrow-dictionary"])
 def test_a_pipeline_fitted_on_one_kind_of_table_takes_another(first, second):
     X, y = make_table(0, 60, text=object)
@@ -93,6 +93,7 @@ def test_a_pipeline_fitted_on_one_kind_of_table_takes_another(first, second):
     assert_allclose(compute.contributions(model, TABLES[second](X)).prediction, model.predict(TABLES[first](X)))
 
 
+@pytest.mark.skipif(not TAKES_POLARS, reason="this scikit-learn cannot be fitted on current polars")
 def test_steps_written_for_polars_get_polars():
     X, y = make_table(0, text=object)
     doubled = FunctionTransformer(lambda rows: rows.with_columns(pl.col("d") * 2))

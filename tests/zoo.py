@@ -10,6 +10,7 @@ import catboost
 import lightgbm
 import numpy as np
 import pandas as pd
+import sklearn
 import xgboost
 from numpy.testing import assert_allclose
 from sklearn import ensemble, tree
@@ -25,7 +26,10 @@ from sklearn.pipeline import make_pipeline, make_union
 from treeviz import compute
 
 TREES_TAKE_CATEGORIES = "categorical_features" in signature(tree.DecisionTreeRegressor).parameters
+COMPARISONS = {"≤": np.less_equal, ">": np.greater, "<": np.less, "≥": np.greater_equal}
 XGBOOST = tuple(int(part) for part in xgboost.__version__.split(".")[:2])
+ACCENTED = "é" if XGBOOST >= (3, 4) else "x"  # older ones cut non-ASCII labels short
+TAKES_POLARS = not sklearn.__version__.startswith("1.5.")  # it does not know current polars
 
 
 def make_table(seed, n_rows=120, *, gaps=True, text=None):
@@ -36,8 +40,8 @@ def make_table(seed, n_rows=120, *, gaps=True, text=None):
     )
     signal = 5 * X["a"] + (X["b"] > 2) * X["d"] + rng.normal(scale=0.3, size=n_rows)
     if text:
-        labels = rng.choice(["w", "é", "y", "z"], n_rows)
-        signal += 2 * (labels == "é") - (labels == "z")
+        labels = rng.choice(["w", ACCENTED, "y", "z"], n_rows)
+        signal += 2 * (labels == ACCENTED) - (labels == "z")
         X.insert(1, "c", pd.Series(labels, dtype=object).astype(text))
     if gaps:
         X.loc[rng.random(n_rows) < 0.15, "a"] = np.nan
@@ -264,14 +268,14 @@ def by_target(values, n_rows):
 
 def holds(condition, feature, X):
     """Reads a condition as a person would."""
-    operator, rest = re.fullmatch(r"(≤|>|=|≠|in|not in|is) (.*)", condition.removeprefix(f"{feature} ")).groups()
+    operator, rest = re.fullmatch(r"(≤|>|<|≥|=|≠|in|not in|is) (.*)", condition.removeprefix(f"{feature} ")).groups()
     values, takes_missing = X[feature], rest.endswith(" or missing") or rest == "missing"
     rest = rest.removesuffix(" or missing")
     rest, exception, special = re.fullmatch(r"(.*?)(?: (or|but not) (\S+))?", rest).groups()
     if operator == "is":
         chosen = np.full(len(X), rest in ("present", "any value"))
-    elif operator in "≤>":
-        chosen = (values <= float(rest.replace("−", "-").replace(",", ""))) == (operator == "≤")
+    elif operator in COMPARISONS:
+        chosen = COMPARISONS[operator](values, float(rest.replace("−", "-").replace(",", "")))
     else:
         chosen = values.astype(str).isin(rest.strip("{}").split(", ")) == (operator in ("=", "in"))
     if exception:

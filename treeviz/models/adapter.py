@@ -148,7 +148,7 @@ def with_category_dtypes(data: Any, categories: dict[int, Sequence[Any]], names:
     for position, name in enumerate(names):
         column = frame.iloc[:, position]
         if position in categories:
-            labels = pd.Index(list(categories[position]))
+            labels = pd.Index(categories[position])
             places, found = pd.factorize(column)
             code_of = {label: code for code, label in enumerate(labels)}
             codes = np.array([*(code_of.get(label, -1) for label in found), -1])[places]

@@ -124,6 +124,10 @@ class Bound:
         native = (each for k, each in self.native_categories.items() if self.lineage[k].owner == feature)
         return [*self._encoded_labels.get(feature, ()), *(label for each in native for label in each.labels or ())]
 
+    def learned_gaps(self, feature: int | None) -> bool:
+        """Whether an encoder, or the model, has a category for the column's missing values."""
+        return feature is not None and bool(self._markers.get(feature))
+
     def values(self, feature: int, table: Table | None = None) -> pd.Series:
         """One of the user's columns as readers should see it: plain numbers, or a category."""
         return readable((self.table if table is None else table).column(feature), feature in self.categorical)
@@ -173,7 +177,8 @@ class Bound:
         if self._lacks_dropped_columns:
             frame = frame.reindex(columns=self.prepared.fitted_names)
         if not self.prepared.steps and type(self.adapter) is not Adapter:
-            return frame
+            is_integer_array = table.names is None and all(dtype.kind in "iu" for dtype in frame.dtypes)
+            return frame.to_numpy() if is_integer_array else frame  # LightGBM reads those two differently
         if table.library == "polars" and self._untouched:  # code that the user wrote may need that kind of table
             return to_polars(frame)
         return frame.to_numpy() if table.names is None and names is None else frame

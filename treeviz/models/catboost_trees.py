@@ -40,9 +40,12 @@ def _label_texts(column: pd.Series, name: Hashable) -> tuple[np.ndarray, list[st
             f"column {name!r} has missing values, which CatBoost does not take in a category column; "
             "fill them with the label that stood for them in fitting"
         )
-    return places, [
-        str(int(label)) if isinstance(label, float) and label.is_integer() else str(label) for label in labels
-    ]
+    return places, [_as_text(label) for label in labels]
+
+
+def _as_text(label: Any) -> str:
+    is_whole = isinstance(label, bool | np.bool_) or (isinstance(label, float) and label.is_integer())
+    return str(int(label) if is_whole else label)
 
 
 @dataclass(frozen=True)
@@ -78,6 +81,13 @@ class CatBoostAdapter(Adapter):
         names = list(estimator.feature_names_)
         self.n_columns = len(names)
         self.names = names if any(names) else None
+        loss = estimator.get_all_params().get("loss_function", "").partition(":")[0]
+        self._untouched = {*estimator.get_text_feature_indices(), *estimator.get_embedding_feature_indices()}
+        self._categories: dict[int, Categories] = {k: _Hashed([]) for k in estimator.get_cat_feature_indices()}
+        self.head = self._head(loss, np.size(estimator.get_scale_and_bias()[1]))
+        if self._untouched:  # such a model cannot be exported
+            self.refusal = "splits on numbers that it derives from its text or embedding features"
+            return
         document = _export(estimator)
         info = document["features_info"]
         scale, bias = document["scale_and_bias"]
@@ -85,12 +95,8 @@ class CatBoostAdapter(Adapter):
         self._floats = {each["feature_index"]: each for each in info.get("float_features", [])}
         self._texts = {each["feature_index"]: each for each in info.get("categorical_features", [])}
         self._hashes = {k: [value % 2**32 for value in each.get("values", [])] for k, each in self._texts.items()}
-        self._categories: dict[int, Categories] = {
-            each["flat_feature_index"]: _Hashed(self._hashes[k]) for k, each in self._texts.items()
-        }
-        self._untouched = {*estimator.get_text_feature_indices(), *estimator.get_embedding_feature_indices()}
-        self.head = self._head(estimator.get_all_params().get("loss_function", "").partition(":")[0], len(bias))
-        if info.get("ctrs") or self._untouched:
+        self._categories = {each["flat_feature_index"]: _Hashed(self._hashes[k]) for k, each in self._texts.items()}
+        if info.get("ctrs"):
             self.refusal = (
                 "splits on statistics of its text columns, not on the columns themselves "
                 "(a one_hot_max_size above their number of categories avoids that)"

@@ -10,6 +10,8 @@ import pandas as pd
 
 from treeviz.models.table import as_numbers, listing, plain_column
 
+MOST_LABELS = 100  # a column with more distinct values is not guessed to hold categories
+
 
 class Categories(Protocol):
     @property

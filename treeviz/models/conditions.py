@@ -11,11 +11,9 @@ from treeviz import wording
 from treeviz.kernels.ensemble import Tree
 from treeviz.models import rounding
 from treeviz.models.bound import Bound
-from treeviz.models.categories import Coded, is_missing, members
+from treeviz.models.categories import MOST_LABELS, Coded, is_missing, members
 from treeviz.models.lineage import TRANSFORMED, Lineage, Lookup
 from treeviz.models.router import Router
-
-_MOST_LISTED_NUMBERS = 100
 
 
 @dataclass(frozen=True)
@@ -71,14 +69,18 @@ class Splits:
 
     def _comparison(self, split: int, right: bool) -> Condition:
         assert self.shown is not None
-        threshold, larger = self.shown[split], right == self.rises
+        threshold, larger = float(self.shown[split]), right == self.rises
         if np.isinf(threshold):
             return Condition("is other" if larger == (threshold > 0) else "is present")
-        operator = (("≤", ">"), ("<", "≥"))[self.strict][larger]
+        strict = self.strict
+        if 0 < abs(threshold) < rounding.TINY:
+            threshold, strict = 0.0, threshold < 0
+        operator = (("≤", ">"), ("<", "≥"))[strict][larger]
         suffix = ""
         if self.special is not None:
             value, goes_right = self.special
-            if (goes_right[split] == self.rises) != (value > threshold or (self.strict and value == threshold)):
+            reads_as_larger = value >= threshold if strict else value > threshold
+            if (goes_right[split] == self.rises) != reads_as_larger:
                 suffix = f"{'or' if goes_right[split] == right else 'but not'} {wording.exact(value)}"
         return Condition(operator, (wording.exact(threshold, self.feature),), suffix)
 
@@ -104,7 +106,7 @@ def read_splits(bound: Bound, tree: Tree, position: int, nodes: np.ndarray, saw_
     if bound.has_rows and column.is_users and column.owner is not None:
         known = bound.values(column.owner)
     if known is None:
-        has_gaps = saw_missing or bool(column.fills)
+        has_gaps = saw_missing or bool(column.fills) or bound.learned_gaps(column.owner)
     else:
         has_gaps = bool((known.isna() | known.isin([fill.marker for fill in column.fills])).any())
     router = Router(bound, tree, position, nodes)
@@ -127,12 +129,12 @@ def _labels(bound: Bound, column: Lineage, position: int, known: pd.Series | Non
     native = bound.native_categories.get(position)
     stored: Sequence[Any] | None = column.labels
     if stored is None and native is not None:
-        stored = (native.labels if column.keeps_labels else None) or ()
+        stored = (native.labels if column.keeps_labels or known is None else None) or ()
     if stored is None:
         if known is None or present:
             return present or None
         numbers = known.dropna().unique()
-        is_encoded = any(isinstance(step, Lookup) for step in column.maps) and len(numbers) <= _MOST_LISTED_NUMBERS
+        is_encoded = any(isinstance(step, Lookup) for step in column.maps) and len(numbers) <= MOST_LABELS
         return sorted(numbers.tolist()) if is_encoded or set(numbers[:3]) == {0, 1} else None
     if not stored and not present:
         if not bound.has_rows and not isinstance(native, Coded):
@@ -195,7 +197,7 @@ def _shown_for_rows(router: Router, thresholds: np.ndarray, rises: bool, known: 
     missing_right = router.missing_goes_right(False)
     if missing_right is not None:
         # To split off the missing values, XGBoost uses a finite threshold beyond all others, and LightGBM may use 0.
-        may_isolate = router.strict | (np.abs(thresholds) < 1 / rounding.HUGE)
+        may_isolate = router.strict | (np.abs(thresholds) < rounding.TINY)
         shown[may_isolate & (cuts == len(values)) & (missing_right == rises)] = np.inf
         shown[may_isolate & (cuts == 0) & (missing_right != rises)] = -np.inf
     return shown

@@ -3,7 +3,7 @@
 The text holds each tree as flat arrays, so reading it needs no recursion, unlike `dump_model()`.
 """
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -146,6 +146,9 @@ class LightGBMAdapter(Adapter):
             "pass X as a DataFrame in which those columns, and no others, have the category dtype"
         )
 
+    def encode(self, data: Any, columns: np.ndarray, names: Sequence[Hashable]) -> np.ndarray:
+        return super().encode(_as_read(data), columns, names)
+
     def as_compared(self, matrix: np.ndarray, columns: np.ndarray) -> np.ndarray:
         is_zero = np.abs(matrix) <= _ZERO
         matrix[is_zero] = 0.0
@@ -153,7 +156,7 @@ class LightGBMAdapter(Adapter):
         return matrix
 
     def predict(self, data: Any) -> np.ndarray:
-        labels = self._labels(data)
+        data, labels = _as_read(data), self._labels(data)
         if labels or not sparse.issparse(data):
             data = with_category_dtypes(data, labels, self.names or range(data.shape[1]))
             data = data if labels or self.names else data.to_numpy()
@@ -168,6 +171,11 @@ class LightGBMAdapter(Adapter):
             return np.asarray(self.estimator.predict_proba(data))
         columns = np.asarray(predicted, float).reshape(data.shape[0], -1)
         return with_complements(columns) if self.head.paired else columns
+
+
+def _as_read(data: Any) -> Any:
+    """LightGBM passes an integer array through float32, though not an integer frame."""
+    return data.astype(np.float32) if isinstance(data, np.ndarray) and data.dtype.kind in "iu" else data
 
 
 def _holds_text(column: pd.Series) -> bool:

@@ -6,6 +6,7 @@ from itertools import product
 import numpy as np
 
 HUGE = 1e30  # libraries use thresholds beyond this to split off the missing values
+TINY = 1e-34  # LightGBM splits at ±1e-35 to set zero apart
 FEW_ROWS = 20  # fewer say little about a column's range
 _DIGITS_WITHOUT_ROWS = 6  # a float32 threshold is noise beyond that
 
@@ -35,7 +36,7 @@ def shortest(thresholds: np.ndarray, values: np.ndarray, cuts: np.ndarray, n_row
     # A threshold can sit on the first larger value, as XGBoost's do, so it is first moved into the gap.
     just_below_high = high - np.minimum(np.abs(high), HUGE) * 1e-14 - 1e-300
     inside = np.maximum(low, np.minimum(thresholds, just_below_high))
-    if (padded[1:-1] % 1 == 0).all():
+    if (padded == np.floor(padded)).all():
         inside = np.floor(np.where(np.isinf(high), inside, np.minimum(inside + 1e-6, high - 1)))
     for digits, rule in product(range(1, 16), (np.round, np.floor)):
         candidate = _rounded(inside, digits, rule)

@@ -77,12 +77,14 @@ class Tracer:
         if len(columns) == getattr(step, "n_features_in_", len(columns)):
             outputs = self._known_step(step, columns, sample)
             if outputs is None and _may_keep_columns(step):
-                outputs = self._unknown_step(step, columns, sample)
+                outputs = self._unknown_step(step, columns, sample, _mixed(step, columns, width, names))
         if outputs is None or width not in (None, len(outputs)):
             outputs = _mixed(step, columns, width, names)
         return outputs
 
-    def _unknown_step(self, step: Any, columns: list[Lineage], sample: Sample) -> list[Lineage] | None:
+    def _unknown_step(
+        self, step: Any, columns: list[Lineage], sample: Sample, unexplained: list[Lineage]
+    ) -> list[Lineage] | None:
         self.untouched |= {c.owner for c in columns if c.owner is not None and c.is_users and not c.maps}
         if not 0 < len(columns) <= MOST_PROBED_COLUMNS:
             return None
@@ -90,7 +92,7 @@ class Tracer:
         with suppress(Exception):  # rows that an earlier step refuses are reported when they are verified
             data = sample()
             rows = read_table(data) if len(data.shape) == 2 and not sparse.issparse(data) else None
-        return probed(step, columns, fitted_names(step), rows)
+        return probed(step, columns, rows, unexplained)
 
     def _known_step(self, step: Any, columns: list[Lineage], sample: Sample) -> list[Lineage] | None:
         if isinstance(step, ColumnTransformer):
@@ -261,6 +263,8 @@ def _mixed(step: Any, columns: list[Lineage], width: int | None, names: Sequence
     own_names = _output_names(step, columns)
     if own_names is not None and width in (None, len(own_names)):
         names = own_names
+    elif names is None and len(columns) == width == 1:
+        names = fitted_names(step) or [columns[0].name]
     elif names is None:
         names = [f"{type(step).__name__.lower()}{k}" for k in range(width or 0)]
     if not type(step).__module__.startswith("sklearn.feature_extraction"):

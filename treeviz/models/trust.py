@@ -5,11 +5,11 @@ import pandas as pd
 
 from treeviz.kernels import walk
 from treeviz.kernels.ensemble import Ensemble
+from treeviz.models.categories import MOST_LABELS
 from treeviz.models.head import Head
 from treeviz.models.table import NUMBERS_AT_ONCE, Table, is_plain_number
 
 _SPREAD_ROWS = 32
-_LABELS_PER_COLUMN = 100
 _ROUNDINGS_PER_TREE = 1 / 8  # one addition's rounding, as a part of an adapter's `precision`
 
 
@@ -37,7 +37,7 @@ def varied_rows(table: Table) -> np.ndarray:
         if column.dtype.kind in "iuf" and column.notna().any():
             rows.append(np.array([column.argmin(), column.argmax()]))
         elif column.dtype.kind in "bO" and pd.api.types.is_hashable(column.iloc[0]):
-            rows.append(np.flatnonzero(~column.duplicated())[:_LABELS_PER_COLUMN])
+            rows.append(np.flatnonzero(~column.duplicated())[:MOST_LABELS])
     return np.unique(np.concatenate(rows))
 
 

@@ -1,12 +1,14 @@
 """Reads XGBoost's wrappers and its Booster, from the saved model."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import xgboost
 from scipy import sparse
 
@@ -17,6 +19,7 @@ from treeviz.models.categories import Categories, Coded, Labelled, bitsets
 from treeviz.models.head import EXP, IDENTITY, Head, Link, sigmoid, softmax, softplus, with_complements
 
 _EXPECTILE_GAP = 1e-6
+_LABEL_TYPES = dict(enumerate(("i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8"), start=9))
 _AS_IS = ("squarederror", "squaredlogerror", "pseudohubererror", "absoluteerror", "linear")
 
 
@@ -27,7 +30,7 @@ def _step(raw: np.ndarray) -> np.ndarray:
 def _float32_logit(probability: np.ndarray) -> np.ndarray:
     """As XGBoost computes it, which loses several digits near 1."""
     one = np.float32(1)
-    return -np.log(one / probability.astype(np.float32) - one).astype(float)
+    return -np.log(one / np.clip(probability, 1e-6, 1 - 1e-6).astype(np.float32) - one).astype(float)
 
 
 def _stacked_expectiles(raw: np.ndarray) -> np.ndarray:
@@ -75,7 +78,9 @@ class XGBoostAdapter(Adapter):
         model = booster.get("gbtree", booster)["model"]
         self.names = learner["feature_names"] or None
         self.n_columns = int(sizes["num_feature"])
-        self._categories = _read_categories(learner["feature_types"], model.get("cats", {}).get("enc", []))
+        encodings = model.get("cats", {}).get("enc") or [{}] * self.n_columns
+        self._encodings = {k: encodings[k] for k, kind in enumerate(learner["feature_types"]) if kind == "c"}
+        self._number_types = {k: _LABEL_TYPES[each["type"]] for k, each in self._encodings.items() if "type" in each}
 
         self._objective = learner["objective"]["name"]
         width = max(int(sizes["num_class"]), int(sizes["num_target"]))
@@ -111,10 +116,18 @@ class XGBoostAdapter(Adapter):
         return Head(width, link)
 
     def categories(self, data: Any) -> dict[int, Categories]:
-        return self._categories
+        dtypes = dict(enumerate(data.dtypes)) if self._encodings and isinstance(data, pd.DataFrame) else {}
+        return {k: _read_categories(encoding, dtypes.get(k)) for k, encoding in self._encodings.items()}
+
+    def spell(self, name: Hashable) -> str:
+        return " ".join(map(str, name)) if isinstance(name, tuple) else str(name)
 
     def predict(self, data: Any) -> np.ndarray:
-        labels = {k: each.labels for k, each in self._categories.items() if each.labels is not None}
+        labels: dict[int, Any] = {
+            k: each.labels for k, each in self.categories(data).items() if each.labels is not None
+        }
+        for k in labels.keys() & self._number_types.keys():
+            labels[k] = np.array(labels[k]).astype(self._number_types[k])  # predict insists on the same width
         if labels or not sparse.issparse(data):
             data = with_category_dtypes(data, labels, self.names or range(data.shape[1]))
             data = data if labels or self.names else data.to_numpy()
@@ -137,17 +150,23 @@ class XGBoostAdapter(Adapter):
         return with_complements(columns) if self.head.paired else columns
 
 
-def _read_categories(types: Sequence[str], encodings: Sequence[dict[str, Any]]) -> dict[int, Categories]:
-    categories: dict[int, Categories] = {}
-    for column in (column for column, kind in enumerate(types) if kind == "c"):
-        encoding = encodings[column] if encodings else {}
-        if len(encoding.get("offsets", ())):
-            text = np.array(encoding["values"], np.int8).tobytes()
-            labels = [text[start:end].decode() for start, end in pairwise(encoding["offsets"])]
-        else:
-            labels = np.asarray(encoding.get("values", ())).tolist()
-        categories[column] = Labelled(labels, refuses_unseen=True) if labels else Coded()
-    return categories
+def _read_categories(encoding: dict[str, Any], dtype: Any) -> Categories:
+    """`dtype` is that of the user's column, if there is one."""
+    if not len(encoding.get("values", ())):
+        return Coded()
+    if not len(encoding.get("offsets", ())):
+        return Labelled(np.asarray(encoding["values"]).tolist(), refuses_unseen=True)
+    text, offsets = np.array(encoding["values"], np.int8).tobytes(), np.asarray(encoding["offsets"])
+    with suppress(UnicodeDecodeError):
+        return Labelled([text[start:end].decode() for start, end in pairwise(offsets)], refuses_unseen=True)
+    # Older versions count characters but store bytes, which cuts non-ASCII labels short.
+    labels = [str(label) for label in getattr(dtype, "categories", ())]
+    if list(map(len, labels)) == np.diff(offsets).tolist() and "".join(labels).encode().startswith(text):
+        return Labelled(labels, refuses_unseen=True)
+    raise ValueError(
+        "the XGBoost version that fitted this model cut its non-ASCII category labels short; "
+        "pass X with the category dtypes that it had in fitting, or update XGBoost and fit again"
+    )
 
 
 def _read_tree(stored: dict[str, Any], output: int, weight: float) -> Tree:
