@@ -140,7 +140,7 @@ def test_an_unknown_category_in_the_grid():
 
 
 @every_result
-@pytest.mark.parametrize("name", ["forest", "one-hot-rare", "ordinal", "log-target", "xgb-binary"])
+@pytest.mark.parametrize("name", ["forest", "one-hot-rare", "ordinal", "log-target", "lgb-labels"])
 def test_results_pickle_and_describe_themselves(function, name):
     model, rows, truth = KINDS[name].fit(0)
     changes = {"y": truth} if "y" in NEEDS[function] else {}

@@ -108,7 +108,7 @@ def test_permutation_equals_scikit_learns(name, scoring, is_weighted):
 @pytest.mark.parametrize(
     ("name", "ours", "theirs"),
     [("forest", None, "neg_mean_squared_error"), ("forest-binary", None, "neg_brier_score")]
-    + [(name, worst_miss, worst_miss) for name in ("forest", "one-hot", "xgb", "lgb", "cat")],
+    + [(name, worst_miss, worst_miss) for name in ("forest", "one-hot", "xgb-pruned", "lgb", "cat")],
 )
 def test_the_default_loss_and_a_plain_function(name, ours, theirs):
     model, X, y = KINDS[name].fit(0)

@@ -8,8 +8,10 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestRegressor
 from sklearn.linear_model import LinearRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
-from zoo import KINDS, by_target, make_table, own_predictions, with_value
+from zoo import KINDS, XGBOOST, by_target, make_table, own_predictions, with_value
 
 from treeviz import compute
 from treeviz.compute import _effects, _runner
@@ -58,6 +60,8 @@ def test_target_is_a_class_label():
 
 @pytest.mark.parametrize("name", ["histogram", "xgb", "xgb-values", "lgb", "cat"])
 def test_leaves_counted_with_bit_masks(name, monkeypatch):
+    if name.startswith("xgb") and KINDS[name].text and XGBOOST < (3, 2):
+        pytest.skip("this XGBoost's own predict is unreliable on categories")
     kind = KINDS[name]
     model, _, _ = kind.fit(0)
     X, _ = make_table(1, 333, gaps=kind.gaps, text=kind.text)
@@ -147,8 +151,21 @@ def test_grid_sizes():
     assert len(average(LinearRegression().fit(X, X[:, 0]), X, 0)) == 100
 
 
+@pytest.mark.parametrize("zone", [None, "Europe/Paris"])
+def test_dates_are_thinned_by_quantiles_and_may_be_new(zone):
+    X = pd.DataFrame({"day": pd.date_range("2021-01-01", periods=29, tz=zone).insert(29, pd.NaT)})
+    day_of_month = FunctionTransformer(lambda frame: frame["day"].dt.day.fillna(0).to_frame())
+    model = make_pipeline(day_of_month, DecisionTreeRegressor()).fit(X, [*range(1, 30), 0])
+    assert_allclose(average(model, X, "day", grid_resolution=3), [1, 15, 29, 0], atol=1e-12)
+    assert_allclose(average(model, X, "day", grid=["2030-05-20", "2021-01-07"]), [7, 20])
+    new = [pd.Timestamp("2030-05-20", tz=zone), None]
+    assert_allclose(compute.what_if(model, X, "day", new, row=0)["predicted"], [20, 0])
+    with pytest.raises(ValueError, match=r"'day' holds datetime64.* so values must too"):
+        compute.what_if(model, X, "day", ["soon"])
+
+
 def test_two_way_with_a_grid_for_each():
-    model, X, _ = KINDS["xgb-binary"].fit(0)
+    model, X, _ = KINDS["histogram-binary"].fit(0)
     frame = compute.pdp(model, X, ("d", "a"), grid=([-1, 0, 1], [0.2, np.nan])).to_frame()
     assert frame.index.names == ["d", "a"]
     assert frame["count"].sum() == len(X)
@@ -216,7 +233,7 @@ def test_local_effects_leave_out_rows_of_no_weight():
     pd.testing.assert_series_equal(weighted, average(model, X[kept], "a", method="ale"))
 
 
-@pytest.mark.parametrize("name", ["forest", "xgb-binary", "one-hot", "logistic"])
+@pytest.mark.parametrize("name", ["forest", "lgb-forest", "one-hot", "logistic"])
 def test_what_if_keeps_the_order_of_rows_and_values(name):
     model, X, _ = KINDS[name].fit(0)
     values = [0.3, np.nan, -1, 0.3]

@@ -46,25 +46,42 @@ class Grid:
 
 def make_grid(bound: Bound, feature: int, values: pd.Series, given: Any, resolution: int | None) -> Grid:
     name, is_categorical = bound.names[feature], isinstance(values.dtype, pd.CategoricalDtype)
-    is_ordered = is_categorical and bool(values.cat.ordered)
+    is_time = _time_dtype(bound, feature) is not None
+    is_ordered = is_categorical and (is_time or bool(values.cat.ordered))
     if given is not None:
         wanted = read_values(bound, feature, values, given, "grid")
         present = wanted.dropna().unique()
-        points = present if is_categorical else present.sort_values()
+        points = present if is_categorical and not is_time else present.sort_values()
         return Grid(name, points, bool(wanted.isna().any()), is_categorical, is_ordered)
     has_missing = bool(values.isna().any())
     if is_categorical:
         codes = values.cat.codes.to_numpy()
-        commonest = np.argsort(-np.bincount(codes[codes >= 0]), kind="stable")[:resolution]
-        return Grid(name, values.cat.categories[np.sort(commonest)], has_missing, True, is_ordered)
-    numbers = np.sort(values.to_numpy())
-    numbers = numbers[np.isfinite(numbers)]
-    distinct = numbers[np.r_[True, numbers[1:] != numbers[:-1]]] if len(numbers) else numbers
-    if resolution is not None and len(distinct) > resolution:
-        distinct = np.unique(numbers[np.linspace(0, len(numbers) - 1, resolution).round().astype(np.int64)])
+        codes = codes[codes >= 0]
+        commonest = np.argsort(-np.bincount(codes), kind="stable")[:resolution]
+        chosen = _quantiles(codes, resolution) if is_time else np.sort(commonest)
+        return Grid(name, values.cat.categories[chosen], has_missing, True, is_ordered)
+    numbers = values.to_numpy()
+    distinct = _quantiles(numbers[np.isfinite(numbers)], resolution)
     if distinct.dtype == np.float16:  # which an Index cannot hold
         distinct = distinct.astype(np.float32)
     return Grid(name, pd.Index(distinct), has_missing)
+
+
+def _quantiles(numbers: np.ndarray, most: int | None) -> np.ndarray:
+    """The distinct numbers, or if there are too many, those at evenly spaced ranks."""
+    numbers = np.sort(numbers)
+    distinct = numbers[np.r_[True, numbers[1:] != numbers[:-1]]] if len(numbers) else numbers
+    if most is None or len(distinct) <= most:
+        return np.asarray(distinct)
+    return np.unique(numbers[np.linspace(0, len(numbers) - 1, most).round().astype(np.int64)])
+
+
+def _time_dtype(bound: Bound, feature: int) -> Any:
+    """The dtype of dates or durations that the steps read as such. They are shown as labels, but lie on a scale."""
+    if bound.table.is_sparse or feature in bound.categorical:
+        return None
+    dtype = bound.table.data.dtypes.iloc[feature]
+    return dtype if dtype.kind in "mM" else None
 
 
 def read_values(bound: Bound, feature: int, values: pd.Series, given: Any, argument: str) -> pd.Index:
@@ -77,6 +94,13 @@ def read_values(bound: Bound, feature: int, values: pd.Series, given: Any, argum
     if not wanted or any(isinstance(value, list | tuple | np.ndarray | pd.Series) for value in wanted):
         raise ValueError(f"{argument} must be a flat list with at least one value for {name!r}")
     wanted = [np.nan if is_missing(value) else value for value in wanted]
+    if (dtype := _time_dtype(bound, feature)) is not None:
+        try:
+            return pd.Index(wanted, object).astype(dtype).astype(object)
+        except (TypeError, ValueError):
+            raise ValueError(
+                f"{name!r} holds {dtype} values, so {argument} must too; got {listing(wanted, 3)}"
+            ) from None
     if isinstance(values.dtype, pd.CategoricalDtype):
         known = dict.fromkeys([*values.cat.categories, *bound.known_labels(feature)])
         is_flag = all(isinstance(label, bool) for label in known)
@@ -106,4 +130,6 @@ def _like(table: Table, feature: int, values: pd.Index) -> pd.Series:
         return series.astype(pd.CategoricalDtype(list(labels), dtype.ordered))
     if dtype == np.dtype(object):
         return series.astype(object)
-    return series.infer_objects() if dtype.kind in "biufmM" else series
+    if dtype.kind in "mM":
+        return series.astype(dtype)
+    return series.infer_objects() if dtype.kind in "biuf" else series
