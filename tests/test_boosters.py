@@ -233,7 +233,7 @@ def test_unknown_formats_are_refused(monkeypatch):
 def test_the_bundled_tables_as_pandas_reads_them(load, name):
     table, target = load()
     texts = list(table.select_dtypes(exclude="number"))
-    table = table.fillna(dict.fromkeys(texts, "unknown")) if name == "catboost" else table
+    table = table.fillna(dict.fromkeys(texts, "unknown")) if name == "catboost" or XGBOOST < (3, 2) else table
     typed = table.astype(dict.fromkeys(texts, "category"))
     model = BOOSTERS[name](texts).fit(typed, target == "bad" if load is load_credit else target)
     dtypes = typed.dtypes[texts].to_dict()

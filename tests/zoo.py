@@ -102,7 +102,8 @@ def xgb(task="value", kind=xgboost.XGBRegressor, text="category", **options):
     def make(seed):
         return kind(**{"n_estimators": 4, "max_depth": 3, "enable_categorical": True, "random_state": seed} | options)
 
-    return Kind(make, task, text=text, unseen=False, tolerance=1e-5)
+    gaps = True if XGBOOST >= (3, 2) else "numeric"  # its own predict crashes on a missing category in 3.1.0
+    return Kind(make, task, gaps, text, unseen=False, tolerance=1e-5)
 
 
 def lgb(task="value", kind=lightgbm.LGBMRegressor, text="category", is_sum=True, **options):
