@@ -8,7 +8,7 @@ import pytest
 import xgboost
 from numpy.testing import assert_allclose
 from sklearn.ensemble import HistGradientBoostingRegressor, RandomForestRegressor
-from zoo import KINDS, XGBOOST, assert_explained, conditions, make_table
+from zoo import KINDS, XGBOOST, assert_explained, conditions, make_table, require_text_categories
 
 from treeviz import compute
 from treeviz.datasets import load_ames, load_credit
@@ -30,7 +30,7 @@ def test_xgboost_from_a_file(tmp_path, suffix):
     wrapper = xgboost.XGBRegressor()
     wrapper.load_model(path)
     for loaded in xgboost.Booster(model_file=path), wrapper:
-        assert_explained(loaded, rows, predict=model.predict)
+        assert_explained(loaded, rows, list(rows)[:2], predict=model.predict)
 
 
 def test_lightgbm_from_a_file(tmp_path):
@@ -83,7 +83,7 @@ BOOSTERS = {
 @pytest.mark.parametrize("labels", [["Zürich", "東京", "Москва", "a b"], [40, -3, 10, 1000]], ids=["text", "integers"])
 def test_names_with_spaces_and_labels_of_any_kind(name, labels):
     table = X.assign(c=X["c"].cat.rename_categories(labels)).rename(columns={"c": "home town", "a": "größe m²"})
-    model = BOOSTERS[name](["home town"]).fit(table, y)
+    model = require_text_categories(BOOSTERS[name](["home town"])).fit(table, y)
     assert_explained(model, table, ["home town", "größe m²"])
     assert_allclose(predictions(model, table.iloc[:, ::-1]), model.predict(table), atol=1e-5)
 
@@ -233,9 +233,11 @@ def test_unknown_formats_are_refused(monkeypatch):
 def test_the_bundled_tables_as_pandas_reads_them(load, name):
     table, target = load()
     texts = list(table.select_dtypes(exclude="number"))
-    table = table.fillna(dict.fromkeys(texts, "unknown")) if name == "catboost" or XGBOOST < (3, 2) else table
+    table = table.fillna(dict.fromkeys(texts, "unknown")) if name == "catboost" else table
     typed = table.astype(dict.fromkeys(texts, "category"))
-    model = BOOSTERS[name](texts).fit(typed, target == "bad" if load is load_credit else target)
+    model = require_text_categories(BOOSTERS[name](texts)).fit(
+        typed, target == "bad" if load is load_credit else target
+    )
     dtypes = typed.dtypes[texts].to_dict()
     assert_explained(model, table[::5], texts[:1], predict=lambda rows: model.predict(rows.astype(dtypes)))
 

@@ -21,7 +21,17 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeRegressor
 from xgboost import XGBRegressor
-from zoo import ACCENTED, TAKES_POLARS, XGBOOST, assert_explained, conditions, encoded, forest, make_table, with_value
+from zoo import (
+    ACCENTED,
+    TAKES_POLARS,
+    assert_explained,
+    conditions,
+    encoded,
+    forest,
+    make_table,
+    require_text_categories,
+    with_value,
+)
 
 from treeviz import compute
 
@@ -107,9 +117,8 @@ def as_categories(rows):
 def test_a_cast_to_category_before_a_booster(booster, prefixed):
     scaled = make_column_transformer((prep.StandardScaler(), ["a", "d"]), remainder="passthrough")
     first = scaled.set_output(transform="pandas") if prefixed else "passthrough"
-    table = X if XGBOOST >= (3, 2) else X.fillna({"c": "w"})  # 3.1.0 crashes on a missing category
-    model = make_pipeline(first, prep.FunctionTransformer(as_categories), booster).fit(table, y)
-    assert_explained(model, table)
+    model = make_pipeline(first, prep.FunctionTransformer(as_categories), require_text_categories(booster)).fit(X, y)
+    assert_explained(model, X)
     assert set(compute.tree_graph(model).to_frame()["feature"].dropna()) <= set(X)
 
 

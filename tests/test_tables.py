@@ -19,7 +19,17 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
 from sklearn.tree import DecisionTreeRegressor
 from xgboost import XGBRegressor
-from zoo import ACCENTED, KINDS, TAKES_POLARS, assert_explained, conditions, encoded, forest, make_table
+from zoo import (
+    ACCENTED,
+    KINDS,
+    TAKES_POLARS,
+    XGBOOST_TAKES_TEXT,
+    assert_explained,
+    conditions,
+    encoded,
+    forest,
+    make_table,
+)
 
 from treeviz import compute
 
@@ -75,7 +85,7 @@ TABLES = {
     "object-array": lambda X: X.to_numpy(),
     "lists": lambda X: X.to_numpy().tolist(),
 }
-MODELS = ["one-hot", "histogram", "xgb", "lgb", "cat"]
+MODELS = ["one-hot", "histogram", *["xgb"] * XGBOOST_TAKES_TEXT, "lgb", "cat"]
 
 
 @pytest.mark.parametrize("name", MODELS)

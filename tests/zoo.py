@@ -10,6 +10,7 @@ import catboost
 import lightgbm
 import numpy as np
 import pandas as pd
+import pytest
 import sklearn
 import xgboost
 from numpy.testing import assert_allclose
@@ -28,6 +29,7 @@ from treeviz import compute
 TREES_TAKE_CATEGORIES = "categorical_features" in signature(tree.DecisionTreeRegressor).parameters
 COMPARISONS = {"≤": np.less_equal, ">": np.greater, "<": np.less, "≥": np.greater_equal}
 XGBOOST = tuple(int(part) for part in xgboost.__version__.split(".")[:2])
+XGBOOST_TAKES_TEXT = XGBOOST >= (3, 2)  # the predict of 3.1.0 can crash the process on text categories
 ACCENTED = "é" if XGBOOST >= (3, 4) else "x"  # older ones cut non-ASCII labels short
 TAKES_POLARS = not sklearn.__version__.startswith("1.5.")  # it does not know current polars
 
@@ -102,8 +104,7 @@ def xgb(task="value", kind=xgboost.XGBRegressor, text="category", **options):
     def make(seed):
         return kind(**{"n_estimators": 4, "max_depth": 3, "enable_categorical": True, "random_state": seed} | options)
 
-    gaps = True if XGBOOST >= (3, 2) else "numeric"  # its own predict crashes on a missing category in 3.1.0
-    return Kind(make, task, gaps, text, unseen=False, tolerance=1e-5)
+    return Kind(make, task, text=text if XGBOOST_TAKES_TEXT else None, unseen=False, tolerance=1e-5)
 
 
 def lgb(task="value", kind=lightgbm.LGBMRegressor, text="category", is_sum=True, **options):
@@ -308,6 +309,12 @@ def assert_explained(model, X, features=("a", "c"), *, made=(), predict=None):
         dtype = X[feature].dtype if X[feature].dtype.kind == "O" else None
         tables = (X.assign(**{feature: pd.Series([value] * len(X), X.index, dtype)}) for value in average.index)
         assert_allclose(average, [predict(table).mean() for table in tables], atol=1e-5, rtol=1e-5)
+
+
+def require_text_categories(model):
+    if isinstance(model, xgboost.XGBModel) and not XGBOOST_TAKES_TEXT:
+        pytest.skip("this XGBoost can crash on text categories")
+    return model
 
 
 def conditions(model, X=None, **options):

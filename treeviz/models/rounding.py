@@ -38,8 +38,7 @@ def shortest(thresholds: np.ndarray, values: np.ndarray, cuts: np.ndarray, n_row
     inside = np.maximum(low, np.minimum(thresholds, just_below_high))
     if (padded == np.floor(padded)).all():
         inside = np.floor(np.where(np.isinf(high), inside, np.minimum(inside + 1e-6, high - 1)))
-    rules: tuple[Callable[[np.ndarray], np.ndarray], ...] = (np.round, np.floor)
-    for digits, rule in product(range(1, 16), rules):
+    for digits, rule in product(range(1, 16), (np.round, np.floor)):
         candidate = _rounded(inside, digits, rule)
         fits = np.isnan(shown) & (digits >= fewest) & (low <= candidate) & (candidate < high)
         shown[fits] = candidate[fits]
