@@ -9,6 +9,7 @@ HUGE = 1e30  # libraries use thresholds beyond this to split off the missing val
 TINY = 1e-34  # LightGBM splits at ±1e-35 to set zero apart
 FEW_ROWS = 20  # fewer say little about a column's range
 _DIGITS_WITHOUT_ROWS = 6  # a float32 threshold is noise beyond that
+_RULES: list[Callable[..., np.ndarray]] = [np.round, np.floor]
 
 
 def _magnitude(values: np.ndarray) -> np.ndarray:
@@ -38,7 +39,7 @@ def shortest(thresholds: np.ndarray, values: np.ndarray, cuts: np.ndarray, n_row
     inside = np.maximum(low, np.minimum(thresholds, just_below_high))
     if (padded == np.floor(padded)).all():
         inside = np.floor(np.where(np.isinf(high), inside, np.minimum(inside + 1e-6, high - 1)))
-    for digits, rule in product(range(1, 16), (np.round, np.floor)):
+    for digits, rule in product(range(1, 16), _RULES):
         candidate = _rounded(inside, digits, rule)
         fits = np.isnan(shown) & (digits >= fewest) & (low <= candidate) & (candidate < high)
         shown[fits] = candidate[fits]
