@@ -231,3 +231,11 @@ def test_the_demo_command_writes_a_report(tmp_path):
     assert run().stdout == "Wrote report.png\n"
     assert plt.imread(tmp_path / "report.png").shape[:2] == (1753, 1240)
     assert "end the name in .png" in run("report.txt").stderr
+
+
+@pytest.mark.parametrize(("name", "options"), [("importances", {}), ("contributions", {"row": 0})])
+def test_the_users_bar_keywords_win_and_are_not_changed(name, options):
+    keywords = {"color": "red", "lw": 2}
+    ax = draw(name, bar_kws=keywords, **options)
+    assert {(bar.get_facecolor(), bar.get_linewidth()) for bar in ax.patches} == {((1, 0, 0, 1), 2)}
+    assert keywords == {"color": "red", "lw": 2}

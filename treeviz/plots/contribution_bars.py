@@ -49,7 +49,7 @@ def draw_waterfall(
     if unit:
         scale = "log-odds, which space the axis" if unit == "log-odds" else f"on the {unit} scale"
         panel.header.notes.append(f"The amounts on the right are {scale}")
-    if look.color is None and not (bar_kws or {}).keys() & {"color", "facecolor"}:
+    if look.color is None and "facecolor" not in (bar_kws or {}):
         directions = ((1, "Raises it"), (-1, "Lowers it"))
         panel.header.entries = [(Patch(facecolor=look.sign(sign), linewidth=0), name) for sign, name in directions]
     _Waterfall(panel, result, top, bar_kws or {})

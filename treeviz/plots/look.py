@@ -10,6 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.cbook import normalize_kwargs
 from matplotlib.colors import is_color_like, to_rgba
 from matplotlib.font_manager import FontProperties
+from matplotlib.patches import Patch
 
 from treeviz.models.head import Target
 from treeviz.plots import colors
@@ -101,4 +102,6 @@ def checked_keywords(argument: str, keywords: Mapping[str, Any] | None, sample: 
         sample.set(**full)
     except (AttributeError, TypeError, ValueError) as error:
         raise ValueError(f"{argument} must hold properties of a matplotlib {type(sample).__name__}: {error}") from None
+    if isinstance(sample, Patch) and "color" in full:  # as in `bar`, it means the fill
+        full.setdefault("facecolor", full.pop("color"))
     return full
