@@ -154,7 +154,7 @@ class Bound:
     def other_rows(self, pair: Any, argument: str) -> tuple[Table, np.ndarray]:
         """The table and the true values of `train=` or `calibration=`."""
         if not isinstance(pair, tuple | list) or len(pair) != 2:
-            raise TypeError(f"{argument} must be a pair, got {type(pair).__name__}; pass {argument}=(X, y)")
+            raise TypeError(f"{argument} must be a pair, got {type(pair).__name__}; pass {argument}(X, y)")
         table = self._read(pair[0], argument)
         if self.prepared.fitted_names is None and table.names and set(table.names) == set(self.table.names or ()):
             table = replace(table, data=table.data[self.table.names], names=self.table.names)

@@ -241,8 +241,8 @@ def _per_column(step: Any, columns: list[Lineage]) -> list[Lineage]:
 
 def _bin_names(column: Lineage, cuts: np.ndarray) -> list[str]:
     crossing = column.crossing(cuts)
-    if crossing is None or not crossing[1] or not len(cuts):
-        return [f"{column.name} in bin {k + 1}" for k in range(len(cuts) + 1)]
+    if crossing is None or not crossing[1] or not len(cuts) or not np.isfinite(crossing[0]).all():
+        return [f"{column.name} (transformed) in bin {k + 1}" for k in range(len(cuts) + 1)]
     lows, highs = ["", *(f"{cut:g} ≤ " for cut in crossing[0])], [*(f" < {cut:g}" for cut in crossing[0]), ""]
     return [f"{low}{column.name}{high}" for low, high in zip(lows, highs, strict=True)]
 
