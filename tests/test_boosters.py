@@ -8,7 +8,7 @@ import pytest
 import xgboost
 from numpy.testing import assert_allclose
 from sklearn.ensemble import HistGradientBoostingRegressor, RandomForestRegressor
-from zoo import KINDS, XGBOOST, assert_explained, conditions, make_table, require_categories
+from zoo import KINDS, XGBOOST, assert_explained, conditions, make_table
 
 from treeviz import compute
 from treeviz.datasets import load_ames, load_credit
@@ -83,7 +83,7 @@ BOOSTERS = {
 @pytest.mark.parametrize("labels", [["Zürich", "東京", "Москва", "a b"], [40, -3, 10, 1000]], ids=["text", "integers"])
 def test_names_with_spaces_and_labels_of_any_kind(name, labels):
     table = X.assign(c=X["c"].cat.rename_categories(labels)).rename(columns={"c": "home town", "a": "größe m²"})
-    model = require_categories(BOOSTERS[name](["home town"])).fit(table, y)
+    model = BOOSTERS[name](["home town"]).fit(table, y)
     assert_explained(model, table, ["home town", "größe m²"])
     assert_allclose(predictions(model, table.iloc[:, ::-1]), model.predict(table), atol=1e-5)
 
@@ -100,7 +100,7 @@ def test_labels_that_xgboost_cut_short_need_their_dtype():
 @pytest.mark.parametrize("dtype", ["int8", "int32", "int64"])
 def test_integer_labels_of_any_width(name, dtype):
     table = NUMBERS.astype({"b": dtype}).astype({"b": "category"})
-    assert_explained(require_categories(BOOSTERS[name](["b"])).fit(table, table["b"] == 3), table, ["b"])
+    assert_explained(BOOSTERS[name](["b"]).fit(table, table["b"] == 3), table, ["b"])
 
 
 @pytest.mark.parametrize("dtype", [bool, object, "category"])
@@ -235,7 +235,7 @@ def test_the_bundled_tables_as_pandas_reads_them(load, name):
     texts = list(table.select_dtypes(exclude="number"))
     table = table.fillna(dict.fromkeys(texts, "unknown")) if name == "catboost" else table
     typed = table.astype(dict.fromkeys(texts, "category"))
-    model = require_categories(BOOSTERS[name](texts)).fit(typed, target == "bad" if load is load_credit else target)
+    model = BOOSTERS[name](texts).fit(typed, target == "bad" if load is load_credit else target)
     dtypes = typed.dtypes[texts].to_dict()
     assert_explained(model, table[::5], texts[:1], predict=lambda rows: model.predict(rows.astype(dtypes)))
 

@@ -11,7 +11,7 @@ from sklearn.linear_model import LinearRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
-from zoo import KINDS, XGBOOST, by_target, make_table, own_predictions, with_value
+from zoo import KINDS, by_target, make_table, own_predictions, with_value
 
 from treeviz import compute
 from treeviz.compute import _effects, _runner
@@ -60,8 +60,6 @@ def test_target_is_a_class_label():
 
 @pytest.mark.parametrize("name", ["histogram", "xgb", "xgb-values", "lgb", "cat"])
 def test_leaves_counted_with_bit_masks(name, monkeypatch):
-    if name.startswith("xgb") and KINDS[name].text and XGBOOST < (3, 2):
-        pytest.skip("this XGBoost's own predict is unreliable on categories")
     kind = KINDS[name]
     model, _, _ = kind.fit(0)
     X, _ = make_table(1, 333, gaps=kind.gaps, text=kind.text)

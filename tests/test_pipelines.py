@@ -29,7 +29,6 @@ from zoo import (
     encoded,
     forest,
     make_table,
-    require_categories,
     with_value,
 )
 
@@ -117,7 +116,7 @@ def as_categories(rows):
 def test_a_cast_to_category_before_a_booster(booster, prefixed):
     scaled = make_column_transformer((prep.StandardScaler(), ["a", "d"]), remainder="passthrough")
     first = scaled.set_output(transform="pandas") if prefixed else "passthrough"
-    model = make_pipeline(first, prep.FunctionTransformer(as_categories), require_categories(booster)).fit(X, y)
+    model = make_pipeline(first, prep.FunctionTransformer(as_categories), booster).fit(X, y)
     assert_explained(model, X)
     assert set(compute.tree_graph(model).to_frame()["feature"].dropna()) <= set(X)
 

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from sklearn.ensemble import HistGradientBoostingRegressor, RandomForestRegressor
 from sklearn.tree import DecisionTreeRegressor
-from zoo import KINDS, XGBOOST, make_table
+from zoo import KINDS, make_table
 
 from treeviz import compute
 from treeviz.kernels import shapley
@@ -132,8 +132,6 @@ def boosters_own(model, X):
     ],
 )
 def test_the_boosters_own_values(name):
-    if name.startswith("xgb") and KINDS[name].text and XGBOOST < (3, 2):
-        pytest.skip("this XGBoost's own predict is unreliable on categories")
     model, X, _ = KINDS[name].fit(0)
     own = boosters_own(model, X).swapaxes(0, 1)
     assert_allclose(shap(model, X), own[..., :-1], atol=1e-5)

@@ -23,7 +23,6 @@ from zoo import (
     ACCENTED,
     KINDS,
     TAKES_POLARS,
-    XGBOOST_TAKES_CATEGORIES,
     assert_explained,
     conditions,
     encoded,
@@ -85,7 +84,7 @@ TABLES = {
     "object-array": lambda X: X.to_numpy(),
     "lists": lambda X: X.to_numpy().tolist(),
 }
-MODELS = ["one-hot", "histogram", *["xgb"] * XGBOOST_TAKES_CATEGORIES, "lgb", "cat"]
+MODELS = ["one-hot", "histogram", "xgb", "lgb", "cat"]
 
 
 @pytest.mark.parametrize("name", MODELS)

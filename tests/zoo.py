@@ -10,7 +10,6 @@ import catboost
 import lightgbm
 import numpy as np
 import pandas as pd
-import pytest
 import sklearn
 import xgboost
 from numpy.testing import assert_allclose
@@ -29,7 +28,6 @@ from treeviz import compute
 TREES_TAKE_CATEGORIES = "categorical_features" in signature(tree.DecisionTreeRegressor).parameters
 COMPARISONS = {"≤": np.less_equal, ">": np.greater, "<": np.less, "≥": np.greater_equal}
 XGBOOST = tuple(int(part) for part in xgboost.__version__.split(".")[:2])
-XGBOOST_TAKES_CATEGORIES = XGBOOST >= (3, 2)  # the predict of 3.1.0 is unreliable on categories, and can crash
 ACCENTED = "é" if XGBOOST >= (3, 4) else "x"  # older ones cut non-ASCII labels short
 TAKES_POLARS = not sklearn.__version__.startswith("1.5.")  # it does not know current polars
 
@@ -104,7 +102,7 @@ def xgb(task="value", kind=xgboost.XGBRegressor, text="category", **options):
     def make(seed):
         return kind(**{"n_estimators": 4, "max_depth": 3, "enable_categorical": True, "random_state": seed} | options)
 
-    return Kind(make, task, text=text if XGBOOST_TAKES_CATEGORIES else None, unseen=False, tolerance=1e-5)
+    return Kind(make, task, text=text, unseen=False, tolerance=1e-5)
 
 
 def lgb(task="value", kind=lightgbm.LGBMRegressor, text="category", is_sum=True, **options):
@@ -309,12 +307,6 @@ def assert_explained(model, X, features=("a", "c"), *, made=(), predict=None):
         dtype = X[feature].dtype if X[feature].dtype.kind == "O" else None
         tables = (X.assign(**{feature: pd.Series([value] * len(X), X.index, dtype)}) for value in average.index)
         assert_allclose(average, [predict(table).mean() for table in tables], atol=1e-5, rtol=1e-5)
-
-
-def require_categories(model):
-    if isinstance(model, xgboost.XGBModel) and not XGBOOST_TAKES_CATEGORIES:
-        pytest.skip("this XGBoost is unreliable on categories")
-    return model
 
 
 def conditions(model, X=None, **options):
