@@ -12,8 +12,10 @@ from treeviz.compute import _checks as checks
 from treeviz.plots.arguments import axes_or_current, one_target, result_from
 from treeviz.plots.look import Look, checked_colors, checked_keywords
 from treeviz.plots.panel import Panel
+from treeviz.plots.pdp_categories import draw_categories
+from treeviz.plots.pdp_curves import draw_curves
 from treeviz.plots.pdp_heat_map import draw_heat_map, read_colormap
-from treeviz.plots.pdp_one_way import Options, draw_categories, draw_curves
+from treeviz.plots.pdp_one_way import Options
 from treeviz.plots.rows import refuse_shared_rows
 from treeviz.plots.words import ValueFormat, Words
 
