@@ -40,7 +40,8 @@ def main(task: str = "", *arguments: str) -> None:
     if task == "demo":
         call(environment(""), "-m", "treeviz", *arguments, folder=Path.cwd())
     elif task == "test":
-        call(environment("test"), "-m", "pytest", "--numprocesses=auto", "--maxprocesses=4", *arguments)
+        workers = "--numprocesses=auto", "--maxprocesses=4", "--dist=worksteal"
+        call(environment("test"), "-m", "pytest", *workers, *arguments)
     elif task == "lint":
         python = environment("lint")
         for tool in (("ruff", "check"), ("ruff", "format", "--check"), ("mypy",)):

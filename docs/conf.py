@@ -22,6 +22,7 @@ sphinx_gallery_conf = {
     "show_signature": False,
     "abort_on_example_error": True,
     "run_stale_examples": True,
+    "parallel": 2,
     "capture_repr": (),
     "image_srcset": ["1.5x"],
 }

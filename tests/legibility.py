@@ -12,7 +12,8 @@ from matplotlib.text import Text
 def _drawn(figure):
     """Each drawn Text with its box, and the pixels behind the letters."""
     canvas, seen, draw = FigureCanvasAgg(figure), {}, Text.draw
-    canvas.draw()
+    if figure.get_layout_engine() is not None:  # as savefig does
+        figure.draw_without_rendering()
 
     def spy(text, renderer):
         draw(text, renderer)

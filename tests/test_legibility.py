@@ -1,7 +1,7 @@
 """No text is tiny, overlapping, cut off or faint, whatever the plot, table, size and theme.
 
-By default each plot meets each size and each theme once per table, in rotating pairs. Set
-TREEVIZ_EVERY_FIGURE=1 to draw all nine combinations.
+TREEVIZ_EVERY_FIGURE=1 draws all nine combinations of size and theme, which takes too long for CI.
+Without it the themes take turns, and the awkward tables are drawn only at the first size.
 """
 
 import contextlib
@@ -42,19 +42,18 @@ SIZES = {"4x3 in a grid": in_grid, "6.4x4.8": lambda: alone((6.4, 4.8)), "page":
 THEMES = {"default": plt.rc_context, "dark": lambda: plt.style.context("dark_background"), "seaborn": seaborn_talk}
 
 
-def settings(turn):
-    pairs = list(product(range(3), range(3)))
-    chosen = [
-        (size, theme) for size, theme in pairs if os.environ.get("TREEVIZ_EVERY_FIGURE") or (size + turn) % 3 == theme
-    ]
-    return [(list(SIZES)[size], list(THEMES)[theme]) for size, theme in chosen]
+def settings(table, sizes, turn):
+    if os.environ.get("TREEVIZ_EVERY_FIGURE"):
+        return list(product(sizes, THEMES))
+    chosen = list(sizes)[: None if table in ("ames", "credit", "penguins") else 1]
+    return [(size, list(THEMES)[k % 3]) for k, size in enumerate(chosen, turn + TABLES.index(table))]
 
 
 @pytest.mark.parametrize("table", TABLES)
 def test_every_plot_is_legible(table):
     found = []
-    for turn, (kind, plot) in enumerate(scenes(table).items(), TABLES.index(table)):
-        for size, theme in settings(turn):
+    for turn, (kind, plot) in enumerate(scenes(table).items()):
+        for size, theme in settings(table, SIZES, turn):
             with THEMES[theme]():
                 figure, ax = SIZES[size]()
                 plot(ax=ax)
@@ -66,9 +65,7 @@ def test_every_plot_is_legible(table):
 def test_the_report_is_legible(table):
     model, train, (X, y), _ = fitted(table)
     known = {} if table == "credit-booster" else {"train": train}
-    for size, theme in zip(
-        [(8.27, 11.69), (6.4, 4.8), (11.69, 8.27)], [*THEMES, *THEMES][TABLES.index(table) % 3 :], strict=False
-    ):
+    for size, theme in settings(table, [(8.27, 11.69), (6.4, 4.8), (11.69, 8.27)], 0):
         with THEMES[theme]():
             assert faults(tv.plot_report(model, X, y, **known, fig=Figure(figsize=size))) == [], (size, theme)
 
