@@ -1,7 +1,8 @@
-"""A numba value that holds one number for each of 64 rows, and that LLVM keeps in vector registers.
+"""Vector operations for kernels that take 64 rows at a time, one lane and one bit for each.
 
-Plain loops over the rows are vectorised too, but each then pays for overlap checks and a trip
-through memory. `+` and `*` work on lanes, with a plain number on the right if wanted.
+Arithmetic runs on a strip of those lanes: a numba value small enough to stay in registers, on CPUs
+without AVX-512 too. `+` and `*` work on strips, with a plain number on the right if wanted. Plain
+loops over the rows are vectorised as well, but each pays for overlap checks and a trip through memory.
 """
 
 import operator
@@ -16,20 +17,22 @@ from numba.extending import models, overload, register_model
 from treeviz.kernels.jit import intrinsic
 
 LANES = 64
-_VECTOR = ir.VectorType(ir.DoubleType(), LANES)
+STRIPS = 4
+_WIDTH = LANES // STRIPS
+_VECTOR = ir.VectorType(ir.DoubleType(), _WIDTH)
 _CACHE_LINE = 8  # float64 numbers
 
 
-class _LanesType(types.Type):
+class _StripType(types.Type):
     def __init__(self) -> None:
-        super().__init__(name="treeviz_lanes")
+        super().__init__(name="treeviz_strip")
 
 
-_lanes = _LanesType()
+_strip = _StripType()
 
 
-@register_model(_LanesType)
-class _LanesModel(models.PrimitiveModel):
+@register_model(_StripType)
+class _StripModel(models.PrimitiveModel):
     def __init__(self, manager: Any, numba_type: Any) -> None:
         super().__init__(manager, numba_type, _VECTOR)
 
@@ -41,75 +44,66 @@ def scratch(n_rows: int) -> np.ndarray:
     return buffer[start : start + n_rows * LANES].reshape(n_rows, LANES)
 
 
-def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+def _address(context: Any, builder: Any, signature: Any, arguments: Any, width: int) -> Any:
     data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
-    row = context.cast(builder, arguments[1], signature.args[1], types.int64)
-    start = builder.gep(data, [builder.mul(row, row.type(LANES))])
-    return builder.bitcast(start, _VECTOR.as_pointer())
+    run = context.cast(builder, arguments[1], signature.args[1], types.int64)
+    start = builder.gep(data, [builder.mul(run, run.type(width))])
+    return builder.bitcast(start, ir.VectorType(ir.DoubleType(), width).as_pointer())
 
 
-def _as_vector(builder: Any, value: Any) -> Any:
-    if value.type == _VECTOR:
-        return value
-    first = builder.insert_element(ir.Constant(_VECTOR, None), value, ir.IntType(32)(0))
-    return builder.shuffle_vector(first, first, ir.Constant(ir.VectorType(ir.IntType(32), LANES), None))
-
-
-@intrinsic
-def load(typing: Any, array: Any, row: Any) -> Any:
-    """The `row`-th run of 64 numbers in a contiguous array."""
-
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.load(_address(context, builder, signature, arguments), align=8)
-
-    return _lanes(array, row), emit
+def _repeated(builder: Any, value: Any, width: int = _WIDTH) -> Any:
+    first = builder.insert_element(ir.Constant(ir.VectorType(value.type, width), None), value, ir.IntType(32)(0))
+    return builder.shuffle_vector(first, first, ir.Constant(ir.VectorType(ir.IntType(32), width), None))
 
 
 @intrinsic
-def store(typing: Any, array: Any, row: Any, value: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        builder.store(arguments[2], _address(context, builder, signature, arguments), align=8)
+def load(typing: Any, array: Any, strip: Any) -> Any:
+    """The `strip`-th strip of a contiguous array."""
 
-    return types.void(array, row, _lanes), emit
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.load(_address(context, builder, signature, arguments, _WIDTH), align=8)
+
+    return _strip(array, strip), emit
+
+
+@intrinsic
+def store(typing: Any, array: Any, strip: Any, value: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        builder.store(arguments[2], _address(context, builder, signature, arguments, _WIDTH), align=8)
+
+    return types.void(array, strip, _strip), emit
 
 
 @intrinsic
 def filled(typing: Any, number: Any) -> Any:
-    return _lanes(types.float64), lambda context, builder, signature, arguments: _as_vector(builder, arguments[0])
+    return _strip(types.float64), lambda context, builder, signature, arguments: _repeated(builder, arguments[0])
 
 
 @intrinsic
-def bits_above(typing: Any, values: Any, threshold: Any, with_missing: Any) -> Any:
-    """A word with the bit of each lane that exceeds the threshold, or that is NaN if `with_missing`."""
+def where_set(typing: Any, bits: Any, strip: Any, number: Any) -> Any:
+    """The number in those lanes of a word's `strip`-th strip whose bit is set, and zero in the rest."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        lanes, bound = arguments[0], _as_vector(builder, arguments[1])
-        tests = (builder.fcmp_unordered(">", lanes, bound), builder.fcmp_ordered(">", lanes, bound))
-        return builder.select(arguments[2], *(builder.bitcast(test, ir.IntType(LANES)) for test in tests))
+        word, index, value = arguments
+        words = _repeated(builder, builder.lshr(word, builder.mul(index, index.type(_WIDTH))))
+        own_bits = ir.Constant(words.type, [1 << lane for lane in range(_WIDTH)])
+        chosen = builder.icmp_unsigned("==", builder.and_(words, own_bits), own_bits)
+        return builder.select(chosen, _repeated(builder, value), ir.Constant(_VECTOR, None))
 
-    return types.uint64(_lanes, types.float64, types.boolean), emit
+    return _strip(types.uint64, types.int64, types.float64), emit
 
 
 @intrinsic
-def masked(typing: Any, values: Any, bits: Any) -> Any:
-    """Zero in the lanes whose bit is clear."""
+def bits_above(typing: Any, array: Any, run: Any, threshold: Any, with_missing: Any) -> Any:
+    """For the `run`-th 64 numbers of a contiguous array, a bit where one exceeds the threshold or is a wanted NaN."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        mask = builder.bitcast(arguments[1], ir.VectorType(ir.IntType(1), LANES))
-        return builder.select(mask, arguments[0], ir.Constant(_VECTOR, None))
+        values = builder.load(_address(context, builder, signature, arguments, LANES), align=8)
+        bound = _repeated(builder, arguments[2], LANES)
+        tests = (builder.fcmp_unordered(">", values, bound), builder.fcmp_ordered(">", values, bound))
+        return builder.select(arguments[3], *(builder.bitcast(test, ir.IntType(LANES)) for test in tests))
 
-    return _lanes(_lanes, types.uint64), emit
-
-
-@intrinsic
-def either(typing: Any, bits: Any, number: Any, others: Any) -> Any:
-    """The number in the lanes whose bit is set, and `others` in the rest."""
-
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        mask = builder.bitcast(arguments[0], ir.VectorType(ir.IntType(1), LANES))
-        return builder.select(mask, _as_vector(builder, arguments[1]), arguments[2])
-
-    return _lanes(types.uint64, types.float64, _lanes), emit
+    return types.uint64(array, run, types.float64, types.boolean), emit
 
 
 @intrinsic
@@ -121,16 +115,17 @@ def _define(symbol: Callable[..., Any], instruction: str) -> None:
     @intrinsic
     def apply(typing: Any, left: Any, right: Any) -> Any:
         def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-            return getattr(builder, instruction)(arguments[0], _as_vector(builder, arguments[1]), flags=["contract"])
+            other = arguments[1] if right == _strip else _repeated(builder, arguments[1])
+            return getattr(builder, instruction)(arguments[0], other, flags=["contract"])
 
-        return _lanes(_lanes, right if right == _lanes else types.float64), emit
+        return _strip(_strip, right if right == _strip else types.float64), emit
 
     def implementation(left: Any, right: Any) -> Any:
         return apply(left, right)
 
     @overload(symbol, inline="always")
-    def for_lanes(left: Any, right: Any) -> Any:
-        return implementation if left == _lanes else None
+    def for_strips(left: Any, right: Any) -> Any:
+        return implementation if left == _strip else None
 
 
 _define(operator.add, "fadd")

@@ -6,7 +6,7 @@ from typing import Annotated
 import numpy as np
 
 from treeviz.kernels.jit import Floats, Indices, Int, Mask, OutMatrix, array, kernel
-from treeviz.kernels.lanes import LANES, bits_above, count_bits, load
+from treeviz.kernels.lanes import LANES, bits_above, count_bits
 from treeviz.kernels.prefetch import warm
 
 _BLOCK = 4100  # not a power of two, or the trees' rows of `spans` would share cache sets
@@ -109,7 +109,7 @@ def _bisect_ranks(
                 pivot = (low + high) >> 1
                 n_below, reached = n_runs * LANES, passed
                 for run in range(n_runs):
-                    n_below -= count_bits(bits_above(load(lone_ranks, run), float(pivot), False))
+                    n_below -= count_bits(bits_above(lone_ranks, run, float(pivot), False))
                 for slot in range(n_open):
                     cut, width = windows[slot, 0], windows[slot, 2] - windows[slot, 0]
                     while width > 1:

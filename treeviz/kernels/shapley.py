@@ -13,7 +13,7 @@ import numpy as np
 
 from treeviz.kernels.ensemble import Ensemble
 from treeviz.kernels.jit import Floats, Indices, Int, Ints, Matrix, OutMatrix, kernel
-from treeviz.kernels.lanes import LANES, either, filled, load, masked, scratch, store
+from treeviz.kernels.lanes import LANES, STRIPS, filled, load, scratch, store, where_set
 from treeviz.kernels.nodes import Nodes, bits_going_right, column_of, is_leaf
 
 _NODES_PER_CALL = 1_000_000  # Python hears Ctrl-C only between calls
@@ -116,16 +116,19 @@ def _add_shap(
     """`product` and `below` (value × product, summed over the leaves seen so far) have a row per level and point."""
     n_rows, n_columns = matrix.shape
     n_players, most_points = sums.shape[1], points.shape[1]
+    strips_per_level = most_points * STRIPS
     follows = np.empty(n_players, np.uint64)  # o, one bit per row
     cover = np.empty(n_players)  # z
     for each in range(n_players):
         follows[each], cover[each] = ~np.uint64(0), 1.0
-    for point in range(most_points):
-        store(product, point, filled(1.0))
+    for strip in range(strips_per_level):
+        store(product, strip, filled(1.0))
     turning = np.empty((depth + 1, 2), np.uint64)  # the rows that still followed the node's player, by their turn
     cover_before = np.empty(depth + 1)
     path, entered = np.empty(depth + 1, np.int64), np.empty(depth + 1, np.int64)
+    # At an edge, a row that had followed the player is either kept or lost. These are per level and point.
     credit_kept, credit_lost = np.empty(len(product)), np.empty(len(product))
+    change_kept, change_lost = np.empty(len(product)), np.empty(len(product))
 
     for first in range(0, n_rows, LANES):
         n_lanes = min(LANES, n_rows - first)
@@ -143,7 +146,6 @@ def _add_shap(
                     right = bits_going_right(node, block, np.int64(column_of(node)), sets)
                     turning[level, 0], turning[level, 1] = follows[player] & ~right, follows[player] & right
                     cover_before[level] = cover[player]
-                if_kept = if_lost = filled(0.0)
 
                 if side == 2:  # both children are done: hand their sum to the edge above
                     cover[player], follows[player] = cover_before[level], turning[level, 0] | turning[level, 1]
@@ -151,39 +153,58 @@ def _add_shap(
                     if level < 0:
                         break
                     player, side = players[column_of(nodes[path[level]])], entered[level] - 1
-                    for here in range(level * most_points, level * most_points + n_points):
-                        amount = load(below, here + most_points)
-                        store(below, here, amount + load(below, here) if side else amount)
-                        if_kept, if_lost = if_kept + amount * credit_kept[here], if_lost + amount * credit_lost[here]
-                else:
-                    entered[level] += 1
-                    child, kept, lost = node.left + side, turning[level, side], turning[level, 1 - side]
-                    share, old, ends = shares[child], cover_before[level], is_leaf(nodes[child])
-                    new, value = old * share, values[child] if ends else 1.0
-                    # The player's factor, and its credit (o − z) / factor, replace those from its earlier splits.
-                    for point in range(n_points):
-                        here = level * most_points + point
-                        t, weight = points[n_points, point], weights[n_points, point]
-                        over_old, new_factor = 1 / (old * (1 - t) + t), new * (1 - t) + t
-                        credit_kept[here] = weight * ((1 - new) / new_factor - (1 - old) * over_old)
-                        credit_lost[here] = -weight * over_old / (1 - t)
-                        change = either(kept, value * new_factor * over_old, filled(value * share))
-                        amount = load(product, here) * either(lost, value * new * (1 - t) * over_old, change)
-                        if ends:
-                            store(below, here, amount + load(below, here) if side else amount)
+                    kept, lost, start = turning[level, side], turning[level, 1 - side], level * most_points
+                    for strip in range(STRIPS):
+                        if_kept = if_lost = filled(0.0)
+                        for step in range(start, start + n_points):
+                            here, place = np.uint64(step), step * STRIPS + strip
+                            amount = load(below, place + strips_per_level)
+                            store(below, place, amount + load(below, place) if side else amount)
                             if_kept = if_kept + amount * credit_kept[here]
                             if_lost = if_lost + amount * credit_lost[here]
-                        else:
-                            store(product, here + most_points, amount)
-                    if not ends:
-                        cover[player], follows[player] = new, kept
-                        level += 1
-                        path[level], entered[level] = child, 0
-                        continue
-                earned = masked(if_kept, turning[level, side]) + masked(if_lost, turning[level, 1 - side])
-                store(credit, player, load(credit, player) + earned)
+                        earned = if_kept * where_set(kept, strip, 1.0) + if_lost * where_set(lost, strip, 1.0)
+                        store(credit, player * STRIPS + strip, load(credit, player * STRIPS + strip) + earned)
+                    continue
+
+                entered[level] += 1
+                kept, lost, start = turning[level, side], turning[level, 1 - side], level * most_points
+                child = node.left + side
+                share, old, ends = shares[child], cover_before[level], is_leaf(nodes[child])
+                new, value = old * share, values[child] if ends else 1.0
+                # The player's factor, and its credit (o − z) / factor, replace those from its earlier splits.
+                for point in range(n_points):
+                    here = np.uint64(start + point)
+                    t, weight = points[n_points, point], weights[n_points, point]
+                    over_old, new_factor = 1 / (old * (1 - t) + t), new * (1 - t) + t
+                    credit_kept[here] = weight * ((1 - new) / new_factor - (1 - old) * over_old)
+                    credit_lost[here] = -weight * over_old / (1 - t)
+                    change_kept[here] = value * new_factor * over_old
+                    change_lost[here] = value * new * (1 - t) * over_old
+
+                for strip in range(STRIPS):
+                    is_kept, is_lost = where_set(kept, strip, 1.0), where_set(lost, strip, 1.0)
+                    others = where_set(~(kept | lost), strip, value * share)
+                    if ends:  # two loops are faster than one with this test inside
+                        earned = load(credit, player * STRIPS + strip)
+                        for step in range(start, start + n_points):
+                            here, place = np.uint64(step), step * STRIPS + strip
+                            change = others + is_kept * change_kept[here] + is_lost * change_lost[here]
+                            amount = load(product, place) * change
+                            store(below, place, amount + load(below, place) if side else amount)
+                            earned = earned + amount * (is_kept * credit_kept[here] + is_lost * credit_lost[here])
+                        store(credit, player * STRIPS + strip, earned)
+                    else:
+                        for step in range(start, start + n_points):
+                            here, place = np.uint64(step), step * STRIPS + strip
+                            change = others + is_kept * change_kept[here] + is_lost * change_lost[here]
+                            store(product, place + strips_per_level, load(product, place) * change)
+                if not ends:
+                    cover[player], follows[player] = new, kept
+                    level += 1
+                    path[level], entered[level] = child, 0
 
         for each in range(n_players):
             for lane in range(n_lanes):
                 sums[first + lane, each] += credit[each, lane]
-            store(credit, each, filled(0.0))
+        for strip in range(n_players * STRIPS):
+            store(credit, strip, filled(0.0))
