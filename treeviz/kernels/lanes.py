@@ -93,17 +93,22 @@ def where_set(typing: Any, bits: Any, strip: Any, number: Any) -> Any:
     return _strip(types.uint64, types.int64, types.float64), emit
 
 
-@intrinsic
-def bits_above(typing: Any, array: Any, run: Any, threshold: Any, with_missing: Any) -> Any:
-    """For the `run`-th 64 numbers of a contiguous array, a bit where one exceeds the threshold or is a wanted NaN."""
+def _comparison(compare: Callable[..., Any]) -> Callable[..., Any]:
+    @intrinsic
+    def bits(typing: Any, array: Any, run: Any, threshold: Any) -> Any:
+        def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            values = builder.load(_address(context, builder, signature, arguments, LANES), align=8)
+            passed = compare(builder, ">", values, _repeated(builder, arguments[2], LANES))
+            return builder.bitcast(passed, ir.IntType(LANES))
 
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        values = builder.load(_address(context, builder, signature, arguments, LANES), align=8)
-        bound = _repeated(builder, arguments[2], LANES)
-        tests = (builder.fcmp_unordered(">", values, bound), builder.fcmp_ordered(">", values, bound))
-        return builder.select(arguments[3], *(builder.bitcast(test, ir.IntType(LANES)) for test in tests))
+        return types.uint64(array, run, types.float64), emit
 
-    return types.uint64(array, run, types.float64, types.boolean), emit
+    return bits
+
+
+# Both give a word for the `run`-th 64 numbers of a contiguous array, with a bit set for each that passes.
+bits_above = _comparison(ir.IRBuilder.fcmp_ordered)
+bits_above_or_missing = _comparison(ir.IRBuilder.fcmp_unordered)
 
 
 @intrinsic

@@ -50,7 +50,9 @@ def child_for(node: Any, value: float, sets: np.ndarray) -> Any:
 def bits_going_right(node: Any, values: np.ndarray, run: Integer, sets: np.ndarray) -> Any:
     """`goes_right` for the `run`-th 64 numbers of a contiguous array, one bit each."""
     if not node.key & CATEGORICAL:
-        return lanes.bits_above(values, run, node.threshold, (node.key & MISSING_RIGHT) != 0)
+        if node.key & MISSING_RIGHT:
+            return lanes.bits_above_or_missing(values, run, node.threshold)
+        return lanes.bits_above(values, run, node.threshold)
     bits = np.uint64(0)
     for lane in range(lanes.LANES):
         bits |= np.uint64(goes_right(node, values.flat[run * lanes.LANES + lane], sets)) << np.uint64(lane)

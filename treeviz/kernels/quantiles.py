@@ -109,7 +109,7 @@ def _bisect_ranks(
                 pivot = (low + high) >> 1
                 n_below, reached = n_runs * LANES, passed
                 for run in range(n_runs):
-                    n_below -= count_bits(bits_above(lone_ranks, run, float(pivot), False))
+                    n_below -= count_bits(bits_above(lone_ranks, run, float(pivot)))
                 for slot in range(n_open):
                     cut, width = windows[slot, 0], windows[slot, 2] - windows[slot, 0]
                     while width > 1:
