@@ -84,7 +84,7 @@ def plot_report(
     Returns
     -------
     Figure
-        `fig`, if it was given.
+        `fig`, if it was given. In a notebook, assign it or end the line with ``;``, or it shows twice.
 
     Examples
     --------
