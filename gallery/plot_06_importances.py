@@ -2,8 +2,8 @@
 Importances
 ===========
 
-Impurity importance comes from fitting and favours features with many values. Permutation importance on held-
-out rows shows what the predictions depend on.
+Impurity importance comes from fitting and favours features with many values. Permutation importance on
+held-out rows shows what the predictions depend on.
 """
 
 import matplotlib.pyplot as plt
