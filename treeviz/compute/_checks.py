@@ -1,6 +1,6 @@
 """Checks on the arguments that several functions share."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from numbers import Integral, Real
 from typing import Any
 
@@ -14,6 +14,10 @@ MAX_MEMORY = 2**32
 def one_of(argument: str, value: Any, choices: Sequence[Any]) -> None:
     if not any(isinstance(value, type(choice)) and value == choice for choice in choices):
         raise ValueError(f"{argument}={value!r} is not known; pass one of {listing(choices)}")
+
+
+def one_or_many(columns: Any) -> list[Any]:
+    return [columns] if isinstance(columns, str) or not isinstance(columns, Iterable) else list(columns)
 
 
 def is_integer(value: Any) -> bool:

@@ -1,6 +1,6 @@
 """How much each feature matters to the model as a whole."""
 
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -218,7 +218,7 @@ def _read_groups(bound: Bound, groups: Any) -> dict[Hashable, Hashable]:
         raise TypeError(f"groups must be a dict from a name to a list of columns, got {type(groups).__name__}")
     group_of: dict[Hashable, Hashable] = {}
     for group, members in groups.items():
-        members = [members] if isinstance(members, str) or not isinstance(members, Iterable) else list(members)
+        members = checks.one_or_many(members)
         if not members:
             raise ValueError(f"group {group!r} is empty; list its columns or leave it out")
         for member in members:

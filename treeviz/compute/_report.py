@@ -1,6 +1,6 @@
 """The results that one report shows."""
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -59,8 +59,7 @@ def investigate(
             f"a report shows one output, but the model has {head.n_outputs}; pass target={targets[0].key!r} or another"
         )
     if features is not None:
-        listed = [features] if isinstance(features, str) or not isinstance(features, Iterable) else features
-        features = [bound.names[find_feature(bound.names, each)] for each in listed]
+        features = [bound.names[find_feature(bound.names, each)] for each in checks.one_or_many(features)]
     predicted = Runner(shared["n_jobs"]).predict(bound, bound.table)
     own = predicted[:, [each.column for each in targets]]
     if row is None:  # among several classes, the row of median confidence

@@ -52,6 +52,7 @@ class Scorer:
         self, bound: Bound, scoring: Any, truth: np.ndarray, target: Target | None, weights: np.ndarray | None
     ) -> None:
         from treeviz.compute._replay import replay
+        from treeviz.models.sklearn_trees import methods_asked_for
 
         self._scorer, self._bound, self._target = _read_scorer(scoring), bound, target
         self._rows = slice(None) if weights is None else weights > 0
@@ -59,7 +60,7 @@ class Scorer:
         kept = np.ones(1) if weights is None else weights[self._rows]
         self._options = {} if (kept == 1).all() else {"sample_weight": kept}
 
-        asks_for = np.atleast_1d(getattr(self._scorer, "_response_method", ())).tolist()
+        asks_for = methods_asked_for(self._scorer)
         is_replayable = "predict" in asks_for or "predict_proba" in asks_for
         # Without trees there is no time to save, and the model may have a threshold of its own.
         is_own_judge = not bound.has_trees and target is None and hasattr(bound.prepared.original, "score")

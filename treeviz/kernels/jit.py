@@ -20,7 +20,6 @@ def array(dtype: Any, ndim: int = 1, *, written: bool = False, strided: bool = F
 
 Integer = int | np.int64  # one and the same inside a kernel
 Int = Annotated[int, numba.int64]
-Float = Annotated[float, numba.float64]
 Ints = Annotated[np.ndarray, array(np.int64)]
 Indices = Annotated[np.ndarray, array(np.uint32)]
 Floats = Annotated[np.ndarray, array(np.float64)]

@@ -176,18 +176,18 @@ def _numeric_splits(router: Router, known: pd.Series | None) -> Splits:
     thresholds = np.where(np.isinf(stored), stored if rises else -stored, thresholds)
     if router.column.maps:
         thresholds = _without_noise(thresholds, stored, router)
+    special = router.special_value()
     if known is None or not known.notna().any():
         shown, strict = rounding.without_rows(thresholds), is_linear and router.strict == rises
     else:
-        shown, strict = _shown_for_rows(router, thresholds, rises, known), False
+        shown, strict = _shown_for_rows(router, thresholds, rises, known, special), False
     finite = np.where(np.isinf(shown), np.nan, thresholds)
-    return Splits(
-        router.column.name, finite, None, shown=shown, rises=rises, strict=strict, special=router.special_value()
-    )
+    return Splits(router.column.name, finite, None, shown=shown, rises=rises, strict=strict, special=special)
 
 
-def _shown_for_rows(router: Router, thresholds: np.ndarray, rises: bool, known: pd.Series) -> np.ndarray:
-    special = router.special_value()
+def _shown_for_rows(
+    router: Router, thresholds: np.ndarray, rises: bool, known: pd.Series, special: tuple[float, np.ndarray] | None
+) -> np.ndarray:
     markers = [fill.marker for fill in router.column.fills] + ([] if special is None else [special[0]])
     values = np.unique(known[known.notna() & ~known.isin(markers)].to_numpy())
     cuts = router.first_larger(values, rises)

@@ -26,6 +26,11 @@ _HISTOGRAM = (ensemble.HistGradientBoostingClassifier, ensemble.HistGradientBoos
 _NUMERIC_SPLIT, _BITSET_SPLIT, _HASHED_SPLIT = 0, 1, 2
 
 
+def methods_asked_for(scorer: Any) -> list[str]:
+    """The model's methods that a scorer can work from; none for a plain function."""
+    return list(np.atleast_1d(getattr(scorer, "_response_method", ())))
+
+
 def adapt(estimator: Any) -> Adapter:
     if isinstance(estimator, _HISTOGRAM):
         return HistogramAdapter(estimator)

@@ -107,8 +107,8 @@ def draw_importances(
     is_share = len(methods) > 1 or (normalize and methods[0] in ("impurity", "prediction_change"))
     panel = Panel(ax, look, _axis_label(result, look.words, normalize))
     own_units = look.words.formatter(result._unit) if methods == ["shap"] else None
-    chart = _Bars(panel, result, top, normalize, bar_kws or {})
-    chart.written = _as_percents if is_share else partial((look.words if own_units else Words()).amounts, signed=False)
+    written = _as_percents if is_share else partial((look.words if own_units else Words()).amounts, signed=False)
+    chart = _Bars(panel, result, top, normalize, written, bar_kws or {})
     number_axis(ax.xaxis, look.font, percent_tick if is_share else own_units)
     if len(methods) > 1:
         panel.header.notes.append("Sorted by the upper bar")
@@ -143,9 +143,16 @@ def _as_percents(shares: Sequence[float]) -> list[str]:
 
 
 class _Bars(RowChart):
-    written: Callable[[Sequence[float]], list[str]]
-
-    def __init__(self, panel: Panel, result: Importances, top: int | None, normalize: bool, bar_kws: Any) -> None:
+    def __init__(
+        self,
+        panel: Panel,
+        result: Importances,
+        top: int | None,
+        normalize: bool,
+        written: Callable[[Sequence[float]], list[str]],
+        bar_kws: Any,
+    ) -> None:
+        self.written = written
         frame, methods, look = result.to_frame(), result._methods, panel.look
         self.folding = Folding.of(len(frame), top, _DEFAULT_TOP)
         super().__init__(panel, self.folding.most)

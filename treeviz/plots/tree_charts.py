@@ -19,10 +19,10 @@ Box = tuple[float, float, float, float]
 _BINS = 18
 
 
-def _bars(lefts: Any, bottoms: Any, widths: Any, heights: Any, fills: Any, **style: Any) -> PolyCollection:
+def _bars(lefts: Any, bottoms: Any, widths: Any, heights: Any, fills: Any, edge: Any = None) -> PolyCollection:
     x, y, width, height = np.broadcast_arrays(lefts, bottoms, widths, heights)
     corners = np.stack([np.c_[x, y], np.c_[x + width, y], np.c_[x + width, y + height], np.c_[x, y + height]], axis=1)
-    return PolyCollection(list(corners), facecolors=fills, linewidths=0.4 * bool(style), **style)
+    return PolyCollection(list(corners), facecolors=fills, edgecolor=edge, linewidth=0 if edge is None else 0.4)
 
 
 def class_bar(describer: Describer, node: int, box: Box) -> list[Artist]:
@@ -30,7 +30,7 @@ def class_bar(describer: Describer, node: int, box: Box) -> list[Artist]:
     shares = describer.graph._values[node] * width
     present = np.flatnonzero(shares > 0)
     lefts, fills = (x + np.cumsum(shares) - shares)[present], [describer.class_colors[k] for k in present]
-    return [_bars(lefts, y, shares[present], 0.7 * height, fills, edgecolors=[describer.look.paper])]
+    return [_bars(lefts, y, shares[present], 0.7 * height, fills, edge=describer.look.paper)]
 
 
 class RowCharts:
