@@ -12,7 +12,8 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 from xgboost import XGBRegressor
 from zoo import assert_conditions_route, conditions
 
-from treeviz import compute, wording
+from treeviz import compute
+from treeviz._text import number_format
 
 STUMPS = {
     "tree": lambda: DecisionTreeRegressor(max_depth=1),
@@ -127,17 +128,23 @@ def test_encoders_show_labels(encoder, labels):
     ],
 )
 def test_numbers(value, text):
-    assert wording.number(value) == text
+    assert number_format.number(value) == text
 
 
 def test_cells_labels_and_shares():
-    assert [wording.cell(value) for value in (None, np.nan, True, 123456, "a")] == [
+    assert [number_format.cell(value) for value in (None, np.nan, True, 123456, "a")] == [
         "missing",
         "missing",
         "True",
         "123,456",
         "a",
     ]
-    assert [wording.cell(1999, name) for name in ("YearBuilt", "area")] == ["1999", "1,999"]
-    assert [wording.label(value) for value in (10001.0, 0.1, np.nan)] == ["10001", "0.1", "missing"]
-    assert [wording.percent(share) for share in (0, 1e-5, 0.5, 0.9999, 1)] == ["0%", "<0.1%", "50%", ">99.9%", "100%"]
+    assert [number_format.cell(1999, name) for name in ("YearBuilt", "area")] == ["1999", "1,999"]
+    assert [number_format.label(value) for value in (10001.0, 0.1, np.nan)] == ["10001", "0.1", "missing"]
+    assert [number_format.percent(share) for share in (0, 1e-5, 0.5, 0.9999, 1)] == [
+        "0%",
+        "<0.1%",
+        "50%",
+        ">99.9%",
+        "100%",
+    ]

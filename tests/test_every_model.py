@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose
 from zoo import KINDS, assert_conditions_route, by_target, own_predictions, with_value
 
 from treeviz import compute
-from treeviz.compute._permutation import shuffles
+from treeviz.compute._importances.permutation import shuffles
 
 seeds = st.integers(0, 10_000)
 every_kind = pytest.mark.parametrize("name", KINDS)

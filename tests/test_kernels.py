@@ -15,11 +15,11 @@ from sklearn.ensemble import RandomForestRegressor
 from sklearn.tree import DecisionTreeRegressor
 
 from treeviz import compute
-from treeviz.kernels import counts, dependence, shapley, walk
-from treeviz.kernels.ensemble import Tree, pack
-from treeviz.kernels.jit import Int, kernel
-from treeviz.kernels.permutation import shuffled_predictions
-from treeviz.kernels.quantiles import LeafMembers
+from treeviz._kernels import counts, dependence, shapley, walk
+from treeviz._kernels.ensemble import Tree, pack
+from treeviz._kernels.jit import Int, kernel
+from treeviz._kernels.permutation import shuffled_predictions
+from treeviz._kernels.quantiles import LeafMembers
 
 N_COLUMNS = 4
 ODD_VALUES = [0, 1, 2, 3, 31, 32, 63, 64, -1, 0.5, 1e300, np.inf, -np.inf, np.nan]

@@ -15,7 +15,8 @@ from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestRegress
 from zoo import make_table
 
 from treeviz import compute
-from treeviz.compute import _effects, _runner
+from treeviz.compute._common import runner
+from treeviz.compute._dependence import grid_predictor
 
 
 @pytest.fixture(scope="module")
@@ -42,8 +43,8 @@ def analyses():
 @pytest.fixture(autouse=True)
 def small_chunks(monkeypatch):
     """Even a tiny table is then shared out."""
-    monkeypatch.setattr(_runner, "_FEWEST_STEPS", 1)
-    monkeypatch.setattr(_effects, "_STEPS_PER_TASK", 1)
+    monkeypatch.setattr(runner, "_FEWEST_STEPS", 1)
+    monkeypatch.setattr(grid_predictor, "_STEPS_PER_TASK", 1)
 
 
 def assert_same(first, second):
@@ -62,11 +63,11 @@ def test_adaptive_intervals_do_not_depend_on_the_workers():
 
 
 def test_n_jobs_defaults_to_joblibs_setting_and_then_to_all_cores():
-    assert _runner.Runner().n_workers == joblib.cpu_count()
+    assert runner.Runner().n_workers == joblib.cpu_count()
     with joblib.parallel_config(n_jobs=5):
-        assert (_runner.Runner().n_workers, _runner.Runner(3).n_workers) == (5, 3)
+        assert (runner.Runner().n_workers, runner.Runner(3).n_workers) == (5, 3)
     with joblib.parallel_config(backend="sequential"):
-        assert _runner.Runner().n_workers == 1
+        assert runner.Runner().n_workers == 1
 
 
 def test_a_dask_cluster_runs_the_tasks(analyses):
@@ -104,7 +105,7 @@ def test_a_new_process_needs_no_pyplot_can_fork_and_stops_at_ctrl_c():
         import numpy as np
         from sklearn.ensemble import RandomForestRegressor
         from treeviz import compute
-        from treeviz.kernels import shapley
+        from treeviz._kernels import shapley
 
         X = np.random.default_rng(0).random((3000, 8))
         model = RandomForestRegressor(4, random_state=0).fit(X, X.sum(axis=1))
@@ -167,7 +168,7 @@ def test_progress_is_shown_on_request(analyses, capsys):
 def test_progress_shows_by_itself_in_long_watched_work(
     analyses, capsys, monkeypatch, progress, is_terminal, patience, is_shown
 ):
-    monkeypatch.setattr(_runner, "_PATIENCE_SECONDS", patience)
+    monkeypatch.setattr(runner, "_PATIENCE_SECONDS", patience)
     monkeypatch.setattr(sys.stderr, "isatty", lambda: is_terminal)
     monkeypatch.delitem(sys.modules, "ipykernel", raising=False)
     analyses["importances"](progress=progress, n_jobs=1)

@@ -14,8 +14,9 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 from zoo import KINDS, by_target, make_table, own_predictions, with_value
 
 from treeviz import compute
-from treeviz.compute import _effects, _runner
-from treeviz.kernels import counts
+from treeviz._kernels import counts
+from treeviz.compute._common import runner
+from treeviz.compute._dependence import grid_predictor
 
 
 def average(model, X, feature, **options):
@@ -88,9 +89,9 @@ def test_a_grid_of_over_a_thousand_points(name):
 @pytest.mark.parametrize("name", ["forest-values", "histogram-binary", "pca", "logistic"])
 def test_many_chunks_waves_and_parts(name, monkeypatch):
     for module, constant, value in [
-        (_runner, "_CHUNK_BYTES", 700),
-        (_runner, "_WAVE_BYTES", 1),
-        (_effects, "_STEPS_PER_TASK", 1),
+        (runner, "_CHUNK_BYTES", 700),
+        (runner, "_WAVE_BYTES", 1),
+        (grid_predictor, "_STEPS_PER_TASK", 1),
     ]:
         monkeypatch.setattr(module, constant, value)
     model, X, _ = KINDS[name].fit(0)

@@ -16,7 +16,7 @@ from sklearn.tree import DecisionTreeRegressor
 from zoo import KINDS, make_table
 
 from treeviz import compute
-from treeviz.kernels import shapley
+from treeviz._kernels import shapley
 
 
 def shapley_values(worth, n_players):

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
-from treeviz.compute._smoothing import loess, polynomial
+from treeviz.compute._common.smoothing import loess, polynomial
 
 
 @pytest.mark.parametrize("n_rows", [4, 50, 5000])

@@ -22,8 +22,8 @@ from zoo import KINDS
 
 import treeviz as tv
 from treeviz import compute, datasets
-from treeviz.plots.text import Font
-from treeviz.plots.words import Words
+from treeviz._plots.style.fonts import Font
+from treeviz._text.labels import Words
 
 
 def said(plot, *arguments, **options):

@@ -4,12 +4,12 @@ The plot functions, `treeviz.compute` and `treeviz.datasets` are public. Every o
 """
 
 from treeviz import compute, datasets
-from treeviz.plots.contributions import plot_contributions
-from treeviz.plots.importances import plot_importances
-from treeviz.plots.intervals import plot_intervals
-from treeviz.plots.pdp import plot_pdp
-from treeviz.plots.report import plot_report
-from treeviz.plots.tree_graph import plot_tree_graph
+from treeviz._plots.contributions.plot import plot_contributions
+from treeviz._plots.dependence.plot import plot_pdp
+from treeviz._plots.importances import plot_importances
+from treeviz._plots.intervals.plot import plot_intervals
+from treeviz._plots.report import plot_report
+from treeviz._plots.tree.plot import plot_tree_graph
 
 __all__ = [
     "compute",

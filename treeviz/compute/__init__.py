@@ -4,13 +4,13 @@ Each function takes a fitted model and a table, and returns a result with ``.to_
 matching plot function accepts in place of the model.
 """
 
-from treeviz.compute._contributions import Contributions, contributions
-from treeviz.compute._importances import Importances, importances
-from treeviz.compute._intervals import Intervals, intervals
-from treeviz.compute._pdp import PartialDependence, pdp
-from treeviz.compute._prepare import prepare
-from treeviz.compute._tree_graph import TreeGraph, tree_graph
-from treeviz.compute._what_if import what_if
+from treeviz.compute._common.loading import prepare
+from treeviz.compute._contributions.contributions import Contributions, contributions
+from treeviz.compute._dependence.pdp import PartialDependence, pdp
+from treeviz.compute._dependence.what_if import what_if
+from treeviz.compute._importances.importances import Importances, importances
+from treeviz.compute._intervals.intervals import Intervals, intervals
+from treeviz.compute._tree.tree_graph import TreeGraph, tree_graph
 
 __all__ = [
     "Contributions",

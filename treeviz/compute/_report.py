@@ -6,17 +6,17 @@ from typing import Any
 
 import numpy as np
 
-from treeviz.compute import _checks as checks
-from treeviz.compute._contributions import Contributions, contributions
-from treeviz.compute._importances import Importances, can_permute, has_impurity, importances
-from treeviz.compute._intervals import Intervals, has_spread, intervals
-from treeviz.compute._pdp import PartialDependence, pdp
-from treeviz.compute._prepare import bind
-from treeviz.compute._runner import Runner
-from treeviz.compute._tree_graph import TreeGraph, tree_graph
-from treeviz.models.alignment import find_feature
-from treeviz.models.bound import Bound
-from treeviz.models.head import Target
+from treeviz._models.alignment import find_feature
+from treeviz._models.bound import Bound
+from treeviz._models.outputs import Target
+from treeviz.compute._common import checks
+from treeviz.compute._common.loading import bind
+from treeviz.compute._common.runner import Runner
+from treeviz.compute._contributions.contributions import Contributions, contributions
+from treeviz.compute._dependence.pdp import PartialDependence, pdp
+from treeviz.compute._importances.importances import Importances, can_permute, has_impurity, importances
+from treeviz.compute._intervals.intervals import Intervals, has_spread, intervals
+from treeviz.compute._tree.tree_graph import TreeGraph, tree_graph
 
 _N_FEATURES = 3
 

@@ -1,0 +1,1 @@
+"""The user's tables, whatever library holds them."""

@@ -1,0 +1,1 @@
+"""The flat ensemble, and numba kernels over it: arrays in, arrays out."""

@@ -1,0 +1,309 @@
+"""The flat ensemble, and the packer that builds it from a library's trees.
+
+The packer checks every index, so the other kernels can trust what it returns.
+"""
+
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Annotated
+
+import numpy as np
+
+from treeviz._kernels.jit import Int, Ints, OutFloats, OutIndices, OutMatrix, array, kernel
+from treeviz._kernels.nodes import CATEGORICAL, FLAG_BITS, LEAF, MISSING_RIGHT, NODE
+
+_NODES_PER_THREAD = 100_000
+_NO_INTS = np.empty(0, np.int64)
+_NO_INDICES = np.empty(0, np.uint32)
+
+
+@dataclass(frozen=True)
+class Tree:
+    """One tree in its library's node order, with the root first.
+
+    A value goes left if it is at most the threshold or, at a category split, if its code is in the set.
+    """
+
+    left: np.ndarray  # negative at a leaf
+    right: np.ndarray
+    feature: np.ndarray
+    threshold: np.ndarray
+    missing_left: np.ndarray
+    cover: np.ndarray
+    value: np.ndarray  # (nodes, outputs); only leaves are read
+    output: int = 0  # the first output that it adds to
+    set_index: np.ndarray | None = None  # each node's row in `sets`, or -1
+    sets: np.ndarray | None = None  # (sets, words) of 32 bits
+    n_rows: np.ndarray | None = None
+    impurity: np.ndarray | None = None
+    gain: np.ndarray | None = None
+    saw_missing: np.ndarray | None = None  # splits which show that the training rows had gaps
+
+
+@dataclass(frozen=True)
+class Tests:
+    """The distinct tests that the nodes make, found when first needed."""
+
+    nodes: np.ndarray
+
+    @cached_property
+    def distinct(self) -> tuple[np.ndarray, np.ndarray]:
+        """One node for each test, sorted by column, and each node's test."""
+        pairs = self.nodes["key"] + 0j
+        pairs.imag = self.nodes["threshold"]  # complex numbers sort far faster than records
+        _, first, test_of = np.unique(pairs, return_index=True, return_inverse=True)
+        return self.nodes[first], test_of
+
+
+@dataclass(frozen=True)
+class Ensemble:
+    """Raw output = base + scale × the sum of the trees' leaves."""
+
+    nodes: np.ndarray
+    sets: np.ndarray
+    roots: np.ndarray
+    outputs: np.ndarray  # each tree's first output
+    values: np.ndarray  # (nodes, width); an inner node holds the cover-weighted mean of its leaves
+    shares: np.ndarray  # each node's part of its parent's cover
+    depth: int
+    base: np.ndarray
+    scale: np.ndarray
+    columns: np.ndarray  # the model's input column behind each matrix column; unused ones are left out
+    origin: np.ndarray  # each node's number in its library's tree, if asked for
+    tests: Tests
+
+    @property
+    def n_outputs(self) -> int:
+        return len(self.base)
+
+    @property
+    def n_trees(self) -> int:
+        return len(self.roots)
+
+    @property
+    def row_cost(self) -> int:
+        """Roughly the steps that one row takes through all trees."""
+        return max(self.n_trees, 1) * (self.depth + 1)
+
+    def expected(self) -> np.ndarray:
+        """The cover-weighted mean of the raw output."""
+        total = np.zeros(self.n_outputs)
+        np.add.at(total, self.outputs[:, None] + np.arange(self.values.shape[1]), self.values[self.roots])
+        return self.base + self.scale * total
+
+    def scale_of_one(self, n_trees: int) -> np.ndarray:
+        """What makes a whole prediction of one tree's leaf, in a forest of that many."""
+        return np.asarray(self.scale / (1 / n_trees))  # exactly 1 for a plain mean, unlike a product
+
+    def with_trees(self, trees: slice | np.ndarray) -> "Ensemble":
+        return replace(self, roots=self.roots[trees].copy(), outputs=self.outputs[trees].copy())
+
+    def with_outputs(self, wanted: Sequence[int]) -> "Ensemble":
+        """The same model for some of its outputs only."""
+        chosen = list(wanted)
+        if chosen == list(range(self.n_outputs)):
+            return self
+        narrowed = replace(self, base=self.base[chosen], scale=self.scale[chosen])
+        if self.values.shape[1] > 1:
+            return replace(narrowed, values=np.ascontiguousarray(self.values[:, chosen]))
+        position = np.full(self.n_outputs, -1)
+        position[chosen] = np.arange(len(chosen))
+        return replace(narrowed, outputs=position[self.outputs]).with_trees(position[self.outputs] >= 0)
+
+    def require(self, matrix: np.ndarray) -> None:
+        if matrix.ndim != 2 or matrix.shape[1] != len(self.columns):
+            raise ValueError(f"the trees read {len(self.columns)} columns, but the matrix has shape {matrix.shape}")
+
+    def require_owners(self, owners: np.ndarray, n_owners: int) -> None:
+        """For the players or the groups, which kernels use as indices."""
+        if owners.shape != self.columns.shape or owners.max() >= n_owners:
+            raise ValueError(f"the owners must give each of {len(self.columns)} columns a number below {n_owners}")
+
+
+def pack(
+    trees: Sequence[Tree],
+    n_columns: int,
+    base: np.ndarray,
+    scale: np.ndarray,
+    *,
+    n_threads: int = 1,
+    keep_origin: bool = False,
+) -> Ensemble:
+    """Lay the trees out for the kernels. Raises ValueError if they are not consistent."""
+    width = trees[0].value.shape[1] if trees else 1
+    starts = np.cumsum([0, *(len(tree.left) for tree in trees)])
+    if starts[-1] >= 2**32 or not 0 < n_columns < 2 ** (32 - FLAG_BITS):
+        raise ValueError("the model is too large: treeviz holds up to 2**32 nodes and 2**29 columns")
+    for position, tree in enumerate(trees):
+        if not _is_consistent(tree, width, len(base)):
+            raise _damaged(position)
+    sets, set_starts = _join_sets(trees)
+    nodes = np.empty(starts[-1], NODE)
+    values = np.empty((starts[-1], width))
+    shares = np.empty(starts[-1])
+    origin = np.zeros(starts[-1], np.uint32) if keep_origin else _NO_INDICES
+
+    def pack_some(positions: np.ndarray) -> tuple[int, np.ndarray]:
+        depth, used = 0, np.zeros(n_columns, np.uint32)
+        for position in positions:
+            tree = trees[position]
+            tree_depth = _pack_tree(
+                np.asarray(tree.left, np.int64),
+                np.asarray(tree.right, np.int64),
+                np.asarray(tree.feature, np.int64),
+                np.asarray(tree.threshold, np.float64),
+                np.asarray(tree.missing_left, np.uint8),
+                np.asarray(tree.cover, np.float64),
+                np.asarray(tree.value, np.float64),
+                set_starts[position],
+                starts[position],
+                nodes,
+                values,
+                shares,
+                origin,
+                used,
+            )
+            if tree_depth < 0:
+                raise _damaged(position)
+            depth = max(depth, tree_depth)
+        return depth, used
+
+    n_threads = max(1, min(n_threads, starts[-1] // _NODES_PER_THREAD))
+    first, *others = np.array_split(np.arange(len(trees)), n_threads)
+    # Threads rather than joblib, as all write into the same arrays.
+    with ThreadPoolExecutor(n_threads) as pool:
+        pending = [pool.submit(pack_some, part) for part in others]
+        depths, used = zip(pack_some(first), *(future.result() for future in pending), strict=True)
+    columns = _drop_unused_columns(nodes, np.any(used, axis=0))
+    outputs = np.array([tree.output for tree in trees], np.int64)
+    roots = starts[:-1].astype(np.uint32)
+    return Ensemble(
+        nodes, sets, roots, outputs, values, shares, max(depths), base, scale, columns, origin, Tests(nodes)
+    )
+
+
+def _damaged(position: int) -> ValueError:
+    return ValueError(f"tree {position} of the model is damaged: its nodes do not form a tree; fit or load it again")
+
+
+def _is_consistent(tree: Tree, width: int, n_outputs: int) -> bool:
+    n_nodes = len(tree.left)
+    per_node = (tree.right, tree.feature, tree.threshold, tree.missing_left, tree.cover)
+    if tree.set_index is not None and (
+        tree.sets is None or len(tree.set_index) != n_nodes or tree.set_index.max(initial=-1) >= len(tree.sets)
+    ):
+        return False
+    return (
+        n_nodes > 0
+        and all(len(column) == n_nodes for column in per_node)
+        and tree.value.shape == (n_nodes, width)
+        and width in (1, n_outputs)
+        and 0 <= tree.output <= n_outputs - width
+    )
+
+
+def _join_sets(trees: Sequence[Tree]) -> tuple[np.ndarray, list[np.ndarray]]:
+    """All category sets in one array, and for each tree where its nodes' sets start."""
+    blocks, starts, filled = [_NO_INDICES], [], 0
+    for tree in trees:
+        if tree.set_index is None or tree.sets is None:
+            starts.append(_NO_INTS)
+            continue
+        n_sets, n_words = tree.sets.shape
+        block = np.zeros((n_sets, 1 + max(n_words, 1)), np.uint32)
+        block[:, 0] = n_words
+        block[:, 1 : 1 + n_words] = tree.sets
+        index = tree.set_index.astype(np.int64)
+        starts.append(np.where(index < 0, -1, filled + index * block.shape[1]))
+        blocks.append(block.ravel())
+        filled += block.size
+    return np.concatenate(blocks), starts
+
+
+def _drop_unused_columns(nodes: np.ndarray, used: np.ndarray) -> np.ndarray:
+    """Renumber the columns, so that a wide sparse table is never made dense beyond what the trees read."""
+    if not used.any():
+        used[0] = True  # a leaf reads column 0
+    if not used.all():
+        position = (np.cumsum(used) - used).astype(np.uint32) << FLAG_BITS
+        keys = nodes["key"]
+        nodes["key"] = position[keys >> FLAG_BITS] | (keys & (2**FLAG_BITS - 1))
+    return np.flatnonzero(used)
+
+
+StridedInts = Annotated[np.ndarray, array(np.int64, strided=True)]
+StridedFloats = Annotated[np.ndarray, array(np.float64, strided=True)]
+
+
+@kernel
+def _pack_tree(
+    left: StridedInts,
+    right: StridedInts,
+    feature: StridedInts,
+    threshold: StridedFloats,
+    missing_left: Annotated[np.ndarray, array(np.uint8, strided=True)],
+    cover: StridedFloats,
+    value: Annotated[np.ndarray, array(np.float64, 2, strided=True)],
+    set_start: Ints,
+    root: Int,
+    nodes: Annotated[np.ndarray, array(NODE, written=True)],
+    values: OutMatrix,
+    shares: OutFloats,
+    origin: OutIndices,
+    used: OutIndices,
+) -> int:
+    """Returns the tree's depth, or -1 if it is no tree."""
+    n_nodes, width = value.shape
+    stack = np.empty((n_nodes + 1, 3), np.int64)
+    stack[0, 0], stack[0, 1], stack[0, 2] = 0, root, 0
+    splits = np.empty(n_nodes, np.int64)
+    height, n_splits, free, deepest = 1, 0, root + 1, 0
+    while height:
+        height -= 1
+        source, slot, depth = np.uint64(stack[height, 0]), np.uint64(stack[height, 1]), stack[height, 2]
+        if source >= np.uint64(n_nodes):
+            return -1
+        node = nodes[slot]
+        shares[slot] = max(cover[source], 0.0)
+        if len(origin):
+            origin[slot] = source
+        if left[source] < 0:
+            node.threshold, node.left, node.key = np.inf, slot, LEAF
+            for output in range(width):
+                values[slot, output] = value[source, output]
+            deepest = max(deepest, depth)
+            continue
+        column = feature[source]
+        if column < 0 or column >= len(used) or free + 2 > root + n_nodes:
+            return -1
+        used[column] = 1
+        key = (column << FLAG_BITS) | (MISSING_RIGHT * (missing_left[source] == 0))
+        node.threshold, node.left, node.key = threshold[source], free, key
+        if len(set_start) and set_start[source] >= 0:
+            node.threshold, node.key = set_start[source], key | CATEGORICAL
+        stack[height, 0], stack[height, 1], stack[height, 2] = right[source], free + 1, depth + 1
+        stack[height + 1, 0], stack[height + 1, 1], stack[height + 1, 2] = left[source], free, depth + 1
+        splits[n_splits] = slot
+        height, n_splits, free = height + 2, n_splits + 1, free + 2
+
+    for unreached in range(free, root + n_nodes):  # left behind by pruning
+        node = nodes[unreached]
+        node.threshold, node.left, node.key = np.inf, unreached, LEAF
+        shares[unreached] = 0.0
+        for output in range(width):
+            values[unreached, output] = 0.0
+
+    # Libraries store inner values on other scales, so they are recomputed from the leaves up.
+    for position in range(n_splits - 1, -1, -1):
+        parent = splits[position]
+        child = np.int64(nodes[parent].left)
+        total = shares[child] + shares[child + 1]
+        right_share = shares[child + 1] / total if total > 0 else 0.5
+        shares[child], shares[child + 1] = 1 - right_share, right_share
+        for output in range(width):
+            step = values[child + 1, output] - values[child, output]
+            values[parent, output] = values[child, output] + right_share * step
+    shares[root] = 1.0
+    return deepest

@@ -1,0 +1,137 @@
+"""Vector operations for kernels that take 64 rows at a time, one lane and one bit for each.
+
+Arithmetic runs on a strip of those lanes: a numba value small enough to stay in registers, on CPUs
+without AVX-512 too. `+` and `*` work on strips, with a plain number on the right if wanted. Plain
+loops over the rows are vectorised as well, but each pays for overlap checks and a trip through memory.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.extending import models, overload, register_model
+
+from treeviz._kernels.jit import intrinsic
+
+LANES = 64
+STRIPS = 4
+_WIDTH = LANES // STRIPS
+_VECTOR = ir.VectorType(ir.DoubleType(), _WIDTH)
+_CACHE_LINE = 8  # float64 numbers
+
+
+class _StripType(types.Type):
+    def __init__(self) -> None:
+        super().__init__(name="treeviz_strip")
+
+
+_strip = _StripType()
+
+
+@register_model(_StripType)
+class _StripModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, numba_type: Any) -> None:
+        super().__init__(manager, numba_type, _VECTOR)
+
+
+def scratch(n_rows: int) -> np.ndarray:
+    """Zeros of shape (n_rows, LANES) that start on a cache line."""
+    buffer = np.zeros(n_rows * LANES + _CACHE_LINE)
+    start = -buffer.ctypes.data // 8 % _CACHE_LINE
+    return buffer[start : start + n_rows * LANES].reshape(n_rows, LANES)
+
+
+def _address(context: Any, builder: Any, signature: Any, arguments: Any, width: int) -> Any:
+    data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+    run = context.cast(builder, arguments[1], signature.args[1], types.int64)
+    start = builder.gep(data, [builder.mul(run, run.type(width))])
+    return builder.bitcast(start, ir.VectorType(ir.DoubleType(), width).as_pointer())
+
+
+def _repeated(builder: Any, value: Any, width: int = _WIDTH) -> Any:
+    first = builder.insert_element(ir.Constant(ir.VectorType(value.type, width), None), value, ir.IntType(32)(0))
+    return builder.shuffle_vector(first, first, ir.Constant(ir.VectorType(ir.IntType(32), width), None))
+
+
+@intrinsic
+def load(typing: Any, array: Any, strip: Any) -> Any:
+    """The `strip`-th strip of a contiguous array."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.load(_address(context, builder, signature, arguments, _WIDTH), align=8)
+
+    return _strip(array, strip), emit
+
+
+@intrinsic
+def store(typing: Any, array: Any, strip: Any, value: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        builder.store(arguments[2], _address(context, builder, signature, arguments, _WIDTH), align=8)
+
+    return types.void(array, strip, _strip), emit
+
+
+@intrinsic
+def filled(typing: Any, number: Any) -> Any:
+    return _strip(types.float64), lambda context, builder, signature, arguments: _repeated(builder, arguments[0])
+
+
+@intrinsic
+def where_set(typing: Any, bits: Any, strip: Any, number: Any) -> Any:
+    """The number in those lanes of a word's `strip`-th strip whose bit is set, and zero in the rest."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        word, index, value = arguments
+        words = _repeated(builder, builder.lshr(word, builder.mul(index, index.type(_WIDTH))))
+        own_bits = ir.Constant(words.type, [1 << lane for lane in range(_WIDTH)])
+        chosen = builder.icmp_unsigned("==", builder.and_(words, own_bits), own_bits)
+        return builder.select(chosen, _repeated(builder, value), ir.Constant(_VECTOR, None))
+
+    return _strip(types.uint64, types.int64, types.float64), emit
+
+
+def _comparison(compare: Callable[..., Any]) -> Callable[..., Any]:
+    @intrinsic
+    def bits(typing: Any, array: Any, run: Any, threshold: Any) -> Any:
+        def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            values = builder.load(_address(context, builder, signature, arguments, LANES), align=8)
+            passed = compare(builder, ">", values, _repeated(builder, arguments[2], LANES))
+            return builder.bitcast(passed, ir.IntType(LANES))
+
+        return types.uint64(array, run, types.float64), emit
+
+    return bits
+
+
+# Both give a word for the `run`-th 64 numbers of a contiguous array, with a bit set for each that passes.
+bits_above = _comparison(ir.IRBuilder.fcmp_ordered)
+bits_above_or_missing = _comparison(ir.IRBuilder.fcmp_unordered)
+
+
+@intrinsic
+def count_bits(typing: Any, bits: Any) -> Any:
+    return types.int64(types.uint64), lambda context, builder, signature, arguments: builder.ctpop(arguments[0])
+
+
+def _define(symbol: Callable[..., Any], instruction: str) -> None:
+    @intrinsic
+    def apply(typing: Any, left: Any, right: Any) -> Any:
+        def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            other = arguments[1] if right == _strip else _repeated(builder, arguments[1])
+            return getattr(builder, instruction)(arguments[0], other, flags=["contract"])
+
+        return _strip(_strip, right if right == _strip else types.float64), emit
+
+    def implementation(left: Any, right: Any) -> Any:
+        return apply(left, right)
+
+    @overload(symbol, inline="always")
+    def for_strips(left: Any, right: Any) -> Any:
+        return implementation if left == _strip else None
+
+
+_define(operator.add, "fadd")
+_define(operator.mul, "fmul")

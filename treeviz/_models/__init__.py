@@ -1,0 +1,1 @@
+"""Reads a fitted model, joins it to the user's columns, and predicts with it."""

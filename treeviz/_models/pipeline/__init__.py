@@ -1,0 +1,1 @@
+"""Follows the user's columns through a Pipeline's steps."""

@@ -1,0 +1,190 @@
+"""Where each of the model's input columns comes from, and how to read it in the user's terms."""
+
+import re
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from itertools import product
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from treeviz._data.categories import is_missing
+
+ValueMap = Callable[[np.ndarray], np.ndarray]
+TRANSFORMED = " (transformed)"  # after the name of a column whose values are not the user's
+
+# Probes for a function's shape: both signs, from tiny to huge, and closely spaced around everyday sizes.
+_SIZES = np.unique(np.r_[np.logspace(-15, 18, 133), np.arange(1, 41) / 4])
+_LADDER = np.r_[-_SIZES[::-1], 0.0, _SIZES]
+
+
+@dataclass(frozen=True)
+class Lineage:
+    """A column equals `maps`, applied in turn to the values of whatever `name` names."""
+
+    name: Hashable
+    sources: frozenset[int]  # the user's columns that it may depend on
+    owner: int | None  # the user's column that gets its credit; None if it is credited under its own name
+    is_users: bool = True  # `name` is the owner itself, not some step's output
+    maps: tuple[ValueMap, ...] = ()
+    labels: tuple[Any, ...] | None = None  # the categories of `name`, once an encoder has read it
+    sparse: bool = False
+
+    def then(self, step: ValueMap) -> "Lineage":
+        return replace(self, maps=(*self.maps, step))
+
+    @property
+    def keeps_labels(self) -> bool:
+        return all(isinstance(step, Fill) for step in self.maps)
+
+    @property
+    def fills(self) -> list["Fill"]:
+        return [step for step in self.maps if isinstance(step, Fill)]
+
+    @property
+    def title(self) -> str:
+        """The column's name inside a longer one."""
+        lookup = next((step for step in self.maps if isinstance(step, Lookup)), None)
+        if lookup is not None and lookup.other == 0 and len(lookup.outputs) == 1:
+            (label,) = lookup.outputs
+            return f"({self.name} = {'missing' if is_missing(label) else label})"
+        return str(self.name)
+
+    def apply(self, values: np.ndarray) -> np.ndarray:
+        with np.errstate(all="ignore"):
+            for step in self.maps:
+                values = step(values)
+        return values
+
+    def undo(self, values: np.ndarray) -> np.ndarray | None:
+        """The values before the maps, if those only shift, scale and fill."""
+        for step in reversed(self.maps):
+            if isinstance(step, Affine):
+                values = (values - step.shift) / step.factor
+            elif not isinstance(step, Fill):
+                return None
+        return values
+
+    def crossing(self, thresholds: np.ndarray) -> tuple[np.ndarray, bool] | None:
+        """Where the mapped value passes each threshold, and whether it rises there. None if it is not monotone."""
+        if (undone := self.undo(thresholds)) is not None:
+            return undone, bool(np.prod([np.sign(step.factor) for step in self.maps if isinstance(step, Affine)]) > 0)
+        rungs, mapped = self._climb()
+        if len(rungs) < 2:
+            return None
+        rises = bool(mapped[-1] >= mapped[0])
+        if (np.diff(mapped) * (1 if rises else -1) < -1e-9 * np.abs(mapped[1:])).any():
+            return None
+        n_before = ((mapped > thresholds[:, None]) != rises).sum(axis=1)
+        is_beyond = np.isfinite(thresholds) & ((n_before == 0) | (n_before == len(rungs)))
+        if is_beyond.any() and np.ptp(mapped) > 0 and len(rungs) < len(_LADDER) - len(self.fills):
+            return None  # it may cross where the map could not be tried
+        low, high = rungs[np.maximum(n_before - 1, 0)], rungs[np.minimum(n_before, len(rungs) - 1)]
+        for _ in range(48):
+            middle = (low + high) / 2
+            passed = (np.asarray(self.apply(middle), float) > thresholds) == rises
+            low, high = np.where(passed, low, middle), np.where(passed, middle, high)
+        return np.select([n_before == 0, n_before == len(rungs)], [-np.inf, np.inf], low), rises
+
+    def _climb(self) -> tuple[np.ndarray, np.ndarray]:
+        """The widest ladder that the maps take, and its image. Box–Cox needs positive values, and powers overflow."""
+        for smallest, largest in product((-np.inf, 0), (np.inf, 1e9, 1e6, 1e3)):
+            rungs = _LADDER[(np.abs(_LADDER) <= largest) & (smallest < _LADDER)]
+            with suppress(TypeError, ValueError):
+                mapped, usable = rungs, ~np.isin(rungs, [fill.marker for fill in self.fills])
+                for step in self.maps:
+                    with np.errstate(all="ignore"):
+                        mapped = np.asarray(step(mapped), float)
+                    usable &= np.isfinite(mapped)  # at each step, or an imputer would hide the log of a negative
+                return rungs[usable], mapped[usable]
+        return np.empty(0), np.empty(0)
+
+
+def users_columns(names: Sequence[Hashable]) -> list[Lineage]:
+    return [Lineage(name, frozenset([position]), position) for position, name in enumerate(names)]
+
+
+def all_sources(columns: Sequence[Lineage]) -> frozenset[int]:
+    return frozenset().union(*(column.sources for column in columns))
+
+
+def made_from(columns: Sequence[Lineage], names: Sequence[Hashable] | None, name: Hashable) -> Lineage:
+    """The output `name` of a step that knows its input `columns` by `names`, and may mix them."""
+    named = dict(zip(names or [column.name for column in columns], columns, strict=False))
+    if name in named:  # it keeps the credit, but its values may no longer be the user's
+        return Lineage(named[name].title + TRANSFORMED, all_sources(columns), named[name].owner, is_users=False)
+    prefixed = sorted((str(key) for key in named if "__" in str(key)), key=len, reverse=True)
+    if prefixed:
+        name = re.sub("|".join(map(re.escape, prefixed)), lambda match: named[match[0]].title, str(name))
+    return Lineage(name, all_sources(columns), sole_owner(columns), is_users=False)
+
+
+def sole_owner(columns: Sequence[Lineage]) -> int | None:
+    owners = {column.owner for column in columns}
+    return owners.pop() if len(owners) == 1 else None
+
+
+@dataclass(frozen=True)
+class Affine:
+    factor: float
+    shift: float = 0.0
+
+    def __call__(self, values: np.ndarray) -> np.ndarray:
+        return np.asarray(values, float) * self.factor + self.shift
+
+
+def _are_marked(values: np.ndarray, marker: Any) -> np.ndarray:
+    return np.asarray(pd.isna(values) if is_missing(marker) else values == marker)
+
+
+@dataclass(frozen=True)
+class Fill:
+    value: Any  # NaN if it differs from row to row
+    marker: Any = np.nan
+    is_made_up: bool = False
+
+    def __call__(self, values: np.ndarray) -> np.ndarray:
+        filled = values.astype(object if isinstance(self.value, str) or values.dtype == object else float)
+        filled[_are_marked(values, self.marker)] = self.value
+        return filled
+
+
+@dataclass(frozen=True)
+class IsMissing:
+    marker: Any = np.nan
+
+    def __call__(self, values: np.ndarray) -> np.ndarray:
+        return _are_marked(values, self.marker).astype(float)
+
+
+@dataclass(frozen=True)
+class Lookup:
+    outputs: Mapping[Any, float]  # labels that give `other` may be left out
+    missing: float
+    other: float
+
+    def __call__(self, values: np.ndarray) -> np.ndarray:
+        return np.array([self.missing if is_missing(v) else self.outputs.get(v, self.other) for v in values], float)
+
+
+def affine_of(step: Any) -> tuple[Any, Any] | None:
+    """The factors and shifts of a step that computes x × factor + shift."""
+    from sklearn import preprocessing
+
+    kind = type(step)
+    if kind is preprocessing.FunctionTransformer and step.func is None:
+        return 1.0, 0.0
+    if kind is preprocessing.MinMaxScaler and not step.clip:
+        return step.scale_, step.min_
+    if kind is preprocessing.MaxAbsScaler and not getattr(step, "clip", False):
+        centre = None
+    elif kind is preprocessing.StandardScaler:
+        centre = step.mean_ if step.with_mean else None
+    elif kind is preprocessing.RobustScaler:
+        centre = step.center_
+    else:
+        return None
+    factor = 1.0 if step.scale_ is None else 1 / step.scale_
+    return factor, 0.0 if centre is None else -centre * factor

@@ -1,0 +1,298 @@
+"""Follows each of the user's columns through the steps of a Pipeline."""
+
+from collections.abc import Callable, Hashable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from sklearn import impute, preprocessing
+from sklearn.compose import ColumnTransformer
+from sklearn.feature_selection import SelectorMixin
+from sklearn.pipeline import FeatureUnion
+from sklearn.utils import _safe_indexing  # public, despite its name
+
+from treeviz._data.categories import is_missing, missing_markers
+from treeviz._data.table import Table, read_table
+from treeviz._models.pipeline.lineage import (
+    Affine,
+    Fill,
+    IsMissing,
+    Lineage,
+    Lookup,
+    affine_of,
+    all_sources,
+    made_from,
+    sole_owner,
+)
+from treeviz._models.pipeline.probing import MOST_PROBED_COLUMNS, probed, through_each
+from treeviz._models.pipeline.steps import flattened, is_resampler, reads_documents, run_step, selected_columns
+from treeviz._models.readers.base import as_fitted, fitted_names
+
+Sample = Callable[[], Any]  # some rows of a step's input, or None; made only if the step must be probed
+
+_ENCODERS = (preprocessing.OneHotEncoder, preprocessing.OrdinalEncoder, preprocessing.TargetEncoder)
+_PER_COLUMN = (
+    preprocessing.Binarizer,
+    preprocessing.KBinsDiscretizer,
+    preprocessing.MaxAbsScaler,
+    preprocessing.MinMaxScaler,
+    preprocessing.PowerTransformer,
+    preprocessing.QuantileTransformer,
+    preprocessing.SplineTransformer,
+)
+
+
+@dataclass
+class Tracer:
+    """Also gathers what the steps expect of the user's columns."""
+
+    markers: dict[int, tuple[Any, ...]] = field(default_factory=dict)
+    labels: dict[int, tuple[Any, ...]] = field(default_factory=dict)
+    untouched: set[int] = field(default_factory=set)  # read by unknown steps, which may rely on their dtypes
+
+    def through(
+        self,
+        steps: Sequence[Any],
+        columns: list[Lineage],
+        sample: Sample,
+        width: int | None = None,
+        names: Sequence[Hashable] | None = None,
+    ) -> list[Lineage]:
+        """`width` and `names` are what the next reader was fitted on, for a step that does not tell its outputs."""
+        active = [step for step in flattened(steps) if not is_resampler(step)]
+        expected = [(getattr(step, "n_features_in_", None), fitted_names(step)) for step in active[1:]]
+        for step, (own_width, own_names) in zip(active, [*expected, (width, names)], strict=False):
+            columns = self._step(step, columns, sample, own_width, own_names)
+            sample = partial(_after, step, sample)
+        return columns
+
+    def _step(
+        self, step: Any, columns: list[Lineage], sample: Sample, width: int | None, names: Sequence[Hashable] | None
+    ) -> list[Lineage]:
+        outputs = None
+        if len(columns) == getattr(step, "n_features_in_", len(columns)):
+            outputs = self._known_step(step, columns, sample)
+            if outputs is None and _may_keep_columns(step):
+                outputs = self._unknown_step(step, columns, sample, _mixed(step, columns, width, names))
+        if outputs is None or width not in (None, len(outputs)):
+            outputs = _mixed(step, columns, width, names)
+        return outputs
+
+    def _unknown_step(
+        self, step: Any, columns: list[Lineage], sample: Sample, unexplained: list[Lineage]
+    ) -> list[Lineage] | None:
+        self.untouched |= {c.owner for c in columns if c.owner is not None and c.is_users and not c.maps}
+        if not 0 < len(columns) <= MOST_PROBED_COLUMNS:
+            return None
+        rows: Table | None = None
+        with suppress(Exception):  # rows that an earlier step refuses are reported when they are verified
+            data = sample()
+            rows = read_table(data) if len(data.shape) == 2 and not sparse.issparse(data) else None
+        return probed(step, columns, rows, unexplained)
+
+    def _known_step(self, step: Any, columns: list[Lineage], sample: Sample) -> list[Lineage] | None:
+        if isinstance(step, ColumnTransformer):
+            return self._column_transformer(step, columns, sample)
+        if isinstance(step, FeatureUnion):
+            return self._union(step, columns, sample)
+        if isinstance(step, SelectorMixin):
+            return [column for column, kept in zip(columns, step.get_support(), strict=True) if kept]
+        if isinstance(step, _ENCODERS):
+            return self._encoder(step, columns)
+        if isinstance(step, impute.MissingIndicator):
+            return _indicators(step, columns)
+        if type(step).__name__ in ("SimpleImputer", "KNNImputer", "IterativeImputer"):
+            return self._imputer(step, columns)
+        if isinstance(step, preprocessing.PolynomialFeatures):
+            return [_monomial(powers, columns) for powers in step.powers_]
+        if type(step) is preprocessing.FunctionTransformer and step.func is None:
+            return columns
+        if (affine := affine_of(step)) is not None:
+            factors, shifts = (np.broadcast_to(part, len(columns)) for part in affine)
+            return [c.then(Affine(float(a), float(b))) for c, a, b in zip(columns, factors, shifts, strict=True)]
+        if isinstance(step, _PER_COLUMN) or isinstance(getattr(step, "func", None), np.ufunc):
+            return _per_column(step, columns)
+        return None
+
+    def _column_transformer(self, step: Any, columns: list[Lineage], sample: Sample) -> list[Lineage]:
+        outputs = []
+        for name, transformer, selection in step.transformers_:
+            span = step.output_indices_[name]
+            if span.stop > span.start:
+                positions = selected_columns(step, selection).tolist()
+                own_sample = partial(_part_of, step, sample, positions[0] if np.isscalar(selection) else positions)
+                made = self.through([transformer], [columns[k] for k in positions], own_sample, span.stop - span.start)
+                outputs += _weighted(made, (step.transformer_weights or {}).get(name))
+        return [replace(column, sparse=bool(step.sparse_output_)) for column in outputs]
+
+    def _union(self, step: Any, columns: list[Lineage], sample: Sample) -> list[Lineage]:
+        outputs = []
+        for name, transformer in step.transformer_list:
+            if not (isinstance(transformer, str) and transformer == "drop"):
+                made = self.through([transformer], columns, sample)
+                outputs += _weighted(made, (step.transformer_weights or {}).get(name))
+        is_sparse = any(column.sparse for column in outputs)
+        return [replace(column, sparse=is_sparse) for column in outputs]
+
+    def _imputer(self, step: Any, columns: list[Lineage]) -> list[Lineage]:
+        is_simple = isinstance(step, impute.SimpleImputer)
+        inputs = [str(name) for name in fitted_names(step) or (f"x{k}" for k in range(len(columns)))]
+        kept = set(step.get_feature_names_out())
+        everything = all_sources(columns)
+        outputs = []
+        for position, column in enumerate(columns):
+            if step.missing_values is None and column.is_users and column.owner is not None:
+                self.markers[column.owner] = (None,)
+            if inputs[position] in kept:
+                value = step.statistics_[position] if is_simple else np.nan
+                filled = column.then(Fill(value, step.missing_values, is_simple and step.strategy == "constant"))
+                outputs.append(filled if is_simple else replace(filled, sources=everything))
+        return outputs + (_indicators(step.indicator_, columns) if step.add_indicator else [])
+
+    def _encoder(self, step: Any, columns: list[Lineage]) -> list[Lineage]:
+        outputs = []
+        for column, categories, table in zip(columns, step.categories_, _encodings(step), strict=True):
+            known = categories.tolist()
+            column = self._labelled(column, known)
+            for values in table:
+                other = 0.0 if isinstance(step, preprocessing.OneHotEncoder) else np.nan
+                listed = {known[k]: float(values[k]) for k in np.flatnonzero(values != other)}
+                missing = next((value for label, value in listed.items() if is_missing(label)), other)
+                encoded = column.then(Lookup(listed, missing, other))
+                outputs.append(replace(encoded, sparse=bool(getattr(step, "sparse_output", False))))
+        return outputs
+
+    def _labelled(self, column: Lineage, known: list[Any]) -> Lineage:
+        if column.labels is not None or not column.keeps_labels:
+            return column
+        if column.is_users and column.owner is not None:
+            if markers := missing_markers(known):
+                self.markers.setdefault(column.owner, markers)
+            self.labels[column.owner] = tuple(label for label in known if not is_missing(label))
+        return replace(column, labels=tuple(label for label in known if not is_missing(label)))
+
+
+def _may_keep_columns(step: Any) -> bool:
+    """scikit-learn's remaining steps, such as PCA and the vectorizers, make new columns and name them."""
+    return isinstance(step, preprocessing.FunctionTransformer) or not type(step).__module__.startswith("sklearn.")
+
+
+def _after(step: Any, sample: Sample) -> Any:
+    return run_step(step, sample())
+
+
+def _part_of(step: Any, sample: Sample, positions: int | list[int]) -> Any:
+    return _safe_indexing(as_fitted(sample(), step), positions, axis=1)
+
+
+def _weighted(columns: list[Lineage], weight: float | None) -> list[Lineage]:
+    return columns if weight is None else [column.then(Affine(weight)) for column in columns]
+
+
+def _indicators(step: Any, columns: list[Lineage]) -> list[Lineage]:
+    return [columns[position].then(IsMissing(step.missing_values)) for position in step.features_]
+
+
+def _encodings(step: Any) -> list[np.ndarray]:
+    """For each input column, (its outputs, its categories), found by encoding every category."""
+    sizes = [len(categories) for categories in step.categories_]
+    probe = {
+        k: pd.Series(np.resize(c, max(sizes)), dtype=c.dtype if c.dtype.kind != "U" else object)
+        for k, c in enumerate(step.categories_)
+    }
+    encoded = run_step(step, pd.DataFrame(probe))
+    encoded = encoded.tocsc() if sparse.issparse(encoded) else np.asarray(encoded, float)
+    widths = [encoded.shape[1] // len(sizes)] * len(sizes)
+    if isinstance(step, preprocessing.OneHotEncoder):
+        rare = getattr(step, "infrequent_categories_", [None] * len(sizes))
+        dropped = [None] * len(sizes) if step.drop_idx_ is None else step.drop_idx_
+        widths = [
+            size - (0 if merged is None else len(merged) - 1) - (drop is not None)
+            for size, merged, drop in zip(sizes, rare, dropped, strict=True)
+        ]
+    blocks = [
+        encoded[:size, end - width : end] for size, width, end in zip(sizes, widths, np.cumsum(widths), strict=True)
+    ]
+    return [_columns_of(block) for block in blocks]
+
+
+def _columns_of(block: Any) -> Any:
+    if sparse.issparse(block):  # one at a time: there may be thousands of categories
+        return (block[:, [k]].toarray().ravel() for k in range(block.shape[1]))
+    return block.T
+
+
+def _per_column(step: Any, columns: list[Lineage]) -> list[Lineage]:
+    if isinstance(step, preprocessing.SplineTransformer):
+        each = step.n_features_out_ // len(columns)
+        return [_renamed(column, f"{column.name} spline {k}") for column in columns for k in range(each)]
+    if isinstance(step, preprocessing.KBinsDiscretizer) and step.encode != "ordinal":
+        return [
+            replace(_renamed(column, name), labels=(False, True), sparse=step.encode == "onehot")
+            for column, edges in zip(columns, step.bin_edges_, strict=True)
+            for name in _bin_names(column, edges[1:-1])
+        ]
+    return through_each(step, columns)
+
+
+def _bin_names(column: Lineage, cuts: np.ndarray) -> list[str]:
+    crossing = column.crossing(cuts)
+    if crossing is None or not crossing[1] or not len(cuts) or not np.isfinite(crossing[0]).all():
+        return [f"{column.name} (transformed) in bin {k + 1}" for k in range(len(cuts) + 1)]
+    lows, highs = ["", *(f"{cut:g} ≤ " for cut in crossing[0])], [*(f" < {cut:g}" for cut in crossing[0]), ""]
+    return [f"{low}{column.name}{high}" for low, high in zip(lows, highs, strict=True)]
+
+
+def _renamed(column: Lineage, name: str) -> Lineage:
+    return Lineage(name, column.sources, column.owner, is_users=False)
+
+
+def _monomial(powers: np.ndarray, columns: list[Lineage]) -> Lineage:
+    factors = [(columns[position], powers[position]) for position in np.flatnonzero(powers)]
+    if powers.sum() == 1:
+        return factors[0][0]
+    name = " ".join(column.title + (f"^{power}" if power > 1 else "") for column, power in factors) or "1"
+    return Lineage(name, all_sources([column for column, _ in factors]), None, is_users=False)
+
+
+def _mixed(step: Any, columns: list[Lineage], width: int | None, names: Sequence[Hashable] | None) -> list[Lineage]:
+    own_names = _output_names(step, columns)
+    if own_names is not None and width in (None, len(own_names)):
+        names = own_names
+    elif names is None and len(columns) == width == 1:
+        names = fitted_names(step) or [columns[0].name]
+    elif names is None:
+        names = [f"{type(step).__name__.lower()}{k}" for k in range(width or 0)]
+    if not type(step).__module__.startswith("sklearn.feature_extraction"):
+        return [made_from(columns, fitted_names(step), name) for name in names]
+    if reads_documents(step):  # a word could be mistaken for the column of that name
+        names = [f"{columns[0].name}: {word}" for word in names]
+    sources, owner = all_sources(columns), sole_owner(columns)
+    return [Lineage(name, sources, owner, is_users=False, sparse=True) for name in names]
+
+
+def _output_names(step: Any, columns: list[Lineage]) -> list[str] | None:
+    titles = None if fitted_names(step) else [column.title for column in columns]
+    try:
+        return [str(name) for name in step.get_feature_names_out(titles)]
+    except (AttributeError, TypeError, ValueError):
+        return None
+
+
+def with_distinct_names(columns: list[Lineage], taken: Sequence[Hashable]) -> list[Lineage]:
+    """Two PCA steps both make a `pca0`. Columns from one output, as after one-hot, keep sharing its name."""
+    first_with: dict[Hashable, list[frozenset[int] | None]] = {name: [None] for name in taken}
+    renamed = []
+    for column in columns:
+        if column.owner is None:
+            rivals = first_with.setdefault(column.name, [])
+            if column.sources not in rivals:
+                rivals.append(column.sources)
+            if rank := rivals.index(column.sources):
+                column = replace(column, name=f"{column.name} ({rank + 1})")
+        renamed.append(column)
+    return renamed

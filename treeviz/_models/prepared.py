@@ -1,0 +1,175 @@
+"""Takes a fitted model out of its wrappers and converts its trees."""
+
+from collections.abc import Callable, Hashable
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from treeviz._kernels.ensemble import Ensemble, pack
+from treeviz._models.outputs import Link
+from treeviz._models.pipeline.lineage import affine_of
+from treeviz._models.pipeline.steps import flattened, reads_documents, thawed
+from treeviz._models.readers.base import Adapter, TreeSum, fitted_names
+from treeviz._text.number_format import count
+
+_LOG_FUNCTIONS = (np.log, np.log1p, np.log2, np.log10)
+
+
+class Prepared:
+    """A model after conversion. `treeviz.compute.prepare` makes it; its attributes are internal."""
+
+    def __init__(self, model: Any, n_threads: int = 1) -> None:
+        self.original = model
+        self.steps, estimator, self.target_transformers = _unwrap(model)
+        self.adapter = _adapter_for(estimator)
+        self.head = self.adapter.head
+        self.trees: TreeSum | None = self.adapter.trees
+        for transformer in reversed(self.target_transformers):
+            self._undo_target_transform(transformer)
+        self.ensemble: Ensemble | None = None
+        if self.trees is not None:
+            n_columns = self.adapter.n_columns or 0
+            self.ensemble = pack(self.trees.trees, n_columns, self.trees.base, self.trees.scale, n_threads=n_threads)
+
+    def __repr__(self) -> str:
+        trees = "used through its own predict" if self.ensemble is None else count(self.ensemble.n_trees, "tree")
+        return f"<prepared {self.name}: {trees}>"
+
+    @property
+    def name(self) -> str:
+        return type(self.adapter.estimator).__name__
+
+    @property
+    def fitted_names(self) -> list[Hashable] | None:
+        return fitted_names(self.steps[0]) if self.steps else self.adapter.names
+
+    @property
+    def n_features(self) -> int | None:
+        return getattr(self.steps[0], "n_features_in_", None) if self.steps else self.adapter.n_columns
+
+    @property
+    def takes_documents(self) -> bool:
+        return bool(self.steps) and reads_documents(self.steps[0])
+
+    @property
+    def is_stale(self) -> bool:
+        """Fitting a search again gives it a new estimator, and leaves the old one able to predict."""
+        return _unwrap(self.original)[1] is not self.adapter.estimator
+
+    def require_trees(self, purpose: str, instead: str = "") -> tuple[TreeSum, Ensemble]:
+        if self.trees is None or self.ensemble is None:
+            instead = (
+                instead or "Permutation importance (pass X and y), partial dependence and calibrated intervals work."
+            )
+            raise ValueError(f"{purpose} cannot be given for this {self.name}: it {self.adapter.refusal}. {instead}")
+        return self.trees, self.ensemble
+
+    def own_response(self, inputs: Any) -> np.ndarray:
+        """The model's own predictions, from what its steps made of a table."""
+        predicted = self.adapter.predict(inputs)
+        for transformer in reversed(self.target_transformers):
+            predicted = _inverse(predicted, transformer)
+        return predicted
+
+    def _undo_target_transform(self, transformer: Any) -> None:
+        affine, link = affine_of(transformer), self.head.link
+        if affine is not None and link.is_identity and self.trees is not None:
+            # Folded into the sum, so that contributions add up in the target's own units.
+            factor, shift = affine
+            self.trees = replace(self.trees, base=(self.trees.base - shift) / factor, scale=self.trees.scale / factor)
+        else:
+            is_log = link.is_identity and getattr(transformer, "func", None) in _LOG_FUNCTIONS
+            inverse = partial(_inverse, transformer=transformer, link=link)
+            self.head = replace(self.head, link=Link(inverse, "log" if is_log else "transformed"))
+
+
+def _inverse(values: np.ndarray, transformer: Any, link: Callable[[np.ndarray], np.ndarray] = np.asarray) -> np.ndarray:
+    rows = link(values).reshape(-1, values.shape[-1])
+    return np.asarray(transformer.inverse_transform(rows), float).reshape(values.shape)
+
+
+def _unwrap(model: Any) -> tuple[list[Any], Any, list[Any]]:
+    """The steps that transform X, the estimator at the core, and the transformers of y from the outside in."""
+    from sklearn.compose import TransformedTargetRegressor
+    from sklearn.pipeline import Pipeline
+
+    steps: list[Any] = []
+    target_transformers: list[Any] = []
+    while True:
+        model = thawed(model)
+        if _predicts_as(model, Pipeline):
+            # Resamplers act only in fitting, but they stay listed: they rule out out-of-bag methods.
+            steps += flattened([step for _, step in model.steps[:-1]])
+            model = model.steps[-1][1]
+        elif _predicts_as(model, TransformedTargetRegressor):
+            _require_fitted(model)
+            target_transformers.append(model.transformer_)
+            model = model.regressor_
+        elif _is_search(model):
+            if not model.refit:
+                raise ValueError(f"this {type(model).__name__} kept no model; fit it with refit=True")
+            _require_fitted(model)
+            model = model.best_estimator_
+        else:
+            _require_fitted(model)
+            return steps, model, target_transformers
+
+
+def _is_search(model: Any) -> bool:
+    return hasattr(model, "refit") and any(base.__name__.endswith("SearchCV") for base in type(model).__mro__)
+
+
+def _predicts_as(model: Any, wrapper: type) -> bool:
+    """A subclass with a `predict` of its own is left whole."""
+    if not isinstance(model, wrapper):
+        return False
+    owners = (base for base in type(model).__mro__ if {"predict", "predict_proba"} & vars(base).keys())
+    return next(owners).__module__.startswith(("sklearn.", "imblearn."))
+
+
+def _libraries(estimator: Any) -> set[str]:
+    return {base.__module__.partition(".")[0] for base in type(estimator).__mro__}
+
+
+def _require_fitted(model: Any) -> None:
+    from sklearn.base import BaseEstimator
+    from sklearn.exceptions import NotFittedError
+    from sklearn.utils.validation import check_is_fitted
+
+    if isinstance(model, type) or not hasattr(type(model), "predict"):
+        got = f"the class {model.__name__}" if isinstance(model, type) else type(model).__name__
+        raise TypeError(f"the first argument must be a fitted model with a predict method, got {got}")
+    message = f"this {type(model).__name__} is not fitted; call fit(X, y) first"
+    if "catboost" in _libraries(model):
+        if not model.is_fitted():
+            raise NotFittedError(message)
+    elif isinstance(model, BaseEstimator):
+        check_is_fitted(model, msg=message)
+
+
+def _adapter_for(estimator: Any) -> Adapter:
+    """Each library is imported only when a model of its own arrives."""
+    libraries = _libraries(estimator)
+    try:
+        if "xgboost" in libraries:
+            from treeviz._models.readers.xgboost import XGBoostAdapter
+
+            return XGBoostAdapter(estimator)
+        if "lightgbm" in libraries:
+            from treeviz._models.readers.lightgbm import LightGBMAdapter
+
+            return LightGBMAdapter(estimator)
+        if "catboost" in libraries:
+            from treeviz._models.readers.catboost import CatBoostAdapter
+
+            return CatBoostAdapter(estimator)
+        from treeviz._models.readers.sklearn import adapt
+
+        return adapt(estimator)
+    except (AttributeError, IndexError, KeyError) as error:
+        raise ValueError(
+            f"this {type(estimator).__name__} is stored in a form that treeviz does not know ({error!r}); "
+            "update treeviz, or fit the model again with a supported version of its library"
+        ) from error

@@ -1,0 +1,158 @@
+"""What treeviz needs from a library. The base class serves any estimator, through its own `predict`."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from treeviz._data.categories import Categories
+from treeviz._data.table import as_numbers, is_plain_number
+from treeviz._kernels.ensemble import Tree
+from treeviz._models.outputs import Head
+
+
+@dataclass(frozen=True)
+class TreeSum:
+    """A model whose raw output is base + scale × the sum of one leaf from each tree."""
+
+    trees: Sequence[Tree]
+    base: np.ndarray
+    scale: np.ndarray
+    averaged: bool = False  # each tree is a whole prediction, as in a forest
+    criterion: str | None = None  # what `Tree.impurity` measures
+    vote_weights: np.ndarray | None = None  # if set, each tree's importances are normalised before they are averaged
+    strict: bool = False  # the library's test is <, so thresholds were lowered by one step
+
+
+class Adapter:
+    """Subclasses set `trees`, or `refusal` if the model is not a sum of constant leaves."""
+
+    trees: TreeSum | None = None
+    refusal = "is not a sum of trees with constant leaves"
+    precision = 1e-9  # how closely, relatively, the library's sums are expected to match ours
+    rounds_to_float32 = False
+    gaps_are_missing = False  # in a sparse table
+    missing_value = np.nan  # a number that the model reads as missing
+    is_bagged = False
+    n_training_rows: int | None = None
+    is_constrained = False  # a leaf's value may lie outside its rows' targets
+    own_measure: str | None = None  # the name of the importance that `own_importances` gives
+
+    def __init__(self, estimator: Any) -> None:
+        self.estimator = estimator
+        self.names = fitted_names(estimator)
+        self.n_columns: int | None = getattr(estimator, "n_features_in_", None)
+        classes = getattr(estimator, "classes_", None)
+        self.head = Head()
+        if classes is not None and len(classes):
+            self.head = Head.classifier(classes if np.ndim(classes[0]) else [classes])
+            if not hasattr(estimator, "predict_proba"):
+                self.head = replace(self.head, kind="share")
+
+    def spell(self, name: Hashable) -> str:
+        """A column's name as the library stores it."""
+        return str(name)
+
+    def categories(self, data: Any) -> dict[int, Categories]:
+        """The columns that the model splits as categories. `data` is its input, or None."""
+        return {}
+
+    def bags(self) -> list[np.ndarray]:
+        """The training rows that each tree drew. Only for a model that `is_bagged`."""
+        raise NotImplementedError
+
+    def predict(self, data: Any) -> np.ndarray:
+        """The model's own predictions, with one column per target."""
+        X = as_fitted(data, self.estimator)
+        if self.head.kind == "probability":
+            predicted = self.estimator.predict_proba(X)
+            return np.hstack(predicted) if isinstance(predicted, list) else np.asarray(predicted, float)
+        predicted = np.asarray(self.estimator.predict(X)).reshape(data.shape[0], -1)
+        return self.head.truth(pd.DataFrame(predicted)) if self.head.kind == "share" else predicted.astype(float)
+
+    def own_importances(self) -> np.ndarray:
+        raise NotImplementedError
+
+    def own_shap(self, data: Any) -> np.ndarray:
+        """(rows, columns + 1, raw outputs), the base last. Only for a model with `own_measure`."""
+        raise NotImplementedError
+
+    def encode(self, data: Any, columns: np.ndarray, names: Sequence[Hashable]) -> np.ndarray:
+        """Some columns of the model's input, as the numbers that its splits compare."""
+        categories = self.categories(data)
+        if sparse.issparse(data):
+            data = self._densify(data.tocsr()[:, columns])
+            positions = np.arange(len(columns))
+        else:
+            positions = columns
+        frame = pd.DataFrame(data, copy=False) if isinstance(data, np.ndarray) else data
+        special = np.array([not is_plain_number(dtype) for dtype in frame.dtypes.to_numpy()[positions]])
+        is_category = np.isin(columns, list(categories))
+        special |= is_category
+        if special.any():
+            matrix = np.empty((len(frame), len(columns)))
+            matrix[:, ~special] = frame.iloc[:, positions[~special]].to_numpy(float)
+        else:
+            matrix = np.array(frame.iloc[:, positions].to_numpy(), float, order="C")
+        for slot in np.flatnonzero(special):
+            read = categories[columns[slot]].codes if is_category[slot] else as_numbers
+            matrix[:, slot] = read(frame.iloc[:, positions[slot]], names[columns[slot]])
+        return self.as_compared(matrix, columns)
+
+    def as_compared(self, matrix: np.ndarray, columns: np.ndarray) -> np.ndarray:
+        """The library's last touches to its input, made in place."""
+        missing_value = self.missing_value
+        if self.rounds_to_float32:
+            with np.errstate(over="ignore"):
+                matrix[...] = matrix.astype(np.float32)
+            missing_value = float(np.float32(missing_value))
+        if not np.isnan(missing_value):
+            matrix[matrix == missing_value] = np.nan
+        return matrix
+
+    def _densify(self, block: Any) -> np.ndarray:
+        if not self.gaps_are_missing:
+            return np.asarray(block.toarray())
+        dense, entries = np.full(block.shape, np.nan), block.tocoo()
+        dense[entries.row, entries.col] = entries.data
+        return dense
+
+
+def fitted_names(estimator: Any) -> list[Hashable] | None:
+    names = getattr(estimator, "feature_names_in_", None)
+    return None if names is None else list(np.asarray(names).tolist())
+
+
+def as_fitted(data: Any, estimator: Any) -> Any:
+    """The data with column names if the estimator was fitted with them, and without if not."""
+    names = fitted_names(estimator)
+    if names is not None:
+        dense = data.toarray() if sparse.issparse(data) else data
+        if isinstance(dense, np.ndarray | pd.DataFrame):
+            return pd.DataFrame(dense, copy=False).set_axis(names, axis=1)
+    elif isinstance(data, pd.DataFrame) and hasattr(estimator, "n_features_in_"):
+        has_text_names = any(isinstance(name, str) for name in data.columns)
+        return data.set_axis(range(data.shape[1]), axis=1) if has_text_names else data
+    return data
+
+
+def with_category_dtypes(data: Any, categories: dict[int, Sequence[Any]], names: Sequence[Hashable]) -> pd.DataFrame:
+    """A frame with the given categories, matched by label, and numbers in all other columns."""
+    frame = pd.DataFrame(data.toarray() if sparse.issparse(data) else data)
+    if not categories and all(map(is_plain_number, frame.dtypes)):
+        return pd.DataFrame(frame.to_numpy(float), columns=list(names))
+    columns: dict[Hashable, Any] = {}
+    for position, name in enumerate(names):
+        column = frame.iloc[:, position]
+        if position in categories:
+            labels = pd.Index(categories[position])
+            places, found = pd.factorize(column)
+            code_of = {label: code for code, label in enumerate(labels)}
+            codes = np.array([*(code_of.get(label, -1) for label in found), -1])[places]
+            columns[name] = pd.Categorical.from_codes(codes, labels)
+        else:
+            columns[name] = as_numbers(column, name)
+    return pd.DataFrame(columns)

@@ -1,0 +1,1 @@
+"""Charts of plain series. They know nothing of models or results."""

@@ -1,0 +1,107 @@
+"""The fonts and colours of one plot, taken from rcParams when it is called."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from matplotlib import rcParams
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.cbook import normalize_kwargs
+from matplotlib.colors import is_color_like, to_rgba
+from matplotlib.font_manager import FontProperties
+from matplotlib.patches import Patch
+
+from treeviz._models.outputs import Target
+from treeviz._plots.style import colors
+from treeviz._plots.style.fonts import Font
+from treeviz._text.labels import Words
+
+MARKERS = "osD^vP<>Xph*"
+DASHES = ("-", (0, (4, 1.5)), (0, (1, 1.2)), (0, (5, 1.2, 1, 1.2)))
+
+
+@dataclass(frozen=True)
+class Look:
+    words: Words
+    font: Font
+    ink: Any
+    paper: Any  # inside the Axes
+    page: Any  # around it
+    color: Any = None
+    palette: Sequence[Any] | None = None
+    keeps_size: bool = False  # the font is not made smaller in a small Axes
+
+    @classmethod
+    def of(cls, ax: Axes, words: Words, color: Any = None, palette: Sequence[Any] | None = None) -> "Look":
+        page = _opaque([ax.figure.get_facecolor(), ax.figure.figure.get_facecolor()])  # type: ignore[union-attr]
+        paper = _opaque([ax.get_facecolor(), page])
+        size = FontProperties(size=rcParams["ytick.labelsize"]).get_size_in_points()
+        font = Font(tuple(rcParams["font.family"]), size).sized(size)
+        return cls(words, font, colors.legible(rcParams["text.color"], page), paper, page, color, palette)
+
+    def on_page(self) -> "Look":
+        """For an Axes whose own background is not drawn."""
+        return replace(self, paper=self.page)
+
+    @property
+    def muted(self) -> Any:
+        """For notes: quieter than the ink, yet still easy to read."""
+        quieter = colors.mix(self.ink, self.page, 0.27)
+        return quieter if colors.contrast(quieter, self.page) >= 5 else self.ink
+
+    @property
+    def grey(self) -> Any:
+        return colors.mix(self.ink, self.paper, 0.55)
+
+    def series(self, position: int, n_series: int = 1) -> Any:
+        palette = self.palette or colors.default_palette(max(n_series, len(colors.CLASSES)), self.paper)
+        return palette[position % len(palette)]
+
+    @property
+    def main(self) -> Any:
+        return self.series(0) if self.color is None else self.color
+
+    def sign(self, amount: float) -> Any:
+        return self.series(int(amount > 0)) if self.color is None else self.color
+
+    def target(self, target: Target, targets: Sequence[Target]) -> Any:
+        if self.color is not None and len(targets) == 1:
+            return self.color
+        return self.series(target.column, target.n_columns)
+
+
+def _opaque(layers: Sequence[Any]) -> Any:
+    """The first colour that is not see-through. A transparent figure is taken to suit its text."""
+    for layer in layers:
+        if to_rgba(layer)[3] > 0.5:
+            return to_rgba(layer)[:3]
+    return "white" if colors.luminance(rcParams["text.color"]) < 0.5 else "black"
+
+
+def checked_colors(color: Any, palette: Any, targets: Sequence[Target], n_least: int = 2) -> tuple[Any, Any]:
+    if color is not None and not is_color_like(color):
+        raise ValueError(
+            f"color={color!r} is not a colour; pass one that matplotlib knows, such as 'teal' or '#0072B2'"
+        )
+    if palette is None:
+        return color, None
+    n_colors = max(n_least, targets[0].n_columns if targets else 0)
+    if isinstance(palette, Mapping) and targets:
+        own = colors.read_palette(palette, len(targets), [target.key for target in targets])
+        by_column = dict(zip((target.column for target in targets), own, strict=True))
+        defaults = colors.default_palette(n_colors, "white")
+        return color, [by_column.get(column, default) for column, default in enumerate(defaults)]
+    return color, colors.read_palette(palette, n_colors, ())
+
+
+def checked_keywords(argument: str, keywords: Mapping[str, Any] | None, sample: Artist) -> dict[str, Any]:
+    """A copy of a `*_kws` dict with full names as keys, after trying it on a spare artist."""
+    try:
+        full = normalize_kwargs(dict(keywords or {}), type(sample))
+        sample.set(**full)
+    except (AttributeError, TypeError, ValueError) as error:
+        raise ValueError(f"{argument} must hold properties of a matplotlib {type(sample).__name__}: {error}") from None
+    if isinstance(sample, Patch) and "color" in full:  # as in `bar`, it means the fill
+        full.setdefault("facecolor", full.pop("color"))
+    return full

@@ -1,0 +1,149 @@
+"""Runs a kernel over the rows in chunks, through joblib, with a progress bar."""
+
+import sys
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from typing import Any
+
+import joblib
+import numpy as np
+from joblib.parallel import get_active_backend
+
+from treeviz._data.table import Table
+from treeviz._kernels import walk
+from treeviz._models.bound import Bound
+from treeviz.compute._common.checks import is_integer
+
+# A step is about one row passing one node.
+_FEWEST_STEPS = 1_000_000  # below this, a thread costs more than it saves
+_MOST_STEPS = 150_000_000  # keeps a chunk short enough for Ctrl-C and the progress bar
+_CHUNK_BYTES = 2**24
+_WAVE_BYTES = 2**27
+_OWN_PREDICT_ROWS = 20_000
+_PATIENCE_SECONDS = 2.0
+FIXED_PARTS = 8
+
+Task = Callable[[], Any]
+
+
+class Runner:
+    def __init__(self, n_jobs: int | None = None, progress: bool | None = None) -> None:
+        if n_jobs is not None and (not is_integer(n_jobs) or n_jobs == 0):
+            raise ValueError(f"n_jobs must be a nonzero integer or None, got {n_jobs!r}; -1 means all cores")
+        if progress not in (None, True, False):
+            raise ValueError(f"progress={progress!r} is not known; pass True, False, or None for a bar in long work")
+        self._n_jobs = n_jobs or get_active_backend()[1] or -1
+        backend = get_active_backend(prefer="threads")[0]
+        self._is_local = bool(getattr(backend, "uses_threads", False)) and "Dask" not in type(backend).__name__
+        self.n_workers = max(1, backend.effective_n_jobs(self._n_jobs))
+        self.n_threads = self.n_workers if self._is_local else 1
+        self._progress = progress
+        self._started = time.monotonic()
+        self._advance: Callable[[float], None] | None = None
+
+    def run(self, tasks: Sequence[Task]) -> list[Any]:
+        if self._is_local and (len(tasks) == 1 or self.n_workers == 1):
+            return [task() for task in tasks]
+        parallel = joblib.Parallel(n_jobs=self._n_jobs, prefer="threads", batch_size=1, pre_dispatch="all")
+        return list(parallel(joblib.delayed(task)() for task in tasks))
+
+    def map_rows(
+        self,
+        n_rows: int,
+        make_task: Callable[[slice], Task],
+        *,
+        row_cost: int,
+        row_numbers: int,
+        multiple: int = 1,
+        summed: bool = False,
+    ) -> Iterator[tuple[slice, Any]]:
+        """Each chunk of rows with its task's result, in order.
+
+        Tasks are made in the calling thread, where the user's steps expect to run. Results that
+        will be `summed` get chunks that do not depend on the workers, so that the sum does not either.
+        """
+        even = -(-n_rows // (FIXED_PARTS if summed else self.n_workers))
+        size = min(max(even, _FEWEST_STEPS // row_cost), _MOST_STEPS // row_cost, _CHUNK_BYTES // (8 * row_numbers))
+        if not summed and 0 < size < even:  # no worker should sit out the last round
+            size = -(-even // -(-even // size))
+        size = max(1, -(-size // multiple)) * multiple
+        chunks = slices(n_rows, size)
+        per_wave = self.n_workers * int(np.clip(_WAVE_BYTES // (8 * row_numbers * size * self.n_workers), 1, 4))
+        with self.tracking(n_rows) as advance:
+            for start in range(0, len(chunks), per_wave):
+                wave = chunks[start : start + per_wave]
+                yield from zip(wave, self.run([make_task(rows) for rows in wave]), strict=True)
+                advance(wave[-1].stop - wave[0].start)
+
+    @contextmanager
+    def tracking(self, total: int) -> Iterator[Callable[[float], None]]:
+        """Gives a function that reports work done. Only the outermost loop gets a bar."""
+        if self._advance is not None:
+            yield lambda amount: None
+            return
+        bars: list[Any] = []
+        done = 0.0
+
+        def advance(amount: float) -> None:
+            nonlocal done
+            done += amount
+            if bars:
+                bars[0].update(amount)
+            elif self._progress or (self._progress is None and done < total and self._is_overdue()):
+                from tqdm import tqdm
+
+                layout = "treeviz {percentage:3.0f}%|{bar}| {remaining} left"
+                bars.append(tqdm(total=total, initial=done, leave=False, bar_format=layout))
+
+        self._advance = advance
+        try:
+            yield advance
+        finally:
+            self._advance = None
+            for bar in bars:
+                bar.close()
+
+    def _is_overdue(self) -> bool:
+        is_watched = "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
+        return is_watched and time.monotonic() - self._started > _PATIENCE_SECONDS
+
+    def predict(
+        self, bound: Bound, table: Table, *, raw: bool = False, counted: np.ndarray = walk.ALL_TREES
+    ) -> np.ndarray:
+        """(rows, targets), or (rows, raw outputs): from the kernels, or else from the model's own predict."""
+        if not bound.has_trees:
+            parts = []
+            with self.tracking(len(table)) as advance:
+                for rows in slices(len(table), min(_OWN_PREDICT_ROWS, rows_per_chunk(bound.width))):
+                    parts.append(bound.own_response(table.take(rows)))
+                    advance(rows.stop - rows.start)
+            return np.concatenate(parts)
+        ensemble = bound.ensemble
+
+        def make_task(rows: slice) -> Task:
+            return partial(walk.predict, ensemble, bound.matrix(table.take(rows)), mask_for(counted, rows))
+
+        chunks = self.map_rows(len(table), make_task, row_cost=ensemble.row_cost, row_numbers=bound.width)
+        sums = np.concatenate([part for _, part in chunks])
+        return sums if raw else bound.head.respond(sums)
+
+
+def slices(length: int, size: int) -> list[slice]:
+    return [slice(start, min(start + size, length)) for start in range(0, length, size)]
+
+
+def rows_per_chunk(row_numbers: int) -> int:
+    return max(1, _CHUNK_BYTES // (8 * row_numbers))
+
+
+def mask_for(counted: np.ndarray, rows: slice) -> np.ndarray:
+    return np.ascontiguousarray(counted[:, rows])
+
+
+def sample_rows(n_rows: int, most: int, seed: int = 0) -> np.ndarray:
+    """All positions if there are few enough, else a sorted random sample."""
+    if n_rows <= most:
+        return np.arange(n_rows)
+    return np.sort(np.random.default_rng(seed).choice(n_rows, most, replace=False))

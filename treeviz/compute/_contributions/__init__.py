@@ -1,0 +1,1 @@
+"""Each feature's part in each prediction."""

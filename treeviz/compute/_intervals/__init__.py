@@ -1,0 +1,1 @@
+"""Bounds around each prediction."""

@@ -1,1 +1,0 @@
-"""Internal. Compiled kernels over the flat ensemble: arrays in, arrays out."""

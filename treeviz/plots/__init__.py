@@ -1,1 +1,0 @@
-"""Internal. Draws results; never looks inside a model."""
