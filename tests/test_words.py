@@ -23,7 +23,7 @@ from zoo import KINDS
 import treeviz as tv
 from treeviz import compute, datasets
 from treeviz._plots.style.fonts import Font
-from treeviz._text.labels import Words
+from treeviz._text.labels import Labels
 
 
 def said(plot, *arguments, **options):
@@ -247,5 +247,5 @@ def test_shortened_names_fit_and_stay_distinct(names, width, n_lines):
 
 @given(st.lists(st.floats(-1e10, 1e10), min_size=1, max_size=5), st.sampled_from([None, "${x:,.0f}", "{:.2f}"]))
 def test_no_amount_reads_as_a_signed_zero(numbers, value_format):
-    for text in Words(value_format=value_format).amounts(numbers):
+    for text in Labels(value_format=value_format).amounts(numbers):
         assert text[0] not in "+−" or re.search("[1-9]", text)

@@ -17,7 +17,7 @@ _MOST_TESTS_PER_STEP = 8  # testing every row beats walking it, up to this many 
 _MOST_WORDS = 2**22
 
 
-def pays(ensemble: Ensemble, n_rows: int) -> bool:
+def bitmask_is_faster(ensemble: Ensemble, n_rows: int) -> bool:
     if n_rows < 4 * LANES or len(ensemble.nodes) > _MOST_NODES_PER_TREE * ensemble.n_trees:
         return False
     n_tests = len(ensemble.tests.distinct[0])

@@ -73,7 +73,7 @@ def _spread(
         grid[grid_rows, : len(axis.cells)] = axis.cells.T
         filled += len(axis.columns)
 
-    is_counted = n_curves == 1 and not len(weights) and counts.pays(ensemble, by_column.shape[1])
+    is_counted = n_curves == 1 and not len(weights) and counts.bitmask_is_faster(ensemble, by_column.shape[1])
     leaf_counts = counts.leaf_counts(ensemble, by_column, axis_of) if is_counted else _NONE
     steps = np.zeros((n_curves, *sizes, ensemble.n_outputs))
     parts = [[(0, ordered), (ordered, size)] for ordered, size in zip(n_ordered, sizes, strict=True)]

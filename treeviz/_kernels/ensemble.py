@@ -43,7 +43,7 @@ class Tree:
 
 
 @dataclass(frozen=True)
-class Tests:
+class DistinctSplits:
     """The distinct tests that the nodes make, found when first needed."""
 
     nodes: np.ndarray
@@ -72,7 +72,7 @@ class Ensemble:
     scale: np.ndarray
     columns: np.ndarray  # the model's input column behind each matrix column; unused ones are left out
     origin: np.ndarray  # each node's number in its library's tree, if asked for
-    tests: Tests
+    tests: DistinctSplits
 
     @property
     def n_outputs(self) -> int:
@@ -180,7 +180,7 @@ def pack(
     outputs = np.array([tree.output for tree in trees], np.int64)
     roots = starts[:-1].astype(np.uint32)
     return Ensemble(
-        nodes, sets, roots, outputs, values, shares, max(depths), base, scale, columns, origin, Tests(nodes)
+        nodes, sets, roots, outputs, values, shares, max(depths), base, scale, columns, origin, DistinctSplits(nodes)
     )
 
 

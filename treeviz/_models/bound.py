@@ -28,7 +28,7 @@ from treeviz._models.pipeline.lineage import Lineage, users_columns
 from treeviz._models.pipeline.steps import is_resampler, run_step
 from treeviz._models.prepared import Prepared
 from treeviz._models.readers.base import Adapter
-from treeviz._models.verify import disagreement, telling_rows, varied_rows
+from treeviz._models.verify import disagreement, rows_to_verify, varied_rows
 
 
 class Bound:
@@ -43,7 +43,7 @@ class Bound:
         self._read = read_documents if prepared.takes_documents else read_table
         self._fitted_names = prepared.fitted_names
         self.adapter = prepared.adapter
-        self.head = prepared.head
+        self.outputs = prepared.outputs
         self._feature_names = feature_names
         self.y: pd.DataFrame | None = None
         self.has_rows = X is not None
@@ -60,7 +60,7 @@ class Bound:
         self._trace(self.table)
         self.verify(self.table)
         if self.y is not None:
-            self.head = self.head.named_after(self.y)
+            self.outputs = self.outputs.named_after(self.y)
 
     def _trace(self, table: Table | None) -> None:
         self.lineage: list[Lineage] = users_columns(self.names)
@@ -148,7 +148,7 @@ class Bound:
         return max(own, dense_inputs, len(self.ensemble.columns) if self.has_trees else 1)
 
     def require_response(self, purpose: str, instead: str) -> None:
-        if not self.head.has_response:
+        if not self.outputs.has_response:
             raise ValueError(f"{purpose} needs probabilities, but a custom objective gives only margins; {instead}")
 
     def other_rows(self, pair: Any, argument: str) -> tuple[Table, np.ndarray]:
@@ -163,7 +163,7 @@ class Bound:
             self.prepared, table, self._fitted_names, self._feature_names if same_layout else None, argument
         )
         self.verify(table, argument)
-        return table, self.head.truth(read_vector(pair[1], table, f"y of {argument}"), f"y of {argument}")
+        return table, self.outputs.truth(read_vector(pair[1], table, f"y of {argument}"), f"y of {argument}")
 
     def as_given(self, table: Table) -> Any:
         """The table as the outermost model takes it."""
@@ -242,16 +242,16 @@ class Bound:
 
     def verify(self, table: Table, argument: str = "X") -> None:
         """Compare with the model's own predictions on some rows, among them each column's first gap."""
-        sample = table.take(telling_rows(table))
+        sample = table.take(rows_to_verify(table))
         self._refuse_other_labels(sample)
         matrix = self.matrix(sample) if self.has_trees else None
         with joblib.parallel_config(backend="sequential"):  # a few rows are not worth a pool, let alone a cluster
             own = self.own_response(sample)
         if matrix is None:
-            if self.head.classes is None:
-                self.head = replace(self.head, n_outputs=own.shape[1])
+            if self.outputs.classes is None:
+                self.outputs = replace(self.outputs, n_outputs=own.shape[1])
             return
-        if gap := disagreement(self.ensemble, self.head, matrix, own, self.adapter.precision):
+        if gap := disagreement(self.ensemble, self.outputs, matrix, own, self.adapter.precision):
             raise ValueError(
                 f"the trees read from this {self.prepared.name} do not reproduce its own predictions on {argument} "
                 f"(they differ by up to {gap:.3g}), so nothing is shown. If the model was fitted again after "

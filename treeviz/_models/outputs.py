@@ -94,25 +94,25 @@ def find_target(targets: Sequence[Target], key: Any) -> int:
 
 
 @dataclass(frozen=True)
-class Head:
+class Outputs:
     n_outputs: int = 1
     link: Link = IDENTITY
     classes: tuple[np.ndarray, ...] | None = None  # for each output
-    paired: bool = False  # one raw output stands for the second of two classes
+    is_binary_margin: bool = False  # one raw output stands for the second of two classes
     kind: str = "value"
     output_names: tuple[str | None, ...] | None = None
 
     @classmethod
-    def classifier(cls, classes: Sequence[Any], link: Link = IDENTITY, *, paired: bool = False) -> "Head":
-        return cls(len(classes), link, tuple(np.asarray(labels) for labels in classes), paired, "probability")
+    def classifier(cls, classes: Sequence[Any], link: Link = IDENTITY, *, is_binary_margin: bool = False) -> "Outputs":
+        return cls(len(classes), link, tuple(np.asarray(labels) for labels in classes), is_binary_margin, "probability")
 
     @property
     def has_response(self) -> bool:
         return self.link.function is not UNKNOWN.function
 
-    def respond(self, raw: np.ndarray) -> np.ndarray:
+    def to_response(self, raw: np.ndarray) -> np.ndarray:
         """Predictions with one column per target."""
-        return with_complements(self.link(raw)) if self.paired else self.link(raw)
+        return with_complements(self.link(raw)) if self.is_binary_margin else self.link(raw)
 
     @cached_property
     def targets(self) -> list[Target]:
@@ -124,7 +124,7 @@ class Head:
                 continue
             for position, label in enumerate(self.classes[output].tolist()):
                 key = label if self.n_outputs == 1 else (output, label)
-                raw_column, sign = (output, 2 * position - 1) if self.paired else (len(found), 1)
+                raw_column, sign = (output, 2 * position - 1) if self.is_binary_margin else (len(found), 1)
                 found.append(
                     Target(key, len(found), output, raw_column, sign, label=label, class_position=position, **shared)
                 )
@@ -140,7 +140,7 @@ class Head:
             return [self.targets[find_target(self.targets, key)]]
         return self.targets[1:] if self.is_binary else self.targets
 
-    def named_after(self, y: pd.DataFrame) -> "Head":
+    def named_after(self, y: pd.DataFrame) -> "Outputs":
         if y.shape[1] != self.n_outputs and y.shape[1] != 1:
             raise ValueError(f"y has {y.shape[1]} columns but the model has {self.n_outputs} outputs; pass its own y")
         if y.shape[1] != self.n_outputs:

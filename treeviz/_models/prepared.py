@@ -10,7 +10,7 @@ import numpy as np
 from treeviz._kernels.ensemble import Ensemble, pack
 from treeviz._models.outputs import Link
 from treeviz._models.pipeline.lineage import affine_of
-from treeviz._models.pipeline.steps import flattened, reads_documents, thawed
+from treeviz._models.pipeline.steps import flattened, reads_documents, unwrap_frozen
 from treeviz._models.readers.base import Adapter, TreeSum, fitted_names
 from treeviz._text.number_format import count
 
@@ -24,7 +24,7 @@ class Prepared:
         self.original = model
         self.steps, estimator, self.target_transformers = _unwrap(model)
         self.adapter = _adapter_for(estimator)
-        self.head = self.adapter.head
+        self.outputs = self.adapter.outputs
         self.trees: TreeSum | None = self.adapter.trees
         for transformer in reversed(self.target_transformers):
             self._undo_target_transform(transformer)
@@ -74,7 +74,7 @@ class Prepared:
         return predicted
 
     def _undo_target_transform(self, transformer: Any) -> None:
-        affine, link = affine_of(transformer), self.head.link
+        affine, link = affine_of(transformer), self.outputs.link
         if affine is not None and link.is_identity and self.trees is not None:
             # Folded into the sum, so that contributions add up in the target's own units.
             factor, shift = affine
@@ -82,7 +82,7 @@ class Prepared:
         else:
             is_log = link.is_identity and getattr(transformer, "func", None) in _LOG_FUNCTIONS
             inverse = partial(_inverse, transformer=transformer, link=link)
-            self.head = replace(self.head, link=Link(inverse, "log" if is_log else "transformed"))
+            self.outputs = replace(self.outputs, link=Link(inverse, "log" if is_log else "transformed"))
 
 
 def _inverse(values: np.ndarray, transformer: Any, link: Callable[[np.ndarray], np.ndarray] = np.asarray) -> np.ndarray:
@@ -98,7 +98,7 @@ def _unwrap(model: Any) -> tuple[list[Any], Any, list[Any]]:
     steps: list[Any] = []
     target_transformers: list[Any] = []
     while True:
-        model = thawed(model)
+        model = unwrap_frozen(model)
         if _predicts_as(model, Pipeline):
             # Resamplers act only in fitting, but they stay listed: they rule out out-of-bag methods.
             steps += flattened([step for _, step in model.steps[:-1]])

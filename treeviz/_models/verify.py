@@ -7,13 +7,13 @@ from treeviz._data.categories import MOST_LABELS
 from treeviz._data.table import NUMBERS_AT_ONCE, Table, is_plain_number
 from treeviz._kernels import walk
 from treeviz._kernels.ensemble import Ensemble
-from treeviz._models.outputs import Head
+from treeviz._models.outputs import Outputs
 
 _SPREAD_ROWS = 32
 _ROUNDINGS_PER_TREE = 1 / 8  # one addition's rounding, as a part of an adapter's `precision`
 
 
-def telling_rows(table: Table) -> np.ndarray:
+def rows_to_verify(table: Table) -> np.ndarray:
     """Rows from all over the table, among them each column's first gap."""
     rows = [np.linspace(0, len(table) - 1, min(len(table), _SPREAD_ROWS)).astype(np.int64)]
     if table.is_sparse:
@@ -32,7 +32,7 @@ def telling_rows(table: Table) -> np.ndarray:
 
 def varied_rows(table: Table) -> np.ndarray:
     """Also each column's extremes or labels, since a step may change only those."""
-    rows = [telling_rows(table)]
+    rows = [rows_to_verify(table)]
     for column in map(table.column, range(table.width)):
         if column.dtype.kind in "iuf" and column.notna().any():
             rows.append(np.array([column.argmin(), column.argmax()]))
@@ -41,19 +41,19 @@ def varied_rows(table: Table) -> np.ndarray:
     return np.unique(np.concatenate(rows))
 
 
-def disagreement(ensemble: Ensemble, head: Head, matrix: np.ndarray, own: np.ndarray, precision: float) -> float:
+def disagreement(ensemble: Ensemble, outputs: Outputs, matrix: np.ndarray, own: np.ndarray, precision: float) -> float:
     """The largest difference from the model's `own` predictions that rounding does not explain, or 0."""
     raw = walk.predict(ensemble, matrix)
-    ours = head.respond(raw)
+    ours = outputs.to_response(raw)
     if own.shape != ours.shape:
         return np.inf
     with np.errstate(invalid="ignore"):
         gap = np.where((own == ours) | (np.isnan(own) & np.isnan(ours)), 0, np.abs(own - ours))
-    allowed = precision * (np.abs(ours) if head.classes is None else 1.0)
+    allowed = precision * (np.abs(ours) if outputs.classes is None else 1.0)
     if not (gap <= allowed).all():
         slack = _rounding_of_sum(ensemble, matrix, precision)
         shifts = slack * np.eye(ensemble.n_outputs)[:, None]  # each alone: a softmax ignores a common shift
-        allowed = allowed + np.abs(head.respond(raw + np.r_[shifts, -shifts]) - ours).sum(axis=0)
+        allowed = allowed + np.abs(outputs.to_response(raw + np.r_[shifts, -shifts]) - ours).sum(axis=0)
     return float(np.where(gap <= allowed, 0, gap).max())
 
 

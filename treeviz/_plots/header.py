@@ -13,7 +13,7 @@ from matplotlib.text import Text
 from matplotlib.transforms import Affine2D, Bbox, ScaledTranslation, Transform
 
 from treeviz._plots.style.fonts import SMALLEST, Font
-from treeviz._plots.style.style import Look
+from treeviz._plots.style.style import Style
 
 Entry = tuple[Artist, str]
 
@@ -83,7 +83,7 @@ class Arrangement:
 
 
 class Header:
-    def __init__(self, ax: Axes, look: Look) -> None:
+    def __init__(self, ax: Axes, look: Style) -> None:
         self.ax, self.look = ax, look
         self.title = ""
         self.notes: list[str] = []
@@ -136,9 +136,9 @@ class Header:
         if made.title:
             width, height = ax.bbox.size * 72 / figure_of(ax).dpi
             place = {"x": left / width, "y": 1 + made.below_title / height, "pad": 6}
-            ax.set_title(made.title, loc="left", color=self.look.ink, **place | made.title_font.literal).set_in_layout(
-                False
-            )
+            ax.set_title(
+                made.title, loc="left", color=self.look.text_color, **place | made.title_font.literal
+            ).set_in_layout(False)
         if self._spacer is None and made.below_title:
             # matplotlib lifts a title above an Axes' insets, so an empty one makes room for ours.
             self._spacer, inset = Beside(ax, on_top=True), ax.inset_axes((0, 1, 1, 0.01))
@@ -171,7 +171,7 @@ class Header:
             numpoints=1,
         )
         for text, k in zip(legend.get_texts(), order, strict=True):
-            text.set(text=labels[k], color=self.look.ink, parse_math=False, usetex=False)
+            text.set(text=labels[k], color=self.look.text_color, parse_math=False, usetex=False)
         if legend is not self.ax.get_legend():
             self.ax.add_artist(legend).set_clip_on(False)
 

@@ -10,13 +10,13 @@ from matplotlib.patches import Patch, Rectangle
 
 from treeviz import compute
 from treeviz._plots.arguments import axes_or_current, result_from
-from treeviz._plots.charts.row_chart import Folding, RowChart, Rows, refuse_shared_rows
+from treeviz._plots.charts.row_chart import RowChart, Rows, TopN, refuse_shared_rows
 from treeviz._plots.panel import Panel
 from treeviz._plots.style import colors
-from treeviz._plots.style.style import Look, checked_colors, checked_keywords
+from treeviz._plots.style.style import Style, checked_colors, checked_keywords
 from treeviz._plots.style.ticks import number_axis, percent_tick
 from treeviz._text import number_format
-from treeviz._text.labels import ValueFormat, Words
+from treeviz._text.labels import Labels, ValueFormat
 from treeviz.compute import Importances
 from treeviz.compute._common.checks import MAX_MEMORY
 
@@ -90,7 +90,7 @@ def plot_importances(
     >>> ax = plot_importances(model, feature_names=["a", "b"])
     """
     arguments = dict(locals())
-    words = Words(feature_labels, class_labels, target_label, value_format)
+    words = Labels(feature_labels, class_labels, target_label, value_format)
     bar_kws = checked_keywords("bar_kws", bar_kws, Rectangle((0, 0), 1, 1))
     result = result_from(model_or_result, Importances, compute.importances, arguments)
     if not normalize and result._methods != ["impurity"]:
@@ -98,17 +98,17 @@ def plot_importances(
     color, palette = checked_colors(color, palette, (), len(result._methods))
     refuse_shared_rows(ax)
     ax = axes_or_current(ax)
-    return draw_importances(result, ax, Look.of(ax, words, color, palette), top, normalize, bar_kws).finish()
+    return draw_importances(result, ax, Style.of(ax, words, color, palette), top, normalize, bar_kws).finish()
 
 
 def draw_importances(
-    result: Importances, ax: Axes, look: Look, top: int | None = None, normalize: bool = True, bar_kws: Any = None
+    result: Importances, ax: Axes, look: Style, top: int | None = None, normalize: bool = True, bar_kws: Any = None
 ) -> Panel:
     methods = result._methods
     is_share = len(methods) > 1 or (normalize and methods[0] in ("impurity", "prediction_change"))
     panel = Panel(ax, look, _axis_label(result, look.words, normalize))
     own_units = look.words.formatter(result._unit) if methods == ["shap"] else None
-    written = _as_percents if is_share else partial((look.words if own_units else Words()).amounts, signed=False)
+    written = _as_percents if is_share else partial((look.words if own_units else Labels()).amounts, signed=False)
     chart = _Bars(panel, result, top, normalize, written, bar_kws or {})
     number_axis(ax.xaxis, look.font, percent_tick if is_share else own_units)
     if len(methods) > 1:
@@ -126,7 +126,7 @@ def draw_importances(
     return panel
 
 
-def _axis_label(result: Importances, words: Words, normalize: bool) -> str:
+def _axis_label(result: Importances, words: Labels, normalize: bool) -> str:
     (method, *more), gain = result._methods, "gain" if result._is_gain else "fall in impurity"
     if more:
         return "Share of total importance"
@@ -155,7 +155,7 @@ class _Bars(RowChart):
     ) -> None:
         self.written = written
         frame, methods, look = result.to_frame(), result._methods, panel.look
-        self.folding = Folding.of(len(frame), top, _DEFAULT_TOP)
+        self.folding = TopN.of(len(frame), top, _DEFAULT_TOP)
         super().__init__(panel, self.folding.most)
         self.least_pitch = max(self.least_pitch, 0.62 * len(methods))
         if not normalize and result.raw_impurity is not None:
@@ -176,7 +176,7 @@ class _Bars(RowChart):
         if self.look.palette is not None:
             return self.look.series(position)
         if self.look.color is not None:
-            return colors.mix(self.look.color, self.look.paper, 1 - 0.55**position)
+            return colors.mix(self.look.color, self.look.axes_color, 1 - 0.55**position)
         return self.look.series(_COLORS[method])
 
     def rows(self, n_rows: int) -> Rows:
@@ -194,7 +194,7 @@ class _Bars(RowChart):
             if self.folding.n_own(n_rows) < self.folding.n_items:
                 bars[-1].set_alpha(0.5)
             if values.shape[1] > 1:
-                self.ax.hlines(places, values.min(axis=1), values.max(axis=1), color=self.look.ink, linewidth=1)
+                self.ax.hlines(places, values.min(axis=1), values.max(axis=1), color=self.look.text_color, linewidth=1)
         self.zero_line()
         if not any(np.nan_to_num(repeats).any() for repeats in self.repeats):
             self.ax.set_xlim(0, 1)

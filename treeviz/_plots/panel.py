@@ -16,8 +16,8 @@ from matplotlib.transforms import Bbox
 
 from treeviz._plots.header import Header, figure_of
 from treeviz._plots.style.fonts import SMALLEST, Font
-from treeviz._plots.style.style import Look
-from treeviz._plots.style.ticks import Fitted
+from treeviz._plots.style.style import Style
+from treeviz._plots.style.ticks import LabelAwareLocator
 
 _EMS_ACROSS, _EMS_DOWN = 26, 18  # the least room that a plot needs
 _EDGES = (2.0, 8.0)  # points kept free at the figure's edge, with a layout engine's padding and without
@@ -63,7 +63,7 @@ class _Label:
 class Panel(Artist):
     """As an artist it draws nothing, but it tells a layout engine how much room the labels want."""
 
-    def __init__(self, ax: Axes, look: Look, xlabel: str = "", ylabel: str = "") -> None:
+    def __init__(self, ax: Axes, look: Style, xlabel: str = "", ylabel: str = "") -> None:
         super().__init__()
         earlier: Any = ax.get_axes_locator()
         if isinstance(earlier, Panel):
@@ -194,8 +194,8 @@ class Panel(Artist):
         self.size_ticks("x", font.size)
         self.size_ticks("y", font.size)
         column = self.content.right_column(font)
-        if isinstance(locator := ax.xaxis.get_major_locator(), Fitted):
-            locator.overhang = Fitted.overhang + column
+        if isinstance(locator := ax.xaxis.get_major_locator(), LabelAwareLocator):
+            locator.overhang = LabelAwareLocator.overhang + column
         end = max((_place_of(each.ax).x1 for each in self.followers), default=slot.x1)
 
         left, bottom, right, start = slot.x0, slot.y0, slot.x1 - column * point, slot.x0
@@ -208,7 +208,7 @@ class Panel(Artist):
             box = Bbox.from_extents(left, bottom, right, top)
             self._position = box.transformed(figure.transSubfigure.inverted())
             ax.apply_aspect(self._position)
-            if height and isinstance(locator := ax.yaxis.get_major_locator(), Fitted):
+            if height and isinstance(locator := ax.yaxis.get_major_locator(), LabelAwareLocator):
                 locator.overhang = 2.0  # the header may reach over the labels
             earlier_notes, header_start = notes, start
             notes = self.content.fit(font, box.width / point, box.height / point, cell_width)

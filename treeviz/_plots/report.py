@@ -14,12 +14,12 @@ from treeviz._plots.dependence.plot import draw_pdp
 from treeviz._plots.importances import draw_importances
 from treeviz._plots.intervals.ranges import draw_ranges
 from treeviz._plots.panel import Panel
-from treeviz._plots.style.style import Look
+from treeviz._plots.style.style import Style
 from treeviz._plots.tree.artist import TreeOptions
 from treeviz._plots.tree.plot import draw_tree
 from treeviz._text import number_format
-from treeviz._text.labels import ValueFormat, Words, row_name
-from treeviz.compute._report import Findings, investigate
+from treeviz._text.labels import Labels, ValueFormat, row_name
+from treeviz.compute._report import ReportData, compute_report
 
 _A4 = (8.27, 11.69)
 _LEAST = (185.0, 160.0)  # points that a panel needs
@@ -30,7 +30,7 @@ _MARGIN, _GAP = 0.035, 19.0
 @dataclass(frozen=True)
 class _Part:
     title: str
-    draw: Callable[[Axes, Look], Panel]
+    draw: Callable[[Axes, Style], Panel]
     height: float = 1.0
     is_curve: bool = False  # curves side by side share one scale
 
@@ -93,11 +93,11 @@ def plot_report(
     >>> X, y = [[k, k % 3] for k in range(30)], [k % 7 for k in range(30)]
     >>> figure = plot_report(RandomForestRegressor(10, random_state=0).fit(X, y), X, y)
     """
-    words = Words(feature_labels, class_labels, target_label, value_format)
+    words = Labels(feature_labels, class_labels, target_label, value_format)
     if fig is not None and not isinstance(fig, Figure | SubFigure):
         raise TypeError(f"fig must be a matplotlib Figure or SubFigure, got {type(fig).__name__}")
     shared = {"feature_names": feature_names, "n_jobs": n_jobs, "progress": progress}
-    found = investigate(
+    found = compute_report(
         model, X, y, train, calibration, row, features, target, level, sample_weight, random_state, shared
     )
     if fig is None:
@@ -108,14 +108,14 @@ def plot_report(
     return fig
 
 
-def _heading(found: Findings, words: Words) -> str:
+def _heading(found: ReportData, words: Labels) -> str:
     first = found.targets[0]
     subject = words.subject(found.targets) if first.class_position is None else words.target_label or first.output_name
     predicts = f"predicts {subject}" if subject and subject != "value" else "predicts"
     return f"How the {found.model_name} {predicts}, on {number_format.count(found.n_rows, 'row')}"
 
 
-def _rows_of_parts(found: Findings) -> list[list[_Part]]:
+def _rows_of_parts(found: ReportData) -> list[list[_Part]]:
     rows = []
     if found.importances is not None:
         rows.append([_Part("What matters", partial(draw_importances, found.importances, top=8), 0.95)])
@@ -160,7 +160,7 @@ def _within(rows: list[list[_Part]], width: float, height: float) -> tuple[list[
     ] * (n_more > 0)
 
 
-def _lay_out(fig: Any, rows: list[list[_Part]], words: Words, heading: str) -> None:
+def _lay_out(fig: Any, rows: list[list[_Part]], words: Labels, heading: str) -> None:
     width, height = fig.bbox.size * 72 / fig.dpi
     margin = _MARGIN * min(width, height)
     rows, left_out = _within(rows, width, height)
@@ -178,7 +178,7 @@ def _lay_out(fig: Any, rows: list[list[_Part]], words: Words, heading: str) -> N
             follows = position > 0 and part.title == row[position - 1].title
             shares = follows and part.is_curve and row[position - 1].is_curve
             ax = fig.add_subplot(cell, sharey=panels[-1].ax if shares else None)
-            look = Look.of(ax, words)
+            look = Style.of(ax, words)
             size = min(look.font.size, max(width, height) / 105, width / len(max(rows, key=len)) / 24)
             panel = part.draw(ax, replace(look, font=look.font.sized(round(2 * size) / 2), keeps_size=True))
             panel.keeps_to_its_place = True
@@ -191,7 +191,7 @@ def _lay_out(fig: Any, rows: list[list[_Part]], words: Words, heading: str) -> N
         look = panels[0].look
         font = look.font.sized(1.6 * look.font.size).strong
         corner = {"x": frame["left"], "y": 1 - margin / height, "ha": "left", "va": "top"}
-        fig.suptitle(font.fit(heading, 0.9 * width), color=look.ink, **corner | font.literal)
+        fig.suptitle(font.fit(heading, 0.9 * width), color=look.text_color, **corner | font.literal)
     if left_out:
         panels[-1].header.notes.append(f"No room for: {'; '.join(title[0].lower() + title[1:] for title in left_out)}")
     for panel in panels:

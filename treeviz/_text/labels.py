@@ -15,7 +15,7 @@ ValueFormat = str | Formatter | Callable[[float], str]
 
 
 @dataclass(frozen=True)
-class Words:
+class Labels:
     feature_labels: Mapping[Any, str] | None = None
     class_labels: Mapping[Any, str] | None = None
     target_label: str | None = None

@@ -22,7 +22,7 @@ _N_FEATURES = 3
 
 
 @dataclass(frozen=True)
-class Findings:
+class ReportData:
     """None, or nothing, where the model or the arguments cannot support a panel."""
 
     model_name: str
@@ -36,7 +36,7 @@ class Findings:
     intervals: Intervals | None
 
 
-def investigate(
+def compute_report(
     model: Any,
     X: Any,
     y: Any,
@@ -49,14 +49,14 @@ def investigate(
     sample_weight: Any,
     random_state: Any,
     shared: dict[str, Any],
-) -> Findings:
+) -> ReportData:
     checks.level(level)
     bound = bind(model, X, y, shared["feature_names"], shared["n_jobs"])
-    model, head = bound.prepared, bound.head
-    targets = head.choose(target)
-    if head.n_outputs > 1 and len(targets) > 1:
+    model, outputs = bound.prepared, bound.outputs
+    targets = outputs.choose(target)
+    if outputs.n_outputs > 1 and len(targets) > 1:
         raise ValueError(
-            f"a report shows one output, but the model has {head.n_outputs}; pass target={targets[0].key!r} or another"
+            f"a report shows one output, but the model has {outputs.n_outputs}; pass target={targets[0].key!r} or another"
         )
     if features is not None:
         features = [bound.names[find_feature(bound.names, each)] for each in checks.one_or_many(features)]
@@ -69,13 +69,13 @@ def investigate(
     weighted: dict[str, Any] = shared | {"target": target, "sample_weight": sample_weight, "random_state": random_state}
 
     bounds = None
-    if head.has_response and (train is not None or calibration is not None or has_spread(bound)):
+    if outputs.has_response and (train is not None or calibration is not None or has_spread(bound)):
         known = {"train": train, "calibration": calibration, "random_state": random_state}
         bounds = intervals(model, X, y, level=level, target=rows_target, **known, **shared)
     methods = _importance_methods(bound)
     ranking = importances(model, X, y, method=methods, **weighted) if methods else None
     chosen = features if features is not None else _top_features(bound, ranking)
-    scale = "response" if head.has_response else "raw"
+    scale = "response" if outputs.has_response else "raw"
     # y is passed on only for its name.
     effects = [replace(pdp(model, X, each, y=y, scale=scale, **weighted), _observed=None) for each in chosen]
     tree = reasons = None
@@ -85,11 +85,11 @@ def investigate(
     if bound.has_trees or bound.adapter.own_measure:
         method = "path" if bound.has_trees else "shap"
         reasons = contributions(model, X, row=row, method=method, target=rows_target, **shared)
-        reasons = replace(reasons, _targets=head.choose(rows_target))
+        reasons = replace(reasons, _targets=outputs.choose(rows_target))
     if not (ranking or effects or tree or reasons or bounds):
         raise ValueError("there is nothing to show for this model; pass y, or some features=")
     chose_features = features is None and ranking is not None
-    return Findings(model.name, targets, len(own), ranking, effects, chose_features, tree, reasons, bounds)
+    return ReportData(model.name, targets, len(own), ranking, effects, chose_features, tree, reasons, bounds)
 
 
 def _importance_methods(bound: Bound) -> list[str]:

@@ -9,7 +9,7 @@ import pandas as pd
 from treeviz._models.readers.base import as_fitted, fitted_names
 
 
-def thawed(estimator: Any) -> Any:
+def unwrap_frozen(estimator: Any) -> Any:
     while type(estimator).__name__ == "FrozenEstimator":
         estimator = estimator.estimator
     return estimator
@@ -19,7 +19,7 @@ def flattened(steps: Iterable[Any]) -> list[Any]:
     from sklearn.pipeline import Pipeline
 
     flat = []
-    for step in map(thawed, steps):
+    for step in map(unwrap_frozen, steps):
         if isinstance(step, Pipeline):
             flat += flattened([inner for _, inner in step.steps])
         elif step is not None and not isinstance(step, str):

@@ -11,7 +11,7 @@ from scipy import sparse
 from treeviz._data.categories import Categories
 from treeviz._data.table import as_numbers, is_plain_number
 from treeviz._kernels.ensemble import Tree
-from treeviz._models.outputs import Head
+from treeviz._models.outputs import Outputs
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class Adapter:
     refusal = "is not a sum of trees with constant leaves"
     precision = 1e-9  # how closely, relatively, the library's sums are expected to match ours
     rounds_to_float32 = False
-    gaps_are_missing = False  # in a sparse table
+    sparse_zeros_are_missing = False  # in a sparse table
     missing_value = np.nan  # a number that the model reads as missing
     is_bagged = False
     n_training_rows: int | None = None
@@ -46,11 +46,11 @@ class Adapter:
         self.names = fitted_names(estimator)
         self.n_columns: int | None = getattr(estimator, "n_features_in_", None)
         classes = getattr(estimator, "classes_", None)
-        self.head = Head()
+        self.outputs = Outputs()
         if classes is not None and len(classes):
-            self.head = Head.classifier(classes if np.ndim(classes[0]) else [classes])
+            self.outputs = Outputs.classifier(classes if np.ndim(classes[0]) else [classes])
             if not hasattr(estimator, "predict_proba"):
-                self.head = replace(self.head, kind="share")
+                self.outputs = replace(self.outputs, kind="share")
 
     def spell(self, name: Hashable) -> str:
         """A column's name as the library stores it."""
@@ -67,11 +67,11 @@ class Adapter:
     def predict(self, data: Any) -> np.ndarray:
         """The model's own predictions, with one column per target."""
         X = as_fitted(data, self.estimator)
-        if self.head.kind == "probability":
+        if self.outputs.kind == "probability":
             predicted = self.estimator.predict_proba(X)
             return np.hstack(predicted) if isinstance(predicted, list) else np.asarray(predicted, float)
         predicted = np.asarray(self.estimator.predict(X)).reshape(data.shape[0], -1)
-        return self.head.truth(pd.DataFrame(predicted)) if self.head.kind == "share" else predicted.astype(float)
+        return self.outputs.truth(pd.DataFrame(predicted)) if self.outputs.kind == "share" else predicted.astype(float)
 
     def own_importances(self) -> np.ndarray:
         raise NotImplementedError
@@ -114,7 +114,7 @@ class Adapter:
         return matrix
 
     def _densify(self, block: Any) -> np.ndarray:
-        if not self.gaps_are_missing:
+        if not self.sparse_zeros_are_missing:
             return np.asarray(block.toarray())
         dense, entries = np.full(block.shape, np.nan), block.tocoo()
         dense[entries.row, entries.col] = entries.data

@@ -15,7 +15,7 @@ from scipy import sparse
 from treeviz._data.categories import Categories, bitsets, set_index
 from treeviz._data.table import as_numbers
 from treeviz._kernels.ensemble import Tree
-from treeviz._models.outputs import EXP, IDENTITY, Head, Link, sigmoid, softmax, with_complements
+from treeviz._models.outputs import EXP, IDENTITY, Link, Outputs, sigmoid, softmax, with_complements
 from treeviz._models.readers.base import Adapter, TreeSum
 
 _TRAINING_LOGS_OFF = {"verbose": False, "allow_writing_files": False, "thread_count": 1}
@@ -84,7 +84,7 @@ class CatBoostAdapter(Adapter):
         loss = estimator.get_all_params().get("loss_function", "").partition(":")[0]
         self._untouched = {*estimator.get_text_feature_indices(), *estimator.get_embedding_feature_indices()}
         self._categories: dict[int, Categories] = {k: _Hashed([]) for k in estimator.get_cat_feature_indices()}
-        self.head = self._head(loss, np.size(estimator.get_scale_and_bias()[1]))
+        self.outputs = self._read_outputs(loss, np.size(estimator.get_scale_and_bias()[1]))
         if self._untouched:  # such a model cannot be exported
             self.refusal = "splits on numbers that it derives from its text or embedding features"
             return
@@ -106,19 +106,19 @@ class CatBoostAdapter(Adapter):
         trees = [read(stored, len(bias)) for stored in stored_trees]
         self.trees = TreeSum(trees, np.array(bias, float), np.full(len(bias), float(scale)))
 
-    def _head(self, loss: str, width: int) -> Head:
+    def _read_outputs(self, loss: str, width: int) -> Outputs:
         classes = self.estimator.classes_
         if loss in ("MultiLogloss", "MultiCrossEntropy"):
-            return Head.classifier([np.arange(2)] * width, sigmoid(), paired=True)
+            return Outputs.classifier([np.arange(2)] * width, sigmoid(), is_binary_margin=True)
         is_classifier = isinstance(self.estimator, catboost.CatBoostClassifier)
         if width == 1 and (is_classifier or loss in ("Logloss", "CrossEntropy", "Focal")):
-            return Head.classifier([classes if len(classes) else np.arange(2)], sigmoid(), paired=True)
+            return Outputs.classifier([classes if len(classes) else np.arange(2)], sigmoid(), is_binary_margin=True)
         if width > 1 and len(classes):
-            return Head.classifier([classes], sigmoid() if loss == "MultiClassOneVsAll" else softmax())
+            return Outputs.classifier([classes], sigmoid() if loss == "MultiClassOneVsAll" else softmax())
         if not isinstance(self.estimator, catboost.CatBoostRegressor):
-            return Head(width)  # the plain class predicts margins
+            return Outputs(width)  # the plain class predicts margins
         links = {"Poisson": EXP, "Tweedie": EXP, "RMSEWithUncertainty": Link(_mean_and_variance, "margin")}
-        return Head(width, links.get(loss, IDENTITY))
+        return Outputs(width, links.get(loss, IDENTITY))
 
     def _split(self, split: dict[str, Any]) -> tuple[int, float, bool, int]:
         """Column, threshold, whether NaN goes left, and the one category that is picked out, or -1."""
@@ -196,13 +196,13 @@ class CatBoostAdapter(Adapter):
 
     def predict(self, data: Any) -> np.ndarray:
         pool = self._pool(data)
-        if self.head.classes is None:
+        if self.outputs.classes is None:
             return np.asarray(self.estimator.predict(pool), float).reshape(data.shape[0], -1)
         if isinstance(self.estimator, catboost.CatBoostClassifier):
             probability = np.asarray(self.estimator.predict_proba(pool), float)
         else:
             probability = np.asarray(self.estimator.predict(pool, prediction_type="Probability"), float)
-        return with_complements(probability) if self.head.n_outputs > 1 else probability
+        return with_complements(probability) if self.outputs.n_outputs > 1 else probability
 
     def own_importances(self) -> np.ndarray:
         return np.asarray(self.estimator.get_feature_importance(type="PredictionValuesChange"), float)

@@ -14,7 +14,7 @@ from scipy import sparse
 
 from treeviz._data.categories import Categories, Coded, Labelled, set_index
 from treeviz._kernels.ensemble import Tree
-from treeviz._models.outputs import EXP, IDENTITY, UNKNOWN, Head, Link, sigmoid, softmax, softplus, with_complements
+from treeviz._models.outputs import EXP, IDENTITY, UNKNOWN, Link, Outputs, sigmoid, softmax, softplus, with_complements
 from treeviz._models.readers.base import Adapter, TreeSum, with_category_dtypes
 
 _ZERO = float(np.float32(1e-35))  # smaller inputs count as 0
@@ -60,7 +60,7 @@ class LightGBMAdapter(Adapter):
         self._zero_is_missing = np.zeros(len(names), bool)
 
         width = int(header["num_tree_per_iteration"])
-        self.head = self._head(header.get("objective", "custom"), width)
+        self.outputs = self._read_outputs(header.get("objective", "custom"), width)
         if any(block.get("is_linear") == "1" for block in blocks):
             self.refusal = "has linear models in its leaves (linear_tree=True), not constants"
             return
@@ -69,14 +69,14 @@ class LightGBMAdapter(Adapter):
         scale = np.full(width, width / len(trees) if averaged else 1.0)
         self.trees = TreeSum(trees, np.zeros(width), scale, averaged=averaged)
 
-    def _head(self, objective: str, width: int) -> Head:
+    def _read_outputs(self, objective: str, width: int) -> Outputs:
         name, link = objective.split()[0], _link(objective)
         if isinstance(self.estimator, lightgbm.LGBMClassifier):
             classes = self.estimator.classes_
-            return Head.classifier([classes], UNKNOWN if name == "custom" else link, paired=width == 1)
+            return Outputs.classifier([classes], UNKNOWN if name == "custom" else link, is_binary_margin=width == 1)
         if name.startswith("multiclass") or (name == "binary" and isinstance(self.estimator, lightgbm.Booster)):
-            return Head.classifier([np.arange(max(width, 2))], link, paired=width == 1)
-        return Head(width, link)
+            return Outputs.classifier([np.arange(max(width, 2))], link, is_binary_margin=width == 1)
+        return Outputs(width, link)
 
     def _read_tree(self, block: dict[str, str], output: int) -> Tree:
         """Splits come first, then leaves; LightGBM writes a leaf child as the complement of its number."""
@@ -170,7 +170,7 @@ class LightGBMAdapter(Adapter):
         else:
             return np.asarray(self.estimator.predict_proba(data))
         columns = np.asarray(predicted, float).reshape(data.shape[0], -1)
-        return with_complements(columns) if self.head.paired else columns
+        return with_complements(columns) if self.outputs.is_binary_margin else columns
 
 
 def _as_read(data: Any) -> Any:

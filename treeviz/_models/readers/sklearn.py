@@ -11,7 +11,7 @@ from sklearn.tree import BaseDecisionTree
 
 from treeviz._data.categories import Categories, Labelled, set_index
 from treeviz._kernels.ensemble import Tree
-from treeviz._models.outputs import EXP, IDENTITY, Head, Link, logit, sigmoid, softmax
+from treeviz._models.outputs import EXP, IDENTITY, Link, Outputs, logit, sigmoid, softmax
 from treeviz._models.readers.base import Adapter, TreeSum, as_fitted
 
 _FORESTS = (
@@ -120,13 +120,13 @@ class _MembersAdapter(Adapter):
     def _class_fractions(self, member: Any) -> np.ndarray:
         """A member's leaf values, in the columns of the whole model's predictions."""
         value = member.tree_.value
-        if self.head.classes is None:
+        if self.outputs.classes is None:
             return np.asarray(value[:, :, 0])
-        if self.head.n_outputs > 1:
-            return np.hstack([value[:, k, : len(labels)] for k, labels in enumerate(self.head.classes)])
-        if value.shape[2] == len(self.head.classes[0]):
+        if self.outputs.n_outputs > 1:
+            return np.hstack([value[:, k, : len(labels)] for k, labels in enumerate(self.outputs.classes)])
+        if value.shape[2] == len(self.outputs.classes[0]):
             return np.asarray(value[:, 0])
-        widened = np.zeros((len(value), len(self.head.classes[0])))  # its sample lacked some classes
+        widened = np.zeros((len(value), len(self.outputs.classes[0])))  # its sample lacked some classes
         widened[:, member.classes_.astype(int)] = value[:, 0]
         return widened
 
@@ -157,10 +157,10 @@ class ForestAdapter(_MembersAdapter):
         self.is_bagged = isinstance(self.estimator, _BAGGING) or getattr(self.estimator, "bootstrap", False)
         self.n_training_rows = self.estimator._n_samples if self.is_bagged else None
         self.is_constrained = self.members[0].monotonic_cst is not None
-        if self.head.classes is None:
-            self.head = Head(self.members[0].n_outputs_)
+        if self.outputs.classes is None:
+            self.outputs = Outputs(self.members[0].n_outputs_)
         trees = [self._tree(position, self._class_fractions(member)) for position, member in enumerate(self.members)]
-        width = len(self.head.targets)
+        width = len(self.outputs.targets)
         return TreeSum(
             trees,
             np.zeros(width),
@@ -178,9 +178,9 @@ class GradientAdapter(_MembersAdapter):
     def _read(self) -> TreeSum | None:
         model = self.estimator
         width = model.estimators_.shape[1]
-        if self.head.classes is not None:
+        if self.outputs.classes is not None:
             link = softmax() if width > 1 else sigmoid(2 if model.loss == "exponential" else 1)
-            self.head = Head.classifier(self.head.classes, link, paired=width == 1)
+            self.outputs = Outputs.classifier(self.outputs.classes, link, is_binary_margin=width == 1)
         base = self._base(width)
         if base is None:
             self.refusal = "starts from a custom `init` estimator, so it is not a sum of trees"
@@ -213,8 +213,8 @@ class AdaBoostAdapter(_MembersAdapter):
             return None
         n_classes = len(classes)
         is_binary = n_classes == 2
-        self.head = Head.classifier(
-            [classes], sigmoid() if is_binary else softmax(1 / (n_classes - 1)), paired=is_binary
+        self.outputs = Outputs.classifier(
+            [classes], sigmoid() if is_binary else softmax(1 / (n_classes - 1)), is_binary_margin=is_binary
         )
         weights = self.estimator.estimator_weights_[: len(self.members)]
         trees = []
@@ -232,7 +232,7 @@ class IsolationAdapter(_MembersAdapter):
 
     def _read(self) -> TreeSum:
         typical = float(_path_length_of_rest(np.array([self.estimator.max_samples_]))[0])
-        self.head = Head(link=Link(partial(_anomaly_score, typical=typical), "path length"), kind="anomaly")
+        self.outputs = Outputs(link=Link(partial(_anomaly_score, typical=typical), "path length"), kind="anomaly")
         trees = []
         for position, member in enumerate(self.members):
             length = member.tree_.compute_node_depths() - 1 + _path_length_of_rest(member.tree_.n_node_samples)
@@ -261,10 +261,12 @@ class HistogramAdapter(Adapter):
             self._labels = _labels_by_column(estimator, estimator._preprocessor.named_transformers_["encoder"])
             columns = np.argsort(~estimator.is_categorical_, kind="stable")  # it moves the categories first
         width = estimator.n_trees_per_iteration_
-        if self.head.classes is not None:
-            self.head = Head.classifier(self.head.classes, softmax() if width > 1 else sigmoid(), paired=width == 1)
+        if self.outputs.classes is not None:
+            self.outputs = Outputs.classifier(
+                self.outputs.classes, softmax() if width > 1 else sigmoid(), is_binary_margin=width == 1
+            )
         else:
-            self.head = Head(link=EXP if type(estimator._loss.link).__name__ == "LogLink" else IDENTITY)
+            self.outputs = Outputs(link=EXP if type(estimator._loss.link).__name__ == "LogLink" else IDENTITY)
         trees = [_histogram_tree(tree, columns, k) for stage in estimator._predictors for k, tree in enumerate(stage)]
         self.trees = TreeSum(trees, np.ravel(estimator._baseline_prediction).astype(float), np.ones(width))
 

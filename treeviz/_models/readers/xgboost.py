@@ -14,7 +14,7 @@ from scipy import sparse
 
 from treeviz._data.categories import Categories, Coded, Labelled, bitsets
 from treeviz._kernels.ensemble import Tree
-from treeviz._models.outputs import EXP, IDENTITY, Head, Link, sigmoid, softmax, softplus, with_complements
+from treeviz._models.outputs import EXP, IDENTITY, Link, Outputs, sigmoid, softmax, softplus, with_complements
 from treeviz._models.readers import ubjson
 from treeviz._models.readers.base import Adapter, TreeSum, with_category_dtypes
 
@@ -64,7 +64,7 @@ def _link_and_base(objective: str, stored: np.ndarray, version: Sequence[int]) -
 class XGBoostAdapter(Adapter):
     precision = 5e-7  # it sums in float32
     rounds_to_float32 = True
-    gaps_are_missing = True
+    sparse_zeros_are_missing = True
 
     def __init__(self, estimator: Any) -> None:
         self.estimator = estimator
@@ -89,7 +89,7 @@ class XGBoostAdapter(Adapter):
         if known is None:
             raise ValueError(f"treeviz does not know XGBoost's objective {self._objective!r}; update treeviz")
         link, base = known
-        self.head = self._head(link, width)
+        self.outputs = self._read_outputs(link, width)
         if booster["name"] == "gblinear":
             self.refusal = "uses booster='gblinear', which has no trees"
             return
@@ -104,16 +104,16 @@ class XGBoostAdapter(Adapter):
         is_forest = len(model["iteration_indptr"]) == 2 and int(model["gbtree_model_param"]["num_parallel_tree"]) > 1
         self.trees = TreeSum(trees, base, np.ones(width), averaged=is_forest, strict=True)
 
-    def _head(self, link: Link, width: int) -> Head:
+    def _read_outputs(self, link: Link, width: int) -> Outputs:
         family = self._objective.partition(":")[0]
         is_classifier = isinstance(self.estimator, xgboost.XGBClassifier)
         if self._is_wrapper and not is_classifier and family != "multi":
-            return Head(width, IDENTITY if self._objective == "binary:logitraw" else link)
+            return Outputs(width, IDENTITY if self._objective == "binary:logitraw" else link)
         if family == "multi":
-            return Head.classifier([np.arange(width)], link)
+            return Outputs.classifier([np.arange(width)], link)
         if family == "binary" or is_classifier:
-            return Head.classifier([np.arange(2)] * width, link, paired=True)
-        return Head(width, link)
+            return Outputs.classifier([np.arange(2)] * width, link, is_binary_margin=True)
+        return Outputs(width, link)
 
     def categories(self, data: Any) -> dict[int, Categories]:
         dtypes = dict(enumerate(data.dtypes)) if self._encodings and isinstance(data, pd.DataFrame) else {}
@@ -132,22 +132,22 @@ class XGBoostAdapter(Adapter):
             data = with_category_dtypes(data, labels, self.names or range(data.shape[1]))
             data = data if labels or self.names else data.to_numpy()
         # For these two, predict gives class numbers or margins, not probabilities.
-        from_margin = self.head.classes is not None and self._objective in ("multi:softmax", "binary:logitraw")
+        from_margin = self.outputs.classes is not None and self._objective in ("multi:softmax", "binary:logitraw")
         # Only what is needed is passed, as a subclass may take nothing but X.
         options = {"validate_features": False} if self.names and sparse.issparse(data) else {}
         if not self._is_wrapper:
             types = None if labels else self._booster.feature_types
             matrix = xgboost.DMatrix(data, feature_types=types, enable_categorical=True)
             predicted = self._booster.predict(matrix, output_margin=from_margin, validate_features=False)
-        elif self.head.classes is None or from_margin or not hasattr(self.estimator, "predict_proba"):
+        elif self.outputs.classes is None or from_margin or not hasattr(self.estimator, "predict_proba"):
             predicted = self.estimator.predict(data, **options, **{"output_margin": True} if from_margin else {})
         else:
             predicted = self.estimator.predict_proba(data, **options)
-            predicted = predicted[:, 1] if self.head.paired and self.head.n_outputs == 1 else predicted
+            predicted = predicted[:, 1] if self.outputs.is_binary_margin and self.outputs.n_outputs == 1 else predicted
         columns = np.asarray(predicted, float).reshape(data.shape[0], -1)
         if from_margin:
-            return self.head.respond(columns)
-        return with_complements(columns) if self.head.paired else columns
+            return self.outputs.to_response(columns)
+        return with_complements(columns) if self.outputs.is_binary_margin else columns
 
 
 def _read_categories(encoding: dict[str, Any], dtype: Any) -> Categories:

@@ -24,7 +24,7 @@ class Router:
             numbers = np.array(mapped, float)
         else:
             numbers = self.categories.codes(pd.Series(mapped), self.column.name)
-        if self.column.sparse and self.adapter.gaps_are_missing:
+        if self.column.sparse and self.adapter.sparse_zeros_are_missing:
             numbers = np.where(numbers == 0, np.nan, numbers)
         numbers = self.adapter.as_compared(numbers[:, None].copy(), np.array([self.position]))[:, 0]
         right = numbers > self.tree.threshold[self.nodes, None]
@@ -54,7 +54,11 @@ class Router:
             return None
         value = 0.0 if np.isnan(self.adapter.missing_value) else self.adapter.missing_value
         compared = self.adapter.as_compared(np.array([[value]]), np.array([self.position]))
-        is_gap = self.column.sparse and self.adapter.gaps_are_missing and self.column.apply(np.array([value]))[0] == 0
+        is_gap = (
+            self.column.sparse
+            and self.adapter.sparse_zeros_are_missing
+            and self.column.apply(np.array([value]))[0] == 0
+        )
         return (value, self.goes_right(np.array([value]))[:, 0]) if is_gap or np.isnan(compared).all() else None
 
     def first_larger(self, values: np.ndarray, rises: bool) -> np.ndarray:

@@ -9,7 +9,7 @@ from matplotlib.axis import Axis
 from treeviz._plots.style.fonts import Font
 from treeviz._plots.style.ticks import number_axis
 from treeviz._text import number_format
-from treeviz._text.labels import Words
+from treeviz._text.labels import Labels
 
 _TAIL = 0.005
 _FAR = 0.6  # a tail is cut if it is longer than this share of the rest
@@ -71,7 +71,7 @@ class Span:
         within, missing_at = ((-np.inf, self.high), self.missing_at) if self.has_missing else (None, None)
         number_axis(axis, font, name=self.name, whole=self.whole, within=within, missing_at=missing_at)
 
-    def notes(self, words: Words, sample: np.ndarray, n_rows: int) -> list[str]:
+    def notes(self, words: Labels, sample: np.ndarray, n_rows: int) -> list[str]:
         """`sample` holds the feature's values in some of the `n_rows` rows."""
         n_beyond = int(np.sum(~self.holds(sample) & ~np.isnan(sample)))
         if not (self.is_cut and n_beyond):

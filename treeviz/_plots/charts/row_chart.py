@@ -140,7 +140,7 @@ class RowChart(Redrawn):
                     "offset points",
                     ha="right",
                     va="center_baseline",
-                    color=self.look.ink,
+                    color=self.look.text_color,
                     annotation_clip=False,
                     in_layout=False,
                     **own.literal,
@@ -155,7 +155,7 @@ class RowChart(Redrawn):
 
     def zero_line(self) -> None:
         # Bars make 0 an edge of the Axes, where half the line is clipped.
-        self.ax.axvline(0, color=self.look.ink, linewidth=1.2, zorder=2.5, snap=False)
+        self.ax.axvline(0, color=self.look.text_color, linewidth=1.2, zorder=2.5, snap=False)
 
 
 def commonest(counts: np.ndarray, n_kept: int) -> np.ndarray:
@@ -174,14 +174,14 @@ def refuse_shared_rows(ax: Axes | None) -> None:
 
 
 @dataclass(frozen=True)
-class Folding:
+class TopN:
     """Sorted items, of which those past the last row share it."""
 
     n_items: int
     top: int
 
     @classmethod
-    def of(cls, n_items: int, top: int | None, default: int) -> "Folding":
+    def of(cls, n_items: int, top: int | None, default: int) -> "TopN":
         # By default, a single item is not folded into a row that would hold it anyway.
         return cls(n_items, top or (n_items if n_items == default + 1 else default))
 

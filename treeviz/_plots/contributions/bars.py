@@ -7,12 +7,12 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Patch
 
 from treeviz._plots.charts.axis_range import widened
-from treeviz._plots.charts.row_chart import Folding, RowChart, Rows
+from treeviz._plots.charts.row_chart import RowChart, Rows, TopN
 from treeviz._plots.panel import Panel
-from treeviz._plots.style.style import Look
+from treeviz._plots.style.style import Style
 from treeviz._plots.style.ticks import number_axis, odds_axis
 from treeviz._text import number_format
-from treeviz._text.labels import Words, capital, row_name, value_in_words
+from treeviz._text.labels import Labels, capital, row_name, value_in_words
 from treeviz.compute import Contributions
 
 DEFAULT_TOP = 12
@@ -23,7 +23,7 @@ def method_name(result: Contributions) -> str:
     return "SHAP value" if result.method == "shap" else "path contribution"
 
 
-def contribution_label(result: Contributions, words: Words, prefix: str = "") -> str:
+def contribution_label(result: Contributions, words: Labels, prefix: str = "") -> str:
     link = "for" if result.method == "shap" else "to"
     return capital(f"{prefix}{method_name(result)} {link} {words.measure(result._targets, result._unit)}")
 
@@ -35,7 +35,7 @@ def _values_in_words(result: Contributions, order: np.ndarray) -> dict[int, str]
 
 
 def draw_waterfall(
-    result: Contributions, ax: Axes, look: Look, top: int | None, bar_kws: Any = None, names_row: bool = True
+    result: Contributions, ax: Axes, look: Style, top: int | None, bar_kws: Any = None, names_row: bool = True
 ) -> Panel:
     words, unit = look.words, result._unit
     if unit == "log-odds":
@@ -60,7 +60,7 @@ class _Waterfall(RowChart):
     fewest = 4
 
     def __init__(self, panel: Panel, result: Contributions, top: int | None, bar_kws: Any) -> None:
-        self.folding = Folding.of(len(result._features), top, DEFAULT_TOP)
+        self.folding = TopN.of(len(result._features), top, DEFAULT_TOP)
         super().__init__(panel, self.folding.most + 2)
         words = self.look.words
         order = np.argsort(-np.abs(result._values[0, 0]), kind="stable")
@@ -95,18 +95,18 @@ class _Waterfall(RowChart):
             self.ends[:1],
             [0],
             "o",
-            color=look.ink,
-            markerfacecolor=look.paper,
+            color=look.text_color,
+            markerfacecolor=look.axes_color,
             markersize=6,
             markeredgewidth=1.2,
             zorder=3,
         )
-        ax.plot(self.ends[1:], [n_rows - 1], "o", color=look.ink, markersize=6.5, zorder=3)
+        ax.plot(self.ends[1:], [n_rows - 1], "o", color=look.text_color, markersize=6.5, zorder=3)
         self.guides(n_rows)
         ax.update_datalim([(end, 0) for end in widened(levels.min(), levels.max())])
 
 
-def draw_bars(result: Contributions, ax: Axes, look: Look, top: int | None, aggregate: str, bar_kws: Any) -> Panel:
+def draw_bars(result: Contributions, ax: Axes, look: Style, top: int | None, aggregate: str, bar_kws: Any) -> Panel:
     n_rows, targets = len(result._index), result._targets
     values = (result._values[:, 0] if n_rows == 1 else result._totals[aggregate]).T
     prefix = "" if n_rows == 1 else {"mean_abs": "mean absolute ", "mean": "mean ", "sum": "summed "}[aggregate]
@@ -142,7 +142,7 @@ class _Bars(RowChart):
         signed: bool,
         bar_kws: Any,
     ) -> None:
-        self.folding = Folding.of(len(values), top, DEFAULT_TOP)
+        self.folding = TopN.of(len(values), top, DEFAULT_TOP)
         super().__init__(panel, self.folding.most)
         order, words = np.argsort(-np.abs(values).sum(axis=1), kind="stable"), self.look.words
         self.values, self.fills, self.signed, self.unit, self.bar_kws = (
@@ -168,7 +168,7 @@ class _Bars(RowChart):
             by_sign = self.signed and len(self.fills) == 1
             style = {
                 "color": [self.look.sign(each) for each in amounts] if by_sign else fill,
-                "edgecolor": self.look.paper,
+                "edgecolor": self.look.axes_color,
             }
             style["linewidth"] = 0.5 * (len(self.fills) > 1)
             self.ax.barh(range(n_rows), amounts, thickness, np.where(amounts < 0, downs, ups), **style | self.bar_kws)

@@ -9,12 +9,12 @@ from matplotlib.colors import LinearSegmentedColormap, to_rgba
 from matplotlib.lines import Line2D
 
 from treeviz._plots.charts.axis_range import Span, widened
-from treeviz._plots.charts.row_chart import Folding, RowChart, Rows, commonest, rarer_note
+from treeviz._plots.charts.row_chart import RowChart, Rows, TopN, commonest, rarer_note
 from treeviz._plots.contributions.bars import DEFAULT_TOP, contribution_label
 from treeviz._plots.header import dot
 from treeviz._plots.panel import Panel
 from treeviz._plots.style import colors
-from treeviz._plots.style.style import Look
+from treeviz._plots.style.style import Style
 from treeviz._plots.style.ticks import number_axis
 from treeviz._text import number_format
 from treeviz.compute import Contributions
@@ -56,7 +56,7 @@ def _scatter(ax: Axes, x: np.ndarray, y: np.ndarray, color: Any, n_rows: int, al
     ax.scatter(x, y, size, color=color, alpha=alpha, linewidths=0, rasterized=len(x) > 500, zorder=3)
 
 
-def draw_beeswarm(result: Contributions, ax: Axes, look: Look, top: int | None) -> Panel:
+def draw_beeswarm(result: Contributions, ax: Axes, look: Style, top: int | None) -> Panel:
     panel = Panel(ax, look, contribution_label(result, look.words))
     _Beeswarm(panel, result, top)
     number_axis(ax.xaxis, look.font, look.words.formatter(result._unit))
@@ -67,7 +67,7 @@ class _Beeswarm(RowChart):
     least_pitch = 1.4
 
     def __init__(self, panel: Panel, result: Contributions, top: int | None) -> None:
-        self.folding = Folding.of(len(result._features), top, DEFAULT_TOP)
+        self.folding = TopN.of(len(result._features), top, DEFAULT_TOP)
         super().__init__(panel, self.folding.most)
         look, rows = self.look, _sampled(result, panel)
         order = np.argsort(-result._totals["mean_abs"][0], kind="stable")
@@ -76,11 +76,11 @@ class _Beeswarm(RowChart):
         self.labels = [look.words.feature(name) for name in names]
         # Hues other than those for "down" and "up", which here are told by position.
         low, high = (look.series(0), look.series(1)) if look.palette else (look.series(0), look.series(4))
-        low, high = (low, high) if look.color is None else (colors.mix(look.color, look.paper, 0.7), look.color)
+        low, high = (low, high) if look.color is None else (colors.mix(look.color, look.axes_color, 0.7), look.color)
         self.scale = LinearSegmentedColormap.from_list(
             "values", [low, high] if look.palette or look.color else [low, look.series(3), high]
         )
-        self.unordered = colors.default_palette(3, look.paper)[2]
+        self.unordered = colors.default_palette(3, look.axes_color)[2]
         data = result._data.take(rows)
         self.kinds: set[str] = set()
         self.fills = [self._fills(data.of(name), len(rows)) for name in names]
@@ -122,7 +122,7 @@ class _Beeswarm(RowChart):
 
 
 def draw_dependence(
-    result: Contributions, ax: Axes, look: Look, position: int, top: int | None, trend: Any, line_kws: Any
+    result: Contributions, ax: Axes, look: Style, position: int, top: int | None, trend: Any, line_kws: Any
 ) -> Panel:
     name, label = result._features[position], contribution_label(result, look.words)
     color = look.target(result._targets[0], result._targets)
@@ -146,7 +146,7 @@ def draw_dependence(
     if trend is not None:
         all_x, all_y = pairs(sample_rows(len(result._index), _ROWS_FOR_TREND))
         at, fit = loess(all_x, all_y[:, None]) if trend == "loess" else polynomial(all_x, all_y, trend)
-        style = {"color": look.ink, "linewidth": 1.6, "zorder": 4} | line_kws
+        style = {"color": look.text_color, "linewidth": 1.6, "zorder": 4} | line_kws
         ax.add_artist(Line2D(at[span.holds(at)], fit.ravel()[span.holds(at)], **style))
         panel.header.entries = [
             (Line2D([], [], **style), "LOESS trend" if trend == "loess" else f"Degree {trend} trend")
@@ -169,7 +169,7 @@ class _Strips(RowChart):
         self.counts = np.bincount(self.codes)
         self.means = np.bincount(self.codes, self.amounts) / self.counts
         self.mean_style: dict[str, Any] = {"markersize": 9, "markeredgewidth": 1.8, "zorder": 4}
-        panel.header.entries = [(dot(self.look.ink, "|", **self.mean_style), "Mean")]
+        panel.header.entries = [(dot(self.look.text_color, "|", **self.mean_style), "Mean")]
 
     def _order(self, n_rows: int) -> np.ndarray:
         kept = commonest(self.counts, n_rows)
@@ -183,5 +183,5 @@ class _Strips(RowChart):
         groups = [self.amounts[self.codes == code] for code in order]
         places = [place + _swarm(x, low, high, thickness) for place, x in enumerate(groups)]
         _scatter(self.ax, np.concatenate(groups), np.concatenate(places), self.color, len(self.amounts), 0.55)
-        self.ax.plot(self.means[order], range(n_rows), "|", color=self.look.ink, **self.mean_style)
+        self.ax.plot(self.means[order], range(n_rows), "|", color=self.look.text_color, **self.mean_style)
         self.zero_line()

@@ -14,8 +14,8 @@ from treeviz._plots.arguments import axes_or_current, one_target, result_from
 from treeviz._plots.charts.row_chart import refuse_shared_rows
 from treeviz._plots.contributions.bars import draw_bars, draw_waterfall
 from treeviz._plots.contributions.dots import draw_beeswarm, draw_dependence, is_categorical
-from treeviz._plots.style.style import Look, checked_colors, checked_keywords
-from treeviz._text.labels import ValueFormat, Words
+from treeviz._plots.style.style import Style, checked_colors, checked_keywords
+from treeviz._text.labels import Labels, ValueFormat
 from treeviz.compute import Contributions
 from treeviz.compute._common import checks
 
@@ -82,7 +82,7 @@ def plot_contributions(
     >>> ax = plot_contributions(DecisionTreeRegressor().fit(X, [0, 1, 3, 4]), X, row=2)
     """
     arguments = dict(locals())
-    words = Words(feature_labels, class_labels, target_label, value_format)
+    words = Labels(feature_labels, class_labels, target_label, value_format)
     checks.one_of("kind", kind, (None, "waterfall", "bar", "beeswarm", "dependence"))
     checks.one_of("aggregate", aggregate, ("mean_abs", "mean", "sum"))
     if not (trend in ("loess", None) or (checks.is_integer(trend) and trend >= 1)):  # type: ignore[operator]
@@ -110,7 +110,7 @@ def plot_contributions(
         refuse_shared_rows(ax)
 
     ax = axes_or_current(ax)
-    look = Look.of(ax, words, color, palette)
+    look = Style.of(ax, words, color, palette)
     if kind == "waterfall":
         return draw_waterfall(result, ax, look, top, bar_kws).finish()
     if kind == "bar":

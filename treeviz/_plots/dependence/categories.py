@@ -10,7 +10,7 @@ from treeviz._plots.charts.row_chart import RowChart, Rows, commonest, rarer_not
 from treeviz._plots.dependence.one_way import BAND_NAME, Options, effect_label, mean_name, shown_targets, zero_notes
 from treeviz._plots.header import Entry, dot
 from treeviz._plots.panel import Panel
-from treeviz._plots.style.style import MARKERS, Look
+from treeviz._plots.style.style import MARKERS, Style
 from treeviz._plots.style.ticks import number_axis
 from treeviz._text import number_format
 from treeviz.compute import PartialDependence
@@ -18,7 +18,7 @@ from treeviz.compute import PartialDependence
 _DEFAULT_TOP = 30
 
 
-def draw_categories(result: PartialDependence, ax: Axes, look: Look, options: Options) -> Panel:
+def draw_categories(result: PartialDependence, ax: Axes, look: Style, options: Options) -> Panel:
     name = look.words.feature(result._grids[0].name)
     panel = Panel(ax, look, effect_label(result, look.words), name)
     _Dots(panel, result, options)
@@ -55,7 +55,7 @@ class _Dots(RowChart):
         if options.kind != "average":
             entries.append((dot(color, "|"), f"Each of {number_format.count(len(result._effects.curves), 'row')}"))
         if result._observed is not None and self.is_single:
-            entries.append((dot(look.ink, "D", markerfacecolor="none", markersize=4), "Observed mean"))
+            entries.append((dot(look.text_color, "D", markerfacecolor="none", markersize=4), "Observed mean"))
         panel.header.entries = entries[options.kind == "individual" and self.is_single :]
 
     def _order(self, n_rows: int) -> np.ndarray:
@@ -97,7 +97,7 @@ class _Dots(RowChart):
                 result._observed.by_point[order, 0],
                 places,
                 "D",
-                color=self.look.ink,
+                color=self.look.text_color,
                 markerfacecolor="none",
                 markersize=4,
                 markeredgewidth=0.8,

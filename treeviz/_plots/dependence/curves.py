@@ -14,7 +14,7 @@ from treeviz._plots.dependence.one_way import BAND_NAME, Options, effect_label, 
 from treeviz._plots.header import Entry, dot
 from treeviz._plots.panel import Panel
 from treeviz._plots.style import colors
-from treeviz._plots.style.style import DASHES, MARKERS, Look
+from treeviz._plots.style.style import DASHES, MARKERS, Style
 from treeviz._plots.style.ticks import number_axis
 from treeviz._text import number_format
 from treeviz.compute import PartialDependence
@@ -33,7 +33,7 @@ def _points_to_draw(points: np.ndarray, span: Span) -> np.ndarray:
     return np.union1d(evenly, inside[:: 2 * len(inside) // _MOST_POINTS])
 
 
-def draw_curves(result: PartialDependence, ax: Axes, look: Look, options: Options) -> Panel:
+def draw_curves(result: PartialDependence, ax: Axes, look: Style, options: Options) -> Panel:
     (grid,), targets = result._grids, result._targets
     panel = Panel(ax, look, look.words.feature(grid.name), effect_label(result, look.words))
     points, sample = grid.points.to_numpy(float), result._sample[0].to_numpy(float)
@@ -45,7 +45,7 @@ def draw_curves(result: PartialDependence, ax: Axes, look: Look, options: Option
         name = f"Each of {number_format.count(len(result._effects.curves), 'row')}"
         header.entries.append((Line2D([], [], color=color, linewidth=0.6), name))
     if options.smooth:
-        header.entries.append((Line2D([], [], color=look.ink, linewidth=1.1), "Smoothed (LOESS)"))
+        header.entries.append((Line2D([], [], color=look.text_color, linewidth=1.1), "Smoothed (LOESS)"))
     if result._observed is not None:
         heights.append(_add_observed(result, ax, look, span, shown, header.entries, header.notes))
     _add_strip(ax, span, sample, look)
@@ -99,8 +99,8 @@ def _add_target(
     if options.smooth:
         weights = np.maximum(result._counts[: len(points)], 1e-3)
         at, fit = loess(points, effects.average[effects.cell_of[: len(points)], position][:, None], weights)
-        ink = look.ink if is_alone else colors.mix(style["color"], look.ink, 0.4)
-        _add_trend(ax, span, at, fit, color=ink, linewidth=1.1, zorder=4)
+        text_color = look.text_color if is_alone else colors.mix(style["color"], look.text_color, 0.4)
+        _add_trend(ax, span, at, fit, color=text_color, linewidth=1.1, zorder=4)
     return np.concatenate(heights)
 
 
@@ -136,7 +136,7 @@ def _add_trend(ax: Axes, span: Span, x: np.ndarray, y: np.ndarray, **style: Any)
 def _add_observed(
     result: PartialDependence,
     ax: Axes,
-    look: Look,
+    look: Style,
     span: Span,
     shown: list[int],
     entries: list[Entry],
@@ -155,7 +155,7 @@ def _add_observed(
     supported = replace(span, low=max(span.low, ends[0]), high=min(span.high, ends[1]))
     heights = []
     for position in shown:
-        color = look.ink if len(targets) == 1 else look.target(targets[position], targets)
+        color = look.text_color if len(targets) == 1 else look.target(targets[position], targets)
         style = {"color": color, "linewidth": 1.1, "linestyle": (0, (3, 2)), "zorder": 2.5, "alpha": 0.85}
         heights.append(_add_trend(ax, supported, observed.trend_x, trend[:, [position]], **style))
     if len(targets) == 1:
@@ -175,11 +175,11 @@ def _add_observed(
         entries.append((dot(look.grey, str(marks["marker"]), markersize=marks["markersize"] + 1), "Observed"))
         notes += [f"Dots: a sample of {len(x):,} of {result._n_rows:,} rows"] * (len(x) < result._n_rows)
         notes += ["The most extreme observed values are off the scale"] * bool(np.isfinite([low, high]).any())
-    entries.append((Line2D([], [], **style | {"color": look.ink}), "Observed trend"))
+    entries.append((Line2D([], [], **style | {"color": look.text_color}), "Observed trend"))
     return np.concatenate(heights)
 
 
-def _add_strip(ax: Axes, span: Span, sample: np.ndarray, look: Look) -> None:
+def _add_strip(ax: Axes, span: Span, sample: np.ndarray, look: Style) -> None:
     """A low histogram along the bottom."""
     values = sample[span.holds(sample)]
     distinct, counts = np.unique(values, return_counts=True)

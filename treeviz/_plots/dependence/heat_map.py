@@ -17,7 +17,7 @@ from treeviz._plots.header import Beside
 from treeviz._plots.panel import Panel
 from treeviz._plots.style import colors
 from treeviz._plots.style.fonts import Font
-from treeviz._plots.style.style import Look
+from treeviz._plots.style.style import Style
 from treeviz._plots.style.ticks import number_axis, round_ticks
 from treeviz._text import number_format
 from treeviz.compute import PartialDependence
@@ -59,7 +59,9 @@ def _numeric_side(grid: Grid, span: Span) -> _Side:
     return _Side(np.r_[points, -1, len(numbers)], np.r_[edges, span.missing_at + np.array([-0.05, 0.05]) * span.length])
 
 
-def draw_heat_map(result: PartialDependence, ax: Axes, look: Look, top: int | None, colormap: Colormap | None) -> Panel:
+def draw_heat_map(
+    result: PartialDependence, ax: Axes, look: Style, top: int | None, colormap: Colormap | None
+) -> Panel:
     # Category names read best down the side.
     order = [1, 0] if result._grids[0].is_categorical and not result._grids[1].is_categorical else [0, 1]
     names = [look.words.feature(result._grids[k].name) for k in order]
@@ -160,7 +162,7 @@ class _HeatMap(Redrawn):
         # Many small patches are empty by chance, so the neighbours count too.
         has_rows = maximum_filter(has_rows, [3 if position in self.spans else 1 for position in range(2)])
         fills = self.scale.to_rgba(self.values[np.ix_(x_points, y_points)])
-        faded = fills + _FADE * (np.array(to_rgba(self.look.paper)) - fills)
+        faded = fills + _FADE * (np.array(to_rgba(self.look.axes_color)) - fills)
         fills = np.where(has_rows[np.ix_(x_patches, y_patches)][..., None], fills, faded)
         fills[(x_points < 0)[:, None] | (y_points < 0)] = 0
         self.ax.pcolormesh(x_edges, y_edges, fills.swapaxes(0, 1), rasterized=True, linewidth=0)

@@ -7,7 +7,7 @@ import numpy as np
 
 from treeviz._plots.panel import Panel
 from treeviz._text import number_format
-from treeviz._text.labels import Words, capital
+from treeviz._text.labels import Labels, capital
 from treeviz.compute import PartialDependence
 
 BAND_NAME = "80% of those predictions"
@@ -22,7 +22,7 @@ class Options:
     line_kws: dict[str, Any] = field(default_factory=dict)
 
 
-def effect_label(result: PartialDependence, words: Words) -> str:
+def effect_label(result: PartialDependence, words: Labels) -> str:
     measure = words.measure(result._targets, result._unit)
     if result.method == "ale":
         return f"Local effect (ALE) on {measure}"

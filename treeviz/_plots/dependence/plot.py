@@ -14,8 +14,8 @@ from treeviz._plots.dependence.curves import draw_curves
 from treeviz._plots.dependence.heat_map import draw_heat_map, read_colormap
 from treeviz._plots.dependence.one_way import Options
 from treeviz._plots.panel import Panel
-from treeviz._plots.style.style import Look, checked_colors, checked_keywords
-from treeviz._text.labels import ValueFormat, Words
+from treeviz._plots.style.style import Style, checked_colors, checked_keywords
+from treeviz._text.labels import Labels, ValueFormat
 from treeviz.compute import PartialDependence
 from treeviz.compute._common import checks
 
@@ -85,7 +85,7 @@ def plot_pdp(
     >>> ax = plot_pdp(DecisionTreeRegressor().fit(X, [0, 1, 3, 4]), X, 0)
     """
     arguments = dict(locals())
-    words = Words(feature_labels, class_labels, target_label, value_format)
+    words = Labels(feature_labels, class_labels, target_label, value_format)
     checks.one_of("kind", kind, ("average", "individual", "both"))
     options = Options(kind, smooth, top, checked_keywords("line_kws", line_kws, Line2D([], [])))
     result = result_from(model_or_result, PartialDependence, compute.pdp, arguments, ("feature", "target"))
@@ -108,10 +108,10 @@ def plot_pdp(
     if any(each.is_categorical for each in result._grids):
         refuse_shared_rows(ax)
     ax = axes_or_current(ax)
-    return draw_pdp(result, ax, Look.of(ax, words, color, palette), options, colormap).finish()
+    return draw_pdp(result, ax, Style.of(ax, words, color, palette), options, colormap).finish()
 
 
-def draw_pdp(result: PartialDependence, ax: Axes, look: Look, options: Options, colormap: Any = None) -> Panel:
+def draw_pdp(result: PartialDependence, ax: Axes, look: Style, options: Options, colormap: Any = None) -> Panel:
     if len(result._grids) == 2:
         return draw_heat_map(result, ax, look, options.top, colormap)
     return (draw_categories if result._grids[0].is_categorical else draw_curves)(result, ax, look, options)

@@ -10,7 +10,7 @@ from matplotlib.patches import Patch
 from treeviz._plots.charts.row_chart import RowChart, Rows
 from treeviz._plots.intervals.ranges import statements
 from treeviz._plots.panel import Panel
-from treeviz._plots.style.style import Look
+from treeviz._plots.style.style import Style
 from treeviz._plots.style.ticks import number_axis, percent_tick
 from treeviz._text import number_format
 from treeviz.compute import Intervals
@@ -33,7 +33,7 @@ def _bins(predicted: np.ndarray, n_bins: int) -> np.ndarray:
     return np.asarray((np.cumsum(np.bincount(bins) > 0) - 1)[bins])
 
 
-def draw_coverage(result: Intervals, ax: Axes, look: Look, line_kws: Any = None) -> Panel:
+def draw_coverage(result: Intervals, ax: Axes, look: Style, line_kws: Any = None) -> Panel:
     target = result._targets[0]
     color = look.main if target.class_position is None else look.target(target, [target])
     style = {"color": color, "marker": "o", "markersize": 5.5, "linestyle": "none", "zorder": 3} | (line_kws or {})
@@ -83,7 +83,7 @@ def _rough(value: float) -> float:
     return float(f"{value:.3g}")
 
 
-def _draw_reliability(result: Intervals, ax: Axes, look: Look, style: Any, reference: Any) -> Panel:
+def _draw_reliability(result: Intervals, ax: Axes, look: Style, style: Any, reference: Any) -> Panel:
     assert result._true is not None
     predicted, words = result._predicted[:, 0], look.words
     panel = Panel(

@@ -11,8 +11,8 @@ from treeviz._plots.arguments import axes_or_current, one_target, result_from
 from treeviz._plots.charts.row_chart import refuse_shared_rows
 from treeviz._plots.intervals.coverage import draw_coverage
 from treeviz._plots.intervals.ranges import MOST_LABELLED_ROWS, draw_ranges
-from treeviz._plots.style.style import Look, checked_colors, checked_keywords
-from treeviz._text.labels import ValueFormat, Words
+from treeviz._plots.style.style import Style, checked_colors, checked_keywords
+from treeviz._text.labels import Labels, ValueFormat
 from treeviz.compute import Intervals
 from treeviz.compute._common import checks
 
@@ -74,7 +74,7 @@ def plot_intervals(
     >>> ax = plot_intervals(model, [[3.5], [20.5]], train=(X, y))
     """
     arguments = dict(locals())
-    words = Words(None, class_labels, target_label, value_format)
+    words = Labels(None, class_labels, target_label, value_format)
     checks.one_of("kind", kind, ("intervals", "coverage"))
     line_kws = checked_keywords("line_kws", line_kws, Line2D([], []))
     result = result_from(model_or_result, Intervals, compute.intervals, arguments, ("target",))
@@ -88,4 +88,4 @@ def plot_intervals(
         refuse_shared_rows(ax)
     ax = axes_or_current(ax)
     draw = draw_coverage if kind == "coverage" else draw_ranges
-    return draw(result, ax, Look.of(ax, words, color, palette), line_kws).finish()
+    return draw(result, ax, Style.of(ax, words, color, palette), line_kws).finish()

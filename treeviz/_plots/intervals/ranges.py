@@ -11,7 +11,7 @@ from treeviz._plots.charts.axis_range import widened
 from treeviz._plots.charts.row_chart import RowChart, Rows
 from treeviz._plots.header import Entry, dot
 from treeviz._plots.panel import Panel
-from treeviz._plots.style.style import Look
+from treeviz._plots.style.style import Style
 from treeviz._plots.style.ticks import number_axis
 from treeviz._text import number_format
 from treeviz._text.labels import capital, row_name
@@ -43,12 +43,12 @@ def statements(result: Intervals) -> list[str]:
 
 
 def _true_marks(
-    result: Intervals, rows: np.ndarray, look: Look, size: float
+    result: Intervals, rows: np.ndarray, look: Style, size: float
 ) -> list[tuple[np.ndarray, dict[str, Any], str]]:
     """The rows in each group of true values, its style and its name."""
     if result._true is None:
         return []
-    plain = {"color": look.ink, "linestyle": "none", "zorder": 4}
+    plain = {"color": look.text_color, "linestyle": "none", "zorder": 4}
     if (covered := result._covered) is None:
         return [
             (
@@ -68,7 +68,7 @@ def _true_marks(
     return [(inside, hit, "True, inside"), (~inside, miss, "True, outside")]
 
 
-def draw_ranges(result: Intervals, ax: Axes, look: Look, line_kws: Any = None) -> Panel:
+def draw_ranges(result: Intervals, ax: Axes, look: Style, line_kws: Any = None) -> Panel:
     target, n_rows = result._targets[0], len(result._index)
     is_class = target.class_position is not None
     color = look.target(target, [target]) if is_class else look.main

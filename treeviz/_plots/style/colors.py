@@ -34,17 +34,17 @@ def contrast(first: Any, second: Any) -> float:
     return max(levels) / min(levels)
 
 
-def legible(ink: Any, paper: Any) -> Any:
+def legible(text_color: Any, axes_color: Any) -> Any:
     """The ink if it can be read on the paper, else black or white."""
-    if contrast(ink, paper) >= _LEAST_CONTRAST:
-        return ink
-    return max(("black", "white"), key=lambda other: contrast(other, paper))
+    if contrast(text_color, axes_color) >= _LEAST_CONTRAST:
+        return text_color
+    return max(("black", "white"), key=lambda other: contrast(other, axes_color))
 
 
-def default_palette(n_colors: int, paper: Any) -> list[RGB]:
+def default_palette(n_colors: int, axes_color: Any) -> list[RGB]:
     if n_colors > len(CLASSES):
         return read_palette("husl", n_colors, ())
-    is_dark = luminance(paper) < 0.2
+    is_dark = luminance(axes_color) < 0.2
     return [mix(color, "white", max(0.0, 0.4 - 2 * luminance(color)) * is_dark) for color in CLASSES[:n_colors]]
 
 

@@ -15,47 +15,47 @@ from matplotlib.patches import Patch
 from treeviz._models.outputs import Target
 from treeviz._plots.style import colors
 from treeviz._plots.style.fonts import Font
-from treeviz._text.labels import Words
+from treeviz._text.labels import Labels
 
 MARKERS = "osD^vP<>Xph*"
 DASHES = ("-", (0, (4, 1.5)), (0, (1, 1.2)), (0, (5, 1.2, 1, 1.2)))
 
 
 @dataclass(frozen=True)
-class Look:
-    words: Words
+class Style:
+    words: Labels
     font: Font
-    ink: Any
-    paper: Any  # inside the Axes
+    text_color: Any
+    axes_color: Any  # inside the Axes
     page: Any  # around it
     color: Any = None
     palette: Sequence[Any] | None = None
     keeps_size: bool = False  # the font is not made smaller in a small Axes
 
     @classmethod
-    def of(cls, ax: Axes, words: Words, color: Any = None, palette: Sequence[Any] | None = None) -> "Look":
+    def of(cls, ax: Axes, words: Labels, color: Any = None, palette: Sequence[Any] | None = None) -> "Style":
         page = _opaque([ax.figure.get_facecolor(), ax.figure.figure.get_facecolor()])  # type: ignore[union-attr]
-        paper = _opaque([ax.get_facecolor(), page])
+        axes_color = _opaque([ax.get_facecolor(), page])
         size = FontProperties(size=rcParams["ytick.labelsize"]).get_size_in_points()
         font = Font(tuple(rcParams["font.family"]), size).sized(size)
-        return cls(words, font, colors.legible(rcParams["text.color"], page), paper, page, color, palette)
+        return cls(words, font, colors.legible(rcParams["text.color"], page), axes_color, page, color, palette)
 
-    def on_page(self) -> "Look":
+    def on_page(self) -> "Style":
         """For an Axes whose own background is not drawn."""
-        return replace(self, paper=self.page)
+        return replace(self, axes_color=self.page)
 
     @property
     def muted(self) -> Any:
         """For notes: quieter than the ink, yet still easy to read."""
-        quieter = colors.mix(self.ink, self.page, 0.27)
-        return quieter if colors.contrast(quieter, self.page) >= 5 else self.ink
+        quieter = colors.mix(self.text_color, self.page, 0.27)
+        return quieter if colors.contrast(quieter, self.page) >= 5 else self.text_color
 
     @property
     def grey(self) -> Any:
-        return colors.mix(self.ink, self.paper, 0.55)
+        return colors.mix(self.text_color, self.axes_color, 0.55)
 
     def series(self, position: int, n_series: int = 1) -> Any:
-        palette = self.palette or colors.default_palette(max(n_series, len(colors.CLASSES)), self.paper)
+        palette = self.palette or colors.default_palette(max(n_series, len(colors.CLASSES)), self.axes_color)
         return palette[position % len(palette)]
 
     @property

@@ -27,7 +27,7 @@ def percent_tick(share: float) -> str:
     return f"{round(100 * share, 8) + 0:.10g}%".replace("-", "−")
 
 
-class Numbers(Formatter):
+class NumberFormatter(Formatter):
     def __init__(self, formatter: Callable[[float], str] | None, name: Hashable, missing_at: float | None) -> None:
         self.formatter, self.name, self.missing_at = formatter, name, missing_at
 
@@ -80,7 +80,7 @@ def round_ticks(low: float, high: float, whole: bool = False) -> Iterator[np.nda
     yield from (ticks[:1] for ticks in reversed(sets) if len(ticks))
 
 
-class Fitted(Locator):
+class LabelAwareLocator(Locator):
     """Tries ever sparser ticks until their labels neither crowd nor repeat."""
 
     overhang = 8.0  # points that a label may reach past the Axes' end
@@ -116,7 +116,7 @@ class Fitted(Locator):
         return lone + extra
 
 
-class FittedOdds(Fitted):
+class FittedOdds(LabelAwareLocator):
     def candidates(self, low: float, high: float) -> Iterator[np.ndarray]:
         ends = (1 + np.tanh(np.array([low, high]) / 2)) / 2
         ladders = [np.unique(np.r_[half, 1 - np.array(half)]) for half in _PROBABILITIES]
@@ -136,8 +136,8 @@ def number_axis(
     within: Range | None = None,
     missing_at: float | None = None,
 ) -> None:
-    axis.set_major_locator(Fitted(font, whole, within, missing_at))
-    axis.set_major_formatter(Numbers(formatter, name, missing_at))
+    axis.set_major_locator(LabelAwareLocator(font, whole, within, missing_at))
+    axis.set_major_formatter(NumberFormatter(formatter, name, missing_at))
 
 
 def odds_axis(axis: Axis, font: Font) -> None:

@@ -135,7 +135,7 @@ class TreeArtist(Artist):
             corners += [(there, arrival - stub), (there, arrival)]
             yield self._edge([point(*corner) for corner in corners], child.node, parent.role == "skip", cards.font.size)
             if label := cards[child].label:
-                style = {"color": self.describer.look.ink, "ha": "center", "va": "center"} | cards[
+                style = {"color": self.describer.look.text_color, "ha": "center", "va": "center"} | cards[
                     child
                 ].label_font.literal
                 yield Text(*point(there, (end + arrival - stub) / 2), label, **style)
@@ -168,7 +168,7 @@ class TreeArtist(Artist):
                 ],
             ),
             fill=False,
-            edgecolor=look.ink if on_path else colors.mix(look.ink, look.paper, 0.68),
+            edgecolor=look.text_color if on_path else colors.mix(look.text_color, look.axes_color, 0.68),
             linewidth=1.4 if is_skipped else max(0.6 + 0.62 * em * share, 1.6 * on_path),
             linestyle=(0, (1, 1)) if is_skipped else "-",
             capstyle="butt",
@@ -179,21 +179,23 @@ class TreeArtist(Artist):
         width, height = card.size
         x, y = centre[0] - width / 2, centre[1] - height / 2
         on_path, has_data = slot.node in describer.path, slot.role == "split" and card.chart[0] > 0
-        fill = look.paper if has_data or slot.role == "skip" else fill
+        fill = look.axes_color if has_data or slot.role == "skip" else fill
         yield FancyBboxPatch(
             (x, y),
             width,
             height,
             f"round,pad=0,rounding_size={0.15 * card.pad if slot.role == 'leaf' else card.pad}",
             facecolor=fill,
-            edgecolor=look.ink if on_path else colors.mix(look.ink, look.paper, 0.68 if has_data else 0.45),
+            edgecolor=look.text_color
+            if on_path
+            else colors.mix(look.text_color, look.axes_color, 0.68 if has_data else 0.45),
             linewidth=1.4 if on_path else 0.7,
             linestyle=(0, (3, 2)) if slot.role in ("closed", "skip") else "-",
         )
-        top, ink = y + height - 0.65 * card.pad, colors.legible(look.ink, fill)
+        top, text_color = y + height - 0.65 * card.pad, colors.legible(look.text_color, fill)
         for text, font in card.lines:
             yield Text(
-                centre[0], top - font.height(text) / 2, text, color=ink, ha="center", va="center", **font.literal
+                centre[0], top - font.height(text) / 2, text, color=text_color, ha="center", va="center", **font.literal
             )
             top -= font.height(text)
         yield from self._chart(

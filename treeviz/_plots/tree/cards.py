@@ -8,7 +8,7 @@ import numpy as np
 
 from treeviz._plots.style import colors
 from treeviz._plots.style.fonts import Font
-from treeviz._plots.style.style import Look
+from treeviz._plots.style.style import Style
 from treeviz._plots.tree.layout import Slot
 from treeviz._text import number_format
 from treeviz._text.labels import value_in_words
@@ -44,7 +44,7 @@ class Card:
 class Describer:
     """The words and fills of the nodes, which do not depend on the room."""
 
-    def __init__(self, graph: TreeGraph, look: Look, impurity: bool) -> None:
+    def __init__(self, graph: TreeGraph, look: Style, impurity: bool) -> None:
         self.graph, self.look, self.impurity = graph, look, impurity
         self.path = graph._path
         self.n_leaves = graph._shape.summed_upward(np.ones(len(graph._n), np.int64))
@@ -118,7 +118,7 @@ class Describer:
             hues, strengths = [look.sign(value) for value in values], np.abs(values) / (np.abs(values).max() or 1)
         else:
             hues, strengths = [self.class_colors[0]] * len(nodes), (values - values.min()) / (np.ptp(values) or 1)
-        return [colors.mix(look.paper, hue, 0.07 + 0.53 * each) for hue, each in zip(hues, strengths, strict=True)]
+        return [colors.mix(look.axes_color, hue, 0.07 + 0.53 * each) for hue, each in zip(hues, strengths, strict=True)]
 
 
 class Cards:

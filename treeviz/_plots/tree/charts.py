@@ -30,7 +30,7 @@ def class_bar(describer: Describer, node: int, box: Box) -> list[Artist]:
     shares = describer.graph._values[node] * width
     present = np.flatnonzero(shares > 0)
     lefts, fills = (x + np.cumsum(shares) - shares)[present], [describer.class_colors[k] for k in present]
-    return [_bars(lefts, y, shares[present], 0.7 * height, fills, edge=describer.look.paper)]
+    return [_bars(lefts, y, shares[present], 0.7 * height, fills, edge=describer.look.axes_color)]
 
 
 class RowCharts:
@@ -70,22 +70,22 @@ class RowCharts:
         if not len(members):
             return []
         height = float(self._heights(self.y[members].mean(), box))
-        return [Line2D([start, end], [height, height], color=self.look.ink, linewidth=1, solid_capstyle="butt")]
+        return [Line2D([start, end], [height, height], color=self.look.text_color, linewidth=1, solid_capstyle="butt")]
 
     def leaf(self, node: int, box: Box) -> list[Artist]:
         if self.classes:
             return []
         members, (x, y, width, height) = self._members(node), box
         jitter = np.random.default_rng(0).uniform(0.2, 0.8, len(members))
-        paper = _bars(x, y, width, height, [self.look.paper])
+        axes_color = _bars(x, y, width, height, [self.look.axes_color])
         return [
-            paper,
+            axes_color,
             self._dots(x + width * jitter, self._heights(self.y[members], box)),
             *self._mean(members, x, x + width, box),
         ]
 
     def split(self, node: int, box: Box, font: Font) -> list[Artist]:
-        graph, ink = self.graph, self.look.ink
+        graph, text_color = self.graph, self.look.text_color
         splits, entry = graph._splits_at(node)
         members = self._members(node)
         column = self.rows.values[graph._split_of[node, 0]]
@@ -121,15 +121,15 @@ class RowCharts:
                 members[~smaller], x + width * cut, x + width, box
             )
         parts.append(
-            Line2D([x + width * cut] * 2, [y, y + height], color=ink, linewidth=0.9, linestyle=(0, (2.5, 1.5)))
+            Line2D([x + width * cut] * 2, [y, y + height], color=text_color, linewidth=0.9, linestyle=(0, (2.5, 1.5)))
         )
         if marked is not None and np.isfinite(marked):
             tip = x + width * marked
             parts.append(
                 Polygon(
                     [(tip, y + 5), (tip - 3, y - 1), (tip + 3, y - 1)],
-                    facecolor=ink,
-                    edgecolor=self.look.paper,
+                    facecolor=text_color,
+                    edgecolor=self.look.axes_color,
                     linewidth=0.5,
                 )
             )

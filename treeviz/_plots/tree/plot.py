@@ -12,11 +12,11 @@ from treeviz import compute
 from treeviz._plots.arguments import axes_or_current, result_from
 from treeviz._plots.panel import Content, Panel
 from treeviz._plots.style.fonts import Font
-from treeviz._plots.style.style import Look, checked_colors
+from treeviz._plots.style.style import Style, checked_colors
 from treeviz._plots.tree.artist import TreeArtist, TreeOptions
 from treeviz._plots.tree.cards import Describer
 from treeviz._text import number_format
-from treeviz._text.labels import ValueFormat, Words, row_name
+from treeviz._text.labels import Labels, ValueFormat, row_name
 from treeviz.compute import TreeGraph
 from treeviz.compute._common import checks
 
@@ -82,7 +82,7 @@ def plot_tree_graph(
     >>> ax = plot_tree_graph(model, feature_names=["age"])
     """
     arguments = dict(locals())
-    words = Words(feature_labels, class_labels, target_label, value_format)
+    words = Labels(feature_labels, class_labels, target_label, value_format)
     checks.one_of("orientation", orientation, ("vertical", "horizontal"))
     checks.one_of("splits", splits, ("text", "data"))
     if max_depth is not None:
@@ -100,11 +100,11 @@ def plot_tree_graph(
     )
     ax = axes_or_current(ax)
     options = TreeOptions(max_depth, orientation == "horizontal", splits == "data", bool(impurity))
-    panel = draw_tree(graph, ax, Look.of(ax, words, color, palette), options)
+    panel = draw_tree(graph, ax, Style.of(ax, words, color, palette), options)
     return panel.finish()
 
 
-def draw_tree(graph: TreeGraph, ax: Axes, look: Look, options: TreeOptions) -> Panel:
+def draw_tree(graph: TreeGraph, ax: Axes, look: Style, options: TreeOptions) -> Panel:
     ax.set_axis_off()
     panel = Panel(ax, look)
     describer = Describer(graph, look.on_page(), options.impurity)

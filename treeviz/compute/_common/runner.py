@@ -127,7 +127,7 @@ class Runner:
 
         chunks = self.map_rows(len(table), make_task, row_cost=ensemble.row_cost, row_numbers=bound.width)
         sums = np.concatenate([part for _, part in chunks])
-        return sums if raw else bound.head.respond(sums)
+        return sums if raw else bound.outputs.to_response(sums)
 
 
 def slices(length: int, size: int) -> list[slice]:

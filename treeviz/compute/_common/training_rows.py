@@ -126,9 +126,9 @@ def _explains_values(
 ) -> bool:
     if bound.adapter.is_constrained:
         return True
-    has_means = bound.prepared.require_trees("This")[0].criterion in _MEAN_CRITERIA and bound.head.link.is_identity
+    has_means = bound.prepared.require_trees("This")[0].criterion in _MEAN_CRITERIA and bound.outputs.link.is_identity
     is_leaf, ensemble = tree.left < 0, bound.ensemble
-    values = bound.head.respond(ensemble.base + ensemble.scale_of_one(ensemble.n_trees) * tree.value[is_leaf])
+    values = bound.outputs.to_response(ensemble.base + ensemble.scale_of_one(ensemble.n_trees) * tree.value[is_leaf])
     slack = 1e-6 * np.ptp(truth) + 1e-7 * np.abs(truth).max()
     mass = np.bincount(nodes, times, len(is_leaf))[is_leaf]
     if has_means and not is_blurred and np.allclose(mass, tree.cover[is_leaf]):
@@ -153,7 +153,7 @@ def _node_sizes(tree: Tree) -> np.ndarray:
     return np.asarray(tree.cover if tree.n_rows is None else tree.n_rows, float)
 
 
-def recognise(bound: Bound, table: Table, runner: Runner) -> str | None:
+def detect_training_rows(bound: Bound, table: Table, runner: Runner) -> str | None:
     """What to call the rows if the model saw them in fitting. None is no proof that it did not."""
     if bound.prepared.trees is None or not bound.prepared.trees.trees:
         return None

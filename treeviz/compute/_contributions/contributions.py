@@ -170,7 +170,7 @@ def contributions(
     runner = Runner(n_jobs, progress)
     bound = bind(model, X, None, feature_names, n_jobs)
     require_contributions(bound, method)
-    targets, weights = bound.head.choose(target), checks.weights(sample_weight, bound.table)
+    targets, weights = bound.outputs.choose(target), checks.weights(sample_weight, bound.table)
     table, index = chosen_rows(bound, row)
     if row is not None:
         weights = None
@@ -181,8 +181,8 @@ def contributions(
     values = np.empty((len(targets), len(table), len(names)))
     for rows, part, bases in explain(bound, table, method, targets, players, len(names), runner):  # noqa: B007
         values[:, rows] = part
-    link, responses = bound.head.link, None
-    if not link.is_identity and bound.head.has_response:
+    link, responses = bound.outputs.link, None
+    if not link.is_identity and bound.outputs.has_response:
         responses = _responses(bound, table, runner)[[each.column for each in targets]]
     scale, data = "response" if link.is_identity else "raw", _feature_values(bound, table)
     return Contributions(method, scale, values, bases, names, index, targets, data, link.unit, responses, weights)
@@ -236,7 +236,7 @@ def _responses(bound: Bound, table: Table, runner: Runner) -> np.ndarray:
         base = bound.ensemble.expected()
     else:
         base = bound.adapter.own_shap(bound.inputs(table.take([0])))[0, -1]
-    return np.vstack([bound.head.respond(base[None]), runner.predict(bound, table)]).T
+    return np.vstack([bound.outputs.to_response(base[None]), runner.predict(bound, table)]).T
 
 
 def _feature_values(bound: Bound, table: Table) -> FeatureValues:

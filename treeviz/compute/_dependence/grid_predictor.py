@@ -11,7 +11,7 @@ from treeviz._kernels import counts, dependence
 from treeviz._kernels.dependence import Axis
 from treeviz._kernels.ensemble import Ensemble
 from treeviz._models.bound import Bound
-from treeviz._models.outputs import Head, Target
+from treeviz._models.outputs import Outputs, Target
 from treeviz.compute._common.runner import FIXED_PARTS, Runner, Task, rows_per_chunk, slices
 from treeviz.compute._dependence.grid import Grid, set_features
 
@@ -22,34 +22,34 @@ _STACKED_ROWS = 100_000
 
 
 @dataclass(frozen=True)
-class Effects:
+class GridPredictions:
     """Grid points that the model cannot tell apart share a cell."""
 
     average: np.ndarray  # (cells, targets)
     curves: np.ndarray  # (sampled rows, cells, targets)
     cell_of: np.ndarray
 
-    def centered(self) -> "Effects":
+    def centered(self) -> "GridPredictions":
         first = self.cell_of[0]
         return replace(self, average=self.average - self.average[first], curves=self.curves - self.curves[:, [first]])
 
 
 @dataclass(frozen=True)
-class Reading:
+class OutputTransform:
     """Turns the raw outputs of some trees into the chosen targets."""
 
-    head: Head
+    outputs: Outputs
     columns: list[int]
     signs: np.ndarray | None  # None where the link is applied
 
     def __call__(self, raw: np.ndarray) -> np.ndarray:
         if self.signs is None:
-            return self.head.respond(raw)[..., self.columns]
+            return self.outputs.to_response(raw)[..., self.columns]
         return np.asarray(raw[..., self.columns] * self.signs)
 
 
 @dataclass(frozen=True)
-class Sweep:
+class GridPredictor:
     bound: Bound
     runner: Runner
     features: list[int]
@@ -73,20 +73,23 @@ class Sweep:
             return predicted[:, [target.column for target in self.targets]]
         return predicted[:, [target.raw_column for target in self.targets]] * [target.sign for target in self.targets]
 
-    def partial(self, grids: list[Grid], curve_rows: np.ndarray) -> Effects:
+    def partial(self, grids: list[Grid], curve_rows: np.ndarray) -> GridPredictions:
         for feature, grid in zip(self.features, grids, strict=True):
             if grid.has_missing and not self.bound.table.column(feature).isna().any():  # the model may refuse it
                 self.bound.verify(set_features(self.bound.table, np.zeros(1, int), [feature], [grid.index[-1:]]))
         if self.slots is None:
             return self._by_tables(grids, curve_rows)
-        is_additive = self.is_raw or self.bound.head.link.is_identity
+        is_additive = self.is_raw or self.bound.outputs.link.is_identity
         if is_additive:
             outputs = sorted({target.raw_column for target in self.targets})
             ensemble = self.bound.ensemble.with_outputs(outputs)
             columns = [outputs.index(target.raw_column) for target in self.targets]
-            reading = Reading(self.bound.head, columns, np.array([target.sign for target in self.targets]))
+            reading = OutputTransform(self.bound.outputs, columns, np.array([target.sign for target in self.targets]))
         else:
-            ensemble, reading = self.bound.ensemble, Reading(self.bound.head, [t.column for t in self.targets], None)
+            ensemble, reading = (
+                self.bound.ensemble,
+                OutputTransform(self.bound.outputs, [t.column for t in self.targets], None),
+            )
         axes, cell_of = [], np.zeros(1, np.int64)
         for feature, grid, slots in zip(self.features, grids, self.slots, strict=True):
             axis, own_cells = self._axis(feature, grid, slots, merge=not is_additive or len(grid) > _MERGED_ABOVE)
@@ -106,7 +109,7 @@ class Sweep:
             row_numbers=self.bound.width + n_cells * ensemble.n_outputs,
         ):
             curves[rows] = part
-        return Effects(average, curves, cell_of)
+        return GridPredictions(average, curves, cell_of)
 
     def _axis(self, feature: int, grid: Grid, slots: np.ndarray, merge: bool) -> tuple[Axis, np.ndarray]:
         """What the steps make of each grid value, and the cell that it falls in."""
@@ -138,7 +141,7 @@ class Sweep:
         table = self.bound.table
         blocks = slices(len(table), min(_ROWS_TOGETHER, rows_per_chunk(self.bound.width)))
         n_parts = int(np.clip(blocks[0].stop * ensemble.row_cost // _STEPS_PER_TASK, 1, FIXED_PARTS))
-        if self.weights is None and counts.pays(ensemble, blocks[0].stop):
+        if self.weights is None and counts.bitmask_is_faster(ensemble, blocks[0].stop):
             n_parts = 1  # all trees share the tests
         parts = [ensemble.with_trees(slice(first, None, n_parts)) for first in range(n_parts)]
         total = np.zeros(1)
@@ -152,7 +155,9 @@ class Sweep:
                 advance(1)
         return np.asarray(ensemble.base + ensemble.scale * total / self._row_weights.sum())
 
-    def _mean_of_curves(self, ensemble: Ensemble, axes: list[Axis], reading: Reading, n_cells: int) -> np.ndarray:
+    def _mean_of_curves(
+        self, ensemble: Ensemble, axes: list[Axis], reading: OutputTransform, n_cells: int
+    ) -> np.ndarray:
         """Under a link function the mean cannot be taken leaf by leaf."""
 
         def make_task(rows: slice) -> Task:
@@ -168,7 +173,7 @@ class Sweep:
         )
         return np.asarray(sum(part for _, part in chunks) / self._row_weights.sum())
 
-    def _by_tables(self, grids: list[Grid], curve_rows: np.ndarray) -> Effects:
+    def _by_tables(self, grids: list[Grid], curve_rows: np.ndarray) -> GridPredictions:
         table, shape = self.bound.table, [len(grid) for grid in grids]
         n_points = int(np.prod(shape))
         average, curves = (
@@ -185,9 +190,9 @@ class Sweep:
                 average[batch] = np.average(predicted, axis=1, weights=self._row_weights)
                 curves[:, batch] = predicted[:, curve_rows].swapaxes(0, 1)
                 advance(batch.stop - batch.start)
-        return Effects(average, curves, np.arange(n_points))
+        return GridPredictions(average, curves, np.arange(n_points))
 
-    def accumulated(self, grid: Grid, values: pd.Series) -> Effects:
+    def accumulated(self, grid: Grid, values: pd.Series) -> GridPredictions:
         """Accumulated local effects: each row is moved only across its own interval of the grid."""
         points, numbers = grid.points.to_numpy(float), values.to_numpy(float)
         if not len(points):
@@ -211,14 +216,14 @@ class Sweep:
             for target, change in enumerate((high - low).T):
                 effect[1:, target] = np.cumsum(np.bincount(upper, weights * change, len(points))[1:] / mass)
                 effect[:, target] -= np.average(np.interp(numbers[rows], points, effect[:, target]), weights=weights)
-        return Effects(effect, np.empty((0, *effect.shape)), np.arange(len(points)))
+        return GridPredictions(effect, np.empty((0, *effect.shape)), np.arange(len(points)))
 
 
-def _read_curves(ensemble: Ensemble, matrix: np.ndarray, axes: list[Axis], reading: Reading) -> np.ndarray:
+def _read_curves(ensemble: Ensemble, matrix: np.ndarray, axes: list[Axis], reading: OutputTransform) -> np.ndarray:
     return reading(dependence.curves(ensemble, np.ascontiguousarray(matrix.T), axes))
 
 
 def _sum_curves(
-    ensemble: Ensemble, matrix: np.ndarray, axes: list[Axis], reading: Reading, weights: np.ndarray
+    ensemble: Ensemble, matrix: np.ndarray, axes: list[Axis], reading: OutputTransform, weights: np.ndarray
 ) -> np.ndarray:
     return np.asarray(np.einsum("r,rct->ct", weights, _read_curves(ensemble, matrix, axes, reading)))

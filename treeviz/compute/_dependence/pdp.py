@@ -18,7 +18,7 @@ from treeviz.compute._common.result import Result, index_with_targets, target_po
 from treeviz.compute._common.runner import Runner, sample_rows
 from treeviz.compute._common.smoothing import loess
 from treeviz.compute._dependence.grid import Grid, make_grid
-from treeviz.compute._dependence.grid_predictor import Effects, Sweep
+from treeviz.compute._dependence.grid_predictor import GridPredictions, GridPredictor
 
 _TWO_WAY_POINTS = 50
 _SLOW_POINTS = 100  # where every point costs a pass through the model
@@ -49,7 +49,7 @@ class PartialDependence(Result):
     method: str
     scale: str
     _grids: list[Grid]
-    _effects: Effects
+    _effects: GridPredictions
     _counts: np.ndarray
     _curve_index: pd.Index
     _targets: list[Target]
@@ -172,23 +172,25 @@ def pdp(
             raise ValueError("grid= and grid_resolution= both set the grid; pass one of them")
     runner = Runner(n_jobs, progress)
     bound = bind(model, X, y, feature_names, n_jobs)
-    features, targets = _features(bound, feature), bound.head.choose(target)
+    features, targets = _features(bound, feature), bound.outputs.choose(target)
     if scale == "raw":
         bound.prepared.require_trees("A margin", "Pass scale='response'.")
     else:
         bound.require_response("scale='response'", "pass scale='raw'")
-    is_raw = scale == "raw" and not bound.head.link.is_identity
+    is_raw = scale == "raw" and not bound.outputs.link.is_identity
     weights = checks.weights(sample_weight, bound.table)
-    truth = None if bound.y is None else bound.head.truth(bound.y)[:, [each.column for each in targets]]
-    sweep = Sweep(bound, runner, features, targets, is_raw, weights)
+    truth = None if bound.y is None else bound.outputs.truth(bound.y)[:, [each.column for each in targets]]
+    grid_predictor = GridPredictor(bound, runner, features, targets, is_raw, weights)
     values = [bound.values(each) for each in features]
-    grids = _grids(sweep, values, method, grid, grid_resolution)
+    grids = _grids(grid_predictor, values, method, grid, grid_resolution)
 
     rows = _curve_rows(len(bound.table), 0 if method == "ale" else n_curves, weights, seed)
     n_points = int(np.prod([len(each) for each in grids]))
     remedy = "lower grid_resolution or n_curves" if grid is None else "pass a shorter grid= or lower n_curves"
     checks.memory(n_points * len(targets) * (len(rows) + 4), max_memory, remedy)
-    effects = sweep.accumulated(grids[0], values[0]) if method == "ale" else sweep.partial(grids, rows)
+    effects = (
+        grid_predictor.accumulated(grids[0], values[0]) if method == "ale" else grid_predictor.partial(grids, rows)
+    )
     if centered:
         truth = None if truth is None else truth - effects.average[effects.cell_of[0]]
         effects = effects.centered()
@@ -209,7 +211,7 @@ def pdp(
         [each.iloc[sampled].copy() for each in values],
         len(bound.table),
         bool(centered),
-        bound.head.link.unit if is_raw else "",
+        bound.outputs.link.unit if is_raw else "",
         observed,
     )
 
@@ -227,19 +229,24 @@ def _features(bound: Bound, feature: Any) -> list[int]:
     return features
 
 
-def _grids(sweep: Sweep, values: list[pd.Series], method: str, given: Any, resolution: int | None) -> list[Grid]:
+def _grids(
+    grid_predictor: GridPredictor, values: list[pd.Series], method: str, given: Any, resolution: int | None
+) -> list[Grid]:
     is_two_way = len(values) == 2
     if method == "ale" and (is_two_way or values[0].dtype == "category"):
         raise ValueError("method='ale' needs one numeric feature; for categories or two features pass method='pdp'")
     if given is not None and is_two_way and not (hasattr(given, "__len__") and len(given) == 2):
         raise ValueError("for two features, grid must be a pair of lists, one for each")
     if resolution is None:
-        slow = None if sweep.slots is not None else _SLOW_POINTS
+        slow = None if grid_predictor.slots is not None else _SLOW_POINTS
         resolution = _ALE_POINTS if method == "ale" else _TWO_WAY_POINTS if is_two_way else slow
-    if method == "ale" and sweep.weights is not None:  # every interval of the grid must hold some weight
-        values = [values[0][sweep.weights > 0]]
+    if method == "ale" and grid_predictor.weights is not None:  # every interval of the grid must hold some weight
+        values = [values[0][grid_predictor.weights > 0]]
     each_given = [None] * len(values) if given is None else list(given) if is_two_way else [given]
-    grids = [make_grid(sweep.bound, *each, resolution) for each in zip(sweep.features, values, each_given, strict=True)]
+    grids = [
+        make_grid(grid_predictor.bound, *each, resolution)
+        for each in zip(grid_predictor.features, values, each_given, strict=True)
+    ]
     return [replace(grids[0], has_missing=False)] if method == "ale" else grids
 
 

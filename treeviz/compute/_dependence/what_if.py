@@ -57,7 +57,7 @@ def what_if(
     runner = Runner(n_jobs, progress)
     bound = bind(model, X, None, feature_names, n_jobs)
     bound.require_response("what_if", "use pdp with scale='raw'")
-    targets, position = bound.head.choose(target), find_feature(bound.names, feature)
+    targets, position = bound.outputs.choose(target), find_feature(bound.names, feature)
     wanted = read_values(bound, position, bound.values(position), values, "values")
     table, labels = chosen_rows(bound, row)
     n_pairs = len(table) * len(wanted)

@@ -16,7 +16,7 @@ from treeviz.compute._common import checks
 from treeviz.compute._common.loading import bind
 from treeviz.compute._common.result import Result
 from treeviz.compute._common.runner import Runner
-from treeviz.compute._common.training_rows import recognise, verified_bags
+from treeviz.compute._common.training_rows import detect_training_rows, verified_bags
 from treeviz.compute._contributions.contributions import explain, require_contributions
 from treeviz.compute._importances.impurity import impurity_importance
 from treeviz.compute._importances.permutation import Shuffler, shuffles
@@ -58,7 +58,8 @@ class Importances(Result):
     def _summary(self) -> str:
         leaders = ", ".join(map(str, self._frame.index[:3]))
         seen = f", on {self._seen_rows}" if self._seen_rows else ""
-        return f"{' and '.join(self._methods)} of {number_format.count(len(self._frame), 'feature')}{seen}; first {leaders}"
+        features = number_format.count(len(self._frame), "feature")
+        return f"{' and '.join(self._methods)} of {features}{seen}; first {leaders}"
 
 
 def importances(
@@ -118,7 +119,7 @@ def importances(
     runner = Runner(n_jobs, progress)
     bound = bind(model, X, y, feature_names, n_jobs, needs_rows=False)
     methods = _methods(bound, method)
-    targets = bound.head.choose(target)
+    targets = bound.outputs.choose(target)
     group_of = _read_groups(bound, groups)
     shuffling = [name for name in methods if name in ("permutation", "oob")]
     if scoring is not None and not shuffling:
@@ -156,9 +157,9 @@ def importances(
         None if raw_impurity is None else _in_order(raw_impurity, frame.index),
         _loss=loss,
         _is_gain=raw_impurity is not None and bound.prepared.require_trees("This")[0].criterion is None,
-        _seen_rows=recognise(bound, bound.table, runner) if "permutation" in methods else None,
+        _seen_rows=detect_training_rows(bound, bound.table, runner) if "permutation" in methods else None,
         _targets=targets,
-        _unit=bound.head.link.unit,
+        _unit=bound.outputs.link.unit,
     )
 
 
@@ -179,7 +180,7 @@ def has_impurity(bound: Bound) -> bool:
 
 
 def can_permute(bound: Bound) -> bool:
-    return bound.head.has_response and (bound.y is not None or (bound.has_rows and bound.head.kind == "anomaly"))
+    return bound.outputs.has_response and (bound.y is not None or (bound.has_rows and bound.outputs.kind == "anomaly"))
 
 
 def _methods(bound: Bound, method: Any) -> list[str]:
@@ -252,8 +253,8 @@ def _permute(
     runner: Runner,
 ) -> tuple[pd.DataFrame, str]:
     """The repeats, and the name of what they measure."""
-    is_unsupervised = bound.head.kind == "anomaly"
-    truth = runner.predict(bound, bound.table) if is_unsupervised or bound.y is None else bound.head.truth(bound.y)
+    is_unsupervised = bound.outputs.kind == "anomaly"
+    truth = runner.predict(bound, bound.table) if is_unsupervised or bound.y is None else bound.outputs.truth(bound.y)
     counted = walk.ALL_TREES
     if method == "oob":
         bags = verified_bags(bound, bound.table, truth, runner, "X", "use method='permutation' on held-out rows")

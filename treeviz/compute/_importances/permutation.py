@@ -10,7 +10,7 @@ import numpy as np
 from treeviz._kernels.ensemble import Ensemble
 from treeviz._kernels.permutation import shuffled_predictions
 from treeviz._models.bound import Bound
-from treeviz._models.outputs import Head
+from treeviz._models.outputs import Outputs
 from treeviz.compute._common.runner import Runner, Task, mask_for, slices
 from treeviz.compute._importances.scoring import Scorer, SquaredLoss
 
@@ -51,7 +51,7 @@ class Shuffler:
         return rises
 
     def _chunks(self, slots: Sequence[np.ndarray], finish: Any, extra: Any) -> Any:
-        """Runs `finish(head, raw, shuffled raw, extra(rows))` on every chunk."""
+        """Runs `finish(outputs, raw, shuffled raw, extra(rows))` on every chunk."""
         bound, ensemble, n_versions = self.bound, self.bound.ensemble, len(self.orders) + 1
         groups = np.full(len(ensemble.columns), len(slots), np.uint32)
         for group, own in enumerate(slots):
@@ -62,14 +62,14 @@ class Shuffler:
             versions = bound.matrix(bound.table.take(wanted)).reshape(n_versions, rows.stop - rows.start, -1)
             counted = mask_for(self.counted, rows)
             return partial(
-                _shuffle_chunk, ensemble, versions, groups, len(slots), counted, finish, bound.head, extra(rows)
+                _shuffle_chunk, ensemble, versions, groups, len(slots), counted, finish, bound.outputs, extra(rows)
             )
 
         return self.runner.map_rows(
             len(bound.table),
             make_task,
             row_cost=ensemble.row_cost * n_versions * _DETOUR_COST,
-            row_numbers=n_versions * (bound.width + 2 * len(slots) * len(bound.head.targets)),
+            row_numbers=n_versions * (bound.width + 2 * len(slots) * len(bound.outputs.targets)),
             summed=True,
         )
 
@@ -78,7 +78,7 @@ class Shuffler:
 
     def _score_falls(self, slots: Sequence[np.ndarray], scorer: Scorer) -> np.ndarray:
         """A scorer needs all rows at once, so the groups take turns."""
-        shape = (len(self.bound.table), len(self.bound.head.targets))
+        shape = (len(self.bound.table), len(self.bound.outputs.targets))
         baseline = scorer.loss(self.runner.predict(self.bound, self.bound.table, counted=self.counted))
         falls = []
         for batch in slices(len(slots), max(1, _NUMBERS_FOR_SCORER // (len(self.orders) * shape[0] * shape[1]))):
@@ -110,15 +110,15 @@ def _shuffle_chunk(
     n_groups: int,
     counted: np.ndarray,
     finish: Any,
-    head: Head,
+    outputs: Outputs,
     extra: Any,
 ) -> Any:
-    return finish(head, *shuffled_predictions(ensemble, versions, groups, n_groups, counted), extra)
+    return finish(outputs, *shuffled_predictions(ensemble, versions, groups, n_groups, counted), extra)
 
 
-def _added_loss(head: Head, raw: np.ndarray, shuffled: np.ndarray, loss: SquaredLoss) -> np.ndarray:
-    return loss.rise(head.respond(raw), head.respond(shuffled))
+def _added_loss(outputs: Outputs, raw: np.ndarray, shuffled: np.ndarray, loss: SquaredLoss) -> np.ndarray:
+    return loss.rise(outputs.to_response(raw), outputs.to_response(shuffled))
 
 
-def _responses(head: Head, raw: np.ndarray, shuffled: np.ndarray, nothing: None) -> np.ndarray:
-    return head.respond(shuffled)
+def _responses(outputs: Outputs, raw: np.ndarray, shuffled: np.ndarray, nothing: None) -> np.ndarray:
+    return outputs.to_response(shuffled)

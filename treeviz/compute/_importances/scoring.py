@@ -24,13 +24,13 @@ class SquaredLoss:
 
     @classmethod
     def of(cls, bound: Bound, truth: np.ndarray, target: Target | None, weights: np.ndarray | None) -> "SquaredLoss":
-        head = bound.head
+        outputs = bound.outputs
         columns = np.zeros(truth.shape[1])
-        for each in head.targets if target is None else [target]:
-            is_one_of_two = head.classes is not None and len(head.classes[each.output]) == 2
-            columns[each.column] = 1.0 if target is not None else (0.5 if is_one_of_two else 1.0) / head.n_outputs
+        for each in outputs.targets if target is None else [target]:
+            is_one_of_two = outputs.classes is not None and len(outputs.classes[each.output]) == 2
+            columns[each.column] = 1.0 if target is not None else (0.5 if is_one_of_two else 1.0) / outputs.n_outputs
         rows = np.ones(len(truth)) if weights is None else weights
-        name = "Brier score" if head.classes is not None else "squared error"
+        name = "Brier score" if outputs.classes is not None else "squared error"
         return cls(truth, rows / rows.sum(), columns, f"Rise in {name}")
 
     def of_rows(self, rows: slice) -> "SquaredLoss":
@@ -70,7 +70,7 @@ class Scorer:
                 "target= cannot narrow a scoring function that takes the whole model; leave one of them out"
             )
 
-        classes = bound.head.classes
+        classes = bound.outputs.classes
         if target is None:
             self._y = replay(classes).predict(truth)
         elif classes is None:
@@ -84,7 +84,7 @@ class Scorer:
     def loss(self, predicted: np.ndarray) -> float:
         if self._target is not None:
             predicted = predicted[:, [self._target.column]]
-            if self._bound.head.classes is not None:
+            if self._bound.outputs.classes is not None:
                 predicted = np.hstack([1 - predicted, predicted])
         return -self._score(self._replay, predicted[self._rows])
 

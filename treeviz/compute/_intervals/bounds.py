@@ -16,7 +16,7 @@ from treeviz._kernels.ensemble import Ensemble
 from treeviz._kernels.isotonic import fits_with_positive
 from treeviz._kernels.quantiles import LeafMembers
 from treeviz._models.bound import Bound
-from treeviz._models.outputs import Head
+from treeviz._models.outputs import Outputs
 from treeviz._models.prepared import Prepared
 from treeviz.compute._common.runner import Runner, Task, mask_for, rows_per_chunk, slices
 from treeviz.compute._common.training_rows import Bags, verified_bags
@@ -29,7 +29,7 @@ _HELPER_DRAWS = 20_000
 
 
 @dataclass(frozen=True)
-class Known:
+class CalibrationSet:
     """Rows with true values. With bags, they are predicted by only the trees that did not see them."""
 
     table: Table
@@ -40,11 +40,11 @@ class Known:
     @classmethod
     def of(
         cls, bound: Bound, table: Table, truth: np.ndarray, columns: list[int], bags: Bags | None, runner: Runner
-    ) -> "Known":
+    ) -> "CalibrationSet":
         if bags is None:
             predicted = runner.predict(bound, table)
         else:
-            predicted = bound.head.respond(walk.raw_output(bound.ensemble, bags.leaves, ~bags.in_bag))
+            predicted = bound.outputs.to_response(walk.raw_output(bound.ensemble, bags.leaves, ~bags.in_bag))
         return cls(table, truth[:, columns], predicted[:, columns], bags)
 
     @property
@@ -68,7 +68,7 @@ def spread_of_trees(bound: Bound, columns: list[int], level: float, runner: Runn
     ensemble, table = bound.ensemble, bound.table
 
     def make_task(rows: slice) -> Task:
-        return partial(_percentiles, ensemble, bound.matrix(table.take(rows)), bound.head, columns, level)
+        return partial(_percentiles, ensemble, bound.matrix(table.take(rows)), bound.outputs, columns, level)
 
     row_numbers = bound.width + 3 * ensemble.n_trees * ensemble.values.shape[1]
     chunks = runner.map_rows(len(table), make_task, row_cost=2 * ensemble.row_cost, row_numbers=row_numbers)
@@ -76,16 +76,18 @@ def spread_of_trees(bound: Bound, columns: list[int], level: float, runner: Runn
     return lower, upper
 
 
-def _percentiles(ensemble: Ensemble, matrix: np.ndarray, head: Head, columns: list[int], level: float) -> np.ndarray:
+def _percentiles(
+    ensemble: Ensemble, matrix: np.ndarray, outputs: Outputs, columns: list[int], level: float
+) -> np.ndarray:
     by_output = ensemble.with_trees(np.argsort(ensemble.outputs, kind="stable"))
     values = ensemble.values[walk.leaves(by_output, matrix)]
     if values.shape[2] != ensemble.n_outputs:  # one tree per output stands for one member of the forest
         values = values.reshape(ensemble.n_outputs, -1, len(matrix)).transpose(1, 2, 0)
-    predictions = head.respond(ensemble.base + ensemble.scale_of_one(len(values)) * values)[..., columns]
+    predictions = outputs.to_response(ensemble.base + ensemble.scale_of_one(len(values)) * values)[..., columns]
     return np.quantile(predictions, [(1 - level) / 2, (1 + level) / 2], axis=0)
 
 
-def split(predicted: np.ndarray, known: Known, level: float) -> Bounds:
+def split(predicted: np.ndarray, known: CalibrationSet, level: float) -> Bounds:
     rank = conformal_rank(len(known.truth), level, "calibration rows")
     half_width = np.partition(np.abs(known.truth - known.predicted), rank, axis=0)[rank]
     return predicted - half_width, predicted + half_width
@@ -94,7 +96,7 @@ def split(predicted: np.ndarray, known: Known, level: float) -> Bounds:
 class OutOfBag:
     """A quantile forest on the model's own leaves, widened until it holds the level out of bag."""
 
-    def __init__(self, bound: Bound, known: Known, columns: list[int], level: float, runner: Runner) -> None:
+    def __init__(self, bound: Bound, known: CalibrationSet, columns: list[int], level: float, runner: Runner) -> None:
         assert known.bags is not None
         self._bound, self._columns, self._runner, self._levels = bound, columns, runner, (1 - level, level)
         bags, usable = known.bags, known.usable
@@ -127,7 +129,7 @@ class OutOfBag:
         def make_task(rows: slice) -> Task:
             matrix = bound.matrix(table.take(rows))
             return partial(
-                _with_predictions, bound.ensemble, matrix, bound.head, self._columns, self._members, self._levels
+                _with_predictions, bound.ensemble, matrix, bound.outputs, self._columns, self._members, self._levels
             )
 
         predicted, low, high = self._over_rows(len(table), make_task)
@@ -145,13 +147,13 @@ def _quantiles(
 def _with_predictions(
     ensemble: Ensemble,
     matrix: np.ndarray,
-    head: Head,
+    outputs: Outputs,
     columns: list[int],
     members: list[LeafMembers],
     levels: tuple[float, float],
 ) -> np.ndarray:
     leaves = walk.leaves(ensemble, matrix)
-    predicted = head.respond(walk.raw_output(ensemble, leaves))[:, columns]
+    predicted = outputs.to_response(walk.raw_output(ensemble, leaves))[:, columns]
     return np.concatenate([predicted[None], _quantiles(members, leaves, walk.ALL_TREES, levels)])
 
 
@@ -160,7 +162,9 @@ def _including(low: np.ndarray, high: np.ndarray, point: np.ndarray | float) -> 
     return np.fmin(low, point), np.fmax(high, point)
 
 
-def adaptive(bound: Bound, predicted: np.ndarray, known: Known, level: float, seed: int, runner: Runner) -> Bounds:
+def adaptive(
+    bound: Bound, predicted: np.ndarray, known: CalibrationSet, level: float, seed: int, runner: Runner
+) -> Bounds:
     """`OutOfBag` on a helper forest that is fitted to the calibration residuals."""
     from sklearn.ensemble import RandomForestRegressor
 
@@ -178,7 +182,7 @@ def adaptive(bound: Bound, predicted: np.ndarray, known: Known, level: float, se
         helper = Bound(Prepared(forest, runner.n_threads), own)
         bags = verified_bags(helper, helper.table, residuals / unit, runner, "calibration=", "use method='split'")
         calibrated = OutOfBag(
-            helper, Known.of(helper, helper.table, residuals / unit, [0], bags, runner), [0], level, runner
+            helper, CalibrationSet.of(helper, helper.table, residuals / unit, [0], bags, runner), [0], level, runner
         )
         for rows in slices(len(predicted), 8 * rows_per_chunk(bound.width)):
             _, low, high = calibrated(read_table(features.of(bound.table.take(rows), predicted[rows, target])))
@@ -213,7 +217,7 @@ class _HelperFeatures:
         return np.array(ranks, np.float32).T
 
 
-def venn_abers(predicted: np.ndarray, known: Known) -> Bounds:
+def venn_abers(predicted: np.ndarray, known: CalibrationSet) -> Bounds:
     """For each class against the rest: the isotonic fit if the new row were negative, and if it were positive."""
     lower, upper = np.empty_like(predicted), np.empty_like(predicted)
     for target in range(predicted.shape[1]):

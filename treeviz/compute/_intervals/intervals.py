@@ -16,7 +16,7 @@ from treeviz.compute._common import checks
 from treeviz.compute._common.loading import bind
 from treeviz.compute._common.result import Result, index_with_targets, target_positions
 from treeviz.compute._common.runner import Runner
-from treeviz.compute._common.training_rows import TRAINING_ROWS, recognise, verified_bags
+from treeviz.compute._common.training_rows import TRAINING_ROWS, detect_training_rows, verified_bags
 from treeviz.compute._intervals import bounds
 
 _METHODS = ("trees", "oob", "split", "adaptive", "venn-abers")
@@ -151,15 +151,15 @@ def intervals(
     runner = Runner(n_jobs, progress)
     bound = bind(model, X, y, feature_names, n_jobs)
     bound.require_response("An interval", "fit the model with a built-in objective")
-    targets, table = bound.head.choose(target), bound.table
+    targets, table = bound.outputs.choose(target), bound.table
     columns = [each.column for each in targets]
     checks.memory(7 * len(table) * len(targets), max_memory, "pass fewer rows of X or one target=")
-    true = None if bound.y is None else bound.head.truth(bound.y)[:, columns]
+    true = None if bound.y is None else bound.outputs.truth(bound.y)[:, columns]
     source = _source(bound, method, train, calibration)
     known = None if source is None else bound.other_rows(train if source == "train" else calibration, f"{source}=")
     method = method or _best_method(bound, source, known)
 
-    seen = None if true is None else recognise(bound, table, runner)
+    seen = None if true is None else detect_training_rows(bound, table, runner)
     is_leaky = False
     if known is None:
         predicted = runner.predict(bound, table)[:, columns]
@@ -168,11 +168,11 @@ def intervals(
         other, truth = known
         instead = "pass held-out rows as calibration="
         bags = verified_bags(bound, other, truth, runner, "train=", instead) if source == "train" else None
-        own = bounds.Known.of(bound, other, truth, columns, bags, runner)
+        own = bounds.CalibrationSet.of(bound, other, truth, columns, bags, runner)
         predicted, lower, upper = _calibrated(bound, method, own, columns, level, seed, runner)
         if true is not None and seen is None and _are_same_rows(table, true, own):
             seen = TRAINING_ROWS if source == "train" else "calibration rows"
-        is_leaky = source == "calibration" and recognise(bound, other, runner) is not None
+        is_leaky = source == "calibration" and detect_training_rows(bound, other, runner) is not None
     if is_leaky:
         warnings.warn(
             "calibration= holds rows that the model was fitted on, so the bounds are too narrow; "
@@ -184,7 +184,7 @@ def intervals(
 
 
 def _calibrated(
-    bound: Bound, method: str, known: bounds.Known, columns: list[int], level: float, seed: int, runner: Runner
+    bound: Bound, method: str, known: bounds.CalibrationSet, columns: list[int], level: float, seed: int, runner: Runner
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The predictions, and the lower and upper bounds."""
     if method == "oob":
@@ -204,7 +204,7 @@ def has_spread(bound: Bound) -> bool:
 
 def _source(bound: Bound, method: str | None, train: Any, calibration: Any) -> str | None:
     """Which argument's rows the method calibrates on."""
-    is_classifier = bound.head.classes is not None
+    is_classifier = bound.outputs.classes is not None
     name = bound.prepared.name
     if method in ("oob", "split", "adaptive") and is_classifier:
         raise ValueError(
@@ -235,14 +235,14 @@ def _source(bound: Bound, method: str | None, train: Any, calibration: Any) -> s
 def _best_method(bound: Bound, source: str | None, known: tuple[Table, np.ndarray] | None) -> str:
     if known is None:
         return "trees"
-    if bound.head.classes is not None:
+    if bound.outputs.classes is not None:
         return "venn-abers"
     if source == "train":
         return "oob"
     return "adaptive" if len(known[0]) >= _ROWS_FOR_ADAPTIVE else "split"
 
 
-def _are_same_rows(table: Table, true: np.ndarray, known: bounds.Known) -> bool:
+def _are_same_rows(table: Table, true: np.ndarray, known: bounds.CalibrationSet) -> bool:
     if not np.array_equal(true, known.truth) or table.is_sparse != known.table.is_sparse:
         return False
     if table.is_sparse:

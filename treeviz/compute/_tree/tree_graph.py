@@ -216,7 +216,7 @@ def tree_graph(
         bound.verify(bound.table.take([checks.position("row", row, len(bound.table), "rows")]))
     elif bound.has_rows and len(bound.table) == 1:
         row = 0
-    targets = bound.head.choose(target)
+    targets = bound.outputs.choose(target)
     is_shared = ensemble.values.shape[1] == ensemble.n_outputs  # every tree serves every output
     candidates = np.flatnonzero(is_shared | (ensemble.outputs == targets[0].raw_column))
     if not len(candidates):
@@ -230,7 +230,7 @@ def tree_graph(
 
     packed = pack_with_origin(bound, [source])
     shape = Shape.of(packed)
-    all_targets = [each for each in bound.head.targets if is_shared or each.raw_column == source.output]
+    all_targets = [each for each in bound.outputs.targets if is_shared or each.raw_column == source.output]
     values, unit = _node_values(bound, packed.values[: len(shape.ids)], all_targets, len(candidates))
     columns, splits, split_of = _read_all_splits(bound, source, shape)
     rows = _rows_in_tree(bound, packed, columns, splits, seed, runner) if bound.has_rows else None
@@ -285,12 +285,12 @@ def _distances(forest: Ensemble, matrix: np.ndarray) -> np.ndarray:
 def _node_values(bound: Bound, stored: np.ndarray, targets: list[Target], n_trees: int) -> tuple[np.ndarray, str]:
     """A forest's tree gives a whole prediction; a booster's gives what it adds to the raw output."""
     summed, ensemble = bound.prepared.require_trees("A tree")
-    head = bound.head
-    if summed.averaged and stored.shape[1] == ensemble.n_outputs and head.kind != "anomaly" and head.has_response:
-        return head.respond(ensemble.base + ensemble.scale_of_one(n_trees) * stored), ""
+    outputs = bound.outputs
+    if summed.averaged and stored.shape[1] == ensemble.n_outputs and outputs.kind != "anomaly" and outputs.has_response:
+        return outputs.to_response(ensemble.base + ensemble.scale_of_one(n_trees) * stored), ""
     columns = [target.raw_column if stored.shape[1] > 1 else 0 for target in targets]
     scale = ensemble.scale_of_one(n_trees) if summed.averaged else ensemble.scale
-    return stored[:, columns] * [target.sign * scale[target.raw_column] for target in targets], head.link.unit
+    return stored[:, columns] * [target.sign * scale[target.raw_column] for target in targets], outputs.link.unit
 
 
 def _read_all_splits(bound: Bound, source: Tree, shape: Shape) -> tuple[list[int], list[Splits], np.ndarray]:
@@ -312,7 +312,7 @@ def _rows_in_tree(
     table = bound.table
     leaves = find_leaves(bound, table, packed, runner)[0].astype(np.int64)
     sample = sample_rows(len(table), _SAMPLED_ROWS, seed)
-    truth = None if bound.y is None or bound.head.kind == "anomaly" else bound.head.truth(bound.y)[sample]
+    truth = None if bound.y is None or bound.outputs.kind == "anomaly" else bound.outputs.truth(bound.y)[sample]
     owners = [
         bound.lineage[k].owner if bound.lineage[k].is_users and bound.lineage[k].name == s.feature else None
         for k, s in zip(columns, splits, strict=True)
@@ -320,4 +320,4 @@ def _rows_in_tree(
     own_values = {owner: bound.values(owner).copy() for owner in set(owners) if owner is not None}
     made = bound.step_outputs(table, [k for k, owner in zip(columns, owners, strict=True) if owner is None])
     values = [made.get(k) if owner is None else own_values[owner] for k, owner in zip(columns, owners, strict=True)]
-    return RowsInTree(leaves, table.index, values, sample, truth, bound.head.targets)
+    return RowsInTree(leaves, table.index, values, sample, truth, bound.outputs.targets)
