@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from treeviz._data.table import as_numbers, listing
+from treeviz._models.quantities import Quantity, Unit
 
 
 @dataclass(frozen=True)
@@ -16,7 +17,7 @@ class Link:
     """Maps raw outputs, on the last axis, to predictions. `unit` is what readers call the raw scale."""
 
     function: Callable[[np.ndarray], np.ndarray] | None = None
-    unit: str = ""
+    unit: Unit = Unit.RESPONSE
 
     def __call__(self, raw: np.ndarray) -> np.ndarray:
         return raw if self.function is None else self.function(raw)
@@ -46,16 +47,16 @@ def logit(probability: Any) -> np.ndarray:
 
 
 def sigmoid(factor: float = 1.0) -> Link:
-    return Link(partial(_sigmoid, factor=factor), "log-odds" if factor == 1 else "margin")
+    return Link(partial(_sigmoid, factor=factor), Unit.LOG_ODDS if factor == 1 else Unit.MARGIN)
 
 
 def softmax(factor: float = 1.0) -> Link:
-    return Link(partial(_softmax, factor=factor), "margin")
+    return Link(partial(_softmax, factor=factor), Unit.MARGIN)
 
 
 IDENTITY = Link()
-EXP = Link(np.exp, "log")
-UNKNOWN = Link(np.positive, "margin")  # a custom objective: only its margins can be shown
+EXP = Link(np.exp, Unit.LOG)
+UNKNOWN = Link(np.positive, Unit.MARGIN)  # a custom objective: only its margins can be shown
 
 
 @dataclass(frozen=True)
@@ -67,12 +68,13 @@ class Target:
     output: int
     raw_column: int
     sign: int = 1  # -1 where the trees add up the other class's log-odds
-    kind: str = "value"  # or "probability", "share" (of rows given the class), "anomaly"
+    quantity: Quantity = Quantity.VALUE
     label: Hashable = None
     class_position: int | None = None
     output_name: str | None = None
     n_outputs: int = 1
     n_columns: int = 1
+    alpha: float | None = None  # which quantile or expectile
 
     def answers_to(self, key: Any) -> bool:
         if _same(key, self.key):
@@ -99,12 +101,14 @@ class Outputs:
     link: Link = IDENTITY
     classes: tuple[np.ndarray, ...] | None = None  # for each output
     is_binary_margin: bool = False  # one raw output stands for the second of two classes
-    kind: str = "value"
+    quantity: Quantity = Quantity.VALUE
     output_names: tuple[str | None, ...] | None = None
 
     @classmethod
     def classifier(cls, classes: Sequence[Any], link: Link = IDENTITY, *, is_binary_margin: bool = False) -> "Outputs":
-        return cls(len(classes), link, tuple(np.asarray(labels) for labels in classes), is_binary_margin, "probability")
+        return cls(
+            len(classes), link, tuple(np.asarray(labels) for labels in classes), is_binary_margin, Quantity.PROBABILITY
+        )
 
     @property
     def has_response(self) -> bool:
@@ -118,7 +122,7 @@ class Outputs:
     def targets(self) -> list[Target]:
         found: list[Target] = []
         for output, name in enumerate(self.output_names or (None,) * self.n_outputs):
-            shared: dict[str, Any] = {"kind": self.kind, "output_name": name, "n_outputs": self.n_outputs}
+            shared: dict[str, Any] = {"quantity": self.quantity, "output_name": name, "n_outputs": self.n_outputs}
             if self.classes is None:
                 found.append(Target(output, output, output, output, **shared))
                 continue

@@ -11,6 +11,7 @@ from treeviz._kernels.ensemble import Ensemble, pack
 from treeviz._models.outputs import Link
 from treeviz._models.pipeline.lineage import affine_of
 from treeviz._models.pipeline.steps import flattened, reads_documents, unwrap_frozen
+from treeviz._models.quantities import Unit
 from treeviz._models.readers.base import Adapter, TreeSum, fitted_names
 from treeviz._text.number_format import count
 
@@ -82,7 +83,7 @@ class Prepared:
         else:
             is_log = link.is_identity and getattr(transformer, "func", None) in _LOG_FUNCTIONS
             inverse = partial(_inverse, transformer=transformer, link=link)
-            self.outputs = replace(self.outputs, link=Link(inverse, "log" if is_log else "transformed"))
+            self.outputs = replace(self.outputs, link=Link(inverse, Unit.LOG if is_log else Unit.TRANSFORMED))
 
 
 def _inverse(values: np.ndarray, transformer: Any, link: Callable[[np.ndarray], np.ndarray] = np.asarray) -> np.ndarray:

@@ -9,6 +9,7 @@ import pandas as pd
 from matplotlib.ticker import Formatter
 
 from treeviz._models.outputs import Target
+from treeviz._models.quantities import Quantity
 from treeviz._text import number_format
 
 ValueFormat = str | Formatter | Callable[[float], str]
@@ -52,7 +53,7 @@ class Labels:
     def subject(self, targets: Sequence[Target]) -> str:
         """What is predicted, such as "Sale_Price" or "bad"."""
         first = targets[0]
-        if first.kind == "anomaly":
+        if first.quantity is Quantity.ANOMALY:
             return self.target_label or "anomaly score"
         if first.class_position is None:
             own = self.target(first) if len(targets) == 1 and first.n_outputs > 1 else None
@@ -70,11 +71,11 @@ class Labels:
     def measure(self, targets: Sequence[Target], unit: str = "") -> str:
         """The quantity and its scale in lower case, such as "predicted Sale_Price" or "log-odds of bad"."""
         first, subject = targets[0], self.subject(targets)
-        if first.kind == "anomaly":
+        if first.quantity is Quantity.ANOMALY:
             return "path length (shorter is more unusual)" if unit else f"{subject} (lower is more unusual)"
         if first.class_position is not None:
             return {"share": "share predicted as", "probability": f"{unit or 'probability'} of"}[
-                first.kind
+                first.quantity
             ] + f" {subject}"
         return f"predicted {subject}" + (f" ({unit} scale)" if unit else "")
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from treeviz._models.alignment import find_feature
+from treeviz._data.names import find_feature
 from treeviz._models.bound import Bound
 from treeviz._models.outputs import Target
 from treeviz.compute._common import checks
@@ -56,7 +56,8 @@ def compute_report(
     targets = outputs.choose(target)
     if outputs.n_outputs > 1 and len(targets) > 1:
         raise ValueError(
-            f"a report shows one output, but the model has {outputs.n_outputs}; pass target={targets[0].key!r} or another"
+            f"a report shows one output, but the model has {outputs.n_outputs}; "
+            f"pass target={targets[0].key!r} or another"
         )
     if features is not None:
         features = [bound.names[find_feature(bound.names, each)] for each in checks.one_or_many(features)]

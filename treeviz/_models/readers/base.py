@@ -12,6 +12,7 @@ from treeviz._data.categories import Categories
 from treeviz._data.table import as_numbers, is_plain_number
 from treeviz._kernels.ensemble import Tree
 from treeviz._models.outputs import Outputs
+from treeviz._models.quantities import Quantity
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,7 @@ class Adapter:
         if classes is not None and len(classes):
             self.outputs = Outputs.classifier(classes if np.ndim(classes[0]) else [classes])
             if not hasattr(estimator, "predict_proba"):
-                self.outputs = replace(self.outputs, kind="share")
+                self.outputs = replace(self.outputs, quantity=Quantity.SHARE)
 
     def spell(self, name: Hashable) -> str:
         """A column's name as the library stores it."""
@@ -67,11 +68,15 @@ class Adapter:
     def predict(self, data: Any) -> np.ndarray:
         """The model's own predictions, with one column per target."""
         X = as_fitted(data, self.estimator)
-        if self.outputs.kind == "probability":
+        if self.outputs.quantity is Quantity.PROBABILITY:
             predicted = self.estimator.predict_proba(X)
             return np.hstack(predicted) if isinstance(predicted, list) else np.asarray(predicted, float)
         predicted = np.asarray(self.estimator.predict(X)).reshape(data.shape[0], -1)
-        return self.outputs.truth(pd.DataFrame(predicted)) if self.outputs.kind == "share" else predicted.astype(float)
+        return (
+            self.outputs.truth(pd.DataFrame(predicted))
+            if self.outputs.quantity is Quantity.SHARE
+            else predicted.astype(float)
+        )
 
     def own_importances(self) -> np.ndarray:
         raise NotImplementedError

@@ -16,6 +16,7 @@ from treeviz._data.categories import Categories, bitsets, set_index
 from treeviz._data.table import as_numbers
 from treeviz._kernels.ensemble import Tree
 from treeviz._models.outputs import EXP, IDENTITY, Link, Outputs, sigmoid, softmax, with_complements
+from treeviz._models.quantities import Unit
 from treeviz._models.readers.base import Adapter, TreeSum
 
 _TRAINING_LOGS_OFF = {"verbose": False, "allow_writing_files": False, "thread_count": 1}
@@ -117,7 +118,7 @@ class CatBoostAdapter(Adapter):
             return Outputs.classifier([classes], sigmoid() if loss == "MultiClassOneVsAll" else softmax())
         if not isinstance(self.estimator, catboost.CatBoostRegressor):
             return Outputs(width)  # the plain class predicts margins
-        links = {"Poisson": EXP, "Tweedie": EXP, "RMSEWithUncertainty": Link(_mean_and_variance, "margin")}
+        links = {"Poisson": EXP, "Tweedie": EXP, "RMSEWithUncertainty": Link(_mean_and_variance, Unit.MARGIN)}
         return Outputs(width, links.get(loss, IDENTITY))
 
     def _split(self, split: dict[str, Any]) -> tuple[int, float, bool, int]:

@@ -15,6 +15,7 @@ from scipy import sparse
 from treeviz._data.categories import Categories, Coded, Labelled, set_index
 from treeviz._kernels.ensemble import Tree
 from treeviz._models.outputs import EXP, IDENTITY, UNKNOWN, Link, Outputs, sigmoid, softmax, softplus, with_complements
+from treeviz._models.quantities import Unit
 from treeviz._models.readers.base import Adapter, TreeSum, with_category_dtypes
 
 _ZERO = float(np.float32(1e-35))  # smaller inputs count as 0
@@ -32,8 +33,8 @@ def _link(objective: str) -> Link:
     if name in ("binary", "multiclassova", "cross_entropy"):
         return sigmoid(float(dict(word.split(":") for word in words).get("sigmoid", 1)))
     if name in _AS_IS:
-        return Link(_signed_square, "square root") if "sqrt" in words else IDENTITY
-    others = {"multiclass": softmax(), "cross_entropy_lambda": Link(softplus, "margin")}
+        return Link(_signed_square, Unit.SQUARE_ROOT) if "sqrt" in words else IDENTITY
+    others = {"multiclass": softmax(), "cross_entropy_lambda": Link(softplus, Unit.MARGIN)}
     others |= dict.fromkeys(("poisson", "gamma", "tweedie"), EXP)
     if name not in others:
         raise ValueError(f"treeviz does not know LightGBM's objective {name!r}; update treeviz")

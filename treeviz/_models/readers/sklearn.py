@@ -12,6 +12,7 @@ from sklearn.tree import BaseDecisionTree
 from treeviz._data.categories import Categories, Labelled, set_index
 from treeviz._kernels.ensemble import Tree
 from treeviz._models.outputs import EXP, IDENTITY, Link, Outputs, logit, sigmoid, softmax
+from treeviz._models.quantities import Quantity, Unit
 from treeviz._models.readers.base import Adapter, TreeSum, as_fitted
 
 _FORESTS = (
@@ -232,7 +233,9 @@ class IsolationAdapter(_MembersAdapter):
 
     def _read(self) -> TreeSum:
         typical = float(_path_length_of_rest(np.array([self.estimator.max_samples_]))[0])
-        self.outputs = Outputs(link=Link(partial(_anomaly_score, typical=typical), "path length"), kind="anomaly")
+        self.outputs = Outputs(
+            link=Link(partial(_anomaly_score, typical=typical), Unit.PATH_LENGTH), quantity=Quantity.ANOMALY
+        )
         trees = []
         for position, member in enumerate(self.members):
             length = member.tree_.compute_node_depths() - 1 + _path_length_of_rest(member.tree_.n_node_samples)

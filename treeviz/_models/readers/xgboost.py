@@ -15,6 +15,7 @@ from scipy import sparse
 from treeviz._data.categories import Categories, Coded, Labelled, bitsets
 from treeviz._kernels.ensemble import Tree
 from treeviz._models.outputs import EXP, IDENTITY, Link, Outputs, sigmoid, softmax, softplus, with_complements
+from treeviz._models.quantities import Unit
 from treeviz._models.readers import ubjson
 from treeviz._models.readers.base import Adapter, TreeSum, with_category_dtypes
 
@@ -50,14 +51,14 @@ def _link_and_base(objective: str, stored: np.ndarray, version: Sequence[int]) -
     if family == "multi":
         return softmax(), stored
     if name == "hinge":
-        return Link(_step, "margin"), stored
+        return Link(_step, Unit.MARGIN), stored
     if name in ("quantileerror", "expectileerror") and len(stored) == 1:
         return IDENTITY, stored
     if name == "quantileerror":
-        return (Link(np.sort, "margin") if tuple(version) >= (3, 3) else IDENTITY), stored
+        return (Link(np.sort, Unit.MARGIN) if tuple(version) >= (3, 3) else IDENTITY), stored
     if name == "expectileerror":
         gaps = np.maximum(np.diff(stored) - _EXPECTILE_GAP, _EXPECTILE_GAP)
-        return Link(_stacked_expectiles, "margin"), np.r_[stored[0], gaps + np.log(-np.expm1(-gaps))]
+        return Link(_stacked_expectiles, Unit.MARGIN), np.r_[stored[0], gaps + np.log(-np.expm1(-gaps))]
     return None
 
 

@@ -9,7 +9,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Rectangle
 
 from treeviz import compute
-from treeviz._models.alignment import find_feature
+from treeviz._data.names import find_feature
 from treeviz._plots.arguments import axes_or_current, one_target, result_from
 from treeviz._plots.charts.row_chart import refuse_shared_rows
 from treeviz._plots.contributions.bars import draw_bars, draw_waterfall

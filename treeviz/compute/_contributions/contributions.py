@@ -14,6 +14,7 @@ from treeviz._kernels import shapley, walk
 from treeviz._kernels.simd import LANES
 from treeviz._models.bound import Bound
 from treeviz._models.outputs import Target
+from treeviz._models.quantities import Unit
 from treeviz._text import number_format
 from treeviz.compute._common import checks
 from treeviz.compute._common.loading import bind, chosen_rows
@@ -63,7 +64,7 @@ class Contributions(Result):
     _index: pd.Index
     _targets: list[Target]
     _data: FeatureValues
-    _unit: str = ""  # of the raw scale
+    _unit: Unit = Unit.RESPONSE  # of the raw scale
     _responses: np.ndarray | None = None  # on the raw scale: (targets, base then rows) in the prediction's units
     _weights: np.ndarray | None = None
 

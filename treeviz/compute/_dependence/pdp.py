@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from treeviz._models.alignment import find_feature
+from treeviz._data.names import find_feature
 from treeviz._models.bound import Bound
 from treeviz._models.outputs import Target
+from treeviz._models.quantities import Unit
 from treeviz._text import number_format
 from treeviz.compute._common import checks
 from treeviz.compute._common.loading import bind
@@ -56,7 +57,7 @@ class PartialDependence(Result):
     _sample: list[pd.Series]  # each feature's values in some rows
     _n_rows: int
     _centered: bool = False
-    _unit: str = ""  # of the raw scale
+    _unit: Unit = Unit.RESPONSE  # of the raw scale
     _observed: Observed | None = None
 
     @property
@@ -211,7 +212,7 @@ def pdp(
         [each.iloc[sampled].copy() for each in values],
         len(bound.table),
         bool(centered),
-        bound.outputs.link.unit if is_raw else "",
+        bound.outputs.link.unit if is_raw else Unit.RESPONSE,
         observed,
     )
 

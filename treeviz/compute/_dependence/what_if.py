@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from treeviz._models.alignment import find_feature
+from treeviz._data.names import find_feature
 from treeviz.compute._common import checks
 from treeviz.compute._common.loading import bind, chosen_rows
 from treeviz.compute._common.result import index_with_targets

@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from treeviz._data.names import find_feature
 from treeviz._kernels import walk
-from treeviz._models.alignment import find_feature
 from treeviz._models.bound import Bound
 from treeviz._models.outputs import Target
+from treeviz._models.quantities import Quantity, Unit
 from treeviz._text import number_format
 from treeviz.compute._common import checks
 from treeviz.compute._common.loading import bind
@@ -45,7 +46,7 @@ class Importances(Result):
     _is_gain: bool = False
     _seen_rows: str | None = None  # set if the permuted rows were seen in fitting
     _targets: Sequence[Target] = ()
-    _unit: str = ""  # of SHAP values on a raw scale
+    _unit: Unit = Unit.RESPONSE  # of SHAP values on a raw scale
 
     def to_frame(self) -> pd.DataFrame:
         """One row per feature, the most important first, and one column per method."""
@@ -180,7 +181,9 @@ def has_impurity(bound: Bound) -> bool:
 
 
 def can_permute(bound: Bound) -> bool:
-    return bound.outputs.has_response and (bound.y is not None or (bound.has_rows and bound.outputs.kind == "anomaly"))
+    return bound.outputs.has_response and (
+        bound.y is not None or (bound.has_rows and bound.outputs.quantity is Quantity.ANOMALY)
+    )
 
 
 def _methods(bound: Bound, method: Any) -> list[str]:
@@ -253,7 +256,7 @@ def _permute(
     runner: Runner,
 ) -> tuple[pd.DataFrame, str]:
     """The repeats, and the name of what they measure."""
-    is_unsupervised = bound.outputs.kind == "anomaly"
+    is_unsupervised = bound.outputs.quantity is Quantity.ANOMALY
     truth = runner.predict(bound, bound.table) if is_unsupervised or bound.y is None else bound.outputs.truth(bound.y)
     counted = walk.ALL_TREES
     if method == "oob":

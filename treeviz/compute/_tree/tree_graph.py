@@ -12,6 +12,7 @@ from treeviz._kernels import walk
 from treeviz._kernels.ensemble import Ensemble, Tree
 from treeviz._models.bound import Bound
 from treeviz._models.outputs import Target
+from treeviz._models.quantities import Quantity, Unit
 from treeviz._models.splits.conditions import Condition, Splits, columns_with_gaps, read_splits
 from treeviz._text import number_format
 from treeviz.compute._common import checks
@@ -62,7 +63,7 @@ class TreeGraph(Result):
     _all_targets: list[Target]  # all that the tree holds values for
     _targets: list[Target]
     _criterion: str | None = None
-    _unit: str = ""  # of the values, if they lie on a raw scale
+    _unit: Unit = Unit.RESPONSE  # of the values, if they lie on a raw scale
     _is_additive: bool = False  # the values are added to those of other trees
     _is_typical: bool = False  # chosen as the one that agrees best with the forest
     _is_target_chosen: bool = False
@@ -282,12 +283,17 @@ def _distances(forest: Ensemble, matrix: np.ndarray) -> np.ndarray:
     return np.asarray(np.einsum("trk,trk->t", values, values))
 
 
-def _node_values(bound: Bound, stored: np.ndarray, targets: list[Target], n_trees: int) -> tuple[np.ndarray, str]:
+def _node_values(bound: Bound, stored: np.ndarray, targets: list[Target], n_trees: int) -> tuple[np.ndarray, Unit]:
     """A forest's tree gives a whole prediction; a booster's gives what it adds to the raw output."""
     summed, ensemble = bound.prepared.require_trees("A tree")
     outputs = bound.outputs
-    if summed.averaged and stored.shape[1] == ensemble.n_outputs and outputs.kind != "anomaly" and outputs.has_response:
-        return outputs.to_response(ensemble.base + ensemble.scale_of_one(n_trees) * stored), ""
+    if (
+        summed.averaged
+        and stored.shape[1] == ensemble.n_outputs
+        and outputs.quantity is not Quantity.ANOMALY
+        and outputs.has_response
+    ):
+        return outputs.to_response(ensemble.base + ensemble.scale_of_one(n_trees) * stored), Unit.RESPONSE
     columns = [target.raw_column if stored.shape[1] > 1 else 0 for target in targets]
     scale = ensemble.scale_of_one(n_trees) if summed.averaged else ensemble.scale
     return stored[:, columns] * [target.sign * scale[target.raw_column] for target in targets], outputs.link.unit
@@ -312,7 +318,9 @@ def _rows_in_tree(
     table = bound.table
     leaves = find_leaves(bound, table, packed, runner)[0].astype(np.int64)
     sample = sample_rows(len(table), _SAMPLED_ROWS, seed)
-    truth = None if bound.y is None or bound.outputs.kind == "anomaly" else bound.outputs.truth(bound.y)[sample]
+    truth = (
+        None if bound.y is None or bound.outputs.quantity is Quantity.ANOMALY else bound.outputs.truth(bound.y)[sample]
+    )
     owners = [
         bound.lineage[k].owner if bound.lineage[k].is_users and bound.lineage[k].name == s.feature else None
         for k, s in zip(columns, splits, strict=True)
