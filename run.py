@@ -47,7 +47,7 @@ def main(task: str = "", *arguments: str) -> None:
         for tool in (("ruff", "check"), ("ruff", "format", "--check"), ("mypy",)):
             call(python, "-m", *tool)
     elif task == "baselines":
-        call(environment("test"), "-m", "pytest", "tests/test_images.py", "--mpl-generate-path=baseline_images")
+        call(environment("test"), "-m", "pytest", "-m", "mpl_image_compare", "--mpl-generate-path=baseline_images")
     elif task in ("site", "gallery"):
         python = environment("docs,test")
         call(python, "-m", "sphinx", "-W", "--keep-going", "-q", "docs", "build/site")

@@ -8,7 +8,9 @@ import matplotlib
 import pandas as pd
 import pytest
 from hypothesis import HealthCheck, settings
+from sklearn.ensemble import RandomForestRegressor
 
+pytest.register_assert_rewrite("habits", "manners", "oracles")
 matplotlib.use("Agg")
 settings.register_profile(
     "treeviz", derandomize=True, deadline=None, max_examples=25, database=None, suppress_health_check=list(HealthCheck)
@@ -28,3 +30,8 @@ def close_figures():
 def boston():
     table = pd.read_csv(Path(__file__).parent / "data" / "boston.csv")
     return table.drop(columns="MEDV"), table["MEDV"]
+
+
+@pytest.fixture(scope="session")
+def boston_forest(boston):
+    return RandomForestRegressor(random_state=256).fit(*boston)

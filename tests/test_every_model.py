@@ -6,7 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
-from zoo import KINDS, assert_conditions_route, by_target, own_predictions, with_value
+from oracles import assert_conditions_route, by_target, own_predictions, with_value
+from zoo import KINDS
 
 from treeviz import compute
 from treeviz.compute._importances.permutation import shuffles

@@ -1,0 +1,18 @@
+"""The kinds of picture that plot_intervals draws."""
+
+from functools import cache, partial
+
+import treeviz as tv
+from treeviz import compute
+
+
+@cache
+def intervals(case, n_rows=None):
+    return compute.intervals(case.model, case.X[:n_rows], case.y[:n_rows], **case.known_rows, **case.one_target)
+
+
+SCENES = {
+    "intervals": lambda case: partial(tv.plot_intervals, intervals(case)),
+    "intervals-few": lambda case: partial(tv.plot_intervals, intervals(case, n_rows=40)),
+    "coverage": lambda case: partial(tv.plot_intervals, intervals(case), kind="coverage"),
+}

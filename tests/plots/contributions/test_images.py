@@ -1,0 +1,21 @@
+"""Every kind of picture against its baseline image."""
+
+import pytest
+from baselines import GRADER, NEW, PRICER, X, matches_baseline, picture
+
+import treeviz as tv
+
+PICTURES = {
+    "waterfall": lambda ax: tv.plot_contributions(PRICER, X, row=5, ax=ax),
+    "bar_row": lambda ax: tv.plot_contributions(PRICER, X, row=5, kind="bar", ax=ax),
+    "bar_classes": lambda ax: tv.plot_contributions(GRADER, X, kind="bar", ax=ax),
+    "beeswarm": lambda ax: tv.plot_contributions(PRICER, X[NEW], method="shap", ax=ax),
+    "dependence": lambda ax: tv.plot_contributions(PRICER, X[NEW], method="shap", feature="area", ax=ax),
+    "dependence_categories": lambda ax: tv.plot_contributions(PRICER, X[NEW], feature="district", ax=ax),
+}
+
+
+@pytest.mark.parametrize("name", PICTURES)
+@matches_baseline
+def test_plot(name):
+    return picture(PICTURES[name])

@@ -1,0 +1,21 @@
+"""Every kind of picture against its baseline image."""
+
+import pytest
+from baselines import GRADER, PRICE, PRICER, X, matches_baseline, picture
+
+import treeviz as tv
+
+PICTURES = {
+    "pdp": lambda ax: tv.plot_pdp(PRICER, X[:200], "area", y=PRICE[:200], smooth=True, ax=ax),
+    "pdp_individual": lambda ax: tv.plot_pdp(PRICER, X[:40], "year", kind="both", centered=True, ax=ax),
+    "pdp_classes": lambda ax: tv.plot_pdp(GRADER, X[:200], "area", ax=ax),
+    "pdp_categories": lambda ax: tv.plot_pdp(PRICER, X[:200], "district", y=PRICE[:200], ax=ax),
+    "pdp_two_way": lambda ax: tv.plot_pdp(PRICER, X[:200], ("area", "year"), ax=ax),
+    "pdp_ale": lambda ax: tv.plot_pdp(PRICER, X, "year", method="ale", ax=ax),
+}
+
+
+@pytest.mark.parametrize("name", PICTURES)
+@matches_baseline
+def test_plot(name):
+    return picture(PICTURES[name])

@@ -1,0 +1,19 @@
+"""Every kind of picture against its baseline image."""
+
+import pytest
+from baselines import BAND, BANDS, GRADER, NEW, PRICE, PRICER, PRICES, X, matches_baseline, picture
+
+import treeviz as tv
+
+PICTURES = {
+    "intervals_few": lambda ax: tv.plot_intervals(PRICER, X[-12:], PRICE[-12:], **PRICES, ax=ax),
+    "intervals_band": lambda ax: tv.plot_intervals(PRICER, X[NEW], PRICE[NEW], **PRICES, ax=ax),
+    "coverage": lambda ax: tv.plot_intervals(PRICER, X[NEW], PRICE[NEW], **PRICES, kind="coverage", ax=ax),
+    "reliability": lambda ax: tv.plot_intervals(GRADER, X[NEW], BAND[NEW], **BANDS, kind="coverage", ax=ax),
+}
+
+
+@pytest.mark.parametrize("name", PICTURES)
+@matches_baseline
+def test_plot(name):
+    return picture(PICTURES[name])
