@@ -1,66 +1,20 @@
 """What a model predicts: its targets, and the link from the trees' sum to them."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from treeviz._data.table import as_numbers, listing
-from treeviz._models.quantities import Quantity, Unit
+from treeviz._models.links import IDENTITY, Link, LinkKind
+from treeviz._models.quantities import PROBABILITY, LossKind, Meaning, Quantity
 
 
 @dataclass(frozen=True)
-class Link:
-    """Maps raw outputs, on the last axis, to predictions. `unit` is what readers call the raw scale."""
-
-    function: Callable[[np.ndarray], np.ndarray] | None = None
-    unit: Unit = Unit.RESPONSE
-
-    def __call__(self, raw: np.ndarray) -> np.ndarray:
-        return raw if self.function is None else self.function(raw)
-
-    @property
-    def is_identity(self) -> bool:
-        return self.function is None
-
-
-def _sigmoid(raw: np.ndarray, factor: float) -> np.ndarray:
-    from scipy.special import expit
-
-    return np.asarray(expit(factor * raw))
-
-
-def _softmax(raw: np.ndarray, factor: float) -> np.ndarray:
-    powers = np.exp(factor * (raw - raw.max(axis=-1, keepdims=True)))
-    return np.asarray(powers / powers.sum(axis=-1, keepdims=True))
-
-
-def softplus(raw: np.ndarray) -> np.ndarray:
-    return np.asarray(np.logaddexp(0, raw))
-
-
-def logit(probability: Any) -> np.ndarray:
-    return np.asarray(np.log(probability) - np.log1p(-probability))
-
-
-def sigmoid(factor: float = 1.0) -> Link:
-    return Link(partial(_sigmoid, factor=factor), Unit.LOG_ODDS if factor == 1 else Unit.MARGIN)
-
-
-def softmax(factor: float = 1.0) -> Link:
-    return Link(partial(_softmax, factor=factor), Unit.MARGIN)
-
-
-IDENTITY = Link()
-EXP = Link(np.exp, Unit.LOG)
-UNKNOWN = Link(np.positive, Unit.MARGIN)  # a custom objective: only its margins can be shown
-
-
-@dataclass(frozen=True)
-class Target:
+class Target(Meaning):
     """One column of predictions: an output, or one class of it."""
 
     key: Hashable  # what `target=` takes
@@ -68,23 +22,26 @@ class Target:
     output: int
     raw_column: int
     sign: int = 1  # -1 where the trees add up the other class's log-odds
-    quantity: Quantity = Quantity.VALUE
     label: Hashable = None
     class_position: int | None = None
     output_name: str | None = None
     n_outputs: int = 1
     n_columns: int = 1
-    alpha: float | None = None  # which quantile or expectile
+    shares_y: bool = False  # all outputs describe one column of y, so `output_name` does not tell them apart
 
     def answers_to(self, key: Any) -> bool:
+        """Whether `target=key` means this one, by its position, its class or the name of its column of y."""
         if _same(key, self.key):
             return True
-        if self.output_name is None or (self.class_position is not None and self.n_outputs == 1):
+        if self.output_name is None or self.shares_y:
             return False
-        return _same(key, self.output_name if self.class_position is None else (self.output_name, self.label))
+        if self.class_position is None:
+            return _same(key, self.output_name)
+        return self.n_outputs > 1 and _same(key, (self.output_name, self.label))
 
 
 def _same(given: Any, known: Any) -> bool:
+    # A set compares hashes first, so a tuple is never compared with a NumPy number, which would give an array.
     return isinstance(given, Hashable) and given in {known}
 
 
@@ -97,46 +54,90 @@ def find_target(targets: Sequence[Target], key: Any) -> int:
 
 @dataclass(frozen=True)
 class Outputs:
+    """All that a model predicts, and how its margins become those predictions."""
+
     n_outputs: int = 1
     link: Link = IDENTITY
     classes: tuple[np.ndarray, ...] | None = None  # for each output
-    is_binary_margin: bool = False  # one raw output stands for the second of two classes
-    quantity: Quantity = Quantity.VALUE
+    is_binary_margin: bool = False  # one margin stands for the second of two classes
+    meanings: tuple[Meaning, ...] = (Meaning(),)  # one for each output, or one for all
     output_names: tuple[str | None, ...] | None = None
+    shares_y: bool = False  # the outputs describe one column of y, as several quantiles do
+    takes_soft_labels: bool = False  # y may be the probability of the second class
+    threshold: float | None = None  # the probability above which the second class is predicted, if not 0.5
 
     @classmethod
     def classifier(cls, classes: Sequence[Any], link: Link = IDENTITY, *, is_binary_margin: bool = False) -> "Outputs":
-        return cls(
-            len(classes), link, tuple(np.asarray(labels) for labels in classes), is_binary_margin, Quantity.PROBABILITY
-        )
+        """The outputs of a model that gives probabilities. `classes` holds the labels of each output."""
+        labels = tuple(np.asarray(each) for each in classes)
+        return cls(len(classes), link, labels, is_binary_margin, (PROBABILITY,))
+
+    def meaning_of(self, output: int) -> Meaning:
+        return self.meanings[0] if len(self.meanings) == 1 else self.meanings[output]
 
     @property
-    def has_response(self) -> bool:
-        return self.link.function is not UNKNOWN.function
+    def quantity(self) -> Quantity:
+        """What the first output is."""
+        return self.meanings[0].quantity
 
-    def to_response(self, raw: np.ndarray) -> np.ndarray:
-        """Predictions with one column per target."""
-        return with_complements(self.link(raw)) if self.is_binary_margin else self.link(raw)
+    @property
+    def is_on_y_scale(self) -> bool:
+        return all(meaning.is_on_y_scale for meaning in self.meanings)
 
-    @cached_property
-    def targets(self) -> list[Target]:
-        found: list[Target] = []
-        for output, name in enumerate(self.output_names or (None,) * self.n_outputs):
-            shared: dict[str, Any] = {"quantity": self.quantity, "output_name": name, "n_outputs": self.n_outputs}
-            if self.classes is None:
-                found.append(Target(output, output, output, output, **shared))
-                continue
-            for position, label in enumerate(self.classes[output].tolist()):
-                key = label if self.n_outputs == 1 else (output, label)
-                raw_column, sign = (output, 2 * position - 1) if self.is_binary_margin else (len(found), 1)
-                found.append(
-                    Target(key, len(found), output, raw_column, sign, label=label, class_position=position, **shared)
-                )
-        return [replace(target, n_columns=len(found)) for target in found]
+    @property
+    def is_mean(self) -> bool:
+        return all(meaning.is_mean for meaning in self.meanings)
 
     @property
     def is_binary(self) -> bool:
         return self.classes is not None and self.n_outputs == 1 and len(self.classes[0]) == 2
+
+    @property
+    def n_margins(self) -> int:
+        return self.n_outputs if self.is_binary_margin else len(self.targets)
+
+    @property
+    def has_response(self) -> bool:
+        return self.link.kind is not LinkKind.UNKNOWN
+
+    def to_response(self, raw: np.ndarray) -> np.ndarray:
+        """Predictions with one column per target, from margins on the last axis."""
+        predicted = self.link(raw)
+        return with_complements(predicted) if self.is_binary_margin else predicted
+
+    @cached_property
+    def targets(self) -> list[Target]:
+        """One for each column of the predictions."""
+        targets: list[Target] = []
+        for output, name in enumerate(self.output_names or (None,) * self.n_outputs):
+            whole = Target(
+                key=output,
+                column=output,
+                output=output,
+                raw_column=output,
+                output_name=name,
+                n_outputs=self.n_outputs,
+                shares_y=self.shares_y,
+                **vars(self.meaning_of(output)),
+            )
+            if self.classes is None:
+                targets.append(whole)
+            else:
+                targets += self._class_targets(whole, self.classes[output].tolist(), first_column=len(targets))
+        return [replace(target, n_columns=len(targets)) for target in targets]
+
+    def _class_targets(self, whole: Target, labels: list[Hashable], first_column: int) -> list[Target]:
+        targets = []
+        for position, label in enumerate(labels):
+            key = label if self.n_outputs == 1 else (whole.output, label)
+            column = first_column + position
+            target = replace(whole, key=key, column=column, label=label, class_position=position)
+            if not self.is_binary_margin:
+                target = replace(target, raw_column=column)
+            elif position == 0:
+                target = replace(target, sign=-1)
+            targets.append(target)
+        return targets
 
     def choose(self, key: Any) -> list[Target]:
         """The targets that `target=key` stands for."""
@@ -145,33 +146,77 @@ class Outputs:
         return self.targets[1:] if self.is_binary else self.targets
 
     def named_after(self, y: pd.DataFrame) -> "Outputs":
-        if y.shape[1] != self.n_outputs and y.shape[1] != 1:
-            raise ValueError(f"y has {y.shape[1]} columns but the model has {self.n_outputs} outputs; pass its own y")
-        if y.shape[1] != self.n_outputs:
+        """The same outputs, with the names of y's columns."""
+        names = tuple(name if isinstance(name, str) else None for name in y.columns)
+        if len(names) == self.n_outputs:
+            return replace(self, output_names=names)
+        if len(names) == 1 and self.shares_y:
+            return replace(self, output_names=names * self.n_outputs)
+        if len(names) == 1 or self._holds_time_bounds(y):
             return self
-        return replace(self, output_names=tuple(name if isinstance(name, str) else None for name in y.columns))
+        raise ValueError(f"y has {len(names)} columns but the model has {self.n_outputs} outputs; pass its own y")
 
     def truth(self, y: pd.DataFrame, argument: str = "y") -> np.ndarray:
         """y laid out as the predictions are: for a classifier, 1 in the column of the true class."""
+        if self.shares_y and y.shape[1] == 1:
+            y = y.iloc[:, [0] * self.n_outputs]
+        if self._holds_time_bounds(y):
+            raise ValueError(
+                f"{argument} holds a lower and an upper bound of each time, which only permutation importance can "
+                f"use; leave {argument} out, or pass one column of observed times"
+            )
         if y.shape[1] != self.n_outputs:
             raise ValueError(
                 f"{argument} has {y.shape[1]} columns but the model has {self.n_outputs} outputs; "
                 "pass one column per output"
             )
-        if n_missing := int(y.isna().to_numpy().any(axis=1).sum()):
-            raise ValueError(f"{argument} is missing in {n_missing:,} rows; leave those rows out")
-        if self.classes is not None:
-            return np.hstack([_one_hot(y.iloc[:, k], labels, argument) for k, labels in enumerate(self.classes)])
-        try:
-            values = np.column_stack([as_numbers(column, name) for name, column in y.items()])
-        except ValueError:
-            raise ValueError(f"the model predicts numbers but {argument} holds other values; pass its own y") from None
-        if not np.isfinite(values).all():
-            raise ValueError(f"{argument} holds infinite values; leave those rows out")
-        return values
+        _refuse_missing(y, argument)
+        if self.classes is None:
+            values = _numbers(y, argument)
+            if not np.isfinite(values).all():
+                raise ValueError(f"{argument} holds infinite values; leave those rows out")
+            return values
+        if self.takes_soft_labels and _holds_probabilities(y):
+            return with_complements(_numbers(y, argument))
+        return np.hstack([_one_hot(y.iloc[:, k], labels, argument) for k, labels in enumerate(self.classes)])
+
+    def _holds_time_bounds(self, y: pd.DataFrame) -> bool:
+        return y.shape[1] == 2 and self.meanings[0].loss.kind is LossKind.AFT
+
+    def time_bounds(self, y: pd.DataFrame, argument: str = "y") -> np.ndarray:
+        """The lower and upper bound of each survival time, from two columns or from one of observed times."""
+        _refuse_missing(y, argument)
+        bounds = _numbers(y, argument)[:, [0, -1]]
+        if y.shape[1] == 2:
+            bounds[bounds[:, 1] == -1, 1] = np.inf  # CatBoost's way to write "no upper bound"
+        lower, upper = bounds.T
+        if y.shape[1] > 2 or not (np.isfinite(lower) & (lower >= 0) & (upper >= lower) & (upper > 0)).all():
+            raise ValueError(
+                f"{argument} must hold positive survival times: one column of observed times, "
+                "or a lower and an upper bound, with an upper bound of inf for a censored row"
+            )
+        return bounds
+
+
+def _refuse_missing(y: pd.DataFrame, argument: str) -> None:
+    n_missing = int(y.isna().to_numpy().any(axis=1).sum())
+    if n_missing:
+        raise ValueError(f"{argument} is missing in {n_missing:,} rows; leave those rows out")
+
+
+def _numbers(y: pd.DataFrame, argument: str) -> np.ndarray:
+    try:
+        return np.column_stack([as_numbers(column, name) for name, column in y.items()])
+    except ValueError:
+        raise ValueError(f"the model predicts numbers but {argument} holds other values; pass its own y") from None
+
+
+def _holds_probabilities(y: pd.DataFrame) -> bool:
+    return all(column.dtype.kind == "f" and column.between(0, 1).all() for _, column in y.items())
 
 
 def with_complements(probability: np.ndarray) -> np.ndarray:
+    """Each column p on the last axis becomes the two columns 1 - p and p."""
     return np.stack([1 - probability, probability], axis=-1).reshape(*probability.shape[:-1], -1)
 
 

@@ -12,7 +12,7 @@ from treeviz._data.categories import Categories
 from treeviz._data.table import as_numbers, is_plain_number
 from treeviz._kernels.ensemble import Tree
 from treeviz._models.outputs import Outputs
-from treeviz._models.quantities import Quantity
+from treeviz._models.quantities import PROBABILITY, Quantity
 
 
 @dataclass(frozen=True)
@@ -37,6 +37,7 @@ class Adapter:
     rounds_to_float32 = False
     sparse_zeros_are_missing = False  # in a sparse table
     missing_value = np.nan  # a number that the model reads as missing
+    takes_offset = False
     is_bagged = False
     n_training_rows: int | None = None
     is_constrained = False  # a leaf's value may lie outside its rows' targets
@@ -51,7 +52,7 @@ class Adapter:
         if classes is not None and len(classes):
             self.outputs = Outputs.classifier(classes if np.ndim(classes[0]) else [classes])
             if not hasattr(estimator, "predict_proba"):
-                self.outputs = replace(self.outputs, quantity=Quantity.SHARE)
+                self.outputs = replace(self.outputs, meanings=(replace(PROBABILITY, quantity=Quantity.SHARE),))
 
     def spell(self, name: Hashable) -> str:
         """A column's name as the library stores it."""
@@ -65,13 +66,24 @@ class Adapter:
         """The training rows that each tree drew. Only for a model that `is_bagged`."""
         raise NotImplementedError
 
-    def predict(self, data: Any) -> np.ndarray:
+    def margin_shift(self, offset: np.ndarray) -> np.ndarray:
+        """What an offset of shape (rows, margins) adds to the trees' raw output. Only if it `takes_offset`."""
+        return offset
+
+    def predict(self, data: Any, offset: np.ndarray | None = None) -> np.ndarray:
         """The model's own predictions, with one column per target."""
-        X = as_fitted(data, self.estimator)
+        return self.predict_unchanged(self.estimator, self.as_input(data), offset)
+
+    def as_input(self, data: Any) -> Any:
+        """The data in a form that the library takes."""
+        return as_fitted(data, self.estimator)
+
+    def predict_unchanged(self, model: Any, data: Any, offset: np.ndarray | None = None) -> np.ndarray:
+        """As `predict`, but `model`, the estimator or a wrapper around it, gets the data exactly as given."""
         if self.outputs.quantity is Quantity.PROBABILITY:
-            predicted = self.estimator.predict_proba(X)
+            predicted = model.predict_proba(data)
             return np.hstack(predicted) if isinstance(predicted, list) else np.asarray(predicted, float)
-        predicted = np.asarray(self.estimator.predict(X)).reshape(data.shape[0], -1)
+        predicted = as_columns(model.predict(data), dtype=None)
         return (
             self.outputs.truth(pd.DataFrame(predicted))
             if self.outputs.quantity is Quantity.SHARE
@@ -81,7 +93,7 @@ class Adapter:
     def own_importances(self) -> np.ndarray:
         raise NotImplementedError
 
-    def own_shap(self, data: Any) -> np.ndarray:
+    def own_shap(self, data: Any, n_threads: int = 1) -> np.ndarray:
         """(rows, columns + 1, raw outputs), the base last. Only for a model with `own_measure`."""
         raise NotImplementedError
 
@@ -118,12 +130,23 @@ class Adapter:
             matrix[matrix == missing_value] = np.nan
         return matrix
 
+    def is_read_as_missing(self, values: np.ndarray, column: int) -> np.ndarray:
+        """Which of these numbers the model takes for missing values in one of its input columns."""
+        compared = self.as_compared(np.array(values, float)[:, None], np.array([column]))
+        return np.asarray(np.isnan(compared[:, 0]))
+
     def _densify(self, block: Any) -> np.ndarray:
         if not self.sparse_zeros_are_missing:
             return np.asarray(block.toarray())
         dense, entries = np.full(block.shape, np.nan), block.tocoo()
         dense[entries.row, entries.col] = entries.data
         return dense
+
+
+def as_columns(predicted: Any, dtype: type | None = float) -> np.ndarray:
+    """A library's predictions as a matrix with one row for each row of its input."""
+    values: np.ndarray = np.asarray(predicted, dtype)
+    return values.reshape(len(values), -1)
 
 
 def fitted_names(estimator: Any) -> list[Hashable] | None:

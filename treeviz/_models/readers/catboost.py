@@ -15,9 +15,10 @@ from scipy import sparse
 from treeviz._data.categories import Categories, bitsets, set_index
 from treeviz._data.table import as_numbers
 from treeviz._kernels.ensemble import Tree
-from treeviz._models.outputs import EXP, IDENTITY, Link, Outputs, sigmoid, softmax, with_complements
+from treeviz._models.links import EXP, IDENTITY, Link, sigmoid, softmax
+from treeviz._models.outputs import Outputs, with_complements
 from treeviz._models.quantities import Unit
-from treeviz._models.readers.base import Adapter, TreeSum
+from treeviz._models.readers.base import Adapter, TreeSum, as_columns
 
 _TRAINING_LOGS_OFF = {"verbose": False, "allow_writing_files": False, "thread_count": 1}
 
@@ -75,6 +76,7 @@ def _hash_labels(texts: Sequence[str]) -> dict[str, int]:
 
 class CatBoostAdapter(Adapter):
     rounds_to_float32 = True
+    takes_offset = True
     own_measure = "prediction_change"
 
     def __init__(self, estimator: Any) -> None:
@@ -195,19 +197,23 @@ class CatBoostAdapter(Adapter):
             embedding_features=self.estimator.get_embedding_feature_indices() or None,
         )
 
-    def predict(self, data: Any) -> np.ndarray:
-        pool = self._pool(data)
+    def as_input(self, data: Any) -> Any:
+        return self._pool(data)
+
+    def predict_unchanged(self, model: Any, data: Any, offset: np.ndarray | None = None) -> np.ndarray:
+        if offset is not None:
+            return self.outputs.to_response(as_columns(model.predict(data, prediction_type="RawFormulaVal")) + offset)
         if self.outputs.classes is None:
-            return np.asarray(self.estimator.predict(pool), float).reshape(data.shape[0], -1)
+            return as_columns(model.predict(data))
         if isinstance(self.estimator, catboost.CatBoostClassifier):
-            probability = np.asarray(self.estimator.predict_proba(pool), float)
+            probability = as_columns(model.predict_proba(data))
         else:
-            probability = np.asarray(self.estimator.predict(pool, prediction_type="Probability"), float)
+            probability = as_columns(model.predict(data, prediction_type="Probability"))
         return with_complements(probability) if self.outputs.n_outputs > 1 else probability
 
     def own_importances(self) -> np.ndarray:
         return np.asarray(self.estimator.get_feature_importance(type="PredictionValuesChange"), float)
 
-    def own_shap(self, data: Any) -> np.ndarray:
-        values = self.estimator.get_feature_importance(self._pool(data), type="ShapValues")
+    def own_shap(self, data: Any, n_threads: int = 1) -> np.ndarray:
+        values = self.estimator.get_feature_importance(self._pool(data), type="ShapValues", thread_count=n_threads)
         return np.asarray(values).reshape(data.shape[0], -1, data.shape[1] + 1).transpose(0, 2, 1)

@@ -14,9 +14,10 @@ from scipy import sparse
 
 from treeviz._data.categories import Categories, Coded, Labelled, set_index
 from treeviz._kernels.ensemble import Tree
-from treeviz._models.outputs import EXP, IDENTITY, UNKNOWN, Link, Outputs, sigmoid, softmax, softplus, with_complements
+from treeviz._models.links import EXP, IDENTITY, UNKNOWN, Link, sigmoid, softmax, softplus
+from treeviz._models.outputs import Outputs, with_complements
 from treeviz._models.quantities import Unit
-from treeviz._models.readers.base import Adapter, TreeSum, with_category_dtypes
+from treeviz._models.readers.base import Adapter, TreeSum, as_columns, with_category_dtypes
 
 _ZERO = float(np.float32(1e-35))  # smaller inputs count as 0
 _CATEGORICAL, _DEFAULT_LEFT = 1, 2  # bits of `decision_type`; the next two hold the missing type
@@ -46,6 +47,8 @@ def _fields(block: str) -> dict[str, str]:
 
 
 class LightGBMAdapter(Adapter):
+    takes_offset = True
+
     def __init__(self, estimator: Any) -> None:
         self.estimator = estimator
         booster = estimator if isinstance(estimator, lightgbm.Booster) else estimator.booster_
@@ -61,6 +64,8 @@ class LightGBMAdapter(Adapter):
         self._zero_is_missing = np.zeros(len(names), bool)
 
         width = int(header["num_tree_per_iteration"])
+        self._booster = booster
+        self._n_averaged = len(blocks) // width if "average_output" in header else 1
         self.outputs = self._read_outputs(header.get("objective", "custom"), width)
         if any(block.get("is_linear") == "1" for block in blocks):
             self.refusal = "has linear models in its leaves (linear_tree=True), not constants"
@@ -156,22 +161,26 @@ class LightGBMAdapter(Adapter):
         matrix[is_zero & self._zero_is_missing[columns]] = np.nan
         return matrix
 
-    def predict(self, data: Any) -> np.ndarray:
+    def as_input(self, data: Any) -> Any:
         data, labels = _as_read(data), self._labels(data)
         if labels or not sparse.issparse(data):
             data = with_category_dtypes(data, labels, self.names or range(data.shape[1]))
             data = data if labels or self.names else data.to_numpy()
         else:
             data = data.astype(float)
+        return data
+
+    def predict(self, data: Any, offset: np.ndarray | None = None) -> np.ndarray:
         # The wrappers only hand this call on, and some versions warn about names that they made up themselves.
-        booster = self.estimator if isinstance(self.estimator, lightgbm.Booster) else self.estimator.booster_
         is_plain = type(self.estimator).__module__.startswith("lightgbm")
-        if is_plain or not isinstance(self.estimator, lightgbm.LGBMClassifier):
-            predicted = (booster if is_plain else self.estimator).predict(data)
-        else:
-            return np.asarray(self.estimator.predict_proba(data))
-        columns = np.asarray(predicted, float).reshape(data.shape[0], -1)
-        return with_complements(columns) if self.outputs.is_binary_margin else columns
+        return self.predict_unchanged(self._booster if is_plain else self.estimator, self.as_input(data), offset)
+
+    def predict_unchanged(self, model: Any, data: Any, offset: np.ndarray | None = None) -> np.ndarray:
+        if offset is not None:  # LightGBM's predict takes no init_score
+            margins = as_columns(model.predict(data, raw_score=True)) / self._n_averaged
+            return self.outputs.to_response(margins + offset)
+        columns = as_columns(model.predict_proba(data) if hasattr(model, "predict_proba") else model.predict(data))
+        return with_complements(columns) if self.outputs.is_binary_margin and columns.shape[1] == 1 else columns
 
 
 def _as_read(data: Any) -> Any:

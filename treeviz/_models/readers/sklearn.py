@@ -11,9 +11,10 @@ from sklearn.tree import BaseDecisionTree
 
 from treeviz._data.categories import Categories, Labelled, set_index
 from treeviz._kernels.ensemble import Tree
-from treeviz._models.outputs import EXP, IDENTITY, Link, Outputs, logit, sigmoid, softmax
-from treeviz._models.quantities import Quantity, Unit
-from treeviz._models.readers.base import Adapter, TreeSum, as_fitted
+from treeviz._models.links import EXP, IDENTITY, Link, LinkKind, logit, sigmoid, softmax
+from treeviz._models.outputs import Outputs
+from treeviz._models.quantities import Loss, LossKind, Meaning, Quantity, Unit
+from treeviz._models.readers.base import Adapter, TreeSum, as_columns
 
 _FORESTS = (
     ensemble.RandomForestClassifier,
@@ -234,7 +235,10 @@ class IsolationAdapter(_MembersAdapter):
     def _read(self) -> TreeSum:
         typical = float(_path_length_of_rest(np.array([self.estimator.max_samples_]))[0])
         self.outputs = Outputs(
-            link=Link(partial(_anomaly_score, typical=typical), Unit.PATH_LENGTH), quantity=Quantity.ANOMALY
+            link=Link(partial(_anomaly_score, typical=typical), Unit.PATH_LENGTH, LinkKind.MONOTONE),
+            meanings=(
+                Meaning(quantity=Quantity.ANOMALY, loss=Loss(LossKind.NONE), is_on_y_scale=False, is_mean=False),
+            ),
         )
         trees = []
         for position, member in enumerate(self.members):
@@ -242,8 +246,8 @@ class IsolationAdapter(_MembersAdapter):
             trees.append(replace(self._tree(position, length[:, None]), impurity=None))
         return TreeSum(trees, np.zeros(1), np.array([1 / len(trees)]), averaged=True)
 
-    def predict(self, data: Any) -> np.ndarray:
-        return np.asarray(self.estimator.score_samples(as_fitted(data, self.estimator)))[:, None]
+    def predict_unchanged(self, model: Any, data: Any, offset: np.ndarray | None = None) -> np.ndarray:
+        return as_columns(model.score_samples(data))
 
 
 def _path_length_of_rest(n_rows: np.ndarray) -> np.ndarray:
@@ -276,8 +280,8 @@ class HistogramAdapter(Adapter):
     def categories(self, data: Any) -> dict[int, Categories]:
         return {column: Labelled(labels) for column, labels in self._labels.items()}
 
-    def predict(self, data: Any) -> np.ndarray:
-        return super().predict(data.toarray() if sparse.issparse(data) else data)
+    def as_input(self, data: Any) -> Any:
+        return super().as_input(data.toarray() if sparse.issparse(data) else data)
 
 
 def _histogram_tree(predictor: Any, columns: np.ndarray, output: int) -> Tree:

@@ -14,10 +14,11 @@ from scipy import sparse
 
 from treeviz._data.categories import Categories, Coded, Labelled, bitsets
 from treeviz._kernels.ensemble import Tree
-from treeviz._models.outputs import EXP, IDENTITY, Link, Outputs, sigmoid, softmax, softplus, with_complements
+from treeviz._models.links import EXP, IDENTITY, Link, sigmoid, softmax, softplus
+from treeviz._models.outputs import Outputs, with_complements
 from treeviz._models.quantities import Unit
 from treeviz._models.readers import ubjson
-from treeviz._models.readers.base import Adapter, TreeSum, with_category_dtypes
+from treeviz._models.readers.base import Adapter, TreeSum, as_columns, with_category_dtypes
 
 _EXPECTILE_GAP = 1e-6
 _LABEL_TYPES = dict(enumerate(("i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8"), start=9))
@@ -65,6 +66,7 @@ def _link_and_base(objective: str, stored: np.ndarray, version: Sequence[int]) -
 class XGBoostAdapter(Adapter):
     precision = 5e-7  # it sums in float32
     rounds_to_float32 = True
+    takes_offset = True
     sparse_zeros_are_missing = True
 
     def __init__(self, estimator: Any) -> None:
@@ -90,6 +92,7 @@ class XGBoostAdapter(Adapter):
         if known is None:
             raise ValueError(f"treeviz does not know XGBoost's objective {self._objective!r}; update treeviz")
         link, base = known
+        self._intercept = base
         self.outputs = self._read_outputs(link, width)
         if booster["name"] == "gblinear":
             self.refusal = "uses booster='gblinear', which has no trees"
@@ -123,7 +126,7 @@ class XGBoostAdapter(Adapter):
     def spell(self, name: Hashable) -> str:
         return " ".join(map(str, name)) if isinstance(name, tuple) else str(name)
 
-    def predict(self, data: Any) -> np.ndarray:
+    def as_input(self, data: Any) -> Any:
         labels: dict[int, Any] = {
             k: each.labels for k, each in self.categories(data).items() if each.labels is not None
         }
@@ -132,20 +135,29 @@ class XGBoostAdapter(Adapter):
         if labels or not sparse.issparse(data):
             data = with_category_dtypes(data, labels, self.names or range(data.shape[1]))
             data = data if labels or self.names else data.to_numpy()
+        return data
+
+    def margin_shift(self, offset: np.ndarray) -> np.ndarray:
+        return np.asarray(offset - self._intercept)  # a base margin takes the intercept's place
+
+    def predict_unchanged(self, model: Any, data: Any, offset: np.ndarray | None = None) -> np.ndarray:
         # For these two, predict gives class numbers or margins, not probabilities.
         from_margin = self.outputs.classes is not None and self._objective in ("multi:softmax", "binary:logitraw")
         # Only what is needed is passed, as a subclass may take nothing but X.
-        options = {"validate_features": False} if self.names and sparse.issparse(data) else {}
+        options: dict[str, Any] = {"validate_features": False} if self.names and sparse.issparse(data) else {}
+        if offset is not None:
+            options["base_margin"] = offset
         if not self._is_wrapper:
-            types = None if labels else self._booster.feature_types
-            matrix = xgboost.DMatrix(data, feature_types=types, enable_categorical=True)
-            predicted = self._booster.predict(matrix, output_margin=from_margin, validate_features=False)
+            has_labels = isinstance(data, pd.DataFrame) and any(dtype == "category" for dtype in data.dtypes)
+            types = None if has_labels else self._booster.feature_types
+            matrix = xgboost.DMatrix(data, feature_types=types, enable_categorical=True, base_margin=offset)
+            predicted = model.predict(matrix, output_margin=from_margin, validate_features=False)
         elif self.outputs.classes is None or from_margin or not hasattr(self.estimator, "predict_proba"):
-            predicted = self.estimator.predict(data, **options, **{"output_margin": True} if from_margin else {})
+            predicted = model.predict(data, **options, **{"output_margin": True} if from_margin else {})
         else:
-            predicted = self.estimator.predict_proba(data, **options)
+            predicted = model.predict_proba(data, **options)
             predicted = predicted[:, 1] if self.outputs.is_binary_margin and self.outputs.n_outputs == 1 else predicted
-        columns = np.asarray(predicted, float).reshape(data.shape[0], -1)
+        columns = as_columns(predicted)
         if from_margin:
             return self.outputs.to_response(columns)
         return with_complements(columns) if self.outputs.is_binary_margin else columns
