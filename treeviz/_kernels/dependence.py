@@ -16,7 +16,6 @@ from treeviz._kernels import counts
 from treeviz._kernels.ensemble import Ensemble
 from treeviz._kernels.jit import Floats, Indices, Int, Ints, Matrix, OutHypercube, helper, kernel
 from treeviz._kernels.nodes import CATEGORICAL, FLAG_BITS, LEAF, Nodes, column_of, goes_right, is_leaf
-from treeviz._kernels.prefetch import warm, warm_tree
 
 _NONE = np.empty(0)
 
@@ -143,7 +142,6 @@ def _add_steps(
     first_ordered, second_ordered = whole[0] < n_ordered[0], whole[2] < n_ordered[1]
     stack = np.empty((depth + 2, 7), np.int64)
     for tree in range(len(roots)):
-        warm(values, np.int64(roots[tree]), warm_tree(nodes, roots[tree], len(rows)))
         for field in range(6):
             stack[0, field] = whole[field]
         stack[0, 6] = roots[tree]

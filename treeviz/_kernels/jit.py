@@ -1,6 +1,7 @@
 """Compiles a kernel on first use, for the one signature that its annotations give."""
 
 import functools
+import pickle
 import threading
 from collections.abc import Callable
 from typing import Annotated, Any, TypeVar, cast, get_type_hints
@@ -70,9 +71,19 @@ def _compile(function: Callable[..., Any]) -> Callable[..., Any]:
     hints = get_type_hints(function, include_extras=True)
     signature = tuple(hint.__metadata__[0] for name, hint in hints.items() if name != "return")
     try:
-        dispatcher = numba.njit(nogil=True, cache=True, **_OPTIONS)(function)
-    except RuntimeError:  # numba found no folder that it may write to
+        dispatcher = _compile_with_cache(function, signature)
+    except (RuntimeError, OSError):  # numba found no folder that it may write to, or the disk is full
         dispatcher = numba.njit(nogil=True, **_OPTIONS)(function)
-    dispatcher.compile(signature)
+        dispatcher.compile(signature)
     dispatcher.disable_compile()
+    return cast(Callable[..., Any], dispatcher)
+
+
+def _compile_with_cache(function: Callable[..., Any], signature: tuple[Any, ...]) -> Any:
+    dispatcher = numba.njit(nogil=True, cache=True, **_OPTIONS)(function)
+    try:
+        dispatcher.compile(signature)
+    except (EOFError, pickle.UnpicklingError):  # a file of the cache is cut short or overwritten
+        dispatcher.recompile()  # empties the cache's index
+        dispatcher.compile(signature)
     return dispatcher

@@ -11,7 +11,6 @@ from treeviz._kernels import walk
 from treeviz._kernels.ensemble import Ensemble
 from treeviz._kernels.jit import Indices, Int, Ints, Mask, Matrix, OutHypercube, array, kernel
 from treeviz._kernels.nodes import Nodes, child_for, column_of, is_leaf
-from treeviz._kernels.prefetch import warm, warm_tree
 
 _BLOCK = 128
 
@@ -66,7 +65,6 @@ def _add_changes(
     turned_in = np.zeros((_BLOCK, change.shape[1]), np.int64)  # the last pass in which (row, group) turned
     this_pass = 0
     for tree in range(len(roots)):
-        warm(values, np.int64(roots[tree]), warm_tree(nodes, roots[tree], n_rows * len(versions)))
         for first in range(0, n_rows, _BLOCK):
             n_steps = 0
             for row in range(first, min(first + _BLOCK, n_rows)):

@@ -6,7 +6,6 @@ from typing import Annotated
 import numpy as np
 
 from treeviz._kernels.jit import Floats, Indices, Int, Mask, OutMatrix, array, kernel
-from treeviz._kernels.prefetch import warm
 from treeviz._kernels.simd import LANES, bits_above, count_bits
 
 _BLOCK = 4100  # not a power of two, or the trees' rows of `spans` would share cache sets
@@ -77,12 +76,6 @@ def _bisect_ranks(
         if own == 0:  # fetched tree by tree for a block of rows, while the tree's part of the tables is in cache
             for tree in range(n_trees):
                 n_ahead = min(_BLOCK, n_rows - row)
-                first, last = len(starts), 0
-                for ahead in range(row, row + n_ahead):
-                    first, last = min(first, leaves[tree, ahead]), max(last, leaves[tree, ahead])
-                if last - first <= 32 * n_ahead:
-                    warm(starts, first, last)
-                    warm(ranks, np.int64(starts[first]), min(np.int64(starts[last]), starts[first] + 32 * n_ahead))
                 for ahead in range(n_ahead):
                     leaf = leaves[tree, np.uint64(row + ahead)]
                     is_counted = counted.size == 0 or counted[tree, np.uint64(row + ahead)]

@@ -11,7 +11,6 @@ import numpy as np
 from treeviz._kernels.ensemble import Ensemble
 from treeviz._kernels.jit import Indices, Int, Ints, Mask, Matrix, OutCube, OutMatrix, array, kernel
 from treeviz._kernels.nodes import Nodes, child_for, column_of, is_leaf
-from treeviz._kernels.prefetch import warm, warm_tree
 
 ALL_TREES = np.empty((0, 0), bool)
 _BLOCK = 64
@@ -84,7 +83,6 @@ def _find_leaves(
     moving, places = np.empty(_BLOCK, np.uint32), np.empty(_BLOCK, np.uint32)
     ends = np.empty(len(matrix), np.uint32)
     for tree in range(len(roots)):
-        warm_tree(nodes, roots[tree], len(matrix))
         for first in range(0, len(matrix), _BLOCK):
             n_moving = min(_BLOCK, len(matrix) - first)
             for slot in range(n_moving):
@@ -140,7 +138,6 @@ def _credit_paths(
     width = values.shape[1]
     for tree in range(len(roots)):
         output = np.uint64(outputs[tree])
-        warm(values, np.int64(roots[tree]), warm_tree(nodes, roots[tree], len(matrix)))
         for first in range(0, len(matrix), _BLOCK):
             n_moving = min(_BLOCK, len(matrix) - first)
             for slot in range(n_moving):
