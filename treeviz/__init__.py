@@ -1,9 +1,10 @@
 """Exact, fast, print-ready pictures of what decision trees, forests and boosters have learned.
 
-The plot functions, `treeviz.compute` and `treeviz.datasets` are public. Every other module is internal.
+The plot functions, the settings, `treeviz.compute` and `treeviz.datasets` are public. Every other module is internal.
 """
 
 from treeviz import compute, datasets
+from treeviz._config import config_context, set_config
 from treeviz._plots.contributions.plot import plot_contributions
 from treeviz._plots.dependence.plot import plot_pdp
 from treeviz._plots.importances import plot_importances
@@ -13,6 +14,7 @@ from treeviz._plots.tree.plot import plot_tree_graph
 
 __all__ = [
     "compute",
+    "config_context",
     "datasets",
     "plot_contributions",
     "plot_importances",
@@ -20,4 +22,5 @@ __all__ = [
     "plot_pdp",
     "plot_report",
     "plot_tree_graph",
+    "set_config",
 ]
