@@ -11,9 +11,11 @@ _QUANTITIES = {
     Quantity.EXPECTILE: "measure.expectile",
     Quantity.VARIANCE: "measure.variance",
     Quantity.HAZARD_RATIO: "measure.hazard_ratio",
+    Quantity.LOG_HAZARD_RATIO: "measure.log_hazard_ratio",
     Quantity.SURVIVAL_TIME: "measure.survival_time",
     Quantity.LOG_TIME: "measure.log_time",
     Quantity.RANKING_SCORE: "measure.ranking_score",
+    Quantity.INTENSITY: "measure.intensity",
     Quantity.MARGIN: "measure.margin",
 }
 
