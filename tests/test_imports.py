@@ -1,0 +1,91 @@
+"""Imports run one way. Those inside functions and those for type checking count too."""
+
+import ast
+from graphlib import CycleError, TopologicalSorter
+from importlib.util import resolve_name
+from pathlib import Path
+
+import pytest
+
+import treeviz
+
+PACKAGE = Path(treeviz.__file__).parent
+
+# A part of the package may import from itself and from the layers before its own.
+LAYERS = [
+    {"_config", "_docstrings", "_text", "_data", "_kernels", "datasets"},
+    {"_models"},
+    {"compute"},
+    {"_plots"},
+    {"treeviz", "__main__"},
+]
+# _text puts these modules' codes into words, so it may import them.
+CODES = {"treeviz._models.outputs", "treeviz._models.quantities"}
+
+
+def module_name(path):
+    parts = path.relative_to(PACKAGE.parent).with_suffix("").parts
+    return ".".join(parts).removesuffix(".__init__")
+
+
+FILES = {module_name(path): path for path in sorted(PACKAGE.rglob("*.py"))}
+
+
+def imported_by(path):
+    """The full names of the modules that a file imports."""
+    package = module_name(path.with_name("__init__.py"))
+    found = set()
+    for node in ast.walk(ast.parse(path.read_text("utf-8"))):
+        if isinstance(node, ast.Import):
+            found.update(alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            source = resolve_name("." * node.level + (node.module or ""), package)
+            for alias in node.names:
+                submodule = f"{source}.{alias.name}"
+                found.add(submodule if submodule in FILES else source)
+    return found
+
+
+IMPORTS = {module: imported_by(path) for module, path in FILES.items()}
+
+
+def layer_of(module):
+    part = module.removeprefix("treeviz.").partition(".")[0]
+    for position, parts in enumerate(LAYERS):
+        if part in parts:
+            return position
+    pytest.fail(f"add {part} to LAYERS")
+
+
+def test_there_is_no_import_circle():
+    try:
+        TopologicalSorter(IMPORTS).prepare()
+    except CycleError as error:
+        pytest.fail(" imports ".join(reversed(error.args[1])))
+
+
+def test_imports_run_one_way():
+    upward = [
+        f"{module} imports {other}"
+        for module, imported in IMPORTS.items()
+        for other in imported & FILES.keys()
+        if layer_of(other) > layer_of(module) and not (module.startswith("treeviz._text") and other in CODES)
+    ]
+    assert upward == []
+
+
+def test_nothing_that_compute_needs_imports_matplotlib():
+    needed = {module for module in FILES if module.startswith("treeviz.compute")}
+    waiting = list(needed)
+    while waiting:
+        new = (IMPORTS[waiting.pop()] & FILES.keys()) - needed
+        needed |= new
+        waiting += new
+    drawing = [
+        f"{module} imports {other}"
+        for module in sorted(needed)
+        for other in IMPORTS[module]
+        if other.partition(".")[0] in ("matplotlib", "mpl_toolkits", "seaborn")
+    ]
+    assert "treeviz._kernels.walk" in needed, "the search follows imports"
+    assert drawing == []
