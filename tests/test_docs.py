@@ -44,6 +44,7 @@ def documented():
     return {model: [name for name, mark in zip(ANALYSES, marks, strict=True) if mark] for model, *marks in rows}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("row", documented())
 def test_the_table_of_models_is_true(row):
     for kind in (KINDS[name] for name in EXAMPLES[row]):
@@ -64,6 +65,7 @@ def test_the_api_reference_lists_the_public_names():
     assert listed == {*treeviz.__all__, *(f"compute.{name}" for name in compute.__all__)} - {"compute"}
 
 
+@pytest.mark.slow
 def test_the_readme_example_runs(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     exec(re.search(r"```python\n(.*?)```", (ROOT / "README.md").read_text("utf-8"), re.DOTALL)[1], {})

@@ -10,6 +10,7 @@ from legibility import faults
 GALLERY = Path(__file__).parent.parent / "gallery"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("script", sorted(GALLERY.glob("plot_*.py")), ids=lambda path: path.stem)
 def test_script(script, monkeypatch):
     monkeypatch.setattr(plt, "show", lambda: None)

@@ -70,6 +70,7 @@ def test_n_jobs_defaults_to_joblibs_setting_and_then_to_all_cores():
         assert runner.Runner().n_workers == 1
 
 
+@pytest.mark.slow
 def test_a_dask_cluster_runs_the_tasks(analyses):
     distributed = pytest.importorskip("distributed")
     local = {"host": "127.0.0.1", "dashboard_address": None, "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"}}
@@ -97,6 +98,7 @@ def test_several_threads_share_a_prepared_model(analyses):
         assert_same(result, wanted)
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork and SIGINT")
 def test_a_new_process_needs_no_pyplot_can_fork_and_stops_at_ctrl_c():
     """One process does all three, as starting it is the slow part."""

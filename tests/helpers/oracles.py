@@ -2,10 +2,15 @@
 
 import re
 
+import catboost
+import lightgbm
 import numpy as np
 import pandas as pd
+import xgboost
 from numpy.testing import assert_allclose
 from sklearn import ensemble
+from sklearn.compose import TransformedTargetRegressor
+from sklearn.pipeline import Pipeline
 
 from treeviz import compute
 
@@ -24,6 +29,37 @@ def own_predictions(model, X):
     if np.ndim(model.predict(X[:2])) == 2 and np.shape(model.predict(X[:2]))[1] > 1:  # one flag per output
         return np.stack([1 - probability, probability], axis=-1).reshape(len(X), -1).astype(float)
     return (probability[:, 1:] if probability.shape[1] == 2 else probability).astype(float)
+
+
+def own_margins(model, X):
+    """(rows, targets) on the scale on which the trees add up, laid out as `own_predictions` is."""
+    margins = np.reshape(_library_margins(model, X), (len(X), -1)).astype(float)
+    if own_predictions(model, X).shape[1] == 2 * margins.shape[1]:  # one flag per output
+        return np.stack([-margins, margins], axis=-1).reshape(len(X), -1)
+    return margins
+
+
+def _library_margins(model, X):
+    if isinstance(model, Pipeline):
+        return _library_margins(model[-1], model[:-1].transform(X))
+    if isinstance(model, TransformedTargetRegressor):
+        return model.regressor_.predict(X)
+    if isinstance(model, xgboost.XGBModel):
+        return model.predict(X, output_margin=True)
+    if isinstance(model, catboost.CatBoost):
+        return model.predict(X, prediction_type="RawFormulaVal")
+    if isinstance(model, lightgbm.LGBMModel):
+        total = model.predict(X, raw_score=True)
+        if model.boosting_type == "rf":  # its raw score is the trees' sum, but it predicts from their mean
+            return total / model.n_iter_
+        return total
+    if isinstance(model, ensemble.HistGradientBoostingRegressor):  # it has no public margin, and its one link is log
+        return np.log(model.predict(X))
+    if isinstance(model, ensemble.IsolationForest):  # the score is -2 ** -(path length / usual length), Liu et al. 2008
+        n_rows = model.max_samples_
+        usual_length = 2 * (np.log(n_rows - 1) + np.euler_gamma) - 2 * (n_rows - 1) / n_rows
+        return -np.log2(-model.score_samples(X)) * usual_length
+    return model.decision_function(X)
 
 
 def with_value(X, feature, value):

@@ -1,8 +1,10 @@
 """One small model of every supported kind, and the tables that they are fitted on."""
 
+import copy
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 from inspect import signature
 
 import catboost
@@ -60,7 +62,7 @@ def make_target(signal, task):
     }[task]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Kind:
     make: Callable
     task: str = "value"
@@ -71,16 +73,22 @@ class Kind:
     tolerance: float = 1e-9
 
     def fit(self, seed):
-        """The model, and new rows with their targets."""
-        X, signal = make_table(seed, 160, gaps=self.gaps, text=self.text)
-        y = make_target(signal, self.task)
-        with warnings.catch_warnings(action="ignore"):
-            model = self.make(seed).fit(X[:120], y[:120])
-        new = X[120:].copy()
-        new.iloc[:12, new.columns.get_loc("d")] += 0.05  # midpoints
-        if self.text and self.unseen:
-            new["c"] = new["c"].astype(object).mask(np.arange(len(new)) == 3, "new").astype(self.text)
-        return model, new, y[120:]
+        """The model, and new rows with their targets. They are copies, which a test may change."""
+        return copy.deepcopy(shared_fit(self, seed))
+
+
+@cache
+def shared_fit(kind, seed):
+    """The model just as fitting left it, and new rows with their targets. Tests share them: change nothing."""
+    X, signal = make_table(seed, 160, gaps=kind.gaps, text=kind.text)
+    y = make_target(signal, kind.task)
+    with warnings.catch_warnings(action="ignore"):
+        model = kind.make(seed).fit(X[:120], y[:120])
+    new = X[120:].copy()
+    new.iloc[:12, new.columns.get_loc("d")] += 0.05  # midpoints
+    if kind.text and kind.unseen:
+        new["c"] = new["c"].astype(object).mask(np.arange(len(new)) == 3, "new").astype(kind.text)
+    return model, new, y[120:]
 
 
 def encoded(model, encoder=None, scaler=None, **options):

@@ -18,6 +18,7 @@ def test_plots_refit_when_the_figure_shrinks(kind, layout):
     assert texts(figure) != before
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("layout", ["constrained", None])
 def test_plots_keep_clear_of_each_other(layout):
     figure = Figure(figsize=(12, 6), layout=layout)

@@ -11,6 +11,7 @@ from scenes import scenes
 import treeviz as tv
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "kind", ["tree-data", "importances-both", "pdp-observed", "pdp-two-way", "waterfall", "intervals"]
 )
@@ -23,6 +24,7 @@ def test_figures_survive_pickling_and_still_refit(kind):
     assert faults(copied) == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("layout", ["constrained", None])
 def test_mosaics_subfigures_and_insets(layout):
     figure = Figure(figsize=(15, 9), layout=layout)
