@@ -2,8 +2,12 @@
 
 import numpy as np
 import pytest
+from babel.numbers import parse_decimal
+from hypothesis import given
+from hypothesis import strategies as st
 
 from treeviz._text import number_format
+from treeviz._text.number_format import NumberFormat
 
 
 @pytest.mark.parametrize(
@@ -39,3 +43,42 @@ def test_cells_labels_and_shares():
         ">99.9%",
         "100%",
     ]
+
+
+@pytest.mark.parametrize(
+    ("language", "expected"),
+    [
+        ("en", ["−12,300", "0.25", "4.5M", "1.5e−7", "12.3%", "<1%", "90.0%", "−5%"]),
+        ("de", ["−12.300", "0,25", "4,5 Mio.", "1,5e−7", "12,3 %", "<1 %", "90,0 %", "−5 %"]),
+        ("ru", ["−12 300", "0,25", "4,5 млн", "1,5e−7", "12,3 %", "<1 %", "90,0 %", "−5 %"]),
+    ],
+)
+def test_a_language_has_its_own_separators(language, expected):
+    numbers = NumberFormat(language)
+    texts = [numbers.number(value) for value in (-12345, 0.25, 4.5e6, 1.5e-7)]
+    texts += [numbers.percent(0.1234), numbers.percent(0.004, 0), numbers.percent(0.9, trim=False)]
+    texts += [numbers.percent_tick(-0.05)]
+    assert [text.replace("\xa0", " ") for text in texts] == expected
+
+
+@given(st.floats(1e-4, 1e14), st.sampled_from(["en", "de", "ru", "hi"]))
+def test_an_exact_number_reads_back(value, language):
+    assert float(parse_decimal(NumberFormat(language).exact(value), language)) == value
+
+
+@pytest.mark.parametrize(
+    ("values", "name", "expected"),
+    [
+        ([-0.5, 1e-17, 0.5, 1], None, ["−0.5", "0", "0.5", "1.0"]),
+        ([1990, 2000], "Year", ["1990", "2000"]),
+        ([0, 5e5, 1e6, 1.5e6], None, ["0", "0.5M", "1M", "1.5M"]),
+        ([1e6, 1e6 + 1000], None, ["1M", "1.001M"]),
+        ([3.0], None, ["3"]),
+    ],
+)
+def test_ticks_can_be_told_apart(values, name, expected):
+    assert NumberFormat().ticks(values, name) == expected
+
+
+def test_zero_has_no_sign():
+    assert [NumberFormat().fixed(-0.001, 1), NumberFormat().percent(-1e-9)] == ["0.0", "0%"]

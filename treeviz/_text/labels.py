@@ -15,7 +15,7 @@ from treeviz._text import markup, number_format
 from treeviz._text.catalogue import capital, fill_template, find_template
 from treeviz._text.measures import measure_keys
 from treeviz._text.number_format import MINUS, NumberFormat, is_missing, is_number
-from treeviz._text.user_format import ValueFormat, apply_format, check_format
+from treeviz._text.user_format import ValueFormat, apply_format, checked_format
 
 __all__ = ["Labels", "ValueFormat", "capital"]
 
@@ -41,9 +41,10 @@ class Labels:
         for argument in ("feature_labels", "class_labels", "feature_formats"):
             object.__setattr__(self, argument, _copied_dict(argument, getattr(self, argument)))
         if self.value_format is not None:
-            check_format("value_format", self.value_format)
-        for name, style in (self.feature_formats or {}).items():
-            check_format(f"feature_formats[{name!r}]", style)
+            object.__setattr__(self, "value_format", checked_format("value_format", self.value_format))
+        formats = (self.feature_formats or {}).items()
+        checked = {name: checked_format(f"feature_formats[{name!r}]", style) for name, style in formats}
+        object.__setattr__(self, "feature_formats", checked)
 
         # Bad mathtext is refused here, before anything is drawn.
         for text in (self.target_label, *(self.feature_labels or {}).values(), *(self.class_labels or {}).values()):

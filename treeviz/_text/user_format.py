@@ -1,5 +1,6 @@
 """The number formats that users pass: `value_format` and the entries of `feature_formats`."""
 
+import copy
 import re
 import string
 from collections.abc import Callable
@@ -20,6 +21,8 @@ class _LocalFormatter(string.Formatter):
         self.numbers = numbers
 
     def format_field(self, value: Any, format_spec: str) -> str:
+        if format_spec.endswith("d"):  # ticks and thresholds are floats even where the feature is a count
+            value = round(value)
         return self.numbers.localised(format(value, format_spec))
 
 
@@ -45,8 +48,11 @@ def _percent_field(field: str, size: float, numbers: NumberFormat) -> str:
     return "%" if field == "%%" else numbers.localised(field % size)
 
 
-def check_format(argument: str, style: Any) -> None:
-    """Refuse a format that fails, or that writes different numbers alike."""
+def checked_format(argument: str, style: Any) -> ValueFormat:
+    """The format, ready for use. One that fails, or that writes different numbers alike, is refused."""
+    if hasattr(style, "create_dummy_axis"):  # some of matplotlib's Formatters work only on an axis
+        style = copy.copy(style)
+        style.create_dummy_axis()
     try:
         varies = apply_format(style, 1234.5, NumberFormat()) != apply_format(style, -8.7e7, NumberFormat())
     except Exception:  # a user's function may raise anything
@@ -56,3 +62,4 @@ def check_format(argument: str, style: Any) -> None:
             f"{argument}={style!r} does not format a number; "
             'pass a string such as "${x:,.0f}", a function or a matplotlib Formatter'
         )
+    return style

@@ -1,0 +1,56 @@
+"""`help()` explains every parameter of every public function."""
+
+import inspect
+
+import pytest
+
+import treeviz
+from treeviz._docstrings import documented_parameters, fill_parameters
+
+PUBLIC = [getattr(module, name) for module in (treeviz, treeviz.compute) for name in module.__all__]
+FUNCTIONS = [each for each in PUBLIC if inspect.isfunction(each)]
+
+
+@pytest.mark.parametrize("function", FUNCTIONS, ids=lambda function: function.__name__)
+def test_every_parameter_is_explained(function):
+    entries = documented_parameters(function)
+    assert list(entries) == list(inspect.signature(function).parameters)
+    for name, entry in entries.items():
+        heading, _, explanation = entry.partition("\n")
+        assert " : " in heading and explanation.strip(), name
+        assert not explanation.strip().startswith(("See :doc:", "As in `treeviz")), name
+
+
+def test_a_functions_own_text_comes_before_its_sources_and_the_shared_one():
+    def source(a, b, n_jobs):
+        """Compute.
+
+        Parameters
+        ----------
+        a, b : {"x"}
+            From the source.
+        n_jobs : int
+            Overridden.
+        """
+
+    @fill_parameters(source)
+    def plot(n_jobs, b, a, ax):
+        """Plot.
+
+        Parameters
+        ----------
+        a : int
+            Its own.
+
+            In two paragraphs.
+
+        Returns
+        -------
+        Axes
+        """
+
+    assert plot.__doc__.startswith(
+        "Plot.\n\nParameters\n----------\nn_jobs : int\n    Overridden.\n"
+        'b : {"x"}\n    From the source.\na : int\n    Its own.\n\n    In two paragraphs.\nax : matplotlib Axes'
+    )
+    assert plot.__doc__.endswith("Axes.\n\nReturns\n-------\nAxes\n")
