@@ -1,6 +1,6 @@
 """The user's table, whatever holds it, as a pandas frame or a CSR matrix."""
 
-from collections.abc import Container, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Collection, Container, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -19,6 +19,7 @@ class Table:
     data: Any
     names: list[Hashable] | None
     library: str = "numpy"
+    row_numbers: np.ndarray | None = None  # in a part of a sparse table, which has no index of its own
 
     def __len__(self) -> int:
         return int(self.data.shape[0])
@@ -33,10 +34,37 @@ class Table:
 
     @property
     def index(self) -> pd.Index:
-        return pd.RangeIndex(len(self)) if self.is_sparse else self.data.index
+        if not self.is_sparse:
+            return self.data.index
+        return pd.RangeIndex(len(self)) if self.row_numbers is None else pd.Index(self.row_numbers)
 
     def take(self, rows: Rows) -> "Table":
-        return replace(self, data=self.data[rows] if self.is_sparse else self.data.iloc[rows])
+        if self.is_sparse:
+            return replace(self, data=self.data[rows], row_numbers=self.index[rows].to_numpy())
+        return replace(self, data=self.data.iloc[rows])
+
+    def select(self, positions: Sequence[int]) -> "Table":
+        """The given columns, in that order."""
+        if list(positions) == list(range(self.width)):
+            return self
+        data = self.data[:, positions] if self.is_sparse else self.data.iloc[:, positions]
+        names = None if self.names is None else [self.names[position] for position in positions]
+        return replace(self, data=data, names=names)
+
+    def without(self, names: Collection[Hashable]) -> "Table":
+        if not names or self.names is None:
+            return self
+        return self.select([position for position, name in enumerate(self.names) if name not in names])
+
+    def copy(self) -> "Table":
+        """For a result to keep, so that it does not change when the user's table does."""
+        return replace(self, data=self.data.copy())
+
+    def as_held(self) -> Any:
+        """A copy of the rows with the user's own dtypes and values, as an array if they came as one."""
+        if self.names is None and not self.is_sparse:
+            return self.data.to_numpy(copy=True)
+        return self.data.copy()
 
     def column(self, position: int) -> pd.Series:
         if self.is_sparse:
@@ -56,7 +84,7 @@ class Table:
         """A table in which some columns have their rows in another order."""
         if not self.is_sparse:
             return self.with_columns({position: self.column(position).iloc[order] for position in positions})
-        # Stored zeros are carried over as they are: to XGBoost they differ from gaps.
+        # Stored zeros are carried over as they are: XGBoost reads only absent entries as missing.
         own, given = self.data.tocoo(), self.data[order].tocoo()
         return replace(self, data=_splice(own, given.row, given.col, given.data, positions))
 
@@ -88,12 +116,7 @@ def read_documents(X: Any, argument: str = "X") -> Table:
     if isinstance(X, pd.Series):
         return read_table(X.to_frame(X.name or "text"), argument)
     is_flat = np.array(X, object).ndim == 1
-    table = read_table(pd.DataFrame({"text": list(X)}) if is_flat else X, argument)
-    if table.width != 1:
-        raise ValueError(
-            f"the Pipeline reads one text per row, but {argument} has {table.width} columns; pass the texts"
-        )
-    return table
+    return read_table(pd.DataFrame({"text": list(X)}) if is_flat else X, argument)
 
 
 def _wrap(X: Any, argument: str) -> Table:
@@ -110,7 +133,8 @@ def _wrap(X: Any, argument: str) -> Table:
             matrix.sum_duplicates()
         return Table(matrix, None, "scipy")
     if library_of(X) == "polars" and hasattr(X, "get_columns"):
-        return Table(pd.DataFrame({c.name: _from_polars(c) for c in X.get_columns()}), list(X.columns), "polars")
+        frame = pd.DataFrame({column.name: _from_polars(column) for column in X.get_columns()})
+        return Table(frame, list(X.columns), "polars")
     if library_of(X) == "pyarrow" and hasattr(X, "column_names"):
         return replace(_wrap(X.to_pandas(), argument), library="pyarrow")
     if not isinstance(X, np.ndarray | list | tuple):
@@ -231,11 +255,16 @@ def read_vector(values: Any, table: Table, argument: str) -> pd.DataFrame:
 def _refuse_other_order(index: pd.Index, table: Table, argument: str) -> None:
     if table.library != "pandas" or len(index) != len(table) or index.equals(table.index):
         return
-    if index.is_unique and index.nlevels == table.index.nlevels and index.isin(table.index).all():
-        raise ValueError(
-            f"{argument} has the table's index labels in another order, so it is unclear how the rows pair up; "
-            f"pass {argument}.loc[X.index] to pair them by label, or {argument}.to_numpy() to pair them by position"
-        )
+    if index.nlevels != table.index.nlevels or not index.isin(table.index).all() or not table.index.isin(index).all():
+        return
+    by_position = f"{argument}.to_numpy() to pair them by position"
+    if index.is_unique:
+        remedy = f"pass {argument}.loc[X.index] to pair them by label, or {by_position}"
+    else:
+        remedy = f"the labels repeat, so take both from one table, or pass {by_position}"
+    raise ValueError(
+        f"{argument} has the table's index labels in another order, so it is unclear how the rows pair up; {remedy}"
+    )
 
 
 def listing(values: Iterable[Any], most: int = 12) -> str:

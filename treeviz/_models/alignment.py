@@ -1,29 +1,103 @@
 """Matches the columns of the user's table with those that the model was fitted on."""
 
 from collections import Counter
-from collections.abc import Hashable, Sequence
-from dataclasses import replace
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from treeviz._data.names import suggestion
-from treeviz._data.table import Table, listing
+from treeviz._data.table import Table, listing, read_documents, read_table
 from treeviz._models.pipeline.steps import dropped_names
 from treeviz._models.prepared import Prepared
 
 
-def needed_names(prepared: Prepared, table: Table) -> list[Hashable] | None:
+@dataclass(frozen=True)
+class Schema:
+    """How X's columns were matched, so that other tables, such as calibration rows, are matched alike."""
+
+    names: list[Hashable]  # what to call the model's columns
+    fitted_names: list[Hashable] | None  # less those that X lacks and the model never reads
+    table_names: list[Hashable] | None = None  # X's own, in the model's order
+    feature_names: Sequence[Hashable] | None = None  # as the user passed them
+    set_aside: frozenset[Hashable] = frozenset()  # X's columns that hold y, weights, offsets or groups
+    is_sparse: bool = False
+
+
+def read_rows(prepared: Prepared, X: Any, argument: str = "X") -> Table:
+    return read_documents(X, argument) if prepared.takes_documents else read_table(X, argument)
+
+
+def match_columns(
+    prepared: Prepared, table: Table, feature_names: Sequence[Hashable] | None, named: Mapping[str, Hashable]
+) -> tuple[Table, Schema]:
+    """X with the model's columns, in their order. `named` gives the column that each argument, such as y, names."""
+    fitted = _needed_names(prepared, table)
+    set_aside = _non_features(prepared, table, fitted, named)
+    table, names = _align(prepared, table.without(set_aside), fitted, feature_names, "X")
+    return table, Schema(names, fitted, table.names, feature_names, set_aside, table.is_sparse)
+
+
+def match_like_x(prepared: Prepared, schema: Schema, table: Table, argument: str, named: Iterable[Hashable]) -> Table:
+    """Another table, with the same columns as X has after `match_columns`."""
+    table = table.without(schema.set_aside | (set(named) - set(schema.table_names or ())))
+    has_same_names = table.names and Counter(table.names) == Counter(schema.table_names or ())
+    if prepared.fitted_names is None and has_same_names:
+        table = table.select(table.data.columns.get_indexer(schema.table_names))
+    has_no_names = table.names is None and schema.table_names is None
+    return _align(prepared, table, schema.fitted_names, schema.feature_names if has_no_names else None, argument)[0]
+
+
+def schema_without_table(prepared: Prepared, feature_names: Sequence[Hashable] | None) -> Schema:
+    if feature_names is not None:
+        names = _checked_names(feature_names, prepared.n_features)
+    elif prepared.takes_documents:
+        names = ["text"]
+    else:
+        names = _default_names(prepared, prepared.n_features or 0)
+    return Schema(names, prepared.fitted_names)
+
+
+def _needed_names(prepared: Prepared, table: Table) -> list[Hashable] | None:
     """The names that the model was fitted on, less those that the table lacks and the model never reads."""
     fitted = prepared.fitted_names
     if fitted is None or table.names is None or not prepared.steps or _is_positional(fitted, table.names):
         return fitted
     absent = set(fitted) - set(table.names)
-    spared = absent & dropped_names(prepared.steps[0]) if absent else absent
+    if not absent:
+        return fitted
+    spared = absent & dropped_names(prepared.steps[0])
     return [name for name in fitted if name not in spared]
 
 
-def align(
+def _non_features(
+    prepared: Prepared, table: Table, fitted: list[Hashable] | None, named: Mapping[str, Hashable]
+) -> frozenset[Hashable]:
+    """Those of the named columns that the model does not read. Without fitted names, only their number tells."""
+    if not named or table.names is None:
+        return frozenset()
+    unnamed = [name for name in table.names if name not in named.values()]
+    if fitted is not None and not _is_positional(fitted, unnamed):
+        wanted = set(map(str, fitted))
+        return frozenset(name for name in named.values() if prepared.spell(name) not in wanted)
+
+    target = {named["y"]} if "y" in named else set()
+    others = set(named.values()) - target
+    if prepared.n_features is None:
+        return frozenset(target | (others - {named.get("hue")}))
+    n_extra = table.width - len(target) - prepared.n_features
+    if n_extra <= 0:
+        return frozenset(target)
+    if n_extra < len(others):
+        raise ValueError(
+            f"the model was fitted without column names, so it is unclear which of {listing(sorted(others, key=str))} "
+            "it reads; pass only its own columns as X, and the others as values"
+        )
+    return frozenset(target | others)
+
+
+def _align(
     prepared: Prepared,
     table: Table,
     fitted: list[Hashable] | None,
@@ -32,64 +106,80 @@ def align(
 ) -> tuple[Table, list[Hashable]]:
     """The table with the `fitted` columns in their order, and what to call them."""
     given = None if feature_names is None else _checked_names(feature_names, table.width)
-    spell = str if prepared.steps else prepared.adapter.spell
     own = table.names
-    if own is None and given is not None and fitted is not None and set(map(spell, given)) >= set(map(str, fitted)):
+    if own is None and given and fitted and set(map(prepared.spell, given)) >= set(map(str, fitted)):
         own = given
     if fitted is None or own is None or _is_positional(fitted, own):
-        expected = prepared.n_features if fitted is None else len(fitted)
-        if expected is not None and table.width != expected:
-            raise ValueError(
-                f"{argument} has {table.width} columns but the model was fitted on {expected}; "
-                "pass the same columns, in the same order"
-            )
-        is_numbered = own is not None and own == list(range(len(own)))
-        names = given or (fitted if fitted is not None and is_numbered else own) or default_names(prepared, table.width)
-        _refuse_repeats(names, argument)
-        return table, list(names)
+        return table, _names_by_position(prepared, table, fitted, given, argument)
+    order = _order_by_name(prepared, fitted, own, argument)
+    names = given or own
+    return table.select(order), [names[position] for position in order]
 
-    spelled = [spell(name) for name in own]
+
+def _names_by_position(
+    prepared: Prepared, table: Table, fitted: list[Hashable] | None, given: list[Hashable] | None, argument: str
+) -> list[Hashable]:
+    expected = 1 if prepared.takes_documents else prepared.n_features
+    if fitted is not None:
+        expected = len(fitted)
+    if expected is not None and table.width != expected:
+        if prepared.takes_documents:
+            raise ValueError(
+                f"the Pipeline reads one text per row, but {argument} has {table.width} columns; pass the texts"
+            )
+        raise ValueError(
+            f"{argument} has {table.width} columns but the model was fitted on {expected}; "
+            "pass the same columns, in the same order"
+        )
+    if given:
+        return given
+    if fitted is not None and table.names == list(range(table.width)):  # pandas' default names say nothing
+        return list(fitted)
+    names = table.names or _default_names(prepared, table.width)
+    _refuse_repeats(names, argument)
+    return list(names)
+
+
+def _order_by_name(prepared: Prepared, fitted: list[Hashable], own: list[Hashable], argument: str) -> list[int]:
+    """Where each fitted column is in the table."""
+    spelled = [prepared.spell(name) for name in own]
     wanted = set(map(str, fitted))
     _refuse_repeats([name for name in spelled if name in wanted], argument)
     position_of = {name: position for position, name in enumerate(spelled)}
     if absent := [name for name in fitted if str(name) not in position_of]:
+        unused = [name for name, spelling in zip(own, spelled, strict=True) if spelling not in wanted]
+        noun = "column" if len(absent) == 1 else "columns"
         raise ValueError(
-            f"{argument} lacks the column{'s' * (len(absent) > 1)} {listing(absent)}, which the model was fitted on; "
-            f"pass a table that has all its columns{suggestion(absent[0], [n for n in own if spell(n) not in wanted])}"
+            f"{argument} lacks the {noun} {listing(absent)}, which the model was fitted on; "
+            f"pass a table that has all its columns{suggestion(absent[0], unused)}"
         )
-    order = [position_of[str(name)] for name in fitted]
-    if order != list(range(table.width)):
-        data = table.data[:, order] if table.is_sparse else table.data.iloc[:, order]
-        table = replace(table, data=data, names=[own[position] for position in order])
-    return table, [(given or own)[position] for position in order]
+    return [position_of[str(name)] for name in fitted]
 
 
 def _is_positional(fitted: Sequence[Hashable], own: Sequence[Hashable]) -> bool:
     """Names that only count 0, 1, 2 on one side say nothing about the other side's."""
     if set(map(str, fitted)) <= set(map(str, own)):
         return False
-    return list(fitted) == [str(k) for k in range(len(fitted))] or list(own) == list(range(len(own)))
+    return _only_count(fitted) or (len(own) > 0 and list(own) == list(range(len(own))))
 
 
-def default_names(prepared: Prepared, width: int) -> list[Hashable]:
+def _only_count(fitted: Sequence[Hashable]) -> bool:
+    return list(fitted) == [str(position) for position in range(len(fitted))]
+
+
+def _default_names(prepared: Prepared, width: int) -> list[Hashable]:
     fitted = prepared.fitted_names
-    if fitted is None or fitted == [str(k) for k in range(width)]:
-        return [f"x{k}" for k in range(width)]
+    if fitted is None or _only_count(fitted):
+        return [f"x{position}" for position in range(width)]
     return fitted
 
 
-def names_without_table(prepared: Prepared, feature_names: Sequence[Hashable] | None) -> list[Hashable]:
-    if feature_names is not None:
-        return _checked_names(feature_names, prepared.n_features)
-    if prepared.takes_documents:
-        return ["text"]
-    return default_names(prepared, prepared.n_features or 0)
-
-
 def _checked_names(feature_names: Any, width: int | None) -> list[Hashable]:
-    if isinstance(feature_names, str | dict | set):
+    if isinstance(feature_names, str | dict | set) or not isinstance(feature_names, Iterable):
         raise TypeError("feature_names must be a list with one name per column; to rename some, use feature_labels=")
     names = [name.item() if isinstance(name, np.generic) else name for name in feature_names]
+    if not all(isinstance(name, Hashable) for name in names):
+        raise TypeError("feature_names must be a flat list with one name per column, but it holds lists")
     if width is not None and len(names) != width:
         raise ValueError(f"feature_names has {len(names)} names for {width} columns; pass one name per column")
     _refuse_repeats(names, "feature_names")

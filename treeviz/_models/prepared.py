@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from treeviz._kernels.ensemble import Ensemble, pack
-from treeviz._models.outputs import Link
+from treeviz._models.links import Link, LinkKind
 from treeviz._models.pipeline.lineage import affine_of
 from treeviz._models.pipeline.steps import flattened, reads_documents, unwrap_frozen
-from treeviz._models.quantities import Unit
+from treeviz._models.quantities import Meaning, Unit
 from treeviz._models.readers.base import Adapter, TreeSum, fitted_names
 from treeviz._text.number_format import count
 
@@ -59,20 +59,53 @@ class Prepared:
         """Fitting a search again gives it a new estimator, and leaves the old one able to predict."""
         return _unwrap(self.original)[1] is not self.adapter.estimator
 
-    def require_trees(self, purpose: str, instead: str = "") -> tuple[TreeSum, Ensemble]:
+    @property
+    def is_known_library(self) -> bool:
+        """False for an estimator that is only asked to predict, and may rely on anything in its input."""
+        return type(self.adapter) is not Adapter
+
+    def spell(self, name: Hashable) -> str:
+        """A column's name as the first step, or else the estimator, stores it."""
+        return str(name) if self.steps else self.adapter.spell(name)
+
+    def no_trees_error(self, purpose: str, instead: str = "") -> ValueError:
+        instead = instead or "Permutation importance (pass X and y), partial dependence and calibrated intervals work."
+        return ValueError(f"{purpose} cannot be given for this {self.name}: it {self.adapter.refusal}. {instead}")
+
+    def require_trees(self, purpose: str, instead: str = "") -> tuple[TreeSum, Ensemble]:  # goes with Bound
         if self.trees is None or self.ensemble is None:
-            instead = (
-                instead or "Permutation importance (pass X and y), partial dependence and calibrated intervals work."
-            )
-            raise ValueError(f"{purpose} cannot be given for this {self.name}: it {self.adapter.refusal}. {instead}")
+            raise self.no_trees_error(purpose, instead)
         return self.trees, self.ensemble
 
-    def own_response(self, inputs: Any) -> np.ndarray:
+    @property
+    def takes_offset(self) -> bool:
+        return self.adapter.takes_offset and not self.target_transformers
+
+    def require_offsets(self) -> None:
+        if not self.adapter.takes_offset:
+            raise ValueError(
+                f"this {self.name} has no offsets; offset= is for XGBoost's base_margin, LightGBM's init_score and "
+                "CatBoost's baseline. Leave it out; for a model of rates, pass the exposures as sample_weight="
+            )
+        if self.target_transformers:
+            raise ValueError(
+                "offset= cannot pass through a TransformedTargetRegressor, whose scale it would be on; "
+                "leave it out, or pass the booster inside, model.regressor_"
+            )
+
+    def margin_shift(self, offset: np.ndarray) -> np.ndarray:
+        return self.adapter.margin_shift(offset)
+
+    def own_predictions(self, inputs: Any, offset: np.ndarray | None = None) -> np.ndarray:
         """The model's own predictions, from what its steps made of a table."""
-        predicted = self.adapter.predict(inputs)
+        predicted = self.adapter.predict(inputs, offset)
         for transformer in reversed(self.target_transformers):
             predicted = _inverse(predicted, transformer)
         return predicted
+
+    def predict_unchanged(self, rows: Any, offset: np.ndarray | None) -> np.ndarray:
+        """The outermost model's predictions for rows as the user holds them."""
+        return self.adapter.predict_unchanged(self.original, rows, offset)
 
     def _undo_target_transform(self, transformer: Any) -> None:
         affine, link = affine_of(transformer), self.outputs.link
@@ -83,7 +116,16 @@ class Prepared:
         else:
             is_log = link.is_identity and getattr(transformer, "func", None) in _LOG_FUNCTIONS
             inverse = partial(_inverse, transformer=transformer, link=link)
-            self.outputs = replace(self.outputs, link=Link(inverse, Unit.LOG if is_log else Unit.TRANSFORMED))
+            kind = LinkKind.MONOTONE if link.is_elementwise else LinkKind.OTHER
+            if is_log and transformer.func is np.log and transformer.inverse_func is np.exp:
+                kind = LinkKind.LOG
+            self.outputs = replace(self.outputs, link=Link(inverse, Unit.LOG if is_log else Unit.TRANSFORMED, kind))
+        # The bounds of the inner model's outputs say nothing of the target, and only a scaler keeps a mean a mean.
+        meanings = tuple(
+            replace(meaning, support=Meaning().support, is_mean=meaning.is_mean and affine is not None)
+            for meaning in self.outputs.meanings
+        )
+        self.outputs = replace(self.outputs, meanings=meanings)
 
 
 def _inverse(values: np.ndarray, transformer: Any, link: Callable[[np.ndarray], np.ndarray] = np.asarray) -> np.ndarray:

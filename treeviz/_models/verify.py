@@ -1,69 +1,113 @@
-"""Decides whether the converted trees predict what the model itself does, and on which rows to ask."""
+"""Checks that what treeviz computes with predicts what the model itself does."""
 
+import joblib
 import numpy as np
 import pandas as pd
 
-from treeviz._data.categories import MOST_LABELS
-from treeviz._data.table import NUMBERS_AT_ONCE, Table, is_plain_number
+from treeviz._data.dataset import Dataset
+from treeviz._data.sampling import rows_to_verify
+from treeviz._data.table import Table, is_plain_number, plain_frame
 from treeviz._kernels import walk
 from treeviz._kernels.ensemble import Ensemble
-from treeviz._models.outputs import Outputs
+from treeviz._models.pipeline.steps import warnings_ignored
+from treeviz._models.predictor import Predictor, TreePredictor
 
-_SPREAD_ROWS = 32
 _ROUNDINGS_PER_TREE = 1 / 8  # one addition's rounding, as a part of an adapter's `precision`
+_SAME_MODEL_TOLERANCE = 1e-5  # between two of the model's own predictions, from tables of different dtypes
 
 
-def rows_to_verify(table: Table) -> np.ndarray:
-    """Rows from all over the table, among them each column's first gap."""
-    rows = [np.linspace(0, len(table) - 1, min(len(table), _SPREAD_ROWS)).astype(np.int64)]
+def verify(predictor: Predictor, data: Dataset, argument: str = "X") -> None:
+    """Compare with the model's own predictions on some rows, and raise ValueError if they differ.
+
+    The outermost model gets the user's rows as they are, so that a fault in our reading of the table shows too.
+    Where it does not take them so, it gets them in the dtypes that it was fitted on.
+    """
+    sample = data.take(rows_to_verify(data.table))
+    predictor.features.check_labels(sample.table)
+    matrix = predictor.matrix(sample.table) if isinstance(predictor, TreePredictor) else None
+    with joblib.parallel_config(backend="sequential"):  # a few rows are not worth a pool, let alone a cluster
+        untouched = _predict_untouched(predictor, sample)
+        if matrix is not None and untouched is not None and not _difference(predictor, sample, matrix, untouched):
+            return
+        recoded = predictor.own_predictions(sample)
+
+    if matrix is not None and (difference := _difference(predictor, sample, matrix, recoded)):
+        raise ValueError(
+            f"the trees read from this {predictor.model_name} do not reproduce its own predictions on {argument} "
+            f"(they differ by up to {difference:.3g}), so nothing is shown. If the model was fitted again after "
+            "prepare(), prepare it again; otherwise its class, options or library version are not supported"
+        )
+    if untouched is None or untouched.shape != recoded.shape:
+        return
+    compared = ~_has_translated_missing(predictor, sample.table)
+    untouched, recoded = untouched[compared], recoded[compared]
+    slack = _SAME_MODEL_TOLERANCE * np.nanmax(np.abs(recoded), initial=0)
+    if not np.allclose(untouched, recoded, rtol=0, atol=slack, equal_nan=True):
+        raise ValueError(
+            f"this {predictor.model_name} predicts otherwise for {argument} as it is than for the same values in the "
+            f"form that it was fitted on (by up to {np.nanmax(np.abs(untouched - recoded)):.3g}), so it is unclear "
+            f"which to show. Pass {argument} with the dtypes that it had in fitting, and the same categories in the "
+            "same order"
+        )
+
+
+def _predict_untouched(predictor: Predictor, sample: Dataset) -> np.ndarray | None:
+    """None where the model does not take the rows as the user holds them."""
+    if sample.table.library == "polars":  # CatBoost 1.2 crashes the process on its Categorical columns
+        return None
+    rows = sample.table.column(0) if predictor.prepared.takes_documents else sample.table.as_held()
+    try:
+        with warnings_ignored():  # of names and dtypes, which treeviz has matched by now
+            return predictor.prepared.predict_unchanged(rows, sample.offset)
+    except Exception:  # each library has its own classes
+        return None
+
+
+def _has_translated_missing(predictor: Predictor, table: Table) -> np.ndarray:
+    """The rows where a missing value, such as None, reaches the model as the marker that it learned, such as NaN."""
+    translated = np.zeros(len(table), bool)
     if table.is_sparse:
-        entries = np.flatnonzero(~np.isfinite(table.data.data))[:_SPREAD_ROWS]
-        return np.union1d(rows[0], np.searchsorted(table.data.indptr, entries, side="right") - 1)
-    dtypes = list(table.data.dtypes)
-    is_float = np.array([is_plain_number(dtype) and dtype.kind == "f" for dtype in dtypes], bool)
-    size = max(1, NUMBERS_AT_ONCE // max(table.width, 1))
-    for start in range(0, len(table), size):
-        numbers = table.data.iloc[start : start + size, is_float].to_numpy()
-        if not np.isfinite(numbers).all():
-            rows += [start + odd.argmax(axis=0)[odd.any(axis=0)] for odd in (np.isnan(numbers), np.isinf(numbers))]
-    rows += [np.flatnonzero(table.column(k).isna())[:1] for k, dtype in enumerate(dtypes) if not is_plain_number(dtype)]
-    return np.unique(np.concatenate(rows))
+        return translated
+    plain = plain_frame(table.data, predictor.features.preprocessor.missing_markers)
+    for position, dtype in enumerate(table.data.dtypes):
+        if not is_plain_number(dtype):
+            pairs = zip(table.column(position), plain.iloc[:, position], strict=True)
+            is_changed = np.array([type(given) is not type(passed) for given, passed in pairs])
+            translated |= pd.isna(table.column(position)).to_numpy() & is_changed
+    return translated
 
 
-def varied_rows(table: Table) -> np.ndarray:
-    """Also each column's extremes or labels, since a step may change only those."""
-    rows = [rows_to_verify(table)]
-    for column in map(table.column, range(table.width)):
-        if column.dtype.kind in "iuf" and column.notna().any():
-            rows.append(np.array([column.argmin(), column.argmax()]))
-        elif column.dtype.kind in "bO" and pd.api.types.is_hashable(column.iloc[0]):
-            rows.append(np.flatnonzero(~column.duplicated())[:MOST_LABELS])
-    return np.unique(np.concatenate(rows))
-
-
-def disagreement(ensemble: Ensemble, outputs: Outputs, matrix: np.ndarray, own: np.ndarray, precision: float) -> float:
+def _difference(predictor: Predictor, sample: Dataset, matrix: np.ndarray, own: np.ndarray) -> float:
     """The largest difference from the model's `own` predictions that rounding does not explain, or 0."""
-    raw = walk.predict(ensemble, matrix)
-    ours = outputs.to_response(raw)
+    assert isinstance(predictor, TreePredictor)
+    ensemble, outputs, precision = predictor.ensemble, predictor.outputs, predictor.adapter.precision
+    margins = walk.predict(ensemble, matrix)
+    shift = predictor.margin_shift(sample)
+    if shift is not None:
+        margins += shift
+    ours = outputs.to_response(margins)
     if own.shape != ours.shape:
         return np.inf
     with np.errstate(invalid="ignore"):
-        gap = np.where((own == ours) | (np.isnan(own) & np.isnan(ours)), 0, np.abs(own - ours))
+        is_same = (own == ours) | (np.isnan(own) & np.isnan(ours))
+        difference = np.where(is_same, 0, np.abs(own - ours))
     allowed = precision * (np.abs(ours) if outputs.classes is None else 1.0)
-    if not (gap <= allowed).all():
-        slack = _rounding_of_sum(ensemble, matrix, precision)
-        shifts = slack * np.eye(ensemble.n_outputs)[:, None]  # each alone: a softmax ignores a common shift
-        allowed = allowed + np.abs(outputs.to_response(raw + np.r_[shifts, -shifts]) - ours).sum(axis=0)
-    return float(np.where(gap <= allowed, 0, gap).max())
+    if not (difference <= allowed).all():
+        slack = _rounding_of_sum(ensemble, matrix, shift, precision)
+        nudges = slack * np.eye(ensemble.n_outputs)[:, None]  # each margin alone: a softmax ignores a common shift
+        allowed = allowed + np.abs(outputs.to_response(margins + np.r_[nudges, -nudges]) - ours).sum(axis=0)
+    return float(np.where(difference <= allowed, 0, difference).max())
 
 
-def _rounding_of_sum(ensemble: Ensemble, matrix: np.ndarray, precision: float) -> np.ndarray:
-    """(rows, outputs). Each addition is off by a part of the running total, but by no more than the term itself."""
+def _rounding_of_sum(ensemble: Ensemble, matrix: np.ndarray, shift: np.ndarray | None, precision: float) -> np.ndarray:
+    """(rows, margins). Each addition is off by a part of the running total, but by no more than the term itself."""
     leaves = ensemble.values[walk.leaves(ensemble, matrix)]
     slack = np.empty((len(matrix), ensemble.n_outputs))
     for output, (base, scale) in enumerate(zip(ensemble.base, ensemble.scale, strict=True)):
-        terms = scale * (leaves[..., output] if leaves.shape[2] > 1 else leaves[ensemble.outputs == output, :, 0])
-        totals = abs(base) + np.abs(np.cumsum(terms, axis=0))
+        is_shared = leaves.shape[2] > 1  # every tree adds to every margin
+        terms = scale * (leaves[..., output] if is_shared else leaves[ensemble.outputs == output, :, 0])
+        start = np.abs(base if shift is None else base + shift[:, output])
+        totals = start + np.abs(np.cumsum(terms, axis=0))
         lost = np.minimum(np.abs(terms), _ROUNDINGS_PER_TREE * precision * totals).sum(axis=0)
-        slack[:, output] = lost + precision * totals.max(axis=0, initial=abs(base))
+        slack[:, output] = lost + precision * np.maximum(totals.max(axis=0, initial=0), start)
     return slack

@@ -10,7 +10,7 @@ from treeviz._data.names import find_feature
 from treeviz._models.bound import Bound
 from treeviz._models.outputs import Target
 from treeviz.compute._common import checks
-from treeviz.compute._common.loading import bind
+from treeviz.compute._common.binding import bind
 from treeviz.compute._common.runner import Runner
 from treeviz.compute._contributions.contributions import Contributions, contributions
 from treeviz.compute._dependence.pdp import PartialDependence, pdp
@@ -61,7 +61,7 @@ def compute_report(
         )
     if features is not None:
         features = [bound.names[find_feature(bound.names, each)] for each in checks.one_or_many(features)]
-    predicted = Runner(shared["n_jobs"]).predict(bound, bound.table)
+    predicted = bound.predict(Runner(shared["n_jobs"]), bound.table)
     own = predicted[:, [each.column for each in targets]]
     if row is None:  # among several classes, the row of median confidence
         row = int(np.argsort(own.max(axis=1), kind="stable")[(len(own) - 1) // 2])

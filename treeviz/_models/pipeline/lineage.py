@@ -102,8 +102,8 @@ class Lineage:
         return np.empty(0), np.empty(0)
 
 
-def users_columns(names: Sequence[Hashable]) -> list[Lineage]:
-    return [Lineage(name, frozenset([position]), position) for position, name in enumerate(names)]
+def users_columns(names: Sequence[Hashable], sparse: bool) -> list[Lineage]:
+    return [Lineage(name, frozenset([position]), position, sparse=sparse) for position, name in enumerate(names)]
 
 
 def all_sources(columns: Sequence[Lineage]) -> frozenset[int]:

@@ -1,7 +1,5 @@
 """Finds out, by running it, what a step that treeviz does not know makes of each column."""
 
-import threading
-import warnings
 from collections.abc import Hashable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -14,13 +12,12 @@ from scipy import sparse
 from treeviz._data.categories import MOST_LABELS
 from treeviz._data.table import Table, is_plain_number, read_table, to_polars
 from treeviz._models.pipeline.lineage import Lineage, all_sources, made_from
-from treeviz._models.pipeline.steps import run_step
+from treeviz._models.pipeline.steps import run_step, warnings_ignored
 from treeviz._models.readers.base import fitted_names
 
 MOST_PROBED_COLUMNS = 2000
 _PROBED_ROWS = 128
 _MOST_DENSE_CELLS = 10**7
-_WARNING_FILTERS = threading.RLock()  # they are global, and two threads would restore each other's
 
 
 def _run(step: Any, table: Table) -> Table:
@@ -28,7 +25,7 @@ def _run(step: Any, table: Table) -> Table:
     try:
         data = table.data.to_numpy(copy=True) if table.names is None else table.data.copy()
         # The probes are not the user's data, so warnings about them would mislead.
-        with _WARNING_FILTERS, warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
+        with warnings_ignored():
             made = run_step(step, to_polars(data) if table.library == "polars" else data)
         if made.shape[0] != len(table) or (sparse.issparse(made) and np.prod(made.shape) > _MOST_DENSE_CELLS):
             raise ValueError(f"its output has the shape {made.shape}")

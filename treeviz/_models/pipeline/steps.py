@@ -1,12 +1,23 @@
 """The steps of a Pipeline, as a flat list that can be run."""
 
+import threading
+import warnings
 from collections.abc import Hashable, Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from treeviz._models.readers.base import as_fitted, fitted_names
+
+_WARNING_FILTERS = threading.RLock()  # they are global, and two threads would restore each other's
+
+
+@contextmanager
+def warnings_ignored() -> Iterator[None]:
+    with _WARNING_FILTERS, warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
+        yield
 
 
 def unwrap_frozen(estimator: Any) -> Any:

@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap, to_rgba
 from matplotlib.lines import Line2D
 
+from treeviz._data.sampling import sample_rows
 from treeviz._plots.charts.axis_range import Span, widened
 from treeviz._plots.charts.row_chart import RowChart, Rows, TopN, commonest, rarer_note
 from treeviz._plots.contributions.bars import DEFAULT_TOP, contribution_label
@@ -18,7 +19,6 @@ from treeviz._plots.style.style import Style
 from treeviz._plots.style.ticks import number_axis
 from treeviz._text import number_format
 from treeviz.compute import Contributions
-from treeviz.compute._common.runner import sample_rows
 from treeviz.compute._common.smoothing import loess, polynomial
 
 _MOST_DOTS = 5000

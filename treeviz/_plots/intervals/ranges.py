@@ -7,6 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
+from treeviz._data.sampling import sample_rows
 from treeviz._plots.charts.axis_range import widened
 from treeviz._plots.charts.row_chart import RowChart, Rows
 from treeviz._plots.header import Entry, dot
@@ -16,7 +17,6 @@ from treeviz._plots.style.ticks import number_axis
 from treeviz._text import number_format
 from treeviz._text.labels import capital, row_name
 from treeviz.compute import Intervals
-from treeviz.compute._common.runner import sample_rows
 
 MOST_LABELLED_ROWS = 40
 _MOST_ROWS_IN_BAND = 1000

@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from treeviz._data.table import Table, as_numbers, listing, read_vector
+from treeviz._data.dataset import read_weights
+from treeviz._data.table import Table, listing
 
 MAX_MEMORY = 2**32
 
@@ -32,7 +33,7 @@ def at_least(argument: str, value: Any, least: int) -> int:
 
 def position(argument: str, value: Any, length: int, what: str) -> int:
     if not is_integer(value):
-        hint = "; for an index label use X.index.get_loc(label)" * (argument == "row")
+        hint = "; for an index label use X.index.get_loc(label)" if argument == "row" else ""
         raise TypeError(f"{argument} must be one integer position, got {value!r}{hint}")
     if not -length <= value < length:
         raise ValueError(
@@ -52,11 +53,7 @@ def level(value: Any) -> float:
 def weights(sample_weight: Any, table: Table) -> np.ndarray | None:
     if sample_weight is None:
         return None
-    frame = read_vector(sample_weight, table, "sample_weight")
-    values = np.array(as_numbers(frame.iloc[:, 0], "sample_weight"))
-    if frame.shape[1] != 1 or not np.isfinite(values).all() or values.min() < 0 or values.max() == 0:
-        raise ValueError("sample_weight must be one finite number per row, none negative and not all zero")
-    return values
+    return read_weights(sample_weight, table)
 
 
 def memory(n_numbers: int, max_memory: Any, remedy: str) -> None:

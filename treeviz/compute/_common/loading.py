@@ -1,14 +1,21 @@
-"""Converts a model, and joins it to a table."""
+"""The first step of every analysis: convert the model, read the rows, and check one against the other."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
-import pandas as pd
+import numpy as np
 
-from treeviz._data.table import Table
-from treeviz._models.bound import Bound
+from treeviz._data.dataset import Dataset, is_one_number, read_hue, read_offset, read_weights
+from treeviz._data.names import suggestion
+from treeviz._data.table import Table, listing, read_vector
+from treeviz._models.alignment import match_columns, match_like_x, read_rows, schema_without_table
+from treeviz._models.features import map_features
+from treeviz._models.predictor import Predictor, TreePredictor, make_predictor
 from treeviz._models.prepared import Prepared
+from treeviz._models.verify import verify
 from treeviz.compute._common import checks
+from treeviz.compute._common.bias import warn_of_bias
 from treeviz.compute._common.result import Result
 from treeviz.compute._common.runner import Runner
 
@@ -21,13 +28,15 @@ def prepare(model: Any, *, n_jobs: int | None = None) -> Any:
     Parameters
     ----------
     model : fitted estimator, Pipeline or booster
+        The model to convert.
     n_jobs : int, optional
-        Threads for the conversion.
+        Threads for the conversion. The default is joblib's setting if there is one, else all cores.
 
     Returns
     -------
     object
-        Accepted wherever a model is. Prepare again after fitting again.
+        Accepted wherever a model is. Prepare again after fitting again. A pickle of it is for the version of
+        treeviz that wrote it.
 
     Examples
     --------
@@ -38,21 +47,139 @@ def prepare(model: Any, *, n_jobs: int | None = None) -> Any:
     """
     if isinstance(model, Result):
         raise TypeError(f"this needs a fitted model, but got a {type(model).__name__} result; pass the model")
-    return model if isinstance(model, Prepared) else Prepared(model, Runner(n_jobs).n_threads)
+    if not isinstance(model, Prepared):
+        return Prepared(model, Runner(n_jobs).n_threads)
+    if model.is_stale:
+        raise ValueError("the model was fitted again after prepare(); prepare it again")
+    return model
 
 
-def bind(
-    model: Any, X: Any, y: Any, feature_names: Sequence[Hashable] | None, n_jobs: int | None, *, needs_rows: bool = True
-) -> Bound:
+def load(
+    model: Any,
+    X: Any,
+    *,
+    y: Any = None,
+    sample_weight: Any = None,
+    offset: Any = None,
+    hue: Any = None,
+    feature_names: Sequence[Hashable] | None = None,
+    n_jobs: int | None = None,
+) -> tuple[Predictor, Dataset]:
+    """Each of `y`, `sample_weight`, `offset` and `hue` holds one value per row, or names a column of X."""
     prepared = prepare(model, n_jobs=n_jobs)
-    if X is None and needs_rows:
+    if X is None:
         raise TypeError("X is missing; pass the table of rows after the model")
-    return Bound(prepared, X, y, feature_names)
+    whole = read_rows(prepared, X)
+    per_row = {"y": y, "sample_weight": sample_weight, "offset": offset, "hue": hue}
+    named = {argument: value for argument, value in per_row.items() if isinstance(value, str)}
+    per_row |= _look_up(whole, named, "X")
+    table, schema = match_columns(prepared, whole, feature_names, named)
+    data = Dataset(
+        table=table,
+        y=None if y is None else read_vector(per_row["y"], table, "y"),
+        weights=None if sample_weight is None else read_weights(per_row["sample_weight"], table),
+        offset=None if offset is None else _read_offset(prepared, per_row["offset"], table, "offset"),
+        hue=None if hue is None else read_hue(per_row["hue"], table),
+    )
+    predictor = make_predictor(prepared, schema, map_features(prepared, schema.names, schema.fitted_names, table))
+    verify(predictor, data)
+    predictor = _with_named_outputs(predictor, data)
+    warn_of_bias(predictor, data, n_jobs)
+    return predictor, data
 
 
-def chosen_rows(bound: Bound, row: int | None) -> tuple[Table, pd.Index]:
-    """The whole table or one row of it, and the labels, which a part of a sparse table does not keep."""
+def load_optional_rows(
+    model: Any,
+    X: Any,
+    *,
+    feature_names: Sequence[Hashable] | None = None,
+    n_jobs: int | None = None,
+    **per_row: Any,
+) -> tuple[Predictor, Dataset | None]:
+    """As `load`, for an analysis that also works without X."""
+    if X is not None:
+        return load(model, X, feature_names=feature_names, n_jobs=n_jobs, **per_row)
+    prepared = prepare(model, n_jobs=n_jobs)
+    for argument, value in per_row.items():
+        if value is not None:
+            raise ValueError(f"{argument} was given without X; pass both")
+    schema = schema_without_table(prepared, feature_names)
+    return make_predictor(prepared, schema, map_features(prepared, schema.names, schema.fitted_names, None)), None
+
+
+def load_labelled(predictor: Predictor, given: Any, argument: str, offset: Any = None) -> Dataset:
+    """The rows of `train=` or `calibration=`: (X, y) or (X, y, offset). `offset` is the call's own argument."""
+    if not isinstance(given, tuple | list) or len(given) not in (2, 3):
+        raise TypeError(f"{argument} must be a pair, got {type(given).__name__}; pass {argument}(X, y)")
+    if len(given) == 3:
+        if offset is None:
+            raise ValueError(f"{argument} has offsets but X has none; pass offset= too")
+        offset = given[2]
+    elif not (offset is None or isinstance(offset, str) or is_one_number(offset)):
+        raise ValueError(f"X has offsets, so {argument} needs its own; pass {argument}(X, y, offset)")
+
+    whole = read_rows(predictor.prepared, given[0], argument)
+    per_row = {"y": given[1], "offset": offset}
+    named = {name: value for name, value in per_row.items() if isinstance(value, str)}
+    per_row |= _look_up(whole, named, argument)
+    table = match_like_x(predictor.prepared, predictor.schema, whole, argument, named.values())
+    data = Dataset(table, y=read_vector(per_row["y"], table, f"y of {argument}"))
+    if offset is not None:
+        data = replace(data, offset=_read_offset(predictor.prepared, per_row["offset"], table, f"offset of {argument}"))
+    verify(predictor, data, argument)
+    return data
+
+
+def load_table(predictor: Predictor, given: Any, argument: str) -> Dataset:
+    """Other rows with X's columns and nothing else, such as a background."""
+    table = match_like_x(
+        predictor.prepared, predictor.schema, read_rows(predictor.prepared, given, argument), argument, ()
+    )
+    data = Dataset(table)
+    verify(predictor, data, argument)
+    return data
+
+
+def take_row(predictor: Predictor, data: Dataset, row: int | None) -> Dataset:
+    """All rows, or the one at that position, checked against the model's own predict."""
     if row is None:
-        return bound.table, bound.table.index
-    rows = [checks.position("row", row, len(bound.table), "rows")]
-    return bound.table.take(rows), bound.table.index[rows]
+        return data
+    one = replace(data.take([checks.position("row", row, len(data), "rows")]), weights=None)
+    verify(predictor, one)
+    return one
+
+
+def true_values(predictor: Predictor, data: Dataset, argument: str = "y") -> np.ndarray | None:
+    """y laid out as the predictions are, (rows, targets), or None without y."""
+    return None if data.y is None else predictor.outputs.truth(data.y, argument)
+
+
+def _look_up(table: Table, named: Mapping[str, str], table_name: str) -> dict[str, Any]:
+    """The columns that some arguments name."""
+    names = table.names or []
+    for argument, name in named.items():
+        if table.names is None:
+            raise ValueError(f"{argument}={name!r} names a column, but {table_name} has no names; pass the values")
+        if name not in names:
+            raise ValueError(
+                f"{argument}={name!r} is not a column of {table_name}{suggestion(name, names)}; "
+                f"pass one value per row, or one of {listing(names)}"
+            )
+        if names.count(name) > 1:
+            raise ValueError(f"{table_name} has the name {name!r} more than once; give each column its own name")
+    return {argument: table.column(names.index(name)) for argument, name in named.items()}
+
+
+def _read_offset(prepared: Prepared, offset: Any, table: Table, argument: str) -> np.ndarray:
+    prepared.require_offsets()
+    return read_offset(offset, table, prepared.outputs.n_margins, argument)
+
+
+def _with_named_outputs(predictor: Predictor, data: Dataset) -> Predictor:
+    outputs = predictor.outputs
+    if not isinstance(predictor, TreePredictor) and outputs.classes is None:
+        # An unknown regressor tells its number of outputs only by predicting.
+        outputs = replace(outputs, n_outputs=predictor.own_predictions(data.take([0])).shape[1])
+    if data.y is not None:
+        outputs = outputs.named_after(data.y)
+    return replace(predictor, outputs=outputs)

@@ -1,5 +1,6 @@
 """Runs a kernel over the rows in chunks, through joblib, with a progress bar."""
 
+import math
 import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -11,9 +12,9 @@ import joblib
 import numpy as np
 from joblib.parallel import get_active_backend
 
-from treeviz._data.table import Table
+from treeviz._data.dataset import Dataset
 from treeviz._kernels import walk
-from treeviz._models.bound import Bound
+from treeviz._models.predictor import Predictor, TreePredictor
 from treeviz.compute._common.checks import is_integer
 
 # A step is about one row passing one node.
@@ -21,9 +22,10 @@ _FEWEST_STEPS = 1_000_000  # below this, a thread costs more than it saves
 _MOST_STEPS = 150_000_000  # keeps a chunk short enough for Ctrl-C and the progress bar
 _CHUNK_BYTES = 2**24
 _WAVE_BYTES = 2**27
+_MOST_ROUNDS_PER_WAVE = 4
 _OWN_PREDICT_ROWS = 20_000
 _PATIENCE_SECONDS = 2.0
-FIXED_PARTS = 8
+FIXED_PARTS = 8  # sums are split so, whatever the number of workers
 
 Task = Callable[[], Any]
 
@@ -64,18 +66,26 @@ class Runner:
         Tasks are made in the calling thread, where the user's steps expect to run. Results that
         will be `summed` get chunks that do not depend on the workers, so that the sum does not either.
         """
-        even = -(-n_rows // (FIXED_PARTS if summed else self.n_workers))
-        size = min(max(even, _FEWEST_STEPS // row_cost), _MOST_STEPS // row_cost, _CHUNK_BYTES // (8 * row_numbers))
-        if not summed and 0 < size < even:  # no worker should sit out the last round
-            size = -(-even // -(-even // size))
-        size = max(1, -(-size // multiple)) * multiple
+        size = self._chunk_size(n_rows, row_cost, row_numbers, summed)
+        size = max(1, math.ceil(size / multiple)) * multiple
         chunks = slices(n_rows, size)
-        per_wave = self.n_workers * int(np.clip(_WAVE_BYTES // (8 * row_numbers * size * self.n_workers), 1, 4))
+        # Tasks hold their rows' matrices, so only a wave of them is made at a time.
+        rounds_in_memory = _WAVE_BYTES // (8 * row_numbers * size * self.n_workers)
+        per_wave = self.n_workers * min(max(rounds_in_memory, 1), _MOST_ROUNDS_PER_WAVE)
         with self.tracking(n_rows) as advance:
             for start in range(0, len(chunks), per_wave):
                 wave = chunks[start : start + per_wave]
                 yield from zip(wave, self.run([make_task(rows) for rows in wave]), strict=True)
                 advance(wave[-1].stop - wave[0].start)
+
+    def _chunk_size(self, n_rows: int, row_cost: int, row_numbers: int, summed: bool) -> int:
+        even_share = math.ceil(n_rows / (FIXED_PARTS if summed else self.n_workers))
+        worth_a_thread = max(even_share, _FEWEST_STEPS // row_cost)
+        size = min(worth_a_thread, _MOST_STEPS // row_cost, _CHUNK_BYTES // (8 * row_numbers))
+        if not summed and 0 < size < even_share:  # no worker should sit out the last round
+            n_rounds = math.ceil(even_share / size)
+            return math.ceil(even_share / n_rounds)
+        return size
 
     @contextmanager
     def tracking(self, total: int) -> Iterator[Callable[[float], None]]:
@@ -109,25 +119,28 @@ class Runner:
         is_watched = "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
         return is_watched and time.monotonic() - self._started > _PATIENCE_SECONDS
 
-    def predict(
-        self, bound: Bound, table: Table, *, raw: bool = False, counted: np.ndarray = walk.ALL_TREES
-    ) -> np.ndarray:
-        """(rows, targets), or (rows, raw outputs): from the kernels, or else from the model's own predict."""
-        if not bound.has_trees:
-            parts = []
-            with self.tracking(len(table)) as advance:
-                for rows in slices(len(table), min(_OWN_PREDICT_ROWS, rows_per_chunk(bound.width))):
-                    parts.append(bound.own_response(table.take(rows)))
-                    advance(rows.stop - rows.start)
-            return np.concatenate(parts)
-        ensemble = bound.ensemble
+    def predict(self, predictor: Predictor, data: Dataset, *, counted: np.ndarray = walk.ALL_TREES) -> np.ndarray:
+        """(rows, targets), offsets included: from the kernels, or else from the model's own predict."""
+        if isinstance(predictor, TreePredictor):
+            return predictor.outputs.to_response(self.margins(predictor, data, counted=counted))
+        parts = []
+        with self.tracking(len(data)) as advance:
+            for rows in slices(len(data), min(_OWN_PREDICT_ROWS, rows_per_chunk(predictor.row_size))):
+                parts.append(predictor.own_predictions(data.take(rows)))
+                advance(rows.stop - rows.start)
+        return np.concatenate(parts)
+
+    def margins(self, predictor: TreePredictor, data: Dataset, *, counted: np.ndarray = walk.ALL_TREES) -> np.ndarray:
+        """(rows, margins), offsets included. `counted`, (trees, rows), averages a forest over some trees only."""
+        ensemble = predictor.ensemble
 
         def make_task(rows: slice) -> Task:
-            return partial(walk.predict, ensemble, bound.matrix(table.take(rows)), mask_for(counted, rows))
+            return partial(walk.predict, ensemble, predictor.matrix(data.table.take(rows)), mask_for(counted, rows))
 
-        chunks = self.map_rows(len(table), make_task, row_cost=ensemble.row_cost, row_numbers=bound.width)
+        chunks = self.map_rows(len(data), make_task, row_cost=ensemble.row_cost, row_numbers=predictor.row_size)
         sums = np.concatenate([part for _, part in chunks])
-        return sums if raw else bound.outputs.to_response(sums)
+        shift = predictor.margin_shift(data)
+        return sums if shift is None else sums + shift
 
 
 def slices(length: int, size: int) -> list[slice]:
@@ -140,10 +153,3 @@ def rows_per_chunk(row_numbers: int) -> int:
 
 def mask_for(counted: np.ndarray, rows: slice) -> np.ndarray:
     return np.ascontiguousarray(counted[:, rows])
-
-
-def sample_rows(n_rows: int, most: int, seed: int = 0) -> np.ndarray:
-    """All positions if there are few enough, else a sorted random sample."""
-    if n_rows <= most:
-        return np.arange(n_rows)
-    return np.sort(np.random.default_rng(seed).choice(n_rows, most, replace=False))

@@ -8,8 +8,8 @@ import numpy as np
 from treeviz._data.table import Table
 from treeviz._kernels import walk
 from treeviz._kernels.ensemble import Ensemble, Tree, pack
-from treeviz._models.bound import Bound
 from treeviz._models.pipeline.steps import cross_fitting_step
+from treeviz._models.predictor import Predictor, TreePredictor
 from treeviz.compute._common.runner import Runner, Task
 
 TRAINING_ROWS = "training rows"
@@ -36,39 +36,42 @@ class Bags:
         return np.asarray(~self.in_bag.all(axis=0))
 
 
-def find_leaves(bound: Bound, table: Table, ensemble: Ensemble, runner: Runner) -> np.ndarray:
+def find_leaves(predictor: TreePredictor, table: Table, ensemble: Ensemble, runner: Runner) -> np.ndarray:
     def make_task(rows: slice) -> Task:
-        return partial(walk.leaves, ensemble, bound.matrix(table.take(rows), ensemble.columns))
+        return partial(walk.leaves, ensemble, predictor.matrix(table.take(rows), ensemble.columns))
 
     leaves = np.empty((ensemble.n_trees, len(table)), np.uint32)
-    row_numbers = bound.width + ensemble.n_trees // 2
+    row_numbers = predictor.row_size + ensemble.n_trees // 2
     for rows, part in runner.map_rows(len(table), make_task, row_cost=ensemble.row_cost, row_numbers=row_numbers):
         leaves[:, rows] = part
     return leaves
 
 
-def pack_with_origin(bound: Bound, trees: list[Tree]) -> Ensemble:
-    whole = bound.ensemble
-    return pack(trees, bound.adapter.n_columns or 0, whole.base, whole.scale, keep_origin=True)
+def pack_with_origin(predictor: TreePredictor, trees: list[Tree]) -> Ensemble:
+    whole = predictor.ensemble
+    return pack(trees, predictor.adapter.n_columns or 0, whole.base, whole.scale, keep_origin=True)
 
 
-def out_of_bag_obstacle(bound: Bound) -> str | None:
+def out_of_bag_obstacle(predictor: Predictor) -> str | None:
     """Why the model has no out-of-bag rows, if it has none."""
-    if (step := cross_fitting_step(bound.prepared.steps)) is not None:
+    if (step := cross_fitting_step(predictor.prepared.steps)) is not None:
         return (
             f"its {type(step).__name__} step treats rows otherwise in fitting, so the training matrix cannot be rebuilt"
         )
-    if not bound.has_trees or not bound.adapter.is_bagged:
-        return f"this {bound.prepared.name} is not a scikit-learn forest fitted with bootstrap=True"
+    if not isinstance(predictor, TreePredictor) or not predictor.adapter.is_bagged:
+        return f"this {predictor.model_name} is not a scikit-learn forest fitted with bootstrap=True"
     return None
 
 
-def verified_bags(bound: Bound, table: Table, truth: np.ndarray, runner: Runner, argument: str, instead: str) -> Bags:
+def verified_bags(
+    predictor: Predictor, table: Table, truth: np.ndarray, runner: Runner, argument: str, instead: str
+) -> Bags:
     """Which trees saw which rows, after checking that these are the training rows in their order."""
-    if (obstacle := out_of_bag_obstacle(bound)) is not None:
+    if (obstacle := out_of_bag_obstacle(predictor)) is not None:
         raise ValueError(f"out-of-bag methods do not work here: {obstacle}; {instead}")
-    trees = bound.prepared.require_trees("This")[0]
-    draws = bound.adapter.bags()
+    predictor = predictor.require_trees("Out-of-bag rows")
+    trees = predictor.trees
+    draws = predictor.adapter.bags()
     if len(draws) != len(trees.trees):
         raise ValueError(f"after warm_start the model lists the bags of its newest trees only; {instead}")
 
@@ -78,10 +81,10 @@ def verified_bags(bound: Bound, table: Table, truth: np.ndarray, runner: Runner,
             f"pass the very X and y that went to fit, or {instead}"
         )
 
-    n_fitted = bound.adapter.n_training_rows
+    n_fitted = predictor.adapter.n_training_rows
     if len(table) != n_fitted:
         raise mismatch(f"it has {len(table):,} rows and the forest was fitted on {n_fitted:,}")
-    leaves = find_leaves(bound, table, bound.ensemble, runner)
+    leaves = find_leaves(predictor, table, predictor.ensemble, runner)
     in_bag, is_checked = np.zeros(leaves.shape, bool), np.zeros(len(table), bool)
     is_blurred, faults = _gaps_were_misplaced(table), []
     for position, (tree, drawn) in enumerate(zip(trees.trees, draws, strict=True)):
@@ -91,10 +94,10 @@ def verified_bags(bound: Bound, table: Table, truth: np.ndarray, runner: Runner,
             continue
         is_checked |= in_bag[position]
         times, rows = np.bincount(drawn, minlength=len(table)), np.flatnonzero(in_bag[position])
-        nodes = pack_with_origin(bound, [tree]).origin[leaves[position, rows] - bound.ensemble.roots[position]]
+        nodes = pack_with_origin(predictor, [tree]).origin[leaves[position, rows] - predictor.ensemble.roots[position]]
         if not _fills_leaves(tree, nodes, is_blurred):
             faults.append(f"its rows do not fill the leaves of tree {position} as those did")
-        elif not _explains_values(bound, tree, nodes, times[rows], truth[rows], is_blurred):
+        elif not _explains_values(predictor, tree, nodes, times[rows], truth[rows], is_blurred):
             faults.append(f"its y does not give the values in the leaves of tree {position}")
         else:
             faults.append("")
@@ -122,13 +125,15 @@ def _fills_leaves(tree: Tree, nodes: np.ndarray, is_blurred: bool = False) -> bo
 
 
 def _explains_values(
-    bound: Bound, tree: Tree, nodes: np.ndarray, times: np.ndarray, truth: np.ndarray, is_blurred: bool
+    predictor: TreePredictor, tree: Tree, nodes: np.ndarray, times: np.ndarray, truth: np.ndarray, is_blurred: bool
 ) -> bool:
-    if bound.adapter.is_constrained:
+    if predictor.adapter.is_constrained:
         return True
-    has_means = bound.prepared.require_trees("This")[0].criterion in _MEAN_CRITERIA and bound.outputs.link.is_identity
-    is_leaf, ensemble = tree.left < 0, bound.ensemble
-    values = bound.outputs.to_response(ensemble.base + ensemble.scale_of_one(ensemble.n_trees) * tree.value[is_leaf])
+    has_means = predictor.trees.criterion in _MEAN_CRITERIA and predictor.outputs.link.is_identity
+    is_leaf, ensemble = tree.left < 0, predictor.ensemble
+    values = predictor.outputs.to_response(
+        ensemble.base + ensemble.scale_of_one(ensemble.n_trees) * tree.value[is_leaf]
+    )
     slack = 1e-6 * np.ptp(truth) + 1e-7 * np.abs(truth).max()
     mass = np.bincount(nodes, times, len(is_leaf))[is_leaf]
     if has_means and not is_blurred and np.allclose(mass, tree.cover[is_leaf]):
@@ -153,17 +158,17 @@ def _node_sizes(tree: Tree) -> np.ndarray:
     return np.asarray(tree.cover if tree.n_rows is None else tree.n_rows, float)
 
 
-def detect_training_rows(bound: Bound, table: Table, runner: Runner) -> str | None:
+def detect_training_rows(predictor: Predictor, table: Table, runner: Runner) -> str | None:
     """What to call the rows if the model saw them in fitting. None is no proof that it did not."""
-    if bound.prepared.trees is None or not bound.prepared.trees.trees:
+    if not isinstance(predictor, TreePredictor) or not predictor.trees.trees:
         return None
-    trees = list(bound.prepared.trees.trees[:_TREES_EXAMINED])
+    trees = list(predictor.trees.trees[:_TREES_EXAMINED])
     stores_counts = trees[0].n_rows is not None
     trees = trees if stores_counts else trees[:1]  # a first tree's hessians are in proportion to its rows
     if stores_counts and len(table) < _node_sizes(trees[0])[0]:
         return None
-    packed = pack_with_origin(bound, trees)
-    nodes = packed.origin[find_leaves(bound, table, packed, runner)]
+    packed = pack_with_origin(predictor, trees)
+    nodes = packed.origin[find_leaves(predictor, table, packed, runner)]
     is_leaf = [_reachable_leaves(tree) for tree in trees]
     found = [np.bincount(own, minlength=len(kept))[kept] for own, kept in zip(nodes, is_leaf, strict=True)]
     stored = [_node_sizes(tree)[kept] for tree, kept in zip(trees, is_leaf, strict=True)]
@@ -173,9 +178,9 @@ def detect_training_rows(bound: Bound, table: Table, runner: Runner) -> str | No
         return TRAINING_ROWS
     if not stores_counts or (counts < sizes).any():
         return None
-    is_same_size = len(table) == (bound.adapter.n_training_rows or trees[0].cover[0])
-    if is_same_size and bound.adapter.is_bagged and len(sizes) >= len(trees) + 2:
-        draws = bound.adapter.bags()
+    is_same_size = len(table) == (predictor.adapter.n_training_rows or trees[0].cover[0])
+    if is_same_size and predictor.adapter.is_bagged and len(sizes) >= len(trees) + 2:
+        draws = predictor.adapter.bags()
         if all(_fills_leaves(t, n[np.unique(d)]) for t, n, d in zip(trees, nodes, draws, strict=False)):
             return TRAINING_ROWS
     from scipy.special import pdtrc

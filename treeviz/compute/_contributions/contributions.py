@@ -17,7 +17,7 @@ from treeviz._models.outputs import Target
 from treeviz._models.quantities import Unit
 from treeviz._text import number_format
 from treeviz.compute._common import checks
-from treeviz.compute._common.loading import bind, chosen_rows
+from treeviz.compute._common.binding import bind, chosen_rows
 from treeviz.compute._common.result import Result, index_with_targets, target_positions
 from treeviz.compute._common.runner import Runner, Task, slices
 
@@ -237,7 +237,7 @@ def _responses(bound: Bound, table: Table, runner: Runner) -> np.ndarray:
         base = bound.ensemble.expected()
     else:
         base = bound.adapter.own_shap(bound.inputs(table.take([0])))[0, -1]
-    return np.vstack([bound.outputs.to_response(base[None]), runner.predict(bound, table)]).T
+    return np.vstack([bound.outputs.to_response(base[None]), bound.predict(runner, table)]).T
 
 
 def _feature_values(bound: Bound, table: Table) -> FeatureValues:

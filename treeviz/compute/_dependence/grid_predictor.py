@@ -68,7 +68,7 @@ class GridPredictor:
         return np.ones(len(self.bound.table)) if self.weights is None else self.weights
 
     def predict(self, table: Table) -> np.ndarray:
-        predicted = self.runner.predict(self.bound, table, raw=self.is_raw)
+        predicted = self.bound.predict(self.runner, table, raw=self.is_raw)
         if not self.is_raw:
             return predicted[:, [target.column for target in self.targets]]
         return predicted[:, [target.raw_column for target in self.targets]] * [target.sign for target in self.targets]

@@ -9,14 +9,15 @@ import numpy as np
 import pandas as pd
 
 from treeviz._data.names import find_feature
+from treeviz._data.sampling import sample_rows
 from treeviz._models.bound import Bound
 from treeviz._models.outputs import Target
 from treeviz._models.quantities import Unit
 from treeviz._text import number_format
 from treeviz.compute._common import checks
-from treeviz.compute._common.loading import bind
+from treeviz.compute._common.binding import bind
 from treeviz.compute._common.result import Result, index_with_targets, target_positions
-from treeviz.compute._common.runner import Runner, sample_rows
+from treeviz.compute._common.runner import Runner
 from treeviz.compute._common.smoothing import loess
 from treeviz.compute._dependence.grid import Grid, make_grid
 from treeviz.compute._dependence.grid_predictor import GridPredictions, GridPredictor

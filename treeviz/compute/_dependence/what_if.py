@@ -8,7 +8,7 @@ import pandas as pd
 
 from treeviz._data.names import find_feature
 from treeviz.compute._common import checks
-from treeviz.compute._common.loading import bind, chosen_rows
+from treeviz.compute._common.binding import bind, chosen_rows
 from treeviz.compute._common.result import index_with_targets
 from treeviz.compute._common.runner import Runner, rows_per_chunk, slices
 from treeviz.compute._dependence.grid import read_values, set_features
@@ -69,7 +69,7 @@ def what_if(
         for pairs in slices(n_pairs, rows_per_chunk(bound.width)):
             rows, chosen = np.divmod(np.arange(pairs.start, pairs.stop), len(wanted))
             changed = set_features(table, rows, [position], [wanted[chosen]])
-            predicted[:, pairs] = runner.predict(bound, changed)[:, [each.column for each in targets]].T
+            predicted[:, pairs] = bound.predict(runner, changed)[:, [each.column for each in targets]].T
             advance(len(rows))
     index = pd.MultiIndex.from_product([labels.to_flat_index(), wanted], names=["row", "value"])
     return pd.DataFrame({"predicted": predicted.ravel()}, index_with_targets(index, targets))

@@ -14,7 +14,7 @@ from treeviz._models.outputs import Target
 from treeviz._models.quantities import Quantity, Unit
 from treeviz._text import number_format
 from treeviz.compute._common import checks
-from treeviz.compute._common.loading import bind
+from treeviz.compute._common.binding import bind
 from treeviz.compute._common.result import Result
 from treeviz.compute._common.runner import Runner
 from treeviz.compute._common.training_rows import detect_training_rows, verified_bags
@@ -158,7 +158,7 @@ def importances(
         None if raw_impurity is None else _in_order(raw_impurity, frame.index),
         _loss=loss,
         _is_gain=raw_impurity is not None and bound.prepared.require_trees("This")[0].criterion is None,
-        _seen_rows=detect_training_rows(bound, bound.table, runner) if "permutation" in methods else None,
+        _seen_rows=detect_training_rows(bound.predictor, bound.table, runner) if "permutation" in methods else None,
         _targets=targets,
         _unit=bound.outputs.link.unit,
     )
@@ -257,10 +257,12 @@ def _permute(
 ) -> tuple[pd.DataFrame, str]:
     """The repeats, and the name of what they measure."""
     is_unsupervised = bound.outputs.quantity is Quantity.ANOMALY
-    truth = runner.predict(bound, bound.table) if is_unsupervised or bound.y is None else bound.outputs.truth(bound.y)
+    truth = bound.predict(runner, bound.table) if is_unsupervised or bound.y is None else bound.outputs.truth(bound.y)
     counted = walk.ALL_TREES
     if method == "oob":
-        bags = verified_bags(bound, bound.table, truth, runner, "X", "use method='permutation' on held-out rows")
+        bags = verified_bags(
+            bound.predictor, bound.table, truth, runner, "X", "use method='permutation' on held-out rows"
+        )
         counted, weights = ~bags.in_bag, bags.has_tree * (1.0 if weights is None else weights)
     measure = (
         SquaredLoss.of(bound, truth, target, weights)

@@ -79,7 +79,7 @@ class Shuffler:
     def _score_falls(self, slots: Sequence[np.ndarray], scorer: Scorer) -> np.ndarray:
         """A scorer needs all rows at once, so the groups take turns."""
         shape = (len(self.bound.table), len(self.bound.outputs.targets))
-        baseline = scorer.loss(self.runner.predict(self.bound, self.bound.table, counted=self.counted))
+        baseline = scorer.loss(self.bound.predict(self.runner, self.bound.table, counted=self.counted))
         falls = []
         for batch in slices(len(slots), max(1, _NUMBERS_FOR_SCORER // (len(self.orders) * shape[0] * shape[1]))):
             predicted = np.empty((len(self.orders), batch.stop - batch.start, *shape))
@@ -92,7 +92,7 @@ class Shuffler:
         def loss(table: Any) -> float:
             if isinstance(measure, Scorer) and measure.needs_model:
                 return measure.loss_of_model(table)
-            return measure.loss(self.runner.predict(self.bound, table, counted=self.counted))
+            return measure.loss(self.bound.predict(self.runner, table, counted=self.counted))
 
         rises = np.empty((len(groups), len(self.orders)))
         with self.runner.tracking(rises.size) as advance:

@@ -17,7 +17,7 @@ from treeviz._kernels.isotonic import fits_with_positive
 from treeviz._kernels.quantiles import LeafMembers
 from treeviz._models.bound import Bound
 from treeviz._models.outputs import Outputs
-from treeviz._models.prepared import Prepared
+from treeviz.compute._common.binding import bind
 from treeviz.compute._common.runner import Runner, Task, mask_for, rows_per_chunk, slices
 from treeviz.compute._common.training_rows import Bags, verified_bags
 
@@ -42,7 +42,7 @@ class CalibrationSet:
         cls, bound: Bound, table: Table, truth: np.ndarray, columns: list[int], bags: Bags | None, runner: Runner
     ) -> "CalibrationSet":
         if bags is None:
-            predicted = runner.predict(bound, table)
+            predicted = bound.predict(runner, table)
         else:
             predicted = bound.outputs.to_response(walk.raw_output(bound.ensemble, bags.leaves, ~bags.in_bag))
         return cls(table, truth[:, columns], predicted[:, columns], bags)
@@ -179,8 +179,10 @@ def adaptive(
         forest = RandomForestRegressor(**_HELPER, max_samples=draws, random_state=seed, n_jobs=runner.n_threads)
         forest.fit(own, residuals[:, 0] / unit)
 
-        helper = Bound(Prepared(forest, runner.n_threads), own)
-        bags = verified_bags(helper, helper.table, residuals / unit, runner, "calibration=", "use method='split'")
+        helper = bind(forest, own, None, None, runner.n_threads)
+        bags = verified_bags(
+            helper.predictor, helper.table, residuals / unit, runner, "calibration=", "use method='split'"
+        )
         calibrated = OutOfBag(
             helper, CalibrationSet.of(helper, helper.table, residuals / unit, [0], bags, runner), [0], level, runner
         )

@@ -13,7 +13,7 @@ from treeviz._models.bound import Bound
 from treeviz._models.outputs import Target
 from treeviz._text import number_format
 from treeviz.compute._common import checks
-from treeviz.compute._common.loading import bind
+from treeviz.compute._common.binding import bind
 from treeviz.compute._common.result import Result, index_with_targets, target_positions
 from treeviz.compute._common.runner import Runner
 from treeviz.compute._common.training_rows import TRAINING_ROWS, detect_training_rows, verified_bags
@@ -159,20 +159,20 @@ def intervals(
     known = None if source is None else bound.other_rows(train if source == "train" else calibration, f"{source}=")
     method = method or _best_method(bound, source, known)
 
-    seen = None if true is None else detect_training_rows(bound, table, runner)
+    seen = None if true is None else detect_training_rows(bound.predictor, table, runner)
     is_leaky = False
     if known is None:
-        predicted = runner.predict(bound, table)[:, columns]
+        predicted = bound.predict(runner, table)[:, columns]
         lower, upper = bounds.spread_of_trees(bound, columns, level, runner)
     else:
         other, truth = known
         instead = "pass held-out rows as calibration="
-        bags = verified_bags(bound, other, truth, runner, "train=", instead) if source == "train" else None
+        bags = verified_bags(bound.predictor, other, truth, runner, "train=", instead) if source == "train" else None
         own = bounds.CalibrationSet.of(bound, other, truth, columns, bags, runner)
         predicted, lower, upper = _calibrated(bound, method, own, columns, level, seed, runner)
         if true is not None and seen is None and _are_same_rows(table, true, own):
             seen = TRAINING_ROWS if source == "train" else "calibration rows"
-        is_leaky = source == "calibration" and detect_training_rows(bound, other, runner) is not None
+        is_leaky = source == "calibration" and detect_training_rows(bound.predictor, other, runner) is not None
     if is_leaky:
         warnings.warn(
             "calibration= holds rows that the model was fitted on, so the bounds are too narrow; "
@@ -189,7 +189,7 @@ def _calibrated(
     """The predictions, and the lower and upper bounds."""
     if method == "oob":
         return bounds.OutOfBag(bound, known, columns, level, runner)(bound.table)
-    predicted = runner.predict(bound, bound.table)[:, columns]
+    predicted = bound.predict(runner, bound.table)[:, columns]
     if method == "adaptive":
         return predicted, *bounds.adaptive(bound, predicted, known, level, seed, runner)
     if method == "split":

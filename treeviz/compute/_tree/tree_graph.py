@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from treeviz._data.sampling import sample_rows
 from treeviz._kernels import walk
 from treeviz._kernels.ensemble import Ensemble, Tree
 from treeviz._models.bound import Bound
@@ -16,9 +17,9 @@ from treeviz._models.quantities import Quantity, Unit
 from treeviz._models.splits.conditions import Condition, Splits, columns_with_gaps, read_splits
 from treeviz._text import number_format
 from treeviz.compute._common import checks
-from treeviz.compute._common.loading import bind
+from treeviz.compute._common.binding import bind
 from treeviz.compute._common.result import Result, target_positions
-from treeviz.compute._common.runner import Runner, Task, sample_rows
+from treeviz.compute._common.runner import Runner, Task
 from treeviz.compute._common.training_rows import find_leaves, pack_with_origin
 from treeviz.compute._tree.shape import Shape
 
@@ -229,7 +230,7 @@ def tree_graph(
     source = summed.trees[candidates[number]]
     checks.memory(len(source.left) * (8 + len(targets)), max_memory, "choose a smaller tree")
 
-    packed = pack_with_origin(bound, [source])
+    packed = pack_with_origin(bound.tree_predictor, [source])
     shape = Shape.of(packed)
     all_targets = [each for each in bound.outputs.targets if is_shared or each.raw_column == source.output]
     values, unit = _node_values(bound, packed.values[: len(shape.ids)], all_targets, len(candidates))
@@ -316,7 +317,7 @@ def _rows_in_tree(
     bound: Bound, packed: Ensemble, columns: list[int], splits: list[Splits], seed: int, runner: Runner
 ) -> RowsInTree:
     table = bound.table
-    leaves = find_leaves(bound, table, packed, runner)[0].astype(np.int64)
+    leaves = find_leaves(bound.tree_predictor, table, packed, runner)[0].astype(np.int64)
     sample = sample_rows(len(table), _SAMPLED_ROWS, seed)
     truth = (
         None if bound.y is None or bound.outputs.quantity is Quantity.ANOMALY else bound.outputs.truth(bound.y)[sample]

@@ -1,0 +1,99 @@
+"""A table together with what belongs to each of its rows."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from treeviz._data.table import Rows, Table, as_numbers, read_vector
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """Every field has one entry per row of the table, and `take` slices them all."""
+
+    table: Table
+    y: pd.DataFrame | None = None
+    weights: np.ndarray | None = None
+    offset: np.ndarray | None = None  # (rows, margins), as the user gave it
+    hue: pd.Series | None = None
+
+    def __len__(self) -> int:
+        return len(self.table)
+
+    @property
+    def index(self) -> pd.Index:
+        return self.table.index
+
+    @property
+    def row_weights(self) -> np.ndarray:
+        """The weights, or ones."""
+        return np.ones(len(self)) if self.weights is None else self.weights
+
+    def take(self, rows: Rows) -> "Dataset":
+        return Dataset(
+            table=self.table.take(rows),
+            y=None if self.y is None else self.y.iloc[rows],
+            weights=None if self.weights is None else self.weights[rows],
+            offset=None if self.offset is None else self.offset[rows],
+            hue=None if self.hue is None else self.hue.iloc[rows],
+        )
+
+    def with_table(self, table: Table) -> "Dataset":
+        """The same rows with other feature values."""
+        return replace(self, table=table)
+
+    def with_columns(self, columns: Mapping[int, pd.Series]) -> "Dataset":
+        return self.with_table(self.table.with_columns(columns))
+
+
+def read_weights(sample_weight: Any, table: Table) -> np.ndarray:
+    frame = read_vector(sample_weight, table, "sample_weight")
+    weights = _read_numbers(frame, "sample_weight")[:, 0]
+    if frame.shape[1] != 1 or not np.isfinite(weights).all() or weights.min() < 0 or weights.max() == 0:
+        raise ValueError("sample_weight must be one finite number per row, none negative and not all zero")
+    return weights
+
+
+def read_offset(offset: Any, table: Table, n_margins: int, argument: str = "offset") -> np.ndarray:
+    """(rows, margins). One number serves every row and margin."""
+    if isinstance(offset, bool | np.bool_):
+        raise TypeError(f"{argument} must be a number, one value per row or a column's name, got {offset!r}")
+    if is_one_number(offset):
+        values = np.full((len(table), n_margins), float(offset))
+    else:
+        values = _read_numbers(read_vector(offset, table, argument), argument)
+    if values.shape[1] != n_margins:
+        raise ValueError(
+            f"{argument} has {values.shape[1]} values per row, but the model adds up {n_margins} margins; "
+            f"pass an array of shape ({len(table)}, {n_margins}), as in fitting"
+        )
+    if n_unusable := int((~np.isfinite(values)).any(axis=1).sum()):
+        raise ValueError(
+            f"{argument} is missing or infinite in {n_unusable:,} rows, as the log of a zero exposure is; "
+            "leave those rows out"
+        )
+    return values
+
+
+def is_one_number(value: Any) -> bool:
+    return isinstance(value, Real) or (isinstance(value, np.ndarray) and value.ndim == 0)
+
+
+def read_hue(hue: Any, table: Table) -> pd.Series:
+    """Named after the user's column, if it has a name."""
+    frame = read_vector(hue, table, "hue")
+    if frame.shape[1] != 1:
+        raise ValueError(f"hue has {frame.shape[1]} columns; pass one column's name, or one value per row")
+    name = frame.columns[0]
+    return frame.iloc[:, 0].rename(name if isinstance(name, str) else None)
+
+
+def _read_numbers(frame: pd.DataFrame, argument: str) -> np.ndarray:
+    try:
+        return np.column_stack([as_numbers(column, argument) for _, column in frame.items()])
+    except ValueError:
+        raise ValueError(f"{argument} must hold numbers, but holds other values; pass a numeric column") from None

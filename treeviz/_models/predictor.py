@@ -1,0 +1,129 @@
+"""Predicts for any rows in the user's columns: through the model's own `predict`, or through its converted trees."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from treeviz._data.dataset import Dataset
+from treeviz._data.table import NUMBERS_AT_ONCE, Table
+from treeviz._kernels.ensemble import Ensemble
+from treeviz._models.alignment import Schema
+from treeviz._models.features import FeatureMap
+from treeviz._models.outputs import Outputs
+from treeviz._models.prepared import Prepared
+from treeviz._models.readers.base import Adapter, TreeSum
+
+
+@dataclass(frozen=True)
+class Predictor:
+    """Any fitted model, joined to the columns of the user's table. It holds none of the rows."""
+
+    prepared: Prepared
+    schema: Schema
+    features: FeatureMap
+    outputs: Outputs
+
+    @property
+    def adapter(self) -> Adapter:
+        return self.prepared.adapter
+
+    @property
+    def model_name(self) -> str:
+        return self.prepared.name
+
+    @cached_property
+    def row_size(self) -> int:
+        """The most numbers per row that a chunk holds on its way to the estimator."""
+        lineage = self.features.lineage
+        n_inputs = 0 if lineage and lineage[0].sparse else len(lineage)
+        n_given = 1 if self.schema.is_sparse else len(self.features.names)
+        return max(n_given, n_inputs)
+
+    def inputs(self, table: Table) -> Any:
+        """What the Pipeline's steps make of a table."""
+        return self.features.preprocessor.transform(table)
+
+    def own_predictions(self, data: Dataset) -> np.ndarray:
+        """(rows, targets), from the model's own `predict`."""
+        inputs = self.inputs(data.table)
+        try:
+            return self.prepared.own_predictions(inputs, data.offset)
+        except Exception as error:  # each library has its own classes
+            problem = f"the model's own predict fails on these rows: {error}"
+            raise self.features.preprocessor.refusal(problem, data.table) from error
+
+    def margin_shift(self, data: Dataset) -> np.ndarray | None:
+        """(rows, margins): what the rows' offsets add to the sum of the trees. None without offsets."""
+        return None if data.offset is None else self.prepared.margin_shift(data.offset)
+
+    def require_trees(self, purpose: str, instead: str = "") -> "TreePredictor":
+        raise self.prepared.no_trees_error(purpose, instead)
+
+    def require_response(self, purpose: str, instead: str) -> None:
+        if not self.outputs.has_response:
+            raise ValueError(f"{purpose} needs probabilities, but a custom objective gives only margins; {instead}")
+
+
+@dataclass(frozen=True)
+class TreePredictor(Predictor):
+    """A model that is a sum of trees. The kernels take its `ensemble` and a `matrix` of rows."""
+
+    trees: TreeSum
+    ensemble: Ensemble
+
+    @cached_property
+    def row_size(self) -> int:
+        return max(super().row_size, len(self.ensemble.columns))
+
+    def require_trees(self, purpose: str, instead: str = "") -> "TreePredictor":
+        return self
+
+    def matrix(self, table: Table, columns: np.ndarray | None = None) -> np.ndarray:
+        """The numbers that the splits compare, for the ensemble's columns or the given input columns."""
+        inputs = self.inputs(table)
+        if inputs.shape != (len(table), self.adapter.n_columns):
+            raise ValueError(
+                f"the Pipeline made a table of shape {inputs.shape} from {len(table)} rows, but its model takes "
+                f"{self.adapter.n_columns} columns; its steps must keep every row and always give the same columns"
+            )
+        if columns is None:
+            columns = self.ensemble.columns
+        return self.adapter.encode(inputs, columns, self.features.input_names)
+
+    def step_outputs(self, table: Table, columns: Sequence[int]) -> dict[int, pd.Series]:
+        """Input columns as the step that named them made them, where later steps can be undone."""
+        lineage = self.features.lineage
+        columns = [column for column in columns if lineage[column].undo(np.zeros(1)) is not None]
+        if not columns:
+            return {}
+        size = max(1, NUMBERS_AT_ONCE // max(self.row_size, len(columns)))
+        chunks = (table.take(slice(start, start + size)) for start in range(0, len(table), size))
+        matrix = np.concatenate([self.matrix(chunk, np.array(columns)) for chunk in chunks])
+        return {k: pd.Series(lineage[k].undo(values)) for k, values in zip(columns, matrix.T, strict=True)}
+
+    def columns_set_by(self, features: Sequence[int]) -> np.ndarray | None:
+        """The matrix columns that depend on the features, or None if one of them depends on other features too."""
+        chosen = frozenset(features)
+        columns = sorted({column for feature in chosen for column in self._columns_by_feature.get(feature, ())})
+        for column in columns:
+            if not self.features.lineage[self.ensemble.columns[column]].sources <= chosen:
+                return None
+        return np.array(columns, np.int64)
+
+    @cached_property
+    def _columns_by_feature(self) -> dict[int, list[int]]:
+        columns: dict[int, list[int]] = {}
+        for column, position in enumerate(self.ensemble.columns):
+            for feature in self.features.lineage[position].sources:
+                columns.setdefault(feature, []).append(column)
+        return columns
+
+
+def make_predictor(prepared: Prepared, schema: Schema, features: FeatureMap) -> Predictor:
+    if prepared.trees is None or prepared.ensemble is None:
+        return Predictor(prepared, schema, features, prepared.outputs)
+    return TreePredictor(prepared, schema, features, prepared.outputs, prepared.trees, prepared.ensemble)
