@@ -1,5 +1,7 @@
 """Checks that what treeviz computes with predicts what the model itself does."""
 
+from functools import partial
+
 import joblib
 import numpy as np
 import pandas as pd
@@ -24,31 +26,34 @@ def verify(predictor: Predictor, data: Dataset, argument: str = "X") -> None:
     """
     sample = data.take(rows_to_verify(data.table))
     predictor.features.check_labels(sample.table)
-    matrix = predictor.matrix(sample.table) if isinstance(predictor, TreePredictor) else None
-    with joblib.parallel_config(backend="sequential"):  # a few rows are not worth a pool, let alone a cluster
+    if isinstance(predictor, TreePredictor):
+        differences = partial(_differences_from_trees, predictor, sample, predictor.matrix(sample.table))
         untouched = _predict_untouched(predictor, sample)
-        if matrix is not None and untouched is not None and not _difference(predictor, sample, matrix, untouched):
+        if untouched is not None and not differences(untouched).any():
             return
-        recoded = predictor.own_predictions(sample)
+        if difference := differences(_predict_recoded(predictor, sample)).max():
+            raise ValueError(
+                f"the trees read from this {predictor.model_name} do not reproduce its own predictions on {argument} "
+                f"(they differ by up to {difference:.3g}), so nothing is shown. If the model was fitted again after "
+                "prepare(), prepare it again; otherwise its class, options or library version are not supported"
+            )
+    else:
+        differences = partial(_differences_between, _predict_recoded(predictor, sample))
+        untouched = _predict_untouched(predictor, sample)
 
-    if matrix is not None and (difference := _difference(predictor, sample, matrix, recoded)):
-        raise ValueError(
-            f"the trees read from this {predictor.model_name} do not reproduce its own predictions on {argument} "
-            f"(they differ by up to {difference:.3g}), so nothing is shown. If the model was fitted again after "
-            "prepare(), prepare it again; otherwise its class, options or library version are not supported"
-        )
-    if untouched is None or untouched.shape != recoded.shape:
+    if untouched is None or not differences(untouched).any():
         return
-    compared = ~_has_translated_missing(predictor, sample.table)
-    untouched, recoded = untouched[compared], recoded[compared]
-    slack = _SAME_MODEL_TOLERANCE * np.nanmax(np.abs(recoded), initial=0)
-    if not np.allclose(untouched, recoded, rtol=0, atol=slack, equal_nan=True):
+    if difference := differences(untouched)[~_has_translated_missing(predictor, sample.table)].max(initial=0):
         raise ValueError(
             f"this {predictor.model_name} predicts otherwise for {argument} as it is than for the same values in the "
-            f"form that it was fitted on (by up to {np.nanmax(np.abs(untouched - recoded)):.3g}), so it is unclear "
-            f"which to show. Pass {argument} with the dtypes that it had in fitting, and the same categories in the "
-            "same order"
+            f"form that it was fitted on (by up to {difference:.3g}), so it is unclear which to show. "
+            f"Pass {argument} with the dtypes that it had in fitting, and the same categories in the same order"
         )
+
+
+def _predict_recoded(predictor: Predictor, sample: Dataset) -> np.ndarray:
+    with joblib.parallel_config(backend="sequential"):  # a few rows are not worth a pool, let alone a cluster
+        return predictor.own_predictions(sample)
 
 
 def _predict_untouched(predictor: Predictor, sample: Dataset) -> np.ndarray | None:
@@ -57,7 +62,8 @@ def _predict_untouched(predictor: Predictor, sample: Dataset) -> np.ndarray | No
         return None
     rows = sample.table.column(0) if predictor.prepared.takes_documents else sample.table.as_held()
     try:
-        with warnings_ignored():  # of names and dtypes, which treeviz has matched by now
+        # Its warnings would be of names and dtypes, which treeviz has matched by now.
+        with joblib.parallel_config(backend="sequential"), warnings_ignored():
             return predictor.prepared.predict_unchanged(rows, sample.offset)
     except Exception:  # each library has its own classes
         return None
@@ -77,9 +83,20 @@ def _has_translated_missing(predictor: Predictor, table: Table) -> np.ndarray:
     return translated
 
 
-def _difference(predictor: Predictor, sample: Dataset, matrix: np.ndarray, own: np.ndarray) -> float:
-    """The largest difference from the model's `own` predictions that rounding does not explain, or 0."""
-    assert isinstance(predictor, TreePredictor)
+def _differences_between(recoded: np.ndarray, untouched: np.ndarray) -> np.ndarray:
+    """For each row, a difference between two of the model's own predictions that float32 does not explain, or 0."""
+    if recoded.shape != untouched.shape:
+        return np.full(len(recoded), np.inf)
+    slack = _SAME_MODEL_TOLERANCE * np.abs(recoded[np.isfinite(recoded)]).max(initial=0)
+    is_close = np.isclose(untouched, recoded, rtol=0, atol=slack, equal_nan=True)
+    with np.errstate(invalid="ignore"):
+        return np.asarray(np.where(is_close, 0, np.abs(untouched - recoded)).max(axis=1))
+
+
+def _differences_from_trees(
+    predictor: TreePredictor, sample: Dataset, matrix: np.ndarray, own: np.ndarray
+) -> np.ndarray:
+    """For each row, a difference from the model's `own` predictions that rounding does not explain, or 0."""
     ensemble, outputs, precision = predictor.ensemble, predictor.outputs, predictor.adapter.precision
     margins = walk.predict(ensemble, matrix)
     shift = predictor.margin_shift(sample)
@@ -87,7 +104,7 @@ def _difference(predictor: Predictor, sample: Dataset, matrix: np.ndarray, own: 
         margins += shift
     ours = outputs.to_response(margins)
     if own.shape != ours.shape:
-        return np.inf
+        return np.full(len(ours), np.inf)
     with np.errstate(invalid="ignore"):
         is_same = (own == ours) | (np.isnan(own) & np.isnan(ours))
         difference = np.where(is_same, 0, np.abs(own - ours))
@@ -96,7 +113,7 @@ def _difference(predictor: Predictor, sample: Dataset, matrix: np.ndarray, own: 
         slack = _rounding_of_sum(ensemble, matrix, shift, precision)
         nudges = slack * np.eye(ensemble.n_outputs)[:, None]  # each margin alone: a softmax ignores a common shift
         allowed = allowed + np.abs(outputs.to_response(margins + np.r_[nudges, -nudges]) - ours).sum(axis=0)
-    return float(np.where(difference <= allowed, 0, difference).max())
+    return np.asarray(np.where(difference <= allowed, 0, difference).max(axis=1))
 
 
 def _rounding_of_sum(ensemble: Ensemble, matrix: np.ndarray, shift: np.ndarray | None, precision: float) -> np.ndarray:
