@@ -64,6 +64,7 @@ class Ensemble:
     nodes: np.ndarray
     sets: np.ndarray
     roots: np.ndarray
+    sizes: np.ndarray  # each tree's number of nodes
     outputs: np.ndarray  # each tree's first output
     values: np.ndarray  # (nodes, width); an inner node holds the cover-weighted mean of its leaves
     shares: np.ndarray  # each node's part of its parent's cover
@@ -98,7 +99,8 @@ class Ensemble:
         return np.asarray(self.scale / (1 / n_trees))  # exactly 1 for a plain mean, unlike a product
 
     def with_trees(self, trees: slice | np.ndarray) -> "Ensemble":
-        return replace(self, roots=self.roots[trees].copy(), outputs=self.outputs[trees].copy())
+        roots, outputs = self.roots[trees].copy(), self.outputs[trees].copy()  # kernels take contiguous arrays
+        return replace(self, roots=roots, sizes=self.sizes[trees], outputs=outputs)
 
     def with_outputs(self, wanted: Sequence[int]) -> "Ensemble":
         """The same model for some of its outputs only."""
@@ -177,10 +179,20 @@ def pack(
         pending = [pool.submit(pack_some, part) for part in others]
         depths, used = zip(pack_some(first), *(future.result() for future in pending), strict=True)
     columns = _drop_unused_columns(nodes, np.any(used, axis=0))
-    outputs = np.array([tree.output for tree in trees], np.int64)
-    roots = starts[:-1].astype(np.uint32)
     return Ensemble(
-        nodes, sets, roots, outputs, values, shares, max(depths), base, scale, columns, origin, DistinctSplits(nodes)
+        nodes=nodes,
+        sets=sets,
+        roots=starts[:-1].astype(np.uint32),
+        sizes=np.diff(starts),
+        outputs=np.array([tree.output for tree in trees], np.int64),
+        values=values,
+        shares=shares,
+        depth=max(depths),
+        base=base,
+        scale=scale,
+        columns=columns,
+        origin=origin,
+        tests=DistinctSplits(nodes),
     )
 
 

@@ -21,10 +21,12 @@ def array(dtype: Any, ndim: int = 1, *, written: bool = False, strided: bool = F
 
 Integer = int | np.int64  # one and the same inside a kernel
 Int = Annotated[int, numba.int64]
+Real = Annotated[float, numba.float64]
 Ints = Annotated[np.ndarray, array(np.int64)]
 Indices = Annotated[np.ndarray, array(np.uint32)]
 Floats = Annotated[np.ndarray, array(np.float64)]
 Matrix = Annotated[np.ndarray, array(np.float64, 2)]
+Cube = Annotated[np.ndarray, array(np.float64, 3)]
 Mask = Annotated[np.ndarray, array(np.bool_, 2)]
 OutIndices = Annotated[np.ndarray, array(np.uint32, written=True)]
 OutFloats = Annotated[np.ndarray, array(np.float64, written=True)]

@@ -1,10 +1,11 @@
 """Vector operations for kernels that take 64 rows at a time, one lane and one bit for each.
 
 Arithmetic runs on a strip of those lanes: a numba value small enough to stay in registers, on CPUs
-without AVX-512 too. `+` and `*` work on strips, with a plain number on the right if wanted. Plain
+without AVX-512 too. `+`, `-` and `*` work on strips, with a plain number on the right if wanted. Plain
 loops over the rows are vectorised as well, but each pays for overlap checks and a trip through memory.
 """
 
+import math
 import operator
 from collections.abc import Callable
 from typing import Any
@@ -18,8 +19,9 @@ from treeviz._kernels.jit import intrinsic
 
 LANES = 64
 STRIPS = 4
-_WIDTH = LANES // STRIPS
-_VECTOR = ir.VectorType(ir.DoubleType(), _WIDTH)
+STRIP_WIDTH = LANES // STRIPS
+ALL_LANES = np.uint64(2**LANES - 1)
+_VECTOR = ir.VectorType(ir.DoubleType(), STRIP_WIDTH)
 _CACHE_LINE = 8  # float64 numbers
 
 
@@ -44,6 +46,17 @@ def scratch(n_rows: int) -> np.ndarray:
     return buffer[start : start + n_rows * LANES].reshape(n_rows, LANES)
 
 
+def in_blocks(matrix: np.ndarray) -> np.ndarray:
+    """A matrix as (blocks, columns, LANES), with zeros after its last row."""
+    n_full, n_left = divmod(len(matrix), LANES)
+    n_blocks, n_columns = math.ceil(len(matrix) / LANES), matrix.shape[1]
+    blocks = scratch(n_blocks * n_columns).reshape(n_blocks, n_columns, LANES)
+    blocks[:n_full] = matrix[: n_full * LANES].reshape(n_full, LANES, n_columns).transpose(0, 2, 1)
+    if n_left:
+        blocks[-1, :, :n_left] = matrix[-n_left:].T
+    return blocks
+
+
 def _address(context: Any, builder: Any, signature: Any, arguments: Any, width: int) -> Any:
     data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
     run = context.cast(builder, arguments[1], signature.args[1], types.int64)
@@ -51,7 +64,7 @@ def _address(context: Any, builder: Any, signature: Any, arguments: Any, width: 
     return builder.bitcast(start, ir.VectorType(ir.DoubleType(), width).as_pointer())
 
 
-def _repeated(builder: Any, value: Any, width: int = _WIDTH) -> Any:
+def _repeated(builder: Any, value: Any, width: int = STRIP_WIDTH) -> Any:
     first = builder.insert_element(ir.Constant(ir.VectorType(value.type, width), None), value, ir.IntType(32)(0))
     return builder.shuffle_vector(first, first, ir.Constant(ir.VectorType(ir.IntType(32), width), None))
 
@@ -61,7 +74,7 @@ def load(typing: Any, array: Any, strip: Any) -> Any:
     """The `strip`-th strip of a contiguous array."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.load(_address(context, builder, signature, arguments, _WIDTH), align=8)
+        return builder.load(_address(context, builder, signature, arguments, STRIP_WIDTH), align=8)
 
     return _strip(array, strip), emit
 
@@ -69,7 +82,7 @@ def load(typing: Any, array: Any, strip: Any) -> Any:
 @intrinsic
 def store(typing: Any, array: Any, strip: Any, value: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        builder.store(arguments[2], _address(context, builder, signature, arguments, _WIDTH), align=8)
+        builder.store(arguments[2], _address(context, builder, signature, arguments, STRIP_WIDTH), align=8)
 
     return types.void(array, strip, _strip), emit
 
@@ -85,8 +98,8 @@ def where_set(typing: Any, bits: Any, strip: Any, number: Any) -> Any:
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         word, index, value = arguments
-        words = _repeated(builder, builder.lshr(word, builder.mul(index, index.type(_WIDTH))))
-        own_bits = ir.Constant(words.type, [1 << lane for lane in range(_WIDTH)])
+        words = _repeated(builder, builder.lshr(word, builder.mul(index, index.type(STRIP_WIDTH))))
+        own_bits = ir.Constant(words.type, [1 << lane for lane in range(STRIP_WIDTH)])
         chosen = builder.icmp_unsigned("==", builder.and_(words, own_bits), own_bits)
         return builder.select(chosen, _repeated(builder, value), ir.Constant(_VECTOR, None))
 
@@ -116,6 +129,49 @@ def count_bits(typing: Any, bits: Any) -> Any:
     return types.int64(types.uint64), lambda context, builder, signature, arguments: builder.ctpop(arguments[0])
 
 
+@intrinsic
+def lowest_bit(typing: Any, bits: Any) -> Any:
+    """The position of the lowest set bit, of which there must be one."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.cttz(arguments[0], ir.IntType(1)(True))
+
+    return types.uint64(types.uint64), emit
+
+
+def _update_where_set(context: Any, builder: Any, signature: Any, arguments: Any, operation: Any) -> Any:
+    """Copies one run of 64 integers to another, with an operation applied where a bit is set. Returns the copy."""
+    array, source, target, bits, operand = arguments
+    data = context.make_array(signature.args[0])(context, builder, array).data
+    runs = builder.bitcast(data, ir.VectorType(operand.type, LANES).as_pointer())
+    before = builder.load(builder.gep(runs, [source]), align=1)
+    chosen = builder.bitcast(bits, ir.VectorType(ir.IntType(1), LANES))
+    after = builder.select(chosen, operation(before, _repeated(builder, operand, LANES)), before)
+    builder.store(after, builder.gep(runs, [target]), align=1)
+    return after
+
+
+@intrinsic
+def add_where_set(typing: Any, array: Any, source: Any, target: Any, bits: Any, amount: Any) -> Any:
+    """Copy the `source`-th 64 integers of an array to the `target`-th, with the amount added where a bit is set."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        _update_where_set(context, builder, signature, arguments, builder.add)
+
+    return types.void(array, types.int64, types.int64, types.uint64, array.dtype), emit
+
+
+@intrinsic
+def mask_where_set(typing: Any, array: Any, source: Any, target: Any, bits: Any, mask: Any) -> Any:
+    """As `add_where_set`, with a bitwise and. Returns a bit for each of the 64 results that is not zero."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        after = _update_where_set(context, builder, signature, arguments, builder.and_)
+        return builder.bitcast(builder.icmp_unsigned("!=", after, ir.Constant(after.type, None)), ir.IntType(LANES))
+
+    return types.uint64(array, types.int64, types.int64, types.uint64, array.dtype), emit
+
+
 def _define(symbol: Callable[..., Any], instruction: str) -> None:
     @intrinsic
     def apply(typing: Any, left: Any, right: Any) -> Any:
@@ -134,4 +190,5 @@ def _define(symbol: Callable[..., Any], instruction: str) -> None:
 
 
 _define(operator.add, "fadd")
+_define(operator.sub, "fsub")
 _define(operator.mul, "fmul")
