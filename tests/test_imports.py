@@ -13,7 +13,7 @@ PACKAGE = Path(treeviz.__file__).parent
 
 # A part of the package may import from itself and from the layers before its own.
 LAYERS = [
-    {"_config", "_docstrings", "_text", "_data", "_kernels", "datasets"},
+    {"_config", "_docstrings", "_warning", "_text", "_data", "_kernels", "datasets"},
     {"_models"},
     {"compute"},
     {"_plots"},

@@ -91,6 +91,7 @@ def map_features(
         lineage = _trace(preprocessor, lineage, table, markers, labels)
     elif not prepared.is_known_library:
         preprocessor.keeps_dtype.update(range(len(names)))
+    lineage *= prepared.n_members
     first_row = None if table is None else table.take([0])
     features = FeatureMap(names, lineage, labels, preprocessor, first_row)
     if prepared.trees is None or first_row is None or first_row.is_sparse:
@@ -129,7 +130,7 @@ def _trace(
         return None if rows is None else preprocessor.model_input(rows)
 
     tracer = Tracer(markers, labels, preprocessor.keeps_dtype)
-    traced = tracer.through(prepared.steps, list(columns), sample, prepared.adapter.n_columns, prepared.adapter.names)
+    traced = tracer.through(prepared.steps, list(columns), sample, prepared.n_inputs, prepared.adapter.names)
     if prepared.takes_documents:  # one bar for the whole text would say nothing
         traced = [replace(column, owner=None) for column in traced]
     return with_distinct_names(traced, preprocessor.names)

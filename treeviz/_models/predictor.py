@@ -58,7 +58,7 @@ class Predictor:
 
     def margin_shift(self, data: Dataset) -> np.ndarray | None:
         """(rows, margins): what the rows' offsets add to the sum of the trees. None without offsets."""
-        return None if data.offset is None else self.prepared.margin_shift(data.offset)
+        return None if data.offset is None else self.adapter.margin_shift(data.offset)
 
     def require_trees(self, purpose: str, instead: str = "") -> "TreePredictor":
         raise self.prepared.no_trees_error(purpose, instead)
@@ -85,10 +85,10 @@ class TreePredictor(Predictor):
     def matrix(self, table: Table, columns: np.ndarray | None = None) -> np.ndarray:
         """The numbers that the splits compare, for the ensemble's columns or the given input columns."""
         inputs = self.inputs(table)
-        if inputs.shape != (len(table), self.adapter.n_columns):
+        if inputs.shape != (len(table), self.prepared.n_inputs):
             raise ValueError(
                 f"the Pipeline made a table of shape {inputs.shape} from {len(table)} rows, but its model takes "
-                f"{self.adapter.n_columns} columns; its steps must keep every row and always give the same columns"
+                f"{self.prepared.n_inputs} columns; its steps must keep every row and always give the same columns"
             )
         if columns is None:
             columns = self.ensemble.columns

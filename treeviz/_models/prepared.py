@@ -1,34 +1,30 @@
-"""Takes a fitted model out of its wrappers and converts its trees."""
+"""A fitted model, taken out of its wrappers and with its trees converted."""
 
-from collections.abc import Callable, Hashable
-from dataclasses import replace
-from functools import partial
+from collections.abc import Hashable
 from typing import Any
 
 import numpy as np
 
 from treeviz._kernels.ensemble import Ensemble, pack
-from treeviz._models.links import Link, LinkKind
-from treeviz._models.pipeline.lineage import affine_of
-from treeviz._models.pipeline.steps import flattened, reads_documents, unwrap_frozen
-from treeviz._models.quantities import Meaning, Unit
+from treeviz._models.pipeline.steps import reads_documents
 from treeviz._models.readers.base import Adapter, TreeSum, fitted_names
+from treeviz._models.wrappers.base import WholeAdapter
+from treeviz._models.wrappers.members import MembersAdapter
 from treeviz._text.number_format import count
-
-_LOG_FUNCTIONS = (np.log, np.log1p, np.log2, np.log10)
 
 
 class Prepared:
     """A model after conversion. `treeviz.compute.prepare` makes it; its attributes are internal."""
 
     def __init__(self, model: Any, n_threads: int = 1) -> None:
+        from treeviz._models.conversion import convert  # loads scikit-learn, which `import treeviz` does not
+
         self.original = model
-        self.steps, estimator, self.target_transformers = _unwrap(model)
-        self.adapter = _adapter_for(estimator)
-        self.outputs = self.adapter.outputs
-        self.trees: TreeSum | None = self.adapter.trees
-        for transformer in reversed(self.target_transformers):
-            self._undo_target_transform(transformer)
+        self._parts, self.adapter = convert(model)
+        self.steps = self._parts.steps
+        self.outputs, self.trees = self.adapter.outputs, self.adapter.trees
+        for wrapper in self._parts.wrappers:
+            self.outputs, self.trees = wrapper.wrap(self.adapter, self.outputs, self.trees)
         self.ensemble: Ensemble | None = None
         if self.trees is not None:
             n_columns = self.adapter.n_columns or 0
@@ -48,21 +44,39 @@ class Prepared:
 
     @property
     def n_features(self) -> int | None:
-        return getattr(self.steps[0], "n_features_in_", None) if self.steps else self.adapter.n_columns
+        """How many columns the outermost model takes."""
+        return getattr(self.steps[0], "n_features_in_", None) if self.steps else self.n_inputs
+
+    @property
+    def n_inputs(self) -> int | None:
+        """How many columns the estimator takes."""
+        return self.adapter.n_inputs if isinstance(self.adapter, MembersAdapter) else self.adapter.n_columns
+
+    @property
+    def n_members(self) -> int:
+        """How many models each read their own copy of the estimator's input."""
+        return len(self.adapter.members) if isinstance(self.adapter, MembersAdapter) else 1
+
+    def reader_of(self, column: int) -> Adapter:
+        """The adapter whose library's rules hold for the splits on an input column."""
+        return self.adapter.member_of(column) if isinstance(self.adapter, MembersAdapter) else self.adapter
 
     @property
     def takes_documents(self) -> bool:
         return bool(self.steps) and reads_documents(self.steps[0])
 
     @property
-    def is_stale(self) -> bool:
-        """Fitting a search again gives it a new estimator, and leaves the old one able to predict."""
-        return _unwrap(self.original)[1] is not self.adapter.estimator
-
-    @property
     def is_known_library(self) -> bool:
         """False for an estimator that is only asked to predict, and may rely on anything in its input."""
-        return type(self.adapter) is not Adapter
+        return type(self.adapter) not in (Adapter, WholeAdapter)
+
+    @property
+    def is_calibrated(self) -> bool:
+        return self.outputs.classes is not None and self.outputs.link is not self.adapter.outputs.link
+
+    @property
+    def is_stale(self) -> bool:
+        return self._parts.is_stale(self.original)
 
     def spell(self, name: Hashable) -> str:
         """A column's name as the first step, or else the estimator, stores it."""
@@ -79,7 +93,7 @@ class Prepared:
 
     @property
     def takes_offset(self) -> bool:
-        return self.adapter.takes_offset and not self.target_transformers
+        return self.adapter.takes_offset and all(wrapper.passes_offsets for wrapper in self._parts.wrappers)
 
     def require_offsets(self) -> None:
         if not self.adapter.takes_offset:
@@ -87,132 +101,21 @@ class Prepared:
                 f"this {self.name} has no offsets; offset= is for XGBoost's base_margin, LightGBM's init_score and "
                 "CatBoost's baseline. Leave it out; for a model of rates, pass the exposures as sample_weight="
             )
-        if self.target_transformers:
+        if not self.takes_offset:
             raise ValueError(
-                "offset= cannot pass through a TransformedTargetRegressor, whose scale it would be on; "
-                "leave it out, or pass the booster inside, model.regressor_"
+                "offset= cannot pass through a calibrator or a transformed target; "
+                f"leave it out, or pass the {self.name} inside"
             )
-
-    def margin_shift(self, offset: np.ndarray) -> np.ndarray:
-        return self.adapter.margin_shift(offset)
 
     def own_predictions(self, inputs: Any, offset: np.ndarray | None = None) -> np.ndarray:
         """The model's own predictions, from what its steps made of a table."""
         predicted = self.adapter.predict(inputs, offset)
-        for transformer in reversed(self.target_transformers):
-            predicted = _inverse(predicted, transformer)
+        for wrapper in self._parts.wrappers:
+            predicted = wrapper.predict(self.adapter, inputs, predicted)
         return predicted
 
     def predict_unchanged(self, rows: Any, offset: np.ndarray | None) -> np.ndarray:
         """The outermost model's predictions for rows as the user holds them."""
+        if self.is_calibrated:
+            return np.asarray(self.original.predict_proba(rows), float)
         return self.adapter.predict_unchanged(self.original, rows, offset)
-
-    def _undo_target_transform(self, transformer: Any) -> None:
-        affine, link = affine_of(transformer), self.outputs.link
-        if affine is not None and link.is_identity and self.trees is not None:
-            # Folded into the sum, so that contributions add up in the target's own units.
-            factor, shift = affine
-            self.trees = replace(self.trees, base=(self.trees.base - shift) / factor, scale=self.trees.scale / factor)
-        else:
-            is_log = link.is_identity and getattr(transformer, "func", None) in _LOG_FUNCTIONS
-            inverse = partial(_inverse, transformer=transformer, link=link)
-            kind = LinkKind.MONOTONE if link.is_elementwise else LinkKind.OTHER
-            if is_log and transformer.func is np.log and transformer.inverse_func is np.exp:
-                kind = LinkKind.LOG
-            self.outputs = replace(self.outputs, link=Link(inverse, Unit.LOG if is_log else Unit.TRANSFORMED, kind))
-        # The bounds of the inner model's outputs say nothing of the target, and only a scaler keeps a mean a mean.
-        meanings = tuple(
-            replace(meaning, support=Meaning().support, is_mean=meaning.is_mean and affine is not None)
-            for meaning in self.outputs.meanings
-        )
-        self.outputs = replace(self.outputs, meanings=meanings)
-
-
-def _inverse(values: np.ndarray, transformer: Any, link: Callable[[np.ndarray], np.ndarray] = np.asarray) -> np.ndarray:
-    rows = link(values).reshape(-1, values.shape[-1])
-    return np.asarray(transformer.inverse_transform(rows), float).reshape(values.shape)
-
-
-def _unwrap(model: Any) -> tuple[list[Any], Any, list[Any]]:
-    """The steps that transform X, the estimator at the core, and the transformers of y from the outside in."""
-    from sklearn.compose import TransformedTargetRegressor
-    from sklearn.pipeline import Pipeline
-
-    steps: list[Any] = []
-    target_transformers: list[Any] = []
-    while True:
-        model = unwrap_frozen(model)
-        if _predicts_as(model, Pipeline):
-            # Resamplers act only in fitting, but they stay listed: they rule out out-of-bag methods.
-            steps += flattened([step for _, step in model.steps[:-1]])
-            model = model.steps[-1][1]
-        elif _predicts_as(model, TransformedTargetRegressor):
-            _require_fitted(model)
-            target_transformers.append(model.transformer_)
-            model = model.regressor_
-        elif _is_search(model):
-            if not model.refit:
-                raise ValueError(f"this {type(model).__name__} kept no model; fit it with refit=True")
-            _require_fitted(model)
-            model = model.best_estimator_
-        else:
-            _require_fitted(model)
-            return steps, model, target_transformers
-
-
-def _is_search(model: Any) -> bool:
-    return hasattr(model, "refit") and any(base.__name__.endswith("SearchCV") for base in type(model).__mro__)
-
-
-def _predicts_as(model: Any, wrapper: type) -> bool:
-    """A subclass with a `predict` of its own is left whole."""
-    if not isinstance(model, wrapper):
-        return False
-    owners = (base for base in type(model).__mro__ if {"predict", "predict_proba"} & vars(base).keys())
-    return next(owners).__module__.startswith(("sklearn.", "imblearn."))
-
-
-def _libraries(estimator: Any) -> set[str]:
-    return {base.__module__.partition(".")[0] for base in type(estimator).__mro__}
-
-
-def _require_fitted(model: Any) -> None:
-    from sklearn.base import BaseEstimator
-    from sklearn.exceptions import NotFittedError
-    from sklearn.utils.validation import check_is_fitted
-
-    if isinstance(model, type) or not hasattr(type(model), "predict"):
-        got = f"the class {model.__name__}" if isinstance(model, type) else type(model).__name__
-        raise TypeError(f"the first argument must be a fitted model with a predict method, got {got}")
-    message = f"this {type(model).__name__} is not fitted; call fit(X, y) first"
-    if "catboost" in _libraries(model):
-        if not model.is_fitted():
-            raise NotFittedError(message)
-    elif isinstance(model, BaseEstimator):
-        check_is_fitted(model, msg=message)
-
-
-def _adapter_for(estimator: Any) -> Adapter:
-    """Each library is imported only when a model of its own arrives."""
-    libraries = _libraries(estimator)
-    try:
-        if "xgboost" in libraries:
-            from treeviz._models.readers.xgboost import XGBoostAdapter
-
-            return XGBoostAdapter(estimator)
-        if "lightgbm" in libraries:
-            from treeviz._models.readers.lightgbm import LightGBMAdapter
-
-            return LightGBMAdapter(estimator)
-        if "catboost" in libraries:
-            from treeviz._models.readers.catboost import CatBoostAdapter
-
-            return CatBoostAdapter(estimator)
-        from treeviz._models.readers.sklearn import adapt
-
-        return adapt(estimator)
-    except (AttributeError, IndexError, KeyError) as error:
-        raise ValueError(
-            f"this {type(estimator).__name__} is stored in a form that treeviz does not know ({error!r}); "
-            "update treeviz, or fit the model again with a supported version of its library"
-        ) from error

@@ -111,6 +111,8 @@ def _differences_from_trees(
     allowed = precision * (np.abs(ours) if outputs.classes is None else 1.0)
     if not (difference <= allowed).all():
         slack = _rounding_of_sum(ensemble, matrix, shift, precision)
+        if predictor.prepared.is_calibrated:  # a steep calibrator magnifies the rounding of the probability itself
+            slack += precision
         nudges = slack * np.eye(ensemble.n_outputs)[:, None]  # each margin alone: a softmax ignores a common shift
         allowed = allowed + np.abs(outputs.to_response(margins + np.r_[nudges, -nudges]) - ours).sum(axis=0)
     return np.asarray(np.where(difference <= allowed, 0, difference).max(axis=1))
