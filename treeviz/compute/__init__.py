@@ -9,17 +9,25 @@ from treeviz.compute._contributions.contributions import Contributions, contribu
 from treeviz.compute._dependence.pdp import PartialDependence, pdp
 from treeviz.compute._dependence.what_if import what_if
 from treeviz.compute._importances.importances import Importances, importances
+from treeviz.compute._interactions.effects import effects
+from treeviz.compute._interactions.effects_result import Effects
+from treeviz.compute._interactions.interactions import interactions
+from treeviz.compute._interactions.result import Interactions
 from treeviz.compute._intervals.intervals import Intervals, intervals
 from treeviz.compute._tree.tree_graph import TreeGraph, tree_graph
 
 __all__ = [
     "Contributions",
+    "Effects",
     "Importances",
+    "Interactions",
     "Intervals",
     "PartialDependence",
     "TreeGraph",
     "contributions",
+    "effects",
     "importances",
+    "interactions",
     "intervals",
     "pdp",
     "prepare",

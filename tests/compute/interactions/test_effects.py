@@ -1,0 +1,83 @@
+"""`effects` against a greedy search over the terms from their definitions."""
+
+from functools import partial
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose
+from oracles import own_margins, own_predictions
+from pandas.testing import assert_frame_equal
+from partial_dependences import SQUARE, centered, mean_square, terms_by_definition
+from sklearn.linear_model import LinearRegression
+from sklearn.tree import DecisionTreeRegressor
+from zoo import KINDS
+
+from treeviz import compute
+
+ORACLES = {
+    "forest": own_predictions,
+    "one-hot": own_predictions,
+    "pca": own_predictions,
+    "ada-regressor": own_predictions,
+    "lgb-tweedie": own_margins,
+    "histogram-binary": own_margins,
+}
+
+
+@pytest.mark.parametrize("model", [DecisionTreeRegressor(), LinearRegression()])
+def test_worked_example(model):
+    frame = compute.effects(model.fit(SQUARE, [0, 4, 10, 14]), SQUARE).to_frame()
+    assert frame.index.tolist() == [("a",), ("b",)]
+    assert frame.index.name == "term"
+    assert_allclose(frame[["strength", "fidelity"]], [[5, 25 / 29], [2, 1]])
+
+
+def test_a_pair_can_come_first():
+    frame = compute.effects(DecisionTreeRegressor().fit(SQUARE, [0, 10, 10, 0]), SQUARE).to_frame()
+    assert frame.to_dict("index") == {("a", "b"): pytest.approx({"strength": 5, "fidelity": 1})}
+
+
+@settings(max_examples=15)
+@given(st.sampled_from(list(ORACLES)), st.integers(0, 10_000), st.integers(1, 10))
+def test_each_term_is_the_best_one_left(name, seed, top):
+    model, rows, _ = KINDS[name].fit(0)
+    rows = rows.sample(15, random_state=seed)
+    weights = np.random.default_rng(seed).exponential(size=len(rows))
+    margins_of = partial(ORACLES[name], model)
+    left = terms_by_definition(margins_of, rows, weights)
+    residual = centered(margins_of(rows), weights)
+    variance = mean_square(residual, weights).item()
+
+    def fidelity_with(values):
+        return 1 - mean_square(residual - values, weights).item() / variance
+
+    frame = compute.effects(model, rows, top=top, sample_weight=weights).to_frame()
+    for term, row in frame.iterrows():
+        assert row["fidelity"] == pytest.approx(max(map(fidelity_with, left.values())))
+        assert row["fidelity"] == pytest.approx(fidelity_with(left[term]))
+        assert row["strength"] ** 2 == pytest.approx(mean_square(left[term], weights).item())
+        residual = residual - left.pop(term)
+    assert len(frame) == top or all(fidelity_with(values) < fidelity_with(0) + 1e-9 for values in left.values())
+
+
+@pytest.mark.parametrize(("y", "rows"), [([0.1] * 4, SQUARE), ([0, 1, 2, 5], SQUARE[:1])])
+def test_a_margin_that_does_not_vary_has_no_terms(y, rows):
+    result = compute.effects(DecisionTreeRegressor().fit(SQUARE, y), rows)
+    assert result.to_frame().shape == (0, 2)
+    assert "0 terms" in repr(result)
+
+
+def test_each_target_has_its_own_terms():
+    model, rows, _ = KINDS["lgb-labels"].fit(0)
+    frame = compute.effects(model, rows, top=3).to_frame()
+    assert frame.index.names == ["target", "term"]
+    for label in model.classes_:
+        assert_frame_equal(frame.loc[label], compute.effects(model, rows, top=3, target=label).to_frame())
+
+
+@pytest.mark.parametrize(("options", "message"), [({"top": 0}, "top must be"), ({"max_memory": 10}, "max_memory")])
+def test_bad_arguments_are_refused(options, message):
+    with pytest.raises(ValueError, match=message):
+        compute.effects(DecisionTreeRegressor().fit(SQUARE, range(4)), SQUARE, **options)

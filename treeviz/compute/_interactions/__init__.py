@@ -1,0 +1,1 @@
+"""Pair interactions, and the model as its strongest main effects and pairs."""

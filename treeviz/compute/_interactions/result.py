@@ -1,0 +1,65 @@
+"""The result of `interactions`."""
+
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from treeviz._text.number_format import count
+from treeviz.compute._common.result import Result, index_with_targets, target_positions
+from treeviz.compute._interactions.scope import Scope
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Interactions(Result):
+    """How strongly each pair of features interacts.
+
+    Attributes
+    ----------
+    method : {"h", "shap"}
+    """
+
+    method: str
+    _names: list[Hashable]
+    _pairs: np.ndarray  # (pairs, 2) positions among the names
+    _measures: Mapping[str, np.ndarray]  # the frame's columns, each (targets, pairs)
+    _kept: np.ndarray  # the places of the pairs in `_by_row`
+    _by_row: np.ndarray  # (targets, kept pairs, rows)
+    _scope: Scope
+    _settings: Mapping[str, Any]  # what it was computed with
+
+    @property
+    def by_row(self) -> pd.DataFrame:
+        """Each row's interaction, with a column for each of the 200 strongest pairs.
+
+        That is the centred pure interaction, or with ``method="shap"`` the sum φ_jk + φ_kj.
+        """
+        index = index_with_targets(self._scope.index, self._scope.targets)
+        values = self._by_row.transpose(0, 2, 1).reshape(len(index), len(self._kept))
+        return pd.DataFrame(values, index, self._pair_index(self._kept), copy=True)
+
+    def to_frame(self) -> pd.DataFrame:
+        """One row per pair, strongest first, with the column ``strength`` and, for ``method="h"``, ``h2``."""
+        orders = np.argsort(-self._measures["strength"], axis=1, kind="stable")
+        columns = {name: np.take_along_axis(values, orders, axis=1).ravel() for name, values in self._measures.items()}
+        return pd.DataFrame(columns, self._scope.stacked([self._pair_index(order) for order in orders]))
+
+    def _pair_index(self, places: np.ndarray) -> pd.MultiIndex:
+        names = pd.Index(self._names, tupleize_cols=False)
+        first, second = self._pairs[places].T
+        return pd.MultiIndex.from_arrays([names[first], names[second]], names=["feature_1", "feature_2"])
+
+    def _summary(self) -> str:
+        return f"{self.method}, {count(len(self._pairs), 'pair')}, {self._scope.summary()}"
+
+    def _select(self, target: Hashable) -> "Interactions":
+        """The same for one target, or for all if it is None."""
+        chosen = target_positions(self._scope.targets, target)
+        return replace(
+            self,
+            _measures={name: values[chosen] for name, values in self._measures.items()},
+            _by_row=self._by_row[chosen],
+            _scope=replace(self._scope, targets=[self._scope.targets[position] for position in chosen]),
+        )

@@ -1,0 +1,85 @@
+"""Path-dependent SHAP interaction values."""
+
+from collections.abc import Hashable, Iterable, Iterator
+from functools import partial
+
+import numpy as np
+
+from treeviz._kernels import shap_pairs as kernels
+from treeviz._kernels.simd import LANES
+from treeviz._models.outputs import Target
+from treeviz.compute._common.runner import FIXED_PARTS, rows_per_chunk, slices
+from treeviz.compute._interactions.request import Chunk, Request, find_features, weighted_sum
+from treeviz.compute._interactions.scope import Route, scope_of
+from treeviz.compute._interactions.strongest import PairTable, measure_pairs
+
+_STEPS_PER_CHUNK = 200_000_000  # nodes × rows; keeps a chunk short enough for Ctrl-C and the progress bar
+_FEWEST_STEPS = 1_000_000  # below this, a task costs more than it saves
+_ROUNDING = 1e-12  # of the largest leaf; a smaller interaction is rounding error
+
+
+def shap_pairs(request: Request, features: list[Hashable] | None) -> PairTable:
+    predictor = request.predictor.require_trees("SHAP interaction values", "Pass method='h', which uses predict.")
+    names, credited = predictor.features.credit()
+    source = _ShapSource(request, len(names), credited, find_features(names, features))
+    ensemble = predictor.ensemble
+    rounding = _ROUNDING * np.abs(ensemble.values).max(initial=0) * np.abs(ensemble.scale).max()
+    measured = measure_pairs(source, partial(_measure, request.shares, rounding))
+    measured.values[np.abs(measured.values).max(axis=2) <= rounding] = 0.0
+    return PairTable(
+        names=names,
+        features=np.empty(0, np.int64),
+        pairs=source.pairs,
+        measured=measured,
+        scope=scope_of(request, predictor.outputs.link.unit, Route.TREES),
+    )
+
+
+class _ShapSource:
+    """A `PairSource` of φ_jk + φ_kj. Every feature stays in the game, whichever pairs are wanted."""
+
+    def __init__(self, request: Request, n_features: int, credited: np.ndarray, wanted: list[int] | None) -> None:
+        self.request = request
+        self.features = np.arange(n_features)
+        self._predictor = request.predictor.require_trees("SHAP interaction values")
+        ensemble = self._predictor.ensemble
+        self._feature_of_column = credited[ensemble.columns]
+        request.check_memory(len(wanted or np.unique(self._feature_of_column)))
+
+        outputs = sorted({target.raw_column for target in request.targets})
+        if ensemble.values.shape[1] > 1:  # the outputs share their trees
+            outputs = outputs[:1]
+        keys = np.empty(0, np.int64)
+        for output in outputs:
+            pairs = kernels.pairs_on_paths(ensemble.with_outputs([output]), self._feature_of_column, n_features)
+            keys = np.union1d(keys, pairs[:, 0] * n_features + pairs[:, 1])
+        self.pairs = np.column_stack(np.divmod(keys, n_features))
+        if wanted is not None:
+            self.pairs = self.pairs[np.isin(self.pairs, wanted).all(axis=1)]
+
+    def chunks(self, target: Target, pairs: np.ndarray) -> Iterator[Chunk]:
+        """The workers share the trees, not the rows: a deep forest takes long even for one block of rows."""
+        ensemble = self._predictor.ensemble.with_outputs([target.raw_column])
+        table, n_nodes = self.request.data.table, max(1, len(ensemble.nodes))
+        most_rows = min(_STEPS_PER_CHUNK // n_nodes, rows_per_chunk(self._predictor.row_size + len(pairs)))
+        n_parts = int(np.clip(n_nodes * len(table) // _FEWEST_STEPS, 1, FIXED_PARTS))
+        parts = [ensemble.with_trees(slice(first, None, n_parts)) for first in range(min(n_parts, ensemble.n_trees))]
+        for rows in slices(len(table), LANES * max(1, most_rows // LANES)):
+            matrix = self._predictor.matrix(table.take(rows))
+            arguments = (matrix, self._feature_of_column, len(self.features), pairs)
+            values = np.zeros((len(matrix), len(pairs)))
+            for part_values in self.request.runner.run(
+                [partial(kernels.shap_pairs, each, *arguments) for each in parts]
+            ):
+                values += part_values
+            yield Chunk(rows, np.empty((0, len(matrix))), values.T * target.sign)
+
+
+def _measure(
+    shares: np.ndarray, rounding: float, position: int, pairs: np.ndarray, chunks: Iterable[Chunk]
+) -> np.ndarray:
+    """(1, pairs): the mean absolute values."""
+    strength = np.zeros((1, len(pairs)))
+    for chunk in chunks:
+        strength += weighted_sum(np.abs(chunk.pairs), shares[chunk.rows])
+    return np.where(strength > rounding, strength, 0.0)
