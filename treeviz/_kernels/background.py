@@ -86,22 +86,30 @@ def most_features_in_table(n_rows: int, n_background: int) -> int:
     return int(sizes[is_faster].max(initial=0))
 
 
-def steps_per_tree(path_sizes: np.ndarray, n_rows: int, n_background: int, *, is_weighted: bool) -> float:
+def path_sizes(ensemble: Ensemble, features: np.ndarray, n_features: int) -> np.ndarray:
+    """The number of features on each leaf's path, in the largest tree of an ensemble with one output."""
+    largest = ensemble.with_trees(np.argsort(ensemble.sizes)[-1:])
+    for edges in edge_batches(largest, features, n_features):
+        return np.asarray(edges["n_features"][edges["ends_at_leaf"]], np.int64)
+    return np.empty(0, np.int64)
+
+
+def steps_per_tree(sizes: np.ndarray, n_rows: int, n_background: int, *, is_weighted: bool) -> float:
     """Roughly the work for a tree whose leaves have these numbers of features on their paths."""
-    steps = _walk_steps(path_sizes, n_rows, n_background)
+    steps = _walk_steps(sizes, n_rows, n_background)
     if not is_weighted:
-        in_table = path_sizes <= most_features_in_table(n_rows, n_background)
-        steps[in_table] = _table_steps(path_sizes[in_table], n_rows, n_background)
+        in_table = sizes <= most_features_in_table(n_rows, n_background)
+        steps[in_table] = _table_steps(sizes[in_table], n_rows, n_background)
     return float(steps.sum())
 
 
-def _table_steps(path_sizes: np.ndarray, n_rows: int, n_background: int) -> np.ndarray:
-    return np.asarray(2 * 3.0**path_sizes + n_rows * path_sizes + 2 * n_background)
+def _table_steps(sizes: np.ndarray, n_rows: int, n_background: int) -> np.ndarray:
+    return np.asarray(2 * 3.0**sizes + n_rows * sizes + 2 * n_background)
 
 
-def _walk_steps(path_sizes: np.ndarray, n_rows: int, n_background: int) -> np.ndarray:
+def _walk_steps(sizes: np.ndarray, n_rows: int, n_background: int) -> np.ndarray:
     n_blocks = math.ceil(n_rows / LANES) * math.ceil(n_background / LANES)
-    living_pairs = n_rows * n_background * _SURVIVAL**path_sizes
+    living_pairs = n_rows * n_background * _SURVIVAL**sizes
     return np.asarray(2 * LANES * n_blocks + _STEPS_PER_LIVING_PAIR * living_pairs)
 
 

@@ -74,7 +74,8 @@ def add_from_tables(
         for table_row in range(n_bits):
             for pattern in range(n_patterns):
                 table[table_row, pattern] = 0.0
-        n_table_rows = n_bits_used = np.int64(top.n_features)
+        n_table_rows: Integer = np.int64(top.n_features)
+        n_bits_used = n_table_rows
         for index in range(first, first + top.size):
             edge = edges[index]
             edge_at[edge.level] = index
@@ -118,11 +119,11 @@ def _find_patterns(
         edge = edges[edge_at[level]]
         _mark_rows_turning_off(edge, sets, columns, words, np.int64(edge.position))
     first = edge_at[top_level]
-    bit = np.int64(edges[first].n_features)
+    split_bit: Integer = np.int64(edges[first].n_features)
     for index in range(first + 1, first + edges[first].size):
         if not edges[index].is_right:
-            _mark_rows_turning_off(edges[index], sets, columns, words, bit)
-            bit += 1
+            _mark_rows_turning_off(edges[index], sets, columns, words, split_bit)
+            split_bit += 1
 
     for row in range(n_runs * LANES):
         patterns[row] = 0

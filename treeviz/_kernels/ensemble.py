@@ -94,6 +94,12 @@ class Ensemble:
         np.add.at(total, self.outputs[:, None] + np.arange(self.values.shape[1]), self.values[self.roots])
         return self.base + self.scale * total
 
+    def reach(self) -> np.ndarray:
+        """For each raw output, a positive number of about the size that it can have."""
+        total = self.n_trees * np.abs(self.values).sum(axis=0) / max(len(self.values), 1)
+        reach = np.abs(self.base) + np.abs(self.scale) * total
+        return np.where(reach > 0, reach, 1.0)
+
     def scale_of_one(self, n_trees: int) -> np.ndarray:
         """What makes a whole prediction of one tree's leaf, in a forest of that many."""
         return np.asarray(self.scale / (1 / n_trees))  # exactly 1 for a plain mean, unlike a product

@@ -12,6 +12,10 @@ from calls import X, call
         ({"row": "first"}, "get_loc"),
         ({"row": [0, 1]}, "one integer position"),
         ({"method": "saabas"}, "'path', 'shap'"),
+        ({"scale": "raw"}, "None, 'response', 'ratio'"),
+        ({"groups": ["a"]}, "groups must be a dict"),
+        ({"groups": {"g": ["nothing"]}}, "in group 'g'"),
+        ({"offset": 0}, "has no offsets"),
     ],
 )
 def test_the_error_names_the_cause_and_the_fix(changes, message):

@@ -1,6 +1,5 @@
 """TreeSHAP against Shapley values by enumeration, and against the boosters' own."""
 
-from itertools import combinations
 from math import comb
 
 import catboost
@@ -11,26 +10,13 @@ import xgboost
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
+from shapley_games import shapley_values
 from sklearn.ensemble import HistGradientBoostingRegressor, RandomForestRegressor
 from sklearn.tree import DecisionTreeRegressor
 from zoo import KINDS, make_table
 
 from treeviz import compute
 from treeviz._kernels import shapley
-
-
-def shapley_values(worth, n_players):
-    """By the definition. `worth` takes a set of players; the players are the result's first axis."""
-    subsets = [frozenset(each) for size in range(n_players + 1) for each in combinations(range(n_players), size)]
-    worths = {known: worth(known) for known in subsets}
-    return np.array(
-        [
-            sum(
-                (worths[s | {k}] - worths[s]) / (n_players * comb(n_players - 1, len(s))) for s in subsets if k not in s
-            )
-            for k in range(n_players)
-        ]
-    )
 
 
 def enumerated(trees, matrix, players):
@@ -47,7 +33,7 @@ def enumerated(trees, matrix, players):
             share = np.where(np.isnan(values), tree.missing_go_to_left[node], values <= tree.threshold[node])
         return share * expected(tree, known, left) + (1 - share) * expected(tree, known, right)
 
-    return shapley_values(lambda s: np.mean([expected(each.tree_, s) for each in trees], axis=0), max(players) + 1).T
+    return shapley_values(lambda s: np.mean([expected(each.tree_, s).T for each in trees], axis=0), max(players) + 1)
 
 
 def shap(model, X, **options):
@@ -101,7 +87,7 @@ def test_native_categories_with_gaps():
 
     assert model._predictors[0][0].nodes["is_categorical"].any()
     values = shapley_values(lambda known: sum(expected(tree, known) for (tree,) in model._predictors), 4)
-    assert_allclose(shap(model, X)[0], values.T, atol=1e-12)
+    assert_allclose(shap(model, X)[0], values, atol=1e-12)
 
 
 def test_importance_is_the_weighted_mean_size_with_a_group_as_one_player():

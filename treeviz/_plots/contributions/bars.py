@@ -69,9 +69,12 @@ class _Waterfall(RowChart):
         self.values = _values_in_words(result, order[: self.folding.most])
         self.ends = float(result.base[0]), float(result.prediction[0])
         self.end_labels = ["Average", "Prediction"]
-        if result._responses is not None:  # the raw scale alone would say little
+        if (
+            result._responses is not None and result._base.start_response is not None
+        ):  # the raw scale alone would say little
             is_class = result._targets[0].class_position is not None
-            texts = [number_format.percent(each) if is_class else words.value(each) for each in result._responses[0]]
+            ends = np.hstack([result._base.start_response, result._responses[0]])
+            texts = [number_format.percent(each) if is_class else words.value(each) for each in ends]
             self.end_labels = [f"{label} ({text})" for label, text in zip(self.end_labels, texts, strict=True)]
 
     def rows(self, n_rows: int) -> Rows:

@@ -26,7 +26,7 @@ def plot_contributions(
     X: Any = None,
     *,
     row: int | None = None,
-    method: str = "path",
+    method: str | None = None,
     feature_names: Sequence[Hashable] | None = None,
     target: Hashable = None,
     sample_weight: Any = None,
@@ -81,7 +81,7 @@ def plot_contributions(
     >>> X = [[0, 0], [0, 1], [1, 0], [1, 1]]
     >>> ax = plot_contributions(DecisionTreeRegressor().fit(X, [0, 1, 3, 4]), X, row=2)
     """
-    arguments = dict(locals())
+    arguments = dict(locals()) | dict.fromkeys(("background", "scale", "groups", "offset"))
     words = Labels(feature_labels, class_labels, target_label, value_format)
     checks.one_of("kind", kind, (None, "waterfall", "bar", "beeswarm", "dependence"))
     checks.one_of("aggregate", aggregate, ("mean_abs", "mean", "sum"))

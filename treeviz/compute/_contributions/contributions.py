@@ -1,135 +1,42 @@
 """Prediction = base + one contribution per feature."""
 
-from collections.abc import Hashable, Iterator, Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from treeviz._data.categories import readable
-from treeviz._data.table import Rows, Table
-from treeviz._kernels import shapley, walk
-from treeviz._kernels.simd import LANES
-from treeviz._models.bound import Bound
-from treeviz._models.outputs import Target
+from treeviz._data.dataset import Dataset
+from treeviz._docstrings import fill_parameters
+from treeviz._models.predictor import Predictor, TreePredictor
 from treeviz._models.quantities import Unit
-from treeviz._text import number_format
 from treeviz.compute._common import checks
-from treeviz.compute._common.binding import bind, chosen_rows
-from treeviz.compute._common.result import Result, index_with_targets, target_positions
-from treeviz.compute._common.runner import Runner, Task, slices
+from treeviz.compute._common.feature_groups import merge_groups, read_groups
+from treeviz.compute._common.loading import load, load_table, take_row
+from treeviz.compute._common.runner import Runner
+from treeviz.compute._contributions.feature_values import keep_feature_values
+from treeviz.compute._contributions.job import Explanation, Job
+from treeviz.compute._contributions.methods import METHODS, choose_method
+from treeviz.compute._contributions.result import Contributions, Reference
+from treeviz.compute._contributions.scales import SCALES, choose_scale, find_base, find_cutoffs
 
-_OWN_SHAP_ROWS = 5000
-
-
-@dataclass(frozen=True)
-class FeatureValues:
-    """The values to show beside the contributions."""
-
-    table: Table
-    position_of: dict[Hashable, int]
-    categorical: frozenset[int]
-    made_by_steps: dict[Hashable, np.ndarray]
-
-    def take(self, rows: Rows) -> "FeatureValues":
-        made = {name: values[rows] for name, values in self.made_by_steps.items()}
-        return replace(self, table=self.table.take(rows), made_by_steps=made)
-
-    def of(self, name: Hashable) -> pd.Series | None:
-        if name in self.position_of:
-            position = self.position_of[name]
-            return readable(self.table.column(position), position in self.categorical)
-        return pd.Series(self.made_by_steps[name]) if name in self.made_by_steps else None
+__all__ = ["Contributions", "compute_contributions", "contributions"]
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Contributions(Result):
-    """How much each feature moved each prediction away from the base.
-
-    Attributes
-    ----------
-    method : {"path", "shap"}
-    scale : {"response", "raw"}
-        Where base, contributions and prediction lie: in the prediction's own units, or on a
-        booster's margin, such as log-odds.
-    """
-
-    method: str
-    scale: str
-    _values: np.ndarray  # (targets, rows, features)
-    _bases: np.ndarray
-    _features: list[Hashable]
-    _index: pd.Index
-    _targets: list[Target]
-    _data: FeatureValues
-    _unit: Unit = Unit.RESPONSE  # of the raw scale
-    _responses: np.ndarray | None = None  # on the raw scale: (targets, base then rows) in the prediction's units
-    _weights: np.ndarray | None = None
-
-    @property
-    def base(self) -> np.ndarray:
-        """The model's average prediction in fitting, once per row of the frame."""
-        return np.repeat(self._bases, len(self._index))
-
-    @property
-    def prediction(self) -> np.ndarray:
-        """Base plus contributions, once per row of the frame."""
-        return np.asarray(self.base + self._values.sum(axis=2).ravel())
-
-    def to_frame(self) -> pd.DataFrame:
-        """One row per row of X, and one column per feature."""
-        index = index_with_targets(self._index, self._targets)
-        columns = pd.Index(self._features, tupleize_cols=False)
-        return pd.DataFrame(self._values.reshape(len(index), -1), index, columns, copy=True)
-
-    def _summary(self) -> str:
-        sizes = (
-            f"{number_format.count(len(self._index), 'row')} × {number_format.count(len(self._features), 'feature')}"
-        )
-        targets = f" × {len(self._targets)} targets" * (len(self._targets) > 1)
-        return f"{self.method}, {sizes}{targets}, on the {self._unit or self.scale} scale"
-
-    @cached_property
-    def _totals(self) -> dict[str, np.ndarray]:
-        """Each aggregate over the rows: (targets, features)."""
-        weights = np.ones(len(self._index)) if self._weights is None else self._weights
-        chunks = slices(len(weights), 4096)
-        total = np.sum([weights[rows] @ self._values[:, rows] for rows in chunks], axis=0)
-        size = np.sum([weights[rows] @ np.abs(self._values[:, rows]) for rows in chunks], axis=0)
-        return {"mean_abs": size / weights.sum(), "mean": total / weights.sum(), "sum": total}
-
-    def _select(self, row: Any = None, target: Any = None) -> "Contributions":
-        chosen = self
-        if row is not None:
-            row = checks.position("row", row, len(self._index), "rows")
-            responses = None if self._responses is None else self._responses[:, [0, row + 1]]
-            values, index, data = self._values[:, [row]], self._index[[row]], self._data.take([row])
-            chosen = replace(self, _values=values, _index=index, _data=data, _responses=responses, _weights=None)
-        kept = target_positions(self._targets, target)
-        if len(kept) == len(self._targets):
-            return chosen
-        only = slice(kept[0], kept[0] + 1)
-        responses = None if chosen._responses is None else chosen._responses[only]
-        return replace(
-            chosen,
-            _values=chosen._values[only],
-            _bases=self._bases[only],
-            _targets=self._targets[only],
-            _responses=responses,
-        )
-
-
+@fill_parameters()
 def contributions(
     model: Any,
     X: Any,
     *,
     row: int | None = None,
-    method: str = "path",
+    method: str | None = None,
+    background: Any = None,
+    scale: str | None = None,
+    groups: Mapping[Hashable, Any] | None = None,
     feature_names: Sequence[Hashable] | None = None,
     target: Hashable = None,
     sample_weight: Any = None,
+    offset: Any = None,
     n_jobs: int | None = None,
     max_memory: int = checks.MAX_MEMORY,
     progress: bool | None = None,
@@ -138,17 +45,23 @@ def contributions(
 
     Parameters
     ----------
-    model : fitted estimator, Pipeline or booster
-    X : table of shape (rows, features)
     row : int, optional
-        Explain only the row at this position.
-    method : {"path", "shap"}
-        ``"path"`` credits each split's feature with the change in value along the row's path.
-        ``"shap"`` is exact path-dependent TreeSHAP.
-    sample_weight : array of shape (rows,), optional
-        Weights the sums and means that `plot_contributions` draws.
-    feature_names, target, n_jobs, max_memory, progress
-        See :doc:`/arguments`.
+        Explain only the row at this position, as in ``iloc``.
+    method : {"path", "shap"}, optional
+        ``"path"`` credits each split's feature with the change in value along the row's path. ``"shap"`` gives
+        exact Shapley values: path-dependent TreeSHAP, or interventional ones against a `background`. The default
+        is ``"path"``, and ``"shap"`` if there is a background.
+    scale : {"response", "ratio"}, optional
+        The default is the scale on which the trees add up, such as a boosted classifier's log-odds.
+        ``"response"`` is the prediction's own units, such as probabilities. Under a link it needs a `background`,
+        and takes time in proportion to rows × background rows; a softmax keeps its margins, with a warning.
+        ``"ratio"`` gives factors, whose product with the base is the prediction under a log link, and its odds
+        under a logit link.
+    groups : dict, optional
+        From a group's name to its columns. Each group gets one column, the sum of its members' contributions
+        (the product of their factors).
+    sample_weight : array of shape (rows,), or str, optional
+        Weights the sums and means that `plot_contributions` draws. A string names a column of X.
 
     Returns
     -------
@@ -166,83 +79,129 @@ def contributions(
     2  5.0 -1.0
     >>> result.base, result.prediction
     (array([6.]), array([10.]))
+
+    The same row, compared with the first two:
+
+    >>> result = compute.contributions(model, X, row=2, background=X[:2], feature_names=["a", "b"])
+    >>> result.to_frame()
+          a    b
+    2  10.0 -1.0
+    >>> result.base
+    array([1.])
     """
-    checks.one_of("method", method, ("path", "shap"))
     runner = Runner(n_jobs, progress)
-    bound = bind(model, X, None, feature_names, n_jobs)
-    require_contributions(bound, method)
-    targets, weights = bound.outputs.choose(target), checks.weights(sample_weight, bound.table)
-    table, index = chosen_rows(bound, row)
-    if row is not None:
-        weights = None
-        bound.verify(table)
-    names, players = bound.players()
-    checks.memory(len(targets) * len(table) * len(names), max_memory, "pass fewer rows of X, one row= or one target=")
-
-    values = np.empty((len(targets), len(table), len(names)))
-    for rows, part, bases in explain(bound, table, method, targets, players, len(names), runner):  # noqa: B007
-        values[:, rows] = part
-    link, responses = bound.outputs.link, None
-    if not link.is_identity and bound.outputs.has_response:
-        responses = _responses(bound, table, runner)[[each.column for each in targets]]
-    scale, data = "response" if link.is_identity else "raw", _feature_values(bound, table)
-    return Contributions(method, scale, values, bases, names, index, targets, data, link.unit, responses, weights)
+    predictor, data = load(
+        model, X, sample_weight=sample_weight, offset=offset, feature_names=feature_names, n_jobs=n_jobs
+    )
+    return compute_contributions(
+        predictor,
+        data,
+        runner,
+        row=row,
+        method=method,
+        background=background,
+        scale=scale,
+        groups=groups,
+        target=target,
+        max_memory=max_memory,
+    )
 
 
-def require_contributions(bound: Bound, method: str) -> None:
+def compute_contributions(
+    predictor: Predictor,
+    data: Dataset,
+    runner: Runner,
+    *,
+    row: int | None = None,
+    method: str | None = None,
+    background: Any = None,
+    scale: str | None = None,
+    groups: Any = None,
+    target: Hashable = None,
+    max_memory: int = checks.MAX_MEMORY,
+) -> Contributions:
+    """`contributions` for a model and rows that are loaded already. The options are as the user gave them."""
+    method = choose_method(method, background is not None)
+    checks.one_of("scale", scale, SCALES)
+    result_scale = choose_scale(predictor, scale, background is not None)
+    names, credited = predictor.features.credit()
+    group_of = read_groups(predictor.features.names, groups)
+    merged_names, places = merge_groups(names, group_of)
+    job = Job(
+        predictor=predictor,
+        data=take_row(predictor, data, row),
+        targets=predictor.outputs.choose(target),
+        credited=credited,
+        n_features=len(names),
+        runner=runner,
+        background=None if background is None else load_table(predictor, background, "background"),
+        in_responses=result_scale == "response" and not predictor.outputs.link.is_identity,
+    )
+    _check_memory(job, len(merged_names), max_memory)
+
+    explanation = METHODS[method](job)
+    values = _collect(job, explanation, places, len(merged_names))
+    responses = None
+    if result_scale != "response" and predictor.outputs.has_response:
+        responses = runner.predict(predictor, job.data).T[[each.column for each in job.targets]]
+    return Contributions(
+        method=method,
+        scale=result_scale,
+        _values=values,
+        _base=find_base(job, explanation.reference_margins),
+        _unit=Unit.RESPONSE if result_scale == "response" else predictor.outputs.link.unit,
+        _features=merged_names,
+        _index=job.data.index,
+        _targets=job.targets,
+        _data=keep_feature_values(predictor, job.data.table, group_of.values()),
+        _responses=responses,
+        _weights=job.data.weights,
+        _hue=None if job.data.hue is None else job.data.hue.copy(),
+        _reference=None if job.background is None else _reference(job.background),
+        _cutoffs=find_cutoffs(job),
+        _fell_back_to_margins=scale == "response" and result_scale == "raw",
+    )
+
+
+def _check_memory(job: Job, n_columns: int, max_memory: int) -> None:
+    n_numbers = len(job.targets) * len(job.data) * n_columns
+    checks.memory(n_numbers, max_memory, "pass fewer rows of X, one row= or one target=")
+    if job.background is not None and isinstance(job.predictor, TreePredictor):
+        n_numbers += len(job.background) * len(job.predictor.ensemble.columns)
+        checks.memory(n_numbers, max_memory, "that includes the background, which is held whole; pass a sample of it")
+
+
+def _collect(job: Job, explanation: Explanation, places: np.ndarray, n_columns: int) -> np.ndarray:
+    """(targets, rows, columns), where `places` gives each feature's column. A group's features share one."""
+    values = np.zeros((len(job.targets), len(job.data), n_columns))
+    for rows, part in explanation.chunks:
+        if n_columns == job.n_features:
+            values[:, rows] = part
+        else:
+            np.add.at(values[:, rows].T, places, part.T)
+    return values
+
+
+def _reference(background: Dataset) -> Reference:
+    if len(background) == 1 and not isinstance(background.index, pd.RangeIndex):  # a bare position names nothing
+        return Reference(n_rows=1, row_label=background.index[0])
+    return Reference(n_rows=len(background))
+
+
+def require_contributions(bound: Any, method: str) -> None:
+    """Stands in until importances call `METHODS`."""
     if bound.adapter.own_measure is None:
-        bound.prepared.require_trees("Contributions")
-    elif method != "shap":
-        bound.prepared.require_trees("Path contributions", "Pass method='shap', which CatBoost computes itself.")
+        bound.predictor.require_trees("Contributions")
 
 
-def explain(
-    bound: Bound, table: Table, method: str, targets: list[Target], players: np.ndarray, n_players: int, runner: Runner
-) -> Iterator[tuple[slice, np.ndarray, np.ndarray]]:
-    """For each chunk: its rows, their contributions (targets, rows, players), and the targets' bases."""
-    outputs = sorted({target.raw_column for target in targets})
-    places = [outputs.index(target.raw_column) for target in targets]
-    signs = np.array([target.sign for target in targets])
-    if not bound.has_trees:
-        with runner.tracking(len(table)) as advance:
-            for rows in slices(len(table), _OWN_SHAP_ROWS):
-                own = bound.adapter.own_shap(bound.inputs(table.take(rows)))[:, :, outputs][:, :, places] * signs
-                credit = np.zeros((n_players, len(own), len(targets)))
-                np.add.at(credit, players, own[:, :-1].swapaxes(0, 1))
-                yield rows, credit.T, own[0, -1]
-                advance(len(own))
-        return
-
-    ensemble = bound.ensemble.with_outputs(outputs)
-    own_players = players[ensemble.columns]
-    bases = ensemble.expected()[places] * signs
-    is_shap = method == "shap"
-    kernel = shapley.shap_values if is_shap else walk.path_contributions
-
-    def make_task(rows: slice) -> Task:
-        return partial(kernel, ensemble, bound.matrix(table.take(rows)), own_players, n_players)
-
-    for rows, credit in runner.map_rows(
-        len(table),
-        make_task,
-        row_cost=max(len(ensemble.nodes), 1) * ensemble.values.shape[1] if is_shap else ensemble.row_cost,
-        row_numbers=bound.width + n_players * len(outputs),
-        multiple=LANES if is_shap else 1,
-    ):
-        yield rows, credit.transpose(2, 0, 1)[places] * signs[:, None, None] + 0.0, bases
-
-
-def _responses(bound: Bound, table: Table, runner: Runner) -> np.ndarray:
-    if bound.has_trees:
-        base = bound.ensemble.expected()
-    else:
-        base = bound.adapter.own_shap(bound.inputs(table.take([0])))[0, -1]
-    return np.vstack([bound.outputs.to_response(base[None]), bound.predict(runner, table)]).T
-
-
-def _feature_values(bound: Bound, table: Table) -> FeatureValues:
-    made = bound.step_outputs(table, [k for k, column in enumerate(bound.lineage) if column.owner is None])
-    values = {bound.lineage[k].name: each.to_numpy() for k, each in made.items()}
-    position_of = {name: position for position, name in enumerate(bound.names)}
-    # A copy, so that the result does not change when the user's table does.
-    return FeatureValues(replace(table, data=table.data.copy()), position_of, frozenset(bound.categorical), values)
+def explain(bound: Any, table: Any, method: str, targets: Any, players: Any, n_players: int, runner: Runner) -> Any:
+    """Stands in until importances call `METHODS`."""
+    job = Job(
+        predictor=bound.predictor,
+        data=Dataset(table),
+        targets=targets,
+        credited=players,
+        n_features=n_players,
+        runner=runner,
+    )
+    return ((rows, values, None) for rows, values in METHODS[method](job).chunks)

@@ -1,0 +1,167 @@
+"""Offsets, ratios and groups, and what a result tells its pictures."""
+
+from dataclasses import replace
+
+import catboost
+import numpy as np
+import pandas as pd
+import pytest
+import xgboost
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose
+from oracles import own_margins, own_predictions
+from scipy.special import expit, logit, softmax
+from sklearn.calibration import CalibratedClassifierCV
+from zoo import KINDS, shared_fit
+
+from treeviz import compute
+from treeviz.compute._common.loading import load
+from treeviz.compute._common.runner import Runner
+from treeviz.compute._contributions.contributions import compute_contributions
+
+LINKS = {
+    "xgb": np.positive,
+    "xgb-gamma": np.exp,
+    "xgb-binary": expit,
+    "xgb-classes": lambda margins: softmax(margins, axis=-1),
+    "lgb-tweedie": np.exp,
+    "cat-poisson": np.exp,
+    "cat-binary": expit,
+    "cat-statistics": np.positive,
+}
+
+
+def margins_at(model, X, offset):
+    """(rows, margins), from the library."""
+    if isinstance(model, xgboost.XGBModel):
+        return model.predict(X, base_margin=offset, output_margin=True).reshape(offset.shape)
+    if isinstance(model, catboost.CatBoost):
+        pool = catboost.Pool(X, cat_features=["c"], baseline=offset)
+        return model.predict(pool, prediction_type="RawFormulaVal").reshape(offset.shape)
+    return own_margins(model, X) + offset  # LightGBM leaves its init_score to the caller
+
+
+@settings(max_examples=20)
+@given(st.sampled_from(sorted(LINKS)), st.sampled_from(["path", "shap", "background"]), st.integers(0, 99))
+def test_offsets_go_into_the_base(name, method, seed):
+    model, X, _ = shared_fit(KINDS[name], 0)
+    options = {"background": X[:7]} if method == "background" else {"method": method}
+    if not KINDS[name].is_sum:
+        options = {"method": "shap"}
+    offset = np.random.default_rng(seed).normal(size=own_margins(model, X).shape)
+    result = compute.contributions(model, X, offset=offset, **options)
+    margins = margins_at(model, X, offset)
+    assert_allclose(result.prediction, margins.T.ravel(), atol=1e-5)
+    assert_allclose(result.to_frame(), compute.contributions(model, X, **options).to_frame())
+    assert_allclose(result._base.by_row - result._base.start[:, None], offset.T, atol=1e-12)
+    if result.scale == "raw":
+        assert_allclose(result._responses, LINKS[name](margins).T, rtol=1e-5)
+        assert_allclose(result._base.start_response, LINKS[name](result._base.start))
+    one = compute.contributions(model, X, offset=offset, row=3, **options)
+    assert_allclose(result._select(row=3).base, one.base)
+
+
+@pytest.mark.parametrize("name", ["xgb-gamma", "xgb-binary", "lgb-tweedie", "cat-binary"])
+def test_a_background_row_is_evaluated_at_the_explained_rows_offset(name):
+    model, X, _ = shared_fit(KINDS[name], 0)
+    rows, background, offset = X[:4], X[4:], np.array([[-1], [0], [2.5], [-1]])
+    result = compute.contributions(model, rows, background=background, offset=offset, scale="response")
+    bases = [LINKS[name](margins_at(model, background, np.full((len(background), 1), each))).mean() for each in offset]
+    assert_allclose(result.base, bases, rtol=1e-5)
+    assert_allclose(result._base.start, bases[1], rtol=1e-5)
+    assert_allclose(result.prediction, LINKS[name](margins_at(model, rows, offset)).ravel(), rtol=1e-5)
+
+
+@pytest.mark.parametrize("name", ["xgb-gamma", "histogram-poisson", "log-target", "xgb-binary", "cat-flags"])
+@pytest.mark.parametrize("method", ["path", "background"])
+def test_factors_multiply_to_the_prediction_or_its_odds(name, method):
+    model, X, _ = shared_fit(KINDS[name], 0)
+    result = compute.contributions(model, X, scale="ratio", **({"background": X} if method == "background" else {}))
+    expected = own_predictions(model, X).T.ravel()
+    if hasattr(model, "predict_proba"):
+        expected = expected / (1 - expected)
+    assert result.scale == "ratio"
+    assert_allclose(result.base * result.to_frame().prod(axis=1), expected, rtol=1e-5)
+    assert_allclose(result.prediction, expected, rtol=1e-5)
+
+
+@pytest.mark.parametrize("name", ["forest", "xgb-classes", "gradient-exponential", "lgb-sqrt"])
+def test_other_links_have_no_factors(name):
+    model, X, _ = shared_fit(KINDS[name], 0)
+    with pytest.raises(ValueError, match="needs a log or logit link"):
+        compute.contributions(model, X, scale="ratio")
+
+
+@pytest.mark.parametrize("name", ["one-hot", "xgb-classes", "cat-statistics"])
+def test_a_group_is_the_sum_of_its_members(name):
+    model, X, _ = shared_fit(KINDS[name], 0)
+    apart = compute.contributions(model, X, method="shap").to_frame()
+    result = compute.contributions(model, X, method="shap", groups={"b": ["d", "b"]})
+    pd.testing.assert_frame_equal(result.to_frame(), apart.assign(b=apart["b"] + apart["d"]).drop(columns="d"))
+    assert result._data.of("b") is None
+    assert_allclose(result._data.of("a"), X["a"])
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "is_average"),
+    [
+        ("forest", {}, True),
+        ("xgb", {"method": "shap"}, True),
+        ("xgb", {"offset": 0}, False),
+        ("forest-binary", {}, False),  # its classes were weighted
+        ("forest-binary", {"background": True}, True),
+        ("xgb-binary", {}, False),
+        ("xgb-binary", {"background": True}, False),
+        ("xgb-binary", {"background": True, "scale": "response"}, True),
+        ("xgb-gamma", {"scale": "ratio"}, False),
+    ],
+)
+def test_only_a_mean_prediction_is_an_average(name, options, is_average):
+    model, X, _ = shared_fit(KINDS[name], 0)
+    if "background" in options:
+        options = options | {"background": X}
+    assert compute.contributions(model, X, **options)._base.is_average is is_average
+
+
+@pytest.mark.parametrize(
+    ("name", "scale", "place"),
+    [
+        ("forest-binary", None, np.positive),
+        ("xgb-binary", None, logit),
+        ("xgb-binary", "response", np.positive),
+        ("gradient-exponential", None, lambda probability: logit(probability) / 2),
+    ],
+)
+def test_a_cutoff_is_placed_on_the_results_scale(name, scale, place):
+    model, X, _ = shared_fit(KINDS[name], 0)
+    predictor, data = load(model, X)
+    assert compute_contributions(predictor, data, Runner())._cutoffs is None
+    predictor = replace(predictor, outputs=replace(predictor.outputs, threshold=0.8))
+    for target, probability in zip(model.classes_, (0.2, 0.8), strict=True):
+        (cutoff,) = compute_contributions(predictor, data, Runner(), background=X, scale=scale, target=target)._cutoffs
+        assert_allclose([cutoff.probability, cutoff.position], [probability, place(probability)])
+
+
+def test_changing_what_a_result_gives_leaves_the_result_alone():
+    model, X, _ = shared_fit(KINDS["forest"], 0)
+    result = compute.contributions(model, X, row=0)
+    frame = result.to_frame()
+    frame.iloc[:] = 0
+    result.base[:] = 0
+    assert_allclose(result.prediction, model.predict(X[:1]))
+
+
+@pytest.mark.parametrize("how", ["sigmoid", "isotonic"])
+@pytest.mark.parametrize("name", ["histogram-binary", "xgb-binary", "forest-binary"])
+def test_contributions_end_at_the_calibrated_probability(name, how):
+    frozen = pytest.importorskip("sklearn.frozen")
+    inner, X, y = shared_fit(KINDS[name], 0)
+    model = CalibratedClassifierCV(frozen.FrozenEstimator(inner), method=how).fit(X, y)
+    for column, target in enumerate(model.classes_):
+        expected = model.predict_proba(X)[:, column]
+        assert_allclose(compute.contributions(model, X, target=target)._responses[0], expected, atol=1e-5)
+        result = compute.contributions(model, X, background=X, scale="response", target=target)
+        assert_allclose(result.prediction, expected, atol=1e-5)
+        assert_allclose(result.base, expected.mean(), atol=1e-5)
+    assert_allclose(compute.contributions(model, X).to_frame(), compute.contributions(inner, X).to_frame())

@@ -1,0 +1,109 @@
+"""Exact interventional SHAP: the mean, over the background rows, of the Shapley values against each."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+from itertools import islice
+
+import numpy as np
+
+from treeviz._data.dataset import Dataset
+from treeviz._kernels.background import Columns, background_shap, path_sizes, steps_per_tree
+from treeviz._kernels.ensemble import Ensemble
+from treeviz._kernels.simd import LANES
+from treeviz._models.predictor import TreePredictor
+from treeviz.compute._common.runner import FIXED_PARTS, Task, rows_per_chunk, slices
+from treeviz.compute._contributions.job import Explanation, Job
+from treeviz.compute._contributions.response_scale import Rescaler
+
+_FEWEST_STEPS = 2e7  # below this, a task costs more than it saves
+_MOST_STEPS = 1e9  # keeps a task short enough for Ctrl-C and the progress bar
+_MOST_WEIGHTS = 2**19  # in the rescaling of one block of pairs
+_TASKS_PER_WORKER = 2  # at a time; each holds a result for a whole chunk of rows
+
+
+@dataclass(frozen=True)
+class _TaskSize:
+    """How much one task takes on. It does not depend on the workers, so neither does the sum of the tasks."""
+
+    n_rows: int
+    n_background: int
+    n_trees: int
+
+
+def explain_against_background(job: Job) -> Explanation:
+    """The work is cut by trees before it is cut by rows, as a leaf's table serves any number of rows."""
+    instead = ""
+    if job.predictor.adapter.own_measure is not None:
+        instead = "Leave background= out and pass method='shap', which CatBoost computes itself."
+    predictor = job.predictor.require_trees("Contributions against a background", instead)
+    assert job.background is not None
+    margins = job.runner.margins(predictor, job.background)
+    return Explanation(reference_margins=margins, chunks=_chunks(job, predictor, job.background, margins))
+
+
+def _chunks(
+    job: Job, predictor: TreePredictor, background: Dataset, background_margins: np.ndarray
+) -> Iterator[tuple[slice, np.ndarray]]:
+    size = _task_size(job, predictor, len(background))
+    features = job.credited[predictor.ensemble.columns]
+    parts = [
+        (Columns.of(predictor.matrix(background.table.take(rows))), background_margins[rows])
+        for rows in slices(len(background), size.n_background)
+    ]
+    trees_of = {margin: _groups_of_trees(predictor.ensemble, margin, size.n_trees) for margin in job.margins}
+    tasks_per_chunk = len(parts) * sum(map(len, trees_of.values()))
+
+    def make_tasks(data: Dataset) -> Iterator[tuple[int, Task]]:
+        """Each task for some rows, after the place of its margin."""
+        matrix = predictor.matrix(data.table)
+        rows = Columns.of(matrix)
+        rescaler = Rescaler.of(predictor, matrix, data) if job.in_responses else None
+        for others, other_margins in parts:
+            weights = None if rescaler is None else rescaler.pair_weights(other_margins)
+            for place, margin in enumerate(job.margins):
+                own_weights = None if weights is None else np.ascontiguousarray(weights[:, :, margin])
+                for trees in trees_of[margin]:
+                    yield place, partial(background_shap, trees, rows, others, features, job.n_features, own_weights)
+
+    with job.runner.tracking(len(job.data)) as advance:
+        for chunk in slices(len(job.data), size.n_rows):
+            data = job.data.take(chunk)
+            totals = np.zeros((len(data), job.n_features, len(job.margins)))
+            pending = make_tasks(data)
+            while wave := list(islice(pending, _TASKS_PER_WORKER * job.runner.n_workers)):
+                places, tasks = zip(*wave, strict=True)
+                for place, values in zip(places, job.runner.run(tasks), strict=True):
+                    totals[:, :, place] += values
+                advance(len(data) * len(wave) / tasks_per_chunk)
+            totals /= len(background)
+            yield chunk, job.by_target(totals)
+
+
+def _groups_of_trees(ensemble: Ensemble, margin: int, size: int) -> list[Ensemble]:
+    single = ensemble.with_outputs([margin])
+    return [single.with_trees(trees) for trees in slices(single.n_trees, size)]
+
+
+def _task_size(job: Job, predictor: TreePredictor, n_background: int) -> _TaskSize:
+    ensemble = predictor.ensemble.with_outputs(job.margins[:1])
+    sizes = path_sizes(ensemble, job.credited[ensemble.columns], job.n_features)
+    most_pairs = _MOST_WEIGHTS // predictor.outputs.n_margins if job.in_responses else math.inf
+    n_rows = min(len(job.data), rows_per_chunk(max(predictor.row_size, job.n_features * len(job.margins))))
+    n_background = min(n_background, rows_per_chunk(predictor.row_size))
+    while True:
+        steps = max(1.0, steps_per_tree(sizes, n_rows, n_background, is_weighted=job.in_responses))
+        fits = steps <= _MOST_STEPS and n_rows * n_background <= most_pairs
+        if fits or max(n_rows, n_background) <= LANES:
+            break
+        if n_rows > n_background:
+            n_rows = _half_in_whole_runs(n_rows)
+        else:
+            n_background = _half_in_whole_runs(n_background)
+    worth_a_task = max(ensemble.n_trees / FIXED_PARTS, _FEWEST_STEPS / steps)
+    return _TaskSize(n_rows, n_background, math.ceil(min(worth_a_task, _MOST_STEPS / steps)))
+
+
+def _half_in_whole_runs(n_rows: int) -> int:
+    return math.ceil(n_rows / (2 * LANES)) * LANES

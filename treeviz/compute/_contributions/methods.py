@@ -1,0 +1,31 @@
+"""The table of methods."""
+
+from collections.abc import Callable
+
+from treeviz._models.predictor import TreePredictor
+from treeviz.compute._common import checks
+from treeviz.compute._contributions.against_background import explain_against_background
+from treeviz.compute._contributions.from_library import explain_by_library
+from treeviz.compute._contributions.from_trees import explain_by_path, explain_by_tree_shap
+from treeviz.compute._contributions.job import Explanation, Job
+
+
+def explain_by_shap(job: Job) -> Explanation:
+    if job.background is not None:
+        return explain_against_background(job)
+    if job.predictor.adapter.own_measure is not None and not isinstance(job.predictor, TreePredictor):
+        return explain_by_library(job)
+    return explain_by_tree_shap(job)
+
+
+# Each refuses at once a model that it cannot explain.
+METHODS: dict[str, Callable[[Job], Explanation]] = {"path": explain_by_path, "shap": explain_by_shap}
+
+
+def choose_method(method: str | None, has_background: bool) -> str:
+    if method is None:
+        return "shap" if has_background else "path"
+    checks.one_of("method", method, tuple(METHODS))
+    if has_background and method != "shap":
+        raise ValueError(f"method={method!r} takes no background; pass method='shap', or leave background= out")
+    return method

@@ -1,0 +1,82 @@
+"""Carries SHAP values against a background from the margins to the prediction's own units.
+
+A pair's values add up to the difference of its two margins. Multiplied by the slope of the line through the two
+points of the link, they add up to the difference of its two predictions.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from treeviz._data.dataset import Dataset
+from treeviz._kernels import walk
+from treeviz._models.links import Link
+from treeviz._models.outputs import Outputs
+from treeviz._models.predictor import TreePredictor
+from treeviz.compute._common.runner import rows_per_chunk, slices
+
+# Both are parts of the margins' reach.
+_SLOPE_STEP = 1e-5
+_NEAR_TIE = 1e-7  # any closer, and rounding spoils the difference of two predictions
+_ROUNDING = 1e-9  # how far a slope may miss that difference, as a part of the predictions
+_SMOOTH = 0.1  # how far the slopes on the two sides of a point may differ, as a part of their size
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rescaler:
+    """The weights of some rows' pairs with any background rows. Arrays are (rows, 1, margins)."""
+
+    link: Link
+    margins: np.ndarray  # with the offsets
+    shift: np.ndarray  # what the offsets add; without them, one row of zeros
+    responses: np.ndarray
+    slopes: np.ndarray
+    near_tie: np.ndarray  # (margins,)
+
+    @classmethod
+    def of(cls, predictor: TreePredictor, matrix: np.ndarray, data: Dataset) -> "Rescaler":
+        link, reach = predictor.outputs.link, predictor.ensemble.reach()
+        shift = predictor.margin_shift(data)
+        if shift is None:
+            shift = np.zeros((1, len(reach)))
+        margins = (walk.predict(predictor.ensemble, matrix) + shift)[:, None]
+        return cls(
+            link=link,
+            margins=margins,
+            shift=shift[:, None],
+            responses=link(margins),
+            slopes=_slopes(link, margins, _SLOPE_STEP * reach),
+            near_tie=_NEAR_TIE * reach,
+        )
+
+    def pair_weights(self, background_margins: np.ndarray) -> np.ndarray:
+        """(rows, background rows, margins). A background row is evaluated at the explained row's offset."""
+        other_margins = background_margins + self.shift
+        other_responses = self.link(other_margins)
+        run, rise = self.margins - other_margins, self.responses - other_responses
+        # The slope cannot stand in across a step of the link, however close the margins are.
+        slack = _ROUNDING * np.maximum(np.abs(self.responses), np.abs(other_responses))
+        is_tie = (np.abs(run) <= self.near_tie) & (np.abs(rise - self.slopes * run) <= slack)
+        weights = np.broadcast_to(self.slopes, run.shape).copy()
+        return np.asarray(np.divide(rise, run, out=weights, where=~is_tie & (run != 0)))
+
+
+def _slopes(link: Link, margins: np.ndarray, step: np.ndarray) -> np.ndarray:
+    """The link's slope at each margin. Beside a step, a corner or the end of its domain: the gentler side's."""
+    here = link(margins)
+    with np.errstate(invalid="ignore", divide="ignore"):
+        after = (link(margins + step) - here) / step
+        before = (here - link(margins - step)) / step
+        is_smooth = np.abs(after - before) < _SMOOTH * np.abs(after + before)
+    gentler = np.where((np.abs(after) < np.abs(before)) | np.isnan(before), after, before)
+    return np.where(is_smooth, (after + before) / 2, gentler)
+
+
+def mean_responses(outputs: Outputs, background_margins: np.ndarray, shifts: np.ndarray) -> np.ndarray:
+    """(shifts, all targets): the background's mean prediction with each shift added to its margins."""
+    distinct, place = np.unique(shifts, axis=0, return_inverse=True)
+    means = [
+        outputs.to_response(background_margins + distinct[some, None]).mean(axis=1)
+        for some in slices(len(distinct), rows_per_chunk(background_margins.size))
+    ]
+    return np.asarray(np.concatenate(means)[place.ravel()])

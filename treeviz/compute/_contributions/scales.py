@@ -1,0 +1,121 @@
+"""The scale that contributions are given on, and where the base and a classifier's cut-off lie on it."""
+
+import numpy as np
+
+from treeviz._data.dataset import Dataset
+from treeviz._models.links import LinkKind
+from treeviz._models.outputs import Outputs, Target
+from treeviz._models.pipeline.steps import is_resampler
+from treeviz._models.predictor import Predictor, TreePredictor
+from treeviz._warning import warn
+from treeviz.compute._contributions.job import Job
+from treeviz.compute._contributions.response_scale import mean_responses
+from treeviz.compute._contributions.result import Base, Cutoff
+
+SCALES = (None, "response", "ratio")
+_WIDEST_MARGIN = 50.0  # where a cut-off is looked for, in multiples of the margins' reach
+
+
+def choose_scale(predictor: Predictor, asked: str | None, has_background: bool) -> str:
+    """The result's scale: "response", "raw" or "ratio"."""
+    link = predictor.outputs.link
+    if asked == "ratio":
+        if link.kind not in (LinkKind.LOG, LinkKind.LOGIT):
+            raise ValueError(
+                f"scale='ratio' needs a log or logit link, under which contributions multiply, but this "
+                f"{predictor.model_name} has neither; leave scale out for contributions that add up"
+            )
+        return "ratio"
+    if link.is_identity:
+        return "response"
+    if asked is None:
+        return "raw"
+    predictor.require_response("scale='response'", "leave scale out")
+    if not link.is_elementwise:
+        example = ", as a softmax does" if link.kind is LinkKind.SOFTMAX else ""
+        warn(
+            f"the contributions are given on the margins: scale='response' needs each prediction to follow from "
+            f"one margin, but this {predictor.model_name} mixes its margins{example}"
+        )
+        return "raw"
+    if not has_background:
+        raise ValueError(
+            f"this {predictor.model_name} adds its trees up on the {link.unit} scale, so scale='response' needs "
+            "rows to compare with; pass background=X, or any other reference rows"
+        )
+    return "response"
+
+
+def find_base(job: Job, reference_margins: np.ndarray) -> Base:
+    """What the contributions start from, with and without the rows' offsets."""
+    outputs, n_rows = job.predictor.outputs, len(job.data)
+    columns = [target.column for target in job.targets]
+    mean_margins = reference_margins.mean(axis=0)
+
+    def shifted_by(shifts: np.ndarray) -> np.ndarray:
+        """(targets, shifts)"""
+        if job.in_responses:
+            return mean_responses(outputs, reference_margins, shifts).T[columns]
+        margins = mean_margins + shifts
+        return np.array([target.sign * margins[:, target.raw_column] for target in job.targets])
+
+    # An offset of 0 can shift the margins too: XGBoost then drops its intercept.
+    start_shift = job.predictor.margin_shift(_at_zero_offset(job.data))
+    if start_shift is None:
+        start_shift = np.zeros((1, len(mean_margins)))
+    start = shifted_by(start_shift)[:, 0]
+    start_response = None
+    if outputs.has_response and not outputs.link.is_identity and not job.in_responses:
+        start_response = outputs.to_response(mean_margins + start_shift)[0, columns]
+    shifts = job.predictor.margin_shift(job.data)
+    return Base(
+        start=start,
+        start_response=start_response,
+        by_row=np.broadcast_to(start[:, None], (len(start), n_rows)) if shifts is None else shifted_by(shifts),
+        has_offsets=shifts is not None,
+        is_average=shifts is None and _is_mean_prediction(job),
+    )
+
+
+def _at_zero_offset(data: Dataset) -> Dataset:
+    return Dataset(data.table.take([0]), offset=None if data.offset is None else np.zeros_like(data.offset[:1]))
+
+
+def _is_mean_prediction(job: Job) -> bool:
+    """Whether the base is the mean of the predictions for the background, or else for the training rows."""
+    predictor = job.predictor
+    if job.background is not None:
+        return job.in_responses or predictor.outputs.link.is_identity
+    # The trees know the training rows only as they were weighted or resampled in fitting.
+    is_rebalanced = getattr(predictor.adapter.estimator, "class_weight", None) is not None
+    is_resampled = any(map(is_resampler, predictor.prepared.steps))
+    return predictor.outputs.link.is_identity and predictor.outputs.is_mean and not is_rebalanced and not is_resampled
+
+
+def find_cutoffs(job: Job) -> list[Cutoff] | None:
+    """For each target, the cut-off of a binary classifier that has one of its own."""
+    predictor, threshold = job.predictor, job.predictor.outputs.threshold
+    if threshold is None:
+        return None
+    reach = float(predictor.ensemble.reach().max()) if isinstance(predictor, TreePredictor) else 1.0
+    cutoffs = []
+    for target in job.targets:
+        probability = threshold if target.class_position == 1 else 1 - threshold
+        position: float | None = probability
+        if not (job.in_responses or predictor.outputs.link.is_identity):
+            position = _margin_at(predictor.outputs, target, probability, _WIDEST_MARGIN * reach)
+        cutoffs.append(Cutoff(probability=probability, position=position))
+    return cutoffs
+
+
+def _margin_at(outputs: Outputs, target: Target, probability: float, widest: float) -> float | None:
+    """The margin, as the target sees it, at which its probability passes the given one. None if it never does."""
+    from scipy.optimize import bisect  # slow to import
+
+    def excess(margin: float) -> float:
+        margins = np.full((1, outputs.n_margins), target.sign * margin)
+        return float(outputs.to_response(margins)[0, target.column] - probability)
+
+    if not outputs.link.is_elementwise or not excess(-widest) * excess(widest) < 0:
+        return None
+    return float(bisect(excess, -widest, widest))
