@@ -1,10 +1,6 @@
 """Keeps matplotlib from reading dollar signs as mathtext, unless the user asks for it."""
 
-
-def matplotlib_reads_math() -> bool:
-    from matplotlib import rcParams  # not at the top: compute writes text too, and never imports matplotlib
-
-    return bool(rcParams["text.parse_math"])
+from matplotlib.mathtext import MathTextParser
 
 
 def escape(text: str) -> str:
@@ -26,8 +22,6 @@ def escape_unpaired(text: str) -> str:
 
 def check_math(text: str) -> None:
     """Refuse now the mathtext that matplotlib would refuse only when the figure is drawn."""
-    from matplotlib.mathtext import MathTextParser
-
     for line in filter(has_math, text.split("\n")):
         try:
             MathTextParser("path").parse(line)
