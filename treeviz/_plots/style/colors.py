@@ -1,15 +1,15 @@
-"""Colours that suit colour-blind readers, on light and dark backgrounds."""
+"""Mixing and contrast of colours, palettes and colour maps."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from matplotlib.colors import is_color_like, to_rgb
+from matplotlib import colormaps
+from matplotlib.colors import Colormap, LinearSegmentedColormap, is_color_like, to_rgb
 
 RGB = tuple[float, float, float]
 
-# Okabe and Ito's colours, then Paul Tol's. The first two also mean "down" and "up", so that in a
-# binary classifier a push towards a class has that class's colour.
+# For more series than the colour cycle has: Okabe and Ito's colours, then Paul Tol's.
 CLASSES = (
     *("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9"),
     *("#882255", "#999933", "#332288", "#44AA99", "#DDCC77", "#AA4499"),
@@ -35,35 +35,62 @@ def contrast(first: Any, second: Any) -> float:
 
 
 def legible(text_color: Any, axes_color: Any) -> Any:
-    """The ink if it can be read on the paper, else black or white."""
+    """The text colour if it can be read on that background, else black or white."""
     if contrast(text_color, axes_color) >= _LEAST_CONTRAST:
         return text_color
     return max(("black", "white"), key=lambda other: contrast(other, axes_color))
 
 
 def default_palette(n_colors: int, axes_color: Any) -> list[RGB]:
+    """Distinct colours that suit colour-blind readers, lightened on a dark background."""
     if n_colors > len(CLASSES):
         return read_palette("husl", n_colors, ())
-    is_dark = luminance(axes_color) < 0.2
-    return [mix(color, "white", max(0.0, 0.4 - 2 * luminance(color)) * is_dark) for color in CLASSES[:n_colors]]
+    if luminance(axes_color) >= 0.2:
+        return [to_rgb(color) for color in CLASSES[:n_colors]]
+    return [mix(color, "white", max(0.0, 0.4 - 2 * luminance(color))) for color in CLASSES[:n_colors]]
 
 
-def read_palette(palette: Any, n_colors: int, labels: Sequence[Any]) -> list[RGB]:
-    import seaborn
-
+def read_palette(palette: Any, n_colors: int, keys: Sequence[Any]) -> list[RGB]:
+    """At least `n_colors` colours from a name, a list, a colour map, or a dict that is looked up by `keys`."""
+    if isinstance(palette, str):
+        return _named_palette(palette, n_colors)
     if isinstance(palette, Mapping):
-        if absent := [label for label in labels if label not in palette]:
-            raise ValueError(f"palette has no colour for {absent[0]!r}; give one for each of {list(labels)}")
-        palette = [palette[label] for label in labels] or list(palette.values())
-    if hasattr(palette, "N"):  # a Colormap
+        if absent := [key for key in keys if key not in palette]:
+            raise ValueError(f"palette has no colour for {absent[0]!r}; give one for each of {list(keys)}")
+        palette = [palette[key] for key in keys] or list(palette.values())
+    elif isinstance(palette, Colormap):
         palette = list(palette(np.linspace(0, 1, max(n_colors, 2))))
-    if not isinstance(palette, str):
-        if not all(map(is_color_like, palette)) or len(palette) < n_colors:
-            raise ValueError(f"palette must hold at least {n_colors} colours, got {palette!r}")
-        return [to_rgb(color) for color in palette]
+    listed = list(palette) if np.iterable(palette) else []
+    if not all(map(is_color_like, listed)) or len(listed) < n_colors:
+        raise ValueError(f"palette must hold at least {n_colors} colours, got {palette!r}")
+    return [to_rgb(color) for color in listed]
+
+
+def _named_palette(name: str, n_colors: int) -> list[RGB]:
+    import seaborn  # slow to import, and seldom needed
+
     try:
-        return list(seaborn.color_palette(palette, n_colors))
+        return list(seaborn.color_palette(name, n_colors))
     except (ValueError, KeyError):
-        raise ValueError(
-            f"palette={palette!r} is not known; pass a seaborn palette's name or a list of colours"
-        ) from None
+        raise ValueError(f"palette={name!r} is not known; pass a seaborn palette's name or a list of colours") from None
+
+
+def read_colormap(palette: Any) -> Colormap:
+    """A colour map from itself, its name, or the colours to blend."""
+    if isinstance(palette, Colormap):
+        return palette
+    if isinstance(palette, str) and palette in colormaps:
+        return colormaps[palette]
+    n_colors = 9 if isinstance(palette, str) else 2
+    return LinearSegmentedColormap.from_list("palette", read_palette(palette, n_colors, ()))
+
+
+def shades_of(color: Any) -> Colormap:
+    """From light to dark."""
+    return LinearSegmentedColormap.from_list("shades", [mix(color, "white", 0.8), color, mix(color, "black", 0.6)])
+
+
+def diverging(down: Any, up: Any) -> Colormap:
+    """Pale at the middle. The upper end is the darker, so that the two differ in grey too."""
+    steps: list[Any] = [mix(down, "black", 0.1), mix(down, "white", 0.4), "#f7f7f7", up, mix(up, "black", 0.65)]
+    return LinearSegmentedColormap.from_list("diverging", steps)

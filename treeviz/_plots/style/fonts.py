@@ -1,38 +1,55 @@
 """Measures, wraps and shortens text, in points and without a renderer."""
 
 import functools
+import os
 import re
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from itertools import takewhile
+from itertools import pairwise
 from typing import Any
 
+from matplotlib import rcParams
 from matplotlib.font_manager import FontProperties, findfont
 from matplotlib.textpath import text_to_path
+
+from treeviz._text.markup import has_math
 
 SMALLEST = 7.0
 LEADING = 1.22
 _HINTING = 1.05  # on screen, hinted letters run a little wider than their outlines
-_PIECES = re.compile(r"[^ _/\-]*[ _/\-]+|[^ _/\-]+")
-_WORDS = re.compile(r"[^ ]* +|[^ ]+")
+_NARROWEST_LETTER = 0.125  # ems
+_ELLIPSIS = "…"
+# An escaped dollar sign and a stretch of mathtext are never divided.
+_LETTER = re.compile(r"\\\$|\$(?:\\\$|[^$])*\$|.", re.DOTALL)
 
 
 @functools.lru_cache(maxsize=20_000)
 def _width_per_point(line: str, family: tuple[str, ...], bold: bool, file: str) -> float:
     """`file` is part of the key because rcParams decide what a family means."""
     font = FontProperties(family=list(family), weight="bold" if bold else "normal", size=100)
-    return float(text_to_path.get_text_width_height_descent(line, font, ismath=False)[0]) / 100
+    is_math = rcParams["text.parse_math"] and has_math(line)
+    shown = line if is_math else line.replace(r"\$", "$")
+    return float(text_to_path.get_text_width_height_descent(shown, font, ismath=is_math)[0]) / 100
 
 
 @dataclass(frozen=True)
 class Font:
+    """A font family at one size."""
+
     family: tuple[str, ...]
     size: float
     bold: bool = False
 
+    @classmethod
+    def from_rc(cls, key: str) -> "Font":
+        """The font whose size is the rcParam `key`, such as "axes.labelsize"."""
+        settings: Any = rcParams
+        return cls(tuple(rcParams["font.family"]), FontProperties(size=settings[key]).get_size_in_points())
+
     def sized(self, size: float) -> "Font":
-        return replace(self, size=max(SMALLEST, size))
+        """At another size, but not below 7 points unless this font already is."""
+        return replace(self, size=max(size, min(SMALLEST, self.size)))
 
     @property
     def strong(self) -> "Font":
@@ -56,69 +73,110 @@ class Font:
         return str(findfont(self.properties))
 
     def width(self, text: str) -> float:
-        widest = max(
-            _width_per_point(line, self.family, self.bold, self._file) if line else 0 for line in text.split("\n")
-        )
-        return widest * self.size * _HINTING
+        widths = [_width_per_point(line, self.family, self.bold, self._file) for line in text.split("\n") if line]
+        return max(widths, default=0.0) * self.size * _HINTING
 
     def height(self, text: str) -> float:
-        return (text.count("\n") + 1) * self.line if text else 0.0
+        return count_lines(text) * self.line
 
     def wrap(self, text: str, width: float) -> str:
-        """Breaks at spaces, else after underscores and the like, else anywhere."""
+        """Breaks at spaces, else after underscores and before capitals, else anywhere."""
         return "\n".join(line for paragraph in text.split("\n") for line in self._lines(paragraph, width))
 
     def _lines(self, text: str, width: float) -> list[str]:
         if self.width(text) <= width:
             return [text]
         lines = [""]
-        for word in _WORDS.findall(text):
-            for piece in [word] if self.width(word.rstrip()) <= width else _PIECES.findall(word):
-                for part in [piece] if self.width(piece.rstrip()) <= width else piece:
-                    if lines[-1] and self.width((lines[-1] + part).rstrip()) > width:
-                        lines.append("")
-                    lines[-1] += part
-        return [line.rstrip() for line in lines]
+        for piece in self._pieces(text, width):
+            if lines[-1] and self.width((lines[-1] + piece).rstrip(" ")) > width:
+                lines.append("")
+            lines[-1] += piece
+        return [line.rstrip(" ") for line in lines]
 
-    def fit(self, text: str, width: float, n_lines: int = 1, keep: int | None = None) -> str:
-        """Wrapped, and if need be cut in the middle. The part around position `keep` survives the cut."""
+    def _pieces(self, text: str, width: float) -> list[str]:
+        """The text's words, with those that are too wide divided further."""
+        pieces = [text]
+        for breaks_between in (_ends_word, _ends_word_part, _ends_letter):
+            divided = []
+            for piece in pieces:
+                fits = self.width(piece.rstrip(" ")) <= width
+                divided += [piece] if fits else _split(piece, breaks_between)
+            pieces = divided
+        return pieces
 
-        def attempt(length: int) -> str | None:
-            wrapped = self.wrap(_cut(text, length, keep), width)
-            return wrapped if wrapped.count("\n") < n_lines else None
+    def fit(self, text: str, width: float, n_lines: int = 1, tail: str = "") -> str:
+        """Wrapped, and as a last resort shortened at the end. `tail` is an ending of the text that stays."""
+        most_letters = int(width * n_lines / (_NARROWEST_LETTER * self.size))
+        if len(_LETTER.findall(text)) <= most_letters:
+            wrapped = self.wrap(text, width)
+            if count_lines(wrapped) <= n_lines:
+                return wrapped
 
-        best = attempt(len(text)) if len(text) * self.size / 8 <= width * n_lines else None
-        low, high = 1, 0 if best is not None else min(len(text) - 1, int(width * n_lines * 8 / self.size))
+        # Search for the longest beginning that fits.
+        letters = _LETTER.findall(text.removesuffix(tail))
+        best = None
+        low, high = 1, min(len(letters) - 1, most_letters)
         while low <= high:
             middle = (low + high) // 2
-            if (found := attempt(middle)) is None:
-                high = middle - 1
+            wrapped = self.wrap("".join(letters[:middle]).rstrip() + _ELLIPSIS + tail, width)
+            if count_lines(wrapped) <= n_lines:
+                best, low = wrapped, middle + 1
             else:
-                best, low = found, middle + 1
-        return "…" if best is None else best
+                high = middle - 1
+        if best is None and tail:
+            return self.fit(text, width, n_lines)
+        return best or _ELLIPSIS
 
-    def fit_all(self, texts: Sequence[str], width: float, n_lines: int = 1) -> list[str]:
+    def fit_all(self, texts: Sequence[str], width: float, n_lines: int = 1, tails: Sequence[str] = ()) -> list[str]:
         """As `fit`, but texts that differ still differ afterwards."""
-        fitted = {text: self.fit(text, width, n_lines) for text in texts}
+        tail_of = dict(zip(texts, tails, strict=False))
+        fitted = {text: self.fit(text, width, n_lines, tail_of.get(text, "")) for text in texts}
         alike = defaultdict(list)
         for text, short in fitted.items():
             alike[short].append(text)
-        for group in (group for group in alike.values() if len(group) > 1):
-            keep = len(list(takewhile(lambda letters: len(set(letters)) == 1, zip(*group, strict=False))))
-            fitted.update({text: self.fit(text, width, n_lines, keep) for text in group})
+        for group in alike.values():
+            if len(group) > 1:
+                fitted.update({text: self._fit_difference(text, group, width, n_lines) for text in group})
+
         counts = Counter(fitted.values())
-        for number, text in enumerate([text for text, short in fitted.items() if counts[short] > 1], 1):
+        still_alike = [text for text, short in fitted.items() if counts[short] > 1]
+        for number, text in enumerate(still_alike, 1):
             mark = f" #{number}"
             fitted[text] = self.fit(text, width - self.width(mark), n_lines) + mark
         return [fitted[text] for text in texts]
 
+    def _fit_difference(self, text: str, group: Sequence[str], width: float, n_lines: int) -> str:
+        """The text's beginning, then the part in which it differs from the others of the group."""
+        n_shared = len(os.path.commonprefix(list(group)))  # noqa: RUF071 (letter by letter is meant)
+        parts = _split(text, _ends_word_part)
+        shared = ""
+        while len(parts) > 1 and len(shared + parts[0]) <= n_shared:
+            shared += parts.pop(0)
+        ending = self.fit("".join(parts), 0.6 * width)
+        return self.fit(shared + ending, width, n_lines, ending)
 
-def _cut(text: str, length: int, keep: int | None) -> str:
-    if length >= len(text):
-        return text
-    tail = length * 2 // 5
-    if keep is None:
-        return f"{text[: length - tail].rstrip()}…{text[len(text) - tail :].lstrip()}"
-    start = min(max(keep - length // 5, length // 2), len(text) - (length + 1) // 2)
-    end = start + (length + 1) // 2
-    return f"{text[: length // 2].rstrip()}…{text[start:end]}{'…' * (end < len(text))}"
+
+def count_lines(text: str) -> int:
+    return text.count("\n") + 1 if text else 0
+
+
+def _ends_word(before: str, after: str) -> bool:
+    return before == " " and after != " "
+
+
+def _ends_word_part(before: str, after: str) -> bool:
+    return (before in " _/-" and after not in " _/-") or (before.islower() and after.isupper())
+
+
+def _ends_letter(before: str, after: str) -> bool:
+    return after != " "
+
+
+def _split(text: str, breaks_between: Callable[[str, str], bool]) -> list[str]:
+    letters = _LETTER.findall(text)
+    pieces = letters[:1]
+    for before, after in pairwise(letters):
+        if breaks_between(before, after):
+            pieces.append("")
+        pieces[-1] += after
+    return pieces

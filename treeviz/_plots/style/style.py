@@ -9,7 +9,6 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.cbook import normalize_kwargs
 from matplotlib.colors import is_color_like, to_rgba
-from matplotlib.font_manager import FontProperties
 from matplotlib.patches import Patch
 
 from treeviz._models.outputs import Target
@@ -23,52 +22,90 @@ DASHES = ("-", (0, (4, 1.5)), (0, (1, 1.2)), (0, (5, 1.2, 1, 1.2)))
 
 @dataclass(frozen=True)
 class Style:
-    words: Labels
-    font: Font
+    """A plot's words, font and colours. `color` and `palette` are the user's, if they gave any."""
+
+    labels: Labels
+    font: Font  # that of the ticks
     text_color: Any
-    axes_color: Any  # inside the Axes
-    page: Any  # around it
+    axes_color: Any
+    figure_color: Any
+    cycle: Sequence[Any]
+    line_width: float
+    marker_size: float
     color: Any = None
     palette: Sequence[Any] | None = None
     keeps_size: bool = False  # the font is not made smaller in a small Axes
 
     @classmethod
-    def of(cls, ax: Axes, words: Labels, color: Any = None, palette: Sequence[Any] | None = None) -> "Style":
-        page = _opaque([ax.figure.get_facecolor(), ax.figure.figure.get_facecolor()])  # type: ignore[union-attr]
-        axes_color = _opaque([ax.get_facecolor(), page])
-        size = FontProperties(size=rcParams["ytick.labelsize"]).get_size_in_points()
-        font = Font(tuple(rcParams["font.family"]), size).sized(size)
-        return cls(words, font, colors.legible(rcParams["text.color"], page), axes_color, page, color, palette)
+    def of(cls, ax: Axes, labels: Labels, color: Any = None, palette: Sequence[Any] | None = None) -> "Style":
+        figure: Any = ax.figure
+        figure_color = _opaque([figure.get_facecolor(), figure.figure.get_facecolor()])
+        return cls(
+            labels=labels,
+            font=Font.from_rc("ytick.labelsize"),
+            text_color=colors.legible(rcParams["text.color"], figure_color),
+            axes_color=_opaque([ax.get_facecolor(), figure_color]),
+            figure_color=figure_color,
+            cycle=color_cycle(),
+            line_width=rcParams["lines.linewidth"],
+            marker_size=rcParams["lines.markersize"],
+            color=color,
+            palette=palette,
+        )
+
+    @property
+    def words(self) -> Labels:
+        return self.labels
+
+    @property
+    def page(self) -> Any:
+        return self.figure_color
 
     def on_page(self) -> "Style":
         """For an Axes whose own background is not drawn."""
-        return replace(self, axes_color=self.page)
+        return replace(self, axes_color=self.figure_color)
+
+    @property
+    def small_font(self) -> Font:
+        return self.font.sized(0.85 * self.font.size)
 
     @property
     def muted(self) -> Any:
-        """For notes: quieter than the ink, yet still easy to read."""
-        quieter = colors.mix(self.text_color, self.page, 0.27)
-        return quieter if colors.contrast(quieter, self.page) >= 5 else self.text_color
+        """For notes: quieter than other text, yet still easy to read."""
+        quieter = colors.mix(self.text_color, self.figure_color, 0.27)
+        return quieter if colors.contrast(quieter, self.figure_color) >= 5 else self.text_color
 
     @property
     def grey(self) -> Any:
         return colors.mix(self.text_color, self.axes_color, 0.55)
 
     def series(self, position: int, n_series: int = 1) -> Any:
-        palette = self.palette or colors.default_palette(max(n_series, len(colors.CLASSES)), self.axes_color)
-        return palette[position % len(palette)]
+        """A colour of the palette or of the colour cycle. A cycle that is too short gives way to distinct colours."""
+        if self.palette:
+            return self.palette[position % len(self.palette)]
+        n_series = max(n_series, position + 1)
+        if n_series <= len(self.cycle):
+            return self.cycle[position]
+        return colors.default_palette(n_series, self.axes_color)[position]
 
     @property
     def main(self) -> Any:
         return self.series(0) if self.color is None else self.color
 
     def sign(self, amount: float) -> Any:
-        return self.series(int(amount > 0)) if self.color is None else self.color
+        """Down and up have the first two colours, so that a push towards a class has that class's colour."""
+        if self.color is not None:
+            return self.color
+        return self.series(1 if amount > 0 else 0, 2)
 
     def target(self, target: Target, targets: Sequence[Target]) -> Any:
         if self.color is not None and len(targets) == 1:
             return self.color
         return self.series(target.column, target.n_columns)
+
+
+def color_cycle() -> list[Any]:
+    return list(rcParams["axes.prop_cycle"].by_key().get("color", [rcParams["text.color"]]))
 
 
 def _opaque(layers: Sequence[Any]) -> Any:
@@ -79,11 +116,16 @@ def _opaque(layers: Sequence[Any]) -> Any:
     return "white" if colors.luminance(rcParams["text.color"]) < 0.5 else "black"
 
 
-def checked_colors(color: Any, palette: Any, targets: Sequence[Target], n_least: int = 2) -> tuple[Any, Any]:
+def check_color(color: Any) -> None:
     if color is not None and not is_color_like(color):
         raise ValueError(
             f"color={color!r} is not a colour; pass one that matplotlib knows, such as 'teal' or '#0072B2'"
         )
+
+
+def checked_colors(color: Any, palette: Any, targets: Sequence[Target], n_least: int = 2) -> tuple[Any, Any]:
+    """The user's colour, and their palette as a list with a colour for each of the model's targets."""
+    check_color(color)
     if palette is None:
         return color, None
     n_colors = max(n_least, targets[0].n_columns if targets else 0)

@@ -1,19 +1,23 @@
-"""Numeric ticks that are as many as fit, with labels that tell them apart."""
+"""Numeric ticks that are as many as fit, with labels in the plot's language."""
 
 import math
 from collections.abc import Callable, Hashable, Iterator, Sequence
+from itertools import chain
 from typing import Any
 
 import numpy as np
 from matplotlib.axis import Axis
-from matplotlib.ticker import Formatter, Locator
+from matplotlib.ticker import Formatter, Locator, NullLocator
+from scipy.special import expit, logit
 
 from treeviz._plots.style.fonts import Font
-from treeviz._text import number_format
+from treeviz._plots.style.style import Style
+from treeviz._text.labels import Labels
 
 Range = tuple[float, float]
 
 _MOST_TICKS = 8
+# Ever sparser probabilities up to a half. Those above it mirror them.
 _PROBABILITIES = (
     (1e-4, 0.001, 0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5),
     (1e-4, 0.001, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5),
@@ -21,69 +25,84 @@ _PROBABILITIES = (
     (1e-4, 0.01, 0.1, 0.5),
     (1e-6, 0.001, 0.5),
 )
-
-
-def percent_tick(share: float) -> str:
-    return f"{round(100 * share, 8) + 0:.10g}%".replace("-", "−")
+# Ever sparser ratios within a power of ten.
+_RATIOS = ((1, 1.5, 2, 3, 5, 7), (1, 2, 5), (1, 3), (1,))
 
 
 class NumberFormatter(Formatter):
-    def __init__(self, formatter: Callable[[float], str] | None, name: Hashable, missing_at: float | None) -> None:
-        self.formatter, self.name, self.missing_at = formatter, name, missing_at
+    """Writes ticks with equal decimals, or with `formatter`. The tick at `missing_at` reads "missing"."""
+
+    def __init__(
+        self,
+        labels: Labels,
+        formatter: Callable[[float], str] | None = None,
+        name: Hashable = None,
+        missing_at: float | None = None,
+    ) -> None:
+        self.labels, self.formatter, self.name, self.missing_at = labels, formatter, name, missing_at
 
     def __call__(self, x: float, pos: int | None = None) -> str:
         return self.format_ticks([x])[0]
 
     def format_ticks(self, values: Any) -> list[str]:
         numbers = [float(value) for value in values if value != self.missing_at]
-        step = np.diff(numbers).min() if len(numbers) > 1 else 0.0
-        numbers = [0.0 if abs(number) < 1e-6 * step else number for number in numbers]
-        texts = iter(map(self.formatter, numbers) if self.formatter else self._plain(numbers, step))
-        return ["missing" if value == self.missing_at else next(texts) for value in values]
-
-    def _plain(self, numbers: list[float], step: float) -> list[str]:
-        largest = max(map(abs, numbers), default=0.0)
-        if step <= 0 or largest == 0:
-            return [number_format.cell(number, self.name) for number in numbers]
-        magnitude = math.floor(math.log10(step * 1.001))
-        for _ in range(3):  # down to the last digit that any tick needs
-            scaled = np.array(numbers) / 10.0**magnitude
-            magnitude -= bool(np.abs(scaled - scaled.round()).max() > 1e-3)
-        if 1e-3 <= largest < 1e6:
-            grouped = "" if number_format.is_year(self.name, largest) else ","
-            decimals = max(0, -magnitude)
-            return [f"{number:{grouped}.{decimals}f}".replace("-", "−") if number else "0" for number in numbers]
-        digits = math.floor(math.log10(largest)) - magnitude + 1
-        texts = [number_format.number(number, digits) for number in numbers]
-        return [
-            f"{n / 1e6:g}M".replace("-", "−") if 1e5 <= abs(n) < 1e6 else t for n, t in zip(numbers, texts, strict=True)
-        ]
+        if self.formatter is None:
+            texts = iter(self.labels.numbers.ticks(numbers, self.name))
+        else:
+            texts = map(self.formatter, numbers)
+        return [self.labels.missing if value == self.missing_at else next(texts) for value in values]
 
 
-class Probabilities(Formatter):
+class ProbabilityFormatter(Formatter):
     """Labels log-odds with the probabilities that they stand for."""
 
+    def __init__(self, labels: Labels) -> None:
+        self.labels = labels
+
     def __call__(self, x: float, pos: int | None = None) -> str:
-        return percent_tick((1 + math.tanh(x / 2)) / 2)
+        return self.labels.numbers.percent_tick(float(expit(x)))
 
 
 def round_ticks(low: float, high: float, whole: bool = False) -> Iterator[np.ndarray]:
-    """Ever sparser multiples of a round step; then, for a short axis, pairs of ticks as far apart as may be."""
-    if not high > low:
+    """Ever sparser multiples of a round step; then, for a short axis, ever closer pairs; then single ticks."""
+    if not 0 < high - low < np.inf:
         return
     unit = 10.0 ** math.floor(math.log10((high - low) / _MOST_TICKS))
-    steps = [max(unit * factor, 1) if whole else unit * factor for factor in (1, 2, 5, 10, 20, 50)]
-    sets = [np.arange(math.ceil(low / step - 1e-9), math.floor(high / step + 1e-9) + 1) * step for step in steps]
-    yield from (ticks for ticks in sets if 2 < len(ticks) <= _MOST_TICKS)
-    for ticks in (ticks for ticks in reversed(sets) if len(ticks) > 1):
-        yield from (ticks[[0, last]] for last in range(len(ticks) - 1, len(ticks) // 2 - 1, -1) if last)
-    yield from (ticks[:1] for ticks in reversed(sets) if len(ticks))
+    candidates = []
+    for factor in (1, 2, 5, 10, 20, 50):
+        step = max(unit * factor, 1) if whole else unit * factor
+        candidates.append(np.arange(math.ceil(low / step - 1e-9), math.floor(high / step + 1e-9) + 1) * step)
+    yield from (ticks for ticks in candidates if 2 < len(ticks) <= _MOST_TICKS)
+    for ticks in reversed(candidates):
+        for last in range(len(ticks) - 1, max(len(ticks) // 2 - 1, 0), -1):
+            yield ticks[[0, last]]
+    yield from (ticks[:1] for ticks in reversed(candidates) if len(ticks))
+
+
+def _on_both_sides(ticks: np.ndarray, low: float, high: float) -> np.ndarray:
+    """The ticks, with one more on a side of zero that has none."""
+    if 0 not in ticks:
+        return ticks
+    if low < 0 and ticks[0] == 0:
+        return np.r_[-_round_down(-low), ticks]
+    if high > 0 and ticks[-1] == 0:
+        return np.r_[ticks, _round_down(high)]
+    return ticks
+
+
+def _round_down(size: float) -> float:
+    """To one significant digit."""
+    unit = 10.0 ** math.floor(math.log10(size))
+    return math.floor(size / unit) * unit
 
 
 class LabelAwareLocator(Locator):
-    """Tries ever sparser ticks until their labels neither crowd nor repeat."""
+    """Tries ever sparser ticks until their labels neither crowd nor repeat.
 
-    overhang = 8.0  # points that a label may reach past the Axes' end
+    Ticks stay `within` a range, and are `whole` numbers if asked. One more stands at `missing_at`.
+    """
+
+    overhang = 8.0  # OLD
 
     def __init__(
         self, font: Font, whole: bool = False, within: Range | None = None, missing_at: float | None = None
@@ -92,43 +111,87 @@ class LabelAwareLocator(Locator):
         self.within = within or (-np.inf, np.inf)
 
     def candidates(self, low: float, high: float) -> Iterator[np.ndarray]:
-        return round_ticks(low, high, self.whole)
+        shorter_side = min(-low, high)
+        for ticks in round_ticks(low, high, self.whole):
+            # A side of zero that is only the Axes' margin needs no tick.
+            if shorter_side > 0.06 * (high - low) and not self.whole:
+                yield _on_both_sides(ticks, low, high)
+            yield ticks
 
     def __call__(self) -> Sequence[float]:
         axis: Any = self.axis
-        low, high = sorted(axis.get_view_interval())
-        is_across = axis.axis_name == "x"
-        length = (axis.axes.bbox.width if is_across else axis.axes.bbox.height) * 72 / axis.axes.figure.dpi
-        font = self.font.sized(axis.majorTicks[0].label1.get_fontsize())
-        extra = [self.missing_at] if self.missing_at is not None and low <= self.missing_at <= high else []
+        return self.tick_values(*axis.get_view_interval())
+
+    def tick_values(self, vmin: float, vmax: float) -> Sequence[float]:
+        low, high = sorted((vmin, vmax))
+        missing = []
+        if self.missing_at is not None and low <= self.missing_at <= high:
+            missing = [self.missing_at]
         lone: list[float] = []
         for candidate in self.candidates(max(low, self.within[0]), min(high, self.within[1])):
-            ticks = candidate.tolist()
-            labels = axis.get_major_formatter().format_ticks(ticks + extra)
-            places = (np.array(ticks + extra) - low) / (high - low) * length
-            halves = np.array([font.width(label) if is_across else font.line for label in labels]) / 2
-            limit = (places - halves)[-1] - font.size / 2 if extra else length + self.overhang
-            n_kept = int(np.sum((places + halves)[: len(ticks)] <= limit))
-            gaps = (places - halves)[1:n_kept] - (places + halves)[: max(n_kept - 1, 0)]
-            if n_kept > 1 and (gaps >= 0.9 * font.size).all() and len(set(labels[:n_kept])) == n_kept:
-                return ticks[:n_kept] + extra
-            lone = ticks[: min(n_kept, 1)] or lone
-        return lone + extra
+            ticks, is_legible = self._try(candidate.tolist(), missing, low, high)
+            if is_legible and len(ticks) > 1:
+                return sorted(ticks + missing)
+            lone = ticks[:1] or lone
+        return sorted(lone + missing)
+
+    def _try(self, ticks: list[float], missing: list[float], low: float, high: float) -> tuple[list[float], bool]:
+        """The ticks whose labels keep clear of the word "missing", and whether those can be read."""
+        axis: Any = self.axis
+        font = Font(self.font.family, axis.majorTicks[0].label1.get_fontsize())
+        texts = np.array(axis.get_major_formatter().format_ticks(ticks + missing), dtype=object)
+        if axis.axis_name == "x":
+            pixels, sizes = axis.axes.bbox.width, np.array([font.width(text) for text in texts])
+        else:
+            pixels, sizes = axis.axes.bbox.height, np.full(len(texts), font.line)
+        scaled = axis.get_transform().transform(np.array([low, high, *ticks, *missing]))
+        centres = (scaled[2:] - scaled[0]) / (scaled[1] - scaled[0]) * pixels * 72 / axis.axes.figure.dpi
+        starts, ends = centres - sizes / 2, centres + sizes / 2
+
+        kept = np.arange(len(ticks))
+        if missing:
+            clearance = np.maximum(starts[-1] - ends[kept], starts[kept] - ends[-1])
+            kept = kept[clearance >= font.size / 2]
+        spacing = starts[kept[1:]] - ends[kept[:-1]]
+        is_legible = bool((spacing >= 0.7 * font.size).all()) and len(set(texts[kept])) == len(kept)
+        return [ticks[position] for position in kept], is_legible
 
 
-class FittedOdds(LabelAwareLocator):
+class OddsLocator(LabelAwareLocator):
+    """Ticks on an axis of log-odds, at round probabilities."""
+
     def candidates(self, low: float, high: float) -> Iterator[np.ndarray]:
-        ends = (1 + np.tanh(np.array([low, high]) / 2)) / 2
-        ladders = [np.unique(np.r_[half, 1 - np.array(half)]) for half in _PROBABILITIES]
-        even = list(round_ticks(*ends))
-        for shares in even if high - low < 2 else ladders + even:  # on a short stretch, log-odds are nearly linear
-            shares = shares[(shares > 0) & (shares < 1) & (shares >= ends[0]) & (shares <= ends[1])]
-            yield np.log(shares) - np.log1p(-shares)
+        least, most = expit([low, high])
+        candidates = list(round_ticks(least, most))
+        if high - low >= 2:  # on a shorter stretch, log-odds are nearly linear
+            candidates = [np.unique(np.r_[half, 1 - np.array(half)]) for half in _PROBABILITIES] + candidates
+        for shares in candidates:
+            yield logit(shares[(shares > 0) & (shares < 1) & (shares >= least) & (shares <= most)])
+
+
+class RatioLocator(LabelAwareLocator):
+    """Round ticks on a log scale."""
+
+    def candidates(self, low: float, high: float) -> Iterator[np.ndarray]:
+        low = max(low, 1e-300)
+        powers = np.arange(math.floor(math.log10(low)), math.floor(math.log10(high)) + 1)
+        candidates = [np.outer(10.0**powers, ratios).ravel() for ratios in _RATIOS]
+        candidates += [10.0 ** powers[powers % step == 0] for step in (2, 5, 10, 50)]
+        if high / low < 3:  # on a short stretch, a log scale is nearly linear
+            candidates = []
+        for ticks in chain(candidates, round_ticks(low, high)):
+            ticks = ticks[(ticks >= low) & (ticks <= high)]
+            if len(ticks) <= _MOST_TICKS:
+                yield ticks
+
+    def nonsingular(self, v0: float, v1: float) -> Range:
+        low, high = super().nonsingular(v0, v1)
+        return (low, high) if low > 0 else (0.5, max(high, 2.0))
 
 
 def number_axis(
     axis: Axis,
-    font: Font,
+    style: Any,
     formatter: Callable[[float], str] | None = None,
     *,
     name: Hashable = None,
@@ -136,10 +199,38 @@ def number_axis(
     within: Range | None = None,
     missing_at: float | None = None,
 ) -> None:
-    axis.set_major_locator(LabelAwareLocator(font, whole, within, missing_at))
-    axis.set_major_formatter(NumberFormatter(formatter, name, missing_at))
+    """Gives an axis our ticks, unless the user has given it a scale that brings its own."""
+    style = _old_style(style)
+    if axis.get_scale() == "linear":
+        axis.set_major_locator(LabelAwareLocator(style.font, whole, within, missing_at))
+        axis.set_major_formatter(NumberFormatter(style.labels, formatter, name, missing_at))
 
 
-def odds_axis(axis: Axis, font: Font) -> None:
-    axis.set_major_locator(FittedOdds(font))
-    axis.set_major_formatter(Probabilities())
+def percent_axis(axis: Axis, style: Style, within: Range | None = None) -> None:
+    number_axis(axis, style, style.labels.numbers.percent_tick, within=within)
+
+
+def odds_axis(axis: Axis, style: Any) -> None:
+    """An axis of log-odds that is labelled with probabilities."""
+    style = _old_style(style)
+    axis.set_major_locator(OddsLocator(style.font))
+    axis.set_major_formatter(ProbabilityFormatter(style.labels))
+
+
+def ratio_axis(axis: Axis, style: Style, formatter: Callable[[float], str] | None = None) -> None:
+    """A log scale with plain numbers, on which a half and a double are equally far from 1."""
+    named: Any = axis
+    axis.axes.set(**{f"{named.axis_name}scale": "log"})
+    axis.set_major_locator(RatioLocator(style.font))
+    axis.set_major_formatter(NumberFormatter(style.labels, formatter or style.labels.numbers.cell))
+    axis.set_minor_locator(NullLocator())
+
+
+# OLD: for the plots that still use Panel
+def _old_style(style: Any) -> Any:
+    from types import SimpleNamespace
+
+    return SimpleNamespace(font=style, labels=Labels()) if isinstance(style, Font) else style
+
+
+percent_tick = Labels().numbers.percent_tick

@@ -1,0 +1,66 @@
+"""Divides rows into the groups of `hue`."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+MOST_GROUPS = 10
+
+
+@dataclass(frozen=True)
+class Group:
+    """The positions of some rows, and the value that they share.
+
+    The key of the missing values is None. That of a quartile is the Interval from its least value to its greatest.
+    """
+
+    key: Hashable
+    rows: np.ndarray
+
+
+def is_continuous(hue: pd.Series) -> bool:
+    """Whether these are numbers with too many values for a group each."""
+    is_numeric = pd.api.types.infer_dtype(hue.dropna()) in ("integer", "floating", "mixed-integer-float", "decimal")
+    return is_numeric and hue.nunique() + hue.hasnans > MOST_GROUPS
+
+
+def group_rows(hue: pd.Series) -> list[Group]:
+    """A group per value or per quartile, in order, and last the rows where `hue` is missing."""
+    is_missing = hue.isna().to_numpy()
+    known = np.flatnonzero(~is_missing)
+    if is_continuous(hue):
+        groups = _quartiles(hue.iloc[known].to_numpy(float), known)
+    else:
+        _check_count(hue)
+        codes, values = pd.factorize(hue.iloc[known], sort=True)
+        groups = [Group(value, known[codes == code]) for code, value in enumerate(values.tolist())]
+    if is_missing.any():
+        groups.append(Group(None, np.flatnonzero(is_missing)))
+    return groups
+
+
+def _check_count(hue: pd.Series) -> None:
+    try:
+        n_groups = hue.nunique() + hue.hasnans
+    except TypeError:
+        raise TypeError("hue must hold one label or number per row, but holds lists or the like") from None
+    if n_groups > MOST_GROUPS:
+        raise ValueError(
+            f"hue has {n_groups:,} groups, and more than {MOST_GROUPS} cannot be told apart; "
+            "merge some, or give each a panel of a seaborn FacetGrid"
+        )
+
+
+def _quartiles(numbers: np.ndarray, rows: np.ndarray) -> list[Group]:
+    """Equal numbers stay together, so there may be fewer than four."""
+    cuts = np.unique(np.quantile(numbers, [0.25, 0.5, 0.75], method="lower"))
+    if cuts[0] == numbers.max():  # most rows have the greatest value, which would leave one group
+        cuts = numbers[numbers < cuts[0]].max(keepdims=True)
+    quartile = np.searchsorted(cuts, numbers)
+    groups = []
+    for each in np.unique(quartile):
+        inside = quartile == each
+        groups.append(Group(pd.Interval(numbers[inside].min(), numbers[inside].max(), closed="both"), rows[inside]))
+    return groups

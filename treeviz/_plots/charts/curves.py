@@ -1,0 +1,90 @@
+"""Lines with bands, and the strip that shows where the rows lie."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import PolyCollection
+from matplotlib.lines import Line2D
+
+from treeviz._plots.charts.axis_range import Span, mark_missing
+from treeviz._plots.charts.series import Curve
+from treeviz._plots.style.style import Style
+
+RUG_HEIGHT = 0.06  # as a share of the Axes' height
+BAND_ALPHA = 0.22
+_MOST_MARKED_POINTS = 12
+_RUG_BINS = 60
+
+
+def draw_curves(
+    ax: Axes, style: Style, curves: Sequence[Curve], span: Span | None = None, line_kws: Mapping[str, Any] | None = None
+) -> list[Line2D]:
+    """Draws each curve whole, and returns the lines. A curve of few points gets a marker on each."""
+    lines = []
+    for curve in curves:
+        keywords: dict[str, Any] = {"color": curve.style.color, "linestyle": curve.style.linestyle, "zorder": 3}
+        marks: dict[str, Any] = {"marker": curve.style.marker, "markersize": 0.8 * style.marker_size}
+        if len(curve.x) <= _MOST_MARKED_POINTS:
+            keywords |= marks
+        keywords |= {"label": curve.style.label} | dict(line_kws or {})
+        lines += ax.plot(curve.x, curve.y, **keywords)
+        color = keywords["color"]
+        if curve.low is not None and curve.high is not None:
+            ax.fill_between(curve.x, curve.low, curve.high, facecolor=color, alpha=BAND_ALPHA, linewidth=0, zorder=2)
+            if len(curve.x) == 1:
+                _draw_range(ax, style, curve.x[0], (curve.low[0], curve.high[0]), color)
+        if span is not None and curve.missing is not None:
+            alone = marks | keywords | {"linestyle": "none", "label": None}
+            mark_missing(*ax.plot([span.missing_at], [curve.missing], **alone))
+            if curve.missing_range is not None:
+                mark_missing(_draw_range(ax, style, span.missing_at, curve.missing_range, color))
+    return lines
+
+
+def _draw_range(ax: Axes, style: Style, x: float, ends: tuple[float, float], color: Any) -> Line2D:
+    """The band at a lone point."""
+    width = 1.3 * style.marker_size
+    return ax.plot([x, x], ends, "-", color=color, alpha=BAND_ALPHA, linewidth=width, solid_capstyle="butt")[0]
+
+
+def draw_rug(
+    ax: Axes,
+    style: Style,
+    span: Span,
+    values: np.ndarray,
+    weights: np.ndarray | None = None,
+    label: str | None = None,
+) -> None:
+    """A low histogram along the bottom of the Axes, of the rows or of their weight."""
+    weights = np.ones(len(values)) if weights is None else weights
+    finite = np.isfinite(values)
+    centres, bins = np.unique(values[finite], return_inverse=True)
+    width = span.length / _RUG_BINS
+    if span.holds(centres).sum() > _RUG_BINS:
+        if span.whole:
+            width = float(np.ceil(width))  # or else bins would hold one whole number and two in turn
+        steps, bins = np.unique(np.floor((values[finite] - span.low) / width + 1e-9), return_inverse=True)
+        centres = span.low + width * (steps + 0.5)
+    totals = np.bincount(bins, weights[finite], len(centres))
+    missing_total = weights[np.isnan(values)].sum() if span.has_missing else 0.0
+    largest = max(totals.max(initial=0), missing_total)
+
+    def height(total: float) -> float:
+        return RUG_HEIGHT * (0.08 + 0.92 * total / largest)  # a single row still shows
+
+    boxes = [_box(centre, width, height(total)) for centre, total in zip(centres, totals, strict=True) if total > 0]
+    across = ax.get_xaxis_transform()
+    rug = PolyCollection(boxes, facecolor=style.grey, linewidth=0, zorder=1.5, antialiased=False, label=label)
+    rug.set_transform(across)
+    ax.add_collection(rug, autolim=False)
+    if missing_total:
+        bar = Line2D([span.missing_at] * 2, [0, height(missing_total)], linestyle="-", marker="", transform=across)
+        bar.set(color=style.grey, linewidth=0.7 * style.marker_size, solid_capstyle="butt", zorder=1.5)
+        mark_missing(ax.add_artist(bar))
+
+
+def _box(centre: float, width: float, height: float) -> list[tuple[float, float]]:
+    left, right = centre - width / 2, centre + width / 2
+    return [(left, 0), (left, height), (right, height), (right, 0)]

@@ -1,0 +1,123 @@
+"""A grid of coloured cells."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.collections import QuadMesh
+from matplotlib.colors import Colormap, Normalize
+from matplotlib.patches import PathPatch
+from matplotlib.path import Path
+
+from treeviz._plots.charts.axis_range import widened
+from treeviz._plots.style.fonts import Font
+from treeviz._plots.style.history import history_of
+from treeviz._plots.style.room import axes_size, cell_size
+from treeviz._plots.style.style import Style
+from treeviz._plots.style.ticks import Range
+
+_MOST_VECTOR_CELLS = 400
+_COLOR_BAR_WIDTH = 7  # ems, with its ticks and label
+_LABEL_SHARE = 0.3  # of the cell's width or height
+
+
+@dataclass(frozen=True)
+class HeatMap:
+    """`values[y, x]` between the edges. NaN is left blank, and `empty` marks the cells that hold no rows."""
+
+    values: np.ndarray
+    x_edges: np.ndarray
+    y_edges: np.ndarray
+    empty: np.ndarray | None = None
+
+
+def draw_heat_map(
+    ax: Axes,
+    style: Style,
+    heat_map: HeatMap,
+    colormap: Colormap,
+    diverging: bool = False,
+    limits: Range | None = None,
+    blank: bool = False,
+) -> QuadMesh:
+    """Empty cells are hatched, or left `blank`. A `diverging` scale has zero at its middle."""
+    values = np.ma.masked_invalid(heat_map.values)
+    if blank and heat_map.empty is not None:
+        values = np.ma.masked_where(heat_map.empty, values)
+    if limits is None:
+        limits = (float(values.min()), float(values.max())) if values.count() else (0.0, 1.0)
+    if diverging:
+        largest = max(abs(limits[0]), abs(limits[1]))
+        limits = (-largest, largest)
+
+    ax.grid(False)
+    mesh = ax.pcolormesh(
+        heat_map.x_edges,
+        heat_map.y_edges,
+        values,
+        cmap=colormap,
+        norm=Normalize(*widened(*limits)),
+        shading="flat",
+        linewidth=0,
+        rasterized=values.size > _MOST_VECTOR_CELLS,
+    )
+    if not blank and heat_map.empty is not None:
+        _hatch(ax, style, heat_map, heat_map.empty & ~np.ma.getmaskarray(values))
+    return mesh
+
+
+def _hatch(ax: Axes, style: Style, heat_map: HeatMap, cells: np.ndarray) -> None:
+    """One patch over all those cells, with a rectangle for each run of them in a row."""
+    changes = np.diff(np.pad(cells, ((0, 0), (1, 1))).astype(int), axis=1)
+    rows, starts = np.nonzero(changes == 1)
+    ends = np.nonzero(changes == -1)[1]
+    if not len(rows):
+        return
+    left, right = heat_map.x_edges[starts], heat_map.x_edges[ends]
+    bottom, top = heat_map.y_edges[rows], heat_map.y_edges[rows + 1]
+    corners = np.array([(left, bottom), (right, bottom), (right, top), (left, top)]).transpose(2, 0, 1)
+    outline = Path.make_compound_path_from_polys(corners)
+    # Light and dark lines together show on every colour of the map.
+    for hatch, color in (("////", (1, 1, 1, 0.8)), ("\\\\", (0, 0, 0, 0.35))):
+        ax.add_artist(PathPatch(outline, facecolor="none", edgecolor=color, linewidth=0, hatch=hatch, zorder=1.5))
+
+
+def _length(axis: Axis, font: Font) -> float:
+    """The points that an axis of a heat map is likely to get."""
+    width, height = axes_size(axis.axes)
+    if axis is not axis.axes.xaxis:
+        return max(height - 2 * font.line, height / 2)
+    has_color_bar = history_of(axis.axes).right_width > 0
+    return width if has_color_bar else max(width - _COLOR_BAR_WIDTH * font.size, width / 2)
+
+
+def categories_that_fit(axis: Axis, style: Style) -> int:
+    return max(2, int(_length(axis, style.font) / (1.15 * style.font.line)))
+
+
+def category_axis(axis: Axis, style: Style, texts: Sequence[str]) -> None:
+    """Labels the cells at 0, 1, 2. On the x axis, labels stand upright if they do not fit side by side."""
+    ax, font = axis.axes, style.font
+    history = history_of(ax)
+    cell_width, cell_height = cell_size(ax)
+    pitch = _length(axis, font) / len(texts)
+    n_lines = int(np.clip(pitch / (1.1 * font.line), 1, 3))
+    axis.set_tick_params(length=0)
+    if axis is not ax.xaxis:
+        fitted = font.fit_all(texts, _LABEL_SHARE * cell_width, n_lines)
+        axis.set_ticks(range(len(texts)), fitted)
+        history.y_tick_width = max(map(font.width, fitted))
+        return
+
+    wrapped = [font.wrap(text, pitch - font.size / 2) for text in texts]
+    keeps_words = all(text.split() == lines.split() for text, lines in zip(texts, wrapped, strict=True))
+    height = max(map(font.height, wrapped))
+    if keeps_words and height <= 2 * font.line:
+        axis.set_ticks(range(len(texts)), wrapped, rotation=0)
+        history.x_tick_height = height
+    else:
+        fitted = font.fit_all(texts, _LABEL_SHARE * cell_height, n_lines)
+        axis.set_ticks(range(len(texts)), fitted, rotation=90)
+        history.x_tick_height = max(map(font.width, fitted))

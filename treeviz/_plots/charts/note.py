@@ -1,0 +1,94 @@
+"""A picture's caveats, as one Text."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.text import Annotation
+from matplotlib.transforms import Bbox
+
+from treeviz._plots.charts.legend import DrawnData
+from treeviz._plots.style.fonts import Font
+from treeviz._plots.style.history import history_of
+from treeviz._plots.style.room import axes_size, cell_size, has_engine
+from treeviz._plots.style.style import Style
+
+_PAD = 3.0  # points
+_WIDTH_SHARE = 0.94
+
+
+class _NoteBelow(Annotation):
+    """A text under the Axes' lowest label or legend, which ends at the Axes' right edge."""
+
+    def __init__(self, text: str, **properties: Any) -> None:
+        super().__init__(text, (1, 0), (0, -_PAD), self._corner, "offset points", annotation_clip=False, **properties)
+        self._width = Font(tuple(self.get_fontfamily()), float(self.get_fontsize())).width(text)
+
+    def _corner(self, renderer: Any) -> Bbox:
+        ax: Any = self.axes
+        boxes = [ax.bbox]
+        if ax.axison and ax.xaxis.get_visible() and ax.xaxis.label.get_visible():
+            boxes.append(ax.xaxis.label.get_window_extent(renderer))
+        elif ax.axison:
+            boxes.append(ax.xaxis.get_tightbbox(renderer))
+        if ax.get_legend() is not None:
+            boxes.append(ax.get_legend().get_window_extent(renderer))
+        bottom = min(box.y0 for box in boxes if box is not None)
+        right = max(ax.bbox.x1, ax.figure.bbox.x0 + self._width * ax.figure.dpi / 72)  # it stays in the figure
+        return Bbox.from_extents(ax.bbox.x0, bottom, right, ax.bbox.y1)
+
+    def get_tightbbox(self, renderer: Any = None) -> Bbox | None:
+        """Like an axis label, it asks a layout engine for height only: a narrower Axes would not make it fit."""
+        ax: Any = self.axes
+        box = super().get_tightbbox(renderer)
+        if box is None or not has_engine(ax):
+            return box
+        return Bbox.from_extents(max(box.x0, ax.bbox.x0), box.y0, min(box.x1, ax.bbox.x1), box.y1)
+
+
+def wrap_below(ax: Axes, style: Style, text: str) -> tuple[str, float]:
+    """The note as it is wrapped under the Axes, and the points that it takes there."""
+    wrapped = style.small_font.wrap(text, _WIDTH_SHARE * (cell_size(ax)[0] - history_of(ax).right_width))
+    return wrapped, style.small_font.height(wrapped) + _PAD
+
+
+def write_below(ax: Axes, style: Style, text: str) -> None:
+    """Under the x axis' label, which leaves the place above the Axes to the user's title."""
+    wrapped = wrap_below(ax, style, text)[0]
+    note = _NoteBelow(wrapped, ha="right", va="top", color=style.muted, fontsize=style.small_font.size, clip_on=False)
+    ax.add_artist(note)
+    history_of(ax).note = note
+
+
+def write_inside(ax: Axes, style: Style, text: str) -> Bbox:
+    """Along the top of the Axes, which is cleared of data. Returns the box taken, as shares of the Axes."""
+    width, height = axes_size(ax)
+    wrapped = style.small_font.wrap(text, width - 2 * _PAD)
+    share = min((style.small_font.height(wrapped) + 2 * _PAD) / height, 0.5)
+    box = Bbox.from_extents(0, 1 - share, 1, 1)
+    if DrawnData(ax).touches(box):
+        _raise_top(ax, share)
+    history_of(ax).note = ax.annotate(
+        wrapped,
+        xy=(1, 1),
+        xycoords="axes fraction",
+        xytext=(-_PAD, -_PAD),
+        textcoords="offset points",
+        ha="right",
+        va="top",
+        color=style.muted,
+        fontsize=style.small_font.size,
+        bbox={"facecolor": style.axes_color, "linewidth": 0, "alpha": 0.85, "pad": 1},
+    )
+    return box
+
+
+def _raise_top(ax: Axes, share: float) -> None:
+    """Widens the view, so that what it shows now leaves that share of the height free."""
+    to_data = ax.transAxes + ax.transData.inverted()
+    top = to_data.transform((0, 1 / (1 - share)))[1]
+    if ax.get_autoscaley_on():
+        ax.update_datalim(np.array([[0, top]]), updatex=False)
+        ax.autoscale_view()
+    else:
+        ax.set_ylim(top=top)

@@ -1,0 +1,127 @@
+"""The plain series that charts draw, and what tells one from another."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from treeviz._plots.arguments import Drawing
+from treeviz._plots.style.fonts import Font
+from treeviz._plots.style.history import history_of
+from treeviz._plots.style.room import cell_size
+from treeviz._plots.style.style import MARKERS, Style
+
+_DASHES = (
+    *("-", "--", ":", "-."),
+    *((0, (7, 2)), (0, (4, 1.2, 1, 1.2, 1, 1.2)), (0, (2, 2)), (0, (8, 1.5, 2.5, 1.5)), (0, (1, 3)), (0, (3, 4))),
+)
+_HATCHES = (None, "////", "....", "\\\\\\\\", "xxxx", "||||", "----", "++++", "oo", "//")
+
+
+@dataclass(frozen=True)
+class SeriesStyle:
+    """How one series looks, as a line, as dots or as bars, and its name in the legend."""
+
+    color: Any
+    linestyle: Any = "-"
+    marker: str = "o"
+    hatch: str | None = None
+    label: str | None = None
+
+
+@dataclass(frozen=True)
+class Curve:
+    """A line, with a band from `low` to `high`, and its height where x is missing."""
+
+    x: np.ndarray
+    y: np.ndarray
+    style: SeriesStyle
+    low: np.ndarray | None = None
+    high: np.ndarray | None = None
+    missing: float | None = None
+    missing_range: tuple[float, float] | None = None
+
+
+@dataclass(frozen=True)
+class RowValues:
+    """One value per labelled row, or NaN for none, with whiskers from `low` to `high`."""
+
+    values: np.ndarray
+    style: SeriesStyle
+    low: np.ndarray | None = None
+    high: np.ndarray | None = None
+    colors: Sequence[Any] | None = None  # per row, in place of the style's
+    left: np.ndarray | None = None  # where bars start, if not at zero
+
+
+def next_styles(
+    ax: Axes,
+    style: Style,
+    drawing: Drawing,
+    keys: Sequence[Hashable] = (None,),
+    names: Sequence[str | None] = (None,),
+    colors: Sequence[Any] | None = None,
+) -> list[SeriesStyle]:
+    """A style for each of a call's series, unlike those of earlier calls. A palette that is a dict goes by `keys`."""
+    first = _first_position(ax, drawing, len(keys))
+    if colors is None:
+        colors = _colors(ax, style, drawing, keys, first)
+    styles = []
+    for position, (color, text) in enumerate(zip(colors, _legend_texts(ax, drawing, names), strict=True), first):
+        styles.append(
+            SeriesStyle(
+                color=color,
+                linestyle=_DASHES[position % len(_DASHES)],
+                marker=MARKERS[position % len(MARKERS)],
+                hatch=_HATCHES[position % len(_HATCHES)],
+                label=text,
+            )
+        )
+    return styles
+
+
+def _first_position(ax: Axes, drawing: Drawing, n_series: int) -> int:
+    """How many series come before this call's."""
+    history = history_of(ax)
+    first = history.n_series if ax.has_data() else 0
+    history.n_series = first + n_series
+    if not history.is_facet or drawing.label is None:
+        return first
+    # A level of a FacetGrid's hue looks the same in each facet, even in one that lacks earlier levels.
+    figure: Any = ax.figure
+    levels = history_of(figure.axes[0]).series_labels
+    if str(drawing.label) not in levels:
+        levels.append(str(drawing.label))
+    return levels.index(str(drawing.label)) * n_series
+
+
+def _colors(ax: Axes, style: Style, drawing: Drawing, keys: Sequence[Hashable], first: int) -> list[Any]:
+    if len(keys) == 1 and drawing.color is not None:
+        return [drawing.color]
+    if drawing.palette is not None:
+        return drawing.palette_colors(keys, first)
+    if history_of(ax).is_facet or len(keys) > len(style.cycle):
+        return [style.series(first + position, first + len(keys)) for position in range(len(keys))]
+    return [_next_color(ax) for _ in keys]
+
+
+def _next_color(ax: Axes) -> Any:
+    """Takes a colour from the Axes' own cycle, as seaborn does, by drawing an empty line."""
+    (line,) = ax.plot([], [], scalex=False, scaley=False)
+    line.remove()
+    return line.get_color()
+
+
+def _legend_texts(ax: Axes, drawing: Drawing, names: Sequence[str | None]) -> list[str | None]:
+    labels = drawing.labels
+    if drawing.label is not None:
+        if history_of(ax).is_facet and len(names) == 1:
+            return [str(drawing.label)]  # seaborn finds the artist by this very string
+        label = labels.user_text(drawing.label)
+        names = [label] if len(names) == 1 else [labels.listing([label, name or ""]) for name in names]
+    font = Font.from_rc("legend.fontsize")
+    fitted = font.fit_all([name or "" for name in names], cell_size(ax)[0] - 6 * font.size, 2)
+    # A legend skips labels that start with an underscore, so those get a zero-width space first.
+    return ["\u200b" + text if text.startswith("_") else text or None for text in fitted]

@@ -1,0 +1,284 @@
+"""Turns a plot's first argument and its `hue` into labelled results, one for each series."""
+
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+import numpy as np
+import pandas as pd
+
+from treeviz._data.dataset import Dataset
+from treeviz._data.groups import MOST_GROUPS, group_rows
+from treeviz._models.predictor import Predictor
+from treeviz._plots.arguments import needs_computing
+from treeviz._text.labels import Labels
+from treeviz.compute._common.loading import load, load_optional_rows
+from treeviz.compute._common.result import Result
+
+T = TypeVar("T")
+U = TypeVar("U")
+
+
+@dataclass(frozen=True)
+class Entry(Generic[T]):
+    """One series: its key in the dict or its value of `hue`, and its result, or one for each fold."""
+
+    key: Hashable
+    results: list[T]
+
+    @property
+    def result(self) -> T:
+        return self.results[0]
+
+
+@dataclass(frozen=True)
+class Comparison(Generic[T]):
+    """The series of one call."""
+
+    entries: list[Entry[T]]
+    is_dict: bool = False
+    is_grouped: bool = False
+    hue_name: Hashable = None
+    left_out: Sequence[Hashable] = ()  # the groups that have too few rows
+
+    @classmethod
+    def of(cls, result: T) -> "Comparison[T]":
+        return cls([Entry(None, [result])])
+
+    @property
+    def keys(self) -> list[Hashable]:
+        return [entry.key for entry in self.entries]
+
+    @property
+    def results(self) -> list[T]:
+        return [result for entry in self.entries for result in entry.results]
+
+    @property
+    def first(self) -> T:
+        return self.entries[0].result
+
+    @property
+    def has_folds(self) -> bool:
+        return any(len(entry.results) > 1 for entry in self.entries)
+
+    @property
+    def is_single(self) -> bool:
+        return not (self.is_dict or self.is_grouped or self.has_folds)
+
+    def map(self, function: Callable[[T], U]) -> "Comparison[U]":
+        entries = []
+        for entry in self.entries:
+            with _naming(entry.key if self.is_dict else None):
+                entries.append(Entry(entry.key, [function(result) for result in entry.results]))
+        return Comparison(entries, self.is_dict, self.is_grouped, self.hue_name, self.left_out)
+
+    def names(self, labels: Labels) -> list[str | None]:
+        """Each series' name in the legend. A lone one has none."""
+        if self.is_grouped:
+            return [*self._group_names(labels)[: len(self.entries)]]
+        return [labels.user_text(key) if self.is_dict else None for key in self.keys]
+
+    def title(self, labels: Labels) -> str | None:
+        """The legend's title."""
+        return None if self.hue_name is None else labels.feature(self.hue_name)
+
+    def notes(self, labels: Labels) -> list[str]:
+        if not self.left_out:
+            return []
+        names = self._group_names(labels)[len(self.entries) :]
+        return [labels.say("chart.note_groups_left_out", groups=labels.listing(names))]
+
+    def _group_names(self, labels: Labels) -> list[str]:
+        """Of the groups that are shown, then of those left out."""
+        keys = [*self.keys, *self.left_out]
+        quartiles = [key for key in keys if isinstance(key, pd.Interval) and key.closed == "both"]
+        ends = _distinct_texts(labels, self.hue_name, {end for key in quartiles for end in (key.left, key.right)})
+        names = []
+        for key in keys:
+            if key not in quartiles:
+                names.append(labels.feature_value(self.hue_name, key, is_category=True))
+            elif key.left == key.right:  # type: ignore[attr-defined]
+                names.append(ends[key.left])  # type: ignore[attr-defined]
+            else:
+                names.append(labels.say("chart.legend_range", low=ends[key.left], high=ends[key.right]))  # type: ignore[attr-defined]
+        return names
+
+    def require_same(self, what: str, describe: Callable[[T], Any], fix: str = "draw them in separate Axes") -> None:
+        """Refuses series that `describe` finds to differ in `what`, such as "units"."""
+        described = [
+            (self._source(entry, position), describe(result))
+            for entry in self.entries
+            for position, result in enumerate(entry.results)
+        ]
+        first_source, first = described[0]
+        for source, other in described[1:]:
+            if other != first:
+                raise ValueError(
+                    f"series with different {what} cannot be compared: {first_source} has {first}, "
+                    f"but {source} has {other}; {fix}"
+                )
+
+    def _source(self, entry: Entry[T], position: int) -> str:
+        if len(entry.results) == 1:
+            return repr(entry.key)
+        return f"item {position} of {entry.key!r}" if self.is_dict else f"item {position} of the list"
+
+    def require_single(self, picture: str, fix: str) -> None:
+        """Refuses several series in a picture, such as "A waterfall", that holds one."""
+        if self.is_grouped or len(self.results) > 1:
+            given = "hue=" if self.is_grouped else f"{len(self.results)} models or results"
+            raise ValueError(f"{picture} holds one series, but got {given}; to compare, {fix}")
+
+
+def _distinct_texts(labels: Labels, name: Hashable, numbers: set[float]) -> dict[float, str]:
+    """The ends of the quartiles, with enough digits that each quartile's own two differ."""
+    texts = {number: labels.feature_value(name, number) for number in numbers}
+    for digits in range(5, 17):
+        if labels.feature_formatter(name) or 2 * len(set(texts.values())) > len(numbers):
+            break
+        texts = {number: labels.numbers.number(number, digits, compact=False) for number in numbers}
+    return texts
+
+
+@contextmanager
+def _naming(key: Hashable) -> Iterator[None]:
+    """Adds to an error which of several series it is about."""
+    try:
+        yield
+    except (TypeError, ValueError) as error:
+        if key is not None:
+            error.add_note(f"This is about the series {key!r}.")
+        raise
+
+
+def by_groups(
+    hue: pd.Series, part: Callable[[np.ndarray], T | None], least_rows: int = 1, weights: np.ndarray | None = None
+) -> Comparison[T]:
+    """A series per group, from its rows' positions. One with too few rows, or whose `part` is None, is left out."""
+    entries, left_out = [], []
+    for group in group_rows(hue):
+        n_rows = len(group.rows) if weights is None else np.count_nonzero(weights[group.rows])
+        with _naming(group.key):
+            result = part(group.rows) if n_rows >= least_rows else None
+        if result is None:
+            left_out.append(group.key)
+        else:
+            entries.append(Entry(group.key, [result]))
+    if not entries:
+        raise ValueError("every group of hue has too few rows for this plot; pass more rows, or fewer groups")
+    return Comparison(entries, is_grouped=True, hue_name=hue.name, left_out=left_out)
+
+
+@dataclass(frozen=True)
+class Sources:
+    """What a plot was given: results, and models that are loaded with all the rows, as (predictor, dataset)."""
+
+    members: Comparison[Any]
+
+    @property
+    def given(self) -> list[Any]:
+        return [member for member in self.members.results if isinstance(member, Result)]
+
+    @property
+    def loaded(self) -> list[tuple[Predictor, Any]]:
+        return [member for member in self.members.results if not isinstance(member, Result)]
+
+    @property
+    def hue(self) -> pd.Series | None:
+        return next((dataset.hue for _, dataset in self.loaded if dataset is not None), None)
+
+    def compute(
+        self,
+        analyse: Callable[[Predictor, Any], T | None],
+        least_rows: int = 1,
+        split: Callable[[T, np.ndarray], T | None] | None = None,
+        grouped: bool = True,
+    ) -> Comparison[T]:
+        """Analyses each model, or each group of `hue`. With `split`, the groups are parts of one result."""
+        hue = self.hue
+        if hue is None or not grouped:
+            return self.members.map(lambda member: member if isinstance(member, Result) else analyse(*member))  # type: ignore[arg-type,return-value]
+        predictor, dataset = self.loaded[0]
+        if split is None:
+            return by_groups(hue, lambda rows: analyse(predictor, dataset.take(rows)), least_rows, dataset.weights)
+        group_rows(hue)  # refuses too many groups before the work starts
+        whole: Any = analyse(predictor, dataset)
+        return by_groups(hue, lambda rows: split(whole, rows), least_rows, dataset.weights)
+
+
+def read_sources(
+    model: Any,
+    X: Any,
+    *,
+    result_type: type[Result],
+    data: Any = None,
+    y: Any = None,
+    hue: Any = None,
+    sample_weight: Any = None,
+    offset: Any = None,
+    feature_names: Sequence[Hashable] | None = None,
+    n_jobs: int | None = None,
+    needs_rows: bool = True,
+    takes_folds: bool = True,
+) -> Sources:
+    """Reads a model, a result, or a dict or list of them, and loads each model once."""
+    if X is not None and data is not None:
+        raise TypeError("X and data are two names for the same table; pass only one of them")
+    members = _read_members(model, takes_folds)
+    if hue is not None and isinstance(model, Mapping | list):
+        raise ValueError(
+            "hue= cannot be combined with a dict or list of models, as both make series; "
+            "pass one model, or give each group a panel of a seaborn FacetGrid"
+        )
+    for member in members.results:
+        if isinstance(member, Result) and not isinstance(member, result_type):
+            raise TypeError(
+                f"this plot takes a model or a {result_type.__name__} result, got a {type(member).__name__} result"
+            )
+
+    per_row = {"y": y, "hue": hue, "sample_weight": sample_weight, "offset": offset}
+    if all(isinstance(member, Result) for member in members.results):
+        for argument, value in {"X": X, "data": data, **per_row, "feature_names": feature_names}.items():
+            if value is not None:
+                raise needs_computing(argument, members.first)
+
+    loader = load if needs_rows else load_optional_rows
+    table = data if X is None else X
+    loaded: dict[int, tuple[Predictor, Dataset | None]] = {}
+
+    def load_once(member: Any) -> Any:
+        if isinstance(member, Result):
+            return member
+        if id(member) not in loaded:
+            loaded[id(member)] = loader(member, table, feature_names=feature_names, n_jobs=n_jobs, **per_row)
+        return loaded[id(member)]
+
+    return Sources(members.map(load_once))
+
+
+def _read_members(given: Any, takes_folds: bool) -> Comparison[Any]:
+    if not isinstance(given, Mapping):
+        return Comparison([Entry(None, _read_folds(given, takes_folds))])
+    if not given:
+        raise ValueError("the dict of models is empty; pass {label: model or result, ...}")
+    if len(given) > MOST_GROUPS:
+        raise ValueError(
+            f"the dict has {len(given)} series, and more than {MOST_GROUPS} cannot be told apart; "
+            "pass fewer, or a list for their mean and range"
+        )
+    return Comparison([Entry(key, _read_folds(value, takes_folds)) for key, value in given.items()], is_dict=True)
+
+
+def _read_folds(given: Any, takes_folds: bool) -> list[Any]:
+    members = given if isinstance(given, list) else [given]
+    if not members:
+        raise ValueError("the list of models or results is empty; pass one for each fold or seed")
+    if isinstance(given, list) and not takes_folds:
+        raise TypeError(
+            "a list stands for folds, but this plot's results are per row and have no mean; "
+            "pass a dict {label: model or result, ...}"
+        )
+    if any(isinstance(member, Mapping | list) for member in members):
+        raise TypeError("models can be nested only as a dict of lists; pass {label: [result, result, ...], ...}")
+    return members

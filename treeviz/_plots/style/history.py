@@ -1,0 +1,41 @@
+"""What earlier calls have put in an Axes, so that a later call can add to it."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.legend import Legend
+from matplotlib.text import Text
+from matplotlib.transforms import Bbox
+
+
+@dataclass
+class History:
+    """Read only during our own calls, never when the figure is drawn."""
+
+    picture: Any = None
+    is_facet: bool = False  # seaborn lays the Axes out, and draws the legend
+    n_series: int = 0
+    series_labels: list[str] = field(default_factory=list)  # of series that came with a colour and a label
+    rows: list[Any] = field(default_factory=list)
+    lanes: list[Any] = field(default_factory=list)
+    column: list[Text] = field(default_factory=list)
+    span: Any = None
+    missing_marks: list[Artist] = field(default_factory=list)
+    caveats: list[str] = field(default_factory=list)
+    note: Text | None = None
+    legend: Legend | None = None
+    legend_box: Bbox | None = None  # as shares of the Axes, if the legend is inside it
+    legend_title: str | None = None
+    # In points
+    cell_size: tuple[float, float] | None = None
+    y_tick_width: float = 0.0
+    x_tick_height: float = 0.0
+    right_width: float = 0.0
+
+
+def history_of(ax: Axes) -> History:
+    # It is kept on the background patch, which is copied with the figure and replaced by `ax.clear()`.
+    history: History = vars(ax.patch).setdefault("_treeviz_history", History())
+    return history

@@ -1,0 +1,171 @@
+"""How much room an Axes has, and how it takes more in a figure with no layout engine. Sizes are in points."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from matplotlib import rcParams
+from matplotlib.axes import Axes
+from matplotlib.layout_engine import PlaceHolderLayoutEngine
+from matplotlib.transforms import Bbox
+
+from treeviz._plots.style.fonts import Font
+from treeviz._plots.style.history import history_of
+
+_PAD = 3.0  # kept free at the figure's edge and beside a neighbour
+_DEFAULT_SHARE = 0.775  # of a figure's width or height, that matplotlib gives a lone Axes
+_MOST_TAKEN = 0.7  # of an Axes' width or height
+
+
+def has_engine(ax: Axes) -> bool:
+    """Whether something else will make room for the labels."""
+    figure: Any = ax.figure
+    engine = figure.figure.get_layout_engine()
+    is_active = engine is not None and not isinstance(engine, PlaceHolderLayoutEngine)
+    return ax.get_subplotspec() is not None and (is_active or history_of(ax).is_facet)
+
+
+def _in_points(ax: Axes, pixels: Bbox) -> Bbox:
+    figure: Any = ax.figure
+    return Bbox(pixels.get_points() * 72 / figure.dpi)
+
+
+def _box(ax: Axes) -> Bbox:
+    """Where the plotting area is now."""
+    figure: Any = ax.figure
+    locator: Any = ax.get_axes_locator()
+    position = locator(ax, None) if locator else ax.get_position(original=True)
+    return _in_points(ax, position.transformed(figure.transSubfigure))
+
+
+def cell_size(ax: Axes) -> tuple[float, float]:
+    """The width and height of the Axes' share of the figure, labels included."""
+    history = history_of(ax)
+    if history.cell_size is None:  # measured once, as taking room changes the Axes' place in the grid
+        size = np.array(_box(ax).size) / _DEFAULT_SHARE
+        if ax.get_subplotspec() is not None:
+            size = _share_of_grid(ax) if has_engine(ax) else np.minimum(size, _share_of_grid(ax))
+        history.cell_size = float(size[0]), float(size[1])
+    return history.cell_size
+
+
+def _share_of_grid(ax: Axes) -> np.ndarray:
+    figure: Any = ax.figure
+    spec: Any = ax.get_subplotspec()
+    outer = spec.get_topmost_subplotspec()
+    widths = np.array(outer.get_gridspec().get_width_ratios())
+    heights = np.array(outer.get_gridspec().get_height_ratios())
+    share = np.array([widths[outer.colspan].sum() / widths.sum(), heights[outer.rowspan].sum() / heights.sum()])
+    share_of_outer = spec.get_position(figure).size / outer.get_position(figure).size
+    return np.asarray(share * share_of_outer * _in_points(ax, figure.bbox).size)
+
+
+def x_axis_height(ax: Axes) -> float:
+    """How far the ticks and the label of the x axis reach below the plotting area."""
+    tick_labels = history_of(ax).x_tick_height or Font.from_rc("xtick.labelsize").line
+    ticks = rcParams["xtick.major.size"] + rcParams["xtick.major.pad"] + tick_labels
+    return float(ticks + ax.xaxis.labelpad + Font.from_rc("axes.labelsize").height(ax.get_xlabel() or " "))
+
+
+def axes_size(ax: Axes) -> tuple[float, float]:
+    """The size to expect of the plotting area, once the labels known so far and a title have their room."""
+    history = history_of(ax)
+    cell_width, cell_height = cell_size(ax)
+    font = Font.from_rc("ytick.labelsize")
+    y_label = Font.from_rc("axes.labelsize").height(ax.get_ylabel())
+    left = (history.y_tick_width or 3 * font.size) + font.size + y_label
+    width = cell_width - left - max(history.right_width, font.size / 2) - 2 * _PAD
+    title = Font.from_rc("axes.titlesize").line + rcParams["axes.titlepad"]
+    height = cell_height - x_axis_height(ax) - title - 2 * _PAD
+    if not has_engine(ax):
+        width, height = min(width, _box(ax).width), min(height, _box(ax).height)
+    return max(width, 0.2 * cell_width), max(height, 0.2 * cell_height)
+
+
+def _reach(ax: Axes) -> Bbox:
+    """The plotting area with its labels."""
+    extras = [*ax.texts, *ax.child_axes, *filter(None, [ax.get_legend()])]
+    pixels: Any = ax.get_tightbbox(bbox_extra_artists=extras, for_layout_only=True)
+    return _in_points(ax, pixels)
+
+
+def _neighbours(ax: Axes) -> list[Axes]:
+    figure: Any = ax.figure
+    return [other for other in figure.axes if other.figure is figure and other is not ax and other.get_visible()]
+
+
+def _free_area(ax: Axes) -> Bbox:
+    """How far the labels may reach: to the figure's edge, or to the nearest neighbour's labels."""
+    figure: Any = ax.figure
+    own = _box(ax)
+    left, bottom, right, top = _in_points(ax, figure.bbox).extents
+    boxes = {other: _box(other) for other in _neighbours(ax)}
+    beside = [other for other, box in boxes.items() if box.y0 < own.y1 and box.y1 > own.y0]
+    in_column = [other for other, box in boxes.items() if box.x0 < own.x1 and box.x1 > own.x0]
+    if on_left := [other for other in beside if boxes[other].x1 <= own.x0]:
+        left = min(_reach(max(on_left, key=lambda other: boxes[other].x1)).x1 + _PAD, own.x0)
+    if on_right := [other for other in beside if boxes[other].x0 >= own.x1]:
+        right = max(_reach(min(on_right, key=lambda other: boxes[other].x0)).x0 - _PAD, own.x1 + _PAD)
+    if below := [other for other in in_column if boxes[other].y1 <= own.y0]:
+        bottom = min(_reach(max(below, key=lambda other: boxes[other].y1)).y1 + _PAD, own.y0)
+    return Bbox.from_extents(left, bottom, right, top)
+
+
+def _aligned(ax: Axes, others: Iterable[Axes], interval: str) -> list[Axes]:
+    """Those of the other Axes whose "intervalx" or "intervaly" is this one's."""
+    own = getattr(_box(ax), interval)
+    return [other for other in others if np.allclose(getattr(_box(other), interval), own, atol=0.1)]
+
+
+def has_room_below(ax: Axes, height: float) -> bool:
+    """Whether that much fits under the x axis' label without putting the Axes out of line with its row."""
+    if has_engine(ax):
+        return True
+    in_row = _aligned(ax, _neighbours(ax), "intervaly")
+    left_behind = set(in_row) - set(_moving_with(ax, "intervaly"))
+    if ax.get_subplotspec() is not None and not left_behind:
+        return True
+    return bool(_box(ax).y0 - _free_area(ax).y0 >= x_axis_height(ax) + height)
+
+
+def _moving_with(ax: Axes, interval: str) -> list[Axes]:
+    """The Axes, those that share that axis and line up with it, and the twins of them all."""
+    shared = ax.get_shared_x_axes() if interval == "intervalx" else ax.get_shared_y_axes()
+    moving = _aligned(ax, shared.get_siblings(ax), interval)
+    for other in _aligned(ax, _neighbours(ax), interval):
+        if other not in moving and any(np.allclose(_box(other).extents, _box(each).extents) for each in moving):
+            moving.append(other)
+    return [each for each in moving if each.get_subplotspec() is not None]
+
+
+def take_room(ax: Axes) -> None:
+    """Shrinks the Axes within its own cell, if its labels would be cut off and no engine will see to them."""
+    if ax.get_subplotspec() is None or has_engine(ax):
+        return
+    own, reach, free = _box(ax), _reach(ax), _free_area(ax)
+    left = _share_to_take(free.x0 - reach.x0, own.width)
+    right = _share_to_take(reach.x1 - free.x1, own.width)
+    bottom = _share_to_take(free.y0 - reach.y0, own.height)
+    if left or right:
+        for each in _moving_with(ax, "intervalx"):
+            _shrink(each, left, right, across=True)
+    if bottom:
+        for each in _moving_with(ax, "intervaly"):
+            _shrink(each, 0, bottom, across=False)
+
+
+def _share_to_take(overflow: float, length: float) -> float:
+    # A text's box is a little larger than its letters.
+    return (overflow + _PAD) / length if overflow > 0.9 else 0.0
+
+
+def _shrink(ax: Axes, before: float, after: float, *, across: bool) -> None:
+    """Leaves those shares of the Axes' cell empty: left and right of it, or above and below."""
+    kept = max(1 - before - after, 1 - _MOST_TAKEN)
+    ratios = [share for share in (before, kept, after) if share]
+    spec: Any = ax.get_subplotspec()
+    if across:
+        grid = spec.subgridspec(1, len(ratios), width_ratios=ratios, wspace=0)
+    else:
+        grid = spec.subgridspec(len(ratios), 1, height_ratios=ratios, hspace=0)
+    ax.set_subplotspec(grid[1 if before else 0])
