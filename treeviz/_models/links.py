@@ -10,6 +10,8 @@ import numpy as np
 
 from treeviz._models.quantities import Unit
 
+LEAST_EXPECTILE_STEP = 1e-6
+
 
 class LinkKind(Enum):
     """What may be assumed of a link."""
@@ -59,6 +61,31 @@ def softplus(raw: np.ndarray) -> np.ndarray:
     return np.asarray(np.logaddexp(0, raw))
 
 
+def _step(raw: np.ndarray) -> np.ndarray:
+    return (raw > 0).astype(float)
+
+
+def _signed_square(raw: np.ndarray) -> np.ndarray:
+    return np.asarray(raw * np.abs(raw))
+
+
+def _stacked_expectiles(raw: np.ndarray) -> np.ndarray:
+    """XGBoost keeps expectiles in order: each margin after the first gives the step up to the next one."""
+    steps = softplus(raw[..., 1:]) + LEAST_EXPECTILE_STEP
+    return np.cumsum(np.concatenate([raw[..., :1], steps], axis=-1), axis=-1)
+
+
+def _mean_and_variance(raw: np.ndarray) -> np.ndarray:
+    """The second margin is the log of the standard deviation."""
+    return np.stack([raw[..., 0], np.exp(2 * raw[..., 1])], axis=-1)
+
+
+def _anomaly_score(path_length: np.ndarray, typical: float) -> np.ndarray:
+    # With one row per tree there are no paths, and scikit-learn takes every row for typical.
+    relative = path_length / typical if typical else np.ones_like(path_length)
+    return -(2.0**-relative)
+
+
 def logit(probability: Any) -> np.ndarray:
     return np.asarray(np.log(probability) - np.log1p(-probability))
 
@@ -76,6 +103,19 @@ def softmax(factor: float = 1.0) -> Link:
     return Link(partial(_softmax, factor=factor), Unit.MARGIN, LinkKind.SOFTMAX)
 
 
+def anomaly_score(typical_path_length: float) -> Link:
+    """An isolation forest's `score_samples`, from the mean path length."""
+    return Link(partial(_anomaly_score, typical=typical_path_length), Unit.PATH_LENGTH, LinkKind.MONOTONE)
+
+
 IDENTITY = Link(None, Unit.RESPONSE, LinkKind.IDENTITY)
 EXP = Link(np.exp, Unit.LOG, LinkKind.LOG)
+SIGMOID = sigmoid()
+SOFTMAX = softmax()
+SOFTPLUS = Link(softplus, Unit.MARGIN, LinkKind.MONOTONE)
+STEP = Link(_step, Unit.MARGIN, LinkKind.MONOTONE)
+SIGNED_SQUARE = Link(_signed_square, Unit.SQUARE_ROOT, LinkKind.MONOTONE)
+SORTED = Link(np.sort, Unit.MARGIN, LinkKind.OTHER)
+STACKED_EXPECTILES = Link(_stacked_expectiles, Unit.MARGIN, LinkKind.OTHER)
+MEAN_AND_VARIANCE = Link(_mean_and_variance, Unit.MARGIN, LinkKind.OTHER)
 UNKNOWN = Link(None, Unit.MARGIN, LinkKind.UNKNOWN)

@@ -64,6 +64,7 @@ class Outputs:
     output_names: tuple[str | None, ...] | None = None
     shares_y: bool = False  # the outputs describe one column of y, as several quantiles do
     takes_soft_labels: bool = False  # y may be the probability of the second class
+    target_border: float | None = None  # y may be a number, which stands for the second class if above this
     threshold: float | None = None  # the probability above which the second class is predicted, if not 0.5
 
     @classmethod
@@ -178,6 +179,8 @@ class Outputs:
             return values
         if self.takes_soft_labels and _holds_probabilities(y):
             return with_complements(_numbers(y, argument))
+        if self.target_border is not None and not y.iloc[:, 0].isin(self.classes[0]).all():
+            return with_complements((_numbers(y, argument) > self.target_border).astype(float))
         return np.hstack([_one_hot(y.iloc[:, k], labels, argument) for k, labels in enumerate(self.classes)])
 
     def _holds_time_bounds(self, y: pd.DataFrame) -> bool:

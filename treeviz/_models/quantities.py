@@ -76,3 +76,4 @@ class Meaning:
 
 
 PROBABILITY = Meaning(quantity=Quantity.PROBABILITY, support=ZERO_TO_ONE, loss=Loss(LossKind.BRIER))
+SHARE = Meaning(quantity=Quantity.SHARE, support=ZERO_TO_ONE, loss=Loss(LossKind.BRIER))

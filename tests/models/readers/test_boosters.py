@@ -169,10 +169,9 @@ def test_rankers():
 def test_unknown_formats_are_refused(monkeypatch):
     light, extreme = KINDS["lgb"].fit(0)[0].booster_, KINDS["xgb"].fit(0)[0].get_booster()
     text, raw = light.model_to_string(), extreme.save_raw("ubj")
-    for old, new, message in [("version=v4", "version=v9", "format v9"), ("=regression", "=novel", "'novel'")]:
-        monkeypatch.setattr(light, "model_to_string", lambda old=old, new=new: text.replace(old, new))
-        with pytest.raises(ValueError, match=f"{message}; update treeviz"):
-            compute.prepare(light)
+    monkeypatch.setattr(light, "model_to_string", lambda: text.replace("version=v4", "version=v9"))
+    with pytest.raises(ValueError, match="format v9; update treeviz"):
+        compute.prepare(light)
     monkeypatch.setattr(extreme, "save_raw", lambda _: raw.replace(b"left_children", b"left_branches"))
     with pytest.raises(ValueError, match="a form that treeviz does not know"):
         compute.prepare(extreme)

@@ -12,7 +12,7 @@ from treeviz._data.categories import Categories
 from treeviz._data.table import as_numbers, is_plain_number
 from treeviz._kernels.ensemble import Tree
 from treeviz._models.outputs import Outputs
-from treeviz._models.quantities import PROBABILITY, Quantity
+from treeviz._models.quantities import SHARE, Quantity
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,10 @@ class TreeSum:
 
 
 class Adapter:
-    """Subclasses set `trees`, or `refusal` if the model is not a sum of constant leaves."""
+    """One fitted estimator, as treeviz sees it.
+
+    A subclass sets `trees`, or else `refusal`, which ends the sentence "This cannot be given for this model: it ...".
+    """
 
     trees: TreeSum | None = None
     refusal = "is not a sum of trees with constant leaves"
@@ -47,12 +50,7 @@ class Adapter:
         self.estimator = estimator
         self.names = fitted_names(estimator)
         self.n_columns: int | None = getattr(estimator, "n_features_in_", None)
-        classes = getattr(estimator, "classes_", None)
-        self.outputs = Outputs()
-        if classes is not None and len(classes):
-            self.outputs = Outputs.classifier(classes if np.ndim(classes[0]) else [classes])
-            if not hasattr(estimator, "predict_proba"):
-                self.outputs = replace(self.outputs, meanings=(replace(PROBABILITY, quantity=Quantity.SHARE),))
+        self.outputs = _outputs_of(estimator)
 
     def spell(self, name: Hashable) -> str:
         """A column's name as the library stores it."""
@@ -84,17 +82,16 @@ class Adapter:
             predicted = model.predict_proba(data)
             return np.hstack(predicted) if isinstance(predicted, list) else np.asarray(predicted, float)
         predicted = as_columns(model.predict(data), dtype=None)
-        return (
-            self.outputs.truth(pd.DataFrame(predicted))
-            if self.outputs.quantity is Quantity.SHARE
-            else predicted.astype(float)
-        )
+        if self.outputs.quantity is Quantity.SHARE:
+            return self.outputs.truth(pd.DataFrame(predicted))
+        return predicted.astype(float)
 
     def own_importances(self) -> np.ndarray:
+        """The library's own importance of each input column. Only for a model with `own_measure`."""
         raise NotImplementedError
 
     def own_shap(self, data: Any, n_threads: int = 1) -> np.ndarray:
-        """(rows, columns + 1, raw outputs), the base last. Only for a model with `own_measure`."""
+        """The library's SHAP values as (rows, columns + 1, margins), the base last. Only with `own_measure`."""
         raise NotImplementedError
 
     def encode(self, data: Any, columns: np.ndarray, names: Sequence[Hashable]) -> np.ndarray:
@@ -106,21 +103,22 @@ class Adapter:
         else:
             positions = columns
         frame = pd.DataFrame(data, copy=False) if isinstance(data, np.ndarray) else data
-        special = np.array([not is_plain_number(dtype) for dtype in frame.dtypes.to_numpy()[positions]])
         is_category = np.isin(columns, list(categories))
-        special |= is_category
-        if special.any():
-            matrix = np.empty((len(frame), len(columns)))
-            matrix[:, ~special] = frame.iloc[:, positions[~special]].to_numpy(float)
-        else:
+        is_number = np.array([is_plain_number(dtype) for dtype in frame.dtypes.to_numpy()[positions]], bool)
+        # Plain numbers are copied in one block, which is far faster than column by column.
+        is_plain = is_number & ~is_category
+        if is_plain.all():
             matrix = np.array(frame.iloc[:, positions].to_numpy(), float, order="C")
-        for slot in np.flatnonzero(special):
-            read = categories[columns[slot]].codes if is_category[slot] else as_numbers
-            matrix[:, slot] = read(frame.iloc[:, positions[slot]], names[columns[slot]])
+        else:
+            matrix = np.empty((len(frame), len(columns)))
+            matrix[:, is_plain] = frame.iloc[:, positions[is_plain]].to_numpy(float)
+        for k in np.flatnonzero(~is_plain):
+            read = categories[columns[k]].codes if is_category[k] else as_numbers
+            matrix[:, k] = read(frame.iloc[:, positions[k]], names[columns[k]])
         return self.as_compared(matrix, columns)
 
     def as_compared(self, matrix: np.ndarray, columns: np.ndarray) -> np.ndarray:
-        """The library's last touches to its input, made in place."""
+        """The numbers after the library's own rounding, with NaN for what it reads as missing. Works in place."""
         missing_value = self.missing_value
         if self.rounds_to_float32:
             with np.errstate(over="ignore"):
@@ -138,9 +136,20 @@ class Adapter:
     def _densify(self, block: Any) -> np.ndarray:
         if not self.sparse_zeros_are_missing:
             return np.asarray(block.toarray())
-        dense, entries = np.full(block.shape, np.nan), block.tocoo()
+        entries = block.tocoo()
+        dense = np.full(block.shape, np.nan)
         dense[entries.row, entries.col] = entries.data
         return dense
+
+
+def _outputs_of(estimator: Any) -> Outputs:
+    """What an estimator predicts, as far as scikit-learn's conventions tell."""
+    classes = getattr(estimator, "classes_", None)
+    if classes is None or len(classes) == 0:
+        return Outputs()
+    has_several_outputs = np.ndim(classes[0]) > 0
+    outputs = Outputs.classifier(classes if has_several_outputs else [classes])
+    return outputs if hasattr(estimator, "predict_proba") else replace(outputs, meanings=(SHARE,))
 
 
 def as_columns(predicted: Any, dtype: type | None = float) -> np.ndarray:
@@ -150,6 +159,7 @@ def as_columns(predicted: Any, dtype: type | None = float) -> np.ndarray:
 
 
 def fitted_names(estimator: Any) -> list[Hashable] | None:
+    """The column names that a scikit-learn estimator saw in fitting, if it saw any."""
     names = getattr(estimator, "feature_names_in_", None)
     return None if names is None else list(np.asarray(names).tolist())
 
@@ -167,8 +177,15 @@ def as_fitted(data: Any, estimator: Any) -> Any:
     return data
 
 
-def with_category_dtypes(data: Any, categories: dict[int, Sequence[Any]], names: Sequence[Hashable]) -> pd.DataFrame:
-    """A frame with the given categories, matched by label, and numbers in all other columns."""
+def with_category_dtypes(data: Any, categories: dict[int, Any], names: Sequence[Hashable] | None) -> Any:
+    """The data as a booster saw them in fitting: the given categories, matched by label, and numbers elsewhere."""
+    if sparse.issparse(data) and not categories:
+        return data
+    frame = _typed_frame(data, categories, names or range(data.shape[1]))
+    return frame if categories or names else frame.to_numpy()
+
+
+def _typed_frame(data: Any, categories: dict[int, Any], names: Sequence[Hashable]) -> pd.DataFrame:
     frame = pd.DataFrame(data.toarray() if sparse.issparse(data) else data)
     if not categories and all(map(is_plain_number, frame.dtypes)):
         return pd.DataFrame(frame.to_numpy(float), columns=list(names))
@@ -176,11 +193,16 @@ def with_category_dtypes(data: Any, categories: dict[int, Sequence[Any]], names:
     for position, name in enumerate(names):
         column = frame.iloc[:, position]
         if position in categories:
-            labels = pd.Index(categories[position])
-            places, found = pd.factorize(column)
-            code_of = {label: code for code, label in enumerate(labels)}
-            codes = np.array([*(code_of.get(label, -1) for label in found), -1])[places]
-            columns[name] = pd.Categorical.from_codes(codes, labels)
+            columns[name] = _as_categorical(column, pd.Index(categories[position]))
         else:
             columns[name] = as_numbers(column, name)
     return pd.DataFrame(columns)
+
+
+def _as_categorical(column: pd.Series, labels: pd.Index) -> pd.Categorical:
+    """A label that is not among `labels` becomes missing."""
+    places, found = pd.factorize(column)
+    code_of = {label: code for code, label in enumerate(labels)}
+    codes = [code_of.get(label, -1) for label in found]
+    codes.append(-1)  # a missing value's place is -1, so it reads this last code
+    return pd.Categorical.from_codes(np.array(codes)[places], labels)

@@ -1,10 +1,9 @@
-"""Reads CatBoost models, from their JSON export."""
+"""Reads CatBoost models, from their metadata and their JSON export."""
 
 import json
-import tempfile
-from collections.abc import Hashable, Sequence
-from dataclasses import dataclass, field
-from pathlib import Path
+from collections.abc import Hashable
+from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 import catboost
@@ -12,69 +11,24 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from treeviz._data.categories import Categories, bitsets, set_index
+from treeviz._data.categories import Categories
 from treeviz._data.table import as_numbers
-from treeviz._kernels.ensemble import Tree
-from treeviz._models.links import EXP, IDENTITY, Link, sigmoid, softmax
+from treeviz._models.objectives import CUSTOM, CUSTOM_REGRESSION, Family, find_objective
 from treeviz._models.outputs import Outputs, with_complements
-from treeviz._models.quantities import Unit
+from treeviz._models.quantities import Quantity
 from treeviz._models.readers.base import Adapter, TreeSum, as_columns
+from treeviz._models.readers.catboost_categories import Hashed, export, label_texts
+from treeviz._models.readers.catboost_trees import TreeReader, category_hashes
 
-_TRAINING_LOGS_OFF = {"verbose": False, "allow_writing_files": False, "thread_count": 1}
-
-
-def _export(model: Any, pool: Any = None) -> dict[str, Any]:
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "model.json")
-        model.save_model(str(path), format="json", pool=pool)
-        return dict(json.loads(path.read_bytes()))
-
-
-def _mean_and_variance(raw: np.ndarray) -> np.ndarray:
-    return np.stack([raw[..., 0], np.exp(2 * raw[..., 1])], axis=-1)
-
-
-def _label_texts(column: pd.Series, name: Hashable) -> tuple[np.ndarray, list[str]]:
-    """CatBoost knows a label by its text."""
-    places, labels = pd.factorize(column)
-    if (places < 0).any():
-        raise ValueError(
-            f"column {name!r} has missing values, which CatBoost does not take in a category column; "
-            "fill them with the label that stood for them in fitting"
-        )
-    return places, [_as_text(label) for label in labels]
-
-
-def _as_text(label: Any) -> str:
-    is_whole = isinstance(label, bool | np.bool_) or (isinstance(label, float) and label.is_integer())
-    return str(int(label) if is_whole else label)
-
-
-@dataclass(frozen=True)
-class _Hashed:
-    """The model stores only the hashes that it splits on; a hash's code is its position among them."""
-
-    hashes: Sequence[int]
-    labels: None = None
-    _hash_of: dict[str, int] = field(default_factory=dict)
-
-    def codes(self, column: pd.Series, name: Hashable) -> np.ndarray:
-        places, texts = _label_texts(column, name)
-        if new := [text for text in texts if text not in self._hash_of]:
-            self._hash_of.update(_hash_labels(new))
-        code_of = {value: code for code, value in enumerate(self.hashes)}
-        return np.array([code_of.get(self._hash_of[text], len(code_of)) for text in texts], float)[places]
-
-
-def _hash_labels(texts: Sequence[str]) -> dict[str, int]:
-    """CatBoost reveals hashes only in the export of a model with a pool, so a tiny model is fitted for that."""
-    tiny = catboost.CatBoostRegressor(iterations=1, depth=1, **_TRAINING_LOGS_OFF)
-    tiny.fit(catboost.Pool([["a"], ["b"]], [0, 1], cat_features=[0]))
-    pool = catboost.Pool([[text] for text in texts], cat_features=[0])
-    return {entry["value"]: entry["hash"] for entry in _export(tiny, pool)["features_info"]["cat_features_hash"]}
+_MULTI_LABEL = ("MultiLogloss", "MultiCrossEntropy")
+# CatBoost gives a class that it never saw a margin of -inf. This one makes the same probability, and can be added to.
+_UNSEEN_CLASS_MARGIN = -1000.0
+_SHAP_TOLERANCE = 1e-6
 
 
 class CatBoostAdapter(Adapter):
+    """A CatBoost model of any class, fitted, loaded or summed from others."""
+
     rounds_to_float32 = True
     takes_offset = True
     own_measure = "prediction_change"
@@ -82,138 +36,159 @@ class CatBoostAdapter(Adapter):
     def __init__(self, estimator: Any) -> None:
         self.estimator = estimator
         names = list(estimator.feature_names_)
-        self.n_columns = len(names)
         self.names = names if any(names) else None
-        loss = estimator.get_all_params().get("loss_function", "").partition(":")[0]
-        self._untouched = {*estimator.get_text_feature_indices(), *estimator.get_embedding_feature_indices()}
-        self._categories: dict[int, Categories] = {k: _Hashed([]) for k in estimator.get_cat_feature_indices()}
-        self.outputs = self._read_outputs(loss, np.size(estimator.get_scale_and_bias()[1]))
-        if self._untouched:  # such a model cannot be exported
+        self.n_columns = len(names)
+        self._free_texts = estimator.get_text_feature_indices()
+        self._embeddings = estimator.get_embedding_feature_indices()
+        self._categories: dict[int, Categories] = {k: Hashed([]) for k in estimator.get_cat_feature_indices()}
+
+        metadata = estimator.get_metadata()
+        scale, bias = estimator.get_scale_and_bias()
+        self._scale = float(scale)
+        self._bias = np.atleast_1d(np.array(bias, float))
+        self.outputs = self._read_outputs(metadata)
+        # With `classes_count` or `class_names`, the trees have margins only for the classes that were seen.
+        self._seen = np.arange(len(self._bias))
+        if self.outputs.n_margins > len(self._bias):
+            self._seen = np.array(json.loads(metadata["class_params"])["class_to_label"], np.int64)
+        self.trees = self._read_tree_sum()
+
+    def _read_outputs(self, metadata: Any) -> Outputs:
+        parameters = json.loads(metadata.get("params", "{}"))
+        # A sum of models has no parameters, and has a loss only if its members share one.
+        loss = parameters.get("loss_function") or json.loads(metadata.get("loss_function", "{}"))
+        name, settings = loss.get("type"), loss.get("params", {})
+        objective = find_objective(Family.CATBOOST, name)
+        classes = self.estimator.classes_
+        n_margins = len(self._bias)
+
+        if objective is CUSTOM and len(classes):  # predict_proba applies the usual link whatever the loss
+            objective = find_objective(Family.CATBOOST, "Logloss" if n_margins == 1 else "MultiClass")
+        elif objective is CUSTOM and isinstance(self.estimator, catboost.CatBoostRegressor):
+            objective = CUSTOM_REGRESSION
+        elif objective.meaning.quantity is Quantity.LOG_TIME:
+            distribution = settings.get("dist", "Normal").lower()
+            objective = objective.with_time_distribution(distribution, float(settings.get("scale", 1)))
+
+        if not objective.is_classification:
+            alphas = [float(word) for word in settings.get("alpha", "0.5").split(",")]
+            return objective.regressor(n_margins, alphas)
+        has_labels = len(classes) > 0 and name not in _MULTI_LABEL
+        labels = [classes] if has_labels else [np.arange(2)] * n_margins
+        threshold = metadata.get("binclass_probability_threshold", None)
+        return replace(
+            objective.classifier(labels, n_margins),
+            threshold=None if threshold is None else float(threshold),
+            target_border=parameters.get("data_processing_options", {}).get("target_border"),
+        )
+
+    def _read_tree_sum(self) -> TreeSum | None:
+        if self._free_texts or self._embeddings:
             self.refusal = "splits on numbers that it derives from its text or embedding features"
-            return
-        document = _export(estimator)
-        info = document["features_info"]
-        scale, bias = document["scale_and_bias"]
-        stored_trees = document.get("oblivious_trees") or document.get("trees") or []
-        self._floats = {each["feature_index"]: each for each in info.get("float_features", [])}
-        self._texts = {each["feature_index"]: each for each in info.get("categorical_features", [])}
-        self._hashes = {k: [value % 2**32 for value in each.get("values", [])] for k, each in self._texts.items()}
-        self._categories = {each["flat_feature_index"]: _Hashed(self._hashes[k]) for k, each in self._texts.items()}
-        if info.get("ctrs"):
+            return None
+        try:
+            document = export(self.estimator)
+        except catboost.CatBoostError:
+            self.refusal = "cannot be exported by CatBoost, as happens when it was fitted on infinite values"
+            return None
+        self._categories = {column: Hashed(hashes) for column, hashes in category_hashes(document).items()}
+        if document["features_info"].get("ctrs"):
             self.refusal = (
                 "splits on statistics of its text columns, not on the columns themselves "
                 "(a one_hot_max_size above their number of categories avoids that)"
             )
-            return
-        read = self._oblivious_tree if "oblivious_trees" in document else self._nested_tree
-        trees = [read(stored, len(bias)) for stored in stored_trees]
-        self.trees = TreeSum(trees, np.array(bias, float), np.full(len(bias), float(scale)))
+            return None
+        trees = TreeReader(document).trees()
+        if self.outputs.n_margins > len(self._seen):
+            trees = [replace(tree, value=self._for_all_classes(tree.value, 0.0)) for tree in trees]
+        base = self._for_all_classes(self._bias, _UNSEEN_CLASS_MARGIN)
+        return TreeSum(trees, base, np.full(len(base), self._scale))
 
-    def _read_outputs(self, loss: str, width: int) -> Outputs:
-        classes = self.estimator.classes_
-        if loss in ("MultiLogloss", "MultiCrossEntropy"):
-            return Outputs.classifier([np.arange(2)] * width, sigmoid(), is_binary_margin=True)
-        is_classifier = isinstance(self.estimator, catboost.CatBoostClassifier)
-        if width == 1 and (is_classifier or loss in ("Logloss", "CrossEntropy", "Focal")):
-            return Outputs.classifier([classes if len(classes) else np.arange(2)], sigmoid(), is_binary_margin=True)
-        if width > 1 and len(classes):
-            return Outputs.classifier([classes], sigmoid() if loss == "MultiClassOneVsAll" else softmax())
-        if not isinstance(self.estimator, catboost.CatBoostRegressor):
-            return Outputs(width)  # the plain class predicts margins
-        links = {"Poisson": EXP, "Tweedie": EXP, "RMSEWithUncertainty": Link(_mean_and_variance, Unit.MARGIN)}
-        return Outputs(width, links.get(loss, IDENTITY))
-
-    def _split(self, split: dict[str, Any]) -> tuple[int, float, bool, int]:
-        """Column, threshold, whether NaN goes left, and the one category that is picked out, or -1."""
-        if split["split_type"] == "FloatFeature":
-            feature = self._floats[split["float_feature_index"]]
-            missing_left = feature["nan_value_treatment"] != "AsTrue"
-            return feature["flat_feature_index"], float(np.float32(split["border"])), missing_left, -1
-        if split["split_type"] != "OneHotFeature":
-            raise ValueError(f"treeviz does not know CatBoost's split type {split['split_type']!r}; update treeviz")
-        position = split["cat_feature_index"]
-        code = self._hashes[position].index(split["value"] % 2**32)
-        return self._texts[position]["flat_feature_index"], 0.0, False, code
-
-    def _oblivious_tree(self, stored: dict[str, Any], width: int) -> Tree:
-        """A complete tree in heap order. The last split is the root, as in CatBoost's own SHAP."""
-        levels = [self._split(split) for split in reversed(stored["splits"] or [])]
-        n_leaves = 2 ** len(levels)
-        splits = np.repeat(np.array([*levels, (0, 0, 0, -1)], float), 2 ** np.arange(len(levels) + 1), axis=0)
-        left = np.r_[2 * np.arange(n_leaves - 1) + 1, np.full(n_leaves, -1)]
-        weights = np.array(stored["leaf_weights"], float)
-        cover = np.concatenate([weights.reshape(2**depth, -1).sum(axis=1) for depth in range(len(levels) + 1)])
-        value = np.vstack([np.zeros((n_leaves - 1, width)), np.reshape(stored["leaf_values"], (n_leaves, width))])
-        return self._tree(left, splits, cover, value)
-
-    def _nested_tree(self, stored: dict[str, Any], width: int) -> Tree:
-        nodes, left = [stored], []
-        for node in nodes:  # grows as it is read
-            left.append(len(nodes) if "split" in node else -1)
-            nodes.extend((node["left"], node["right"]) if "split" in node else ())
-        splits = np.array([self._split(node["split"]) if "split" in node else (0, 0, 0, -1) for node in nodes], float)
-        cover = np.array([node.get("weight", 0) for node in nodes], float)
-        for parent in np.flatnonzero(np.array(left) >= 0)[::-1]:
-            cover[parent] = cover[left[parent]] + cover[left[parent] + 1]
-        value = np.array([np.resize(node.get("value", 0.0), width) for node in nodes], float)
-        return self._tree(np.array(left), splits, cover, value)
-
-    def _tree(self, left: np.ndarray, splits: np.ndarray, cover: np.ndarray, value: np.ndarray) -> Tree:
-        feature, threshold, missing_left, code = splits.T
-        is_set = code >= 0  # the category goes right, so those nodes' children change places
-        gappy = [each["flat_feature_index"] for each in self._floats.values() if each["has_nans"]]
-        return Tree(
-            left + is_set,
-            left + ~is_set,
-            feature.astype(np.int64),
-            threshold,
-            missing_left,
-            cover,
-            value,
-            set_index=set_index(is_set),
-            sets=bitsets(code[is_set, None].astype(int).tolist()),
-            saw_missing=np.isin(feature, gappy),
-        )
+    def _for_all_classes(self, values: np.ndarray, unseen: float) -> np.ndarray:
+        """Values for the trees' margins, on the last axis, with `unseen` for the classes that have none."""
+        widened = np.full((*values.shape[:-1], self.outputs.n_margins), unseen)
+        widened[..., self._seen] = values
+        return widened
 
     def categories(self, data: Any) -> dict[int, Categories]:
         return self._categories
 
-    def _pool(self, data: Any) -> Any:
+    def as_input(self, data: Any, n_threads: int = -1) -> Any:
         if sparse.issparse(data) and not self._categories:
-            return catboost.Pool(data)
+            return catboost.Pool(data, thread_count=n_threads)
         frame = pd.DataFrame(data.toarray() if sparse.issparse(data) else data)
         columns: dict[Hashable, Any] = {}
         for position, name in enumerate(self.names or range(frame.shape[1])):
             column = frame.iloc[:, position]
             if position in self._categories:
-                places, texts = _label_texts(column, name)
+                places, texts = label_texts(column, name)
                 columns[name] = np.array(texts, object)[places]
+            elif position in self._free_texts or position in self._embeddings:
+                columns[name] = column.to_numpy()
             else:
-                columns[name] = column.to_numpy() if position in self._untouched else as_numbers(column, name)
+                columns[name] = as_numbers(column, name)
         return catboost.Pool(
             pd.DataFrame(columns),
             cat_features=list(self._categories),
-            text_features=self.estimator.get_text_feature_indices() or None,
-            embedding_features=self.estimator.get_embedding_feature_indices() or None,
+            text_features=self._free_texts or None,
+            embedding_features=self._embeddings or None,
+            thread_count=n_threads,
         )
 
-    def as_input(self, data: Any) -> Any:
-        return self._pool(data)
+    def predict(self, data: Any, offset: np.ndarray | None = None) -> np.ndarray:
+        pool = self.as_input(data)
+        if offset is not None:
+            pool.set_baseline(offset[:, self._seen])
+        return self.predict_unchanged(self.estimator, pool)
 
     def predict_unchanged(self, model: Any, data: Any, offset: np.ndarray | None = None) -> np.ndarray:
-        if offset is not None:
-            return self.outputs.to_response(as_columns(model.predict(data, prediction_type="RawFormulaVal")) + offset)
-        if self.outputs.classes is None:
-            return as_columns(model.predict(data))
-        if isinstance(self.estimator, catboost.CatBoostClassifier):
+        is_classifier = isinstance(self.estimator, catboost.CatBoostClassifier)
+        if offset is None and is_classifier:
             probability = as_columns(model.predict_proba(data))
-        else:
-            probability = as_columns(model.predict(data, prediction_type="Probability"))
-        return with_complements(probability) if self.outputs.n_outputs > 1 else probability
+            return with_complements(probability) if self.outputs.n_outputs > 1 else probability
+        if offset is None and self._predict_applies_link:
+            return as_columns(model.predict(data))
+        # Only a Pool can carry a baseline, and CatBoost just adds it to the margins.
+        margins = as_columns(model.predict(data, prediction_type="RawFormulaVal"))
+        return self.outputs.to_response(margins if offset is None else margins + offset)
+
+    @property
+    def _predict_applies_link(self) -> bool:
+        """CatBoostRegressor applies the link of some losses, if it was given them by name. Other classes apply none."""
+        if self.outputs.link.is_identity:
+            return True
+        loss = str(self.estimator.get_params().get("loss_function"))
+        is_applied = loss.startswith(("Poisson", "Tweedie")) or loss == "RMSEWithUncertainty"
+        return is_applied and isinstance(self.estimator, catboost.CatBoostRegressor)
 
     def own_importances(self) -> np.ndarray:
         return np.asarray(self.estimator.get_feature_importance(type="PredictionValuesChange"), float)
 
     def own_shap(self, data: Any, n_threads: int = 1) -> np.ndarray:
-        values = self.estimator.get_feature_importance(self._pool(data), type="ShapValues", thread_count=n_threads)
-        return np.asarray(values).reshape(data.shape[0], -1, data.shape[1] + 1).transpose(0, 2, 1)
+        pool = self.as_input(data, n_threads)
+        model = self._unscaled
+        values = model.get_feature_importance(pool, type="ShapValues", thread_count=n_threads)
+        values = np.reshape(values, (data.shape[0], -1, data.shape[1] + 1)).transpose(0, 2, 1)
+        margins = catboost.CatBoost.predict(model, pool, "RawFormulaVal", thread_count=n_threads)
+        _require_additive(values, as_columns(margins)[:, self._seen])
+
+        values = self._for_all_classes(self._scale * values, 0.0)
+        values[:, -1] += self._for_all_classes(self._bias, _UNSEEN_CLASS_MARGIN)
+        return values
+
+    @cached_property
+    def _unscaled(self) -> Any:
+        """The bare sum of the trees: CatBoost refuses SHAP values for a model with a scale."""
+        model = self.estimator.copy()
+        model.set_scale_and_bias(1.0, [0.0] * len(self._bias))
+        return model
+
+
+def _require_additive(values: np.ndarray, margins: np.ndarray) -> None:
+    error = np.abs(values.sum(axis=1) - margins)
+    if (error > _SHAP_TOLERANCE * np.abs(values).sum(axis=1)).any():
+        raise ValueError(
+            f"CatBoost's own SHAP values do not add up to this model's predictions (they are off by up to "
+            f"{error.max():.3g}), as happens with text columns under grow_policy='Depthwise' or 'Lossguide'; "
+            "fit with the default grow_policy, or with a one_hot_max_size above the number of categories"
+        )

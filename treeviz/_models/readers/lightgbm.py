@@ -1,7 +1,4 @@
-"""Reads LightGBM's wrappers and its Booster, from the text model.
-
-The text holds each tree as flat arrays, so reading it needs no recursion, unlike `dump_model()`.
-"""
+"""Reads LightGBM's wrappers and its Booster, from the text model."""
 
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
@@ -12,129 +9,92 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from treeviz._data.categories import Categories, Coded, Labelled, set_index
-from treeviz._kernels.ensemble import Tree
-from treeviz._models.links import EXP, IDENTITY, UNKNOWN, Link, sigmoid, softmax, softplus
+from treeviz._data.categories import Categories, Coded, Labelled
+from treeviz._models.links import SIGNED_SQUARE, sigmoid
+from treeviz._models.objectives import CUSTOM, CUSTOM_REGRESSION, Family, Objective, find_objective
 from treeviz._models.outputs import Outputs, with_complements
-from treeviz._models.quantities import Unit
+from treeviz._models.quantities import Quantity
 from treeviz._models.readers.base import Adapter, TreeSum, as_columns, with_category_dtypes
+from treeviz._models.readers.lightgbm_trees import read_trees
 
 _ZERO = float(np.float32(1e-35))  # smaller inputs count as 0
-_CATEGORICAL, _DEFAULT_LEFT = 1, 2  # bits of `decision_type`; the next two hold the missing type
-_MISSING_NONE, _MISSING_ZERO, _MISSING_NAN = 0, 1, 2
-_AS_IS = ("regression", "regression_l1", "huber", "fair", "quantile", "mape", "lambdarank", "rank_xendcg", "custom")
-
-
-def _signed_square(raw: np.ndarray) -> np.ndarray:
-    return np.asarray(raw * np.abs(raw))
-
-
-def _link(objective: str) -> Link:
-    name, *words = objective.split()
-    if name in ("binary", "multiclassova", "cross_entropy"):
-        return sigmoid(float(dict(word.split(":") for word in words).get("sigmoid", 1)))
-    if name in _AS_IS:
-        return Link(_signed_square, Unit.SQUARE_ROOT) if "sqrt" in words else IDENTITY
-    others = {"multiclass": softmax(), "cross_entropy_lambda": Link(softplus, Unit.MARGIN)}
-    others |= dict.fromkeys(("poisson", "gamma", "tweedie"), EXP)
-    if name not in others:
-        raise ValueError(f"treeviz does not know LightGBM's objective {name!r}; update treeviz")
-    return others[name]
-
-
-def _fields(block: str) -> dict[str, str]:
-    return {key: value for key, _, value in (line.partition("=") for line in block.split("\n"))}
+_DEFAULT_ALPHA = 0.9
 
 
 class LightGBMAdapter(Adapter):
+    """A LightGBM model: one of the scikit-learn wrappers, or a Booster."""
+
     takes_offset = True
 
     def __init__(self, estimator: Any) -> None:
         self.estimator = estimator
-        booster = estimator if isinstance(estimator, lightgbm.Booster) else estimator.booster_
-        body, _, tail = booster.model_to_string().partition("\nend of trees")
+        self._is_wrapper = not isinstance(estimator, lightgbm.Booster)
+        body, _, parameters = self._booster.model_to_string().partition("\nend of trees")
         header, *blocks = map(_fields, body.split("\nTree="))
         if header["version"] not in ("v3", "v4"):
             raise ValueError(f"treeviz does not know LightGBM's model format {header['version']}; update treeviz")
-        names = booster.feature_name()
+
+        names = self._booster.feature_name()
+        made_up_names = [f"Column_{position}" for position in range(len(names))]
+        self.names = None if names == made_up_names else list(names)
         self.n_columns = len(names)
-        self.names = None if names == [f"Column_{k}" for k in range(len(names))] else list(names)
-        self._label_lists = booster.pandas_categorical or []
-        self._split_as_sets = _declared_categories(header, tail)
+        self._label_lists = self._booster.pandas_categorical or []
+        self._split_as_sets = _declared_categories(header, parameters)
         self._zero_is_missing = np.zeros(len(names), bool)
 
-        width = int(header["num_tree_per_iteration"])
-        self._booster = booster
-        self._n_averaged = len(blocks) // width if "average_output" in header else 1
-        self.outputs = self._read_outputs(header.get("objective", "custom"), width)
+        n_margins = int(header["num_tree_per_iteration"])
+        is_forest = "average_output" in header and len(blocks) > 0
+        self._n_averaged = len(blocks) // n_margins if is_forest else 1
+        self._objective = _read_objective(header.get("objective", "custom"))
+        self.outputs = self._read_outputs(n_margins, float(_parameter(parameters, "alpha") or _DEFAULT_ALPHA))
+
         if any(block.get("is_linear") == "1" for block in blocks):
             self.refusal = "has linear models in its leaves (linear_tree=True), not constants"
-            return
-        trees = [self._read_tree(block, position % width) for position, block in enumerate(blocks)]
-        averaged = "average_output" in header
-        scale = np.full(width, width / len(trees) if averaged else 1.0)
-        self.trees = TreeSum(trees, np.zeros(width), scale, averaged=averaged)
+        elif self._stops_early:
+            self.refusal = (
+                "skips its later trees for some rows, so it is not the sum of its trees "
+                "(set_params(pred_early_stop=False) makes it one, with no need to fit again)"
+            )
+        else:
+            trees, zero_as_missing = read_trees(blocks, n_margins)
+            self._zero_is_missing[zero_as_missing] = True
+            scale = np.full(n_margins, 1 / self._n_averaged)
+            self.trees = TreeSum(trees, np.zeros(n_margins), scale, averaged=is_forest)
 
-    def _read_outputs(self, objective: str, width: int) -> Outputs:
-        name, link = objective.split()[0], _link(objective)
+    @property
+    def _booster(self) -> Any:
+        """Never stored: fitting a wrapper again gives it a new one, and the self-check must notice that."""
+        return self.estimator.booster_ if self._is_wrapper else self.estimator
+
+    def _read_outputs(self, n_margins: int, alpha: float) -> Outputs:
+        """What is predicted depends on the objective, and on the class that holds the model."""
+        objective = self._objective
         if isinstance(self.estimator, lightgbm.LGBMClassifier):
-            classes = self.estimator.classes_
-            return Outputs.classifier([classes], UNKNOWN if name == "custom" else link, is_binary_margin=width == 1)
-        if name.startswith("multiclass") or (name == "binary" and isinstance(self.estimator, lightgbm.Booster)):
-            return Outputs.classifier([np.arange(max(width, 2))], link, is_binary_margin=width == 1)
-        return Outputs(width, link)
+            return objective.classifier([self.estimator.classes_], n_margins)
+        if objective.is_classification and (n_margins > 1 or not self._is_wrapper):
+            return objective.classifier([np.arange(max(n_margins, 2))], n_margins)
+        if objective is CUSTOM and isinstance(self.estimator, lightgbm.LGBMRanker):
+            return find_objective(Family.LIGHTGBM, "lambdarank").regressor()
+        if objective is CUSTOM and self._is_wrapper:
+            return CUSTOM_REGRESSION.regressor(n_margins)
+        return objective.regressor(n_margins, [alpha])
 
-    def _read_tree(self, block: dict[str, str], output: int) -> Tree:
-        """Splits come first, then leaves; LightGBM writes a leaf child as the complement of its number."""
-        n_splits = int(block["num_leaves"]) - 1
-
-        def numbers(key: str, dtype: type = float) -> np.ndarray:
-            return np.array(block.get(key, "").split(), dtype)
-
-        def per_node(key: str, dtype: type = float) -> np.ndarray:
-            return np.r_[numbers(key, dtype), np.zeros(n_splits + 1, dtype)]
-
-        def children(key: str) -> np.ndarray:
-            child = numbers(key, int)
-            return np.r_[np.where(child < 0, n_splits + ~child, child), np.full(n_splits + 1, -1)]
-
-        decision, feature, threshold = (
-            per_node("decision_type", int),
-            per_node("split_feature", int),
-            per_node("threshold"),
-        )
-        is_set, missing_type = decision & _CATEGORICAL > 0, decision >> 2 & 3
-        self._zero_is_missing[feature[(missing_type == _MISSING_ZERO) & ~is_set]] = True
-        missing_left = np.where(missing_type == _MISSING_NONE, threshold >= 0, decision & _DEFAULT_LEFT > 0) & ~is_set
-        counts = np.r_[numbers("internal_count"), numbers("leaf_count") if block.get("leaf_count") else np.nan]
-        tree = Tree(
-            children("left_child"),
-            children("right_child"),
-            feature,
-            np.where(threshold >= 1e300, np.inf, threshold),
-            missing_left,
-            np.nan_to_num(counts),
-            np.r_[np.zeros(n_splits), numbers("leaf_value")][:, None],
-            output,
-            n_rows=counts,
-            gain=per_node("split_gain"),
-            saw_missing=(missing_type == _MISSING_NAN) & ~is_set,
-        )
-        if not is_set.any():
-            return tree
-        # At a category split, `threshold` numbers the node's span of words.
-        bounds, words = numbers("cat_boundaries", int), numbers("cat_threshold", np.uint32)
-        spans = threshold[is_set].astype(int)
-        places = bounds[spans, None] + np.arange(np.diff(bounds).max())
-        sets = np.where(places < bounds[spans + 1, None], words[np.minimum(places, len(words) - 1)], 0)
-        return replace(tree, set_index=set_index(is_set), sets=sets.astype(np.uint32))
+    @property
+    def _stops_early(self) -> bool:
+        """The wrappers hand `pred_early_stop` on to `predict`, which heeds it in classification and ranking."""
+        if not self._is_wrapper:
+            return False
+        is_heeded = self._objective.is_classification or self._objective.meaning.quantity is Quantity.RANKING_SCORE
+        return is_heeded and str(getattr(self.estimator, "pred_early_stop", False)).lower() in ("true", "+")
 
     def spell(self, name: Hashable) -> str:
         return str(name).replace(" ", "_")
 
     def categories(self, data: Any) -> dict[int, Categories]:
-        coded: dict[int, Categories] = {column: Coded() for column in self._split_as_sets}
-        return coded | {column: Labelled(labels) for column, labels in self._labels(data).items()}
+        categories: dict[int, Categories] = {column: Coded() for column in self._split_as_sets}
+        for column, labels in self._labels(data).items():
+            categories[column] = Labelled(labels)
+        return categories
 
     def _labels(self, data: Any) -> dict[int, Any]:
         """LightGBM stores the label lists of its category columns, but not which columns those were."""
@@ -143,7 +103,7 @@ class LightGBMAdapter(Adapter):
         dtypes = data.dtypes if isinstance(data, pd.DataFrame) else []
         typed = {k for k, dtype in enumerate(dtypes) if isinstance(dtype, pd.CategoricalDtype)}
         texts = {k for k, dtype in enumerate(dtypes) if dtype.kind == "O" and _holds_text(data.iloc[:, k])}
-        declared = set(self._split_as_sets)
+        declared = set(self._split_as_sets)  # this lacks the ordered categories, which it splits as numbers
         for columns in (declared | typed, typed, declared | texts, texts, declared):
             if len(columns) == len(self._label_lists):
                 return dict(zip(sorted(columns), self._label_lists, strict=True))
@@ -162,25 +122,50 @@ class LightGBMAdapter(Adapter):
         return matrix
 
     def as_input(self, data: Any) -> Any:
-        data, labels = _as_read(data), self._labels(data)
-        if labels or not sparse.issparse(data):
-            data = with_category_dtypes(data, labels, self.names or range(data.shape[1]))
-            data = data if labels or self.names else data.to_numpy()
-        else:
-            data = data.astype(float)
-        return data
+        data = with_category_dtypes(_as_read(data), self._labels(data), self.names)
+        return data.astype(float) if sparse.issparse(data) else data
 
     def predict(self, data: Any, offset: np.ndarray | None = None) -> np.ndarray:
         # The wrappers only hand this call on, and some versions warn about names that they made up themselves.
-        is_plain = type(self.estimator).__module__.startswith("lightgbm")
-        return self.predict_unchanged(self._booster if is_plain else self.estimator, self.as_input(data), offset)
+        is_subclass = not type(self.estimator).__module__.startswith("lightgbm")
+        model = self.estimator if is_subclass or self._stops_early else self._booster
+        return self.predict_unchanged(model, self.as_input(data), offset)
 
     def predict_unchanged(self, model: Any, data: Any, offset: np.ndarray | None = None) -> np.ndarray:
-        if offset is not None:  # LightGBM's predict takes no init_score
+        # LightGBM's predict takes no init_score: its manual says to add that to the raw score.
+        if offset is not None or self._objective is CUSTOM:
             margins = as_columns(model.predict(data, raw_score=True)) / self._n_averaged
-            return self.outputs.to_response(margins + offset)
-        columns = as_columns(model.predict_proba(data) if hasattr(model, "predict_proba") else model.predict(data))
-        return with_complements(columns) if self.outputs.is_binary_margin and columns.shape[1] == 1 else columns
+            return self.outputs.to_response(margins if offset is None else margins + offset)
+        if hasattr(model, "predict_proba"):
+            return as_columns(model.predict_proba(data))
+        predicted = as_columns(model.predict(data))
+        return with_complements(predicted) if self.outputs.is_binary_margin else predicted
+
+
+def _fields(block: str) -> dict[str, str]:
+    """Lines of the form key=value."""
+    lines = (line.partition("=") for line in block.split("\n"))
+    return {key: value for key, _, value in lines}
+
+
+def _parameter(parameters: str, name: str) -> str:
+    """A training parameter, from its line of the form [name: value]."""
+    return parameters.partition(f"[{name}: ")[2].partition("]")[0]
+
+
+def _read_objective(text: str) -> Objective:
+    """The text is a name and its settings, such as "binary sigmoid:1" or "regression sqrt"."""
+    name, *settings = text.split()
+    objective = find_objective(Family.LIGHTGBM, name)
+    if objective is CUSTOM:
+        return objective
+    for setting in settings:
+        key, _, value = setting.partition(":")
+        if key == "sigmoid":
+            objective = replace(objective, link=sigmoid(float(value)))
+        elif key == "sqrt" and objective.link.is_identity:
+            objective = replace(objective, link=SIGNED_SQUARE, meaning=replace(objective.meaning, is_mean=False))
+    return objective
 
 
 def _as_read(data: Any) -> Any:
@@ -189,11 +174,15 @@ def _as_read(data: Any) -> Any:
 
 
 def _holds_text(column: pd.Series) -> bool:
-    return column.dtype != object or not any(isinstance(value, int | float) for value in column.dropna()[:1])
+    if column.dtype != object:
+        return True
+    present = column.dropna()
+    return present.empty or not isinstance(present.iloc[0], int | float)
 
 
-def _declared_categories(header: dict[str, str], tail: str) -> list[int]:
+def _declared_categories(header: dict[str, str], parameters: str) -> list[int]:
     """A category column lists its codes in `feature_infos`, unless it is constant; the parameters name that too."""
-    listed = {k for k, info in enumerate(header["feature_infos"].split()) if info != "none" and info[0] != "["}
-    parameter = tail.partition("[categorical_feature: ")[2].partition("]")[0]
-    return sorted(listed | {int(word) for word in parameter.split(",") if word.isdigit()})
+    infos = header["feature_infos"].split()
+    listed = {column for column, info in enumerate(infos) if info != "none" and not info.startswith("[")}
+    named = {int(word) for word in _parameter(parameters, "categorical_feature").split(",") if word.isdigit()}
+    return sorted(listed | named)

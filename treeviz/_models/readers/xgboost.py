@@ -2,223 +2,215 @@
 
 import json
 from collections.abc import Hashable, Sequence
-from contextlib import suppress
 from dataclasses import replace
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import xgboost
 from scipy import sparse
+from sklearn.exceptions import NotFittedError
 
-from treeviz._data.categories import Categories, Coded, Labelled, bitsets
-from treeviz._kernels.ensemble import Tree
-from treeviz._models.links import EXP, IDENTITY, Link, sigmoid, softmax, softplus
+from treeviz._data.categories import Categories
+from treeviz._models.links import LEAST_EXPECTILE_STEP, SIGMOID, SOFTMAX, SORTED, STACKED_EXPECTILES, LinkKind
+from treeviz._models.objectives import CUSTOM, CUSTOM_REGRESSION, Family, Objective, find_objective
 from treeviz._models.outputs import Outputs, with_complements
-from treeviz._models.quantities import Unit
+from treeviz._models.quantities import Quantity
 from treeviz._models.readers import ubjson
 from treeviz._models.readers.base import Adapter, TreeSum, as_columns, with_category_dtypes
+from treeviz._models.readers.xgboost_categories import CategoryColumn, stores_labels
+from treeviz._models.readers.xgboost_trees import highest_codes, read_trees
 
-_EXPECTILE_GAP = 1e-6
-_LABEL_TYPES = dict(enumerate(("i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8"), start=9))
-_AS_IS = ("squarederror", "squaredlogerror", "pseudohubererror", "absoluteerror", "linear")
-
-
-def _step(raw: np.ndarray) -> np.ndarray:
-    return (raw > 0).astype(float)
-
-
-def _float32_logit(probability: np.ndarray) -> np.ndarray:
-    """As XGBoost computes it, which loses several digits near 1."""
-    one = np.float32(1)
-    return -np.log(one / np.clip(probability, 1e-6, 1 - 1e-6).astype(np.float32) - one).astype(float)
-
-
-def _stacked_expectiles(raw: np.ndarray) -> np.ndarray:
-    return np.cumsum(np.concatenate([raw[..., :1], softplus(raw[..., 1:]) + _EXPECTILE_GAP], axis=-1), axis=-1)
-
-
-def _link_and_base(objective: str, stored: np.ndarray, version: Sequence[int]) -> tuple[Link, np.ndarray] | None:
-    family, _, name = objective.partition(":")
-    if family == "rank" or (family == "reg" and name in _AS_IS):
-        return IDENTITY, stored
-    if name == "logistic":
-        return sigmoid(), _float32_logit(stored)
-    if name == "logitraw":
-        return sigmoid(), stored
-    if name in ("poisson", "gamma", "tweedie", "cox", "aft"):
-        return EXP, np.log(stored)
-    if family == "multi":
-        return softmax(), stored
-    if name == "hinge":
-        return Link(_step, Unit.MARGIN), stored
-    if name in ("quantileerror", "expectileerror") and len(stored) == 1:
-        return IDENTITY, stored
-    if name == "quantileerror":
-        return (Link(np.sort, Unit.MARGIN) if tuple(version) >= (3, 3) else IDENTITY), stored
-    if name == "expectileerror":
-        gaps = np.maximum(np.diff(stored) - _EXPECTILE_GAP, _EXPECTILE_GAP)
-        return Link(_stacked_expectiles, Unit.MARGIN), np.r_[stored[0], gaps + np.log(-np.expm1(-gaps))]
-    return None
+_RAW_LOGIT = "binary:logitraw"  # its predict gives log-odds
+_CLASS_NUMBERS = "multi:softmax"  # its predict gives class numbers
 
 
 class XGBoostAdapter(Adapter):
+    """An XGBoost model: one of the scikit-learn wrappers, or a Booster."""
+
     precision = 5e-7  # it sums in float32
     rounds_to_float32 = True
-    takes_offset = True
     sparse_zeros_are_missing = True
+    takes_offset = True
 
     def __init__(self, estimator: Any) -> None:
         self.estimator = estimator
         self._is_wrapper = not isinstance(estimator, xgboost.Booster)
+        self._is_classifier = isinstance(estimator, xgboost.XGBClassifier)
         self._booster = estimator.get_booster() if self._is_wrapper else estimator
         if self._is_wrapper and estimator.missing is not None:
             self.missing_value = float(estimator.missing)
-        document = ubjson.loads(bytes(self._booster.save_raw("ubj")))
-        learner = document["learner"]
-        sizes, booster = learner["learner_model_param"], learner["gradient_booster"]
-        model = booster.get("gbtree", booster)["model"]
-        self.names = learner["feature_names"] or None
-        self.n_columns = int(sizes["num_feature"])
-        encodings = model.get("cats", {}).get("enc") or [{}] * self.n_columns
-        self._encodings = {k: encodings[k] for k, kind in enumerate(learner["feature_types"]) if kind == "c"}
-        self._number_types = {k: _LABEL_TYPES[each["type"]] for k, each in self._encodings.items() if "type" in each}
 
-        self._objective = learner["objective"]["name"]
-        width = max(int(sizes["num_class"]), int(sizes["num_target"]))
-        stored_base = np.resize(np.array(json.loads(sizes["base_score"]), np.float32), width).astype(float)
-        known = _link_and_base(self._objective, stored_base, document["version"])
-        if known is None:
-            raise ValueError(f"treeviz does not know XGBoost's objective {self._objective!r}; update treeviz")
-        link, base = known
-        self._intercept = base
-        self.outputs = self._read_outputs(link, width)
+        document = _saved_model(self._booster)
+        learner = document["learner"]
+        parameters = learner["learner_model_param"]
+        booster = learner["gradient_booster"]
+        model = booster.get("gbtree", booster)["model"]  # older versions wrap DART's trees
+        self.names = learner["feature_names"] or None
+        self.n_columns = int(parameters["num_feature"])
+        self._category_columns = self._read_category_columns(model, learner["feature_types"])
+
+        n_margins = max(int(parameters["num_class"]), int(parameters["num_target"]))
+        self._objective_name = learner["objective"]["name"]
+        self._objective = _read_objective(learner["objective"], n_margins, document["version"])
+        self.outputs = self._read_outputs(n_margins, _read_alphas(learner["objective"]))
+        self._intercept = self._read_intercept(parameters["base_score"], n_margins)
         if booster["name"] == "gblinear":
             self.refusal = "uses booster='gblinear', which has no trees"
-            return
+        else:
+            self.trees = self._read_tree_sum(booster, model, learner["attributes"].get("best_iteration"))
 
+    def _read_category_columns(self, model: dict[str, Any], types: list[str]) -> dict[int, CategoryColumn]:
+        positions = [position for position, kind in enumerate(types) if kind == "c"]
+        encodings = model.get("cats", {}).get("enc") or [{}] * len(types)
+        needs_codes = not all(stores_labels(encodings[position]) for position in positions)
+        highest = highest_codes(model.get("trees", [])) if needs_codes else {}
+        names = self.names or range(len(types))
+        return {k: CategoryColumn(names[k], encodings[k], highest.get(k, -1), self.missing_value) for k in positions}
+
+    def _read_outputs(self, n_margins: int, alphas: list[float]) -> Outputs:
+        """What is predicted depends on the objective, and on the class that holds the model."""
+        objective = self._objective
+        if objective.link is SOFTMAX:
+            return objective.classifier([np.arange(n_margins)], n_margins)
+        if self._is_classifier and objective.meaning.quantity is not Quantity.RANKING_SCORE:
+            outputs = objective.classifier([np.arange(2)] * n_margins, n_margins)
+            if self._objective_name == _RAW_LOGIT:  # its predict compares the log-odds with 0.5
+                return replace(outputs, threshold=float(SIGMOID(np.array(0.5))))
+            return outputs
+        if not self._is_wrapper and objective.is_classification:
+            return objective.classifier([np.arange(2)] * n_margins, n_margins)
+        if self._objective_name == _RAW_LOGIT:
+            return CUSTOM.regressor(n_margins)
+        # With a function as its objective, the wrapper saves the model as plain regression.
+        if self._is_wrapper and callable(self.estimator.objective) and objective.link.is_identity:
+            return CUSTOM_REGRESSION.regressor(n_margins)
+        return objective.regressor(n_margins, alphas)
+
+    def _read_intercept(self, base_score: str, n_margins: int) -> np.ndarray:
+        """XGBoost stores the intercept as a prediction: one number before version 3.1, and then one per margin."""
+        stored = np.resize(np.array(json.loads(base_score), np.float32), n_margins).astype(float)
+        link = self._objective.link
+        if self._objective is CUSTOM:
+            return self._measure_intercept()
+        if link.kind is LinkKind.LOG:
+            return np.asarray(np.log(stored))
+        if link.kind is LinkKind.LOGIT and self._objective_name != _RAW_LOGIT:
+            return _float32_logit(stored)
+        if link is STACKED_EXPECTILES:
+            return _unstacked_expectiles(stored)
+        return stored
+
+    def _measure_intercept(self) -> np.ndarray:
+        """For an unknown link: a row's margins less its margins from a base margin of 0."""
+        row = xgboost.DMatrix(np.full((1, self._booster.num_features()), np.nan))
+        with_intercept = as_columns(self._booster.predict(row, output_margin=True, validate_features=False))
+        row = xgboost.DMatrix(np.full((1, row.num_col()), np.nan), base_margin=np.zeros_like(with_intercept))
+        without = as_columns(self._booster.predict(row, output_margin=True, validate_features=False))
+        return np.ravel(with_intercept - without)
+
+    def _read_tree_sum(self, booster: dict[str, Any], model: dict[str, Any], best_iteration: str | None) -> TreeSum:
+        round_starts = model["iteration_indptr"]
         n_trees = len(model["trees"])
-        # The wrapper stops at the best iteration; a Booster uses every tree.
-        if self._is_wrapper and (best := learner["attributes"].get("best_iteration")) is not None:
-            n_trees = model["iteration_indptr"][int(best) + 1]
-        weights = booster.get("weight_drop", model.get("weight_drop", []))
-        weights = weights if len(weights) else np.ones(n_trees)
-        trees = [_read_tree(model["trees"][k], int(model["tree_info"][k]), float(weights[k])) for k in range(n_trees)]
-        is_forest = len(model["iteration_indptr"]) == 2 and int(model["gbtree_model_param"]["num_parallel_tree"]) > 1
-        self.trees = TreeSum(trees, base, np.ones(width), averaged=is_forest, strict=True)
-
-    def _read_outputs(self, link: Link, width: int) -> Outputs:
-        family = self._objective.partition(":")[0]
-        is_classifier = isinstance(self.estimator, xgboost.XGBClassifier)
-        if self._is_wrapper and not is_classifier and family != "multi":
-            return Outputs(width, IDENTITY if self._objective == "binary:logitraw" else link)
-        if family == "multi":
-            return Outputs.classifier([np.arange(width)], link)
-        if family == "binary" or is_classifier:
-            return Outputs.classifier([np.arange(2)] * width, link, is_binary_margin=True)
-        return Outputs(width, link)
-
-    def categories(self, data: Any) -> dict[int, Categories]:
-        dtypes = dict(enumerate(data.dtypes)) if self._encodings and isinstance(data, pd.DataFrame) else {}
-        return {k: _read_categories(encoding, dtypes.get(k)) for k, encoding in self._encodings.items()}
+        if self._is_wrapper and best_iteration is not None:  # a Booster's predict uses every tree
+            n_trees = round_starts[int(best_iteration) + 1]
+        dart_weights = booster.get("weight_drop", model.get("weight_drop", []))
+        weights = np.array(dart_weights[:n_trees], float) if len(dart_weights) else np.ones(n_trees)
+        trees = read_trees(model["trees"][:n_trees], model["tree_info"][:n_trees], weights)
+        is_one_round = len(round_starts) == 2
+        is_forest = is_one_round and int(model["gbtree_model_param"]["num_parallel_tree"]) > 1
+        return TreeSum(trees, self._intercept, np.ones(len(self._intercept)), averaged=is_forest, strict=True)
 
     def spell(self, name: Hashable) -> str:
         return " ".join(map(str, name)) if isinstance(name, tuple) else str(name)
 
-    def as_input(self, data: Any) -> Any:
-        labels: dict[int, Any] = {
-            k: each.labels for k, each in self.categories(data).items() if each.labels is not None
-        }
-        for k in labels.keys() & self._number_types.keys():
-            labels[k] = np.array(labels[k]).astype(self._number_types[k])  # predict insists on the same width
-        if labels or not sparse.issparse(data):
-            data = with_category_dtypes(data, labels, self.names or range(data.shape[1]))
-            data = data if labels or self.names else data.to_numpy()
-        return data
+    def categories(self, data: Any) -> dict[int, Categories]:
+        if not self._category_columns:
+            return {}
+        dtypes = dict(enumerate(data.dtypes)) if isinstance(data, pd.DataFrame) else {}
+        return {k: column.categories(dtypes.get(k)) for k, column in self._category_columns.items()}
 
     def margin_shift(self, offset: np.ndarray) -> np.ndarray:
         return np.asarray(offset - self._intercept)  # a base margin takes the intercept's place
 
+    def as_input(self, data: Any) -> Any:
+        labels = {
+            position: self._category_columns[position].as_fitted(categories.labels)
+            for position, categories in self.categories(data).items()
+            if categories.labels is not None
+        }
+        return with_category_dtypes(data, labels, self.names)
+
     def predict_unchanged(self, model: Any, data: Any, offset: np.ndarray | None = None) -> np.ndarray:
-        # For these two, predict gives class numbers or margins, not probabilities.
-        from_margin = self.outputs.classes is not None and self._objective in ("multi:softmax", "binary:logitraw")
-        # Only what is needed is passed, as a subclass may take nothing but X.
-        options: dict[str, Any] = {"validate_features": False} if self.names and sparse.issparse(data) else {}
-        if offset is not None:
-            options["base_margin"] = offset
+        # Only the options that are needed are passed, as a subclass may take nothing but X.
+        options: dict[str, Any] = {}
         if not self._is_wrapper:
-            has_labels = isinstance(data, pd.DataFrame) and any(dtype == "category" for dtype in data.dtypes)
-            types = None if has_labels else self._booster.feature_types
-            matrix = xgboost.DMatrix(data, feature_types=types, enable_categorical=True, base_margin=offset)
-            predicted = model.predict(matrix, output_margin=from_margin, validate_features=False)
-        elif self.outputs.classes is None or from_margin or not hasattr(self.estimator, "predict_proba"):
-            predicted = model.predict(data, **options, **{"output_margin": True} if from_margin else {})
+            data = xgboost.DMatrix(data, enable_categorical=True, base_margin=offset)
+            options["validate_features"] = False
+        elif offset is not None:
+            options["base_margin"] = offset
+        if self.names and sparse.issparse(data):
+            options["validate_features"] = False
+
+        if self._needs_margins:
+            return self.outputs.to_response(as_columns(model.predict(data, output_margin=True, **options)))
+        if self._is_classifier:
+            predicted = as_columns(model.predict_proba(data, **options))
         else:
-            predicted = model.predict_proba(data, **options)
-            predicted = predicted[:, 1] if self.outputs.is_binary_margin and self.outputs.n_outputs == 1 else predicted
-        columns = as_columns(predicted)
-        if from_margin:
-            return self.outputs.to_response(columns)
-        return with_complements(columns) if self.outputs.is_binary_margin else columns
+            predicted = as_columns(model.predict(data, **options))
+        has_one_column_per_output = predicted.shape[1] == self.outputs.n_outputs
+        if self.outputs.is_binary_margin and has_one_column_per_output:
+            return with_complements(predicted)
+        return predicted
+
+    @property
+    def _needs_margins(self) -> bool:
+        """Whether the model's `predict` gives something other than what we show."""
+        is_scoring_classifier = self._is_classifier and self.outputs.classes is None
+        has_other_predict = self._objective_name in (_RAW_LOGIT, _CLASS_NUMBERS)
+        return self._objective is CUSTOM or has_other_predict or is_scoring_classifier
 
 
-def _read_categories(encoding: dict[str, Any], dtype: Any) -> Categories:
-    """`dtype` is that of the user's column, if there is one."""
-    if not len(encoding.get("values", ())):
-        return Coded()
-    if not len(encoding.get("offsets", ())):
-        return Labelled(np.asarray(encoding["values"]).tolist(), refuses_unseen=True)
-    text, offsets = np.array(encoding["values"], np.int8).tobytes(), np.asarray(encoding["offsets"])
-    with suppress(UnicodeDecodeError):
-        return Labelled([text[start:end].decode() for start, end in pairwise(offsets)], refuses_unseen=True)
-    # Older versions count characters but store bytes, which cuts non-ASCII labels short.
-    labels = [str(label) for label in getattr(dtype, "categories", ())]
-    if list(map(len, labels)) == np.diff(offsets).tolist() and "".join(labels).encode().startswith(text):
-        return Labelled(labels, refuses_unseen=True)
-    raise ValueError(
-        "the XGBoost version that fitted this model cut its non-ASCII category labels short; "
-        "pass X with the category dtypes that it had in fitting, or update XGBoost and fit again"
-    )
+def _saved_model(booster: Any) -> dict[str, Any]:
+    try:
+        saved = booster.save_raw("ubj")
+    except xgboost.core.XGBoostError as error:  # it cannot save a model that has no features yet
+        raise NotFittedError("this Booster is empty; fit one with xgboost.train, or call load_model first") from error
+    return dict(ubjson.loads(bytes(saved)))
 
 
-def _read_tree(stored: dict[str, Any], output: int, weight: float) -> Tree:
-    left, right = np.array(stored["left_children"], np.int64), np.array(stored["right_children"], np.int64)
-    conditions = np.array(stored["split_conditions"], float)
-    value = conditions[:, None]
-    if (width := int(stored["tree_param"]["size_leaf_vector"])) > 1:
-        if "leaf_weights" in stored:  # a leaf's `right` is then its row
-            value = np.array(stored["leaf_weights"], float).reshape(-1, width)[np.where(left < 0, right, 0)]
-        else:
-            value = np.array(stored["base_weights"], float).reshape(-1, width)
-    missing_left = np.array(stored["default_left"], np.uint8)
-    tree = Tree(
-        left,
-        right,
-        np.array(stored["split_indices"], np.int64),
-        np.nextafter(conditions, -np.inf),
-        missing_left,
-        np.array(stored["sum_hessian"], float),
-        value * weight,
-        output,
-        gain=np.array(stored["loss_changes"], float),
-        saw_missing=missing_left.astype(bool),  # with no gaps to learn from, a numeric split sends them right
-    )
-    return _with_category_sets(tree, stored) if len(stored["categories_nodes"]) else tree
+def _read_objective(stored: dict[str, Any], n_margins: int, version: Sequence[int]) -> Objective:
+    objective = find_objective(Family.XGBOOST, stored["name"])
+    quantity = objective.meaning.quantity
+    if quantity is Quantity.SURVIVAL_TIME:
+        settings = stored["aft_loss_param"]
+        scale = float(settings["aft_loss_distribution_scale"])
+        return objective.with_time_distribution(settings["aft_loss_distribution"], scale)
+    if quantity is Quantity.QUANTILE and n_margins > 1 and tuple(version) >= (3, 3):
+        return replace(objective, link=SORTED)
+    if quantity is Quantity.EXPECTILE and n_margins > 1:
+        return replace(objective, link=STACKED_EXPECTILES)
+    return objective
 
 
-def _with_category_sets(tree: Tree, stored: dict[str, Any]) -> Tree:
-    """XGBoost sends the listed categories right, so those nodes' children change places."""
-    spans = zip(stored["categories_segments"], stored["categories_sizes"], strict=True)
-    index = np.full(len(tree.left), -1)
-    index[stored["categories_nodes"]] = np.arange(len(stored["categories_nodes"]))
-    swapped = (index >= 0) & (tree.left >= 0)
-    return replace(
-        tree,
-        left=np.where(swapped, tree.right, tree.left),
-        right=np.where(swapped, tree.left, tree.right),
-        missing_left=tree.missing_left ^ swapped,
-        set_index=index,
-        sets=bitsets([stored["categories"][start : start + size] for start, size in spans]),
-        saw_missing=tree.missing_left.astype(bool) & ~swapped,
-    )
+def _read_alphas(objective: dict[str, Any]) -> list[float]:
+    """The levels of the quantiles or expectiles, if the model predicts any."""
+    for kind in ("quantile", "expectile"):
+        if f"{kind}_loss_param" in objective:
+            text = objective[f"{kind}_loss_param"][f"{kind}_alpha"]
+            return [float(word) for word in text.strip("[]()").split(",")]
+    return []
+
+
+def _float32_logit(probability: np.ndarray) -> np.ndarray:
+    """The logit as XGBoost computes it, which loses several digits near 1."""
+    one = np.float32(1)
+    clipped = np.clip(probability, 1e-6, 1 - 1e-6).astype(np.float32)
+    return -np.log(one / clipped - one).astype(float)
+
+
+def _unstacked_expectiles(expectiles: np.ndarray) -> np.ndarray:
+    """The margins from which `STACKED_EXPECTILES` gives these expectiles."""
+    steps = np.maximum(np.diff(expectiles) - LEAST_EXPECTILE_STEP, LEAST_EXPECTILE_STEP)
+    inverse_softplus = steps + np.log(-np.expm1(-steps))
+    return np.concatenate([expectiles[:1], inverse_softplus])

@@ -1,0 +1,174 @@
+"""Reads scikit-learn's decision trees, and the ensembles that average them or let them vote."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from sklearn import ensemble
+from sklearn.tree import BaseDecisionTree
+
+from treeviz._data.categories import Categories, Labelled
+from treeviz._kernels.ensemble import Tree
+from treeviz._models.links import SIGMOID, anomaly_score, softmax
+from treeviz._models.objectives import Family, find_objective
+from treeviz._models.outputs import Outputs
+from treeviz._models.readers.base import Adapter, TreeSum, as_columns
+from treeviz._models.readers.sklearn_categories import native_labels, with_category_sets
+
+BAGGING = (ensemble.BaggingClassifier, ensemble.BaggingRegressor)
+
+
+class MembersAdapter(Adapter):
+    """A model made of `DecisionTree` objects."""
+
+    rounds_to_float32 = True
+
+    def __init__(self, estimator: Any) -> None:
+        super().__init__(estimator)
+        members = getattr(estimator, "estimators_", [estimator])
+        self.members = list(members.ravel() if isinstance(members, np.ndarray) else members)
+        self._labels = native_labels(estimator)
+        if not all(isinstance(member, BaseDecisionTree) for member in self.members):
+            self.refusal = f"is made of {type(self.members[0]).__name__} members, not of trees"
+        elif not self._labels and not self._adopt_members_labels():
+            self.refusal = "has trees that disagree on which columns are categories"
+        else:
+            self.trees = self._read()
+
+    def _read(self) -> TreeSum | None:
+        """Set `outputs` and return the trees, or set `refusal`."""
+        raise NotImplementedError
+
+    def categories(self, data: Any) -> dict[int, Categories]:
+        return {column: Labelled(labels) for column, labels in self._labels.items()}
+
+    def _columns_of(self, position: int) -> np.ndarray | None:
+        """The columns that a member was fitted on, where the members have their own."""
+        subsets = getattr(self.estimator, "estimators_features_", None)
+        return None if subsets is None else np.asarray(subsets[position])
+
+    def _adopt_members_labels(self) -> bool:
+        """In Bagging and AdaBoost each tree has an encoder of its own. Returns whether they all agree."""
+        own_labels = [native_labels(member) for member in self.members]
+        if not any(own_labels):
+            return True
+        seen: dict[int, list[Any] | None] = {}
+        for position, (member, labels) in enumerate(zip(self.members, own_labels, strict=True)):
+            columns = self._columns_of(position)
+            if columns is None:
+                columns = np.arange(member.n_features_in_)
+            for own, column in enumerate(columns.tolist()):
+                first_seen = seen.setdefault(column, labels.get(own))
+                if repr(first_seen) != repr(labels.get(own)):  # as text, since NaN does not equal itself
+                    return False
+        self._labels = {column: labels for column, labels in seen.items() if labels is not None}
+        return True
+
+    def _tree(self, position: int, value: np.ndarray, output: int = 0) -> Tree:
+        """One member as our tree, with the given value at each node."""
+        nodes = self.members[position].tree_
+        columns = self._columns_of(position)
+        feature = nodes.feature if columns is None else columns[np.maximum(nodes.feature, 0)]
+        tree = Tree(
+            left=nodes.children_left,
+            right=nodes.children_right,
+            feature=feature,
+            threshold=nodes.threshold,
+            missing_left=nodes.missing_go_to_left,
+            cover=nodes.weighted_n_node_samples,
+            value=value,
+            output=output,
+            n_rows=nodes.n_node_samples,
+            impurity=nodes.impurity,
+        )
+        if not self._labels:
+            return tree
+        return with_category_sets(tree, nodes, n_codes=max(map(len, self._labels.values())))
+
+
+class ForestAdapter(MembersAdapter):
+    """One tree, or the mean of several."""
+
+    def _read(self) -> TreeSum:
+        self.is_bagged = isinstance(self.estimator, BAGGING) or getattr(self.estimator, "bootstrap", False)
+        self.n_training_rows = self.estimator._n_samples if self.is_bagged else None
+        self.is_constrained = self.members[0].monotonic_cst is not None
+        if self.outputs.classes is None:
+            mean = find_objective(Family.TREES, "squared_error")  # what the leaves of a custom criterion hold
+            objective = find_objective(Family.TREES, self.members[0].criterion, default=mean)
+            self.outputs = objective.regressor(self.members[0].n_outputs_)
+        trees = [self._tree(position, self._leaf_values(member)) for position, member in enumerate(self.members)]
+        n_margins = len(self.outputs.targets)
+        return TreeSum(
+            trees,
+            np.zeros(n_margins),
+            np.full(n_margins, 1 / len(trees)),
+            averaged=True,
+            criterion=self.members[0].criterion,
+            vote_weights=np.ones(len(trees)),
+        )
+
+    def _leaf_values(self, member: Any) -> np.ndarray:
+        """A member's leaf values, in the columns of the whole model's predictions."""
+        value = member.tree_.value
+        if self.outputs.classes is None:
+            return np.asarray(value[:, :, 0])
+        if self.outputs.n_outputs > 1:
+            return np.hstack([value[:, k, : len(labels)] for k, labels in enumerate(self.outputs.classes)])
+        if value.shape[2] == len(self.outputs.classes[0]):
+            return np.asarray(value[:, 0])
+        widened = np.zeros((len(value), len(self.outputs.classes[0])))  # its sample lacked some classes
+        widened[:, member.classes_.astype(int)] = value[:, 0]
+        return widened
+
+    def bags(self) -> list[np.ndarray]:
+        return list(self.estimator.estimators_samples_)
+
+
+class AdaBoostAdapter(MembersAdapter):
+    """The raw output is `decision_function`: each tree's weighted vote for and against the classes."""
+
+    def _read(self) -> TreeSum | None:
+        classes = self.estimator.classes_
+        if getattr(self.estimator, "algorithm", None) == "SAMME.R" or len(classes) < 2:
+            self.refusal = "does not add up class votes (fit it on two classes or more, with algorithm='SAMME')"
+            return None
+        n_classes = len(classes)
+        is_binary = n_classes == 2
+        link = SIGMOID if is_binary else softmax(1 / (n_classes - 1))
+        self.outputs = Outputs.classifier([classes], link, is_binary_margin=is_binary)
+        weights = self.estimator.estimator_weights_[: len(self.members)]
+        trees = []
+        for position, (member, weight) in enumerate(zip(self.members, weights, strict=True)):
+            winners = member.classes_[member.tree_.value[:, 0].argmax(axis=1)]
+            votes = np.where(winners[:, None] == classes, weight, -weight / (n_classes - 1))
+            trees.append(self._tree(position, np.diff(votes, axis=1) if is_binary else votes))
+        n_margins = self.outputs.n_margins
+        scale = np.full(n_margins, 1 / self.estimator.estimator_weights_.sum())
+        return TreeSum(trees, np.zeros(n_margins), scale, criterion=self.members[0].criterion, vote_weights=weights)
+
+
+class IsolationAdapter(MembersAdapter):
+    """The raw output is the mean path length, and the prediction is `score_samples`."""
+
+    def _read(self) -> TreeSum:
+        typical = float(_expected_path_length(np.array(self.estimator.max_samples_)))
+        objective = find_objective(Family.OTHERS, "IsolationForest")
+        self.outputs = replace(objective, link=anomaly_score(typical)).regressor()
+        trees = []
+        for position, member in enumerate(self.members):
+            depths = member.tree_.compute_node_depths() - 1  # it counts the root as 1
+            lengths = depths + _expected_path_length(member.tree_.n_node_samples)
+            trees.append(replace(self._tree(position, lengths[:, None]), impurity=None))
+        return TreeSum(trees, np.zeros(1), np.array([1 / len(trees)]), averaged=True)
+
+    def predict_unchanged(self, model: Any, data: Any, offset: np.ndarray | None = None) -> np.ndarray:
+        return as_columns(model.score_samples(data))
+
+
+def _expected_path_length(n_rows: np.ndarray) -> np.ndarray:
+    """How many more splits it would take, on average, to isolate one of that many rows (Liu et al. 2008)."""
+    n_others = np.maximum(n_rows - 1, 0)
+    harmonic = np.log(np.maximum(n_others, 1)) + np.euler_gamma
+    estimate = 2 * harmonic - 2 * n_others / np.maximum(n_rows, 1)
+    return np.where(n_rows > 2, estimate, n_others)

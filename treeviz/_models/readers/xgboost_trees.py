@@ -1,0 +1,96 @@
+"""Turns the trees in XGBoost's saved model into ours."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from treeviz._data.categories import bitsets
+from treeviz._kernels.ensemble import Tree
+
+
+def read_trees(stored_trees: Sequence[dict[str, Any]], outputs: Sequence[int], weights: np.ndarray) -> list[Tree]:
+    """`outputs` holds the margin that each tree adds to, and `weights` what its leaves are multiplied by."""
+    if not stored_trees:
+        return []
+
+    # Each field is converted for all trees at once, as a booster's trees are many and small.
+    def joined(key: str, dtype: type) -> np.ndarray:
+        return np.concatenate([stored[key] for stored in stored_trees], dtype=dtype)
+
+    sizes = [len(stored["left_children"]) for stored in stored_trees]
+    left = joined("left_children", np.int64)
+    right = joined("right_children", np.int64)
+    feature = joined("split_indices", np.int64)
+    missing_left = joined("default_left", np.uint8)
+    cover = joined("sum_hessian", float)
+    gain = joined("loss_changes", float)
+    conditions = joined("split_conditions", float)  # a split's threshold, or a leaf's value
+    threshold = np.nextafter(conditions, -np.inf)  # XGBoost's test is <, and ours is <=
+    value = (conditions * np.repeat(weights, sizes))[:, None]
+    saw_missing = missing_left.astype(bool)  # with no missing values to learn from, a split sends them right
+
+    trees = []
+    start = 0
+    for stored, size, output, weight in zip(stored_trees, sizes, outputs, weights, strict=True):
+        nodes = slice(start, start + size)
+        start += size
+        tree = Tree(
+            left=left[nodes],
+            right=right[nodes],
+            feature=feature[nodes],
+            threshold=threshold[nodes],
+            missing_left=missing_left[nodes],
+            cover=cover[nodes],
+            value=value[nodes],
+            output=int(output),
+            gain=gain[nodes],
+            saw_missing=saw_missing[nodes],
+        )
+        width = int(stored["tree_param"]["size_leaf_vector"])
+        if width > 1:
+            tree = replace(tree, value=weight * _vector_leaves(tree, stored, width))
+        if len(stored["categories_nodes"]):
+            tree = _with_category_sets(tree, stored)
+        trees.append(tree)
+    return trees
+
+
+def _vector_leaves(tree: Tree, stored: dict[str, Any], width: int) -> np.ndarray:
+    """The values of a tree that adds to every margin, as (nodes, margins)."""
+    if "leaf_weights" not in stored:  # before XGBoost 3.2
+        return np.array(stored["base_weights"], float).reshape(-1, width)
+    rows = np.where(tree.left < 0, tree.right, 0)  # a leaf's `right` is its row among the weights
+    return np.array(stored["leaf_weights"], float).reshape(-1, width)[rows]
+
+
+def _with_category_sets(tree: Tree, stored: dict[str, Any]) -> Tree:
+    """XGBoost sends the listed categories right and we send them left, so those nodes' children change places."""
+    starts, sizes = stored["categories_segments"].tolist(), stored["categories_sizes"].tolist()
+    codes = stored["categories"].astype(np.int64)
+    index = np.full(len(tree.left), -1)
+    index[stored["categories_nodes"]] = np.arange(len(starts))
+    swapped = (index >= 0) & (tree.left >= 0)
+    return replace(
+        tree,
+        left=np.where(swapped, tree.right, tree.left),
+        right=np.where(swapped, tree.left, tree.right),
+        missing_left=tree.missing_left ^ swapped,
+        set_index=index,
+        sets=bitsets([codes[start : start + size] for start, size in zip(starts, sizes, strict=True)]),
+        saw_missing=tree.missing_left.astype(bool) & ~swapped,
+    )
+
+
+def highest_codes(stored_trees: Sequence[dict[str, Any]]) -> dict[int, int]:
+    """The highest category code that a split lists, for each column that has such a split."""
+    highest: dict[int, int] = {}
+    for stored in stored_trees:
+        if len(stored["categories"]) == 0:
+            continue
+        columns = stored["split_indices"][stored["categories_nodes"]]
+        codes = np.maximum.reduceat(stored["categories"], stored["categories_segments"])
+        for column, code in zip(columns.tolist(), codes.tolist(), strict=True):
+            highest[column] = max(code, highest.get(column, 0))
+    return highest
