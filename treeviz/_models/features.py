@@ -113,8 +113,9 @@ def _trace(
     labels: dict[int, tuple[Any, ...]],
 ) -> list[Lineage]:
     """Adds to `markers` and `labels` what the steps learned of each feature."""
-    # Imported here, as it loads much of scikit-learn.
-    from treeviz._models.pipeline.tracing import Tracer, with_distinct_names
+    # Imported here, as they load much of scikit-learn.
+    from treeviz._models.pipeline.derived import with_distinct_names
+    from treeviz._models.pipeline.tracing import Tracer
 
     prepared = preprocessor.prepared
     if preprocessor.lacks_dropped_columns:

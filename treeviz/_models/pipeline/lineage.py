@@ -17,7 +17,8 @@ TRANSFORMED = " (transformed)"  # after the name of a column whose values are no
 
 # Probes for a function's shape: both signs, from tiny to huge, and closely spaced around everyday sizes.
 _SIZES = np.unique(np.r_[np.logspace(-15, 18, 133), np.arange(1, 41) / 4])
-_LADDER = np.r_[-_SIZES[::-1], 0.0, _SIZES]
+_PROBES = np.r_[-_SIZES[::-1], 0.0, _SIZES]
+_BISECTIONS = 48
 
 
 @dataclass(frozen=True)
@@ -70,35 +71,42 @@ class Lineage:
     def crossing(self, thresholds: np.ndarray) -> tuple[np.ndarray, bool] | None:
         """Where the mapped value passes each threshold, and whether it rises there. None if it is not monotone."""
         if (undone := self.undo(thresholds)) is not None:
-            return undone, bool(np.prod([np.sign(step.factor) for step in self.maps if isinstance(step, Affine)]) > 0)
-        rungs, mapped = self._climb()
-        if len(rungs) < 2:
+            n_flips = sum(step.factor < 0 for step in self.maps if isinstance(step, Affine))
+            return undone, n_flips % 2 == 0
+        probes, mapped = self._map_probes()
+        if len(probes) < 2:
             return None
         rises = bool(mapped[-1] >= mapped[0])
-        if (np.diff(mapped) * (1 if rises else -1) < -1e-9 * np.abs(mapped[1:])).any():
+        steps = np.diff(mapped) if rises else -np.diff(mapped)
+        if (steps < -1e-9 * np.abs(mapped[1:])).any():
             return None
+
+        # Bracket each threshold between two probes, then bisect.
         n_before = ((mapped > thresholds[:, None]) != rises).sum(axis=1)
-        is_beyond = np.isfinite(thresholds) & ((n_before == 0) | (n_before == len(rungs)))
-        if is_beyond.any() and np.ptp(mapped) > 0 and len(rungs) < len(_LADDER) - len(self.fills):
+        is_outside = np.isfinite(thresholds) & ((n_before == 0) | (n_before == len(probes)))
+        if is_outside.any() and np.ptp(mapped) > 0 and len(probes) < len(_PROBES) - len(self.fills):
             return None  # it may cross where the map could not be tried
-        low, high = rungs[np.maximum(n_before - 1, 0)], rungs[np.minimum(n_before, len(rungs) - 1)]
-        for _ in range(48):
+        low, high = probes[np.maximum(n_before - 1, 0)], probes[np.minimum(n_before, len(probes) - 1)]
+        for _ in range(_BISECTIONS):
             middle = (low + high) / 2
             passed = (np.asarray(self.apply(middle), float) > thresholds) == rises
             low, high = np.where(passed, low, middle), np.where(passed, middle, high)
-        return np.select([n_before == 0, n_before == len(rungs)], [-np.inf, np.inf], low), rises
+        return np.select([n_before == 0, n_before == len(probes)], [-np.inf, np.inf], low), rises
 
-    def _climb(self) -> tuple[np.ndarray, np.ndarray]:
-        """The widest ladder that the maps take, and its image. Box–Cox needs positive values, and powers overflow."""
+    def _map_probes(self) -> tuple[np.ndarray, np.ndarray]:
+        """As many probe values as the maps accept, and what they become.
+
+        Narrower ranges are tried in turn, since Box–Cox needs positive values and powers overflow.
+        """
         for smallest, largest in product((-np.inf, 0), (np.inf, 1e9, 1e6, 1e3)):
-            rungs = _LADDER[(np.abs(_LADDER) <= largest) & (smallest < _LADDER)]
-            with suppress(TypeError, ValueError):
-                mapped, usable = rungs, ~np.isin(rungs, [fill.marker for fill in self.fills])
+            probes = _PROBES[(np.abs(_PROBES) <= largest) & (smallest < _PROBES)]
+            with suppress(TypeError, ValueError), np.errstate(all="ignore"):
+                mapped = probes
+                usable = ~np.isin(probes, [fill.marker for fill in self.fills])
                 for step in self.maps:
-                    with np.errstate(all="ignore"):
-                        mapped = np.asarray(step(mapped), float)
+                    mapped = np.asarray(step(mapped), float)
                     usable &= np.isfinite(mapped)  # at each step, or an imputer would hide the log of a negative
-                return rungs[usable], mapped[usable]
+                return probes[usable], mapped[usable]
         return np.empty(0), np.empty(0)
 
 
@@ -128,6 +136,8 @@ def sole_owner(columns: Sequence[Lineage]) -> int | None:
 
 @dataclass(frozen=True)
 class Affine:
+    """A scaler's map."""
+
     factor: float
     shift: float = 0.0
 
@@ -141,9 +151,11 @@ def _are_marked(values: np.ndarray, marker: Any) -> np.ndarray:
 
 @dataclass(frozen=True)
 class Fill:
+    """An imputer's map, which puts `value` in place of `marker`."""
+
     value: Any  # NaN if it differs from row to row
     marker: Any = np.nan
-    is_made_up: bool = False
+    is_made_up: bool = False  # a constant, such as "missing_value", and none of the column's own values
 
     def __call__(self, values: np.ndarray) -> np.ndarray:
         filled = values.astype(object if isinstance(self.value, str) or values.dtype == object else float)
@@ -153,6 +165,8 @@ class Fill:
 
 @dataclass(frozen=True)
 class IsMissing:
+    """A missing-value indicator's map."""
+
     marker: Any = np.nan
 
     def __call__(self, values: np.ndarray) -> np.ndarray:
@@ -161,6 +175,8 @@ class IsMissing:
 
 @dataclass(frozen=True)
 class Lookup:
+    """An encoder's map from labels to one of its output columns."""
+
     outputs: Mapping[Any, float]  # labels that give `other` may be left out
     missing: float
     other: float

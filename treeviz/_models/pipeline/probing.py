@@ -1,6 +1,6 @@
 """Finds out, by running it, what a step that treeviz does not know makes of each column."""
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
@@ -12,11 +12,11 @@ from scipy import sparse
 from treeviz._data.categories import MOST_LABELS
 from treeviz._data.table import Table, is_plain_number, read_table, to_polars
 from treeviz._models.pipeline.lineage import Lineage, all_sources, made_from
+from treeviz._models.pipeline.probe_rows import N_PROBE_ROWS, learned_labels, made_up_tables, with_more_values
 from treeviz._models.pipeline.steps import run_step, warnings_ignored
 from treeviz._models.readers.base import fitted_names
 
 MOST_PROBED_COLUMNS = 2000
-_PROBED_ROWS = 128
 _MOST_DENSE_CELLS = 10**7
 
 
@@ -49,7 +49,7 @@ class Through:
         present = ~pd.isna(values)
         with suppress(ValueError):
             return self._map(values)
-        mapped = np.full(len(values), np.nan, object)  # many steps refuse gaps
+        mapped = np.full(len(values), np.nan, object)  # many steps refuse missing values
         if present.any():
             mapped[present] = self._map(values[present])
         return mapped
@@ -102,7 +102,7 @@ def probed(step: Any, columns: list[Lineage], rows: Table | None, unexplained: l
             f"the Pipeline's {type(step).__name__} transforms a row differently depending on the other rows, so a row "
             "has no prediction of its own; let the step learn its statistics in fit, as SimpleImputer does"
         )
-    for table in _made_up(len(columns), fitted_names(step)) if rows is None else [rows]:
+    for table in _tables_to_try(step, len(columns), rows):
         with suppress(TypeError, ValueError):
             return _outputs(step, columns, table, unexplained)
     return _made_dense(step, columns)
@@ -119,18 +119,20 @@ def _reads_other_rows(step: Any, table: Table) -> bool:
     return False
 
 
-def _made_up(width: int, names: list[Hashable] | None) -> Iterator[Table]:
-    """From the most telling to the most widely accepted."""
-    generator = np.random.default_rng(0)
-    positive = 10.0 ** generator.uniform(-3, 7, (_PROBED_ROWS, width))
-    for factors in ([1, -1, np.nan], [1, -1], [1]):
-        yield Table(pd.DataFrame(positive * generator.choice(factors, positive.shape), columns=names), names)
+def _tables_to_try(step: Any, width: int, rows: Table | None) -> Iterator[Table]:
+    if rows is None:
+        yield from made_up_tables(width, fitted_names(step))
+        return
+    with suppress(OverflowError, TypeError, ValueError):  # the user's rows are tried in any case
+        if (varied := with_more_values(rows, learned_labels(step), _run(step, rows).names or [])) is not None:
+            yield varied
+    yield rows
 
 
 def _outputs(step: Any, columns: list[Lineage], table: Table, unexplained: list[Lineage]) -> list[Lineage] | None:
     """Each column is shuffled on its own. An output that moves just as one input does depends only on that one."""
     generator = np.random.default_rng(0)
-    table = table.take(np.resize(np.arange(len(table)), max(len(table), _PROBED_ROWS)))
+    table = table.take(np.resize(np.arange(len(table)), max(len(table), N_PROBE_ROWS)))
     table = replace(table, data=table.data.reset_index(drop=True))
     orders = [generator.permutation(len(table)) for _ in columns]
     shuffled = table.with_columns({k: table.column(k).iloc[order] for k, order in enumerate(orders)})
@@ -138,21 +140,43 @@ def _outputs(step: Any, columns: list[Lineage], table: Table, unexplained: list[
     if (made.names, made.width) != (moved.names, moved.width) or (not made.names and made.width != len(unexplained)):
         return None
 
-    given, everything, outputs = _all_cells(table), all_sources(columns), []
-    kinds = [_kind(table.column(k)) for k in range(table.width)]
+    given = _all_cells(table)
+    kinds = [_kind(table.column(position)) for position in range(table.width)]
+    columns = _with_learned_labels(columns, table, step)
+    everything = all_sources(columns)
+    outputs = []
     for output, (cells, after) in enumerate(zip(_all_cells(made), _all_cells(moved), strict=True)):
         namesake = _namesake(table, made, output)
-        is_constant = _are_equal(cells[1:], cells[:-1])
-        candidates = [k for k in (namesake, *(() if is_constant else range(table.width))) if k is not None]
-        source = next((k for k in candidates if _follows(cells, after, orders[k])), None)
+        source = _sole_source(cells, after, orders, namesake)
         if source is not None and _are_equal(cells, given[source]):
             column = columns[source]
         elif source is not None and (kinds[source] == "labels" or (kinds[source] == "numbers" and source == namesake)):
             column = columns[source].then(Through(step, table.take([0]), source, output, made.width))
-        else:  # an engineered column reads best under the name that it was given
-            column = made_from(columns, table.names, made.names[output]) if made.names else unexplained[output]
+        elif made.names:  # an engineered column reads best under the name that it was given
+            column = made_from(columns, table.names, made.names[output])
+        else:
+            column = unexplained[output]
         outputs.append(replace(column, sources=everything, sparse=False))
     return outputs
+
+
+def _with_learned_labels(columns: list[Lineage], table: Table, step: Any) -> list[Lineage]:
+    """So that a condition can name the categories that X happens to lack."""
+    labels = learned_labels(step)
+    labelled = list(columns)
+    for position, name in enumerate(table.names or range(table.width)):
+        column = columns[position]
+        if name in labels and column.labels is None and column.keeps_labels:
+            labelled[position] = replace(column, labels=tuple(sorted(labels[name], key=str)))
+    return labelled
+
+
+def _sole_source(before: np.ndarray, after: np.ndarray, orders: list[np.ndarray], namesake: int | None) -> int | None:
+    """The input whose shuffle an output follows. A constant follows any, so only its namesake is asked."""
+    candidates = [] if namesake is None else [namesake]
+    if not _are_equal(before[1:], before[:-1]):
+        candidates += range(len(orders))
+    return next((source for source in candidates if _follows(before, after, orders[source])), None)
 
 
 def _follows(before: np.ndarray, after: np.ndarray, order: np.ndarray) -> bool:

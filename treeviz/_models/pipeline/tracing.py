@@ -7,7 +7,6 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from scipy import sparse
 from sklearn import impute, preprocessing
 from sklearn.compose import ColumnTransformer
@@ -17,6 +16,7 @@ from sklearn.utils import _safe_indexing  # public, despite its name
 
 from treeviz._data.categories import is_missing, missing_markers
 from treeviz._data.table import Table, read_table
+from treeviz._models.pipeline.derived import encodings_of, mixed_outputs, monomial, per_column_outputs
 from treeviz._models.pipeline.lineage import (
     Affine,
     Fill,
@@ -25,10 +25,8 @@ from treeviz._models.pipeline.lineage import (
     Lookup,
     affine_of,
     all_sources,
-    made_from,
-    sole_owner,
 )
-from treeviz._models.pipeline.probing import MOST_PROBED_COLUMNS, probed, through_each
+from treeviz._models.pipeline.probing import MOST_PROBED_COLUMNS, probed
 from treeviz._models.pipeline.steps import flattened, is_resampler, reads_documents, run_step, selected_columns
 from treeviz._models.readers.base import as_fitted, fitted_names
 
@@ -64,7 +62,7 @@ class Tracer:
     ) -> list[Lineage]:
         """`width` and `names` are what the next reader was fitted on, for a step that does not tell its outputs."""
         active = [step for step in flattened(steps) if not is_resampler(step)]
-        expected = [(getattr(step, "n_features_in_", None), fitted_names(step)) for step in active[1:]]
+        expected = [(_n_inputs(step), fitted_names(step)) for step in active[1:]]
         for step, (own_width, own_names) in zip(active, [*expected, (width, names)], strict=False):
             columns = self._step(step, columns, sample, own_width, own_names)
             sample = partial(_after, step, sample)
@@ -77,9 +75,9 @@ class Tracer:
         if len(columns) == getattr(step, "n_features_in_", len(columns)):
             outputs = self._known_step(step, columns, sample)
             if outputs is None and _may_keep_columns(step):
-                outputs = self._unknown_step(step, columns, sample, _mixed(step, columns, width, names))
+                outputs = self._unknown_step(step, columns, sample, mixed_outputs(step, columns, width, names))
         if outputs is None or width not in (None, len(outputs)):
-            outputs = _mixed(step, columns, width, names)
+            outputs = mixed_outputs(step, columns, width, names)
         return outputs
 
     def _unknown_step(
@@ -92,6 +90,8 @@ class Tracer:
         with suppress(Exception):  # rows that an earlier step refuses are reported when they are verified
             data = sample()
             rows = read_table(data) if len(data.shape) == 2 and not sparse.issparse(data) else None
+        if rows is not None and rows.width != len(columns):
+            return None
         return probed(step, columns, rows, unexplained)
 
     def _known_step(self, step: Any, columns: list[Lineage], sample: Sample) -> list[Lineage] | None:
@@ -108,14 +108,14 @@ class Tracer:
         if type(step).__name__ in ("SimpleImputer", "KNNImputer", "IterativeImputer"):
             return self._imputer(step, columns)
         if isinstance(step, preprocessing.PolynomialFeatures):
-            return [_monomial(powers, columns) for powers in step.powers_]
+            return [monomial(powers, columns) for powers in step.powers_]
         if type(step) is preprocessing.FunctionTransformer and step.func is None:
             return columns
         if (affine := affine_of(step)) is not None:
             factors, shifts = (np.broadcast_to(part, len(columns)) for part in affine)
             return [c.then(Affine(float(a), float(b))) for c, a, b in zip(columns, factors, shifts, strict=True)]
         if isinstance(step, _PER_COLUMN) or isinstance(getattr(step, "func", None), np.ufunc):
-            return _per_column(step, columns)
+            return per_column_outputs(step, columns)
         return None
 
     def _column_transformer(self, step: Any, columns: list[Lineage], sample: Sample) -> list[Lineage]:
@@ -155,7 +155,7 @@ class Tracer:
 
     def _encoder(self, step: Any, columns: list[Lineage]) -> list[Lineage]:
         outputs = []
-        for column, categories, table in zip(columns, step.categories_, _encodings(step), strict=True):
+        for column, categories, table in zip(columns, step.categories_, encodings_of(step), strict=True):
             known = categories.tolist()
             column = self._labelled(column, known)
             for values in table:
@@ -174,6 +174,10 @@ class Tracer:
                 self.markers.setdefault(column.owner, markers)
             self.labels[column.owner] = tuple(label for label in known if not is_missing(label))
         return replace(column, labels=tuple(label for label in known if not is_missing(label)))
+
+
+def _n_inputs(step: Any) -> int | None:
+    return 1 if reads_documents(step) else getattr(step, "n_features_in_", None)
 
 
 def _may_keep_columns(step: Any) -> bool:
@@ -195,104 +199,3 @@ def _weighted(columns: list[Lineage], weight: float | None) -> list[Lineage]:
 
 def _indicators(step: Any, columns: list[Lineage]) -> list[Lineage]:
     return [columns[position].then(IsMissing(step.missing_values)) for position in step.features_]
-
-
-def _encodings(step: Any) -> list[np.ndarray]:
-    """For each input column, (its outputs, its categories), found by encoding every category."""
-    sizes = [len(categories) for categories in step.categories_]
-    probe = {
-        k: pd.Series(np.resize(c, max(sizes)), dtype=c.dtype if c.dtype.kind != "U" else object)
-        for k, c in enumerate(step.categories_)
-    }
-    encoded = run_step(step, pd.DataFrame(probe))
-    encoded = encoded.tocsc() if sparse.issparse(encoded) else np.asarray(encoded, float)
-    widths = [encoded.shape[1] // len(sizes)] * len(sizes)
-    if isinstance(step, preprocessing.OneHotEncoder):
-        rare = getattr(step, "infrequent_categories_", [None] * len(sizes))
-        dropped = [None] * len(sizes) if step.drop_idx_ is None else step.drop_idx_
-        widths = [
-            size - (0 if merged is None else len(merged) - 1) - (drop is not None)
-            for size, merged, drop in zip(sizes, rare, dropped, strict=True)
-        ]
-    blocks = [
-        encoded[:size, end - width : end] for size, width, end in zip(sizes, widths, np.cumsum(widths), strict=True)
-    ]
-    return [_columns_of(block) for block in blocks]
-
-
-def _columns_of(block: Any) -> Any:
-    if sparse.issparse(block):  # one at a time: there may be thousands of categories
-        return (block[:, [k]].toarray().ravel() for k in range(block.shape[1]))
-    return block.T
-
-
-def _per_column(step: Any, columns: list[Lineage]) -> list[Lineage]:
-    if isinstance(step, preprocessing.SplineTransformer):
-        each = step.n_features_out_ // len(columns)
-        return [_renamed(column, f"{column.name} spline {k}") for column in columns for k in range(each)]
-    if isinstance(step, preprocessing.KBinsDiscretizer) and step.encode != "ordinal":
-        return [
-            replace(_renamed(column, name), labels=(False, True), sparse=step.encode == "onehot")
-            for column, edges in zip(columns, step.bin_edges_, strict=True)
-            for name in _bin_names(column, edges[1:-1])
-        ]
-    return through_each(step, columns)
-
-
-def _bin_names(column: Lineage, cuts: np.ndarray) -> list[str]:
-    crossing = column.crossing(cuts)
-    if crossing is None or not crossing[1] or not len(cuts) or not np.isfinite(crossing[0]).all():
-        return [f"{column.name} (transformed) in bin {k + 1}" for k in range(len(cuts) + 1)]
-    lows, highs = ["", *(f"{cut:g} ≤ " for cut in crossing[0])], [*(f" < {cut:g}" for cut in crossing[0]), ""]
-    return [f"{low}{column.name}{high}" for low, high in zip(lows, highs, strict=True)]
-
-
-def _renamed(column: Lineage, name: str) -> Lineage:
-    return Lineage(name, column.sources, column.owner, is_users=False)
-
-
-def _monomial(powers: np.ndarray, columns: list[Lineage]) -> Lineage:
-    factors = [(columns[position], powers[position]) for position in np.flatnonzero(powers)]
-    if powers.sum() == 1:
-        return factors[0][0]
-    name = " ".join(column.title + (f"^{power}" if power > 1 else "") for column, power in factors) or "1"
-    return Lineage(name, all_sources([column for column, _ in factors]), None, is_users=False)
-
-
-def _mixed(step: Any, columns: list[Lineage], width: int | None, names: Sequence[Hashable] | None) -> list[Lineage]:
-    own_names = _output_names(step, columns)
-    if own_names is not None and width in (None, len(own_names)):
-        names = own_names
-    elif names is None and len(columns) == width == 1:
-        names = fitted_names(step) or [columns[0].name]
-    elif names is None:
-        names = [f"{type(step).__name__.lower()}{k}" for k in range(width or 0)]
-    if not type(step).__module__.startswith("sklearn.feature_extraction"):
-        return [made_from(columns, fitted_names(step), name) for name in names]
-    if reads_documents(step):  # a word could be mistaken for the column of that name
-        names = [f"{columns[0].name}: {word}" for word in names]
-    sources, owner = all_sources(columns), sole_owner(columns)
-    return [Lineage(name, sources, owner, is_users=False, sparse=True) for name in names]
-
-
-def _output_names(step: Any, columns: list[Lineage]) -> list[str] | None:
-    titles = None if fitted_names(step) else [column.title for column in columns]
-    try:
-        return [str(name) for name in step.get_feature_names_out(titles)]
-    except (AttributeError, TypeError, ValueError):
-        return None
-
-
-def with_distinct_names(columns: list[Lineage], taken: Sequence[Hashable]) -> list[Lineage]:
-    """Two PCA steps both make a `pca0`. Columns from one output, as after one-hot, keep sharing its name."""
-    first_with: dict[Hashable, list[frozenset[int] | None]] = {name: [None] for name in taken}
-    renamed = []
-    for column in columns:
-        if column.owner is None:
-            rivals = first_with.setdefault(column.name, [])
-            if column.sources not in rivals:
-                rivals.append(column.sources)
-            if rank := rivals.index(column.sources):
-                column = replace(column, name=f"{column.name} ({rank + 1})")
-        renamed.append(column)
-    return renamed

@@ -1,0 +1,123 @@
+"""The columns that encoders, bins, polynomials and mixing steps make, and what to call them."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from sklearn import preprocessing
+
+from treeviz._models.pipeline.lineage import (
+    Lineage,
+    all_sources,
+    made_from,
+    sole_owner,
+)
+from treeviz._models.pipeline.probing import through_each
+from treeviz._models.pipeline.steps import reads_documents, run_step
+from treeviz._models.readers.base import fitted_names
+
+
+def encodings_of(step: Any) -> list[np.ndarray]:
+    """For each input column, (its outputs, its categories), found by encoding every category."""
+    sizes = [len(categories) for categories in step.categories_]
+    probe = {
+        k: pd.Series(np.resize(c, max(sizes)), dtype=c.dtype if c.dtype.kind != "U" else object)
+        for k, c in enumerate(step.categories_)
+    }
+    encoded = run_step(step, pd.DataFrame(probe))
+    encoded = encoded.tocsc() if sparse.issparse(encoded) else np.asarray(encoded, float)
+    widths = [encoded.shape[1] // len(sizes)] * len(sizes)
+    if isinstance(step, preprocessing.OneHotEncoder):
+        rare = getattr(step, "infrequent_categories_", [None] * len(sizes))
+        dropped = [None] * len(sizes) if step.drop_idx_ is None else step.drop_idx_
+        widths = [
+            size - (0 if merged is None else len(merged) - 1) - (drop is not None)
+            for size, merged, drop in zip(sizes, rare, dropped, strict=True)
+        ]
+    blocks = [
+        encoded[:size, end - width : end] for size, width, end in zip(sizes, widths, np.cumsum(widths), strict=True)
+    ]
+    return [_columns_of(block) for block in blocks]
+
+
+def _columns_of(block: Any) -> Any:
+    if sparse.issparse(block):  # one at a time: there may be thousands of categories
+        return (block[:, [k]].toarray().ravel() for k in range(block.shape[1]))
+    return block.T
+
+
+def per_column_outputs(step: Any, columns: list[Lineage]) -> list[Lineage]:
+    if isinstance(step, preprocessing.SplineTransformer):
+        each = step.n_features_out_ // len(columns)
+        return [_renamed(column, f"{column.name} spline {k}") for column in columns for k in range(each)]
+    if isinstance(step, preprocessing.KBinsDiscretizer) and step.encode != "ordinal":
+        return [
+            replace(_renamed(column, name), labels=(False, True), sparse=step.encode == "onehot")
+            for column, edges in zip(columns, step.bin_edges_, strict=True)
+            for name in _bin_names(column, edges[1:-1])
+        ]
+    return through_each(step, columns)
+
+
+def _bin_names(column: Lineage, cuts: np.ndarray) -> list[str]:
+    crossing = column.crossing(cuts)
+    if crossing is None or not crossing[1] or not len(cuts) or not np.isfinite(crossing[0]).all():
+        return [f"{column.name} (transformed) in bin {k + 1}" for k in range(len(cuts) + 1)]
+    lows, highs = ["", *(f"{cut:g} ≤ " for cut in crossing[0])], [*(f" < {cut:g}" for cut in crossing[0]), ""]
+    return [f"{low}{column.name}{high}" for low, high in zip(lows, highs, strict=True)]
+
+
+def _renamed(column: Lineage, name: str) -> Lineage:
+    return Lineage(name, column.sources, column.owner, is_users=False)
+
+
+def monomial(powers: np.ndarray, columns: list[Lineage]) -> Lineage:
+    factors = [(columns[position], powers[position]) for position in np.flatnonzero(powers)]
+    if powers.sum() == 1:
+        return factors[0][0]
+    name = " ".join(column.title + (f"^{power}" if power > 1 else "") for column, power in factors) or "1"
+    return Lineage(name, all_sources([column for column, _ in factors]), None, is_users=False)
+
+
+def mixed_outputs(
+    step: Any, columns: list[Lineage], width: int | None, names: Sequence[Hashable] | None
+) -> list[Lineage]:
+    own_names = _output_names(step, columns)
+    if own_names is not None and width in (None, len(own_names)):
+        names = own_names
+    elif names is None and len(columns) == width == 1:
+        names = fitted_names(step) or [columns[0].name]
+    elif names is None:  # if not even their number is known, one column stands for all, and keeps their sources
+        names = [f"{type(step).__name__.lower()}{k}" for k in range(width or 1)]
+    if not type(step).__module__.startswith("sklearn.feature_extraction"):
+        return [made_from(columns, fitted_names(step), name) for name in names]
+    if reads_documents(step):  # a word could be mistaken for the column of that name
+        names = [f"{columns[0].name}: {word}" for word in names]
+    sources, owner = all_sources(columns), sole_owner(columns)
+    return [Lineage(name, sources, owner, is_users=False, sparse=True) for name in names]
+
+
+def _output_names(step: Any, columns: list[Lineage]) -> list[str] | None:
+    titles = None if fitted_names(step) else [column.title for column in columns]
+    try:
+        return [str(name) for name in step.get_feature_names_out(titles)]
+    except (AttributeError, TypeError, ValueError):
+        return None
+
+
+def with_distinct_names(columns: list[Lineage], taken: Sequence[Hashable]) -> list[Lineage]:
+    """Two PCA steps both make a `pca0`. Columns from one output, as after one-hot, keep sharing its name."""
+    first_with: dict[Hashable, list[frozenset[int] | None]] = {name: [None] for name in taken}
+    renamed = []
+    for column in columns:
+        if column.owner is None:
+            rivals = first_with.setdefault(column.name, [])
+            if column.sources not in rivals:
+                rivals.append(column.sources)
+            if rank := rivals.index(column.sources):
+                column = replace(column, name=f"{column.name} ({rank + 1})")
+        renamed.append(column)
+    return renamed
