@@ -79,6 +79,7 @@ TABLES = {
 MODELS = ["one-hot", "histogram", "xgb", "lgb", "cat"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", MODELS)
 @pytest.mark.parametrize("table", TABLES)
 def test_every_table_gives_the_results_of_a_clean_one(table, name):

@@ -24,6 +24,7 @@ from treeviz import compute
     ],
     ids=["offset", "gamma", "dart", "rare-class", "classes", "lightgbm"],
 )
+@pytest.mark.slow
 def test_rounding_in_a_long_sum_is_no_mismatch(model, target):
     model.fit(NUMBERS, target)
     rows = NUMBERS.assign(d=0.0)

@@ -1,0 +1,187 @@
+"""Named columns, offsets, and the comparison of predictions with y."""
+
+import warnings
+from functools import cache
+
+import numpy as np
+import pandas as pd
+import pytest
+from catboost import CatBoostRegressor
+from hypothesis import given
+from hypothesis import strategies as st
+from lightgbm import LGBMRegressor
+from numpy.testing import assert_allclose
+from scipy import sparse
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.tree import DecisionTreeRegressor
+from xgboost import XGBClassifier, XGBRegressor
+from zoo import KINDS
+
+from treeviz.compute._common.loading import load, load_labelled, load_optional_rows, load_table
+from treeviz.compute._common.runner import Runner
+
+CLAIMS = pd.DataFrame({"a": [0, 0, 1, 1] * 5, "b": [0.5, 1.5] * 10, "exposure": [1, 3, 1, 3] * 5})
+CLAIMS = CLAIMS.assign(claims=CLAIMS["exposure"] * (2 + 6 * CLAIMS["a"]), log_exposure=np.log(CLAIMS["exposure"]))
+X, Y, OFFSET = CLAIMS[["a"]], CLAIMS["claims"], CLAIMS["log_exposure"]
+LIBRARIES = ["xgboost", "lightgbm", "catboost", "pipeline"]
+
+
+@cache
+def poisson(library):
+    if library == "lightgbm":
+        options = {"learning_rate": 1, "min_child_samples": 1, "min_data_in_bin": 1, "verbose": -1}
+        return LGBMRegressor(objective="poisson", n_estimators=60, **options).fit(X, Y, init_score=OFFSET)
+    if library == "catboost":
+        options = {"learning_rate": 0.3, "verbose": 0, "allow_writing_files": False, "thread_count": 1}
+        return CatBoostRegressor(loss_function="Poisson", iterations=150, **options).fit(X, Y, baseline=OFFSET)
+    booster = XGBRegressor(objective="count:poisson", n_estimators=60, learning_rate=1)
+    if library == "pipeline":
+        return make_pipeline(StandardScaler(), booster).fit(X, Y, xgbregressor__base_margin=OFFSET)
+    return booster.fit(X, Y, base_margin=OFFSET)
+
+
+def predict(model, table, **options):
+    return Runner().predict(*load(model, table, **options))
+
+
+@pytest.mark.parametrize("library", LIBRARIES)
+def test_offsets_give_counts_and_zero_gives_rates(library):
+    model = poisson(library)
+    assert_allclose(predict(model, X, offset=OFFSET)[:, 0], Y, rtol=1e-2)
+    assert_allclose(predict(model, CLAIMS, offset="log_exposure", y="claims")[:, 0], Y, rtol=1e-2)
+    assert_allclose(predict(model, X, offset=0)[:, 0], 2 + 6 * X["a"], rtol=1e-2)
+
+
+@given(st.integers(0, 2**31))
+def test_offsets_under_softmax_equal_the_models_own(seed):
+    model, table, _ = KINDS["xgb-classes"].fit(0)
+    offset = np.random.default_rng(seed).normal(size=(len(table), 3))
+    assert isinstance(model, XGBClassifier)
+    assert_allclose(predict(model, table, offset=offset), model.predict_proba(table, base_margin=offset), atol=1e-5)
+
+
+@pytest.mark.parametrize("library", LIBRARIES)
+def test_a_booster_far_from_y_warns_at_the_users_line(library):
+    with pytest.warns(UserWarning, match="pass the same values as offset=") as caught:
+        load(poisson(library), X, y=Y)
+    assert caught[0].filename == __file__
+    with pytest.warns(UserWarning, match="such as the log of the exposure"):
+        load(poisson(library), X, y=Y, offset=CLAIMS["exposure"])
+
+
+def test_a_booster_fitted_on_top_of_another_model_warns():
+    generator = np.random.default_rng(0)
+    table, baseline = generator.normal(size=(200, 2)), generator.normal(10, 1, 200)
+    y = baseline + table[:, 0]
+    model = LGBMRegressor(n_estimators=10, verbose=-1).fit(table, y, init_score=baseline)
+    with pytest.warns(UserWarning, match="offset="):
+        load(model, table, y=y)
+
+
+def test_a_few_rows_without_a_rare_event_raise_no_alarm():
+    generator = np.random.default_rng(0)
+    table, y = generator.normal(size=(2000, 2)), generator.poisson(0.05, 2000)
+    model = XGBRegressor(objective="count:poisson", n_estimators=5).fit(table, y)
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        for start in range(0, 400, 20):
+            load(model, table[start : start + 20], y=y[start : start + 20])
+    assert not caught
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", KINDS)
+def test_no_false_alarm_on_the_zoo(name):
+    model, table, y = KINDS[name].fit(0)
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        load(model, table, y=y)
+    assert not [each for each in caught if "offset=" in str(each.message)]
+
+
+@pytest.mark.parametrize(
+    ("offset", "error", "message"),
+    [
+        ([0, 1], ValueError, "20 rows but offset has 2"),
+        (np.zeros((20, 2)), ValueError, r"shape \(20, 1\)"),
+        (np.r_[-np.inf, np.zeros(19)], ValueError, "missing or infinite in 1 rows"),
+        (["x"] * 20, ValueError, "must hold numbers"),
+        (True, TypeError, "must be a number"),
+        ("log_exposur", ValueError, "did you mean 'log_exposure'"),
+        (OFFSET[::-1], ValueError, "another order"),
+    ],
+)
+def test_bad_offsets_are_refused(offset, error, message):
+    with pytest.raises(error, match=message):
+        load(poisson("xgboost"), CLAIMS, offset=offset)
+
+
+def test_offsets_need_a_model_that_has_them_and_rows():
+    with pytest.raises(ValueError, match="has no offsets"):
+        load(DecisionTreeRegressor().fit(X, Y), X, offset=0)
+    with pytest.raises(ValueError, match="offset was given without X"):
+        load_optional_rows(poisson("xgboost"), None, offset=0)
+
+
+def test_other_rows_bring_their_own_offsets():
+    predictor, _ = load(poisson("xgboost"), CLAIMS, offset="log_exposure")
+    by_name = load_labelled(predictor, (CLAIMS[:8], "claims"), "calibration=", "log_exposure")
+    by_value = load_labelled(predictor, (X[:8], Y[:8], OFFSET[:8]), "calibration=", OFFSET)
+    assert_allclose(by_name.offset[:, 0], OFFSET[:8])
+    assert_allclose(by_value.offset, by_name.offset)
+    assert (load_labelled(predictor, (X, Y), "calibration=", 0).offset == 0).all()
+    with pytest.raises(ValueError, match=r"calibration=\(X, y, offset\)"):
+        load_labelled(predictor, (X, Y), "calibration=", OFFSET)
+    with pytest.raises(ValueError, match="pass offset= too"):
+        load_labelled(predictor, (X, Y, OFFSET), "calibration=")
+
+
+def test_named_columns_are_set_aside_before_matching_by_position():
+    model = DecisionTreeRegressor().fit(CLAIMS[["a", "b"]].to_numpy(), Y)
+    table = CLAIMS[["claims", "a", "exposure", "b"]]
+    predictor, data = load(model, table, y="claims", sample_weight="exposure")
+    assert predictor.features.names == ["a", "b"]
+    assert_allclose(data.weights, CLAIMS["exposure"])
+    assert list(load_table(predictor, table[["b", "a", "exposure"]], "background=").table.names) == ["a", "b"]
+    assert load(model, table[["claims", "a", "b"]], y="claims", hue="a")[0].features.names == ["a", "b"]
+    with pytest.raises(ValueError, match="unclear which of 'a', 'exposure'"):
+        load(model, table, y="claims", sample_weight="exposure", hue="a")
+    with pytest.raises(ValueError, match="has no names; pass the values"):
+        load(model, table[["a", "b"]].to_numpy(), y="claims")
+
+
+def test_a_named_column_may_also_be_a_feature():
+    model = DecisionTreeRegressor().fit(CLAIMS[["a", "exposure"]], Y)
+    predictor, data = load(model, CLAIMS, sample_weight="exposure", hue="a", y="claims")
+    assert predictor.features.names == ["a", "exposure"]
+    assert (data.hue.name, predictor.outputs.output_names) == ("a", ("claims",))
+
+
+def test_taking_rows_slices_all_that_belongs_to_them():
+    model = XGBRegressor(n_estimators=1).fit(sparse.csr_matrix(X), Y)
+    with warnings.catch_warnings(action="ignore"):
+        _, data = load(model, sparse.csr_matrix(X), y=Y, sample_weight=Y, offset=Y, hue=Y)
+    part = data.take(slice(2, 8)).take([1, 4])
+    assert part.index.tolist() == [3, 6]
+    for values in (part.y, part.weights, part.offset, part.hue):
+        assert np.ravel(values).tolist() == Y[[3, 6]].tolist()
+
+
+def test_a_shuffled_series_is_refused_where_index_labels_repeat():
+    labels = np.arange(20) // 2
+    model = DecisionTreeRegressor().fit(X, Y)
+    with pytest.raises(ValueError, match="another order.*labels repeat"):
+        load(model, X.set_axis(labels), y=Y.set_axis(labels).sample(frac=1, random_state=0))
+
+
+@pytest.mark.parametrize("feature_names", [5, "a", [["a"]]])
+def test_feature_names_must_be_a_flat_list(feature_names):
+    with pytest.raises(TypeError, match="one name per column"):
+        load(DecisionTreeRegressor().fit(X, Y), X, feature_names=feature_names)
+
+
+def test_numbers_that_the_model_reads_as_codes_and_we_as_labels_are_refused():
+    table = pd.DataFrame({"size": pd.Categorical([1, 2, 3, 4] * 10)})
+    options = {"min_child_samples": 1, "min_data_per_group": 1, "verbose": -1}
+    model = LGBMRegressor(n_estimators=5, **options).fit(table, [0, 100, 10, 50] * 10)
+    with pytest.raises(ValueError, match="predicts otherwise for X as it is"):
+        load(model, table.to_numpy(float))
