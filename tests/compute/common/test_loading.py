@@ -84,8 +84,9 @@ def test_a_few_rows_without_a_rare_event_raise_no_alarm():
     table, y = generator.normal(size=(2000, 2)), generator.poisson(0.05, 2000)
     model = XGBRegressor(objective="count:poisson", n_estimators=5).fit(table, y)
     with warnings.catch_warnings(record=True, action="always") as caught:
-        for start in range(0, 400, 20):
-            load(model, table[start : start + 20], y=y[start : start + 20])
+        for size in (20, 100):
+            for start in range(0, 20 * size, size):
+                load(model, table[start : start + size], y=y[start : start + size])
     assert not caught
 
 
@@ -169,7 +170,7 @@ def test_taking_rows_slices_all_that_belongs_to_them():
 def test_a_shuffled_series_is_refused_where_index_labels_repeat():
     labels = np.arange(20) // 2
     model = DecisionTreeRegressor().fit(X, Y)
-    with pytest.raises(ValueError, match="another order.*labels repeat"):
+    with pytest.raises(ValueError, match=r"another order.*labels repeat"):
         load(model, X.set_axis(labels), y=Y.set_axis(labels).sample(frac=1, random_state=0))
 
 

@@ -12,7 +12,7 @@ from treeviz.compute._common.runner import Runner
 _FEWEST_ROWS = 10
 _MOST_ROWS = 10_000
 # A difference must be both beyond chance and large.
-_STANDARD_ERRORS = 4
+_STANDARD_ERRORS = 3.5
 _LARGE_RATIO = 1.25  # under a log link
 _LARGE_SHARE_OF_SPREAD = 0.5  # otherwise, of y's standard deviation
 
@@ -46,13 +46,15 @@ def _is_biased(true: np.ndarray, predicted: np.ndarray, weights: np.ndarray, is_
     """The weights sum to 1."""
     mean_true, mean_predicted = weights @ true, weights @ predicted
     bias = mean_predicted - mean_true
-    standard_error = np.linalg.norm(weights * (predicted - true - bias))
-    if is_log_link:
-        # Rows with no event at all show no spread, so the Poisson variance stands in.
-        if not true.any():
-            standard_error = np.sqrt(weights**2 @ predicted)
-        is_large = not mean_predicted / _LARGE_RATIO < mean_true < mean_predicted * _LARGE_RATIO
-    else:
+    if not is_log_link:
         spread = np.sqrt(weights @ (true - mean_true) ** 2)
         is_large = spread > 0 and abs(bias) > _LARGE_SHARE_OF_SPREAD * spread
+        standard_error = np.linalg.norm(weights * (predicted - bias - true))
+    elif mean_true > 0 and mean_predicted > 0:
+        ratio = mean_predicted / mean_true
+        is_large = not 1 / _LARGE_RATIO < ratio < _LARGE_RATIO
+        # The variance of counts grows with their mean, so rows that happen to hold few events understate it.
+        standard_error = np.linalg.norm(weights * (predicted / ratio - true)) * np.sqrt(max(ratio, 1))
+    else:
+        return False
     return bool(is_large and abs(bias) > _STANDARD_ERRORS * standard_error)
