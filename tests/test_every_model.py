@@ -11,7 +11,7 @@ from oracles import assert_conditions_route, by_target, own_margins, own_predict
 from zoo import KINDS, shared_fit
 
 from treeviz import compute
-from treeviz.compute._importances.permutation import shuffles
+from treeviz.compute._importances.shuffler import shuffles
 
 # The quick tests take a model of each library, a forest and a pipeline. The whole zoo is slow.
 QUICK = ("forest-outputs", "gradient-labels", "histogram-poisson", "xgb-binary", "lgb-labels", "cat", "one-hot")

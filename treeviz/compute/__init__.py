@@ -8,7 +8,8 @@ from treeviz.compute._common.loading import prepare
 from treeviz.compute._contributions.contributions import Contributions, contributions
 from treeviz.compute._dependence.pdp import PartialDependence, pdp
 from treeviz.compute._dependence.what_if import what_if
-from treeviz.compute._importances.importances import Importances, importances
+from treeviz.compute._importances.importances import importances
+from treeviz.compute._importances.result import Importances
 from treeviz.compute._interactions.effects import effects
 from treeviz.compute._interactions.effects_result import Effects
 from treeviz.compute._interactions.interactions import interactions

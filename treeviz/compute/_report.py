@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from treeviz._data.dataset import Dataset
 from treeviz._data.names import find_feature
 from treeviz._models.bound import Bound
 from treeviz._models.outputs import Target
@@ -14,7 +15,10 @@ from treeviz.compute._common.binding import bind
 from treeviz.compute._common.runner import Runner
 from treeviz.compute._contributions.contributions import Contributions, contributions
 from treeviz.compute._dependence.pdp import PartialDependence, pdp
-from treeviz.compute._importances.importances import Importances, can_permute, has_impurity, importances
+from treeviz.compute._importances.importances import importances
+from treeviz.compute._importances.impurity import has_impurity
+from treeviz.compute._importances.permutation import can_permute
+from treeviz.compute._importances.result import Importances
 from treeviz.compute._intervals.intervals import Intervals, has_spread, intervals
 from treeviz.compute._tree.tree_graph import TreeGraph, tree_graph
 
@@ -73,7 +77,7 @@ def compute_report(
     if outputs.has_response and (train is not None or calibration is not None or has_spread(bound)):
         known = {"train": train, "calibration": calibration, "random_state": random_state}
         bounds = intervals(model, X, y, level=level, target=rows_target, **known, **shared)
-    methods = _importance_methods(bound)
+    methods = _importance_methods(bound, Dataset(bound.table, bound.y))
     ranking = importances(model, X, y, method=methods, **weighted) if methods else None
     chosen = features if features is not None else _top_features(bound, ranking)
     scale = "response" if outputs.has_response else "raw"
@@ -93,12 +97,18 @@ def compute_report(
     return ReportData(model.name, targets, len(own), ranking, effects, chose_features, tree, reasons, bounds)
 
 
-def _importance_methods(bound: Bound) -> list[str]:
+def _importance_methods(bound: Bound, data: Dataset) -> list[str]:
     """Permutation comes first, as impurity favours features with many values."""
     speaks_of_users_columns = bound.players()[0] == bound.names
-    if can_permute(bound):
-        return ["permutation"] + ["impurity"] * (has_impurity(bound) and speaks_of_users_columns)
-    return ["impurity"] if has_impurity(bound) else [bound.adapter.own_measure] if bound.adapter.own_measure else []
+    if can_permute(bound.predictor, data):
+        return ["permutation"] + ["impurity"] * (has_impurity(bound.predictor) and speaks_of_users_columns)
+    return (
+        ["impurity"]
+        if has_impurity(bound.predictor)
+        else [bound.adapter.own_measure]
+        if bound.adapter.own_measure
+        else []
+    )
 
 
 def _top_features(bound: Bound, ranking: Importances | None) -> list[Hashable]:

@@ -13,8 +13,8 @@ from sklearn.tree import DecisionTreeRegressor
 from zoo import KINDS, make_table, make_target
 
 from treeviz import compute
-from treeviz.compute._importances import permutation
-from treeviz.compute._importances.permutation import shuffles
+from treeviz.compute._importances import shuffler
+from treeviz.compute._importances.shuffler import shuffles
 
 
 def table(task="value", seed=0, n_rows=120):
@@ -130,7 +130,7 @@ def test_a_plain_function_gets_an_array_if_the_user_passed_one():
 def test_features_take_turns_when_a_scorer_would_need_much_memory(monkeypatch):
     model, X, y = KINDS["forest"].fit(0)
     together = permuted(model, X, y, scoring="r2")
-    monkeypatch.setattr(permutation, "_NUMBERS_FOR_SCORER", 1)
+    monkeypatch.setattr(shuffler, "_NUMBERS_FOR_SCORER", 1)
     pd.testing.assert_frame_equal(permuted(model, X, y, scoring="r2"), together)
 
 

@@ -1,6 +1,7 @@
 """Tells from the leaves' statistics whether rows are the ones that a model was fitted on."""
 
 from dataclasses import dataclass
+from enum import StrEnum
 from functools import partial
 
 import numpy as np
@@ -12,8 +13,6 @@ from treeviz._models.pipeline.steps import cross_fitting_step
 from treeviz._models.predictor import Predictor, TreePredictor
 from treeviz.compute._common.runner import Runner, Task
 
-TRAINING_ROWS = "training rows"
-SOME_TRAINING_ROWS = "rows that include the training rows"
 _TREES_EXAMINED = 8
 _LOG_CHANCE = np.log(1e-9)
 # What is allowed where the leaves' statistics are blurred by misplaced rows.
@@ -21,6 +20,14 @@ _BLURRED_SHORTFALL = 0.15  # times the root of a leaf's size; other rows fall sh
 _BLURRED_LEAVES = 0.75  # the least share whose values must be explained
 _BLURRED_TREES = 0.5  # the largest share that may fail
 _MEAN_CRITERIA = ("squared_error", "friedman_mse", "poisson", "gini", "entropy", "log_loss")
+
+
+class SeenRows(StrEnum):
+    """Why a statistic on some rows flatters the model."""
+
+    TRAINING = "training rows"
+    SOME_TRAINING = "rows that include the training rows"
+    CALIBRATION = "calibration rows"
 
 
 @dataclass(frozen=True)
@@ -158,7 +165,7 @@ def _node_sizes(tree: Tree) -> np.ndarray:
     return np.asarray(tree.cover if tree.n_rows is None else tree.n_rows, float)
 
 
-def detect_training_rows(predictor: Predictor, table: Table, runner: Runner) -> str | None:
+def detect_training_rows(predictor: Predictor, table: Table, runner: Runner) -> SeenRows | None:
     """What to call the rows if the model saw them in fitting. None is no proof that it did not."""
     if not isinstance(predictor, TreePredictor) or not predictor.trees.trees:
         return None
@@ -175,17 +182,17 @@ def detect_training_rows(predictor: Predictor, table: Table, runner: Runner) -> 
     expected = [sizes * len(table) / max(sizes.sum(), 1e-300) for sizes in stored]
     counts, sizes, fair = map(np.concatenate, (found, stored, expected))
     if len(table) >= 20 and np.count_nonzero(counts) >= len(trees) + 2 and np.allclose(counts, fair, rtol=1e-5, atol=0):
-        return TRAINING_ROWS
+        return SeenRows.TRAINING
     if not stores_counts or (counts < sizes).any():
         return None
     is_same_size = len(table) == (predictor.adapter.n_training_rows or trees[0].cover[0])
     if is_same_size and predictor.adapter.is_bagged and len(sizes) >= len(trees) + 2:
         draws = predictor.adapter.bags()
         if all(_fills_leaves(t, n[np.unique(d)]) for t, n, d in zip(trees, nodes, draws, strict=False)):
-            return TRAINING_ROWS
+            return SeenRows.TRAINING
     from scipy.special import pdtrc
 
     # New rows would leave some leaf of a tree with fewer rows than it was fitted on.
     if np.log(pdtrc(stored[0] - 1, expected[0])).sum() < _LOG_CHANCE:
-        return TRAINING_ROWS if is_same_size else SOME_TRAINING_ROWS
+        return SeenRows.TRAINING if is_same_size else SeenRows.SOME_TRAINING
     return None

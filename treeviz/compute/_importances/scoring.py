@@ -1,6 +1,5 @@
-"""The losses by which permutation importance is measured."""
+"""A scikit-learn scorer as a loss."""
 
-from dataclasses import dataclass, replace
 from numbers import Real
 from typing import Any
 
@@ -8,93 +7,56 @@ import numpy as np
 import pandas as pd
 
 from treeviz._data.table import Table
-from treeviz._models.bound import Bound
-from treeviz._models.outputs import Target
-
-
-@dataclass(frozen=True)
-class SquaredLoss:
-    """Squared error, which on class probabilities is the Brier score."""
-
-    truth: np.ndarray
-    row_weights: np.ndarray  # sum to 1
-    column_weights: np.ndarray
-    label: str
-    needs_model = False
-
-    @classmethod
-    def of(cls, bound: Bound, truth: np.ndarray, target: Target | None, weights: np.ndarray | None) -> "SquaredLoss":
-        outputs = bound.outputs
-        columns = np.zeros(truth.shape[1])
-        for each in outputs.targets if target is None else [target]:
-            is_one_of_two = outputs.classes is not None and len(outputs.classes[each.output]) == 2
-            columns[each.column] = 1.0 if target is not None else (0.5 if is_one_of_two else 1.0) / outputs.n_outputs
-        rows = np.ones(len(truth)) if weights is None else weights
-        name = "Brier score" if outputs.classes is not None else "squared error"
-        return cls(truth, rows / rows.sum(), columns, f"Rise in {name}")
-
-    def of_rows(self, rows: slice) -> "SquaredLoss":
-        return replace(self, truth=self.truth[rows], row_weights=self.row_weights[rows])
-
-    def loss(self, predicted: np.ndarray) -> float:
-        return float(np.einsum("rc,r,c->", (predicted - self.truth) ** 2, self.row_weights, self.column_weights))
-
-    def rise(self, before: np.ndarray, after: np.ndarray) -> np.ndarray:
-        """Factored, so that a prediction that did not move adds exactly 0."""
-        weighted = (after - before) * (self.row_weights[:, None] * self.column_weights)
-        return np.asarray(np.einsum("...rc,...rc->...", weighted, after + (before - 2 * self.truth)))
+from treeviz._models.outputs import Outputs, Target, with_complements
+from treeviz._models.predictor import Predictor, TreePredictor
+from treeviz._models.quantities import LossKind
+from treeviz.compute._common.losses import judged_targets
 
 
 class Scorer:
-    """A scikit-learn scorer. It is handed our predictions where they suffice, and else the model itself."""
+    """Minus the score. The scorer is handed our predictions where they suffice, and else the model itself."""
 
     def __init__(
-        self, bound: Bound, scoring: Any, truth: np.ndarray, target: Target | None, weights: np.ndarray | None
+        self,
+        predictor: Predictor,
+        scoring: Any,
+        truth: np.ndarray,
+        target: Target | None,
+        weights: np.ndarray | None,
+        has_offsets: bool,
     ) -> None:
-        from treeviz._models.readers.sklearn import methods_asked_for
-        from treeviz.compute._importances.replay import replay
+        outputs = predictor.outputs
+        self._scorer = _read_scorer(scoring)
+        self._predictor = predictor
+        self._columns = [each.column for each in judged_targets(outputs, target)]
+        self._is_one_against_rest = target is not None and outputs.classes is not None
+        self._replay = _replay(outputs, target)
+        self._y = _labels(outputs, truth, target, self._columns)
+        self.needs_model = _needs_model(predictor, self._scorer, target, has_offsets)
 
-        self._scorer, self._bound, self._target = _read_scorer(scoring), bound, target
-        self._rows = slice(None) if weights is None else weights > 0
-        # Weights of 0 and 1 only choose rows, which works with metrics that take no weights too.
-        kept = np.ones(1) if weights is None else weights[self._rows]
-        self._options = {} if (kept == 1).all() else {"sample_weight": kept}
+        self._rows: slice | np.ndarray = slice(None)
+        self._options = {}
+        if weights is not None:
+            self._rows = weights > 0
+            # Weights of 0 and 1 only choose rows, which works with metrics that take no weights too.
+            if (weights[self._rows] != 1).any():
+                self._options = {"sample_weight": weights[self._rows]}
 
-        asks_for = methods_asked_for(self._scorer)
-        is_replayable = "predict" in asks_for or "predict_proba" in asks_for
-        # Without trees there is no time to save, and the model may have a threshold of its own.
-        is_own_judge = not bound.has_trees and target is None and hasattr(bound.prepared.original, "score")
-        self.needs_model = is_own_judge or not is_replayable
-        if self.needs_model and target is not None:
-            raise ValueError(
-                "target= cannot narrow a scoring function that takes the whole model; leave one of them out"
-            )
+    def __call__(self, predicted: np.ndarray) -> float:
+        predicted = predicted[self._rows][:, self._columns]
+        if self._is_one_against_rest:
+            predicted = with_complements(predicted)
+        return -self._score(self._replay, predicted)
 
-        classes = bound.outputs.classes
-        if target is None:
-            self._y = replay(classes).predict(truth)
-        elif classes is None:
-            self._y = truth[:, target.column]
-        else:  # one class against the rest
-            self._y, classes = truth[:, target.column].astype(int), (np.arange(2),)
-        self._replay = replay(classes)
-        name = scoring.replace("_", " ") if isinstance(scoring, str) else "score"
-        self.label = f"Rise in {name[4:]}" if name.startswith("neg ") else f"Fall in {name}"
-
-    def loss(self, predicted: np.ndarray) -> float:
-        if self._target is not None:
-            predicted = predicted[:, [self._target.column]]
-            if self._bound.outputs.classes is not None:
-                predicted = np.hstack([1 - predicted, predicted])
-        return -self._score(self._replay, predicted[self._rows])
-
-    def loss_of_model(self, table: Table) -> float:
-        prepared, rows = self._bound.prepared, self._bound.as_given(table.take(self._rows))
-        was_array = table.names is None and prepared.fitted_names is None and isinstance(rows, pd.DataFrame)
-        return -self._score(prepared.original, rows.to_numpy() if was_array else rows)
+    def of_model(self, table: Table) -> float:
+        prepared = self._predictor.prepared
+        rows = self._predictor.features.preprocessor.model_input(table.take(self._rows))
+        if table.names is None and prepared.fitted_names is None and isinstance(rows, pd.DataFrame):
+            rows = rows.to_numpy()  # the user passed an array, and their function may rely on that
+        return -self._score(prepared.original, rows)
 
     def _score(self, model: Any, rows: Any) -> float:
-        name = self._bound.prepared.name
+        name = self._predictor.model_name
         try:
             score = self._scorer(model, rows, self._y[self._rows], **self._options)
         except (AttributeError, TypeError, ValueError) as error:
@@ -110,6 +72,9 @@ class Scorer:
         return float(score)
 
 
+# scikit-learn is imported inside these functions, as it is slow to load and most calls have no scorer.
+
+
 def _read_scorer(scoring: Any) -> Any:
     from sklearn import metrics
 
@@ -123,3 +88,51 @@ def _read_scorer(scoring: Any) -> Any:
             f"scoring={scoring.__name__} is a metric, not a scorer; wrap it in sklearn.metrics.make_scorer"
         )
     return metrics.get_scorer(scoring)
+
+
+def _needs_model(predictor: Predictor, scorer: Any, target: Target | None, has_offsets: bool) -> bool:
+    from treeviz._models.readers.sklearn import methods_asked_for
+
+    if not {"predict", "predict_proba"} & set(methods_asked_for(scorer)):
+        if target is not None:
+            raise ValueError(
+                "target= cannot narrow a scoring function that takes the whole model; leave one of them out"
+            )
+        if has_offsets:
+            raise ValueError(
+                "a scoring function that takes the whole model would predict without offset=; "
+                "pass a scorer's name or make_scorer(...), which get the predictions with their offsets"
+            )
+        return True
+    if isinstance(predictor, TreePredictor) or target is not None or has_offsets or predictor.outputs.shares_y:
+        return False
+    # Without trees there is no time to save, and the model may decide on classes in a way of its own.
+    return hasattr(predictor.prepared.original, "score")
+
+
+def _replay(outputs: Outputs, target: Target | None) -> Any:
+    from treeviz.compute._importances.replay import PROBABILITY_DIGITS, ReplayClassifier, ReplayRegressor
+
+    if outputs.classes is None:
+        return ReplayRegressor()
+    threshold = outputs.threshold
+    if target is None:
+        return ReplayClassifier(outputs.classes, threshold)
+    if threshold is not None and target.class_position == 0:
+        # The first class is predicted only strictly above the threshold's complement.
+        threshold = 1 - threshold + 10.0**-PROBABILITY_DIGITS
+    return ReplayClassifier((np.arange(2),), threshold)
+
+
+def _labels(outputs: Outputs, truth: np.ndarray, target: Target | None, columns: list[int]) -> np.ndarray:
+    """y as a scorer takes it."""
+    from treeviz.compute._importances.replay import ReplayClassifier, ReplayRegressor
+
+    if outputs.classes is None:
+        is_censored = outputs.meaning_of(0).loss.kind is LossKind.AFT and (truth[:, 0] != truth[:, -1]).any()
+        return truth if is_censored else ReplayRegressor().predict(truth[:, columns])
+    if not np.isin(truth, (0, 1)).all():
+        raise ValueError("y holds probabilities, but a classifier's scorer takes classes; leave scoring= out")
+    if target is None:
+        return ReplayClassifier(outputs.classes).predict(truth)
+    return np.asarray(truth[:, target.column], int)

@@ -16,7 +16,7 @@ from treeviz.compute._common import checks
 from treeviz.compute._common.binding import bind
 from treeviz.compute._common.result import Result, index_with_targets, target_positions
 from treeviz.compute._common.runner import Runner
-from treeviz.compute._common.training_rows import TRAINING_ROWS, detect_training_rows, verified_bags
+from treeviz.compute._common.training_rows import SeenRows, detect_training_rows, verified_bags
 from treeviz.compute._intervals import bounds
 
 _METHODS = ("trees", "oob", "split", "adaptive", "venn-abers")
@@ -171,7 +171,7 @@ def intervals(
         own = bounds.CalibrationSet.of(bound, other, truth, columns, bags, runner)
         predicted, lower, upper = _calibrated(bound, method, own, columns, level, seed, runner)
         if true is not None and seen is None and _are_same_rows(table, true, own):
-            seen = TRAINING_ROWS if source == "train" else "calibration rows"
+            seen = SeenRows.TRAINING if source == "train" else SeenRows.CALIBRATION
         is_leaky = source == "calibration" and detect_training_rows(bound.predictor, other, runner) is not None
     if is_leaky:
         warnings.warn(

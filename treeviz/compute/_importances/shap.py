@@ -1,0 +1,31 @@
+"""Importance as the mean absolute SHAP value."""
+
+import numpy as np
+import pandas as pd
+
+from treeviz._data.dataset import Dataset
+from treeviz._models.bound import Bound
+from treeviz._models.predictor import Predictor
+from treeviz.compute._contributions.contributions import explain, require_contributions
+from treeviz.compute._importances.request import Request, Scores
+
+
+def check_shap(predictor: Predictor, data: Dataset | None) -> None:
+    require_contributions(Bound(predictor, data, None), "shap")
+    if data is None:
+        raise ValueError("method='shap' needs rows; pass X")
+
+
+def mean_absolute_shap(request: Request) -> Scores:
+    """On the scale on which the trees add up, where offsets change no feature's contribution."""
+    data = request.data
+    assert data is not None
+    names, places = request.credit
+    weights = data.row_weights
+    total = np.zeros(len(names))
+    bound = Bound(request.predictor, data, None)
+    for rows, values, _ in explain(bound, data.table, "shap", request.targets, places, len(names), request.runner):
+        # Added row by row, so that the chunks' sizes, and with them n_jobs, leave no trace.
+        sizes = np.abs(values).mean(axis=0) * weights[rows, None]
+        total = np.cumsum(np.vstack([total, sizes]), axis=0)[-1]
+    return Scores(values=pd.Series(total / weights.sum(), names))
