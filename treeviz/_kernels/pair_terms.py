@@ -91,7 +91,27 @@ def find_terms(
     )
     amounts *= ensemble.scale[0] / (n_rows if weights is None else weights.sum())
     pair_of, pairs = pd.factorize(keys)  # hashes, where np.unique would sort
-    return Terms(splits=splits, branches=branches, amounts=amounts, pair_of=pair_of.astype(np.uint32), pairs=pairs)
+
+    kept = _nonzero_terms(splits, amounts)
+    splits["own_term"] = np.searchsorted(kept, splits["own_term"])
+    splits["end"] = np.searchsorted(kept, splits["end"])
+    return Terms(
+        splits=splits,
+        branches=branches[kept],
+        amounts=amounts.take(kept, axis=0),
+        pair_of=pair_of[kept].astype(np.uint32),
+        pairs=pairs,
+    )
+
+
+def _nonzero_terms(splits: np.ndarray, amounts: np.ndarray) -> np.ndarray:
+    """The terms to keep. In a deep tree many leaves have no background row near them, and add nothing."""
+    is_kept = (amounts[:, LEFT] != 0) | (amounts[:, RIGHT] != 0)
+    # Each of a split's terms also takes its main effect away.
+    has_main_effect = is_kept[splits["own_term"]]
+    is_kept |= has_main_effect.repeat(np.diff(splits["end"], prepend=0))
+    is_kept[splits["own_term"]] = True
+    return np.flatnonzero(is_kept)
 
 
 @kernel
