@@ -32,7 +32,7 @@ class _Dots(RowChart):
         self.grid, self.result, self.options = result._grids[0], result, options
         super().__init__(panel, min(len(self.grid), options.top or _DEFAULT_TOP))
         self.shown = shown_targets(result, panel)
-        self.average = result._effects.average[result._effects.cell_of]
+        self.average = result._predictions.average[result._predictions.cell_of]
         targets, look = result._targets, self.look
         self.styles = [
             {
@@ -46,14 +46,14 @@ class _Dots(RowChart):
             for order, k in enumerate(self.shown)
         ]
         self.is_single = len(targets) == 1
-        self.has_band = self.is_single and options.kind == "average" and len(result._effects.curves) > 0
+        self.has_band = self.is_single and options.kind == "average" and len(result._predictions.curves) > 0
         names = [mean_name(result)] if self.is_single else [look.words.target(targets[k]) for k in self.shown]
         entries: list[Entry] = [(Line2D([], [], **style), name) for style, name in zip(self.styles, names, strict=True)]
         color = self.styles[0]["color"]
         if self.has_band:
             entries.append((Patch(facecolor=color, alpha=0.25, linewidth=0), BAND_NAME))
         if options.kind != "average":
-            entries.append((dot(color, "|"), f"Each of {number_format.count(len(result._effects.curves), 'row')}"))
+            entries.append((dot(color, "|"), f"Each of {number_format.count(len(result._predictions.curves), 'row')}"))
         if result._observed is not None and self.is_single:
             entries.append((dot(look.text_color, "D", markerfacecolor="none", markersize=4), "Observed mean"))
         panel.header.entries = entries[options.kind == "individual" and self.is_single :]
@@ -70,13 +70,13 @@ class _Dots(RowChart):
 
     def draw(self, n_rows: int, thickness: float) -> None:
         ax, result, order, places = self.ax, self.result, self._order(n_rows), np.arange(n_rows)
-        cells = result._effects.cell_of[order]
+        cells = result._predictions.cell_of[order]
         self.guides(n_rows)
         for style, position in zip(self.styles, self.shown, strict=True):
             if self.options.kind != "individual":
                 ax.plot(self.average[order, position], places, **style)
             if self.options.kind != "average":
-                curves = result._effects.curves[:, cells, position]
+                curves = result._predictions.curves[:, cells, position]
                 ax.plot(
                     curves.ravel(),
                     np.tile(places, len(curves)),
@@ -103,5 +103,5 @@ class _Dots(RowChart):
                 markeredgewidth=0.8,
             )
         ax.update_datalim([(each, 0) for each in widened(self.average[order].min(), self.average[order].max())])
-        if result._centered:
+        if result._reference is not None:
             self.zero_line()

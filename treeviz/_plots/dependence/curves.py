@@ -36,13 +36,13 @@ def _points_to_draw(points: np.ndarray, span: Span) -> np.ndarray:
 def draw_curves(result: PartialDependence, ax: Axes, look: Style, options: Options) -> Panel:
     (grid,), targets = result._grids, result._targets
     panel = Panel(ax, look, look.words.feature(grid.name), effect_label(result, look.words))
-    points, sample = grid.points.to_numpy(float), result._sample[0].to_numpy(float)
+    points, sample = grid.points.to_numpy(float), result._sample.values[0].to_numpy(float)
     span, header = Span.of(grid.name, points, sample, grid.has_missing), panel.header
     shown = shown_targets(result, panel)
     heights = [_add_target(result, panel, span, options, order, position) for order, position in enumerate(shown)]
     if options.kind != "average":
         color = look.target(targets[0], targets) if len(targets) == 1 else look.grey
-        name = f"Each of {number_format.count(len(result._effects.curves), 'row')}"
+        name = f"Each of {number_format.count(len(result._predictions.curves), 'row')}"
         header.entries.append((Line2D([], [], color=color, linewidth=0.6), name))
     if options.smooth:
         header.entries.append((Line2D([], [], color=look.text_color, linewidth=1.1), "Smoothed (LOESS)"))
@@ -57,7 +57,7 @@ def draw_curves(result: PartialDependence, ax: Axes, look: Style, options: Optio
     ax.update_datalim([(span.ends[0], low - 1.2 * _STRIP_HEIGHT * (high - low)), (span.ends[1], high)])
     ax.autoscale_view()
     span.label_axis(ax.xaxis, look.font)
-    is_change = result._centered or result.method == "ale"
+    is_change = (result._reference is not None) or result.method == "ale"
     is_share = targets[0].class_position is not None and not (result._unit or is_change)
     number_axis(ax.yaxis, look.font, look.words.formatter(result._unit), within=(0, 1) if is_share else None)
     if is_change:
@@ -69,7 +69,7 @@ def _add_target(
     result: PartialDependence, panel: Panel, span: Span, options: Options, order: int, position: int
 ) -> np.ndarray:
     """Draws one target's curves, the missing point last. Returns the heights that should stay in view."""
-    ax, look, effects, targets = panel.ax, panel.look, result._effects, result._targets
+    ax, look, effects, targets = panel.ax, panel.look, result._predictions, result._targets
     points = result._grids[0].points.to_numpy(float)
     inside = _points_to_draw(points, span)
     x = np.r_[points[inside], [span.missing_at] * span.has_missing]
@@ -147,9 +147,9 @@ def _add_observed(
     assert observed is not None
     is_class = targets[0].class_position is not None
     trend = observed.trend
-    if is_class and not result._centered:
+    if is_class and not (result._reference is not None):
         trend = np.clip(trend, 0, 1)
-    x = result._sample[0].to_numpy(float)
+    x = result._sample.values[0].to_numpy(float)
     # In the tails a trend is a guess from a few rows, which readers take for a finding.
     ends = np.quantile(x[np.isfinite(x)], [0.005, 0.995], method="nearest") if np.isfinite(x).any() else (0, 0)
     supported = replace(span, low=max(span.low, ends[0]), high=min(span.high, ends[1]))

@@ -83,17 +83,17 @@ class _HeatMap(Redrawn):
         super().__init__(panel)
         ax, look = self.ax, self.look
         shape = [len(grid) for grid in result._grids]
-        self.values = result._effects.average[result._effects.cell_of, 0].reshape(shape).transpose(order)
+        self.values = result._predictions.average[result._predictions.cell_of, 0].reshape(shape).transpose(order)
         self.counts = result._counts.reshape(shape).transpose(order)
         self.grids, self.top = [result._grids[k] for k in order], top or 40
-        self.samples = [result._sample[k] for k in order]
+        self.samples = [result._sample.values[k] for k in order]
         self.n_rows = result._n_rows
         self.spans: dict[int, Span] = {}
         for side, (grid, axis) in enumerate(zip(self.grids, (ax.xaxis, ax.yaxis), strict=True)):
             if not grid.is_categorical:
                 points = grid.points.to_numpy(float)
                 span = self.spans[side] = Span.of(
-                    grid.name, points, result._sample[order[side]].to_numpy(float), grid.has_missing
+                    grid.name, points, result._sample.values[order[side]].to_numpy(float), grid.has_missing
                 )
                 span.label_axis(axis, look.font)
         self.scale = ScalarMappable(Normalize(*widened(self.values.min(), self.values.max())), colormap)
@@ -177,7 +177,7 @@ class _HeatMap(Redrawn):
         if position not in self.spans:
             place_of = np.full(len(grid) + 1, -1)
             place_of[side.points] = np.arange(len(side.points))
-            return side.edges, side.points, np.arange(len(side.points)), place_of[grid.nearest(sample)]
+            return side.edges, side.points, np.arange(len(side.points)), place_of[grid.locate(sample)]
         n_patches = int(np.clip(np.sqrt(len(sample)), 8, _MOST_PATCHES))
         cuts = np.linspace(side.edges[0], side.edges[-1], n_patches + 1)
         edges = np.union1d(side.edges, cuts)

@@ -26,7 +26,7 @@ def effect_label(result: PartialDependence, words: Labels) -> str:
     measure = words.measure(result._targets, result._unit)
     if result.method == "ale":
         return f"Local effect (ALE) on {measure}"
-    return f"Change in {measure}" if result._centered else capital(measure)
+    return f"Change in {measure}" if (result._reference is not None) else capital(measure)
 
 
 def shown_targets(result: PartialDependence, panel: Panel) -> list[int]:
@@ -34,7 +34,7 @@ def shown_targets(result: PartialDependence, panel: Panel) -> list[int]:
     n_targets = len(result._targets)
     if n_targets > _MOST_TARGETS:
         panel.header.notes.append(f"The {_MOST_TARGETS} of {n_targets} targets that move most")
-    return sorted(np.argsort(-np.ptp(result._effects.average, axis=0), kind="stable")[:_MOST_TARGETS].tolist())
+    return sorted(np.argsort(-np.ptp(result._predictions.average, axis=0), kind="stable")[:_MOST_TARGETS].tolist())
 
 
 def mean_name(result: PartialDependence) -> str:
@@ -43,7 +43,7 @@ def mean_name(result: PartialDependence) -> str:
 
 def zero_notes(result: PartialDependence) -> list[str]:
     (grid,) = result._grids
-    if result._centered:
+    if result._reference is not None:
         first = grid.index[0]
         value = number_format.label(first) if grid.is_categorical else number_format.cell(first, grid.name)
         return [f"Zero is the prediction at {value}"]

@@ -97,7 +97,7 @@ def plot_pdp(
                 f"feature={feature!r} would need computing again: this result is for {names}; pass the model"
             )
     is_two_way = len(result._grids) == 2
-    if kind != "average" and (is_two_way or not len(result._effects.curves)):
+    if kind != "average" and (is_two_way or not len(result._predictions.curves)):
         raise ValueError(f"kind={kind!r} needs the rows' own curves: one feature, method='pdp' and n_curves above 0")
     if smooth and (is_two_way or result._grids[0].is_categorical):
         raise ValueError("smooth=True needs one numeric feature; leave it out")

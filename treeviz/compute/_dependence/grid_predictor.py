@@ -1,19 +1,26 @@
-"""Predictions over a grid: by the dependence kernel where it applies, else one table per grid point."""
+"""Predictions with features set to other values: by the dependence kernel where it applies, else table by table."""
 
-from dataclasses import dataclass, replace
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cached_property, partial
 
 import numpy as np
 import pandas as pd
 
-from treeviz._data.table import Table
+from treeviz._data.dataset import Dataset
 from treeviz._kernels import counts, dependence
 from treeviz._kernels.dependence import Axis
 from treeviz._kernels.ensemble import Ensemble
-from treeviz._models.bound import Bound
-from treeviz._models.outputs import Outputs, Target
+from treeviz._models.outputs import Target
+from treeviz._models.predictor import Predictor, TreePredictor
+from treeviz._models.verify import verify
 from treeviz.compute._common.runner import FIXED_PARTS, Runner, Task, rows_per_chunk, slices
-from treeviz.compute._dependence.grid import Grid, set_features
+from treeviz.compute._dependence.kernel_inputs import OutputTransform, make_axis, output_transform
+from treeviz.compute._dependence.predictions import GridPredictions
+from treeviz.compute._dependence.values import imputed_marker, set_features
+
+NO_ROWS = np.empty(0, np.int64)
 
 _MERGED_ABOVE = 1000  # grid points; below it, finding the distinct cells costs more than it saves
 _ROWS_TOGETHER = 16_384  # more would spill a column out of the cache
@@ -21,209 +28,180 @@ _STEPS_PER_TASK = 1_000_000
 _STACKED_ROWS = 100_000
 
 
-@dataclass(frozen=True)
-class GridPredictions:
-    """Grid points that the model cannot tell apart share a cell."""
-
-    average: np.ndarray  # (cells, targets)
-    curves: np.ndarray  # (sampled rows, cells, targets)
-    cell_of: np.ndarray
-
-    def centered(self) -> "GridPredictions":
-        first = self.cell_of[0]
-        return replace(self, average=self.average - self.average[first], curves=self.curves - self.curves[:, [first]])
-
-
-@dataclass(frozen=True)
-class OutputTransform:
-    """Turns the raw outputs of some trees into the chosen targets."""
-
-    outputs: Outputs
-    columns: list[int]
-    signs: np.ndarray | None  # None where the link is applied
-
-    def __call__(self, raw: np.ndarray) -> np.ndarray:
-        if self.signs is None:
-            return self.outputs.to_response(raw)[..., self.columns]
-        return np.asarray(raw[..., self.columns] * self.signs)
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class GridPredictor:
-    bound: Bound
+    """Predicts the chosen targets for the rows of `data`, with one or two features set to given values."""
+
+    predictor: Predictor
+    data: Dataset
     runner: Runner
     features: list[int]
     targets: list[Target]
-    is_raw: bool
-    weights: np.ndarray | None
+    is_raw: bool  # margins, from behind a link
 
     @cached_property
-    def slots(self) -> list[np.ndarray] | None:
-        """Each feature's matrix columns, or None if the kernel cannot set them apart from the rest."""
-        slots = [self.bound.columns_set_by([feature]) for feature in self.features]
-        return None if any(each is None for each in slots) else [each for each in slots if each is not None]
+    def uses_kernel(self) -> bool:
+        """Whether there are trees, in which each feature's columns can be set apart from the rest."""
+        if not isinstance(self.predictor, TreePredictor):
+            return False
+        return all(self.predictor.columns_set_by([feature]) is not None for feature in self.features)
 
-    @cached_property
-    def _row_weights(self) -> np.ndarray:
-        return np.ones(len(self.bound.table)) if self.weights is None else self.weights
+    @property
+    def is_additive(self) -> bool:
+        """Whether no link stands between the trees and the result, so that means can be taken leaf by leaf."""
+        return self.is_raw or self.predictor.outputs.link.is_identity
 
-    def predict(self, table: Table) -> np.ndarray:
-        predicted = self.bound.predict(self.runner, table, raw=self.is_raw)
+    @property
+    def _trees(self) -> TreePredictor:
+        return self.predictor.require_trees("A margin", "Pass scale='response'.")
+
+    def predict(self, data: Dataset) -> np.ndarray:
+        """(rows, targets), for rows as they are."""
         if not self.is_raw:
-            return predicted[:, [target.column for target in self.targets]]
-        return predicted[:, [target.raw_column for target in self.targets]] * [target.sign for target in self.targets]
+            return self.runner.predict(self.predictor, data)[:, [target.column for target in self.targets]]
+        margins = self.runner.margins(self._trees, data)[:, [target.raw_column for target in self.targets]]
+        return np.asarray(margins * [target.sign for target in self.targets])
 
-    def partial(self, grids: list[Grid], curve_rows: np.ndarray) -> GridPredictions:
-        for feature, grid in zip(self.features, grids, strict=True):
-            if grid.has_missing and not self.bound.table.column(feature).isna().any():  # the model may refuse it
-                self.bound.verify(set_features(self.bound.table, np.zeros(1, int), [feature], [grid.index[-1:]]))
-        if self.slots is None:
-            return self._by_tables(grids, curve_rows)
-        is_additive = self.is_raw or self.bound.outputs.link.is_identity
-        if is_additive:
-            outputs = sorted({target.raw_column for target in self.targets})
-            ensemble = self.bound.ensemble.with_outputs(outputs)
-            columns = [outputs.index(target.raw_column) for target in self.targets]
-            reading = OutputTransform(self.bound.outputs, columns, np.array([target.sign for target in self.targets]))
-        else:
-            ensemble, reading = (
-                self.bound.ensemble,
-                OutputTransform(self.bound.outputs, [t.column for t in self.targets], None),
-            )
-        axes, cell_of = [], np.zeros(1, np.int64)
-        for feature, grid, slots in zip(self.features, grids, self.slots, strict=True):
-            axis, own_cells = self._axis(feature, grid, slots, merge=not is_additive or len(grid) > _MERGED_ABOVE)
+    def on_grid(self, points: Sequence[pd.Index], curve_rows: np.ndarray = NO_ROWS) -> GridPredictions:
+        """At every combination of the features' points, the last feature's varying fastest."""
+        points = self._as_model_reads(points)
+        if self.uses_kernel:
+            return self._by_kernel(points, curve_rows)
+        shape = [len(each) for each in points]
+        positions = np.unravel_index(np.arange(math.prod(shape)), shape)
+        return self._by_tables([each[chosen] for each, chosen in zip(points, positions, strict=True)], curve_rows)
+
+    def at_pairs(self, values: Sequence[pd.Index]) -> np.ndarray:
+        """(values, targets): the mean prediction at the features' first values, at their second ones, and so on."""
+        return self._by_tables(self._as_model_reads(values), NO_ROWS).average
+
+    def n_cells(self, points: pd.Index) -> int:
+        """How many of the first feature's points the trees tell apart."""
+        (points,) = self._as_model_reads([points])
+        axis, _ = make_axis(self._trees, self.data, self.features[0], points, merge=True)
+        return len(axis.cells)
+
+    def _as_model_reads(self, points: Sequence[pd.Index]) -> list[pd.Index]:
+        """The points, with the missing one written as the model expects it."""
+        written = []
+        for feature, own_points in zip(self.features, points, strict=True):
+            is_missing = own_points.isna()
+            if is_missing.any():
+                marker = imputed_marker(self.predictor, feature)
+                if marker is not None:
+                    own_points = own_points.fillna(marker)
+                elif not self.data.table.column(feature).isna().any():  # the model may refuse a missing value
+                    first_row = np.zeros(1, np.int64)
+                    verify(self.predictor, set_features(self.data, first_row, [feature], [own_points[is_missing][:1]]))
+            written.append(own_points)
+        return written
+
+    def _by_kernel(self, points: Sequence[pd.Index], curve_rows: np.ndarray) -> GridPredictions:
+        ensemble, transform = output_transform(self._trees, self.targets, self.is_additive)
+        axes = []
+        cell_of = np.zeros(1, np.int64)
+        for feature, own_points in zip(self.features, points, strict=True):
+            merge = not self.is_additive or len(own_points) > _MERGED_ABOVE
+            axis, own_cells = make_axis(self._trees, self.data, feature, own_points, merge)
             axes.append(axis)
             cell_of = (cell_of[:, None] * len(axis.cells) + own_cells).ravel()
-        n_cells = int(np.prod([len(axis.cells) for axis in axes]))
-        curves = np.empty((len(curve_rows), n_cells, len(self.targets)))
-        if is_additive:
-            average = reading(self._mean_of_sums(ensemble, axes))
+        if self.is_additive:
+            average = self._mean_of_sums(ensemble, axes, transform)
         else:
-            average = self._mean_of_curves(ensemble, axes, reading, n_cells)
-        sampled = self.bound.table.take(curve_rows)
-        for rows, part in self.runner.map_rows(
-            len(sampled),
-            lambda rows: partial(_read_curves, ensemble, self.bound.matrix(sampled.take(rows)), axes, reading),
+            average = self._mean_of_curves(ensemble, axes, transform)
+        curves = self._curves(ensemble, axes, transform, self.data.take(curve_rows))
+        return GridPredictions(average=average, curves=curves, cell_of=cell_of)
+
+    def _curves(self, ensemble: Ensemble, axes: list[Axis], transform: OutputTransform, data: Dataset) -> np.ndarray:
+        n_cells = math.prod(len(axis.cells) for axis in axes)
+
+        def make_task(rows: slice) -> Task:
+            part = data.take(rows)
+            matrix = self._trees.matrix(part.table)
+            return partial(_row_curves, ensemble, matrix, axes, transform, self.predictor.margin_shift(part))
+
+        curves = np.empty((len(data), n_cells, len(self.targets)))
+        chunks = self.runner.map_rows(
+            len(data),
+            make_task,
             row_cost=ensemble.row_cost + n_cells,
-            row_numbers=self.bound.width + n_cells * ensemble.n_outputs,
-        ):
-            curves[rows] = part
-        return GridPredictions(average, curves, cell_of)
-
-    def _axis(self, feature: int, grid: Grid, slots: np.ndarray, merge: bool) -> tuple[Axis, np.ndarray]:
-        """What the steps make of each grid value, and the cell that it falls in."""
-        bound, points = self.bound, grid.index
-        columns = bound.ensemble.columns[slots]
-        if not len(slots):
-            return Axis(slots, np.empty((1, 0)), 1), np.zeros(len(grid), np.int64)
-        tables = (
-            set_features(bound.table, np.zeros(part.stop - part.start, int), [feature], [points[part]])
-            for part in slices(len(points), rows_per_chunk(bound.width))
+            row_numbers=self.predictor.row_size + n_cells * ensemble.n_outputs,
         )
-        cells = np.concatenate([bound.matrix(table, columns) for table in tables])
-        is_ordered = ~np.isnan(cells).any(axis=1) & ~points.isna()
-        steps = np.diff(cells[is_ordered], axis=0)
-        is_monotone = ((steps >= 0).all(axis=0) | (steps <= 0).all(axis=0)).all()
-        is_ordered &= bool(is_monotone) and not any(column in bound.native_categories for column in columns)
-        others, other_cell = np.unique(cells[~is_ordered], axis=0, return_inverse=True)
-        n_ordered = int(is_ordered.sum())
-        cell_of = np.empty(len(cells), np.int64)
-        cell_of[is_ordered], cell_of[~is_ordered] = np.arange(n_ordered), n_ordered + other_cell.ravel()
-        axis = Axis(slots, np.vstack([cells[is_ordered], others]), n_ordered)
-        if not merge or n_ordered < 2:
-            return axis, cell_of
-        axis, merged_into = axis.merged(bound.ensemble)
-        return axis, merged_into[cell_of]
+        for rows, part in chunks:
+            curves[rows] = part
+        return curves
 
-    def _mean_of_sums(self, ensemble: Ensemble, axes: list[Axis]) -> np.ndarray:
+    def _mean_of_sums(self, ensemble: Ensemble, axes: list[Axis], transform: OutputTransform) -> np.ndarray:
         """Rows are cheapest in large blocks, so the workers share the trees instead."""
-        table = self.bound.table
-        blocks = slices(len(table), min(_ROWS_TOGETHER, rows_per_chunk(self.bound.width)))
-        n_parts = int(np.clip(blocks[0].stop * ensemble.row_cost // _STEPS_PER_TASK, 1, FIXED_PARTS))
-        if self.weights is None and counts.bitmask_is_faster(ensemble, blocks[0].stop):
+        data = self.data
+        blocks = slices(len(data), min(_ROWS_TOGETHER, rows_per_chunk(self.predictor.row_size)))
+        block_size = blocks[0].stop
+        n_parts = int(np.clip(block_size * ensemble.row_cost // _STEPS_PER_TASK, 1, FIXED_PARTS))
+        if data.weights is None and counts.bitmask_is_faster(ensemble, block_size):
             n_parts = 1  # all trees share the tests
         parts = [ensemble.with_trees(slice(first, None, n_parts)) for first in range(n_parts)]
         total = np.zeros(1)
         with self.runner.tracking(len(blocks)) as advance:
             for rows in blocks:
-                by_column = np.ascontiguousarray(self.bound.matrix(table.take(rows)).T)
-                weights = None if self.weights is None else self.weights[rows]
-                total = total + sum(
-                    self.runner.run([partial(dependence.summed, each, by_column, axes, weights) for each in parts])
-                )
+                by_column = np.ascontiguousarray(self._trees.matrix(data.table.take(rows)).T)
+                weights = None if data.weights is None else data.weights[rows]
+                tasks = [partial(dependence.summed, part, by_column, axes, weights) for part in parts]
+                total = total + sum(self.runner.run(tasks))
                 advance(1)
-        return np.asarray(ensemble.base + ensemble.scale * total / self._row_weights.sum())
+        mean = ensemble.base + ensemble.scale * total / data.row_weights.sum()
+        shift = self.predictor.margin_shift(data)
+        mean_shift = None if shift is None else np.average(shift, axis=0, weights=data.weights)
+        return transform(mean, mean_shift)
 
-    def _mean_of_curves(
-        self, ensemble: Ensemble, axes: list[Axis], reading: OutputTransform, n_cells: int
-    ) -> np.ndarray:
-        """Under a link function the mean cannot be taken leaf by leaf."""
+    def _mean_of_curves(self, ensemble: Ensemble, axes: list[Axis], transform: OutputTransform) -> np.ndarray:
+        """Under a link the mean cannot be taken leaf by leaf."""
+        n_numbers = math.prod(len(axis.cells) for axis in axes) * ensemble.n_outputs
 
         def make_task(rows: slice) -> Task:
-            matrix = self.bound.matrix(self.bound.table.take(rows))
-            return partial(_sum_curves, ensemble, matrix, axes, reading, self._row_weights[rows])
+            part = self.data.take(rows)
+            matrix, shift = self._trees.matrix(part.table), self.predictor.margin_shift(part)
+            return partial(_summed_curves, ensemble, matrix, axes, transform, shift, part.row_weights)
 
         chunks = self.runner.map_rows(
-            len(self.bound.table),
+            len(self.data),
             make_task,
-            row_cost=2 * ensemble.row_cost + 10 * n_cells * ensemble.n_outputs,
-            row_numbers=self.bound.width + 3 * n_cells * ensemble.n_outputs,
+            row_cost=2 * ensemble.row_cost + 10 * n_numbers,
+            row_numbers=self.predictor.row_size + 3 * n_numbers,
             summed=True,
         )
-        return np.asarray(sum(part for _, part in chunks) / self._row_weights.sum())
+        return np.asarray(sum(part for _, part in chunks) / self.data.row_weights.sum())
 
-    def _by_tables(self, grids: list[Grid], curve_rows: np.ndarray) -> GridPredictions:
-        table, shape = self.bound.table, [len(grid) for grid in grids]
-        n_points = int(np.prod(shape))
-        average, curves = (
-            np.empty((n_points, len(self.targets))),
-            np.empty((len(curve_rows), n_points, len(self.targets))),
-        )
+    def _by_tables(self, values: Sequence[pd.Index], curve_rows: np.ndarray) -> GridPredictions:
+        """One copy of the table for each point. `values` holds each feature's value at each point."""
+        n_rows, n_points, n_targets = len(self.data), len(values[0]), len(self.targets)
+        average = np.empty((n_points, n_targets))
+        curves = np.empty((len(curve_rows), n_points, n_targets))
+        rows_at_once = min(_STACKED_ROWS, rows_per_chunk(self.predictor.row_size))
         with self.runner.tracking(n_points) as advance:
-            for batch in slices(n_points, max(1, min(_STACKED_ROWS, rows_per_chunk(self.bound.width)) // len(table))):
-                points = np.unravel_index(np.arange(batch.start, batch.stop).repeat(len(table)), shape)
-                rows = np.tile(np.arange(len(table)), batch.stop - batch.start)
-                values = [grid.index[each] for grid, each in zip(grids, points, strict=True)]
-                predicted = self.predict(set_features(table, rows, self.features, values))
-                predicted = predicted.reshape(-1, len(table), len(self.targets))
-                average[batch] = np.average(predicted, axis=1, weights=self._row_weights)
+            for batch in slices(n_points, max(1, rows_at_once // n_rows)):
+                n_copies = batch.stop - batch.start
+                rows = np.tile(np.arange(n_rows), n_copies)
+                stacked = set_features(self.data, rows, self.features, [each[batch].repeat(n_rows) for each in values])
+                predicted = self.predict(stacked).reshape(n_copies, n_rows, n_targets)
+                average[batch] = np.average(predicted, axis=1, weights=self.data.weights)
                 curves[:, batch] = predicted[:, curve_rows].swapaxes(0, 1)
-                advance(batch.stop - batch.start)
-        return GridPredictions(average, curves, np.arange(n_points))
-
-    def accumulated(self, grid: Grid, values: pd.Series) -> GridPredictions:
-        """Accumulated local effects: each row is moved only across its own interval of the grid."""
-        points, numbers = grid.points.to_numpy(float), values.to_numpy(float)
-        if not len(points):
-            raise ValueError(f"{grid.name!r} has only missing values, so it has no local effects; pass method='pdp'")
-        effect = np.zeros((len(points), len(self.targets)))
-        rows = np.flatnonzero((numbers >= points[0]) & (numbers <= points[-1]))
-        if len(points) > 1:
-            weights = self._row_weights[rows]
-            upper = np.maximum(np.searchsorted(points, numbers[rows]), 1)
-            mass = np.bincount(upper, weights, len(points))[1:]
-            if not mass.all():
-                empty = int(np.argmin(mass))
-                raise ValueError(
-                    f"no rows have {grid.name!r} between {points[empty]:g} and {points[empty + 1]:g}, so the effect "
-                    "there is unknown; pass a coarser grid or a lower grid_resolution"
-                )
-            low, high = (
-                self.predict(set_features(self.bound.table, rows, self.features, [grid.points[ends]]))
-                for ends in (upper - 1, upper)
-            )
-            for target, change in enumerate((high - low).T):
-                effect[1:, target] = np.cumsum(np.bincount(upper, weights * change, len(points))[1:] / mass)
-                effect[:, target] -= np.average(np.interp(numbers[rows], points, effect[:, target]), weights=weights)
-        return GridPredictions(effect, np.empty((0, *effect.shape)), np.arange(len(points)))
+                advance(n_copies)
+        return GridPredictions(average=average, curves=curves, cell_of=np.arange(n_points))
 
 
-def _read_curves(ensemble: Ensemble, matrix: np.ndarray, axes: list[Axis], reading: OutputTransform) -> np.ndarray:
-    return reading(dependence.curves(ensemble, np.ascontiguousarray(matrix.T), axes))
-
-
-def _sum_curves(
-    ensemble: Ensemble, matrix: np.ndarray, axes: list[Axis], reading: OutputTransform, weights: np.ndarray
+def _row_curves(
+    ensemble: Ensemble, matrix: np.ndarray, axes: list[Axis], transform: OutputTransform, shift: np.ndarray | None
 ) -> np.ndarray:
-    return np.asarray(np.einsum("r,rct->ct", weights, _read_curves(ensemble, matrix, axes, reading)))
+    raw = dependence.curves(ensemble, np.ascontiguousarray(matrix.T), axes)
+    return transform(raw, None if shift is None else shift[:, None])
+
+
+def _summed_curves(
+    ensemble: Ensemble,
+    matrix: np.ndarray,
+    axes: list[Axis],
+    transform: OutputTransform,
+    shift: np.ndarray | None,
+    weights: np.ndarray,
+) -> np.ndarray:
+    return np.asarray(np.einsum("r,rct->ct", weights, _row_curves(ensemble, matrix, axes, transform, shift)))

@@ -7,13 +7,16 @@ import numpy as np
 import pandas as pd
 
 from treeviz._data.names import find_feature
+from treeviz._docstrings import fill_parameters
+from treeviz._models.verify import verify
 from treeviz.compute._common import checks
-from treeviz.compute._common.binding import bind, chosen_rows
+from treeviz.compute._common.loading import load, take_row
 from treeviz.compute._common.result import index_with_targets
 from treeviz.compute._common.runner import Runner, rows_per_chunk, slices
-from treeviz.compute._dependence.grid import read_values, set_features
+from treeviz.compute._dependence.values import read_values, set_features
 
 
+@fill_parameters()
 def what_if(
     model: Any,
     X: Any,
@@ -23,6 +26,7 @@ def what_if(
     row: int | None = None,
     feature_names: Sequence[Hashable] | None = None,
     target: Hashable = None,
+    offset: Any = None,
     n_jobs: int | None = None,
     max_memory: int = checks.MAX_MEMORY,
     progress: bool | None = None,
@@ -31,14 +35,10 @@ def what_if(
 
     Parameters
     ----------
-    model : fitted estimator, Pipeline or booster
-    X : table of shape (rows, features)
-    feature : column
     values : list
+        What to set the feature to. None or NaN means a missing value.
     row : int, optional
         Use only the row at this position.
-    feature_names, target, n_jobs, max_memory, progress
-        See :doc:`/arguments`.
 
     Returns
     -------
@@ -55,21 +55,24 @@ def what_if(
     [2.0, 12.0]
     """
     runner = Runner(n_jobs, progress)
-    bound = bind(model, X, None, feature_names, n_jobs)
-    bound.require_response("what_if", "use pdp with scale='raw'")
-    targets, position = bound.outputs.choose(target), find_feature(bound.names, feature)
-    wanted = read_values(bound, position, bound.values(position), values, "values")
-    table, labels = chosen_rows(bound, row)
-    n_pairs = len(table) * len(wanted)
+    predictor, data = load(model, X, offset=offset, feature_names=feature_names, n_jobs=n_jobs)
+    predictor.require_response("what_if", "use pdp with scale='raw'")
+    targets = predictor.outputs.choose(target)
+    position = find_feature(predictor.features.names, feature)
+    wanted = read_values(predictor, data.table, position, values, "values")
+    data = take_row(predictor, data, row)
+    n_pairs = len(data) * len(wanted)
     checks.memory(2 * n_pairs * len(targets), max_memory, "pass fewer values, fewer rows of X or one row=")
-    bound.verify(set_features(table, np.zeros(len(wanted), int), [position], [wanted]))
+    first_row = np.zeros(len(wanted), np.int64)
+    verify(predictor, set_features(data, first_row, [position], [wanted]))
 
+    columns = [each.column for each in targets]
     predicted = np.empty((len(targets), n_pairs))
     with runner.tracking(n_pairs) as advance:
-        for pairs in slices(n_pairs, rows_per_chunk(bound.width)):
+        for pairs in slices(n_pairs, rows_per_chunk(predictor.row_size)):
             rows, chosen = np.divmod(np.arange(pairs.start, pairs.stop), len(wanted))
-            changed = set_features(table, rows, [position], [wanted[chosen]])
-            predicted[:, pairs] = bound.predict(runner, changed)[:, [each.column for each in targets]].T
+            changed = set_features(data, rows, [position], [wanted[chosen]])
+            predicted[:, pairs] = runner.predict(predictor, changed)[:, columns].T
             advance(len(rows))
-    index = pd.MultiIndex.from_product([labels.to_flat_index(), wanted], names=["row", "value"])
+    index = pd.MultiIndex.from_product([data.index.to_flat_index(), wanted], names=["row", "value"])
     return pd.DataFrame({"predicted": predicted.ravel()}, index_with_targets(index, targets))
