@@ -7,7 +7,7 @@ from treeviz import compute, datasets
 from treeviz._config import config_context, set_config
 from treeviz._plots.contributions.plot import plot_contributions
 from treeviz._plots.dependence.plot import plot_pdp
-from treeviz._plots.importances import plot_importances
+from treeviz._plots.importances.plot import plot_importances
 from treeviz._plots.intervals.plot import plot_intervals
 from treeviz._plots.report import plot_report
 from treeviz._plots.tree.plot import plot_tree_graph

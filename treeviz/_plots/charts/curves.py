@@ -36,7 +36,7 @@ def draw_curves(
             if len(curve.x) == 1:
                 _draw_range(ax, style, curve.x[0], (curve.low[0], curve.high[0]), color)
         if span is not None and curve.missing is not None:
-            alone = marks | keywords | {"linestyle": "none", "label": None}
+            alone: dict[str, Any] = marks | keywords | {"linestyle": "none", "label": None}
             mark_missing(*ax.plot([span.missing_at], [curve.missing], **alone))
             if curve.missing_range is not None:
                 mark_missing(_draw_range(ax, style, span.missing_at, curve.missing_range, color))

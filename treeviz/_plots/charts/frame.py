@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any
 
 from matplotlib.axes import Axes
 
@@ -10,7 +11,7 @@ from treeviz._plots.charts import note
 from treeviz._plots.charts.legend import add_legend, hides_data
 from treeviz._plots.style.fonts import Font, count_lines
 from treeviz._plots.style.history import history_of
-from treeviz._plots.style.room import axes_size, cell_size, has_room_below, take_room
+from treeviz._plots.style.room import axes_size, cell_size, take_room
 from treeviz._plots.style.style import Style
 from treeviz._warning import warn
 
@@ -60,24 +61,20 @@ def finish(
 ) -> None:
     """Labels the axes, adds the note and the legend, and takes room for them if no layout engine will."""
     history = history_of(ax)
+    for name, label in (("x", xlabel), ("y", ylabel)):
+        if label:
+            getattr(ax, f"set_{name}label")(label)
+            history.axis_labels[name] = (label, label)
     text = _note_text(ax, style, drawing, notes)
-    note_height = note.wrap_below(ax, style, text)[1] if text else 0.0
-    _label_axes(ax, xlabel, ylabel, note_height)
-
-    note_box = None
-    if text and has_room_below(ax, note_height):
-        note.write_below(ax, style, text)
-    elif text:
-        note_box, note_height = note.write_inside(ax, style, text), 0.0
-
+    _wrap_axis_labels(ax)
+    note.write_note(ax, style, text)
     if legend_title:
         history.legend_title = Font.from_rc("legend.fontsize").fit(legend_title, 0.7 * cell_size(ax)[0], 2)
     if _needs_legend(ax, drawing):
-        add_legend(ax, note_height, note_box)
-        if history.legend_box is None:  # it is outside, and has made the Axes smaller
-            _label_y(ax, ylabel, note_height + _legend_height(ax))
+        add_legend(ax)
+    _wrap_axis_labels(ax)
     take_room(ax)
-    _move_neighbours_legends(ax, note_height)
+    _settle_neighbours(ax)
 
 
 def _note_text(ax: Axes, style: Style, drawing: Drawing, notes: Iterable[str]) -> str:
@@ -87,7 +84,7 @@ def _note_text(ax: Axes, style: Style, drawing: Drawing, notes: Iterable[str]) -
         history.note.remove()  # type: ignore[union-attr]
     else:
         history.caveats = []  # what the user has removed does not come back
-    history.note = None
+    history.note, history.note_box, history.note_height = None, None, 0.0
     if isinstance(drawing.note, str):
         history.caveats.append(style.labels.user_text(drawing.note))
     elif drawing.note:
@@ -95,33 +92,42 @@ def _note_text(ax: Axes, style: Style, drawing: Drawing, notes: Iterable[str]) -
     return " ".join(dict.fromkeys(filter(None, history.caveats)))
 
 
-def _label_axes(ax: Axes, xlabel: str, ylabel: str, height_below: float) -> None:
-    # Each label's lines take room from the other's length.
-    _label_y(ax, ylabel, height_below)
-    _label_x(ax, xlabel)
-    _label_y(ax, ylabel, height_below)
-
-
-def _label_y(ax: Axes, text: str, height_below: float) -> None:
-    if text:
-        font = Font.from_rc("axes.labelsize")
-        length = max(axes_size(ax)[1] - height_below + 2 * font.size, 6 * font.size)
-        ax.set_ylabel(font.fit(text, length, _MOST_LABEL_LINES))
-
-
-def _label_x(ax: Axes, text: str) -> None:
-    """A label too long to be centred ends at the Axes' right edge, and reaches under the rows' labels."""
-    if not text:
-        return
+def _wrap_axis_labels(ax: Axes) -> None:
+    """Wraps our labels to the Axes' size. Those that the user has changed since are left alone."""
+    labels = history_of(ax).axis_labels
     font = Font.from_rc("axes.labelsize")
-    right_width = history_of(ax).right_width
+    # Each label's lines take room from the other's length.
+    for name in "yxy":
+        shown = ax.get_xlabel() if name == "x" else ax.get_ylabel()
+        if name not in labels or labels[name][1] != shown:
+            continue
+        text = labels[name][0]
+        if name == "x":
+            wrapped = _wrap_x_label(ax, font, text)
+        else:
+            wrapped = _fitted(font, text, max(axes_size(ax)[1] + 2 * font.size, 6 * font.size))
+            ax.yaxis.label.set_text(wrapped)
+        labels[name] = (text, wrapped)
+
+
+def _wrap_x_label(ax: Axes, font: Font, text: str) -> str:
+    """A label too long to be centred ends at the Axes' right edge, and reaches under the rows' labels."""
+    history = history_of(ax)
     width = axes_size(ax)[0]
-    centred = font.fit(text, width + font.size / 2 + 2 * right_width, _MOST_LABEL_LINES)
-    flush_right = font.fit(text, cell_size(ax)[0] - right_width - 2 * font.size, _MOST_LABEL_LINES)
-    if history_of(ax).y_tick_width and count_lines(flush_right) < count_lines(centred):
-        ax.set_xlabel(flush_right, loc="right")
+    overhang = min(history.right_width, history.y_tick_width or 3 * font.size)
+    wrapped = _fitted(font, text, width + font.size / 2 + 2 * overhang)
+    flush_right = _fitted(font, text, width + history.y_tick_width)
+    if count_lines(flush_right) < count_lines(wrapped):
+        wrapped = flush_right
+        ax.set_xlabel(wrapped, loc="right")
     else:
-        ax.set_xlabel(centred)
+        ax.set_xlabel(wrapped)
+    return wrapped
+
+
+def _fitted(font: Font, text: str, length: float) -> str:
+    wrapped = font.wrap_evenly(text, length)
+    return wrapped if count_lines(wrapped) <= _MOST_LABEL_LINES else font.fit(text, length, _MOST_LABEL_LINES)
 
 
 def _needs_legend(ax: Axes, drawing: Drawing) -> bool:
@@ -135,15 +141,10 @@ def _needs_legend(ax: Axes, drawing: Drawing) -> bool:
     return len(texts) >= (1 if is_named else 2)
 
 
-def _legend_height(ax: Axes) -> float:
-    legend = ax.get_legend()
-    return legend.get_window_extent().height * 72 / ax.figure.dpi  # type: ignore[union-attr]
-
-
-def _move_neighbours_legends(ax: Axes, note_height: float) -> None:
-    """This call may have changed the view of Axes that share an axis with it."""
-    siblings = {*ax.get_shared_x_axes().get_siblings(ax), *ax.get_shared_y_axes().get_siblings(ax)}
-    for other in siblings - {ax}:
-        if hides_data(other):
-            add_legend(other, note_height)
+def _settle_neighbours(ax: Axes) -> None:
+    """Through shared axes or the layout, this call may have brought data under an earlier call's legend."""
+    figure: Any = ax.figure
+    for other in figure.axes:
+        if other is not ax and hides_data(other):
+            add_legend(other)
             take_room(other)

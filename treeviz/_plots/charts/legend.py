@@ -1,7 +1,7 @@
 """A legend where it hides no data: in a free part of the Axes, or else outside it."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -13,10 +13,10 @@ from matplotlib.transforms import Bbox, offset_copy
 
 from treeviz._plots.style.fonts import Font, count_lines
 from treeviz._plots.style.history import history_of
-from treeviz._plots.style.room import axes_size, cell_size, has_room_below, x_axis_height
+from treeviz._plots.style.room import axes_size, has_room_below, x_axis_height
 
 # matplotlib's name of each place, and its anchor for `Bbox.anchored`
-_PLACES = {
+_PLACES: dict[Any, Any] = {
     "upper right": "NE",
     "upper left": "NW",
     "lower right": "SE",
@@ -84,52 +84,58 @@ class DrawnData:
         return any(len(path) > 1 and path.intersects_bbox(box, filled) for path, filled in self._paths)
 
 
-def add_legend(ax: Axes, note_height: float, kept_free: Bbox | None = None) -> None:
-    """Calls `ax.legend()`. A note takes `note_height` points below the Axes, or the box `kept_free` inside it."""
+def add_legend(ax: Axes) -> None:
+    """Calls `ax.legend()` with the first place that is free."""
     history = history_of(ax)
     texts = ax.get_legend_handles_labels()[1]
-    title = history.legend_title
+    history.legend_height = 0.0
+    size = _size(texts, history.legend_title, 1, {})
     data = DrawnData(ax)
-    history.legend_box = None
-    for place, box in _boxes_inside(ax, _size(texts, title, 1, {}), note_height):
-        if not (data.touches(box) or (kept_free and kept_free.overlaps(box))):
-            history.legend, history.legend_box = ax.legend(loc=place, title=title), box
+    for place in _PLACES:
+        if _is_free(ax, data, place, size):
+            history.legend = ax.legend(loc=place, title=history.legend_title)
+            history.legend_place = (place, size)
             return
-    history.legend = ax.legend(title=title, **_place_outside(ax, texts, title, note_height), **_OUTSIDE)
+    history.legend = ax.legend(title=history.legend_title, **_place_outside(ax, texts), **_OUTSIDE)
+    history.legend_place = None
 
 
 def hides_data(ax: Axes) -> bool:
-    """Whether data have come under our legend, as they may when a shared axis changes."""
+    """Whether data have come under our legend since it was placed."""
     history = history_of(ax)
-    if history.legend_box is None or ax.get_legend() is not history.legend:
+    if history.legend_place is None or ax.get_legend() is not history.legend:
         return False
-    return DrawnData(ax).touches(history.legend_box)
+    return not _is_free(ax, DrawnData(ax), *history.legend_place)
 
 
-def _boxes_inside(ax: Axes, size: tuple[float, float], note_height: float) -> Iterator[tuple[Any, Bbox]]:
-    """Each place that a legend of this size could take, with its box as shares of the Axes."""
-    width, height = axes_size(ax)
+def _is_free(ax: Axes, data: DrawnData, place: str, size: tuple[float, float]) -> bool:
+    """Whether a legend of this size, in that place inside the Axes, keeps clear of the data and the note."""
     margin = rcParams["legend.borderaxespad"] * Font.from_rc("legend.fontsize").size + rcParams["lines.markersize"] / 2
-    shares = _SAFETY * (np.array(size) + margin) / (width, max(height - note_height, 1))
-    if shares.max() < 1:
-        for place, anchor in _PLACES.items():
-            yield place, Bbox.from_bounds(0, 0, *shares).anchored(anchor, Bbox.unit())  # type: ignore[arg-type]
+    shares = _SAFETY * (np.array(size) + margin) / axes_size(ax)
+    if shares.max() >= 1:
+        return False
+    box = Bbox.from_bounds(0, 0, *shares).anchored(_PLACES[place], Bbox.unit())
+    note_box = history_of(ax).note_box
+    return not (data.touches(box) or (note_box is not None and note_box.overlaps(box)))
 
 
-def _place_outside(ax: Axes, texts: Sequence[str], title: str | None, note_height: float) -> dict[str, Any]:
+def _place_outside(ax: Axes, texts: Sequence[str]) -> dict[str, Any]:
     """Keywords for a legend under the x axis' label or, if there is no room for that, on the right."""
     figure: Any = ax.figure
-    right_width = history_of(ax).right_width
-    widest = (cell_size(ax)[0] - right_width) / _SAFETY
-    fitting = [n for n in range(1, len(texts) + 1) if _size(texts, title, n, _OUTSIDE)[0] <= widest]
-    n_rows = math.ceil(len(texts) / max(fitting, default=1))
+    history = history_of(ax)
+    axes_width = axes_size(ax)[0]
+    widest = (axes_width + history.y_tick_width + 3 * Font.from_rc("legend.fontsize").size) / _SAFETY
+    sizes = {n: _size(texts, history.legend_title, n, _OUTSIDE) for n in range(1, len(texts) + 1)}
+    most_columns = max((n for n, (width, _) in sizes.items() if width <= widest), default=1)
+    n_rows = math.ceil(len(texts) / most_columns)
     n_columns = math.ceil(len(texts) / n_rows)
-    width, height = _size(texts, title, n_columns, _OUTSIDE)
-    if not has_room_below(ax, height + note_height):
-        beside = offset_copy(ax.transAxes, figure.figure, x=right_width + 4, units="points")
+    width, height = sizes[n_columns]
+    if not has_room_below(ax, height + history.note_height):
+        beside = offset_copy(ax.transAxes, figure.figure, x=history.right_width + 4, units="points")
         return {"loc": "upper left", "bbox_to_anchor": (1, 1), "bbox_transform": beside, "alignment": "left"}
+    history.legend_height = height
     below = offset_copy(ax.transAxes, figure.figure, y=-x_axis_height(ax) - 1, units="points")
-    if width * _SAFETY <= axes_size(ax)[0]:
+    if width * _SAFETY <= axes_width:
         return {"loc": "upper center", "bbox_to_anchor": (0.5, 0), "bbox_transform": below, "ncols": n_columns}
     return {"loc": "upper right", "bbox_to_anchor": (1, 0), "bbox_transform": below, "ncols": n_columns}
 

@@ -10,7 +10,7 @@ from matplotlib.transforms import Bbox
 from treeviz._plots.charts.legend import DrawnData
 from treeviz._plots.style.fonts import Font
 from treeviz._plots.style.history import history_of
-from treeviz._plots.style.room import axes_size, cell_size, has_engine
+from treeviz._plots.style.room import axes_size, cell_size, has_engine, has_room_below
 from treeviz._plots.style.style import Style
 
 _PAD = 3.0  # points
@@ -46,24 +46,25 @@ class _NoteBelow(Annotation):
         return Bbox.from_extents(max(box.x0, ax.bbox.x0), box.y0, min(box.x1, ax.bbox.x1), box.y1)
 
 
-def wrap_below(ax: Axes, style: Style, text: str) -> tuple[str, float]:
-    """The note as it is wrapped under the Axes, and the points that it takes there."""
-    wrapped = style.small_font.wrap(text, _WIDTH_SHARE * (cell_size(ax)[0] - history_of(ax).right_width))
-    return wrapped, style.small_font.height(wrapped) + _PAD
+def write_note(ax: Axes, style: Style, text: str) -> None:
+    """Under the x axis' label, which leaves the place above the Axes to the user's title; or else inside the Axes."""
+    if not text:
+        return
+    history, font = history_of(ax), style.small_font
+    wrapped = font.wrap_evenly(text, _WIDTH_SHARE * (cell_size(ax)[0] - history.right_width))
+    height = font.height(wrapped) + _PAD
+    if has_room_below(ax, height):
+        history.note = _NoteBelow(wrapped, ha="right", va="top", color=style.muted, fontsize=font.size, clip_on=False)
+        history.note_height = height
+        ax.add_artist(history.note)
+    else:
+        _write_inside(ax, style, text)
 
 
-def write_below(ax: Axes, style: Style, text: str) -> None:
-    """Under the x axis' label, which leaves the place above the Axes to the user's title."""
-    wrapped = wrap_below(ax, style, text)[0]
-    note = _NoteBelow(wrapped, ha="right", va="top", color=style.muted, fontsize=style.small_font.size, clip_on=False)
-    ax.add_artist(note)
-    history_of(ax).note = note
-
-
-def write_inside(ax: Axes, style: Style, text: str) -> Bbox:
-    """Along the top of the Axes, which is cleared of data. Returns the box taken, as shares of the Axes."""
+def _write_inside(ax: Axes, style: Style, text: str) -> None:
+    """Along the top of the Axes, which is cleared of data."""
     width, height = axes_size(ax)
-    wrapped = style.small_font.wrap(text, width - 2 * _PAD)
+    wrapped = style.small_font.wrap_evenly(text, width - 2 * _PAD)
     share = min((style.small_font.height(wrapped) + 2 * _PAD) / height, 0.5)
     box = Bbox.from_extents(0, 1 - share, 1, 1)
     if DrawnData(ax).touches(box):
@@ -80,7 +81,7 @@ def write_inside(ax: Axes, style: Style, text: str) -> Bbox:
         fontsize=style.small_font.size,
         bbox={"facecolor": style.axes_color, "linewidth": 0, "alpha": 0.85, "pad": 1},
     )
-    return box
+    history_of(ax).note_box = box
 
 
 def _raise_top(ax: Axes, share: float) -> None:

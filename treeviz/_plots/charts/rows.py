@@ -147,8 +147,9 @@ def _count_that_fit(
 
 
 def _rows_height(ax: Axes) -> float:
-    height = axes_size(ax)[1]
-    return max(height - _LINES_KEPT_FREE * Font.from_rc("ytick.labelsize").line, height / 2)
+    history, height = history_of(ax), axes_size(ax)[1]
+    kept_free = _LINES_KEPT_FREE * Font.from_rc("ytick.labelsize").line - history.note_height - history.legend_height
+    return max(height - max(kept_free, 0), height / 2)
 
 
 def _most_rows(ax: Axes, pitch: float) -> int:

@@ -83,6 +83,21 @@ class Font:
         """Breaks at spaces, else after underscores and before capitals, else anywhere."""
         return "\n".join(line for paragraph in text.split("\n") for line in self._lines(paragraph, width))
 
+    def wrap_evenly(self, text: str, width: float) -> str:
+        """As `wrap`, in as many lines, but before a bracket or else into lines of like length."""
+        wrapped = self.wrap(text, width)
+        n_lines = count_lines(wrapped)
+        if n_lines == count_lines(text):
+            return wrapped
+        at_bracket = self.wrap(text.replace(" (", "\n(", 1), width)
+        if " (" in text and count_lines(at_bracket) == n_lines:
+            return at_bracket
+        for share in (0.6, 0.7, 0.8, 0.9):
+            narrower = self.wrap(text, share * width)
+            if count_lines(narrower) == n_lines and narrower.split() == wrapped.split():
+                return narrower
+        return wrapped
+
     def _lines(self, text: str, width: float) -> list[str]:
         if self.width(text) <= width:
             return [text]

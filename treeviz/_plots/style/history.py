@@ -24,15 +24,19 @@ class History:
     span: Any = None
     missing_marks: list[Artist] = field(default_factory=list)
     caveats: list[str] = field(default_factory=list)
+    axis_labels: dict[str, tuple[str, str]] = field(default_factory=dict)  # as given and as wrapped, by "x" and "y"
     note: Text | None = None
+    note_box: Bbox | None = None  # as shares of the Axes, if it is inside
     legend: Legend | None = None
-    legend_box: Bbox | None = None  # as shares of the Axes, if the legend is inside it
+    legend_place: tuple[str, tuple[float, float]] | None = None  # with its size, if it is inside the Axes
     legend_title: str | None = None
     # In points
     cell_size: tuple[float, float] | None = None
     y_tick_width: float = 0.0
     x_tick_height: float = 0.0
-    right_width: float = 0.0
+    right_width: float = 0.0  # of a column of amounts, a colour bar or both
+    note_height: float = 0.0  # if it is under the x axis' label
+    legend_height: float = 0.0  # likewise
 
 
 def history_of(ax: Axes) -> History:

@@ -67,19 +67,39 @@ def x_axis_height(ax: Axes) -> float:
     return float(ticks + ax.xaxis.labelpad + Font.from_rc("axes.labelsize").height(ax.get_xlabel() or " "))
 
 
-def axes_size(ax: Axes) -> tuple[float, float]:
-    """The size to expect of the plotting area, once the labels known so far and a title have their room."""
+def _margins(ax: Axes) -> np.ndarray:
+    """The room that the labels known so far and a title take: [[left, right], [top, bottom]]."""
     history = history_of(ax)
-    cell_width, cell_height = cell_size(ax)
-    font = Font.from_rc("ytick.labelsize")
-    y_label = Font.from_rc("axes.labelsize").height(ax.get_ylabel())
-    left = (history.y_tick_width or 3 * font.size) + font.size + y_label
-    width = cell_width - left - max(history.right_width, font.size / 2) - 2 * _PAD
-    title = Font.from_rc("axes.titlesize").line + rcParams["axes.titlepad"]
-    height = cell_height - x_axis_height(ax) - title - 2 * _PAD
-    if not has_engine(ax):
-        width, height = min(width, _box(ax).width), min(height, _box(ax).height)
-    return max(width, 0.2 * cell_width), max(height, 0.2 * cell_height)
+    em = Font.from_rc("ytick.labelsize").size
+    left = (history.y_tick_width or 3 * em) + em + Font.from_rc("axes.labelsize").height(ax.get_ylabel())
+    top = Font.from_rc("axes.titlesize").line + rcParams["axes.titlepad"]
+    bottom = x_axis_height(ax) + history.note_height + history.legend_height
+    return np.array([[left, max(history.right_width, em / 2)], [top, bottom]]) + _PAD
+
+
+def axes_size(ax: Axes) -> tuple[float, float]:
+    """The width and height to expect of the plotting area, once the labels known so far have their room."""
+    cell = np.array(cell_size(ax))
+    size = cell - _margins(ax).sum(axis=1)
+    size = np.minimum(size, cell - _margins_in_grid(ax) if has_engine(ax) else _box(ax).size)
+    width, height = np.maximum(size, 0.2 * cell)
+    return float(width), float(height)
+
+
+def _margins_in_grid(ax: Axes) -> np.ndarray:
+    """The width and height that the Axes loses to labels under an engine, which spreads them over the whole grid."""
+    spec: Any = ax.get_subplotspec()
+    grid = spec.get_gridspec()
+    columns, rows = np.zeros((grid.ncols, 2)), np.zeros((grid.nrows, 2))
+    for other in [ax, *_neighbours(ax)]:
+        place = other.get_subplotspec()
+        if place is not None and place.get_gridspec() is grid and (other is ax or history_of(other).cell_size):
+            (left, right), (top, bottom) = _margins(other)
+            np.maximum.at(columns, ([place.colspan[0], place.colspan[-1]], [0, 1]), [left, right])
+            np.maximum.at(rows, ([place.rowspan[0], place.rowspan[-1]], [0, 1]), [top, bottom])
+    widths, heights = np.array(grid.get_width_ratios()), np.array(grid.get_height_ratios())
+    shares = widths[spec.colspan].sum() / widths.sum(), heights[spec.rowspan].sum() / heights.sum()
+    return np.array([columns.sum(), rows.sum()]) * shares
 
 
 def _reach(ax: Axes) -> Bbox:

@@ -136,7 +136,7 @@ def _axis_label(result: Importances, words: Labels, normalize: bool) -> str:
         return f"Mean |SHAP| on {words.measure(result._targets, result._unit)}"
     if method == "prediction_change":
         return "Share of CatBoost's prediction value change"
-    return f"{result._loss.replace(' r2', ' R²')} when shuffled" + (", out of bag" if method == "oob" else "")
+    return f"{result._loss} when shuffled" + (", out of bag" if method == "oob" else "")
 
 
 def _as_percents(shares: Sequence[float]) -> list[str]:
