@@ -15,8 +15,9 @@ from random_trees import N_COLUMNS, ODD_VALUES, packed, random_tree
 from shapley_games import shapley_values
 
 from treeviz._kernels import background, shap_pairs, shapley, walk
-from treeviz._kernels.background import Columns, background_shap
+from treeviz._kernels.background import background_shap
 from treeviz._kernels.ensemble import Tree, pack
+from treeviz._kernels.layouts import Columns
 from treeviz._kernels.nodes import FLAG_BITS, LEAF
 
 seeds = st.integers(0, 10_000)
@@ -73,8 +74,9 @@ def test_path_dependent_values_and_pairs(seed, sizes, grouping, n_rows):
     rng, _, ensemble, features = random_case(seed, sizes, grouping)
     matrix = matrix_of(ensemble, rng.choice(ODD_VALUES, (n_rows, N_COLUMNS)))
     game = path_dependent_game(ensemble, matrix, features)
-    values = shapley.shap_values(ensemble, matrix, features, N_COLUMNS)[:, :, 0]
-    assert_allclose(values, shapley_values(game, N_COLUMNS), atol=1e-10)
+    for by_tables in {False, ensemble.depth <= 8}:
+        values = shapley.shap_values(ensemble, matrix, features, N_COLUMNS, by_tables=by_tables)[:, :, 0]
+        assert_allclose(values, shapley_values(game, N_COLUMNS), atol=1e-10)
 
     pairs = np.array(list(combinations(range(N_COLUMNS), 2)))
     expected = np.column_stack([interaction(game, *pair, N_COLUMNS) for pair in pairs])
@@ -158,6 +160,7 @@ def test_mismatched_arguments_never_reach_a_kernel():
     good, narrow = Columns.of(matrix), Columns.of(matrix[:, :3])
     two_outputs = packed([random_tree(np.random.default_rng(0), 30, 2)], 2)
     for call in [
+        lambda: shapley.shap_values(chain(9), np.zeros((5, 9)), np.zeros(9, np.uint32), 1, by_tables=True),
         lambda: background_shap(ensemble, narrow, good, features, 4),
         lambda: background_shap(ensemble, good, narrow, features, 4),
         lambda: background_shap(ensemble, good, good, features, 3),
@@ -168,5 +171,5 @@ def test_mismatched_arguments_never_reach_a_kernel():
         lambda: shap_pairs.shap_pairs(ensemble, matrix, features, 4, pairs + 3),
         lambda: shap_pairs.pairs_on_paths(ensemble, features[:3], 4),
     ]:
-        with pytest.raises(ValueError, match=r"shape|must give each"):
+        with pytest.raises(ValueError, match=r"shape|must give each|levels"):
             call()

@@ -2,36 +2,21 @@
 
 import functools
 import math
-from dataclasses import dataclass
 
 import numpy as np
 
-from treeviz._kernels.background_tables import MOST_FEATURES, add_from_tables
 from treeviz._kernels.background_walk import add_from_walk
 from treeviz._kernels.edges import edge_batches
 from treeviz._kernels.ensemble import Ensemble
+from treeviz._kernels.layouts import Columns
+from treeviz._kernels.pattern_tables import MOST_FEATURES, MOST_SHARED_BITS, add_from_tables
+from treeviz._kernels.quadrature import rules_for
 from treeviz._kernels.simd import LANES, STRIP_WIDTH, scratch
 
 _NO_WEIGHTS = np.empty((0, 0))
-_MOST_SHARED_BITS = 8
 _ROWS_PER_PATTERN = 16  # with fewer, a shared table costs more to fill than it saves
 _SURVIVAL = 0.6  # roughly the share of pairs that stay alive for each feature of a path
 _STEPS_PER_LIVING_PAIR = 12
-
-
-@dataclass(frozen=True)
-class Columns:
-    """A matrix as these kernels read it: (columns, rows), padded to whole runs of 64 rows."""
-
-    values: np.ndarray
-    n_rows: int
-
-    @classmethod
-    def of(cls, matrix: np.ndarray) -> "Columns":
-        n_rows, n_columns = matrix.shape
-        values = scratch(n_columns * math.ceil(n_rows / LANES)).reshape(n_columns, -1)
-        values[:, :n_rows] = matrix.T
-        return cls(values, n_rows)
 
 
 def background_shap(
@@ -55,7 +40,7 @@ def background_shap(
     else:
         raise ValueError(f"the weights have shape {pair_weights.shape}, not {(rows.n_rows, background.n_rows)}")
     affordable_bits = int(math.log2((rows.n_rows + background.n_rows) / _ROWS_PER_PATTERN))
-    most_shared_bits = min(most_in_table, _MOST_SHARED_BITS, affordable_bits)
+    most_shared_bits = min(most_in_table, MOST_SHARED_BITS, affordable_bits)
 
     both = (rows.values, rows.n_rows, background.values, background.n_rows)
     credit = np.zeros((n_features, rows.values.shape[1]))
@@ -63,7 +48,9 @@ def background_shap(
         longest = int(edges["most_features"].max())
         shapley_weights = _shapley_weights(longest)
         if most_in_table:
-            add_from_tables(edges, ensemble.sets, *both, most_in_table, most_shared_bits, shapley_weights, credit)
+            add_from_tables(
+                edges, ensemble.sets, *both, most_in_table, most_shared_bits, shapley_weights, rules_for(0), credit
+            )
         if longest > most_in_table:
             add_from_walk(
                 edges,

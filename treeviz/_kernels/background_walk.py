@@ -2,7 +2,7 @@
 
 64 rows and 64 background rows go down a tree together. A pair stays alive while no feature of the path is failed by
 both of them, as some hybrid of the two then gets there. Each row holds a bit set of its living background rows,
-and a subtree is skipped once all sets are empty. See `background_tables` for failures.
+and a subtree is skipped once all sets are empty. See `pattern_tables` for failures.
 """
 
 from typing import Any
@@ -46,7 +46,7 @@ def add_from_walk(
 ) -> None:
     """Adds what the leaves with at least `fewest_features` on their path give, summed over the background.
 
-    `rows`, `background` and `credit` have a row per column or feature, padded to whole runs of 64. `pair_weights`
+    `rows`, `background` and `credit` are laid out as `Columns` are. `pair_weights`
     is (rows, background), or empty for ones. `by_position` is scratch of shape (64, whole strips), in which credit
     gathers by position on the path, so that one vector addition serves all of a pair's features.
     """

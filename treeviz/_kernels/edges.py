@@ -67,12 +67,6 @@ def rows_taking(edge: Any, values: np.ndarray, run: Integer, sets: np.ndarray) -
     return right if edge.is_right else ~right
 
 
-@helper
-def next_level(edges: np.ndarray, index: Integer) -> Any:
-    """The level of the edge after this one. The path's edges at that level and below it are then finished."""
-    return np.int64(edges[index + 1].level) if index + 1 < len(edges) else 1
-
-
 @kernel
 def _list_edges(
     nodes: Nodes,

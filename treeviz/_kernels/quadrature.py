@@ -16,17 +16,28 @@ from typing import Annotated, Any
 import numpy as np
 
 from treeviz._kernels.jit import Integer, array, helper
-from treeviz._kernels.simd import STRIPS, load, scratch, store, where_set
+from treeviz._kernels.simd import ALL_LANES, STRIPS, load, scratch, store, where_set
 
 POINT = np.dtype([("t", np.float64), ("weight", np.float64), ("lost_ratio", np.float64)])  # the ratio where o is 0
-LEVEL = np.dtype([("edge", np.int64), ("follows", np.uint64), ("cover", np.float64)])  # o, a bit per row, and z
-# For a level and a point. A row that followed the feature so far is either kept at this edge or lost.
+# A row that has followed the edge's feature so far is either kept at the edge, or lost.
+LEVEL = np.dtype(
+    [
+        ("edge", np.uint64),  # its index
+        ("kept", np.uint64),  # o, a bit per row
+        ("lost", np.uint64),
+        ("cover", np.float64),  # z
+        ("change_if_lost_earlier", np.float64),
+    ]
+)
+# For a level and a point.
 FACTOR = np.dtype(
     [
         ("inverse", np.float64),  # 1 / factor, where o is 1
         ("ratio", np.float64),  # where o is 1
-        ("kept_change", np.float64),  # what the product is multiplied by
+        ("kept_change", np.float64),  # see `change_of`
         ("lost_change", np.float64),
+        ("kept_credit", np.float64),  # see `credit_of`
+        ("lost_credit", np.float64),
     ]
 )
 
@@ -55,7 +66,7 @@ def path_scratch(depth: int, rules: np.ndarray) -> tuple[np.ndarray, np.ndarray,
     """
     n_points = rules.shape[1]
     levels = np.zeros(depth + 1, LEVEL)
-    levels["follows"], levels["cover"] = np.iinfo(np.uint64).max, 1.0
+    levels["kept"], levels["cover"] = ALL_LANES, 1.0
     factors = np.zeros((depth + 1, n_points), FACTOR)
     factors["inverse"] = 1.0
     products = scratch((depth + 1) * n_points)
@@ -64,54 +75,81 @@ def path_scratch(depth: int, rules: np.ndarray) -> tuple[np.ndarray, np.ndarray,
 
 
 @helper
-def strip_index(factors: np.ndarray, level: Any, point: Integer, strip: Integer) -> Any:
-    """Where a strip lies in an array with 64 numbers for each level and point."""
-    return (np.int64(level) * factors.shape[1] + point) * STRIPS + strip
+def points_needed(edge: Any) -> Any:
+    """For all the paths through an edge."""
+    return np.uint32((edge.most_features + 1) // 2)
 
 
 @helper
-def go_down(
-    edge: Any,
-    taking: Any,
-    rules: np.ndarray,
-    n_points: Integer,
-    levels: np.ndarray,
-    factors: np.ndarray,
-    products: np.ndarray,
-    sums: np.ndarray,
-) -> None:
-    """Extend the path by an edge, which the rows in `taking` would take. At a leaf, the product starts a sum."""
-    here, earlier = levels[edge.level], levels[edge.earlier_level]
-    kept, lost = earlier.follows & taking, earlier.follows & ~taking
-    cover = earlier.cover * edge.share
-    here.follows, here.cover = kept, cover
-    value = edge.value if edge.ends_at_leaf else 1.0
+def first_strip(factors: np.ndarray, level: Any) -> Any:
+    """Where a level starts in an array with 64 numbers for each level and point. A point takes STRIPS strips."""
+    return np.int64(level) * factors.shape[1] * STRIPS
 
-    # The feature's factor takes the place of the one from its earlier splits.
+
+@helper
+def extend_path(
+    edge: Any, taking: Any, rules: np.ndarray, n_points: Any, levels: np.ndarray, factors: np.ndarray
+) -> None:
+    """Fill in the level of an edge, which the rows in `taking` would take."""
+    level, earlier_level = edge.level, edge.earlier_level
+    here, earlier = levels[level], levels[earlier_level]
+    cover = earlier.cover * edge.share
+    here.cover = cover
+    here.kept, here.lost = earlier.kept & taking, earlier.kept & ~taking
+    value = edge.value if edge.ends_at_leaf else 1.0
+    here.change_if_lost_earlier = value * edge.share
+
+    # The feature's factor and ratio take the place of those from its earlier splits.
     for point in range(n_points):
-        t = rules[np.uint64(n_points), point].t
-        factor, old_inverse = factors[edge.level, point], factors[edge.earlier_level, point].inverse
+        rule, factor, old = rules[n_points, point], factors[level, point], factors[earlier_level, point]
+        t, weight, lost_ratio, old_inverse, old_ratio = rule.t, rule.weight, rule.lost_ratio, old.inverse, old.ratio
         if_lost = cover * (1 - t)
-        factor.inverse = 1 / (if_lost + t)
-        factor.ratio = (1 - cover) * factor.inverse
+        inverse = 1 / (if_lost + t)
+        ratio = (1 - cover) * inverse
+        factor.inverse, factor.ratio = inverse, ratio
         factor.kept_change = value * old_inverse * (if_lost + t)
         factor.lost_change = value * old_inverse * if_lost
-
-    target = sums if edge.ends_at_leaf else products
-    for strip in range(STRIPS):
-        is_kept, is_lost = where_set(kept, strip, 1.0), where_set(lost, strip, 1.0)
-        change_if_lost_earlier = where_set(~(kept | lost), strip, value * edge.share)
-        for point in range(n_points):
-            factor = factors[edge.level, point]
-            change = change_if_lost_earlier + is_kept * factor.kept_change + is_lost * factor.lost_change
-            above = load(products, strip_index(factors, edge.level - 1, point, strip))
-            store(target, strip_index(factors, edge.level, point, strip), above * change)
+        factor.kept_credit = weight * (ratio - old_ratio)
+        factor.lost_credit = weight * (lost_ratio - old_ratio)
 
 
 @helper
-def hand_up(edge: Any, factors: np.ndarray, sums: np.ndarray, point: Integer, strip: Integer) -> Any:
-    """A finished edge's sum, which is also added to the sum of the edge above. The left edge is the first to add."""
-    own = load(sums, strip_index(factors, edge.level, point, strip))
-    above = strip_index(factors, edge.level - 1, point, strip)
-    store(sums, above, own + load(sums, above) if edge.is_right else own)
-    return own
+def lanes_of(here: Any, strip: Integer) -> Any:
+    """For a strip of rows at a level: 1 where kept, 1 where lost, and the product's change for the others."""
+    lost_earlier = ~(here.kept | here.lost)
+    return (
+        where_set(here.kept, strip, 1.0),
+        where_set(here.lost, strip, 1.0),
+        where_set(lost_earlier, strip, here.change_if_lost_earlier),
+    )
+
+
+@helper
+def change_of(lanes: Any, factor: Any) -> Any:
+    """What an edge multiplies the product by. At a leaf, that includes its value."""
+    is_kept, is_lost, others = lanes
+    return others + is_kept * factor.kept_change + is_lost * factor.lost_change
+
+
+@helper
+def credit_of(lanes: Any, factor: Any) -> Any:
+    """How much an edge changes its feature's ratio, times the point's weight."""
+    is_kept, is_lost, _ = lanes
+    return is_kept * factor.kept_credit + is_lost * factor.lost_credit
+
+
+@helper
+def multiply_down(level: Any, n_points: Any, levels: np.ndarray, factors: np.ndarray, products: np.ndarray) -> None:
+    """The product at a level, from that of the level above."""
+    above, here = first_strip(factors, level - 1), first_strip(factors, level)
+    for strip in range(STRIPS):
+        lanes = lanes_of(levels[level], strip)
+        for point in range(n_points):
+            place = np.int64(point) * STRIPS + strip
+            store(products, here + place, load(products, above + place) * change_of(lanes, factors[level, point]))
+
+
+@helper
+def hand_up(below: Any, sums: np.ndarray, place: Integer, is_right: bool) -> None:
+    """Add a finished edge's sum to that of the edge above, which its left child is the first to write."""
+    store(sums, place, below + load(sums, place) if is_right else below)

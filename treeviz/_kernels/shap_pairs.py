@@ -4,17 +4,32 @@ A leaf's value for a pair is the integral in `quadrature` with both features' ra
 edge credits the change that it makes to its own feature's ratio, here once for each other feature on its path.
 """
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 import pandas as pd
 
-from treeviz._kernels.edges import Edges, edge_batches, next_level, rows_taking
+from treeviz._kernels.edges import Edges, edge_batches, rows_taking
 from treeviz._kernels.ensemble import Ensemble
-from treeviz._kernels.jit import Cube, Indices, Int, Ints, OutCube, OutMatrix, array, kernel
+from treeviz._kernels.jit import Cube, Indices, Int, Integer, Ints, OutCube, OutMatrix, array, helper, kernel
+from treeviz._kernels.layouts import from_blocks, in_blocks
 from treeviz._kernels.nodes import column_of
-from treeviz._kernels.quadrature import Factors, Levels, Rules, go_down, hand_up, path_scratch, rules_for, strip_index
-from treeviz._kernels.simd import LANES, STRIPS, in_blocks, load, scratch, store, where_set
+from treeviz._kernels.quadrature import (
+    Factors,
+    Levels,
+    Rules,
+    change_of,
+    credit_of,
+    extend_path,
+    first_strip,
+    hand_up,
+    lanes_of,
+    multiply_down,
+    path_scratch,
+    points_needed,
+    rules_for,
+)
+from treeviz._kernels.simd import LANES, STRIPS, load, scratch, store, where_set
 
 _NOT_WANTED = -1
 
@@ -47,7 +62,7 @@ def shap_pairs(
         _add_pairs(
             edges, ensemble.sets, blocks, rules, levels, factors, products, sums, ratios, changes, *lookup, credit
         )
-    return credit.transpose(0, 2, 1).reshape(len(blocks) * LANES, len(pairs))[: len(matrix)]
+    return from_blocks(credit, len(matrix))
 
 
 def _pair_lookup(pairs: np.ndarray, n_features: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -100,9 +115,9 @@ def _add_pairs(
     table_column: Ints,
     credit: OutCube,
 ) -> None:
-    """`ratios` is scratch for the rows' ratios at each level and point, and `changes` for an edge's weighted sum."""
+    """`ratios` is scratch for the rows' ratios at each level and point, and `changes` for each point."""
     n_blocks, n_columns, _ = blocks.shape
-    n_pairs, n_points = credit.shape[1], 0
+    n_pairs, n_points = credit.shape[1], np.uint32(0)
     # For each position among the path's features: the feature, and the level of its last edge.
     feature_at = np.empty(len(levels), np.uint32)
     last_level = np.empty(len(levels), np.uint32)
@@ -110,41 +125,73 @@ def _add_pairs(
         for index in range(len(edges)):
             edge = edges[index]
             if edge.level == 1:
-                n_points = (edge.most_features + 1) // 2
+                n_points = points_needed(edge)
             levels[edge.level].edge = index
             feature_at[edge.position], last_level[edge.position] = edge.feature, edge.level
             taking = rows_taking(edge, blocks, block * n_columns + np.int64(column_of(edge)), sets)
-            go_down(edge, taking, rules, n_points, levels, factors, products, sums)
-            follows = levels[edge.level].follows
-            for strip in range(STRIPS):
-                is_kept, is_lost = where_set(follows, strip, 1.0), where_set(~follows, strip, 1.0)
-                for point in range(n_points):
-                    lost_ratio = rules[np.uint64(n_points), point].lost_ratio
-                    ratio = is_kept * factors[edge.level, point].ratio + is_lost * lost_ratio
-                    store(ratios, strip_index(factors, edge.level, point, strip), ratio)
+            extend_path(edge, taking, rules, n_points, levels, factors)
+            if not edge.ends_at_leaf:
+                multiply_down(edge.level, n_points, levels, factors, products)
+                _record_ratios(edge.level, rules, n_points, levels, factors, ratios)
+                continue
 
-            for level in range(edge.level, next_level(edges, index) - 1, -1):
-                finished = edges[levels[level].edge]
-                for point in range(n_points):
-                    weight = rules[np.uint64(n_points), point].weight
-                    for strip in range(STRIPS):
-                        new_ratio = load(ratios, strip_index(factors, level, point, strip))
-                        old_ratio = load(ratios, strip_index(factors, finished.earlier_level, point, strip))
-                        below = hand_up(finished, factors, sums, point, strip)
-                        store(changes, point * STRIPS + strip, below * (new_ratio - old_ratio) * weight)
-
-                for position in range(finished.n_features):
+            while True:
+                _finish(edge, n_points, levels, factors, products, sums, changes)
+                for position in range(edge.n_features):
                     other = feature_at[position]
-                    lower, higher = min(finished.feature, other), max(finished.feature, other)
-                    pair = pair_table[table_row[lower], table_column[higher]]
-                    if pair == _NOT_WANTED:  # as is a feature with itself
-                        continue
-                    other_level = last_level[position]
-                    for strip in range(STRIPS):
-                        place = (block * n_pairs + pair) * STRIPS + strip
-                        earned = load(credit, place)
-                        for point in range(n_points):
-                            other_ratio = load(ratios, strip_index(factors, other_level, point, strip))
-                            earned = earned + load(changes, point * STRIPS + strip) * other_ratio
-                        store(credit, place, earned)
-                last_level[finished.position] = finished.earlier_level
+                    pair = pair_table[table_row[min(edge.feature, other)], table_column[max(edge.feature, other)]]
+                    if pair != _NOT_WANTED:  # a feature with itself never is wanted
+                        other_ratios = first_strip(factors, last_level[position])
+                        _credit_pair(changes, ratios, other_ratios, n_points, credit, block * n_pairs + pair)
+                last_level[edge.position] = edge.earlier_level
+                if not edge.is_right or edge.level == 1:
+                    break
+                edge = edges[levels[edge.level - np.uint32(1)].edge]
+
+
+@helper
+def _record_ratios(
+    level: Any, rules: np.ndarray, n_points: Any, levels: np.ndarray, factors: np.ndarray, ratios: np.ndarray
+) -> None:
+    here, kept = first_strip(factors, level), levels[level].kept
+    for strip in range(STRIPS):
+        follows, strays = where_set(kept, strip, 1.0), where_set(~kept, strip, 1.0)
+        for point in range(n_points):
+            ratio = follows * factors[level, point].ratio + strays * rules[n_points, point].lost_ratio
+            store(ratios, here + np.int64(point) * STRIPS + strip, ratio)
+
+
+@helper
+def _finish(
+    edge: Any,
+    n_points: Any,
+    levels: np.ndarray,
+    factors: np.ndarray,
+    products: np.ndarray,
+    sums: np.ndarray,
+    changes: np.ndarray,
+) -> None:
+    """For an edge whose leaves have all been seen, set `changes` to their sum × the change in its feature's ratio."""
+    level, is_right, ends_at_leaf = edge.level, edge.is_right, edge.ends_at_leaf
+    above, here = first_strip(factors, level - 1), first_strip(factors, level)
+    for strip in range(STRIPS):
+        lanes = lanes_of(levels[level], strip)
+        for point in range(n_points):
+            factor, place = factors[level, point], np.int64(point) * STRIPS + strip
+            below = (
+                load(products, above + place) * change_of(lanes, factor) if ends_at_leaf else load(sums, here + place)
+            )
+            store(changes, place, below * credit_of(lanes, factor))
+            hand_up(below, sums, above + place, is_right)
+
+
+@helper
+def _credit_pair(
+    changes: np.ndarray, ratios: np.ndarray, first_ratio: Integer, n_points: Any, credit: np.ndarray, run: Integer
+) -> None:
+    for strip in range(STRIPS):
+        earned = load(credit, run * STRIPS + strip)
+        for point in range(n_points):
+            place = np.int64(point) * STRIPS + strip
+            earned = earned + load(changes, place) * load(ratios, first_ratio + place)
+        store(credit, run * STRIPS + strip, earned)

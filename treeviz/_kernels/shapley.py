@@ -1,210 +1,145 @@
-"""Exact path-dependent TreeSHAP.
+"""Exact path-dependent TreeSHAP, by the integral in `quadrature`.
 
-Along a path, each player has a factor z(1 − t) + o·t: z is the product of the cover shares at its
-splits, and o is 1 if the row follows all of them. A Shapley value is an integral over t in [0, 1]
-of the product of the other players' factors. That is a polynomial, so Gauss–Legendre quadrature
-with half as many points as there are players on a path is exact, and it stays stable on deep
-trees. One depth-first pass carries the product down and the leaves' sums up.
+One depth-first pass carries the product of the factors down and the leaves' sums up. A feature's ratio at a leaf
+is the sum of its changes at the feature's edges, so each edge credits its change × the sum of the leaves below.
+For many rows and shallow trees, `pattern_tables` gives the same values sooner.
 """
 
-import functools
+from typing import Any
 
 import numpy as np
 
+from treeviz._kernels.edges import Edges, edge_batches, rows_taking
 from treeviz._kernels.ensemble import Ensemble
-from treeviz._kernels.jit import Floats, Indices, Int, Ints, Matrix, OutMatrix, kernel
-from treeviz._kernels.nodes import Nodes, bits_going_right, column_of, is_leaf
-from treeviz._kernels.simd import LANES, STRIPS, filled, load, scratch, store, where_set
+from treeviz._kernels.jit import Cube, Indices, Integer, OutCube, OutMatrix, helper, kernel
+from treeviz._kernels.layouts import Columns, from_blocks, in_blocks
+from treeviz._kernels.nodes import column_of
+from treeviz._kernels.pattern_tables import MOST_SHARED_BITS, add_from_tables
+from treeviz._kernels.quadrature import (
+    Factors,
+    Levels,
+    Rules,
+    change_of,
+    credit_of,
+    extend_path,
+    first_strip,
+    hand_up,
+    lanes_of,
+    multiply_down,
+    path_scratch,
+    points_needed,
+    rules_for,
+)
+from treeviz._kernels.simd import LANES, STRIPS, load, scratch, store
 
-_NODES_PER_CALL = 1_000_000  # Python hears Ctrl-C only between calls
+_FEWEST_ROWS_FOR_TABLES = 2000
 
 
-def shap_values(ensemble: Ensemble, matrix: np.ndarray, players: np.ndarray, n_players: int) -> np.ndarray:
-    """(rows, players, outputs), where `players` says who is credited for each matrix column."""
+def tables_are_faster(ensemble: Ensemble, n_rows: int) -> bool:
+    """They are where several leaves can share one, and enough rows look their values up in it."""
+    return ensemble.depth <= MOST_SHARED_BITS and n_rows >= _FEWEST_ROWS_FOR_TABLES
+
+
+def shap_values(
+    ensemble: Ensemble, matrix: np.ndarray, features: np.ndarray, n_features: int, *, by_tables: bool = False
+) -> np.ndarray:
+    """(rows, features, outputs), where `features` says which feature is credited for each matrix column."""
     ensemble.require(matrix)
-    ensemble.require_owners(players, n_players)
-    points, weights = _quadratures((min(ensemble.depth, n_players) + 1) // 2)
-    credit = np.zeros((len(matrix), n_players, ensemble.n_outputs))
-    trees_per_call = max(1, _NODES_PER_CALL * ensemble.n_trees // max(len(ensemble.nodes), 1))
+    explain = _by_tables if by_tables else _by_quadrature
+    values = np.empty((len(matrix), n_features, ensemble.n_outputs))
     for output in range(ensemble.n_outputs):
-        single = ensemble.with_outputs([output])
-        sums = np.zeros((len(matrix), n_players))
-        for start in range(0, single.n_trees, trees_per_call):
-            roots = single.roots[start : start + trees_per_call]
-            _add_shap(
-                single.nodes,
-                single.sets,
-                roots,
-                _most_players(single.nodes, roots, single.depth, players, n_players),
-                single.values.ravel(),
-                single.shares,
-                single.depth,
-                matrix,
-                players,
-                points,
-                weights,
-                scratch(matrix.shape[1]),
-                scratch(n_players),
-                scratch((single.depth + 1) * points.shape[1]),
-                scratch((single.depth + 1) * points.shape[1]),
-                sums,
-            )
-        credit[:, :, output] = sums * single.scale
-    return credit
+        values[:, :, output] = explain(ensemble.with_outputs([output]), matrix, features, n_features)
+    return values
 
 
-@functools.cache
-def _quadratures(most: int) -> tuple[np.ndarray, np.ndarray]:
-    """Row k holds the k-point rule on [0, 1]."""
-    from scipy.special import roots_sh_legendre
+def _by_tables(ensemble: Ensemble, matrix: np.ndarray, features: np.ndarray, n_features: int) -> np.ndarray:
+    if ensemble.depth > MOST_SHARED_BITS:
+        raise ValueError(f"tables serve trees of up to {MOST_SHARED_BITS} levels, but these have {ensemble.depth}")
+    rows = Columns.of(matrix)
+    credit = np.zeros((n_features, rows.values.shape[1]))
+    nothing = np.empty((0, 0))
+    for edges in edge_batches(ensemble, features, n_features):
+        add_from_tables(
+            edges,
+            ensemble.sets,
+            rows.values,
+            rows.n_rows,
+            nothing,  # no background
+            0,
+            MOST_SHARED_BITS,
+            MOST_SHARED_BITS,
+            nothing,
+            rules_for(MOST_SHARED_BITS),
+            credit,
+        )
+    return credit[:, : len(matrix)].T
 
-    points, weights = np.zeros((2, most + 1, max(most, 1)))
-    for size in range(1, most + 1):
-        points[size, :size], weights[size, :size] = roots_sh_legendre(size)
-    return points, weights
 
-
-@kernel
-def _most_players(nodes: Nodes, roots: Indices, depth: Int, players: Indices, n_players: Int) -> np.ndarray:
-    """For each tree, the most distinct players on one path."""
-    most = np.zeros(len(roots), np.int64)
-    splits_of = np.zeros(n_players, np.int64)
-    path, entered = np.empty(depth + 2, np.int64), np.empty(depth + 2, np.int64)
-    for tree in range(len(roots)):
-        level, distinct = 0, 0
-        path[0], entered[0] = roots[tree], 0
-        while level >= 0:
-            node = nodes[path[level]]
-            if is_leaf(node):
-                most[tree] = max(most[tree], distinct)
-                level -= 1
-                continue
-            player = players[column_of(node)]
-            if entered[level] == 2:
-                splits_of[player] -= 1
-                distinct -= splits_of[player] == 0
-                level -= 1
-                continue
-            if entered[level] == 0:
-                distinct += splits_of[player] == 0
-                splits_of[player] += 1
-            path[level + 1], entered[level + 1] = node.left + entered[level], 0
-            entered[level] += 1
-            level += 1
-    return most
+def _by_quadrature(ensemble: Ensemble, matrix: np.ndarray, features: np.ndarray, n_features: int) -> np.ndarray:
+    blocks = in_blocks(matrix)
+    credit = scratch(len(blocks) * n_features).reshape(len(blocks), n_features, LANES)
+    for edges in edge_batches(ensemble, features, n_features):
+        rules = rules_for(int(edges["most_features"].max()))
+        _add_shap(edges, ensemble.sets, blocks, rules, *path_scratch(ensemble.depth, rules), credit)
+    return from_blocks(credit, len(matrix))
 
 
 @kernel
 def _add_shap(
-    nodes: Nodes,
+    edges: Edges,
     sets: Indices,
-    roots: Indices,
-    most_players: Ints,
-    values: Floats,
-    shares: Floats,
-    depth: Int,
-    matrix: Matrix,
-    players: Indices,
-    points: Matrix,
-    weights: Matrix,
-    block: OutMatrix,
-    credit: OutMatrix,
-    product: OutMatrix,
-    below: OutMatrix,
+    blocks: Cube,
+    rules: Rules,
+    levels: Levels,
+    factors: Factors,
+    products: OutMatrix,
     sums: OutMatrix,
+    credit: OutCube,
 ) -> None:
-    """`product` and `below` (value × product, summed over the leaves seen so far) have a row per level and point."""
-    n_rows, n_columns = matrix.shape
-    n_players, most_points = sums.shape[1], points.shape[1]
-    strips_per_level = most_points * STRIPS
-    follows = np.empty(n_players, np.uint64)  # o, one bit per row
-    cover = np.empty(n_players)  # z
-    for each in range(n_players):
-        follows[each], cover[each] = ~np.uint64(0), 1.0
-    for strip in range(strips_per_level):
-        store(product, strip, filled(1.0))
-    turning = np.empty((depth + 1, 2), np.uint64)  # the rows that still followed the node's player, by their turn
-    cover_before = np.empty(depth + 1)
-    path, entered = np.empty(depth + 1, np.int64), np.empty(depth + 1, np.int64)
-    # At an edge, a row that had followed the player is either kept or lost. These are per level and point.
-    credit_kept, credit_lost = np.empty(len(product)), np.empty(len(product))
-    change_kept, change_lost = np.empty(len(product)), np.empty(len(product))
+    n_blocks, n_columns, _ = blocks.shape
+    n_features, n_points = credit.shape[1], np.uint32(0)
+    for block in range(n_blocks):
+        for index in range(len(edges)):
+            edge = edges[index]
+            if edge.level == 1:
+                n_points = points_needed(edge)
+            levels[edge.level].edge = index
+            taking = rows_taking(edge, blocks, block * n_columns + np.int64(column_of(edge)), sets)
+            extend_path(edge, taking, rules, n_points, levels, factors)
+            if not edge.ends_at_leaf:
+                multiply_down(edge.level, n_points, levels, factors, products)
+                continue
 
-    for first in range(0, n_rows, LANES):
-        n_lanes = min(LANES, n_rows - first)
-        for lane in range(n_lanes):
-            for column in range(n_columns):
-                block[column, lane] = matrix[first + lane, column]
-        for tree in range(len(roots)):
-            n_points = (most_players[tree] + 1) // 2
-            level = 0 if n_points else -1
-            path[0], entered[0] = roots[tree], 0
-            while level >= 0:
-                node = nodes[path[level]]
-                player, side = players[column_of(node)], entered[level]
-                if side == 0:
-                    right = bits_going_right(node, block, np.int64(column_of(node)), sets)
-                    turning[level, 0], turning[level, 1] = follows[player] & ~right, follows[player] & right
-                    cover_before[level] = cover[player]
+            _finish(edge, True, block * n_features, n_points, levels, factors, products, sums, credit)
+            while edge.is_right and edge.level > 1:
+                edge = edges[levels[edge.level - np.uint32(1)].edge]
+                _finish(edge, False, block * n_features, n_points, levels, factors, products, sums, credit)
 
-                if side == 2:  # both children are done: hand their sum to the edge above
-                    cover[player], follows[player] = cover_before[level], turning[level, 0] | turning[level, 1]
-                    level -= 1
-                    if level < 0:
-                        break
-                    player, side = players[column_of(nodes[path[level]])], entered[level] - 1
-                    kept, lost, start = turning[level, side], turning[level, 1 - side], level * most_points
-                    for strip in range(STRIPS):
-                        if_kept = if_lost = filled(0.0)
-                        for step in range(start, start + n_points):
-                            here, place = np.uint64(step), step * STRIPS + strip
-                            amount = load(below, place + strips_per_level)
-                            store(below, place, amount + load(below, place) if side else amount)
-                            if_kept = if_kept + amount * credit_kept[here]
-                            if_lost = if_lost + amount * credit_lost[here]
-                        earned = if_kept * where_set(kept, strip, 1.0) + if_lost * where_set(lost, strip, 1.0)
-                        store(credit, player * STRIPS + strip, load(credit, player * STRIPS + strip) + earned)
-                    continue
 
-                entered[level] += 1
-                kept, lost, start = turning[level, side], turning[level, 1 - side], level * most_points
-                child = node.left + side
-                share, old, ends = shares[child], cover_before[level], is_leaf(nodes[child])
-                new, value = old * share, values[child] if ends else 1.0
-                # The player's factor, and its credit (o − z) / factor, replace those from its earlier splits.
-                for point in range(n_points):
-                    here = np.uint64(start + point)
-                    t, weight = points[n_points, point], weights[n_points, point]
-                    over_old, new_factor = 1 / (old * (1 - t) + t), new * (1 - t) + t
-                    credit_kept[here] = weight * ((1 - new) / new_factor - (1 - old) * over_old)
-                    credit_lost[here] = -weight * over_old / (1 - t)
-                    change_kept[here] = value * new_factor * over_old
-                    change_lost[here] = value * new * (1 - t) * over_old
-
-                for strip in range(STRIPS):
-                    is_kept, is_lost = where_set(kept, strip, 1.0), where_set(lost, strip, 1.0)
-                    others = where_set(~(kept | lost), strip, value * share)
-                    if ends:  # two loops are faster than one with this test inside
-                        earned = load(credit, player * STRIPS + strip)
-                        for step in range(start, start + n_points):
-                            here, place = np.uint64(step), step * STRIPS + strip
-                            change = others + is_kept * change_kept[here] + is_lost * change_lost[here]
-                            amount = load(product, place) * change
-                            store(below, place, amount + load(below, place) if side else amount)
-                            earned = earned + amount * (is_kept * credit_kept[here] + is_lost * credit_lost[here])
-                        store(credit, player * STRIPS + strip, earned)
-                    else:
-                        for step in range(start, start + n_points):
-                            here, place = np.uint64(step), step * STRIPS + strip
-                            change = others + is_kept * change_kept[here] + is_lost * change_lost[here]
-                            store(product, place + strips_per_level, load(product, place) * change)
-                if not ends:
-                    cover[player], follows[player] = new, kept
-                    level += 1
-                    path[level], entered[level] = child, 0
-
-        for each in range(n_players):
-            for lane in range(n_lanes):
-                sums[first + lane, each] += credit[each, lane]
-        for strip in range(n_players * STRIPS):
-            store(credit, strip, filled(0.0))
+@helper
+def _finish(
+    edge: Any,
+    ends_at_leaf: bool,
+    first_feature: Integer,
+    n_points: Any,
+    levels: np.ndarray,
+    factors: np.ndarray,
+    products: np.ndarray,
+    sums: np.ndarray,
+    credit: np.ndarray,
+) -> None:
+    """Credit an edge whose leaves have all been seen. `ends_at_leaf` is a constant, so each case gets its own loop."""
+    level, is_right = edge.level, edge.is_right
+    above, here = first_strip(factors, level - 1), first_strip(factors, level)
+    own_credit = (first_feature + edge.feature) * STRIPS
+    for strip in range(STRIPS):
+        lanes = lanes_of(levels[level], strip)
+        earned = load(credit, own_credit + strip)
+        for point in range(n_points):
+            factor, place = factors[level, point], np.int64(point) * STRIPS + strip
+            below = (
+                load(products, above + place) * change_of(lanes, factor) if ends_at_leaf else load(sums, here + place)
+            )
+            earned = earned + below * credit_of(lanes, factor)
+            hand_up(below, sums, above + place, is_right)
+        store(credit, own_credit + strip, earned)

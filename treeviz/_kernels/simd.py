@@ -5,7 +5,6 @@ without AVX-512 too. `+`, `-` and `*` work on strips, with a plain number on the
 loops over the rows are vectorised as well, but each pays for overlap checks and a trip through memory.
 """
 
-import math
 import operator
 from collections.abc import Callable
 from typing import Any
@@ -44,17 +43,6 @@ def scratch(n_rows: int) -> np.ndarray:
     buffer = np.zeros(n_rows * LANES + _CACHE_LINE)
     start = -buffer.ctypes.data // 8 % _CACHE_LINE
     return buffer[start : start + n_rows * LANES].reshape(n_rows, LANES)
-
-
-def in_blocks(matrix: np.ndarray) -> np.ndarray:
-    """A matrix as (blocks, columns, LANES), with zeros after its last row."""
-    n_full, n_left = divmod(len(matrix), LANES)
-    n_blocks, n_columns = math.ceil(len(matrix) / LANES), matrix.shape[1]
-    blocks = scratch(n_blocks * n_columns).reshape(n_blocks, n_columns, LANES)
-    blocks[:n_full] = matrix[: n_full * LANES].reshape(n_full, LANES, n_columns).transpose(0, 2, 1)
-    if n_left:
-        blocks[-1, :, :n_left] = matrix[-n_left:].T
-    return blocks
 
 
 def _address(context: Any, builder: Any, signature: Any, arguments: Any, width: int) -> Any:

@@ -9,14 +9,14 @@ import pytest
 import xgboost
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from numpy.testing import assert_allclose
+from numpy.testing import assert_allclose, assert_array_equal
 from shapley_games import shapley_values
 from sklearn.ensemble import HistGradientBoostingRegressor, RandomForestRegressor
 from sklearn.tree import DecisionTreeRegressor
 from zoo import KINDS, make_table
 
 from treeviz import compute
-from treeviz._kernels import shapley
+from treeviz._kernels import edges, shapley
 
 
 def enumerated(trees, matrix, players):
@@ -168,8 +168,17 @@ def test_each_value_at_depth_100():
 def test_a_large_forest_is_taken_a_few_trees_at_a_time(monkeypatch):
     X, y = make_table(0)
     model = RandomForestRegressor(5, max_depth=4, random_state=0).fit(X, y)
-    monkeypatch.setattr(shapley, "_NODES_PER_CALL", 70)
+    monkeypatch.setattr(edges, "_EDGES_PER_BATCH", 70)
     assert_allclose(shap(model, X), enumerated(model, X, range(3)), atol=1e-12)
+
+
+def test_many_rows_look_their_values_up_whatever_the_workers():
+    model, X, _ = KINDS["forest-values"].fit(0)
+    many = pd.concat([X] * 60)
+    assert shapley.tables_are_faster(compute.prepare(model).ensemble, len(many))
+    alone = shap(model, many, n_jobs=1)
+    assert_allclose(alone[:, -len(X) :], enumerated(model, X, range(3)), atol=1e-12)
+    assert_array_equal(alone, shap(model, many, n_jobs=3))
 
 
 def test_path_contributions_credit_each_step_to_its_split():

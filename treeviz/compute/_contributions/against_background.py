@@ -9,8 +9,9 @@ from itertools import islice
 import numpy as np
 
 from treeviz._data.dataset import Dataset
-from treeviz._kernels.background import Columns, background_shap, path_sizes, steps_per_tree
+from treeviz._kernels.background import background_shap, path_sizes, steps_per_tree
 from treeviz._kernels.ensemble import Ensemble
+from treeviz._kernels.layouts import Columns
 from treeviz._kernels.simd import LANES
 from treeviz._models.predictor import TreePredictor
 from treeviz.compute._common.runner import FIXED_PARTS, Task, rows_per_chunk, slices

@@ -1,5 +1,6 @@
 """The methods that need only the trees: path contributions and path-dependent SHAP."""
 
+import math
 from collections.abc import Callable
 from functools import partial
 
@@ -11,6 +12,8 @@ from treeviz._kernels.simd import LANES
 from treeviz._models.predictor import TreePredictor
 from treeviz.compute._common.runner import Task
 from treeviz.compute._contributions.job import Explanation, Job
+
+_SPEEDUP_BY_TABLES = 2
 
 Kernel = Callable[[Ensemble, np.ndarray, np.ndarray, int], np.ndarray]
 
@@ -29,7 +32,13 @@ def explain_by_tree_shap(job: Job) -> Explanation:
     predictor = job.predictor.require_trees("Contributions")
     ensemble = predictor.ensemble.with_outputs(job.margins)
     row_cost = max(int(ensemble.sizes.sum()), 1) * ensemble.values.shape[1]
-    return _explain(job, predictor, shapley.shap_values, row_cost=row_cost, multiple=LANES)
+    # Chosen for all rows at once: the two ways round differently, and the chunks depend on n_jobs.
+    by_tables = shapley.tables_are_faster(ensemble, len(job.data))
+    if by_tables:
+        row_cost = math.ceil(row_cost / _SPEEDUP_BY_TABLES)
+    return _explain(
+        job, predictor, partial(shapley.shap_values, by_tables=by_tables), row_cost=row_cost, multiple=LANES
+    )
 
 
 def _explain(job: Job, predictor: TreePredictor, kernel: Kernel, *, row_cost: int, multiple: int) -> Explanation:
