@@ -146,20 +146,23 @@ class CatBoostAdapter(Adapter):
         if offset is None and is_classifier:
             probability = as_columns(model.predict_proba(data))
             return with_complements(probability) if self.outputs.n_outputs > 1 else probability
-        if offset is None and self._predict_applies_link:
+        if offset is None and self._predict_applies_link and not self.outputs.link.is_identity:
             return as_columns(model.predict(data))
-        # Only a Pool can carry a baseline, and CatBoost just adds it to the margins.
-        margins = as_columns(model.predict(data, prediction_type="RawFormulaVal"))
-        return self.outputs.to_response(margins if offset is None else margins + offset)
+        # The option is passed only where it is needed, as a ranker does not take it.
+        options = {"prediction_type": "RawFormulaVal"} if is_classifier or self._predict_applies_link else {}
+        margins = as_columns(model.predict(data, **options))
+        if offset is not None:  # only a Pool can carry a baseline, and CatBoost just adds it
+            margins = margins + offset
+        return self.outputs.to_response(margins)
 
     @property
     def _predict_applies_link(self) -> bool:
         """CatBoostRegressor applies the link of some losses, if it was given them by name. Other classes apply none."""
-        if self.outputs.link.is_identity:
-            return True
-        loss = str(self.estimator.get_params().get("loss_function"))
-        is_applied = loss.startswith(("Poisson", "Tweedie")) or loss == "RMSEWithUncertainty"
-        return is_applied and isinstance(self.estimator, catboost.CatBoostRegressor)
+        if not isinstance(self.estimator, catboost.CatBoostRegressor):
+            return False
+        parameters = self.estimator.get_params()
+        loss = str(parameters.get("objective") or parameters.get("loss_function"))
+        return loss.startswith(("Poisson", "Tweedie")) or loss == "RMSEWithUncertainty"
 
     def own_importances(self) -> np.ndarray:
         return np.asarray(self.estimator.get_feature_importance(type="PredictionValuesChange"), float)

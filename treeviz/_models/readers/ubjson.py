@@ -15,6 +15,11 @@ _DTYPES = {ord(marker): np.dtype(code) for marker, code in _FORMATS.items()}
 _CONSTANTS = {ord("T"): True, ord("F"): False, ord("Z"): None}
 _OBJECT, _OBJECT_END, _ARRAY, _TYPED, _TEXT = b"{}[$S"
 
+# XGBoost writes every length as "L" and 8 bytes. In these formats, each x skips one marker.
+_LENGTH = struct.Struct(">xq")
+_TYPED_HEADER = struct.Struct(">xxBxxq")  # "[", "$", the type, "#" and the length
+_LIST_HEADER = struct.Struct(">xxxq")  # "[", "#" and the length
+
 
 def loads(data: bytes) -> Any:
     """The document, as dicts, lists, arrays, texts and numbers."""
@@ -24,42 +29,36 @@ def loads(data: bytes) -> Any:
 def _value(data: bytes, at: int) -> tuple[Any, int]:
     """The value that starts at `at`, and where it ends. The functions below return the same pair."""
     marker = data[at]
+    if marker == _ARRAY and data[at + 1] == _TYPED:
+        kind, length = _TYPED_HEADER.unpack_from(data, at)
+        array = np.frombuffer(data, _DTYPES[kind], length, at + _TYPED_HEADER.size)
+        return array, at + _TYPED_HEADER.size + array.nbytes
+    if marker == _TEXT:
+        start = at + 1 + _LENGTH.size
+        end = start + _LENGTH.unpack_from(data, at + 1)[0]
+        return data[start:end].decode(), end
     if marker == _OBJECT:
         return _object(data, at + 1)
     if marker == _ARRAY:
-        return _array(data, at + 1)
-    if marker == _TEXT:
-        return _text(data, at + 1)
+        return _list(data, at)
     if marker in _CONSTANTS:
         return _CONSTANTS[marker], at + 1
-    return _number(data, at)
-
-
-def _number(data: bytes, at: int) -> tuple[Any, int]:
-    number = _NUMBERS[data[at]]
+    number = _NUMBERS[marker]
     return number.unpack_from(data, at + 1)[0], at + 1 + number.size
-
-
-def _text(data: bytes, at: int) -> tuple[str, int]:
-    length, at = _number(data, at)
-    return data[at : at + length].decode(), at + length
 
 
 def _object(data: bytes, at: int) -> tuple[dict[str, Any], int]:
     fields = {}
     while data[at] != _OBJECT_END:
-        key, at = _text(data, at)
-        fields[key], at = _value(data, at)
+        start = at + _LENGTH.size
+        end = start + _LENGTH.unpack_from(data, at)[0]
+        fields[data[start:end].decode()], at = _value(data, end)
     return fields, at + 1
 
 
-def _array(data: bytes, at: int) -> tuple[Any, int]:
-    """Either "$", a type, "#", a length and bare numbers, or "#", a length and values of any kind."""
-    if data[at] == _TYPED:
-        dtype = _DTYPES[data[at + 1]]
-        length, at = _number(data, at + 3)
-        return np.frombuffer(data, dtype, length, at), at + length * dtype.itemsize
-    length, at = _number(data, at + 1)
+def _list(data: bytes, at: int) -> tuple[list[Any], int]:
+    (length,) = _LIST_HEADER.unpack_from(data, at)
+    at += _LIST_HEADER.size
     items = []
     for _ in range(length):
         item, at = _value(data, at)

@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 import xgboost
 from scipy import sparse
-from sklearn.exceptions import NotFittedError
 
 from treeviz._data.categories import Categories
 from treeviz._models.links import LEAST_EXPECTILE_STEP, SIGMOID, SOFTMAX, SORTED, STACKED_EXPECTILES, LinkKind
@@ -175,7 +174,7 @@ def _saved_model(booster: Any) -> dict[str, Any]:
     try:
         saved = booster.save_raw("ubj")
     except xgboost.core.XGBoostError as error:  # it cannot save a model that has no features yet
-        raise NotFittedError("this Booster is empty; fit one with xgboost.train, or call load_model first") from error
+        raise ValueError("this Booster is not fitted; make one with xgboost.train, or call load_model") from error
     return dict(ubjson.loads(bytes(saved)))
 
 
