@@ -101,11 +101,11 @@ def forest(seed, kind=ensemble.RandomForestRegressor, **options):
     return kind(4, max_depth=5, random_state=seed, **options)
 
 
-def xgb(task="value", kind=xgboost.XGBRegressor, text="category", **options):
+def xgb(task="value", kind=xgboost.XGBRegressor, text="category", is_sum=True, **options):
     def make(seed):
         return kind(**{"n_estimators": 4, "max_depth": 3, "enable_categorical": True, "random_state": seed} | options)
 
-    return Kind(make, task, text=text, unseen=False, tolerance=1e-5)
+    return Kind(make, task, text=text, unseen=False, is_sum=is_sum, tolerance=1e-5)
 
 
 def lgb(task="value", kind=lightgbm.LGBMRegressor, text="category", is_sum=True, **options):
@@ -166,7 +166,7 @@ KINDS = {
     "xgb-gamma": xgb("positive", objective="reg:gamma"),
     "xgb-quantiles": xgb(objective="reg:quantileerror", quantile_alpha=np.array([0.4, 0.5])),
     "xgb-values": xgb("values"),
-    "xgb-vector-leaves": xgb("values", text=None, multi_strategy="multi_output_tree"),
+    "xgb-vector-leaves": xgb("values", text=None, is_sum=XGBOOST >= (3, 2), multi_strategy="multi_output_tree"),
     "xgb-binary": xgb("binary", xgboost.XGBClassifier),
     "xgb-flags": xgb("flags", xgboost.XGBClassifier),
     "xgb-classes": xgb("classes", xgboost.XGBClassifier, num_parallel_tree=2, subsample=0.7),

@@ -77,7 +77,9 @@ def test_names_with_spaces_and_labels_of_any_kind(name, labels):
     assert_allclose(predictions(model, table.iloc[:, ::-1]), model.predict(table), atol=1e-5)
 
 
-@pytest.mark.skipif(XGBOOST >= (3, 3), reason="newer versions store the labels whole")
+@pytest.mark.skipif(
+    XGBOOST not in [(3, 1), (3, 2)], reason="older versions store no labels, and newer ones store them whole"
+)
 def test_labels_that_xgboost_cut_short_need_their_dtype():
     table = X.assign(c=X["c"].cat.rename_categories(["Zürich", "東京", "Москва", "Bern"]))
     model = BOOSTERS["xgboost"](None).fit(table, y)
@@ -177,6 +179,7 @@ def test_unknown_formats_are_refused(monkeypatch):
         compute.prepare(extreme)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", BOOSTERS)
 @pytest.mark.parametrize("load", [load_credit, load_ames])
 def test_the_bundled_tables_as_pandas_reads_them(load, name):

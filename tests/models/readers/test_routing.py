@@ -53,7 +53,7 @@ def test_columns_are_matched_by_name():
 
 def test_a_boosters_base_is_in_log_odds_and_its_dependence_in_probability():
     X = np.ones((4, 1))
-    model = XGBClassifier().fit(X, [0, 0, 0, 1])
+    model = XGBClassifier(base_score=0.25).fit(X, [0, 0, 0, 1])
     result = compute.contributions(model, X)
     assert_allclose(result.base, -1.0986, atol=1e-4)
     assert result.scale == "raw"
@@ -85,6 +85,7 @@ def test_target_is_a_label_not_a_position(labels):
         compute.contributions(model, X, target=99)
 
 
+@pytest.mark.slow
 def test_a_scikit_learn_model_imports_no_other_library_of_models():
     script = """
 import sys

@@ -65,7 +65,7 @@ def test_a_missing_value_is_compared_in_float32():
 
 
 def test_an_empty_booster_is_not_fitted():
-    with pytest.raises(ValueError, match="^this Booster is not fitted; make one"):
+    with pytest.raises(ValueError, match=r"^this Booster is not fitted; make one"):
         compute.prepare(xgboost.Booster())
 
 
@@ -82,6 +82,9 @@ def test_soft_labels_are_the_truth_of_a_logistic_booster():
 
 
 def test_ubjson_of_every_kind_of_value():
-    document = ubjson.loads(b"{i\x01a[$l#U\x02\0\0\0\1\0\0\1\0L\0\0\0\0\0\0\0\1b[#i\x04TZSi\x02hid\x3f\x80\0\0}")
+    one, two, four = (b"L" + length.to_bytes(8, "big") for length in (1, 2, 4))
+    numbers = b"[$l#" + two + np.array([1, 256], ">i4").tobytes()
+    mixed = b"[#" + four + b"TZS" + two + b"hid" + np.array(1, ">f4").tobytes()
+    document = ubjson.loads(b"{" + one + b"a" + numbers + one + b"b" + mixed + b"}")
     assert document["a"].tolist() == [1, 256]
     assert document["b"] == [True, None, "hi", 1.0]

@@ -56,6 +56,8 @@ class XGBoostAdapter(Adapter):
         self._intercept = self._read_intercept(parameters["base_score"], n_margins)
         if booster["name"] == "gblinear":
             self.refusal = "uses booster='gblinear', which has no trees"
+        elif not all("sum_hessian" in tree for tree in model["trees"]):
+            self.refusal = "has multi-output trees, whose covers XGBoost stores only from version 3.2 on"
         else:
             self.trees = self._read_tree_sum(booster, model, learner["attributes"].get("best_iteration"))
 

@@ -59,8 +59,6 @@ def read_trees(stored_trees: Sequence[dict[str, Any]], outputs: Sequence[int], w
 
 def _vector_leaves(tree: Tree, stored: dict[str, Any], width: int) -> np.ndarray:
     """The values of a tree that adds to every margin, as (nodes, margins)."""
-    if "leaf_weights" not in stored:  # before XGBoost 3.2
-        return np.array(stored["base_weights"], float).reshape(-1, width)
     rows = np.where(tree.left < 0, tree.right, 0)  # a leaf's `right` is its row among the weights
     return np.array(stored["leaf_weights"], float).reshape(-1, width)[rows]
 
