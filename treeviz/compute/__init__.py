@@ -14,7 +14,8 @@ from treeviz.compute._interactions.effects import effects
 from treeviz.compute._interactions.effects_result import Effects
 from treeviz.compute._interactions.interactions import interactions
 from treeviz.compute._interactions.result import Interactions
-from treeviz.compute._intervals.intervals import Intervals, intervals
+from treeviz.compute._intervals.intervals import intervals
+from treeviz.compute._intervals.result import Intervals
 from treeviz.compute._tree.tree_graph import TreeGraph, tree_graph
 
 __all__ = [

@@ -19,7 +19,9 @@ from treeviz.compute._importances.importances import importances
 from treeviz.compute._importances.impurity import has_impurity
 from treeviz.compute._importances.permutation import can_permute
 from treeviz.compute._importances.result import Importances
-from treeviz.compute._intervals.intervals import Intervals, has_spread, intervals
+from treeviz.compute._intervals.intervals import intervals
+from treeviz.compute._intervals.result import Intervals
+from treeviz.compute._intervals.spread import has_spread
 from treeviz.compute._tree.tree_graph import TreeGraph, tree_graph
 
 _N_FEATURES = 3
@@ -74,7 +76,7 @@ def compute_report(
     weighted: dict[str, Any] = shared | {"target": target, "sample_weight": sample_weight, "random_state": random_state}
 
     bounds = None
-    if outputs.has_response and (train is not None or calibration is not None or has_spread(bound)):
+    if outputs.has_response and (train is not None or calibration is not None or has_spread(bound.predictor)):
         known = {"train": train, "calibration": calibration, "random_state": random_state}
         bounds = intervals(model, X, y, level=level, target=rows_target, **known, **shared)
     methods = _importance_methods(bound, Dataset(bound.table, bound.y))

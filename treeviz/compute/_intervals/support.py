@@ -1,0 +1,44 @@
+"""Keeps bounds within the values that y can take, and refuses outputs that are not on y's scale."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from treeviz._models.outputs import Target
+from treeviz._models.predictor import Predictor
+from treeviz._models.quantities import Quantity, Unit
+from treeviz.compute._intervals.request import Bounds, Request
+
+_VERY_LOW_LOG = -1e4  # its power is 0 in any usual base
+
+
+def is_comparable_with_y(target: Target) -> bool:
+    """Calibration makes valid bounds around the margin of an unknown objective too, if wide ones."""
+    return target.is_on_y_scale or target.quantity is Quantity.MARGIN
+
+
+def scale_error(predictor: Predictor, target: Target) -> ValueError:
+    quantity = target.quantity.replace("_", " ")
+    return ValueError(
+        f"an interval holds y, but the output of this {predictor.model_name} ({quantity}) is not on the scale of y; "
+        "pass a model, or a target=, that predicts y itself"
+    )
+
+
+def within_support(request: Request, bounds: Bounds) -> Bounds:
+    """Calibrated bounds, cut off where y cannot lie. No true value is lost, so the coverage stays."""
+    lowest, highest = np.array([_support(request, target) for target in request.targets]).T
+    # Some objectives let y or the prediction stray outside, as a Tweedie model of power 0 does.
+    seen = np.vstack([request.known_truth(), bounds.predicted])
+    lowest[seen.min(axis=0) < lowest] = -np.inf
+    highest[seen.max(axis=0) > highest] = np.inf
+    return replace(bounds, lower=np.maximum(bounds.lower, lowest), upper=np.minimum(bounds.upper, highest))
+
+
+def _support(request: Request, target: Target) -> tuple[float, float]:
+    outputs = request.main.predictor.outputs
+    lowest, highest = target.support
+    if np.isinf(lowest) and outputs.link.unit is Unit.LOG:
+        # The model was fitted to a log of y, such as log1p, so y lies above what its inverse tends to.
+        lowest = outputs.to_response(np.full((1, outputs.n_margins), _VERY_LOW_LOG))[0, target.column]
+    return lowest, highest
