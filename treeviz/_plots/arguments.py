@@ -176,9 +176,10 @@ class Drawing:
     def palette_colors(self, keys: Sequence[Hashable], first: int = 0) -> list[Any]:
         """The palette's colour for each series, after `first` earlier ones. A lone series goes by its label."""
         if isinstance(self.palette, Mapping):
-            if list(keys) == [None]:
-                keys = [self.label] if self.label in self.palette else []
-            return colors.read_palette(self.palette, 1, keys)[: max(len(keys), 1)]
+            n_series = len(keys)
+            if all(key is None for key in keys):  # with no key, the dict's colours are taken in order
+                keys = [self.label] if n_series == 1 and self.label in self.palette else []
+            return colors.read_palette(self.palette, n_series, keys)[:n_series]
         is_listed = not isinstance(self.palette, str | Colormap)
         palette = colors.read_palette(self.palette, len(keys) if is_listed else first + len(keys), ())
         return [palette[(first + position) % len(palette)] for position in range(len(keys))]

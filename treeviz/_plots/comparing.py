@@ -221,8 +221,9 @@ def read_sources(
     n_jobs: int | None = None,
     needs_rows: bool = True,
     takes_folds: bool = True,
+    loader: Callable[..., tuple[Any, Dataset | None]] | None = None,
 ) -> Sources:
-    """Reads a model, a result, or a dict or list of them, and loads each model once."""
+    """Reads a model, a result, or a dict or list of them, and loads each model once, with `load` or `loader`."""
     if X is not None and data is not None:
         raise TypeError("X and data are two names for the same table; pass only one of them")
     members = _read_members(model, takes_folds)
@@ -243,7 +244,8 @@ def read_sources(
             if value is not None:
                 raise needs_computing(argument, members.first)
 
-    loader = load if needs_rows else load_optional_rows
+    if loader is None:
+        loader = load if needs_rows else load_optional_rows
     table = data if X is None else X
     loaded: dict[int, tuple[Predictor, Dataset | None]] = {}
 

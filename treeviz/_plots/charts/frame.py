@@ -11,7 +11,7 @@ from treeviz._plots.charts import note
 from treeviz._plots.charts.legend import add_legend, hides_data
 from treeviz._plots.style.fonts import Font, count_lines
 from treeviz._plots.style.history import history_of
-from treeviz._plots.style.room import axes_size, cell_size, take_room
+from treeviz._plots.style.room import axes_size, cell_size, has_engine, has_room_below, take_room, x_label_span
 from treeviz._plots.style.style import Style
 from treeviz._warning import warn
 
@@ -74,6 +74,8 @@ def finish(
         add_legend(ax)
     _wrap_axis_labels(ax)
     take_room(ax)
+    if not has_engine(ax) and _wrap_axis_labels(ax):  # the Axes is smaller now, and a label may have a new line
+        take_room(ax)
     _settle_neighbours(ax)
 
 
@@ -92,10 +94,11 @@ def _note_text(ax: Axes, style: Style, drawing: Drawing, notes: Iterable[str]) -
     return " ".join(dict.fromkeys(filter(None, history.caveats)))
 
 
-def _wrap_axis_labels(ax: Axes) -> None:
-    """Wraps our labels to the Axes' size. Those that the user has changed since are left alone."""
+def _wrap_axis_labels(ax: Axes) -> bool:
+    """Wraps our labels to the Axes' size, unless the user has changed them. Returns whether any is now different."""
     labels = history_of(ax).axis_labels
     font = Font.from_rc("axes.labelsize")
+    before = dict(labels)
     # Each label's lines take room from the other's length.
     for name in "yxy":
         shown = ax.get_xlabel() if name == "x" else ax.get_ylabel()
@@ -108,6 +111,7 @@ def _wrap_axis_labels(ax: Axes) -> None:
             wrapped = _fitted(font, text, max(axes_size(ax)[1] + 2 * font.size, 6 * font.size))
             ax.yaxis.label.set_text(wrapped)
         labels[name] = (text, wrapped)
+    return labels != before
 
 
 def _wrap_x_label(ax: Axes, font: Font, text: str) -> str:
@@ -117,11 +121,24 @@ def _wrap_x_label(ax: Axes, font: Font, text: str) -> str:
     overhang = min(history.right_width, history.y_tick_width or 3 * font.size)
     wrapped = _fitted(font, text, width + font.size / 2 + 2 * overhang)
     flush_right = _fitted(font, text, width + history.y_tick_width)
+    extra_height = font.height(wrapped) - font.height(ax.get_xlabel() or " ")
+    if count_lines(wrapped) > 1 and not has_room_below(ax, extra_height):
+        return _spread_x_label(ax, font, text)
     if count_lines(flush_right) < count_lines(wrapped):
         wrapped = flush_right
         ax.set_xlabel(wrapped, loc="right")
     else:
         ax.set_xlabel(wrapped)
+    return wrapped
+
+
+def _spread_x_label(ax: Axes, font: Font, text: str) -> str:
+    """With no room for more lines, the label takes the cell's whole width, as near to the middle as it can be."""
+    width, left, right = x_label_span(ax)
+    wrapped = _fitted(font, text, left + width + right)
+    half = font.width(wrapped) / 2
+    middle = min(max(width / 2, half - left), width + right - half)
+    ax.set_xlabel(wrapped, x=middle / width, ha="center")
     return wrapped
 
 

@@ -79,6 +79,14 @@ class Font:
     def height(self, text: str) -> float:
         return count_lines(text) * self.line
 
+    def widest_word(self, text: str) -> float:
+        """The least width at which the text breaks only at spaces."""
+        return max((self.width(word.rstrip(" ")) for word in _split(text, _ends_word)), default=0.0)
+
+    def widest_word_part(self, text: str) -> float:
+        """The least width at which the text breaks only at spaces, underscores and capitals."""
+        return max((self.width(part.rstrip(" ")) for part in _split(text, _ends_word_part)), default=0.0)
+
     def wrap(self, text: str, width: float) -> str:
         """Breaks at spaces, else after underscores and before capitals, else anywhere."""
         return "\n".join(line for paragraph in text.split("\n") for line in self._lines(paragraph, width))

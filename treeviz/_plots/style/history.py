@@ -22,6 +22,7 @@ class History:
     lanes: list[Any] = field(default_factory=list)
     column: list[Text] = field(default_factory=list)
     span: Any = None
+    coverage: Any = None  # the bins and bounds of a coverage plot
     missing_marks: list[Artist] = field(default_factory=list)
     caveats: list[str] = field(default_factory=list)
     axis_labels: dict[str, tuple[str, str]] = field(default_factory=dict)  # as given and as wrapped, by "x" and "y"
@@ -32,6 +33,7 @@ class History:
     legend_title: str | None = None
     # In points
     cell_size: tuple[float, float] | None = None
+    first_interval: tuple[float, float] | None = None  # from the left edge to the right, before room was taken
     y_tick_width: float = 0.0
     x_tick_height: float = 0.0
     right_width: float = 0.0  # of a column of amounts, a colour bar or both

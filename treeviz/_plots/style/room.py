@@ -67,14 +67,17 @@ def x_axis_height(ax: Axes) -> float:
     return float(ticks + ax.xaxis.labelpad + Font.from_rc("axes.labelsize").height(ax.get_xlabel() or " "))
 
 
+def _title_height() -> float:
+    return float(Font.from_rc("axes.titlesize").line + rcParams["axes.titlepad"])
+
+
 def _margins(ax: Axes) -> np.ndarray:
     """The room that the labels known so far and a title take: [[left, right], [top, bottom]]."""
     history = history_of(ax)
     em = Font.from_rc("ytick.labelsize").size
     left = (history.y_tick_width or 3 * em) + em + Font.from_rc("axes.labelsize").height(ax.get_ylabel())
-    top = Font.from_rc("axes.titlesize").line + rcParams["axes.titlepad"]
     bottom = x_axis_height(ax) + history.note_height + history.legend_height
-    return np.array([[left, max(history.right_width, em / 2)], [top, bottom]]) + _PAD
+    return np.array([[left, max(history.right_width, em / 2)], [_title_height(), bottom]]) + _PAD
 
 
 def axes_size(ax: Axes) -> tuple[float, float]:
@@ -127,7 +130,11 @@ def _free_area(ax: Axes) -> Bbox:
     if on_right := [other for other in beside if boxes[other].x0 >= own.x1]:
         right = max(_reach(min(on_right, key=lambda other: boxes[other].x0)).x0 - _PAD, own.x1 + _PAD)
     if below := [other for other in in_column if boxes[other].y1 <= own.y0]:
-        bottom = min(_reach(max(below, key=lambda other: boxes[other].y1)).y1 + _PAD, own.y0)
+        nearest = max(below, key=lambda other: boxes[other].y1)
+        bottom = _reach(nearest).y1
+        if history_of(ax).note_height or history_of(ax).legend_height:  # these leave room for a later title
+            bottom = max(bottom, boxes[nearest].y1 + _title_height())
+        bottom = min(bottom + _PAD, own.y0)
     return Bbox.from_extents(left, bottom, right, top)
 
 
@@ -148,6 +155,25 @@ def has_room_below(ax: Axes, height: float) -> bool:
     return bool(_box(ax).y0 - _free_area(ax).y0 >= x_axis_height(ax) + height)
 
 
+def x_label_span(ax: Axes) -> tuple[float, float, float]:
+    """The Axes' width, and how far a label under it may reach to the left and right: halfway to a neighbour."""
+    figure: Any = ax.figure
+    own = _box(ax)
+    start, end = _in_points(ax, figure.bbox).intervalx
+    for other in _aligned(ax, _neighbours(ax), "intervaly"):
+        theirs, ours = _cell_interval(other), _cell_interval(ax)
+        if theirs[1] <= ours[0]:
+            start = max(start, (theirs[1] + ours[0]) / 2)
+        elif theirs[0] >= ours[1]:
+            end = min(end, (theirs[0] + ours[1]) / 2)
+    return own.width, own.x0 - start - _PAD, end - own.x1 - _PAD
+
+
+def _cell_interval(ax: Axes) -> tuple[float, float]:
+    """The left and right edge of the Axes before it took any room."""
+    return history_of(ax).first_interval or (_box(ax).x0, _box(ax).x1)
+
+
 def _moving_with(ax: Axes, interval: str) -> list[Axes]:
     """The Axes, those that share that axis and line up with it, and the twins of them all."""
     shared = ax.get_shared_x_axes() if interval == "intervalx" else ax.get_shared_y_axes()
@@ -162,6 +188,7 @@ def take_room(ax: Axes) -> None:
     """Shrinks the Axes within its own cell, if its labels would be cut off and no engine will see to them."""
     if ax.get_subplotspec() is None or has_engine(ax):
         return
+    figure: Any = ax.figure
     own, reach, free = _box(ax), _reach(ax), _free_area(ax)
     left = _share_to_take(free.x0 - reach.x0, own.width)
     right = _share_to_take(reach.x1 - free.x1, own.width)
@@ -170,7 +197,10 @@ def take_room(ax: Axes) -> None:
         for each in _moving_with(ax, "intervalx"):
             _shrink(each, left, right, across=True)
     if bottom:
-        for each in _moving_with(ax, "intervaly"):
+        moving = _moving_with(ax, "intervaly")
+        if free.y0 <= _in_points(ax, figure.bbox).y0:  # the figure's margin is too small for the whole row
+            moving += [each for each in _aligned(ax, _neighbours(ax), "intervaly") if each.get_subplotspec()]
+        for each in dict.fromkeys(moving):
             _shrink(each, 0, bottom, across=False)
 
 
@@ -185,6 +215,7 @@ def _shrink(ax: Axes, before: float, after: float, *, across: bool) -> None:
     ratios = [share for share in (before, kept, after) if share]
     spec: Any = ax.get_subplotspec()
     if across:
+        history_of(ax).first_interval = _cell_interval(ax)
         grid = spec.subgridspec(1, len(ratios), width_ratios=ratios, wspace=0)
     else:
         grid = spec.subgridspec(len(ratios), 1, height_ratios=ratios, hspace=0)

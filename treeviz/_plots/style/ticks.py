@@ -1,7 +1,7 @@
 """Numeric ticks that are as many as fit, with labels in the plot's language."""
 
 import math
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator
 from itertools import chain
 from typing import Any
 
@@ -111,18 +111,22 @@ class LabelAwareLocator(Locator):
         self.within = within or (-np.inf, np.inf)
 
     def candidates(self, low: float, high: float) -> Iterator[np.ndarray]:
+        plain = list(round_ticks(low, high, self.whole))
         shorter_side = min(-low, high)
-        for ticks in round_ticks(low, high, self.whole):
-            # A side of zero that is only the Axes' margin needs no tick.
-            if shorter_side > 0.06 * (high - low) and not self.whole:
-                yield _on_both_sides(ticks, low, high)
-            yield ticks
+        # A side of zero that is only the Axes' margin needs no tick.
+        if shorter_side > 0.06 * (high - low) and not (self.whole and shorter_side < 1):
+            both_sides = [_on_both_sides(ticks, low, high) for ticks in plain]
+            both_sides = [ticks for ticks in both_sides if ticks[0] < 0 < ticks[-1]]
+            yield from (ticks for ticks in both_sides if len(ticks) > 2)
+            if shorter_side > 0.1 * (high - low):  # the label of zero gives way
+                yield from (ticks[ticks != 0] for ticks in both_sides)
+        yield from plain
 
-    def __call__(self) -> Sequence[float]:
+    def __call__(self) -> Any:
         axis: Any = self.axis
         return self.tick_values(*axis.get_view_interval())
 
-    def tick_values(self, vmin: float, vmax: float) -> Sequence[float]:
+    def tick_values(self, vmin: float, vmax: float) -> Any:
         low, high = sorted((vmin, vmax))
         missing = []
         if self.missing_at is not None and low <= self.missing_at <= high:
@@ -131,9 +135,9 @@ class LabelAwareLocator(Locator):
         for candidate in self.candidates(max(low, self.within[0]), min(high, self.within[1])):
             ticks, is_legible = self._try(candidate.tolist(), missing, low, high)
             if is_legible and len(ticks) > 1:
-                return sorted(ticks + missing)
+                return np.sort(ticks + missing)
             lone = ticks[:1] or lone
-        return sorted(lone + missing)
+        return np.sort(lone + missing)
 
     def _try(self, ticks: list[float], missing: list[float], low: float, high: float) -> tuple[list[float], bool]:
         """The ticks whose labels keep clear of the word "missing", and whether those can be read."""
