@@ -1,107 +1,185 @@
 """The effect of a categorical feature, as sorted dots."""
 
-import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.lines import Line2D
-from matplotlib.patches import Patch
+from collections.abc import Hashable, Sequence
+from typing import Any
 
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+
+from treeviz._plots.arguments import Drawing
 from treeviz._plots.charts.axis_range import widened
-from treeviz._plots.charts.row_chart import RowChart, Rows, commonest, rarer_note
-from treeviz._plots.dependence.one_way import BAND_NAME, Options, effect_label, mean_name, shown_targets, zero_notes
-from treeviz._plots.header import Entry, dot
-from treeviz._plots.panel import Panel
-from treeviz._plots.style.style import MARKERS, Style
-from treeviz._plots.style.ticks import number_axis
-from treeviz._text import number_format
-from treeviz.compute import PartialDependence
+from treeviz._plots.charts.bars import Lane, draw_dots, draw_guides, new_lanes, reference_line, write_column
+from treeviz._plots.charts.curves import BAND_ALPHA
+from treeviz._plots.charts.frame import begin, finish
+from treeviz._plots.charts.rows import Rest, RowChoice, choose_rows, place_rows
+from treeviz._plots.charts.series import RowValues
+from treeviz._plots.comparing import Comparison
+from treeviz._plots.dependence.keys import add_key, add_shared_keys
+from treeviz._plots.dependence.observed import add_observed_key, observed_marks
+from treeviz._plots.dependence.series import (
+    Series,
+    make_series,
+    neutral_level,
+    shares_observations,
+    target_notes,
+    value_axis,
+)
+from treeviz._plots.dependence.view import View
+from treeviz._plots.dependence.words import categories_note, one_way_picture, value_label, y_notes
+from treeviz._plots.style.style import Style
+from treeviz._text.number_format import is_missing
+from treeviz.compute._dependence.grid import NO_POINT, Grid
+from treeviz.compute._dependence.result import PartialDependence
 
 _DEFAULT_TOP = 30
 
 
-def draw_categories(result: PartialDependence, ax: Axes, look: Style, options: Options) -> Panel:
-    name = look.words.feature(result._grids[0].name)
-    panel = Panel(ax, look, effect_label(result, look.words), name)
-    _Dots(panel, result, options)
-    panel.header.notes += zero_notes(result)
-    number_axis(ax.xaxis, look.font, look.words.formatter(result._unit))
-    return panel
+def categories_of(results: Sequence[PartialDependence]) -> list[Hashable]:
+    """The categories of all results, the heaviest first. None is the missing one."""
+    weights: dict[Hashable, float] = {}
+    for result in results:
+        for name, weight in zip(_names(result._grids[0]), result._weights, strict=True):
+            weights[name] = weights.get(name, 0.0) + weight
+    return sorted(weights, key=lambda name: -weights[name])
 
 
-class _Dots(RowChart):
-    def __init__(self, panel: Panel, result: PartialDependence, options: Options) -> None:
-        self.grid, self.result, self.options = result._grids[0], result, options
-        super().__init__(panel, min(len(self.grid), options.top or _DEFAULT_TOP))
-        self.shown = shown_targets(result, panel)
-        self.average = result._predictions.average[result._predictions.cell_of]
-        targets, look = result._targets, self.look
-        self.styles = [
-            {
-                "color": look.target(targets[k], targets),
-                "marker": MARKERS[order],
-                "markersize": 5.5,
-                "linestyle": "none",
-                "zorder": 3,
-            }
-            | options.line_kws
-            for order, k in enumerate(self.shown)
-        ]
-        self.is_single = len(targets) == 1
-        self.has_band = self.is_single and options.kind == "average" and len(result._predictions.curves) > 0
-        names = [mean_name(result)] if self.is_single else [look.words.target(targets[k]) for k in self.shown]
-        entries: list[Entry] = [(Line2D([], [], **style), name) for style, name in zip(self.styles, names, strict=True)]
-        color = self.styles[0]["color"]
-        if self.has_band:
-            entries.append((Patch(facecolor=color, alpha=0.25, linewidth=0), BAND_NAME))
-        if options.kind != "average":
-            entries.append((dot(color, "|"), f"Each of {number_format.count(len(result._predictions.curves), 'row')}"))
-        if result._observed is not None and self.is_single:
-            entries.append((dot(look.text_color, "D", markerfacecolor="none", markersize=4), "Observed mean"))
-        panel.header.entries = entries[options.kind == "individual" and self.is_single :]
+def _names(grid: Grid) -> list[Hashable]:
+    return [None if is_missing(name) else name for name in grid.index]
 
-    def _order(self, n_rows: int) -> np.ndarray:
-        kept = commonest(self.result._counts, n_rows)
-        rank = kept if self.grid.is_ordered else -self.average[kept, self.shown[0]]
-        return kept[np.lexsort((rank, kept == len(self.grid.points)))]
 
-    def rows(self, n_rows: int) -> Rows:
-        order, labels = self._order(n_rows), self.grid.index
-        counts = [number_format.count(n, "row") for n in self.result._counts[order]]
-        return Rows([number_format.label(labels[k]) for k in order], counts, notes=rarer_note(len(self.grid) - n_rows))
+def _points_of(grid: Grid, names: Sequence[Hashable]) -> np.ndarray:
+    point_of = {name: point for point, name in enumerate(_names(grid))}
+    return np.array([point_of.get(name, NO_POINT) for name in names])
 
-    def draw(self, n_rows: int, thickness: float) -> None:
-        ax, result, order, places = self.ax, self.result, self._order(n_rows), np.arange(n_rows)
-        cells = result._predictions.cell_of[order]
-        self.guides(n_rows)
-        for style, position in zip(self.styles, self.shown, strict=True):
-            if self.options.kind != "individual":
-                ax.plot(self.average[order, position], places, **style)
-            if self.options.kind != "average":
-                curves = result._predictions.curves[:, cells, position]
-                ax.plot(
-                    curves.ravel(),
-                    np.tile(places, len(curves)),
-                    "|",
-                    color=style["color"],
-                    alpha=0.2,
-                    markeredgewidth=0.7,
-                )
-        if self.has_band:
-            lower, upper = result._band(cells)[..., 0]
-            bars = ax.barh(
-                places, upper - lower, thickness * 0.6, lower, color=self.styles[0]["color"], alpha=0.25, linewidth=0
-            )
-            for bar in bars:
-                bar.sticky_edges.x.clear()
-        if result._observed is not None and self.is_single:
-            ax.plot(
-                result._observed.by_point[order, 0],
-                places,
-                "D",
-                color=self.look.text_color,
-                markerfacecolor="none",
-                markersize=4,
-                markeredgewidth=0.8,
-            )
-        ax.update_datalim([(each, 0) for each in widened(self.average[order].min(), self.average[order].max())])
-        if result._reference is not None:
-            self.zero_line()
+
+def _at(values: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """The values at some points of the last axis, and NaN for a category that the series lacks."""
+    return np.where(points == NO_POINT, np.nan, values[..., points])
+
+
+def draw_categories(
+    ax: Axes, style: Style, drawing: Drawing, comparison: Comparison[PartialDependence], view: View, notes: list[str]
+) -> None:
+    labels, results, first = style.labels, comparison.results, comparison.first
+    begin(ax, style, one_way_picture(first))
+    series = make_series(ax, style, drawing, comparison, view)
+    names = categories_of(results)
+    choice = _choose(ax, style, drawing, series, names)
+    shown = [names[position] for position in choice.shown]
+    y = place_rows(ax, style, choice.rows)
+    points = [_points_of(each.grid, shown) for each in series]
+
+    draw_guides(ax, style, y)
+    if view.shows_average:
+        dots = [_as_dots(each, own_points) for each, own_points in zip(series, points, strict=True)]
+        lanes = draw_dots(ax, style, y, dots, _dot_keywords(drawing))
+    else:
+        lanes = new_lanes(ax, style, len(series))
+    for lane, each, own_points in zip(lanes, series, points, strict=True):
+        is_present = own_points != NO_POINT
+        if view.band:
+            _draw_band(ax, lane, y[is_present], each.band(own_points[is_present]), each.style.color)
+        if view.shows_individuals:
+            _draw_individuals(ax, style, lane, y[is_present], each.individuals(own_points[is_present]), each)
+        if not view.shows_average and each.style.label is not None:
+            add_key(ax, each.style.label, color=each.style.color, marker="|", linestyle="none")
+    add_shared_keys(ax, style, series, view)
+    _draw_observed(ax, style, y, series, lanes, shown)
+    if len(results) == 1:
+        write_column(ax, style, y, [labels.say("common.rows", count=int(count)) for count in first._counts[points[0]]])
+
+    _frame_values(ax, style, first)
+    n_left_out = len(choice.rest) + max(each.grid.n_left_out for each in series)
+    notes = notes + y_notes(results, labels) + target_notes(first, labels)
+    notes += categories_note(n_left_out, choice.is_ordered, labels)
+    feature = labels.feature(first._grids[0].name)
+    finish(ax, style, drawing, value_label(results, labels), feature, notes, comparison.title(labels))
+
+
+def _choose(ax: Axes, style: Style, drawing: Drawing, series: Sequence[Series], names: list[Hashable]) -> RowChoice:
+    """The heaviest categories that fit: in their own order or by falling value, and the missing one last."""
+    grid = series[0].grid
+    texts = [style.labels.feature_value(grid.name, name, is_category=True) for name in names]
+    n_key_rows = 0 if series[0].observed is None else 3
+    choice = choose_rows(ax, style, drawing, names, texts, _DEFAULT_TOP, len(series), n_key_rows, Rest.DROP)
+    if grid.is_ordered:
+        ranks = _at(np.arange(len(grid)), _points_of(grid, names))
+    else:
+        first_target = [each for each in series if each.target == series[0].target]
+        averages = pd.DataFrame([_at(each.average, _points_of(each.grid, names)) for each in first_target])
+        ranks = -averages.mean().to_numpy()
+    return choice.sorted_by(np.where([name is None for name in names], np.nan, ranks))
+
+
+def _as_dots(series: Series, points: np.ndarray) -> RowValues:
+    values, fold_range = _at(series.average, points), series.fold_range
+    if fold_range is None:
+        return RowValues(values, series.style)
+    low, high = _at(fold_range, points)
+    return RowValues(values, series.style, low, high)
+
+
+def _dot_keywords(drawing: Drawing) -> dict[str, Any]:
+    """The dots are the markers of a line, so `scatter_kws` are put in a line's terms."""
+    as_line = {
+        "color": "color",
+        "facecolor": "markerfacecolor",
+        "edgecolor": "markeredgecolor",
+        "linewidth": "markeredgewidth",
+        "marker": "marker",
+        "alpha": "alpha",
+        "zorder": "zorder",
+        "rasterized": "rasterized",
+    }
+    keywords = {as_line[name]: value for name, value in drawing.scatter_kws.items() if name in as_line}
+    if "s" in drawing.scatter_kws:  # an area
+        keywords["markersize"] = float(np.sqrt(np.mean(drawing.scatter_kws["s"])))
+    return keywords | drawing.line_kws
+
+
+def _draw_band(ax: Axes, lane: Lane, y: np.ndarray, band: np.ndarray, color: Any) -> None:
+    lower, upper = band
+    bars = ax.barh(y + lane.offset, upper - lower, 0.7 * lane.height, lower, color=color, alpha=BAND_ALPHA, linewidth=0)
+    for bar in bars:
+        bar.sticky_edges.x.clear()  # these bars do not start from a baseline
+    lane.keep(*bars)
+
+
+def _draw_individuals(ax: Axes, style: Style, lane: Lane, y: np.ndarray, curves: np.ndarray, series: Series) -> None:
+    places = np.tile(y + lane.offset, len(curves))
+    width = style.line_width / 2
+    lane.keep(*ax.plot(curves.ravel(), places, "|", color=series.style.color, alpha=0.2, markeredgewidth=width))
+
+
+def _draw_observed(
+    ax: Axes, style: Style, y: np.ndarray, series: Sequence[Series], lanes: Sequence[Lane], shown: list[Hashable]
+) -> None:
+    marks = observed_marks(style, series)
+    if not marks:
+        return
+    is_shared = shares_observations(series)
+    lane_of = {id(each): lane for each, lane in zip(series, lanes, strict=True)}
+    for each, marker in marks:
+        assert each.observed is not None
+        means = _at(each.observed, _points_of(each.grid, shown))
+        if is_shared and len(series) > 1:  # it belongs to the whole row
+            ax.plot(means, y, **marker)
+        else:
+            lane = lane_of[id(each)]
+            lane.keep(*ax.plot(means, y + lane.offset, **marker))
+    key = "dependence.legend_actual" if series[0].result.method == "marginal" else "dependence.legend_observed_mean"
+    add_observed_key(ax, style, style.labels.say(key), is_shared)
+
+
+def _frame_values(ax: Axes, style: Style, result: PartialDependence) -> None:
+    level = neutral_level(result)
+    if level is not None:
+        reference_line(ax, style, x=level)
+    low, high = ax.dataLim.intervalx
+    if not np.isfinite([low, high]).all():  # every category that is shown is empty
+        low = high = level or 0.0
+    low, high = widened(low, high)
+    ax.update_datalim([(low, 0), (high, 0)], updatey=False)
+    value_axis(ax.xaxis, style, result, low)
+    ax.autoscale_view(scaley=False)

@@ -1,202 +1,171 @@
-"""The effect of a numeric feature, as a curve."""
+"""The effect of a numeric feature, as curves."""
 
-from dataclasses import replace
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.collections import LineCollection, PolyCollection
-from matplotlib.lines import Line2D
-from matplotlib.patches import Patch
+from matplotlib.collections import LineCollection
 
-from treeviz._plots.charts.axis_range import Span, widened, without_outliers
-from treeviz._plots.dependence.one_way import BAND_NAME, Options, effect_label, mean_name, shown_targets, zero_notes
-from treeviz._plots.header import Entry, dot
-from treeviz._plots.panel import Panel
+from treeviz._plots.arguments import Drawing
+from treeviz._plots.charts.axis_range import Span, mark_missing, widened, without_outliers
+from treeviz._plots.charts.bars import reference_line
+from treeviz._plots.charts.curves import RUG_HEIGHT, draw_curves, draw_rug
+from treeviz._plots.charts.frame import begin, finish
+from treeviz._plots.charts.series import Curve
+from treeviz._plots.comparing import Comparison
+from treeviz._plots.dependence.keys import add_key, add_shared_keys
+from treeviz._plots.dependence.observed import draw_actual, draw_backdrop
+from treeviz._plots.dependence.rows import pool_rows
+from treeviz._plots.dependence.series import Series, make_series, neutral_level, target_notes, value_axis
+from treeviz._plots.dependence.view import View
+from treeviz._plots.dependence.words import one_way_picture, value_label, y_notes
 from treeviz._plots.style import colors
-from treeviz._plots.style.style import DASHES, MARKERS, Style
-from treeviz._plots.style.ticks import number_axis
-from treeviz._text import number_format
-from treeviz.compute import PartialDependence
-from treeviz.compute._common.smoothing import loess
+from treeviz._plots.style.style import Style
+from treeviz._plots.style.ticks import Range
+from treeviz.compute._dependence.result import PartialDependence
 
-_MOST_POINTS = 1500  # more than any page can resolve
-_STRIP_BINS = 60
-_STRIP_HEIGHT = 0.07
+_MOST_POINTS = 1500  # of an individual curve; more than any page can resolve
+_MOST_VECTOR_POINTS = 10_000
 
 
-def _points_to_draw(points: np.ndarray, span: Span) -> np.ndarray:
-    inside = np.flatnonzero(span.holds(points))
-    if len(inside) <= _MOST_POINTS:
-        return inside
-    evenly = np.searchsorted(points, np.linspace(span.low, span.high, _MOST_POINTS // 2))
-    return np.union1d(evenly, inside[:: 2 * len(inside) // _MOST_POINTS])
+def draw_numeric(
+    ax: Axes, style: Style, drawing: Drawing, comparison: Comparison[PartialDependence], view: View, notes: list[str]
+) -> None:
+    labels, results, first = style.labels, comparison.results, comparison.first
+    begin(ax, style, one_way_picture(first))
+    series = make_series(ax, style, drawing, comparison, view)
+    rows = pool_rows(comparison)
+    span = _span(series, rows.values).put_on(ax.xaxis, style)
+    notes = notes + y_notes(results, labels) + target_notes(first, labels)
+    notes += span.outlier_notes(labels, rows.values, rows.n_rows)
 
-
-def draw_curves(result: PartialDependence, ax: Axes, look: Style, options: Options) -> Panel:
-    (grid,), targets = result._grids, result._targets
-    panel = Panel(ax, look, look.words.feature(grid.name), effect_label(result, look.words))
-    points, sample = grid.points.to_numpy(float), result._sample.values[0].to_numpy(float)
-    span, header = Span.of(grid.name, points, sample, grid.has_missing), panel.header
-    shown = shown_targets(result, panel)
-    heights = [_add_target(result, panel, span, options, order, position) for order, position in enumerate(shown)]
-    if options.kind != "average":
-        color = look.target(targets[0], targets) if len(targets) == 1 else look.grey
-        name = f"Each of {number_format.count(len(result._predictions.curves), 'row')}"
-        header.entries.append((Line2D([], [], color=color, linewidth=0.6), name))
-    if options.smooth:
-        header.entries.append((Line2D([], [], color=look.text_color, linewidth=1.1), "Smoothed (LOESS)"))
-    if result._observed is not None:
-        heights.append(_add_observed(result, ax, look, span, shown, header.entries, header.notes))
-    _add_strip(ax, span, sample, look)
-    header.entries.append((Patch(facecolor=look.grey, linewidth=0), "Rows per value"))
-    header.notes += zero_notes(result) + span.notes(look.words, sample, result._n_rows)
+    # Each layer gives the heights that should be in view, so the view is known only after drawing.
+    earlier_limits = ax.dataLim.frozen()
+    heights = [_draw_series(ax, style, drawing, span, each, view, is_alone=len(series) == 1) for each in series]
+    add_shared_keys(ax, style, series, view)
+    if view.smooth:
+        add_key(ax, labels.say("dependence.legend_smooth"), color=style.text_color, linewidth=0.7 * style.line_width)
+    if first.method == "marginal":
+        heights.append(draw_actual(ax, style, span, series))
+    else:
+        backdrop_heights, backdrop_notes = draw_backdrop(ax, style, drawing, span, series, np.concatenate(heights))
+        heights.append(backdrop_heights)
+        notes += backdrop_notes
+    level = neutral_level(first)
+    if level is not None:
+        reference_line(ax, style, y=level)
+        heights.append(np.array([level]))
+    if view.rug:
+        draw_rug(ax, style, span, rows.values, rows.weights)
+        notes += _rug_notes(first, style)
 
     in_view = np.concatenate(heights)
     low, high = widened(float(np.nanmin(in_view)), float(np.nanmax(in_view)))
-    ax.update_datalim([(span.ends[0], low - 1.2 * _STRIP_HEIGHT * (high - low)), (span.ends[1], high)])
+    value_axis(ax.yaxis, style, first, low)
+    if view.rug:
+        low = _below_rug(ax, (low, high))
+    ax.dataLim.set_points(earlier_limits.get_points())
+    ax.update_datalim(np.column_stack([span.ends, (low, high)]))
     ax.autoscale_view()
-    span.label_axis(ax.xaxis, look.font)
-    is_change = (result._reference is not None) or result.method == "ale"
-    is_share = targets[0].class_position is not None and not (result._unit or is_change)
-    number_axis(ax.yaxis, look.font, look.words.formatter(result._unit), within=(0, 1) if is_share else None)
-    if is_change:
-        ax.axhline(0, color=look.grey, linewidth=0.7, zorder=1)
-    return panel
+    finish(ax, style, drawing, labels.feature(span.name), value_label(results, labels), notes, comparison.title(labels))
 
 
-def _add_target(
-    result: PartialDependence, panel: Panel, span: Span, options: Options, order: int, position: int
+def _span(series: Sequence[Series], sample: np.ndarray) -> Span:
+    points = np.concatenate([each.grid.points.to_numpy(float) for each in series])
+    has_missing = any(each.grid.has_missing for each in series)
+    if series[0].grid.bin_ends is not None:  # every bin holds many rows, so none is an outlier
+        sample = sample[:0]
+    return Span.of(series[0].grid.name, points, sample, has_missing)
+
+
+def _draw_series(
+    ax: Axes, style: Style, drawing: Drawing, span: Span, series: Series, view: View, is_alone: bool
 ) -> np.ndarray:
-    """Draws one target's curves, the missing point last. Returns the heights that should stay in view."""
-    ax, look, effects, targets = panel.ax, panel.look, result._predictions, result._targets
-    points = result._grids[0].points.to_numpy(float)
-    inside = _points_to_draw(points, span)
-    x = np.r_[points[inside], [span.missing_at] * span.has_missing]
-    cells = effects.cell_of[np.r_[inside, np.full(int(span.has_missing), -1)]]
-    average, n_on_line, is_alone = effects.average[cells, position], len(inside), len(targets) == 1
-    marks: dict[str, Any] = {"marker": MARKERS[order], "markersize": 5}
-    style: dict[str, Any] = {"color": look.target(targets[position], targets), "linewidth": 2.0, "zorder": 3}
-    style |= {"linestyle": DASHES[order % len(DASHES)]} | (marks if n_on_line <= 12 else {}) | options.line_kws
-    heights = [average]
+    """Returns the heights that should be in view."""
+    x = series.grid.points.to_numpy(float)
+    is_in_view = np.append(span.holds(x), np.ones(int(series.grid.has_missing), bool))
+    average = series.average
+    heights = [average[is_in_view]]
+    bounds = series.band(np.arange(len(average))) if view.band else series.fold_range
+    if bounds is not None:
+        heights.append(bounds[:, is_in_view].ravel())
 
-    if options.kind != "individual":
-        ax.add_artist(Line2D(x[:n_on_line], average[:n_on_line], **style))
-        if span.has_missing:
-            ax.add_artist(Line2D(x[n_on_line:], average[n_on_line:], **style | marks))
-    if options.kind != "individual" or not is_alone:
-        name = mean_name(result) if is_alone else look.words.target(targets[position])
-        panel.header.entries.append((Line2D([], [], **style), name))
-    if options.kind != "average":
-        curves = effects.curves[:, cells, position]
-        _add_individual_curves(ax, x, curves, n_on_line, style["color"])
-        heights.append(np.clip(curves.ravel(), *without_outliers(curves.ravel())))
-    elif is_alone and len(effects.curves):
-        band = result._band(cells)[..., 0]
-        _add_band(ax, x, band, n_on_line, style["color"])
-        heights.append(band.ravel())
-        panel.header.entries.append((Patch(facecolor=style["color"], alpha=0.25, linewidth=0), BAND_NAME))
-    if options.smooth:
-        weights = np.maximum(result._counts[: len(points)], 1e-3)
-        at, fit = loess(points, effects.average[effects.cell_of[: len(points)], position][:, None], weights)
-        text_color = look.text_color if is_alone else colors.mix(style["color"], look.text_color, 0.4)
-        _add_trend(ax, span, at, fit, color=text_color, linewidth=1.1, zorder=4)
+    line_kws = dict(drawing.line_kws)
+    if series.result.method == "marginal":  # a bin between two empty ones has no line
+        line_kws.setdefault("marker", series.style.marker)
+    if view.shows_individuals:
+        heights.append(_draw_individuals(ax, style, span, series, is_named=not view.shows_average))
+        line_kws.setdefault("linewidth", 1.5 * style.line_width)
+    if view.shows_average:
+        draw_curves(ax, style, [_as_curve(series, average, bounds)], span, line_kws)
+    if view.smooth:
+        at, fit = series.result._smoothed(average)
+        color = style.text_color if is_alone else colors.mix(series.style.color, style.text_color, 0.4)
+        ax.plot(at, fit, "-", color=color, linewidth=0.7 * style.line_width, zorder=4)
     return np.concatenate(heights)
 
 
-def _add_band(ax: Axes, x: np.ndarray, band: np.ndarray, n_on_line: int, color: Any) -> None:
-    lower, upper = band[:, :n_on_line]
-    outline = np.r_[np.c_[x[:n_on_line], lower], np.c_[x[:n_on_line], upper][::-1]]
-    ax.add_collection(PolyCollection([outline], facecolor=color, alpha=0.25, linewidth=0, zorder=2), autolim=False)
-    for alone in range(n_on_line if n_on_line != 1 else 0, len(x)):
-        ax.add_artist(
-            Line2D(x[[alone, alone]], band[:, alone], color=color, alpha=0.25, linewidth=7, solid_capstyle="butt")
-        )
+def _as_curve(series: Series, average: np.ndarray, bounds: np.ndarray | None) -> Curve:
+    x, has_missing = series.grid.points.to_numpy(float), series.grid.has_missing
+    return Curve(
+        x=x,
+        y=average[: len(x)],
+        style=series.style,
+        low=None if bounds is None else bounds[0, : len(x)],
+        high=None if bounds is None else bounds[1, : len(x)],
+        missing=average[-1] if has_missing else None,
+        missing_range=tuple(bounds[:, -1]) if has_missing and bounds is not None else None,
+    )
 
 
-def _add_individual_curves(ax: Axes, x: np.ndarray, curves: np.ndarray, n_on_line: int, color: Any) -> None:
+def _draw_individuals(ax: Axes, style: Style, span: Span, series: Series, is_named: bool) -> np.ndarray:
+    """Returns the heights that should be in view."""
+    x = series.grid.points.to_numpy(float)
+    points = _points_to_draw(x, span)
+    curves = series.individuals(points)
     alpha = float(np.clip(2.5 / np.sqrt(len(curves)), 0.08, 0.7))
-    lines = np.stack(np.broadcast_arrays(x[:n_on_line], curves[:, :n_on_line]), axis=-1)
-    dense = lines.size > 20_000
-    ax.add_collection(
-        LineCollection(list(lines), color=color, alpha=alpha, linewidth=0.5, rasterized=dense, zorder=2), autolim=False
+    color, width = series.style.color, style.line_width / 3
+    lines = LineCollection(
+        [np.column_stack([x[points], curve]) for curve in curves],
+        color=color,
+        alpha=alpha,
+        linewidth=width,
+        rasterized=curves.size > _MOST_VECTOR_POINTS,
+        zorder=2,
     )
-    if n_on_line < len(x):
-        ax.add_artist(
-            Line2D(np.full(len(curves), x[-1]), curves[:, -1], color=color, alpha=alpha, marker="_", linestyle="none")
-        )
+    ax.add_collection(lines, autolim=False)
+    if is_named and series.style.label is not None:  # the lines are too faint for a legend
+        add_key(ax, series.style.label, color=color)
+
+    dashes = {"color": color, "alpha": alpha, "marker": "_", "linestyle": "none"}
+    heights = curves[:, span.holds(x[points])].ravel()
+    if len(x) == 1:
+        ax.plot(np.repeat(x, len(curves)), curves[:, 0], **dashes)
+    if series.grid.has_missing:
+        at_missing = series.individuals(np.array([len(x)]))[:, 0]
+        mark_missing(*ax.plot(np.full(len(at_missing), span.missing_at), at_missing, **dashes))
+        heights = np.append(heights, at_missing)
+    return np.clip(heights, *without_outliers(heights))
 
 
-def _add_trend(ax: Axes, span: Span, x: np.ndarray, y: np.ndarray, **style: Any) -> np.ndarray:
-    shown = span.holds(x)
-    ax.add_artist(Line2D(x[shown], y[shown, 0], **style))
-    return y[shown, 0]
+def _points_to_draw(x: np.ndarray, span: Span) -> np.ndarray:
+    """All of a short grid. Of a long one, points spread evenly over the view and over the ranks."""
+    if len(x) <= _MOST_POINTS:
+        return np.arange(len(x))
+    over_view = np.searchsorted(x, np.linspace(span.low, span.high, _MOST_POINTS // 2))
+    over_ranks = np.linspace(0, len(x) - 1, _MOST_POINTS // 2).astype(np.int64)
+    return np.union1d(np.minimum(over_view, len(x) - 1), over_ranks)
 
 
-def _add_observed(
-    result: PartialDependence,
-    ax: Axes,
-    look: Style,
-    span: Span,
-    shown: list[int],
-    entries: list[Entry],
-    notes: list[str],
-) -> np.ndarray:
-    """Returns the heights that should stay in view."""
-    observed, targets = result._observed, result._targets
-    assert observed is not None
-    is_class = targets[0].class_position is not None
-    trend = observed.trend
-    if is_class and not (result._reference is not None):
-        trend = np.clip(trend, 0, 1)
-    x = result._sample.values[0].to_numpy(float)
-    # In the tails a trend is a guess from a few rows, which readers take for a finding.
-    ends = np.quantile(x[np.isfinite(x)], [0.005, 0.995], method="nearest") if np.isfinite(x).any() else (0, 0)
-    supported = replace(span, low=max(span.low, ends[0]), high=min(span.high, ends[1]))
-    heights = []
-    for position in shown:
-        color = look.text_color if len(targets) == 1 else look.target(targets[position], targets)
-        style = {"color": color, "linewidth": 1.1, "linestyle": (0, (3, 2)), "zorder": 2.5, "alpha": 0.85}
-        heights.append(_add_trend(ax, supported, observed.trend_x, trend[:, [position]], **style))
-    if len(targets) == 1:
-        y = observed.sample[:, 0]
-        x = np.where(np.isnan(x), span.missing_at if span.has_missing else np.nan, np.where(span.holds(x), x, np.nan))
-        alpha = float(np.clip(9 / np.sqrt(len(x)), 0.15, 0.7))
-        marks: dict[str, Any] = {
-            "marker": "|" if is_class else "o",
-            "markersize": 5 if is_class else 2.6,
-            "markeredgewidth": 0.6 * is_class,
-        }
-        ax.add_artist(
-            Line2D(x, y, color=look.grey, alpha=alpha, linestyle="none", zorder=1, rasterized=len(x) > 500, **marks)
-        )
-        low, high = without_outliers(y, 0.01)
-        heights.append(np.clip(y, low, high))
-        entries.append((dot(look.grey, str(marks["marker"]), markersize=marks["markersize"] + 1), "Observed"))
-        notes += [f"Dots: a sample of {len(x):,} of {result._n_rows:,} rows"] * (len(x) < result._n_rows)
-        notes += ["The most extreme observed values are off the scale"] * bool(np.isfinite([low, high]).any())
-    entries.append((Line2D([], [], **style | {"color": look.text_color}), "Observed trend"))
-    return np.concatenate(heights)
+def _rug_notes(result: PartialDependence, style: Style) -> list[str]:
+    if result._is_per_exposure:
+        return [style.labels.say("dependence.note_strip_exposure")]
+    return [style.labels.say("dependence.note_strip_weight")] if result._is_weighted else []
 
 
-def _add_strip(ax: Axes, span: Span, sample: np.ndarray, look: Style) -> None:
-    """A low histogram along the bottom."""
-    values = sample[span.holds(sample)]
-    distinct, counts = np.unique(values, return_counts=True)
-    width = span.length / _STRIP_BINS
-    if len(distinct) > _STRIP_BINS:
-        width = float(np.ceil(width)) if span.whole else width
-        counts = np.bincount(((values - span.low) / width + 1e-9).astype(int))
-        distinct = span.low + width * (np.arange(len(counts)) + 0.5)
-    if span.has_missing:
-        distinct, counts = np.r_[distinct, span.missing_at], np.r_[counts, np.isnan(sample).sum()]
-    tops = _STRIP_HEIGHT * (0.06 + 0.94 * counts / counts.max(initial=1))
-    bars = [
-        [(x - width / 2, 0), (x - width / 2, top), (x + width / 2, top), (x + width / 2, 0)]
-        for x, top, n in zip(distinct, tops, counts, strict=True)
-        if n
-    ]
-    strip = PolyCollection(
-        bars, facecolor=look.grey, linewidth=0, transform=ax.get_xaxis_transform(), zorder=1.5, antialiased=False
-    )
-    ax.add_collection(strip, autolim=False)
+def _below_rug(ax: Axes, heights: Range) -> float:
+    """A lower end for the view that leaves the strip its room."""
+    low, high = heights
+    if ax.get_yscale() == "log" and low > 0:
+        return float(low * (low / high) ** RUG_HEIGHT)
+    return low - RUG_HEIGHT * (high - low)

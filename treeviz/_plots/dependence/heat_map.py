@@ -1,190 +1,216 @@
-"""The joint effect of two features."""
+"""The effect of two features, as a heat map."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, field
 
 import numpy as np
-from matplotlib import colormaps
 from matplotlib.axes import Axes
-from matplotlib.cm import ScalarMappable
-from matplotlib.colors import Colormap, LinearSegmentedColormap, Normalize, to_rgba
+from matplotlib.axis import Axis
+from matplotlib.colors import Colormap
 
-from treeviz._plots.charts.axis_range import Span, widened
-from treeviz._plots.charts.row_chart import Redrawn, commonest, rarer_note
-from treeviz._plots.dependence.one_way import effect_label
-from treeviz._plots.header import Beside
-from treeviz._plots.panel import Panel
-from treeviz._plots.style import colors
-from treeviz._plots.style.fonts import Font
+from treeviz._plots.arguments import Drawing
+from treeviz._plots.charts.axis_range import Span, limited_view
+from treeviz._plots.charts.color_bar import add_color_bar
+from treeviz._plots.charts.frame import Picture, begin, finish
+from treeviz._plots.charts.heat_map import HeatMap, _hatch, categories_that_fit, category_axis, draw_heat_map
+from treeviz._plots.dependence.rows import drawable_numbers
+from treeviz._plots.dependence.words import categories_note, value_label
 from treeviz._plots.style.style import Style
-from treeviz._plots.style.ticks import number_axis, round_ticks
-from treeviz._text import number_format
-from treeviz.compute import PartialDependence
-from treeviz.compute._dependence.grid import Grid
+from treeviz._plots.style.ticks import Range
+from treeviz._text.number_format import is_missing
+from treeviz.compute._dependence.grid import NO_POINT, midpoints
+from treeviz.compute._dependence.result import PartialDependence
 
-_BAR = (6.0, 14.0)  # the colour bar's edges, in points from the Axes
-_FADE = 0.68
-_MOST_PATCHES = 36
+_DEFAULT_TOP = 40
+_FEWEST_TILES, _MOST_TILES = 8, 30
+_MISSING_HALF_WIDTH = 0.05  # as a share of the numbers' range
 
 
-def read_colormap(palette: Any) -> Colormap | None:
-    if palette is None or isinstance(palette, Colormap):
-        return palette
-    if isinstance(palette, str) and palette in colormaps:
-        return colormaps[palette]
-    return LinearSegmentedColormap.from_list(
-        "palette", colors.read_palette(palette, 9 if isinstance(palette, str) else 2, ())
+@dataclass(frozen=True, kw_only=True)
+class _Side:
+    """One axis of the map. Cells follow the grid; tiles are even steps, in which rows are looked for.
+
+    Cells cut at quantiles are large just where rows are few, so they could not show the empty regions.
+    """
+
+    points: np.ndarray  # each cell's grid point, or NO_POINT for the blank before the missing values
+    edges: np.ndarray
+    view: Range
+    tile_edges: np.ndarray
+    row_tiles: np.ndarray  # each sampled row's tile, or NO_POINT
+    is_numeric_tile: np.ndarray
+    notes: list[str] = field(default_factory=list)
+
+
+def ordered_feature(result: PartialDependence, drawing: Drawing) -> int | None:
+    """The categorical feature that `order` is about. Refuses an order that suits neither."""
+    if drawing.order is None:
+        return None
+    categorical = [position for position, grid in enumerate(result._grids) if grid.is_categorical]
+    named = {name for name in drawing.order if not is_missing(name)}
+    position = max(categorical, key=lambda each: len(named & set(result._grids[each].points)))
+    drawing.check_order(list(result._grids[position].index))
+    return position
+
+
+def draw_pair(
+    ax: Axes, style: Style, drawing: Drawing, result: PartialDependence, colormap: Colormap, notes: list[str]
+) -> None:
+    labels, grids = style.labels, result._grids
+    # Category names read best down the side.
+    across, down = (1, 0) if grids[0].is_categorical and not grids[1].is_categorical else (0, 1)
+    begin(ax, style, Picture("a heat map", x=str(grids[across].name), y=str(grids[down].name), is_alone=True))
+    y_side = _make_side(ax.yaxis, style, drawing, result, down)
+    x_side = _make_side(ax.xaxis, style, drawing, result, across)
+
+    values = _as_matrix(result, result._predictions.by_point[:, 0]).transpose(down, across)
+    cells = values[np.ix_(y_side.points, x_side.points)]
+    cells[y_side.points == NO_POINT] = np.nan
+    cells[:, x_side.points == NO_POINT] = np.nan
+    with limited_view(ax, x=x_side.view, y=y_side.view):
+        heat_map = HeatMap(cells, x_side.edges, y_side.edges)
+        mesh = draw_heat_map(ax, style, heat_map, colormap, diverging=result.method == "interaction")
+        mesh.sticky_edges.x[:], mesh.sticky_edges.y[:] = x_side.view, y_side.view
+
+    notes = notes + x_side.notes + y_side.notes
+    is_empty = _empty_tiles(x_side, y_side)
+    if is_empty.any():
+        _hatch(ax, style, HeatMap(is_empty, x_side.tile_edges, y_side.tile_edges), is_empty)
+        notes.insert(0, labels.say("dependence.note_hatched"))
+    if result.method == "interaction" and not values.any():
+        notes.append(labels.say("dependence.note_no_interaction"))
+    if result._n_centring_rows is not None:
+        notes.append(labels.say("dependence.note_centring_sample", shown=result._n_centring_rows))
+    formatter = None if result.scale == "ratio" else labels.formatter(result._unit)
+    add_color_bar(ax, style, mesh, value_label([result], labels), formatter)
+    finish(ax, style, drawing, labels.feature(grids[across].name), labels.feature(grids[down].name), notes)
+
+
+def _as_matrix(result: PartialDependence, by_point: np.ndarray) -> np.ndarray:
+    return by_point.reshape([len(grid) for grid in result._grids])
+
+
+def _make_side(axis: Axis, style: Style, drawing: Drawing, result: PartialDependence, position: int) -> _Side:
+    if result._grids[position].is_categorical:
+        return _category_side(axis, style, drawing, result, position)
+    return _numeric_side(axis, style, result, position)
+
+
+def _category_side(axis: Axis, style: Style, drawing: Drawing, result: PartialDependence, position: int) -> _Side:
+    grid, other = result._grids[position], 1 - position
+    is_ordered = ordered_feature(result, drawing) == position
+    if is_ordered:
+        points = np.array(drawing.check_order(list(grid.index))[: drawing.top])
+    else:
+        weights = _as_matrix(result, result._weights).sum(axis=other)
+        n_shown = drawing.top or min(_DEFAULT_TOP, categories_that_fit(axis, style))
+        points = np.sort(np.argsort(-weights, kind="stable")[:n_shown])
+        if not grid.is_ordered:
+            means = _as_matrix(result, result._predictions.by_point[:, 0]).mean(axis=other)
+            is_missing_point = points == len(grid.points)
+            points = points[np.lexsort((-means[points], is_missing_point))]
+    if axis is axis.axes.yaxis:  # the first belongs at the top
+        points = points[::-1]
+
+    texts = [style.labels.feature_value(grid.name, name, is_category=True) for name in grid.index[points]]
+    category_axis(axis, style, texts)
+    cell_of = np.full(len(grid) + 1, NO_POINT)  # the last entry serves the rows that have no point
+    cell_of[points] = np.arange(len(points))
+    edges = np.arange(len(points) + 1) - 0.5
+    return _Side(
+        points=points,
+        edges=edges,
+        view=(edges[0], edges[-1]),
+        tile_edges=edges,
+        row_tiles=cell_of[grid.locate(result._sample.values[position])],
+        is_numeric_tile=np.zeros(len(points), bool),
+        notes=categories_note(len(grid) - len(points) + grid.n_left_out, is_ordered, style.labels),
     )
 
 
-@dataclass(frozen=True)
-class _Side:
-    """The grid points shown along one axis, -1 for a gap, and the edges of their cells."""
-
-    points: np.ndarray
-    edges: np.ndarray
-
-
-def _numeric_side(grid: Grid, span: Span) -> _Side:
+def _numeric_side(axis: Axis, style: Style, result: PartialDependence, position: int) -> _Side:
+    grid, sample = result._grids[position], drawable_numbers(result._sample.values[position])
     numbers = grid.points.to_numpy(float)
-    points = np.flatnonzero(span.holds(numbers))
-    centres = numbers[points] if len(points) else np.zeros(1)
-    points = points if len(points) else np.array([-1])
-    margin = np.diff(centres).min() / 2 if len(centres) > 1 else span.length / 20
-    edges = np.r_[centres[0] - margin, centres[:-1] + np.diff(centres) / 2, centres[-1] + margin]
-    if not grid.has_missing:
-        return _Side(points, edges)
-    edges[-1] = min(edges[-1], span.high + 0.06 * span.length)
-    return _Side(np.r_[points, -1, len(numbers)], np.r_[edges, span.missing_at + np.array([-0.05, 0.05]) * span.length])
+    span = Span.of(grid.name, numbers, sample, grid.has_missing).put_on(axis, style)
+    points = np.arange(len(numbers))
+    if not len(numbers):  # every value is missing
+        numbers, points = np.zeros(1), np.array([NO_POINT])
+
+    margin = np.diff(numbers).min() / 2 if len(numbers) > 1 else span.length / 20
+    if grid.has_missing:
+        margin = min(margin, 0.06 * span.length)
+    edges = np.r_[numbers[0] - margin, midpoints(numbers), numbers[-1] + margin]
+    view = (span.low - margin, span.high + margin)
+    tile_edges = _tile_edges(edges, view, sample, has_few_values=len(np.unique(sample)) <= _FEWEST_TILES + 1)
+    n_tiles = len(tile_edges) - 1
+    row_tiles = np.searchsorted(tile_edges, sample) - 1
+    row_tiles[row_tiles == n_tiles] = NO_POINT
+    side = _Side(
+        points=points,
+        edges=edges,
+        view=view,
+        tile_edges=tile_edges,
+        row_tiles=row_tiles,
+        is_numeric_tile=np.full(n_tiles, tile_edges is not edges),
+        notes=span.outlier_notes(style.labels, sample, result._sample.n_rows),
+    )
+    return _with_missing_cell(side, span, len(grid.points), np.isnan(sample)) if grid.has_missing else side
 
 
-def draw_heat_map(
-    result: PartialDependence, ax: Axes, look: Style, top: int | None, colormap: Colormap | None
-) -> Panel:
-    # Category names read best down the side.
-    order = [1, 0] if result._grids[0].is_categorical and not result._grids[1].is_categorical else [0, 1]
-    names = [look.words.feature(result._grids[k].name) for k in order]
-    panel = Panel(ax, look, *names)
-    if colormap is None and look.color is not None:
-        colormap = LinearSegmentedColormap.from_list(
-            "color", [colors.mix(look.color, "white", 0.8), look.color, colors.mix(look.color, "black", 0.6)]
+def _tile_edges(edges: np.ndarray, view: Range, sample: np.ndarray, has_few_values: bool) -> np.ndarray:
+    if has_few_values:
+        return edges
+    n_tiles = int(np.clip(np.sqrt(len(sample)), _FEWEST_TILES, _MOST_TILES))
+    return np.linspace(*view, n_tiles + 1)
+
+
+def _with_missing_cell(side: _Side, span: Span, point: int, is_missing_row: np.ndarray) -> _Side:
+    """The side with a blank cell and then one for the missing values, at the end where `span` puts them."""
+    ends = span.missing_at + np.array([-1, 1]) * _MISSING_HALF_WIDTH * span.length
+    view = (min(side.view[0], ends[0]), max(side.view[1], ends[1]))
+    if span.is_missing_first:
+        points, edges, tile_edges = (
+            np.r_[point, NO_POINT, side.points],
+            np.r_[ends, side.edges],
+            np.r_[ends, side.tile_edges],
         )
-    _HeatMap(panel, result, order, top, colormap or colormaps["viridis"])
-    label = effect_label(result, look.words)
-    panel.header.notes.append(f"Colour: {label[0].lower()}{label[1:]}, faded where there are no rows")
-    return panel
-
-
-class _HeatMap(Redrawn):
-    def __init__(
-        self, panel: Panel, result: PartialDependence, order: list[int], top: int | None, colormap: Colormap
-    ) -> None:
-        super().__init__(panel)
-        ax, look = self.ax, self.look
-        shape = [len(grid) for grid in result._grids]
-        self.values = result._predictions.average[result._predictions.cell_of, 0].reshape(shape).transpose(order)
-        self.counts = result._counts.reshape(shape).transpose(order)
-        self.grids, self.top = [result._grids[k] for k in order], top or 40
-        self.samples = [result._sample.values[k] for k in order]
-        self.n_rows = result._n_rows
-        self.spans: dict[int, Span] = {}
-        for side, (grid, axis) in enumerate(zip(self.grids, (ax.xaxis, ax.yaxis), strict=True)):
-            if not grid.is_categorical:
-                points = grid.points.to_numpy(float)
-                span = self.spans[side] = Span.of(
-                    grid.name, points, result._sample.values[order[side]].to_numpy(float), grid.has_missing
-                )
-                span.label_axis(axis, look.font)
-        self.scale = ScalarMappable(Normalize(*widened(self.values.min(), self.values.max())), colormap)
-        inset = ax.inset_axes((1, 0, 0.01, 1))
-        inset.set_axes_locator(Beside(ax, False, *_BAR))
-        self.bar = ax.figure.colorbar(self.scale, cax=inset)  # type: ignore[union-attr]
-        self.bar.outline.set_visible(False)  # type: ignore[operator]
-        number_axis(inset.yaxis, look.font, look.words.formatter(result._unit))
-        self.bar.locator, self.bar.formatter = inset.yaxis.get_major_locator(), inset.yaxis.get_major_formatter()
-        ax.grid(False)
-        ax.spines[:].set_visible(False)
-        self._drawn: Any = None
-
-    def right_column(self, font: Font) -> float:
-        low, high = self.scale.get_clim()
-        ticks = next(round_ticks(low, high))
-        return _BAR[1] + 8 + max(map(font.width, self.bar.formatter.format_ticks(ticks.tolist())))
-
-    def fit(self, font: Font, width: float, height: float, cell_width: float) -> Sequence[str]:
-        sides, notes = [], []
-        for side, (grid, length) in enumerate(zip(self.grids, (width, height), strict=True)):
-            totals = self.counts.sum(axis=1 - side)
-            if side in self.spans:
-                sides.append(_numeric_side(grid, self.spans[side]))
-                notes += self.spans[side].notes(self.look.words, self.samples[side].to_numpy(float), self.n_rows)
-                continue
-            kept = commonest(totals, min(self.top, max(2, int(length / (1.1 * font.line)))))
-            if not grid.is_ordered:
-                kept = kept[np.lexsort((self.values.mean(axis=1 - side)[kept], kept == len(grid.points)))]
-            sides.append(_Side(kept, np.arange(len(kept) + 1) - 0.5))
-            notes += rarer_note(len(grid) - len(kept))
-            self._label(side, [number_format.label(label) for label in grid.index[kept]], font, length, cell_width)
-        self.bar.ax.tick_params(labelsize=font.size, length=2, pad=2)
-        for tick in self.bar.ax.yaxis.get_major_ticks(12):
-            tick.label2.set(parse_math=False, usetex=False)
-        if self._drawn != [side.points.tolist() for side in sides]:
-            self._drawn = [side.points.tolist() for side in sides]
-            with self.redrawing():
-                self._draw(*sides)
-        return tuple(dict.fromkeys(notes))
-
-    def _label(self, side: int, labels: list[str], font: Font, length: float, cell_width: float) -> None:
-        pitch = length / len(labels)
-        if side == 1:
-            self.ax.set_yticks(
-                range(len(labels)),
-                font.fit_all(labels, 0.27 * cell_width, 1 + (pitch > 2.1 * font.line)),
-                parse_math=False,
-            )
-        elif max(map(font.width, labels)) < pitch - font.size / 2:
-            self.ax.set_xticks(range(len(labels)), labels, rotation=0, parse_math=False)
-        else:
-            self.ax.set_xticks(
-                range(len(labels)), font.fit_all(labels, 0.17 * cell_width), rotation=90, parse_math=False
-            )
-
-    def _draw(self, across: _Side, down: _Side) -> None:
-        from scipy.ndimage import maximum_filter
-
-        (x_edges, x_points, x_patches, x_rows), (y_edges, y_points, y_patches, y_rows) = (
-            self._patches(position, side) for position, side in enumerate((across, down))
+        row_tiles = np.where(side.row_tiles == NO_POINT, NO_POINT, side.row_tiles + 2)
+        row_tiles[is_missing_row] = 0
+        is_numeric_tile = np.r_[False, False, side.is_numeric_tile]
+    else:
+        points, edges, tile_edges = (
+            np.r_[side.points, NO_POINT, point],
+            np.r_[side.edges, ends],
+            np.r_[side.tile_edges, ends],
         )
-        has_rows = np.zeros((x_patches.max() + 2, y_patches.max() + 2), bool)  # the last of each is for rows not shown
-        has_rows[x_rows, y_rows] = True
-        has_rows[-1], has_rows[:, -1] = False, False
-        # Many small patches are empty by chance, so the neighbours count too.
-        has_rows = maximum_filter(has_rows, [3 if position in self.spans else 1 for position in range(2)])
-        fills = self.scale.to_rgba(self.values[np.ix_(x_points, y_points)])
-        faded = fills + _FADE * (np.array(to_rgba(self.look.axes_color)) - fills)
-        fills = np.where(has_rows[np.ix_(x_patches, y_patches)][..., None], fills, faded)
-        fills[(x_points < 0)[:, None] | (y_points < 0)] = 0
-        self.ax.pcolormesh(x_edges, y_edges, fills.swapaxes(0, 1), rasterized=True, linewidth=0)
-        self.ax.set(xlim=x_edges[[0, -1]], ylim=y_edges[[0, -1]])
+        row_tiles = np.where(is_missing_row, len(tile_edges) - 2, side.row_tiles)
+        is_numeric_tile = np.r_[side.is_numeric_tile, False, False]
+    return _Side(
+        points=points,
+        edges=edges,
+        view=view,
+        tile_edges=tile_edges,
+        row_tiles=row_tiles,
+        is_numeric_tile=is_numeric_tile,
+        notes=side.notes,
+    )
 
-    def _patches(self, position: int, side: _Side) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-        """Quantile cells are large just where rows are few, so fading goes by patches of one size.
 
-        Returns the edges of the pieces, each piece's grid point and patch, and each sampled row's patch.
-        """
-        grid, sample = self.grids[position], self.samples[position]
-        if position not in self.spans:
-            place_of = np.full(len(grid) + 1, -1)
-            place_of[side.points] = np.arange(len(side.points))
-            return side.edges, side.points, np.arange(len(side.points)), place_of[grid.locate(sample)]
-        n_patches = int(np.clip(np.sqrt(len(sample)), 8, _MOST_PATCHES))
-        cuts = np.linspace(side.edges[0], side.edges[-1], n_patches + 1)
-        edges = np.union1d(side.edges, cuts)
-        middles = (edges[:-1] + edges[1:]) / 2
-        numbers = np.nan_to_num(
-            sample.to_numpy(float), nan=self.spans[position].missing_at if grid.has_missing else np.inf
-        )
-        rows = np.where((numbers < cuts[0]) | (numbers > cuts[-1]), -1, np.searchsorted(cuts[1:-1], numbers))
-        points = side.points[np.searchsorted(side.edges[1:-1], middles)]
-        return edges, points, np.searchsorted(cuts[1:-1], middles), rows
+def _empty_tiles(x_side: _Side, y_side: _Side) -> np.ndarray:
+    """(y, x): the coloured tiles that hold no row, nor does a neighbour along a numeric axis."""
+    has_rows = np.zeros((len(y_side.tile_edges) - 1, len(x_side.tile_edges) - 1), bool)
+    is_placed = (x_side.row_tiles != NO_POINT) & (y_side.row_tiles != NO_POINT)
+    has_rows[y_side.row_tiles[is_placed], x_side.row_tiles[is_placed]] = True
+    near_rows = _neighbours(y_side) @ has_rows @ _neighbours(x_side)
+    return np.asarray(~near_rows & np.outer(_is_colored(y_side), _is_colored(x_side)))
+
+
+def _neighbours(side: _Side) -> np.ndarray:
+    """(tiles, tiles). Small tiles are often empty by chance, so those of a numeric axis count their neighbours."""
+    tiles = np.arange(len(side.is_numeric_tile))
+    distance = np.abs(tiles[:, None] - tiles)
+    return np.asarray((distance == 0) | ((distance == 1) & np.outer(side.is_numeric_tile, side.is_numeric_tile)))
+
+
+def _is_colored(side: _Side) -> np.ndarray:
+    cells = np.searchsorted(side.edges, midpoints(side.tile_edges)) - 1
+    return np.asarray(side.points[cells] != NO_POINT)

@@ -1,77 +1,105 @@
-"""Partial dependence: a curve, sorted dots, or a heat map."""
+"""`plot_pdp`: reads its arguments, and chooses between curves, sorted dots and a heat map."""
 
 from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from matplotlib.axes import Axes
-from matplotlib.lines import Line2D
 
 from treeviz import compute
-from treeviz._plots.arguments import axes_or_current, one_target, result_from
-from treeviz._plots.charts.row_chart import refuse_shared_rows
-from treeviz._plots.dependence.categories import draw_categories
-from treeviz._plots.dependence.curves import draw_curves
-from treeviz._plots.dependence.heat_map import draw_heat_map, read_colormap
-from treeviz._plots.dependence.one_way import Options
-from treeviz._plots.panel import Panel
-from treeviz._plots.style.style import Style, checked_colors, checked_keywords
+from treeviz._docstrings import fill_parameters
+from treeviz._plots.arguments import Drawing, Options, unset
+from treeviz._plots.comparing import Comparison, read_sources
+from treeviz._plots.dependence.categories import categories_of, draw_categories
+from treeviz._plots.dependence.curves import draw_numeric
+from treeviz._plots.dependence.heat_map import draw_pair, ordered_feature
+from treeviz._plots.dependence.results import (
+    check_comparable,
+    check_drawable,
+    compute_series,
+    known_settings,
+    without_models_lacking,
+)
+from treeviz._plots.dependence.series import series_keys, targets_that_color
+from treeviz._plots.dependence.view import View
 from treeviz._text.labels import Labels, ValueFormat
-from treeviz.compute import PartialDependence
 from treeviz.compute._common import checks
+from treeviz.compute._common.runner import Runner
+from treeviz.compute._dependence.options import DependenceOptions, check_centered
+from treeviz.compute._dependence.result import PartialDependence
 
 
+@fill_parameters(compute.pdp)
 def plot_pdp(
-    model_or_result: Any,
-    /,
+    model: Any,
     X: Any = None,
     feature: Hashable | tuple[Hashable, Hashable] = None,
     *,
+    data: Any = None,
     y: Any = None,
-    method: str = "pdp",
+    hue: Any = None,
+    method: str = unset("pdp"),
     grid: Any = None,
     grid_resolution: int | None = None,
-    centered: bool = False,
-    scale: str = "response",
-    n_curves: int = 200,
+    centered: bool = unset(False),
+    reference: Any = None,
+    scale: str = unset("response"),
+    n_curves: int = unset(200),
     feature_names: Sequence[Hashable] | None = None,
     target: Hashable = None,
     sample_weight: Any = None,
-    random_state: Any = 0,
+    offset: Any = None,
+    random_state: Any = unset(0),
     n_jobs: int | None = None,
     max_memory: int = checks.MAX_MEMORY,
     progress: bool | None = None,
     kind: str = "average",
     smooth: bool = False,
+    band: bool = False,
+    rug: bool = True,
     top: int | None = None,
+    order: Sequence[Hashable] | None = None,
     feature_labels: Mapping[Any, str] | None = None,
     class_labels: Mapping[Any, str] | None = None,
     target_label: str | None = None,
     value_format: ValueFormat | None = None,
+    feature_formats: Mapping[Any, ValueFormat] | None = None,
+    label: str | None = None,
+    legend: bool = True,
+    note: bool | str = True,
     color: Any = None,
     palette: Any = None,
     line_kws: Mapping[str, Any] | None = None,
+    scatter_kws: Mapping[str, Any] | None = None,
     ax: Axes | None = None,
 ) -> Axes:
     """Draw how the prediction moves with a feature.
 
-    A numeric feature gets a curve, a categorical one sorted dots, and a pair a heat map. Given
-    `y`, the observed values lie behind.
+    A numeric feature gets a curve, a categorical one sorted dots, and a pair a heat map, which is
+    hatched where there are few or no rows. To see how well the model fits along a feature, pass
+    `y` with ``method="marginal"``.
+
+    Models and groups that are compared share one grid and one reference, chosen from all the rows.
 
     Parameters
     ----------
-    model_or_result : fitted model, or PartialDependence
-    X, feature, y, method, grid, grid_resolution, centered, scale, n_curves
-        As in `treeviz.compute.pdp`.
-    kind : {"average", "individual", "both"}
-        The mean over the 10–90% band of the rows' own curves, those curves, or the mean over them.
-    smooth : bool
+    model : fitted model, PartialDependence, or a dict or list of them
+        A dict gives a series per label. A list, of folds or seeds, gives their mean and range, and
+        can be a dict's value. With a result, nothing is computed again.
+    kind : {"average", "individual", "both"}, default "average"
+        The mean, the sampled rows' own curves, or the mean over them.
+    smooth : bool, default False
         Add a LOESS line through the mean.
+    band : bool, default False
+        Shade from the 10% to the 90% point of the rows' own curves. It shows how the rows differ,
+        and is no confidence band.
+    rug : bool, default True
+        Under a curve, draw a strip that shows where the rows lie or, with weights, their weight.
     line_kws : dict, optional
-        Properties of the mean's line or dots.
-    feature_names, target, sample_weight, random_state, n_jobs, max_memory, progress
-        See :doc:`/arguments`.
-    top, feature_labels, class_labels, target_label, value_format, color, palette, ax
-        See :doc:`/arguments`. For a heat map, `palette` is a colour map.
+        Properties of the mean's line or dots, as matplotlib's ``Line2D`` takes them.
+    scatter_kws : dict, optional
+        Properties of the dots, as matplotlib's ``Axes.scatter`` takes them: those of `y` beside a
+        curve, or those of the categories.
 
     Returns
     -------
@@ -82,36 +110,86 @@ def plot_pdp(
     >>> from sklearn.tree import DecisionTreeRegressor
     >>> from treeviz import plot_pdp
     >>> X = [[0, 0], [0, 1], [1, 0], [1, 1]]
-    >>> ax = plot_pdp(DecisionTreeRegressor().fit(X, [0, 1, 3, 4]), X, 0)
+    >>> ax = plot_pdp(DecisionTreeRegressor().fit(X, [0, 1, 3, 4]), X, 0, hue=["a", "b", "a", "b"])
     """
-    arguments = dict(locals())
-    words = Labels(feature_labels, class_labels, target_label, value_format)
-    checks.one_of("kind", kind, ("average", "individual", "both"))
-    options = Options(kind, smooth, top, checked_keywords("line_kws", line_kws, Line2D([], [])))
-    result = result_from(model_or_result, PartialDependence, compute.pdp, arguments, ("feature", "target"))
-    if result is model_or_result:
-        result = result._select(target)
-        names = [each.name for each in result._grids]
-        if feature is not None and (list(feature) if isinstance(feature, tuple | list) else [feature]) != names:
-            raise TypeError(
-                f"feature={feature!r} would need computing again: this result is for {names}; pass the model"
-            )
-    is_two_way = len(result._grids) == 2
-    if kind != "average" and (is_two_way or not len(result._predictions.curves)):
-        raise ValueError(f"kind={kind!r} needs the rows' own curves: one feature, method='pdp' and n_curves above 0")
-    if smooth and (is_two_way or result._grids[0].is_categorical):
-        raise ValueError("smooth=True needs one numeric feature; leave it out")
-    if is_two_way:
-        one_target(result._targets, "A heat map")
-    colormap = read_colormap(palette) if is_two_way else None
-    color, palette = checked_colors(color, None if is_two_way else palette, result._targets, 1)
-    if any(each.is_categorical for each in result._grids):
-        refuse_shared_rows(ax)
-    ax = axes_or_current(ax)
-    return draw_pdp(result, ax, Style.of(ax, words, color, palette), options, colormap).finish()
+    labels = Labels(feature_labels, class_labels, target_label, value_format, feature_formats)
+    drawing = Drawing(
+        labels,
+        ax=ax,
+        top=top,
+        order=order,
+        color=color,
+        palette=palette,
+        label=label,
+        legend=legend,
+        note=note,
+        line_kws=line_kws,
+        scatter_kws=scatter_kws,
+        has_data=data is not None,
+    )
+    view = View(kind=kind, smooth=smooth, band=band, rug=rug)
+    options = Options(
+        feature=feature,
+        method=method,
+        grid=grid,
+        grid_resolution=grid_resolution,
+        centered=centered,
+        reference=reference,
+        scale=scale,
+        n_curves=n_curves,
+        target=target,
+        random_state=random_state,
+        max_memory=max_memory,
+    )
+    check_centered(options["centered"])
+    sources = read_sources(
+        model,
+        X,
+        result_type=PartialDependence,
+        data=data,
+        y=y,
+        hue=hue,
+        sample_weight=sample_weight,
+        offset=offset,
+        feature_names=feature_names,
+        n_jobs=n_jobs,
+    )
+    options.check_against(sources.given, known_settings, plot_pdp)
+
+    comparison, notes = sources.members, []
+    if sources.loaded:
+        settings = DependenceOptions(**options.values)
+        if not view.needs_curves:
+            settings = replace(settings, n_curves=0)
+        sources, lacking = without_models_lacking(sources, feature)
+        if lacking:
+            notes.append(labels.say("dependence.note_lacking", models=labels.listing(map(labels.user_text, lacking))))
+        comparison = compute_series(sources, settings, Runner(n_jobs, progress)) if sources.loaded else sources.members
+    return draw_pdp(drawing, comparison.map(lambda result: result._select(target)), view, notes)
 
 
-def draw_pdp(result: PartialDependence, ax: Axes, look: Style, options: Options, colormap: Any = None) -> Panel:
-    if len(result._grids) == 2:
-        return draw_heat_map(result, ax, look, options.top, colormap)
-    return (draw_categories if result._grids[0].is_categorical else draw_curves)(result, ax, look, options)
+def draw_pdp(
+    drawing: Drawing, comparison: Comparison[PartialDependence], view: View, notes: Sequence[str] = ()
+) -> Axes:
+    """Checks that the results can be drawn, and only then draws them."""
+    check_comparable(comparison)
+    check_drawable(comparison, view, drawing)
+    first = comparison.first
+    notes = [*notes, *comparison.notes(drawing.labels)]
+    if len(first._grids) == 2:
+        ordered_feature(first, drawing)
+        colormap = drawing.colormap(diverging=first.method == "interaction")
+        ax, style = drawing.start()
+        draw_pair(ax, style, drawing, first, colormap, notes)
+        return ax
+
+    is_categorical = first._grids[0].is_categorical
+    if is_categorical:
+        drawing.check_order(categories_of(comparison.results))
+    targets = targets_that_color(comparison, drawing)
+    if not targets:
+        drawing.check_palette(series_keys(comparison))
+    ax, style = drawing.start(targets)
+    draw = draw_categories if is_categorical else draw_numeric
+    draw(ax, style, drawing, comparison, view, notes)
+    return ax

@@ -95,7 +95,7 @@ def _make_result(request: Request, layout: Layout, estimate: Estimate) -> Partia
     sampled, sample_weights = rows_to_show(shown_weights, layout.seed)
     sample = RowSample(
         values=[values.iloc[sampled].copy() for values in request.values],
-        weights=sample_weights,
+        weights=sample_weights / sample_weights.sum() * shown_weights.sum(),
         n_rows=int(np.count_nonzero(weights)),
     )
     scale = "raw" if grid_predictor.is_raw else "response"

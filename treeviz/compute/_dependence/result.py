@@ -24,7 +24,7 @@ class RowSample:
     """Some rows, which show where all of them lie."""
 
     values: list[pd.Series]  # of each feature
-    weights: np.ndarray  # times the exposure, where the result is per unit of it
+    weights: np.ndarray  # they sum to all rows' weight, or exposure where the result is per unit of it
     n_rows: int  # that they stand for
 
 
@@ -104,15 +104,16 @@ class PartialDependence(Result):
                 band[..., target] = [weighted_quantile(defined, weights, level) for level in BAND_LEVELS]
         return band
 
-    def _smoothed(self) -> tuple[np.ndarray, np.ndarray]:
-        """A LOESS line through a numeric feature's averages: its x, and its heights as (x, targets)."""
+    def _smoothed(self, averages: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """A LOESS line through one value per point of a numeric grid, as x and y. Points count by their weight."""
         points = self._grids[0].points.to_numpy(float)
-        average, weights = self._predictions.by_point[: len(points)], self._weights[: len(points)]
-        is_known = ~np.isnan(average).any(axis=1)
-        if not is_known.any():
-            return points[:0], average[:0]
-        least_weight = 1e-3 * self._weights.sum() / self._n_rows or 1.0  # a point with no rows still pulls a little
-        return trend_along(points[is_known], average[is_known], np.maximum(weights[is_known], least_weight))
+        known = np.flatnonzero(~np.isnan(averages[: len(points)]))
+        if not len(known):
+            return np.empty(0), np.empty(0)
+        weights = self._weights[known]
+        least_weight = 1e-3 * weights.mean() if weights.any() else 1.0  # a point with no rows still pulls a little
+        x, fit = trend_along(points[known], averages[known, None], np.maximum(weights, least_weight))
+        return x, fit[:, 0]
 
     @cached_property
     def _grid_index(self) -> pd.Index:

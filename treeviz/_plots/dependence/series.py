@@ -1,0 +1,160 @@
+"""Turns results for one feature into series: one for each model or group, and each target."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.colors import same_color
+
+from treeviz._models.outputs import Target
+from treeviz._plots.arguments import Drawing
+from treeviz._plots.charts.frame import once
+from treeviz._plots.charts.series import SeriesStyle, next_styles
+from treeviz._plots.comparing import Comparison
+from treeviz._plots.dependence.view import View
+from treeviz._plots.dependence.words import curve_name
+from treeviz._plots.style.style import Style
+from treeviz._plots.style.ticks import number_axis, ratio_axis
+from treeviz._text.labels import Labels
+from treeviz.compute._dependence.grid import Grid
+from treeviz.compute._dependence.result import PartialDependence
+
+_MOST_TARGETS = 12
+
+
+@dataclass(frozen=True)
+class Series:
+    """One target of one model or group. Its arrays have one entry per grid point, the missing one last."""
+
+    folds: list[PartialDependence]  # or one result
+    target: int
+    style: SeriesStyle
+
+    @property
+    def result(self) -> PartialDependence:
+        return self.folds[0]
+
+    @property
+    def grid(self) -> Grid:
+        return self.result._grids[0]
+
+    @property
+    def _by_fold(self) -> pd.DataFrame:
+        """(points, folds). A fold with no rows in a bin has NaN there, which pandas passes over."""
+        return pd.DataFrame(np.column_stack([fold._predictions.by_point[:, self.target] for fold in self.folds]))
+
+    @property
+    def average(self) -> np.ndarray:
+        return np.asarray(self._by_fold.mean(axis=1))
+
+    @property
+    def fold_range(self) -> np.ndarray | None:
+        """(2, points)"""
+        if len(self.folds) == 1:
+            return None
+        by_fold = self._by_fold
+        return np.array([by_fold.min(axis=1), by_fold.max(axis=1)])
+
+    @property
+    def observed(self) -> np.ndarray | None:
+        """The mean of y."""
+        means = [fold._observed.by_point[:, self.target] for fold in self.folds if fold._observed is not None]
+        if not means or np.isnan(means).all():
+            return None
+        return np.asarray(pd.DataFrame(np.column_stack(means)).mean(axis=1))
+
+    def band(self, points: np.ndarray) -> np.ndarray:
+        """(2, points): the 10% and 90% points of the rows' own curves."""
+        return self.result._band(self.result._predictions.cell_of[points])[..., self.target]
+
+    def individuals(self, points: np.ndarray) -> np.ndarray:
+        """(rows, points)"""
+        predictions = self.result._predictions
+        return np.asarray(predictions.curves[:, predictions.cell_of[points], self.target])
+
+
+def targets_that_color(comparison: Comparison[PartialDependence], drawing: Drawing) -> list[Target]:
+    """The targets, if colours stand for them and not for models, groups or labels."""
+    targets = comparison.first._targets
+    if comparison.is_dict or comparison.is_grouped or (len(targets) == 1 and drawing.label is not None):
+        return []
+    return targets
+
+
+def series_keys(comparison: Comparison[PartialDependence]) -> list[Hashable]:
+    """Each series' key in a palette that is a dict."""
+    return [key for key in comparison.keys for _ in _shown_targets(comparison.first)]
+
+
+def _shown_targets(result: PartialDependence) -> list[int]:
+    """All of them, or those that the feature moves most."""
+    average = pd.DataFrame(result._predictions.average)
+    movement = (average.max() - average.min()).to_numpy()
+    return sorted(np.argsort(-movement, kind="stable")[:_MOST_TARGETS].tolist())
+
+
+def target_notes(result: PartialDependence, labels: Labels) -> list[str]:
+    if len(result._targets) <= _MOST_TARGETS:
+        return []
+    return [labels.say("dependence.note_targets", shown=_MOST_TARGETS, total=len(result._targets))]
+
+
+def make_series(
+    ax: Axes, style: Style, drawing: Drawing, comparison: Comparison[PartialDependence], view: View
+) -> list[Series]:
+    labels, first = style.labels, comparison.first
+    shown = _shown_targets(first)
+    members, names = [], []
+    for entry, entry_name in zip(comparison.entries, comparison.names(labels), strict=True):
+        for position in shown:
+            target_name = labels.target(entry.result._targets[position]) if len(first._targets) > 1 else None
+            members.append((entry.results, position))
+            names.append(labels.listing(filter(None, (entry_name, target_name))) or None)
+
+    colors = _target_colors(ax, style, targets_that_color(comparison, drawing), shown)
+    styles = next_styles(ax, style, drawing, series_keys(comparison), names, colors)
+    has_keys = view.needs_curves or view.smooth or comparison.has_folds or first._observed is not None
+    if has_keys and view.shows_average and styles[0].label is None:
+        styles[0] = replace(styles[0], label=once(ax, curve_name(first, labels)))
+    return [Series(folds, position, look) for (folds, position), look in zip(members, styles, strict=True)]
+
+
+def _target_colors(ax: Axes, style: Style, targets: list[Target], shown: list[int]) -> list[Any] | None:
+    """A class has the same colour in every plot. None leaves the choice to the Axes' colour cycle."""
+    if not targets or (targets[0].n_columns == 1 and style.palette is None):
+        return None
+    if len(targets) > 1 or style.color is not None:
+        return [style.target(targets[position], targets) for position in shown]
+    # A second call must not repeat the first one's colour.
+    own = style.target(targets[0], targets)
+    candidates = [own, *(style.palette or ()), *style.cycle]
+    taken = [line.get_color() for line in ax.lines]
+    return [next((color for color in candidates if not any(same_color(color, each) for each in taken)), own)]
+
+
+def shares_observations(series: Sequence[Series]) -> bool:
+    """Whether all series were computed with the same y, which is then drawn only once."""
+    means = [each.observed for each in series]
+    return all(mean is not None and np.array_equal(mean, means[0], equal_nan=True) for mean in means)  # type: ignore[arg-type]
+
+
+def neutral_level(result: PartialDependence) -> float | None:
+    """The value that means no effect, where the numbers are effects."""
+    if result.scale == "ratio":
+        return 1.0
+    return 0.0 if result._reference is not None or result.method == "ale" else None
+
+
+def value_axis(axis: Axis, style: Style, result: PartialDependence, lowest: float) -> None:
+    """Sets the ticks of the axis that shows the values, of which `lowest` is the lowest in view."""
+    if result.scale == "ratio" and lowest > 0:
+        ratio_axis(axis, style)
+    elif result.scale == "ratio":  # a log scale would lose the zeros
+        number_axis(axis, style)
+    else:
+        is_share = result._targets[0].class_position is not None and not result._unit and neutral_level(result) is None
+        number_axis(axis, style, style.labels.formatter(result._unit), within=(0, 1) if is_share else None)

@@ -1,0 +1,33 @@
+"""The drawing options that are particular to `plot_pdp`."""
+
+from dataclasses import dataclass
+
+from treeviz.compute._common import checks
+
+
+@dataclass(frozen=True, kw_only=True)
+class View:
+    """Which layers a picture of one feature has."""
+
+    kind: str = "average"
+    smooth: bool = False
+    band: bool = False
+    rug: bool = True
+
+    def __post_init__(self) -> None:
+        checks.one_of("kind", self.kind, ("average", "individual", "both"))
+        for argument, value in (("band", self.band), ("rug", self.rug)):
+            if value not in (True, False):
+                raise TypeError(f"{argument} must be True or False, got {value!r}")
+
+    @property
+    def shows_average(self) -> bool:
+        return self.kind != "individual"
+
+    @property
+    def shows_individuals(self) -> bool:
+        return self.kind != "average"
+
+    @property
+    def needs_curves(self) -> bool:
+        return self.shows_individuals or self.band

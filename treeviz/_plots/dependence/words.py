@@ -1,0 +1,129 @@
+"""What a dependence picture's numbers are called."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from treeviz._models.outputs import Target
+from treeviz._plots.charts.frame import Picture
+from treeviz._text.labels import Labels, capital
+from treeviz.compute._dependence.result import PartialDependence
+
+
+def value_label(results: Sequence[PartialDependence], labels: Labels) -> str:
+    """The label of the axis or colour bar that shows the values."""
+    first = results[0]
+    measure = _measure(results, labels)
+    if first.method == "interaction":
+        return labels.say("dependence.axis_interaction", measure=measure)
+    if first._reference is None:
+        return labels.say("dependence.axis_ale", measure=measure) if first.method == "ale" else capital(measure)
+    if first.method == "ale":
+        key = "dependence.axis_ale_ratio" if first.scale == "ratio" else "dependence.axis_ale_change"
+    else:
+        key = "dependence.axis_ratio" if first.scale == "ratio" else "dependence.axis_change"
+    return labels.say(key, measure=measure, reference=_reference(first, labels))
+
+
+def _measure(results: Sequence[PartialDependence], labels: Labels) -> str:
+    first, targets = results[0], _pooled_targets(results)
+    measure = labels.measure(targets, first._unit)
+    if first.method != "marginal":
+        return measure
+    if all(result._observed is None for result in results):
+        key = "dependence.text_per_exposure" if first._is_per_exposure else "dependence.text_mean_prediction"
+        return labels.say(key, measure=measure)
+    # The axis holds y as well, so its label must not say "predicted".
+    subject = labels.subject(targets)
+    if first._is_per_exposure:
+        return labels.say("dependence.text_per_exposure", measure=subject)
+    if targets[0].class_position is not None:
+        return labels.say("dependence.text_share", subject=subject)
+    if not all(target.is_mean for target in targets):
+        return subject
+    return labels.say("dependence.text_mean", subject=subject)
+
+
+def _pooled_targets(results: Sequence[PartialDependence]) -> list[Target]:
+    """The targets that one label has to cover. Models of one y may differ in what they estimate, as quantiles do."""
+    named = next((result for result in results if result._targets[0].output_name), results[0])
+    if named._targets[0].class_position is not None:
+        return named._targets
+    pooled = [
+        replace(ours, quantity=theirs.quantity, alpha=theirs.alpha, is_mean=theirs.is_mean)
+        for result in results
+        for ours, theirs in zip(named._targets, result._targets, strict=True)
+    ]
+    return list(dict.fromkeys(pooled))
+
+
+def _reference(result: PartialDependence, labels: Labels) -> str:
+    assert result._reference is not None
+    return labels.listing(
+        f"{labels.feature(grid.name)} = {labels.feature_value(grid.name, value, grid.is_categorical)}"
+        for grid, value in zip(result._grids, result._reference, strict=True)
+    )
+
+
+def curve_name(result: PartialDependence, labels: Labels) -> str:
+    """What a lone series is called, where the legend has other entries."""
+    if result.method == "marginal":
+        return labels.say("dependence.legend_expected")
+    if result.method == "ale":
+        return labels.say("dependence.legend_ale")
+    if result._observed is not None:
+        return labels.say("dependence.legend_held_fixed")
+    return labels.say("dependence.legend_average")
+
+
+def y_notes(results: Sequence[PartialDependence], labels: Labels) -> list[str]:
+    """The caveats about y."""
+    notes = []
+    if any(result._is_y_off_scale and result.method in ("pdp", "marginal") for result in results):
+        notes.append(labels.say("dependence.note_other_scale"))
+    if any(result._observed is not None and result.method == "pdp" for result in results):
+        notes.append(labels.say("dependence.note_not_a_fit"))
+    return notes
+
+
+def categories_note(n_left_out: int, is_ordered: bool, labels: Labels) -> list[str]:
+    """`is_ordered`: the user chose the categories."""
+    if not n_left_out:
+        return []
+    key = "dependence.note_other_categories" if is_ordered else "dependence.note_rarer_categories"
+    return [labels.say(key, count=n_left_out)]
+
+
+def unit_in_english(result: PartialDependence) -> str:
+    """Equal for results that can share an axis. It leaves out names, which not every result knows."""
+    descriptions = []
+    for target in result._targets:
+        if target.class_position is not None:
+            description = f"{target.quantity} of the class at position {target.column}"
+        elif target.is_on_y_scale:
+            description = "y's units"
+        else:
+            description = target.quantity.replace("_", " ")
+        descriptions.append(f"{description} as {result._unit}" if result._unit else description)
+    unit = ", ".join(descriptions)
+    if result._is_per_exposure:
+        unit += " per unit of exposure"
+    return f"ratios of {unit}" if result.scale == "ratio" else unit
+
+
+def reference_in_english(result: PartialDependence) -> str:
+    if result._reference is None:
+        return "no reference"
+    values = (f"{value:.12g}" if isinstance(value, float) else str(value) for value in result._reference)
+    return f"the reference {', '.join(values)}"
+
+
+def one_way_picture(result: PartialDependence) -> Picture:
+    """Calls whose pictures are equal can be read under one pair of axis labels."""
+    levels = [f"{target.alpha:g}" for target in result._targets if target.alpha is not None]
+    measure = f"{result.method}, in {unit_in_english(result)}, with {reference_in_english(result)}"
+    if levels:
+        measure += f", at the level {', '.join(levels)}"
+    (grid,) = result._grids
+    if grid.is_categorical:
+        return Picture("dependence on categories", x=measure, y=str(grid.name))
+    return Picture("dependence", x=str(grid.name), y=measure)
