@@ -9,8 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure, SubFigure
 
 from treeviz._plots.contributions.bars import draw_waterfall
-from treeviz._plots.dependence.one_way import Options
-from treeviz._plots.dependence.plot import draw_pdp
+from treeviz._plots.old_dependence import Options, draw_pdp
 from treeviz._plots.old_importances import draw_importances
 from treeviz._plots.intervals.ranges import draw_ranges
 from treeviz._plots.panel import Panel

@@ -33,6 +33,7 @@ from treeviz.compute._dependence.grid import NO_POINT, Grid
 from treeviz.compute._dependence.result import PartialDependence
 
 _DEFAULT_TOP = 30
+_MOST_FULL_LANES = 3  # more dots may overlap in height, as they differ in shape
 
 
 def categories_of(results: Sequence[PartialDependence]) -> list[Hashable]:
@@ -70,7 +71,8 @@ def draw_categories(
     y = place_rows(ax, style, choice.rows)
     points = [_points_of(each.grid, shown) for each in series]
 
-    draw_guides(ax, style, y)
+    # A lone dot lies on its row's line. Dodged dots lie between two.
+    draw_guides(ax, style, y if len(series) == 1 else y + 0.5)
     if view.shows_average:
         dots = [_as_dots(each, own_points) for each, own_points in zip(series, points, strict=True)]
         lanes = draw_dots(ax, style, y, dots, _dot_keywords(drawing))
@@ -101,8 +103,9 @@ def _choose(ax: Axes, style: Style, drawing: Drawing, series: Sequence[Series], 
     """The heaviest categories that fit: in their own order or by falling value, and the missing one last."""
     grid = series[0].grid
     texts = [style.labels.feature_value(grid.name, name, is_category=True) for name in names]
-    n_key_rows = 0 if series[0].observed is None else 3
-    choice = choose_rows(ax, style, drawing, names, texts, _DEFAULT_TOP, len(series), n_key_rows, Rest.DROP)
+    n_key_rows = 0 if series[0].observed is None else 1
+    n_lanes = min(len(series), _MOST_FULL_LANES)
+    choice = choose_rows(ax, style, drawing, names, texts, _DEFAULT_TOP, n_lanes, n_key_rows, Rest.DROP)
     if grid.is_ordered:
         ranks = _at(np.arange(len(grid)), _points_of(grid, names))
     else:

@@ -1,10 +1,12 @@
 """The effect of a numeric feature, as curves."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
+from matplotlib.patheffects import withStroke
 
 from treeviz._plots.arguments import Drawing
 from treeviz._plots.charts.axis_range import Span, mark_missing, widened, without_outliers
@@ -15,7 +17,7 @@ from treeviz._plots.charts.series import Curve
 from treeviz._plots.comparing import Comparison
 from treeviz._plots.dependence.keys import add_key, add_shared_keys
 from treeviz._plots.dependence.observed import draw_actual, draw_backdrop
-from treeviz._plots.dependence.rows import pool_rows
+from treeviz._plots.dependence.rows import clear_of_missing, pool_rows
 from treeviz._plots.dependence.series import Series, make_series, neutral_level, target_notes, value_axis
 from treeviz._plots.dependence.view import View
 from treeviz._plots.dependence.words import one_way_picture, value_label, y_notes
@@ -48,7 +50,7 @@ def draw_numeric(
     if first.method == "marginal":
         heights.append(draw_actual(ax, style, span, series))
     else:
-        backdrop_heights, backdrop_notes = draw_backdrop(ax, style, drawing, span, series, np.concatenate(heights))
+        backdrop_heights, backdrop_notes = draw_backdrop(ax, style, drawing, span, series)
         heights.append(backdrop_heights)
         notes += backdrop_notes
     level = neutral_level(first)
@@ -56,7 +58,7 @@ def draw_numeric(
         reference_line(ax, style, y=level)
         heights.append(np.array([level]))
     if view.rug:
-        draw_rug(ax, style, span, rows.values, rows.weights)
+        draw_rug(ax, style, span, clear_of_missing(span, rows.values), rows.weights)
         notes += _rug_notes(first, style)
 
     in_view = np.concatenate(heights)
@@ -95,7 +97,9 @@ def _draw_series(
         line_kws.setdefault("marker", series.style.marker)
     if view.shows_individuals:
         heights.append(_draw_individuals(ax, style, span, series, is_named=not view.shows_average))
-        line_kws.setdefault("linewidth", 1.5 * style.line_width)
+        width = line_kws.setdefault("linewidth", 1.5 * style.line_width)
+        # An outline lifts the mean off the curves of its own colour.
+        line_kws.setdefault("path_effects", [withStroke(linewidth=2 * width, foreground=style.axes_color)])
     if view.shows_average:
         draw_curves(ax, style, [_as_curve(series, average, bounds)], span, line_kws)
     if view.smooth:
@@ -137,7 +141,7 @@ def _draw_individuals(ax: Axes, style: Style, span: Span, series: Series, is_nam
     if is_named and series.style.label is not None:  # the lines are too faint for a legend
         add_key(ax, series.style.label, color=color)
 
-    dashes = {"color": color, "alpha": alpha, "marker": "_", "linestyle": "none"}
+    dashes: dict[str, Any] = {"color": color, "alpha": alpha, "marker": "_", "linestyle": "none"}
     heights = curves[:, span.holds(x[points])].ravel()
     if len(x) == 1:
         ax.plot(np.repeat(x, len(curves)), curves[:, 0], **dashes)

@@ -130,7 +130,9 @@ def _category_side(axis: Axis, style: Style, drawing: Drawing, result: PartialDe
 def _numeric_side(axis: Axis, style: Style, result: PartialDependence, position: int) -> _Side:
     grid, sample = result._grids[position], drawable_numbers(result._sample.values[position])
     numbers = grid.points.to_numpy(float)
-    span = Span.of(grid.name, numbers, sample, grid.has_missing).put_on(axis, style)
+    # The view may end inside a cell, so that it loses no rows but the outliers.
+    on_grid = sample[(sample >= numbers.min(initial=np.inf)) & (sample <= numbers.max(initial=-np.inf))]
+    span = Span.of(grid.name, np.append(numbers, on_grid), sample, grid.has_missing).put_on(axis, style)
     points = np.arange(len(numbers))
     if not len(numbers):  # every value is missing
         numbers, points = np.zeros(1), np.array([NO_POINT])

@@ -15,7 +15,8 @@ from treeviz._plots.style.style import Style
 
 def add_key(ax: Axes, text: str, **properties: Any) -> None:
     """An empty line, which shows only in the legend."""
-    ax.plot([], [], label=once(ax, text), **{"marker": "", "linestyle": "-"} | properties)
+    keywords: dict[str, Any] = {"marker": "", "linestyle": "-", **properties}
+    ax.plot([], [], label=once(ax, text), **keywords)
 
 
 def add_shared_keys(ax: Axes, style: Style, series: Sequence[Series], view: View) -> None:

@@ -10,7 +10,7 @@ from treeviz._plots.arguments import Drawing
 from treeviz._plots.charts.axis_range import Span, mark_missing
 from treeviz._plots.charts.frame import once
 from treeviz._plots.dependence.keys import add_key
-from treeviz._plots.dependence.rows import drawable_numbers
+from treeviz._plots.dependence.rows import clear_of_missing, drawable_numbers
 from treeviz._plots.dependence.series import Series, shares_observations
 from treeviz._plots.style.style import Style
 
@@ -64,57 +64,63 @@ def _draw_missing_mean(ax: Axes, span: Span, series: Series, marker: dict[str, A
 
 
 def draw_backdrop(
-    ax: Axes, style: Style, drawing: Drawing, span: Span, series: Sequence[Series], curve_heights: np.ndarray
+    ax: Axes, style: Style, drawing: Drawing, span: Span, series: Sequence[Series]
 ) -> tuple[np.ndarray, list[str]]:
     """y's trend and, if there is only one y, its dots. Returns the heights that should be in view, and the notes."""
     marks = observed_marks(style, series)
     if not marks:
         return np.empty(0), []
     is_shared = shares_observations(series)
-    thin = {"linewidth": 0.7 * style.line_width, "alpha": 0.85 if is_shared else 0.5}
+    thin: dict[str, Any] = {"linewidth": 0.7 * style.line_width, "alpha": 0.85 if is_shared else 0.5}
     dashes = (0, (3, 2))
     heights = []
     for each, marker in marks:
         linestyle = dashes if is_shared else each.style.linestyle
         for fold in each.folds:
             if fold._observed is not None:
-                x, trend = fold._observed.trend_x, fold._observed.trend[:, each.target]
-                ax.plot(x, trend, color=marker["color"], linestyle=linestyle, marker="", zorder=2.5, **thin)
+                x = clear_of_missing(span, fold._observed.trend_x)
+                trend = fold._observed.trend[:, each.target]
+                ax.plot(
+                    np.where(np.isinf(x), np.nan, x),
+                    trend,
+                    color=marker["color"],
+                    linestyle=linestyle,
+                    marker="",
+                    zorder=2.5,
+                    **thin,
+                )
                 heights.append(trend[span.holds(x)])
         heights.append(_draw_missing_mean(ax, span, each, marker))
     text = style.labels.say("dependence.legend_observed_trend")
     add_key(ax, text, color=style.text_color, linestyle=dashes if is_shared else "-", **thin)
 
-    notes = []
-    if is_shared and len(series[0].folds) == 1:
-        in_view = np.concatenate([*heights, curve_heights])
-        notes = _draw_dots(ax, style, drawing, span, series[0], (np.nanmin(in_view), np.nanmax(in_view)))
+    # A class's dots would all lie at 0 or 1, and the view might show only one of the two.
+    is_class = series[0].result._targets[0].class_position is not None
+    has_dots = is_shared and not is_class and len(series[0].folds) == 1
+    notes = _draw_dots(ax, style, drawing, span, series[0]) if has_dots else []
     return np.concatenate(heights), notes
 
 
-def _draw_dots(
-    ax: Axes, style: Style, drawing: Drawing, span: Span, series: Series, view: tuple[float, float]
-) -> list[str]:
-    """Returns the notes. Dots that all lie out of view, as a class's zeros and ones do, go unmentioned."""
+def _draw_dots(ax: Axes, style: Style, drawing: Drawing, span: Span, series: Series) -> list[str]:
+    """Returns the notes."""
     result = series.result
     assert result._observed is not None
-    x, y = drawable_numbers(result._sample.values[0]), result._observed.sample[:, series.target]
+    x = clear_of_missing(span, drawable_numbers(result._sample.values[0]))
+    y = result._observed.sample[:, series.target]
     keywords = drawing.scatter_keywords(
         s=(0.45 * style.marker_size) ** 2,
         color=style.grey,
-        alpha=float(np.clip(12 / np.sqrt(len(x)), 0.15, 0.7)),
+        alpha=float(np.clip(10 / np.sqrt(len(x)), 0.15, 0.7)),
         linewidths=0,
         zorder=1,
         rasterized=len(x) > _MOST_VECTOR_DOTS,
+        label=once(ax, style.labels.say("dependence.legend_observed_rows")),
     )
-    is_seen = bool(((y > view[0]) & (y < view[1])).any())
-    label = once(ax, style.labels.say("dependence.legend_observed_rows")) if is_seen else None
     is_finite, is_missing = np.isfinite(x), np.isnan(x)
-    ax.scatter(x[is_finite], y[is_finite], **{"label": label} | keywords)
+    ax.scatter(x[is_finite], y[is_finite], **keywords)
     if series.grid.has_missing:
-        mark_missing(
-            ax.scatter(np.full(is_missing.sum(), span.missing_at), y[is_missing], **keywords | {"label": None})
-        )
-    if not is_seen or len(x) == result._sample.n_rows:
+        del keywords["label"]
+        mark_missing(ax.scatter(np.full(is_missing.sum(), span.missing_at), y[is_missing], **keywords))
+    if len(x) == result._sample.n_rows:
         return []
     return [style.labels.say("dependence.note_sample", shown=len(x), total=result._sample.n_rows)]

@@ -49,7 +49,7 @@ def plot_pdp(
     target: Hashable = None,
     sample_weight: Any = None,
     offset: Any = None,
-    random_state: Any = unset(0),
+    random_state: Any = unset(0),  # noqa: B008
     n_jobs: int | None = None,
     max_memory: int = checks.MAX_MEMORY,
     progress: bool | None = None,

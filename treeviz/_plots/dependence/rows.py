@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from treeviz._plots.charts.axis_range import Span
 from treeviz._plots.comparing import Comparison
 from treeviz._plots.dependence.results import LARGEST_DRAWN
 from treeviz.compute._dependence.result import PartialDependence, RowSample
@@ -37,3 +38,11 @@ def drawable_numbers(values: pd.Series) -> np.ndarray:
     """As floats. Those too large for an axis count as infinite."""
     numbers = values.to_numpy(float)
     return np.where(np.abs(numbers) > LARGEST_DRAWN, np.copysign(np.inf, numbers), numbers)
+
+
+def clear_of_missing(span: Span, numbers: np.ndarray) -> np.ndarray:
+    """Numbers past the grid's end would pass for missing values if those stand there. They are made infinite."""
+    if not span.has_missing:
+        return numbers
+    is_past = numbers < span.low if span.is_missing_first else numbers > span.high
+    return np.where(is_past, np.inf, numbers)
