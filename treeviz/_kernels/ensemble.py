@@ -7,12 +7,11 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Annotated
 
 import numpy as np
 
-from treeviz._kernels.jit import Int, Ints, OutFloats, OutIndices, OutMatrix, array, kernel
-from treeviz._kernels.nodes import CATEGORICAL, FLAG_BITS, LEAF, MISSING_RIGHT, NODE
+from treeviz._kernels.nodes import FLAG_BITS, NODE
+from treeviz._kernels.packing import NOT_A_TREE, pack_tree, renumber_columns
 
 _NODES_PER_THREAD = 100_000
 _NO_INTS = np.empty(0, np.int64)
@@ -39,7 +38,7 @@ class Tree:
     n_rows: np.ndarray | None = None
     impurity: np.ndarray | None = None
     gain: np.ndarray | None = None
-    saw_missing: np.ndarray | None = None  # splits which show that the training rows had gaps
+    saw_missing: np.ndarray | None = None  # splits which show that the training rows had missing values
 
 
 @dataclass(frozen=True)
@@ -121,11 +120,12 @@ class Ensemble:
         return replace(narrowed, outputs=position[self.outputs]).with_trees(position[self.outputs] >= 0)
 
     def require(self, matrix: np.ndarray) -> None:
+        """Check a matrix's shape, which kernels trust."""
         if matrix.ndim != 2 or matrix.shape[1] != len(self.columns):
             raise ValueError(f"the trees read {len(self.columns)} columns, but the matrix has shape {matrix.shape}")
 
     def require_owners(self, owners: np.ndarray, n_owners: int) -> None:
-        """For the players or the groups, which kernels use as indices."""
+        """Check each column's feature or group, which kernels use as an index."""
         if owners.shape != self.columns.shape or owners.max() >= n_owners:
             raise ValueError(f"the owners must give each of {len(self.columns)} columns a number below {n_owners}")
 
@@ -157,7 +157,7 @@ def pack(
         depth, used = 0, np.zeros(n_columns, np.uint32)
         for position in positions:
             tree = trees[position]
-            tree_depth = _pack_tree(
+            tree_depth = pack_tree(
                 np.asarray(tree.left, np.int64),
                 np.asarray(tree.right, np.int64),
                 np.asarray(tree.feature, np.int64),
@@ -173,7 +173,7 @@ def pack(
                 origin,
                 used,
             )
-            if tree_depth < 0:
+            if tree_depth == NOT_A_TREE:
                 raise _damaged(position)
             depth = max(depth, tree_depth)
         return depth, used
@@ -207,15 +207,17 @@ def _damaged(position: int) -> ValueError:
 
 
 def _is_consistent(tree: Tree, width: int, n_outputs: int) -> bool:
+    """Whether its arrays fit together. `pack_tree` checks the indices in them."""
     n_nodes = len(tree.left)
     per_node = (tree.right, tree.feature, tree.threshold, tree.missing_left, tree.cover)
-    if tree.set_index is not None and (
-        tree.sets is None or len(tree.set_index) != n_nodes or tree.set_index.max(initial=-1) >= len(tree.sets)
-    ):
-        return False
+    if tree.set_index is not None:
+        if tree.sets is None or len(tree.set_index) != n_nodes:
+            return False
+        if tree.set_index.max(initial=-1) >= len(tree.sets):
+            return False
     return (
         n_nodes > 0
-        and all(len(column) == n_nodes for column in per_node)
+        and set(map(len, per_node)) == {n_nodes}
         and tree.value.shape == (n_nodes, width)
         and width in (1, n_outputs)
         and 0 <= tree.output <= n_outputs - width
@@ -231,7 +233,7 @@ def _join_sets(trees: Sequence[Tree]) -> tuple[np.ndarray, list[np.ndarray]]:
             continue
         n_sets, n_words = tree.sets.shape
         block = np.zeros((n_sets, 1 + max(n_words, 1)), np.uint32)
-        block[:, 0] = n_words
+        block[:, 0] = n_words  # see `goes_right`
         block[:, 1 : 1 + n_words] = tree.sets
         index = tree.set_index.astype(np.int64)
         starts.append(np.where(index < 0, -1, filled + index * block.shape[1]))
@@ -245,83 +247,6 @@ def _drop_unused_columns(nodes: np.ndarray, used: np.ndarray) -> np.ndarray:
     if not used.any():
         used[0] = True  # a leaf reads column 0
     if not used.all():
-        position = (np.cumsum(used) - used).astype(np.uint32) << FLAG_BITS
-        keys = nodes["key"]
-        nodes["key"] = position[keys >> FLAG_BITS] | (keys & (2**FLAG_BITS - 1))
+        n_used_before = np.cumsum(used) - used
+        renumber_columns(nodes, n_used_before.astype(np.uint32))
     return np.flatnonzero(used)
-
-
-StridedInts = Annotated[np.ndarray, array(np.int64, strided=True)]
-StridedFloats = Annotated[np.ndarray, array(np.float64, strided=True)]
-
-
-@kernel
-def _pack_tree(
-    left: StridedInts,
-    right: StridedInts,
-    feature: StridedInts,
-    threshold: StridedFloats,
-    missing_left: Annotated[np.ndarray, array(np.uint8, strided=True)],
-    cover: StridedFloats,
-    value: Annotated[np.ndarray, array(np.float64, 2, strided=True)],
-    set_start: Ints,
-    root: Int,
-    nodes: Annotated[np.ndarray, array(NODE, written=True)],
-    values: OutMatrix,
-    shares: OutFloats,
-    origin: OutIndices,
-    used: OutIndices,
-) -> int:
-    """Returns the tree's depth, or -1 if it is no tree."""
-    n_nodes, width = value.shape
-    stack = np.empty((n_nodes + 1, 3), np.int64)
-    stack[0, 0], stack[0, 1], stack[0, 2] = 0, root, 0
-    splits = np.empty(n_nodes, np.int64)
-    height, n_splits, free, deepest = 1, 0, root + 1, 0
-    while height:
-        height -= 1
-        source, slot, depth = np.uint64(stack[height, 0]), np.uint64(stack[height, 1]), stack[height, 2]
-        if source >= np.uint64(n_nodes):
-            return -1
-        node = nodes[slot]
-        shares[slot] = max(cover[source], 0.0)
-        if len(origin):
-            origin[slot] = source
-        if left[source] < 0:
-            node.threshold, node.left, node.key = np.inf, slot, LEAF
-            for output in range(width):
-                values[slot, output] = value[source, output]
-            deepest = max(deepest, depth)
-            continue
-        column = feature[source]
-        if column < 0 or column >= len(used) or free + 2 > root + n_nodes:
-            return -1
-        used[column] = 1
-        key = (column << FLAG_BITS) | (MISSING_RIGHT * (missing_left[source] == 0))
-        node.threshold, node.left, node.key = threshold[source], free, key
-        if len(set_start) and set_start[source] >= 0:
-            node.threshold, node.key = set_start[source], key | CATEGORICAL
-        stack[height, 0], stack[height, 1], stack[height, 2] = right[source], free + 1, depth + 1
-        stack[height + 1, 0], stack[height + 1, 1], stack[height + 1, 2] = left[source], free, depth + 1
-        splits[n_splits] = slot
-        height, n_splits, free = height + 2, n_splits + 1, free + 2
-
-    for unreached in range(free, root + n_nodes):  # left behind by pruning
-        node = nodes[unreached]
-        node.threshold, node.left, node.key = np.inf, unreached, LEAF
-        shares[unreached] = 0.0
-        for output in range(width):
-            values[unreached, output] = 0.0
-
-    # Libraries store inner values on other scales, so they are recomputed from the leaves up.
-    for position in range(n_splits - 1, -1, -1):
-        parent = splits[position]
-        child = np.int64(nodes[parent].left)
-        total = shares[child] + shares[child + 1]
-        right_share = shares[child + 1] / total if total > 0 else 0.5
-        shares[child], shares[child + 1] = 1 - right_share, right_share
-        for output in range(width):
-            step = values[child + 1, output] - values[child, output]
-            values[parent, output] = values[child, output] + right_share * step
-    shares[root] = 1.0
-    return deepest

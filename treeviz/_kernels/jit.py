@@ -56,15 +56,15 @@ def helper(function: Function) -> Function:
 def kernel(function: Function) -> Function:
     """Mark a function that Python calls. It releases the GIL and is cached on disk."""
     lock = threading.Lock()
-    compiled: list[Callable[..., Any]] = []
+    compiled: Callable[..., Any] | None = None
 
     @functools.wraps(function)
     def call(*arguments: Any) -> Any:
-        if not compiled:
-            with lock:
-                if not compiled:
-                    compiled.append(_compile(function))
-        return compiled[0](*arguments)
+        nonlocal compiled
+        with lock:  # threads that arrive together wait for one compilation
+            if compiled is None:
+                compiled = _compile(function)
+        return compiled(*arguments)
 
     return cast(Function, call)
 

@@ -12,6 +12,7 @@ from treeviz._kernels.jit import Integer, array, helper
 NODE = np.dtype([("threshold", np.float64), ("left", np.uint32), ("key", np.uint32)], align=True)
 MISSING_RIGHT, CATEGORICAL, LEAF = 1, 2, 4
 FLAG_BITS = 3
+_WORD_BITS = np.uint64(32)
 
 Nodes = Annotated[np.ndarray, array(NODE)]
 
@@ -28,15 +29,19 @@ def is_leaf(node: Any) -> Any:
 
 @helper
 def goes_right(node: Any, value: float, sets: np.ndarray) -> Any:
-    """At a category split, `threshold` is an offset into `sets`: a word count, then the bits that go left."""
-    missing = value != value
+    """At a category split, `threshold` is an index into `sets`: a word count, then a bit for each code that goes left.
+
+    `&` and `|` stand for `and` and `or`, which would be branches.
+    """
+    missing = np.isnan(value)
     missing_right = (node.key & MISSING_RIGHT) != 0
     if node.key & CATEGORICAL:
         start = np.uint64(node.threshold)
-        known = (value >= 0) & (value < 32.0 * sets[start])
+        known = (value >= 0) & (value < _WORD_BITS * sets[start])
         code = np.uint64(value if known else 0.0)
-        word = sets[start + np.uint64(1) + (code >> np.uint64(5))]
-        listed = known & (((word >> (code & np.uint64(31))) & np.uint64(1)) != 0)
+        word = sets[start + np.uint64(1) + code // _WORD_BITS]
+        bit = (word >> (code % _WORD_BITS)) & np.uint64(1)
+        listed = known & (bit != 0)
         return (missing & missing_right) | ((not missing) & (not listed))
     return (value > node.threshold) | (missing & missing_right)
 

@@ -1,6 +1,7 @@
 """Predictions with one group of columns at a time taken from other rows.
 
-A row is walked again only from the first node at which the new value turns the other way.
+A row is walked again only from the first node at which the new value turns the other way. As in `walk`, conditions
+that are as good as random are used as numbers, since a branch on them would be mispredicted.
 """
 
 from typing import Annotated
@@ -9,10 +10,12 @@ import numpy as np
 
 from treeviz._kernels import walk
 from treeviz._kernels.ensemble import Ensemble
-from treeviz._kernels.jit import Indices, Int, Ints, Mask, Matrix, OutHypercube, array, kernel
+from treeviz._kernels.jit import Indices, Int, Ints, Mask, Matrix, OutHypercube, array, helper, kernel
 from treeviz._kernels.nodes import Nodes, child_for, column_of, is_leaf
+from treeviz._kernels.walk import STEP, follow_paths
 
 _BLOCK = 128
+_DETOUR = np.dtype([("row", np.uint32), ("group", np.uint32), ("place", np.uint32)])  # the node that it has reached
 
 
 def shuffled_predictions(
@@ -58,8 +61,8 @@ def _add_changes(
 ) -> None:
     n_rows, staying = versions.shape[1], change.shape[1] - 1
     capacity = _BLOCK * (depth + 2)
-    steps = np.empty((capacity, 3), np.uint32)  # row, node, the child that it took
-    detours = np.empty((capacity, 3), np.uint32)  # row, group, the node that it has reached
+    steps = np.empty(capacity, STEP)
+    detours = np.empty(capacity, _DETOUR)
     moving = np.empty(capacity, np.uint32)
     own_leaf = np.empty(n_rows, np.uint32)
     turned_in = np.zeros((_BLOCK, change.shape[1]), np.int64)  # the last pass in which (row, group) turned
@@ -69,51 +72,58 @@ def _add_changes(
             n_steps = 0
             for row in range(first, min(first + _BLOCK, n_rows)):
                 if counted.size == 0 or counted[tree, row]:
-                    steps[n_steps, 0], steps[n_steps, 1] = row, roots[tree]
+                    steps[n_steps].row, steps[n_steps].place = row, roots[tree]
                     n_steps += 1
-            # `steps` is a queue, so each row's steps stay in order from root to leaf.
-            step = 0
-            while step < n_steps:
-                own_row = steps[np.uint64(step), 0]
-                node = nodes[steps[np.uint64(step), 1]]
-                child = child_for(node, versions[0, own_row, column_of(node)], sets)
-                steps[np.uint64(step), 2] = own_leaf[own_row] = child
-                steps[np.uint64(n_steps), 0], steps[np.uint64(n_steps), 1] = own_row, child
-                n_steps += not is_leaf(node)
-                step += 1
+            n_steps = follow_paths(nodes, sets, versions[0], False, steps, n_steps)
+            for index in range(n_steps):
+                own_leaf[steps[index].row] = steps[index].child
 
             for repeat in range(len(versions) - 1):
+                # A detour starts where a row's path first turns the other way for a group.
                 this_pass += 1
                 n_detours = 0
-                for step in range(n_steps):
-                    own_row = steps[step, 0]
-                    node = nodes[steps[step, 1]]
-                    column = column_of(node)
-                    group, slot = groups[column], own_row % np.uint32(_BLOCK)
-                    child = child_for(node, versions[repeat + 1, own_row, column], sets)
-                    turns, last_turn = child != steps[step, 2], turned_in[slot, group]
-                    turned_in[slot, group] = max(last_turn, this_pass * turns)
-                    detour = np.uint64(n_detours)
-                    detours[detour, 0], detours[detour, 1], detours[detour, 2] = own_row, group, child
-                    moving[detour] = detour
+                for index in range(n_steps):
+                    step = steps[index]
+                    own_row, node = step.row, nodes[step.place]
+                    group, row_in_block = groups[column_of(node)], own_row % np.uint32(_BLOCK)
+                    child = child_for(node, versions[repeat + 1, own_row, column_of(node)], sets)
+                    turns, last_turn = child != step.child, turned_in[row_in_block, group]
+                    turned_in[row_in_block, group] = max(last_turn, this_pass * turns)
+                    detour = detours[np.uint64(n_detours)]
+                    detour.row, detour.group, detour.place = own_row, group, child
+                    moving[np.uint64(n_detours)] = n_detours
                     n_detours += turns & (last_turn != this_pass) & (group != staying)
 
-                n_moving = n_detours
-                while n_moving:
-                    kept = 0
-                    for position in range(n_moving):
-                        active = moving[position]
-                        node = nodes[detours[active, 2]]
-                        column = column_of(node)
-                        version = np.uint64((repeat + 1) * (groups[column] == detours[active, 1]))
-                        detours[active, 2] = child_for(node, versions[version, detours[active, 0], column], sets)
-                        moving[np.uint64(kept)] = active
-                        kept += not is_leaf(node)
-                    n_moving = kept
+                _follow_detours(nodes, sets, versions, repeat + 1, groups, detours, moving, n_detours)
+                for own_output in range(values.shape[1]):
+                    output = np.uint64(outputs[tree] + own_output)
+                    for index in range(n_detours):
+                        detour = detours[index]
+                        gain = values[detour.place, own_output] - values[own_leaf[detour.row], own_output]
+                        change[repeat, detour.group, detour.row, output] += gain
 
-                for offset in range(values.shape[1]):
-                    output = np.uint64(outputs[tree] + offset)
-                    for position in range(n_detours):
-                        own_row, group, leaf = detours[position, 0], detours[position, 1], detours[position, 2]
-                        gain = values[leaf, offset] - values[own_leaf[own_row], offset]
-                        change[repeat, group, own_row, output] += gain
+
+@helper
+def _follow_detours(
+    nodes: np.ndarray,
+    sets: np.ndarray,
+    versions: np.ndarray,
+    donors: int,
+    groups: np.ndarray,
+    detours: np.ndarray,
+    moving: np.ndarray,
+    n_moving: int,
+) -> None:
+    """Take the detours listed in `moving` to their leaves, with their group's columns from `versions[donors]`."""
+    while n_moving:
+        n_kept = 0
+        for index in range(n_moving):
+            number = moving[index]
+            detour = detours[number]
+            node = nodes[detour.place]
+            is_shuffled = groups[column_of(node)] == detour.group
+            version = np.uint64(donors * is_shuffled)
+            detour.place = child_for(node, versions[version, detour.row, column_of(node)], sets)
+            moving[np.uint64(n_kept)] = number
+            n_kept += not is_leaf(node)
+        n_moving = n_kept

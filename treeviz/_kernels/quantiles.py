@@ -5,10 +5,12 @@ from typing import Annotated
 
 import numpy as np
 
-from treeviz._kernels.jit import Floats, Indices, Int, Mask, OutMatrix, array, kernel
+from treeviz._kernels.jit import Floats, Indices, Int, Mask, OutMatrix, array, helper, kernel
 from treeviz._kernels.simd import LANES, bits_above, count_bits
 
 _BLOCK = 4100  # not a power of two, or the trees' rows of `spans` would share cache sets
+_SPAN = np.dtype([("start", np.uint32), ("end", np.uint32), ("first_rank", np.uint32)])  # a leaf's part of `ranks`
+_START, _CUT, _END = 0, 1, 2  # of a window: the part of a span that is still in question, and where the pivot cuts it
 
 Leaves = Annotated[np.ndarray, array(np.uint32, 2)]
 
@@ -44,6 +46,7 @@ class LeafMembers:
 def _group_ranks(
     leaves: Leaves, in_bag: Mask, order: Indices, n_nodes: Int, n_members: Int
 ) -> tuple[np.ndarray, np.ndarray]:
+    """A counting sort by leaf. Entry k + 1 of `starts` is leaf k's cursor, and ends as the start of leaf k + 1."""
     starts = np.zeros(n_nodes + 2, np.uint32)
     ranks = np.empty(n_members, np.uint32)
     for tree in range(len(leaves)):
@@ -66,60 +69,103 @@ def _bisect_ranks(
 ) -> None:
     """Halves the range of ranks, keeping a window into each leaf, so large leaves cost only their logarithm."""
     n_trees, n_rows = leaves.shape
-    windows = np.empty((n_trees, 3), np.int64)  # start, cut, end
-    weights = np.empty(n_trees)
-    spans = np.empty((n_trees, min(_BLOCK, n_rows), 3), np.uint32)  # start, end, first rank
-    wide = np.empty((n_trees, 2), np.uint32)
+    spans = np.empty((n_trees, min(_BLOCK, n_rows)), _SPAN)
+    # A row's leaves. One with a single member weighs 1, so those are merely counted, 64 at a time.
     lone_ranks = np.empty(n_trees + LANES)
+    wide = np.empty(n_trees, _SPAN)
+    windows = np.empty((n_trees, 3), np.int64)
+    weights = np.empty(n_trees)
     for row in range(n_rows):
-        own = np.uint64(row % _BLOCK)
-        if own == 0:  # fetched tree by tree for a block of rows, while the tree's part of the tables is in cache
-            for tree in range(n_trees):
-                n_ahead = min(_BLOCK, n_rows - row)
-                for ahead in range(n_ahead):
-                    leaf = leaves[tree, np.uint64(row + ahead)]
-                    is_counted = counted.size == 0 or counted[tree, np.uint64(row + ahead)]
-                    spans[tree, ahead, 0], spans[tree, ahead, 1] = starts[leaf], starts[leaf + np.uint32(is_counted)]
-                    spans[tree, ahead, 2] = ranks[min(starts[leaf], np.uint32(len(ranks) - 1))]
-        # A leaf with one row weighs 1, so those are merely counted, 64 at a time.
+        row_in_block = np.uint64(row % _BLOCK)
+        if row_in_block == 0:
+            _fetch_spans(starts, ranks, leaves, counted, row, spans)
         n_lone = n_wide = 0
-        for tree in range(n_trees):
-            start, end = spans[tree, own, 0], spans[tree, own, 1]
-            lone_ranks[np.uint64(n_lone)] = spans[tree, own, 2]
-            wide[np.uint64(n_wide), 0], wide[np.uint64(n_wide), 1] = start, end
-            n_lone, n_wide = n_lone + (end - start == 1), n_wide + (end - start > 1)
+        for tree in range(n_trees):  # as in `walk`, every entry is written, and only those that belong are counted
+            span, next_wide = spans[tree, row_in_block], wide[np.uint64(n_wide)]
+            start, end = span.start, span.end
+            lone_ranks[np.uint64(n_lone)] = span.first_rank
+            next_wide.start, next_wide.end = start, end
+            n_lone += end - start == 1
+            n_wide += end - start > 1
         n_runs = (n_lone + LANES - 1) // LANES
-        for slot in range(n_lone, n_runs * LANES):
-            lone_ranks[slot] = np.inf
-        for which in range(len(levels)):
-            n_open = n_wide
-            for slot in range(n_open):
-                start, end = wide[slot, 0], wide[slot, 1]
-                windows[slot, 0], windows[slot, 2], weights[slot] = start, end, 1 / (end - start)
-            needed = levels[which] * (n_lone + n_wide) * (1 - 1e-12)  # a tie must not hinge on rounding
-            low, high, passed = 0, len(sorted_y) - 1, 0.0
-            while low < high:
-                pivot = (low + high) >> 1
-                n_below, reached = n_runs * LANES, passed
-                for run in range(n_runs):
-                    n_below -= count_bits(bits_above(lone_ranks, run, float(pivot)))
-                for slot in range(n_open):
-                    cut, width = windows[slot, 0], windows[slot, 2] - windows[slot, 0]
-                    while width > 1:
-                        half = width >> 1
-                        cut += half * (ranks[np.uint64(cut + half - 1)] <= pivot)
-                        width -= half
-                    cut += ranks[np.uint64(cut)] <= pivot
-                    windows[slot, 1] = cut
-                    reached += weights[slot] * (cut - windows[slot, 0])
-                upper_half = int(reached + n_below < needed)
-                low, high = low + upper_half * (pivot + 1 - low), pivot + upper_half * (high - pivot)
-                passed += upper_half * (reached - passed)
-                kept = 0
-                for slot in range(n_open):
-                    begin, stop = windows[slot, upper_half], windows[slot, upper_half + 1]
-                    target = np.uint64(kept)
-                    windows[target, 0], windows[target, 2], weights[target] = begin, stop, weights[slot]
-                    kept += stop > begin
-                n_open = kept
-            found[row, which] = sorted_y[low] if n_lone + n_wide else np.nan
+        for index in range(n_lone, n_runs * LANES):
+            lone_ranks[index] = np.inf
+
+        for column in range(len(levels)):
+            for index in range(n_wide):
+                start, end = wide[index].start, wide[index].end
+                windows[index, _START], windows[index, _END], weights[index] = start, end, 1 / (end - start)
+            needed = levels[column] * (n_lone + n_wide) * (1 - 1e-12)  # a tie must not hinge on rounding
+            rank = _least_rank(needed, len(sorted_y), lone_ranks, n_runs, ranks, windows, weights, n_wide)
+            found[row, column] = sorted_y[rank] if n_lone + n_wide else np.nan
+
+
+@helper
+def _fetch_spans(
+    starts: np.ndarray, ranks: np.ndarray, leaves: np.ndarray, counted: np.ndarray, first_row: int, spans: np.ndarray
+) -> None:
+    """For a block of rows, tree by tree, while the tree's part of the tables is in cache."""
+    n_trees, n_rows = leaves.shape
+    last_member = np.uint32(len(ranks) - 1)
+    for tree in range(n_trees):
+        for row_in_block in range(min(_BLOCK, n_rows - first_row)):
+            row = np.uint64(first_row + row_in_block)
+            leaf, span = leaves[tree, row], spans[tree, row_in_block]
+            is_counted = counted.size == 0 or counted[tree, row]
+            start = starts[leaf]
+            span.start, span.end = start, starts[leaf + np.uint32(is_counted)]  # empty if the tree is not counted
+            span.first_rank = ranks[min(start, last_member)]
+
+
+@helper
+def _least_rank(
+    needed: float,
+    n_ranks: int,
+    lone_ranks: np.ndarray,
+    n_runs: int,
+    ranks: np.ndarray,
+    windows: np.ndarray,
+    weights: np.ndarray,
+    n_open: int,
+) -> int:
+    """The least rank up to which the members weigh what is needed.
+
+    Which half holds it is as good as random, so the answer is used as a number, 0 or 1, and not as a branch.
+    """
+    low, high = 0, n_ranks - 1
+    weight_passed = 0.0  # of the wide leaves' members below `low`
+    while low < high:
+        pivot = (low + high) // 2
+        n_lone_below = n_runs * LANES
+        for run in range(n_runs):
+            n_lone_below -= count_bits(bits_above(lone_ranks, run, float(pivot)))
+        weight_reached = weight_passed
+        for index in range(n_open):
+            start = windows[index, _START]
+            cut = _first_above(ranks, start, windows[index, _END], pivot)
+            windows[index, _CUT] = cut
+            weight_reached += weights[index] * (cut - start)
+
+        half = int(weight_reached + n_lone_below < needed)  # 1 for the upper one
+        low, high = low + half * (pivot + 1 - low), pivot + half * (high - pivot)
+        weight_passed += half * (weight_reached - weight_passed)
+        n_kept = 0
+        for index in range(n_open):  # each window shrinks to its part in that half, and closes if that is empty
+            start, end = windows[index, _START + half], windows[index, _CUT + half]
+            kept = np.uint64(n_kept)
+            windows[kept, _START], windows[kept, _END], weights[kept] = start, end, weights[index]
+            n_kept += end > start
+        n_open = n_kept
+    return low
+
+
+@helper
+def _first_above(ranks: np.ndarray, start: int, end: int, pivot: int) -> int:
+    """A binary search without branches, in a range that is not empty."""
+    width = end - start
+    while width > 1:
+        half = width >> 1
+        start += half * (ranks[np.uint64(start + half - 1)] <= pivot)
+        width -= half
+    start += ranks[np.uint64(start)] <= pivot
+    return start

@@ -153,7 +153,7 @@ def compute_contributions(
         _features=merged_names,
         _index=job.data.index,
         _targets=job.targets,
-        _data=keep_feature_values(predictor, job.data.table, group_of.values()),
+        _data=keep_feature_values(predictor, job.data.table, group_of),
         _responses=responses,
         _weights=job.data.weights,
         _hue=None if job.data.hue is None else job.data.hue.copy(),

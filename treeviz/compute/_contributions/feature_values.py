@@ -1,6 +1,6 @@
 """The features' values, kept to be shown beside their contributions."""
 
-from collections.abc import Collection, Hashable
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -19,7 +19,7 @@ class FeatureValues:
     position_of: dict[Hashable, int]
     categorical: frozenset[int]
     made_by_steps: dict[Hashable, np.ndarray]
-    groups: frozenset[Hashable] = frozenset()  # they have no values, even if named after a member
+    group_of: Mapping[Hashable, Hashable]  # of each column that is in a group
 
     def take(self, rows: Rows) -> "FeatureValues":
         made = {name: values[rows] for name, values in self.made_by_steps.items()}
@@ -27,7 +27,7 @@ class FeatureValues:
 
     def of(self, name: Hashable) -> pd.Series | None:
         """None for a group, and for a step's output that later steps have changed for good."""
-        if name in self.groups:
+        if name in self.group_of.values():  # even if it is named after a member
             return None
         if name in self.position_of:
             position = self.position_of[name]
@@ -37,7 +37,7 @@ class FeatureValues:
         return None
 
 
-def keep_feature_values(predictor: Predictor, table: Table, groups: Collection[Hashable]) -> FeatureValues:
+def keep_feature_values(predictor: Predictor, table: Table, group_of: Mapping[Hashable, Hashable]) -> FeatureValues:
     features = predictor.features
     made: dict[int, pd.Series] = {}
     if isinstance(predictor, TreePredictor):
@@ -48,5 +48,5 @@ def keep_feature_values(predictor: Predictor, table: Table, groups: Collection[H
         position_of={name: position for position, name in enumerate(features.names)},
         categorical=frozenset(features.categorical),
         made_by_steps={features.lineage[position].name: values.to_numpy() for position, values in made.items()},
-        groups=frozenset(groups),
+        group_of=group_of,
     )
