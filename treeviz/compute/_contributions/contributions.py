@@ -11,7 +11,7 @@ from treeviz._docstrings import fill_parameters
 from treeviz._models.predictor import Predictor, TreePredictor
 from treeviz._models.quantities import Unit
 from treeviz.compute._common import checks
-from treeviz.compute._common.feature_groups import merge_groups, read_groups
+from treeviz.compute._common.groups import grouped_credit, read_groups
 from treeviz.compute._common.loading import load, load_table, take_row
 from treeviz.compute._common.runner import Runner
 from treeviz.compute._contributions.feature_values import keep_feature_values
@@ -126,7 +126,7 @@ def compute_contributions(
     result_scale = choose_scale(predictor, scale, background is not None)
     names, credited = predictor.features.credit()
     group_of = read_groups(predictor.features.names, groups)
-    merged_names, places = merge_groups(names, group_of)
+    columns, _ = grouped_credit(predictor.features, group_of)
     job = Job(
         predictor=predictor,
         data=take_row(predictor, data, row),
@@ -137,10 +137,13 @@ def compute_contributions(
         background=None if background is None else load_table(predictor, background, "background"),
         in_responses=result_scale == "response" and not predictor.outputs.link.is_identity,
     )
-    _check_memory(job, len(merged_names), max_memory)
+    _check_memory(job, len(columns), max_memory)
 
     explanation = METHODS[method](job)
-    values = _collect(job, explanation, places, len(merged_names))
+    # A group is the sum of its members, and not one player in their place.
+    place_of = {name: place for place, name in enumerate(columns)}
+    places = np.array([place_of[group_of.get(name, name)] for name in names])
+    values = _collect(job, explanation, places, len(columns))
     responses = None
     if result_scale != "response" and predictor.outputs.has_response:
         responses = runner.predict(predictor, job.data).T[[each.column for each in job.targets]]
@@ -150,7 +153,7 @@ def compute_contributions(
         _values=values,
         _base=find_base(job, explanation.reference_margins),
         _unit=Unit.RESPONSE if result_scale == "response" else predictor.outputs.link.unit,
-        _features=merged_names,
+        _features=columns,
         _index=job.data.index,
         _targets=job.targets,
         _data=keep_feature_values(predictor, job.data.table, group_of),
@@ -186,22 +189,3 @@ def _reference(background: Dataset) -> Reference:
     if len(background) == 1 and not isinstance(background.index, pd.RangeIndex):  # a bare position names nothing
         return Reference(n_rows=1, row_label=background.index[0])
     return Reference(n_rows=len(background))
-
-
-def require_contributions(bound: Any, method: str) -> None:
-    """Stands in until importances call `METHODS`."""
-    if bound.adapter.own_measure is None:
-        bound.predictor.require_trees("Contributions")
-
-
-def explain(bound: Any, table: Any, method: str, targets: Any, players: Any, n_players: int, runner: Runner) -> Any:
-    """Stands in until importances call `METHODS`."""
-    job = Job(
-        predictor=bound.predictor,
-        data=Dataset(table),
-        targets=targets,
-        credited=players,
-        n_features=n_players,
-        runner=runner,
-    )
-    return ((rows, values, None) for rows, values in METHODS[method](job).chunks)

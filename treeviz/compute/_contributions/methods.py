@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from treeviz._models.predictor import TreePredictor
+from treeviz._models.predictor import Predictor, TreePredictor
 from treeviz.compute._common import checks
 from treeviz.compute._contributions.against_background import explain_against_background
 from treeviz.compute._contributions.from_library import explain_by_library
@@ -13,9 +13,16 @@ from treeviz.compute._contributions.job import Explanation, Job
 def explain_by_shap(job: Job) -> Explanation:
     if job.background is not None:
         return explain_against_background(job)
-    if job.predictor.adapter.own_measure is not None and not isinstance(job.predictor, TreePredictor):
-        return explain_by_library(job)
-    return explain_by_tree_shap(job)
+    require_shap(job.predictor)
+    if isinstance(job.predictor, TreePredictor):
+        return explain_by_tree_shap(job)
+    return explain_by_library(job)
+
+
+def require_shap(predictor: Predictor) -> None:
+    """Refuse a model whose trees cannot be read, unless its library gives SHAP values itself."""
+    if predictor.adapter.own_measure is None:
+        predictor.require_trees("Contributions")
 
 
 # Each refuses at once a model that it cannot explain.

@@ -4,14 +4,14 @@ import numpy as np
 import pandas as pd
 
 from treeviz._data.dataset import Dataset
-from treeviz._models.bound import Bound
 from treeviz._models.predictor import Predictor
-from treeviz.compute._contributions.contributions import explain, require_contributions
+from treeviz.compute._contributions.job import Job
+from treeviz.compute._contributions.methods import explain_by_shap, require_shap
 from treeviz.compute._importances.request import Request, Scores
 
 
 def check_shap(predictor: Predictor, data: Dataset | None) -> None:
-    require_contributions(Bound(predictor, data, None), "shap")
+    require_shap(predictor)
     if data is None:
         raise ValueError("method='shap' needs rows; pass X")
 
@@ -23,8 +23,15 @@ def mean_absolute_shap(request: Request) -> Scores:
     names, places = request.credit
     weights = data.row_weights
     total = np.zeros(len(names))
-    bound = Bound(request.predictor, data, None)
-    for rows, values, _ in explain(bound, data.table, "shap", request.targets, places, len(names), request.runner):
+    job = Job(
+        predictor=request.predictor,
+        data=data,
+        targets=request.targets,
+        credited=places,
+        n_features=len(names),
+        runner=request.runner,
+    )
+    for rows, values in explain_by_shap(job).chunks:
         # Added row by row, so that the chunks' sizes, and with them n_jobs, leave no trace.
         sizes = np.abs(values).mean(axis=0) * weights[rows, None]
         total = np.cumsum(np.vstack([total, sizes]), axis=0)[-1]
