@@ -14,6 +14,7 @@ from sklearn.calibration import CalibratedClassifierCV
 from sklearn.cluster import KMeans
 from sklearn.ensemble import (
     AdaBoostClassifier,
+    BaggingRegressor,
     GradientBoostingClassifier,
     HistGradientBoostingRegressor,
     RandomForestClassifier,
@@ -186,3 +187,10 @@ def test_a_wrapper_that_is_no_sum_of_trees_says_what_to_pass_and_still_predicts(
 def test_cluster_numbers_are_not_averaged(model):
     with pytest.raises(TypeError, match="cluster numbers"):
         compute.pdp(model.fit(X), X, "a")
+
+
+@pytest.mark.parametrize("wrap", [vote, lambda member: BaggingRegressor(member, 2)])
+def test_a_wrapper_used_whole_keeps_its_members_meaning(wrap):
+    member = make_pipeline(StandardScaler(), HistGradientBoostingRegressor(loss="quantile", quantile=0.9, max_iter=2))
+    (target,) = compute.prepare(wrap(member).fit(X, SIGNAL)).outputs.targets
+    assert (target.quantity, target.alpha) == ("quantile", 0.9)

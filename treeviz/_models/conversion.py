@@ -1,11 +1,12 @@
 """Finds the adapter that reads a model."""
 
 from collections.abc import Hashable
+from contextlib import suppress
 from typing import Any
 
 from sklearn.base import ClusterMixin, DensityMixin
 from sklearn.calibration import CalibratedClassifierCV
-from sklearn.ensemble import VotingClassifier, VotingRegressor
+from sklearn.ensemble import AdaBoostRegressor, BaggingRegressor, VotingClassifier, VotingRegressor
 from sklearn.multioutput import MultiOutputClassifier, MultiOutputRegressor
 
 from treeviz._models.readers.base import Adapter
@@ -46,12 +47,16 @@ def _adapter_for(estimator: Any) -> Adapter:
         )
         return WholeAdapter(estimator, _catboost_names(estimator.calibrated_classifiers_[0].estimator), refusal)
     try:
-        return _read(estimator)
+        adapter = _read(estimator)
     except (AttributeError, IndexError, KeyError) as error:
         raise ValueError(
             f"this {type(estimator).__name__} is stored in a form that treeviz does not know ({error!r}); "
             "update treeviz, or fit the model again with a supported version of its library"
         ) from error
+    if isinstance(estimator, BaggingRegressor | AdaBoostRegressor) and adapter.trees is None:
+        with suppress(TypeError, ValueError):  # an unknown member leaves the default
+            adapter.outputs = members.with_common_meaning(adapter.outputs, [convert(estimator.estimators_[0])[1]])
+    return adapter
 
 
 def _catboost_names(member: Any) -> list[Hashable] | None:
@@ -97,4 +102,6 @@ def _adapter_for_members(estimator: Any) -> Adapter:
     if obstacle is None:
         return (members.VotingAdapter if is_vote else members.MultiOutputAdapter)(estimator, adapters)
     refusal = f"{obstacle}; pass one member, such as model.estimators_[0]"
-    return WholeAdapter(estimator, _catboost_names(estimator.estimators_[0]), refusal)
+    whole = WholeAdapter(estimator, _catboost_names(estimator.estimators_[0]), refusal)
+    whole.outputs = members.with_common_meaning(whole.outputs, adapters)
+    return whole

@@ -6,7 +6,8 @@ matching plot function accepts in place of the model.
 
 from treeviz.compute._common.loading import prepare
 from treeviz.compute._contributions.contributions import Contributions, contributions
-from treeviz.compute._dependence.pdp import PartialDependence, pdp
+from treeviz.compute._dependence.pdp import pdp
+from treeviz.compute._dependence.result import PartialDependence
 from treeviz.compute._dependence.what_if import what_if
 from treeviz.compute._importances.importances import importances
 from treeviz.compute._importances.result import Importances

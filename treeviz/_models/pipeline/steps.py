@@ -16,7 +16,9 @@ _WARNING_FILTERS = threading.RLock()  # they are global, and two threads would r
 
 @contextmanager
 def warnings_ignored() -> Iterator[None]:
-    with _WARNING_FILTERS, warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
+    with _WARNING_FILTERS, warnings.catch_warnings(), np.errstate(all="ignore"):
+        warnings.resetwarnings()  # scikit-learn applies every filter again for each tree of a forest
+        warnings.simplefilter("ignore")
         yield
 
 

@@ -81,9 +81,7 @@ class VotingAdapter(MembersAdapter):
             trees += [replace(tree, value=tree.value * own.scale * weight) for tree in self._trees_of(position)]
             base += weight * own.base
         self.trees = TreeSum(trees, base, np.ones(len(base)))
-        meanings = {member.outputs.meanings for member in members}
-        if len(meanings) == 1:
-            self.outputs = replace(self.outputs, meanings=meanings.pop())
+        self.outputs = with_common_meaning(self.outputs, members)
 
     def predict(self, data: Any, offset: np.ndarray | None = None) -> np.ndarray:
         return np.asarray(np.average([member.predict(data) for member in self.members], axis=0, weights=self._weights))
@@ -117,6 +115,14 @@ class MultiOutputAdapter(MembersAdapter):
 
     def predict(self, data: Any, offset: np.ndarray | None = None) -> np.ndarray:
         return np.hstack([member.predict(data) for member in self.members])
+
+
+def with_common_meaning(outputs: Outputs, members: Sequence[Adapter]) -> Outputs:
+    """A wrapper of models that all predict, say, the 95% quantile predicts that too."""
+    meanings = {meaning for member in members for meaning in member.outputs.meanings}
+    if outputs.classes is not None or len(meanings) > 1:
+        return outputs
+    return replace(outputs, meanings=tuple(meanings))
 
 
 def obstacle_to_voting(members: Sequence[Adapter]) -> str | None:

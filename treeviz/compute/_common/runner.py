@@ -1,16 +1,18 @@
 """Runs a kernel over the rows in chunks, through joblib, with a progress bar."""
 
 import math
+import operator
 import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
 import joblib
 import numpy as np
-from joblib.parallel import get_active_backend
+from joblib.parallel import ThreadingBackend, get_active_backend
 
 from treeviz._data.dataset import Dataset
 from treeviz._kernels import walk
@@ -31,6 +33,8 @@ Task = Callable[[], Any]
 
 
 class Runner:
+    """Shares out the work of one call, on the backend that joblib is set to. By default that is threads."""
+
     def __init__(self, n_jobs: int | None = None, progress: bool | None = None) -> None:
         if n_jobs is not None and (not is_integer(n_jobs) or n_jobs == 0):
             raise ValueError(f"n_jobs must be a nonzero integer or None, got {n_jobs!r}; -1 means all cores")
@@ -39,6 +43,7 @@ class Runner:
         self._n_jobs = n_jobs or get_active_backend()[1] or -1
         backend = get_active_backend(prefer="threads")[0]
         self._is_local = bool(getattr(backend, "uses_threads", False)) and "Dask" not in type(backend).__name__
+        self._uses_own_threads = type(backend) is ThreadingBackend
         self.n_workers = max(1, backend.effective_n_jobs(self._n_jobs))
         self.n_threads = self.n_workers if self._is_local else 1
         self._progress = progress
@@ -48,6 +53,9 @@ class Runner:
     def run(self, tasks: Sequence[Task]) -> list[Any]:
         if self._is_local and (len(tasks) == 1 or self.n_workers == 1):
             return [task() for task in tasks]
+        if self._uses_own_threads:  # joblib looks for results only every 10 ms, which is much of a small call
+            with ThreadPoolExecutor(self.n_workers) as pool:
+                return list(pool.map(operator.call, tasks))
         parallel = joblib.Parallel(n_jobs=self._n_jobs, prefer="threads", batch_size=1, pre_dispatch="all")
         return list(parallel(joblib.delayed(task)() for task in tasks))
 
