@@ -8,6 +8,8 @@ from treeviz._config import config_context, set_config
 from treeviz._plots.contributions.plot import plot_contributions
 from treeviz._plots.dependence.plot import plot_pdp
 from treeviz._plots.importances.plot import plot_importances
+from treeviz._plots.interactions.effects import plot_effects
+from treeviz._plots.interactions.plot import plot_interactions
 from treeviz._plots.intervals.plot import plot_intervals
 from treeviz._plots.report import plot_report
 from treeviz._plots.tree.plot import plot_tree_graph
@@ -17,7 +19,9 @@ __all__ = [
     "config_context",
     "datasets",
     "plot_contributions",
+    "plot_effects",
     "plot_importances",
+    "plot_interactions",
     "plot_intervals",
     "plot_pdp",
     "plot_report",

@@ -47,6 +47,11 @@ class Effects(Result):
             terms += f" with a fidelity of {self._terms[0][-1].fidelity:.3f}"
         return f"{terms}, {self._scope.summary()}"
 
+    def _has_first(self, top: int) -> bool:
+        """Whether it holds all the terms that `effects` would choose with that `top`."""
+        own_top = self._settings["top"]
+        return top <= own_top or all(len(terms) < own_top for terms in self._terms)
+
     def _select(self, target: Hashable = None, top: int | None = None) -> "Effects":
         """The first `top` terms of one target. None keeps all."""
         chosen = target_positions(self._scope.targets, target)

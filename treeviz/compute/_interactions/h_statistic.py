@@ -36,8 +36,13 @@ def decompose(request: Request, wanted: list[int] | None, partner: int | None = 
     request = source.request
     rounding = _rounding_errors(source.margins, scope.route)
     measured = measure_pairs(source, partial(_measure, request.shares, rounding))
+    names = request.predictor.features.names
+    measured_features = wanted or range(len(names))
+    if scope.n_top_features is not None:
+        measured_features = source.features.tolist()
     table = PairTable(
-        names=request.predictor.features.names,
+        names=names,
+        measured_features=measured_features,
         features=source.features,
         pairs=source.features[source.pairs],
         measured=_centered(measured, request, rounding),

@@ -132,6 +132,7 @@ def interactions_of(
     return Interactions(
         method=method,
         _names=table.names,
+        _measured_features=table.measured_features,
         _pairs=table.pairs,
         _measures={name: measures[:, place] for place, name in enumerate(METHODS[method].columns)},
         _kept=table.measured.kept,

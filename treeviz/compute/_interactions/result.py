@@ -1,6 +1,6 @@
 """The result of `interactions`."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -23,6 +23,7 @@ class Interactions(Result):
 
     method: str
     _names: list[Hashable]
+    _measured_features: Sequence[int]  # positions among the names; a pair of them that is not listed has no interaction
     _pairs: np.ndarray  # (pairs, 2) positions among the names
     _measures: Mapping[str, np.ndarray]  # the frame's columns, each (targets, pairs)
     _kept: np.ndarray  # the places of the pairs in `_by_row`
@@ -53,6 +54,19 @@ class Interactions(Result):
 
     def _summary(self) -> str:
         return f"{self.method}, {count(len(self._pairs), 'pair')}, {self._scope.summary()}"
+
+    def _interacting_pairs(self) -> np.ndarray:
+        """The pairs that interact for some target, strongest first."""
+        strength = self._measures["strength"].max(axis=0)
+        return np.asarray(self._pairs[np.argsort(-strength, kind="stable")[: np.count_nonzero(strength)]])
+
+    def _strengths_of(self, pairs: Sequence[tuple[int, ...]]) -> np.ndarray:
+        """(targets, pairs), for pairs of measured features with the lower position first."""
+        to_key = np.array([len(self._names), 1])
+        places = pd.Index(self._pairs @ to_key).get_indexer(np.array(pairs) @ to_key)
+        strengths = np.zeros((len(self._scope.targets), len(pairs)))
+        strengths[:, places >= 0] = self._measures["strength"][:, places[places >= 0]]
+        return strengths
 
     def _select(self, target: Hashable) -> "Interactions":
         """The same for one target, or for all if it is None."""

@@ -21,13 +21,15 @@ _ROUNDING = 1e-12  # of the largest leaf; a smaller interaction is rounding erro
 def shap_pairs(request: Request, features: list[Hashable] | None) -> PairTable:
     predictor = request.predictor.require_trees("SHAP interaction values", "Pass method='h', which uses predict.")
     names, credited = predictor.features.credit()
-    source = _ShapSource(request, len(names), credited, find_features(names, features))
+    wanted = find_features(names, features)
+    source = _ShapSource(request, len(names), credited, wanted)
     ensemble = predictor.ensemble
     rounding = _ROUNDING * np.abs(ensemble.values).max(initial=0) * np.abs(ensemble.scale).max()
     measured = measure_pairs(source, partial(_measure, request.shares, rounding))
     measured.values[np.abs(measured.values).max(axis=2) <= rounding] = 0.0
     return PairTable(
         names=names,
+        measured_features=wanted or range(len(names)),
         features=np.empty(0, np.int64),
         pairs=source.pairs,
         measured=measured,

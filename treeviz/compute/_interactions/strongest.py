@@ -1,6 +1,6 @@
 """Measures every pair a batch at a time, and keeps the values of the strongest."""
 
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -31,6 +31,7 @@ class PairTable:
     """What a method of `interactions` finds."""
 
     names: list[Hashable]
+    measured_features: Sequence[int]  # positions among the names
     features: np.ndarray  # the positions, among the names, of those that have main effects
     pairs: np.ndarray  # (pairs, 2) positions among the names
     measured: MeasuredPairs

@@ -1,0 +1,142 @@
+"""What plot_effects draws and says, and what it leaves alone."""
+
+import io
+import pickle
+
+import matplotlib
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+import pytest
+from drawing import pixels
+from hypothesis import given
+from hypothesis import strategies as st
+from languages import untranslated
+from legibility import problems
+from matplotlib.figure import Figure
+from numpy.testing import assert_allclose
+from sklearn.compose import make_column_transformer
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
+
+import treeviz as tv
+from treeviz import compute
+from treeviz._plots.interactions.cells import number_cells
+
+X = pd.MultiIndex.from_product([[0, 1, np.nan], [0, 1], ["p", "q"]], names=["a", "b", "c"]).to_frame(index=False)
+A, B, C = X["a"].fillna(2) - 1, 2 * X["b"] - 1, np.where(X["c"] == "p", 1, -1)
+Y = 10 * A + 6 * C + 4 * B * C + 2 * A * B
+X["c"] = X["c"].astype("category")
+
+
+def fitted(y, tree=DecisionTreeRegressor):
+    return make_pipeline(make_column_transformer((OneHotEncoder(), ["c"]), remainder="passthrough"), tree()).fit(X, y)
+
+
+MODEL = fitted(Y)
+RESULT = compute.effects(MODEL, X)
+
+
+def draw(*arguments, **options):
+    return tv.plot_effects(*arguments, **options, fig=Figure(figsize=(8, 6), layout="constrained"))
+
+
+def words(text):
+    return " ".join(text.split())
+
+
+def test_each_panel_shows_its_term():
+    figure = draw(MODEL, X, target_label="y")
+    curve, categories, first_pair, second_pair = figure.axes
+    assert words(figure.get_suptitle()) == "These 4 panels are 100% of the model, by the variance of predicted y"
+    assert [ax.get_title("left") for ax in figure.axes[:2]] == ["Panel 1: 55%", "Panels 1–2: 85%"]
+    assert [ax.get_xlabel() for ax in figure.axes] == ["a", "c", "b", "a"]
+    assert_allclose(curve.lines[1].get_xydata(), [[0, -10], [1, 0]], atol=1e-12)
+    assert_allclose(curve.lines[2].get_ydata(), [10])
+    assert [text.get_text() for text in categories.get_xticklabels()] == ["q", "p"]
+    assert_allclose(categories.lines[1].get_ydata(), [-6, 6])
+    assert [text.get_text() for text in first_pair.get_yticklabels()] == ["p", "q"]
+    assert_allclose(first_pair.collections[0].get_array(), [[-4, 4], [4, -4]])
+    # The missing values' cell stands apart.
+    assert_allclose(second_pair.collections[0].get_array().filled(9), [[2, 0, 9, -2], [-2, 0, 9, 2]], atol=1e-12)
+
+
+def test_main_effects_share_a_y_scale_and_pairs_a_colour_scale():
+    curve, categories, *pairs = draw(RESULT).axes
+    assert curve.get_ylim() == categories.get_ylim()
+    assert curve.get_ylim()[0] < -10 < 10 < curve.get_ylim()[1]
+    assert_allclose([ax.collections[0].get_clim() for ax in pairs], [[-4, 4], [-4, 4]])
+    assert sum(len(ax.child_axes) for ax in pairs) == 1
+
+
+def test_the_stated_fidelity_is_that_of_the_drawn_panels():
+    assert words(draw(RESULT, top=1).get_suptitle()).startswith("This panel is 55% of the model")
+    small = tv.plot_effects(RESULT, fig=Figure(figsize=(4, 2)))
+    assert words(small.get_suptitle()).startswith("These 2 panels are 85%")
+    assert len(tv.plot_effects(RESULT, top=4, fig=Figure(figsize=(4, 2))).axes) == 4
+
+
+def test_a_result_gives_the_same_picture_as_its_model_and_a_pickled_one_too():
+    figure = draw(RESULT)
+    copy = pickle.loads(pickle.dumps(figure))
+    assert pixels(figure) == pixels(draw(MODEL, X)) == pixels(copy)
+    figure.savefig(io.BytesIO(), format="pdf", bbox_inches="tight")
+
+
+@pytest.mark.parametrize("layout", ["constrained", None])
+def test_a_subfigure_holds_it_all_and_nothing_else_changes(layout):
+    figure = Figure(figsize=(10, 5), layout=layout)
+    ours, theirs = figure.subfigures(1, 2)
+    other = theirs.subplots()
+    before = other.get_position().bounds, figure.get_layout_engine(), dict(matplotlib.rcParams)
+    assert tv.plot_effects(RESULT, note="Our own note.", fig=ours) is ours
+    assert (other.get_position().bounds, figure.get_layout_engine(), dict(matplotlib.rcParams)) == before
+    assert problems(figure) == []
+    assert all(ax.get_tightbbox().x1 <= ours.bbox.x1 + 1 for ax in figure.axes if ax is not other)
+    assert tuple(figure.get_size_inches()) == (10, 5)
+    assert not plt.get_fignums()
+
+
+def test_notes():
+    assert draw(MODEL, X, n_rows=10).get_supxlabel() == "A sample of 10 of 12 rows."
+    assert draw(MODEL, X, n_rows=10, note=False).get_supxlabel() == ""
+    assert draw(RESULT, note="Costs $1 or $2.").get_supxlabel() == r"Costs \$1 or \$2."
+
+
+def test_a_constant_model_says_so():
+    (ax,) = draw(fitted(0 * Y), X).axes
+    assert words(ax.texts[0].get_text()).startswith("No single feature or pair explains")
+
+
+def test_every_word_is_translated():
+    assert untranslated(lambda: draw(MODEL, X, n_rows=11), names=[*X.columns, "p", "q"]) == []
+
+
+@given(st.integers(0, 10_000), st.sampled_from([1, 3, 40, 300]), st.sampled_from([0, 3]), st.booleans(), st.booleans())
+def test_each_row_lies_in_its_cell(seed, n_rows, decimals, has_missing, has_outliers):
+    rng = np.random.default_rng(seed)
+    numbers = (rng.standard_cauchy(n_rows) if has_outliers else rng.uniform(0, 30, n_rows)).round(decimals)
+    if has_missing:
+        numbers[::3] = np.nan
+    cells = number_cells("x", pd.Series(numbers), 8)
+    places = np.where(np.isnan(numbers), cells.span.missing_at, numbers)
+    assert (np.diff(cells.edges) > 0).all()
+    assert (cells.edges[cells.of_rows] <= places).all()
+    assert (places <= cells.edges[cells.of_rows + 1]).all()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "options", "error", "message"),
+    [
+        ((compute.effects(MODEL, X, top=2),), {"top": 3}, TypeError, "would need computing again"),
+        ((RESULT,), {"top": 0}, ValueError, "top must be"),
+        ((RESULT,), {"palette": "no such map"}, ValueError, "is not known"),
+        ((RESULT,), {"fig": Figure().subplots()}, TypeError, "Figure or SubFigure"),
+        ((fitted(A, DecisionTreeClassifier), X), {}, ValueError, "pass target="),
+    ],
+)
+def test_bad_calls_draw_nothing(arguments, options, error, message):
+    with pytest.raises(error, match=message):
+        tv.plot_effects(*arguments, **options)
+    assert not plt.get_fignums()

@@ -1,0 +1,120 @@
+"""What plot_interactions draws and says, and what it refuses."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from drawing import pixels
+from habits import broken_habits
+from languages import untranslated
+from manners import assert_refused
+from matplotlib.figure import Figure
+from numpy.testing import assert_allclose
+from sklearn.linear_model import LinearRegression
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
+
+import treeviz as tv
+from treeviz import compute
+
+X = pd.DataFrame(np.indices((2, 2, 2, 2)).reshape(4, -1).T, columns=list("abcd"))
+Y = 4 * X["a"] * X["b"] + 12 * X["b"] * X["c"] + X["d"]
+MODEL = DecisionTreeRegressor(random_state=0).fit(X, Y)
+CLASSIFIER = DecisionTreeClassifier(random_state=0).fit(X, np.array(["p", "q", "r"])[X["a"] + X["b"]])
+RESULT = compute.interactions(MODEL, X)
+KINDS = pytest.mark.parametrize("kind", ["bar", "matrix"])
+
+
+def draw(*arguments, **options):
+    return tv.plot_interactions(*arguments, **options, ax=Figure(layout="constrained").subplots())
+
+
+def ticks(axis):
+    return [text.get_text() for text in axis.get_ticklabels()]
+
+
+def sentences(ax):
+    return " ".join(" ".join(text.get_text() for text in ax.texts).split())
+
+
+def test_bars_show_the_pairs_that_interact():
+    ax = draw(MODEL, X, target_label="y", feature_labels={"c": "cost in $"})
+    assert ticks(ax.yaxis) == [r"b × cost in \$", "a × b"]
+    assert_allclose([bar.get_width() for bar in ax.patches], [3, 1])
+    assert ax.get_xlabel() == "RMS interaction in predicted y"
+    assert sentences(ax) == ""
+    assert "SHAP interaction" in draw(MODEL, X, method="shap").get_xlabel()
+
+
+def test_top_and_order_are_binding():
+    ax = draw(RESULT, top=1)
+    assert (ticks(ax.yaxis), sentences(ax)) == (["b × c"], "1 weaker pair is not shown.")
+    ax = draw(RESULT, order=[("b", "a"), ("a", "d")])
+    assert ticks(ax.yaxis) == ["a × b", "a × d"]
+    assert_allclose([bar.get_width() for bar in ax.patches], [1, 0])
+
+
+def test_the_matrix_holds_each_pair_twice():
+    ax = draw(RESULT, kind="matrix", order=["c", "a", "b"])
+    assert ticks(ax.xaxis) == ticks(ax.yaxis) == ["c", "a", "b"]
+    assert_allclose(ax.collections[0].get_array().filled(-1), [[-1, 0, 3], [0, -1, 1], [3, 1, -1]])
+    assert ticks(draw(RESULT, kind="matrix").yaxis) == ["b", "c", "a"]
+
+
+def test_classes_and_further_calls_share_the_rows():
+    ax = draw(CLASSIFIER, X)
+    assert [text.get_text() for text in ax.get_legend().get_texts()] == ["p", "q", "r"]
+    assert_allclose([bar.get_width() for bar in ax.patches], [0.25, 0.5, 0.25])
+
+    ax = draw(RESULT, label="first")
+    tv.plot_interactions(DecisionTreeRegressor().fit(X, 8 * X["a"] * X["b"]), X, label="second", ax=ax)
+    assert ticks(ax.yaxis) == ["b × c", "a × b"]
+    assert (round(ax.patches[-1].get_center()[1]), ax.patches[-1].get_width()) == (1, pytest.approx(2))
+
+
+@KINDS
+@pytest.mark.parametrize("depth", [1, None])
+def test_an_additive_model_is_said_to_be(kind, depth):
+    model = DecisionTreeRegressor(max_depth=depth).fit(X, X["a"] + 0.1 * X["b"])
+    assert sentences(draw(model, X, kind=kind)) == "The model is additive: no two features interact in these rows."
+    assert "in the measured features" in sentences(draw(MODEL, X, kind=kind, features=["a", "d"]))
+
+
+def test_a_sample_and_predict_are_stated():
+    assert sentences(draw(MODEL, X, n_rows=12, top=9)) == "A sample of 12 of 16 rows."
+    assert "from the model's predictions" in sentences(draw(LinearRegression().fit(X, Y), X))
+    assert sentences(draw(MODEL, X, n_rows=12, note=False)) == ""
+
+
+@KINDS
+def test_a_result_gives_the_same_picture_as_its_model(kind):
+    from_result = draw(compute.interactions(CLASSIFIER, X), kind=kind, target="q", method="h")
+    assert pixels(from_result.figure) == pixels(draw(CLASSIFIER, X, kind=kind, target="q").figure)
+
+
+@KINDS
+def test_every_word_is_translated(kind):
+    assert untranslated(lambda: draw(MODEL, X, kind=kind, n_rows=12, top=2), names=X.columns) == []
+
+
+@pytest.mark.slow
+@KINDS
+def test_the_axes_stays_an_ordinary_one(kind):
+    assert broken_habits(lambda ax, **options: tv.plot_interactions(RESULT, kind=kind, ax=ax, **options)) == []
+
+
+@pytest.mark.parametrize(
+    ("arguments", "options", "error", "message"),
+    [
+        ((RESULT,), {"kind": "heat"}, ValueError, "pass one of 'bar', 'matrix'"),
+        ((RESULT,), {"method": "shap"}, TypeError, "would need computing again"),
+        ((RESULT, X), {}, TypeError, "would need computing again"),
+        ((RESULT,), {"order": ["a", "b"]}, ValueError, "must list pairs"),
+        ((RESULT,), {"order": [("a", "z")]}, ValueError, "order has 'z'"),
+        ((RESULT,), {"kind": "matrix", "top": 1}, ValueError, "at least two features"),
+        ((MODEL, X), {"features": ["a", "b"], "order": [("b", "c")]}, ValueError, "not among the measured"),
+        ((CLASSIFIER, X), {"kind": "matrix"}, ValueError, "pass target="),
+        (({"one": RESULT},), {}, TypeError, "call it once for each"),
+        ((compute.effects(MODEL, X),), {}, TypeError, "Interactions result"),
+    ],
+)
+def test_bad_calls_draw_nothing(arguments, options, error, message):
+    assert_refused(lambda ax: tv.plot_interactions(*arguments, **options, ax=ax), error, message)

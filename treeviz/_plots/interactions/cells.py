@@ -1,0 +1,129 @@
+"""Divides a feature's values into the cells along one axis of a panel."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from matplotlib.axis import Axis
+
+from treeviz._plots.charts.axis_range import Span
+from treeviz._plots.charts.heat_map import category_axis
+from treeviz._plots.style.style import Style
+from treeviz._plots.style.ticks import Range
+from treeviz._text.labels import Labels
+
+_MISSING_WIDTH = 0.1  # of the range of the numbers
+_WIDTH_SHARE = 0.4  # bins lie between those of equal width and those of equal counts
+
+
+@dataclass(frozen=True)
+class NumberCells:
+    """Bins of a numeric feature, and apart from them one cell for its missing values."""
+
+    of_rows: np.ndarray
+    edges: np.ndarray
+    view: Range
+    span: Span
+
+    @property
+    def is_cut(self) -> bool:
+        return self.span.is_cut
+
+    def label(self, axis: Axis, style: Style) -> None:
+        self.span.put_on(axis, style)
+
+
+@dataclass(frozen=True)
+class CategoryCells:
+    """A cell at 0, 1, 2 for each of the shown categories. The other rows' cell is -1."""
+
+    of_rows: np.ndarray
+    texts: list[str]
+    is_cut: bool  # some categories are left out
+
+    @property
+    def edges(self) -> np.ndarray:
+        return np.arange(len(self.texts) + 1) - 0.5
+
+    @property
+    def view(self) -> Range:
+        return -0.5, len(self.texts) - 0.5
+
+    def label(self, axis: Axis, style: Style) -> None:
+        category_axis(axis, style, self.texts)
+
+    def sorted_by(self, values: np.ndarray) -> "CategoryCells":
+        order = np.argsort(values, kind="stable")
+        new_cell = np.append(np.argsort(order), -1)
+        return CategoryCells(new_cell[self.of_rows], [self.texts[cell] for cell in order], self.is_cut)
+
+
+def is_category(values: pd.Series) -> bool:
+    return isinstance(values.dtype, pd.CategoricalDtype)
+
+
+def span_of(name: Hashable, numbers: np.ndarray) -> Span:
+    return Span.of(name, np.unique(numbers), numbers, has_missing=bool(np.isnan(numbers).any()))
+
+
+def category_cells(
+    labels: Labels, name: Hashable, values: pd.Series, shares: np.ndarray, effect: np.ndarray, most: int
+) -> CategoryCells:
+    """The categories that hold most of an effect's variance, in their own order and with the missing values last."""
+    categories = [*values.cat.categories, np.nan]
+    codes = np.where(values.isna(), len(categories) - 1, values.cat.codes.to_numpy(np.int64))
+    weights = np.bincount(codes, shares, len(categories))
+    n_present = int(np.count_nonzero(weights))
+    variances = np.bincount(codes, shares * effect**2, len(categories))
+    ranked = np.lexsort((-weights, -variances))
+    shown = np.sort(ranked[: min(most, n_present)])
+    cell_of = np.full(len(categories), -1)
+    cell_of[shown] = np.arange(len(shown))
+    texts = [labels.feature_value(name, categories[code], is_category=True) for code in shown]
+    return CategoryCells(cell_of[codes], texts, is_cut=len(shown) < n_present)
+
+
+def number_cells(name: Hashable, values: pd.Series, n_bins: int) -> NumberCells:
+    """Few distinct values get a cell each. Far outliers get one on either side, which lies out of view."""
+    numbers = values.to_numpy(float)
+    finite = numbers[np.isfinite(numbers)]
+    span = span_of(name, numbers)
+    edges = _bin_edges(span, finite[span.holds(finite)], n_bins)
+    if span.has_missing:  # the bins must not reach their cell
+        reach = _MISSING_WIDTH / 2 * span.length
+        edges = np.clip(edges, span.low - reach, span.high + reach)
+    view = float(edges[0]), float(edges[-1])
+    if finite.min(initial=np.inf) < edges[0]:
+        edges = np.r_[finite.min(), edges]
+    if finite.max(initial=-np.inf) > edges[-1]:
+        edges = np.r_[edges, finite.max()]
+    cells = np.searchsorted(edges[1:-1], numbers, side="right")
+    cells[~np.isfinite(numbers)] = -1
+
+    if span.has_missing:
+        around = span.missing_at + np.array([-0.5, 0.5]) * _MISSING_WIDTH * span.length
+        view = min(view[0], around[0]), max(view[1], around[1])
+        if span.is_missing_first:
+            cells[cells >= 0] += 2  # after the missing values' cell and the space beside it
+            edges, missing_cell = np.r_[around, edges], 0
+        else:
+            edges, missing_cell = np.r_[edges, around], len(edges)
+        cells[np.isnan(numbers)] = missing_cell
+    return NumberCells(cells, edges, view, span)
+
+
+def _bin_edges(span: Span, numbers: np.ndarray, n_bins: int) -> np.ndarray:
+    distinct = np.unique(numbers)
+    if len(distinct) <= 1:
+        return span.low + np.array([-0.5, 0.5]) * span.length
+    if len(distinct) <= n_bins:
+        half_step = np.diff(distinct).min() / 2
+        return np.asarray(np.r_[span.low - half_step, (distinct[:-1] + distinct[1:]) / 2, span.high + half_step])
+    # Equal widths would put most of a skewed feature's rows in one bin, and equal counts make bins too thin to see.
+    steps = np.linspace(0, 1, n_bins + 1)
+    edges = _WIDTH_SHARE * (span.low + steps * span.length) + (1 - _WIDTH_SHARE) * np.quantile(numbers, steps)
+    edges[[0, -1]] = span.low, span.high
+    if span.whole:
+        edges = np.unique(np.r_[span.low - 0.5, np.floor(edges[1:]) + 0.5])
+    return np.asarray(edges)

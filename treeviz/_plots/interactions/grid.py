@@ -1,0 +1,117 @@
+"""Lays equal panels out in a figure. Sizes are in points, or in ems of the axis labels' font."""
+
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+from matplotlib import rc_context, rcParams
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure, SubFigure
+from matplotlib.text import Text
+
+from treeviz._plots.style.fonts import Font
+from treeviz._plots.style.room import has_engine
+
+_PANEL_WIDTH, _PANEL_HEIGHT = 25.0, 21.0  # ems, with their labels, in a figure that we create
+_LEAST_WIDTH, _LEAST_HEIGHT = 17.0, 12.5  # ems
+_ROOMY_WIDTH, _ROOMY_HEIGHT = 22.0, 17.0  # ems; a smaller panel gets a smaller font
+_TEXT_HEIGHT = 5.0  # ems, for the title and the note
+_SMALLEST_FONT = 7.0
+_PAD = 4.0
+_FONT_KEYS = ("font.size", "axes.labelsize", "axes.titlesize", "xtick.labelsize", "ytick.labelsize")
+_LENGTH_KEYS: tuple[Any, ...] = (
+    *("lines.markersize", "axes.labelpad", "axes.titlepad"),
+    *("xtick.major.pad", "ytick.major.pad", "xtick.major.size", "ytick.major.size"),
+)
+
+
+def new_figure(n_panels: int) -> Figure:
+    import matplotlib.pyplot as plt  # only here, as a user who passes fig= may not want pyplot
+
+    n_columns = n_panels if n_panels <= 3 else math.ceil(math.sqrt(n_panels))
+    width = _PANEL_WIDTH * max(n_columns, 1.4)  # a lone panel is wider, for the title's sake
+    height = _PANEL_HEIGHT * math.ceil(n_panels / n_columns) + _TEXT_HEIGHT
+    inches_per_em = Font.from_rc("axes.labelsize").size / 72
+    return plt.figure(figsize=(width * inches_per_em, height * inches_per_em), layout="constrained")
+
+
+def panels_that_fit(fig: Figure | SubFigure) -> int:
+    """How many panels can be read in the smallest font."""
+    width, height = size_of(fig) / min(_SMALLEST_FONT, Font.from_rc("axes.labelsize").size)
+    n_rows = int((height - _TEXT_HEIGHT) / _LEAST_HEIGHT)
+    return max(1, int(width / _LEAST_WIDTH)) * max(1, n_rows)
+
+
+def size_of(fig: Figure | SubFigure) -> np.ndarray:
+    return np.asarray(fig.bbox.size) * (72 / fig.dpi)
+
+
+@contextmanager
+def panel_grid(fig: Figure | SubFigure, n_panels: int) -> Iterator[list[Axes]]:
+    """Adds the Axes in the grid that suits the figure's shape. Inside the block, fonts are small enough for them."""
+    width, height = size_of(fig)
+
+    def roomy_font_size(n_columns: int) -> float:
+        n_rows = math.ceil(n_panels / n_columns)
+        return float(min(width / (n_columns * _ROOMY_WIDTH), height / (n_rows * _ROOMY_HEIGHT + _TEXT_HEIGHT)))
+
+    n_columns = max(range(1, n_panels + 1), key=roomy_font_size)
+    with rc_context(_smaller_fonts(roomy_font_size(n_columns))):
+        grid = fig.add_gridspec(math.ceil(n_panels / n_columns), n_columns)
+        axes = [fig.add_subplot(grid[position]) for position in range(n_panels)]
+        yield axes
+        # Ticks are made when the figure is drawn, and would take their size from the user's rcParams.
+        color_bars = [inset for panel in axes for inset in panel.child_axes]
+        for ax in [*axes, *color_bars]:
+            ax.tick_params("x", labelsize=Font.from_rc("xtick.labelsize").size)
+            ax.tick_params("y", labelsize=Font.from_rc("ytick.labelsize").size)
+
+
+def _smaller_fonts(size: float) -> dict[Any, float]:
+    """The rcParams that bring the axis labels down to that size, and the rest in proportion."""
+    own_sizes = {key: Font.from_rc(key).size for key in _FONT_KEYS}
+    factor = min(1.0, max(size, _SMALLEST_FONT) / own_sizes["axes.labelsize"])
+    fonts = {key: max(factor * own, min(own, _SMALLEST_FONT)) for key, own in own_sizes.items()}
+    return fonts | {key: factor * rcParams[key] for key in _LENGTH_KEYS}
+
+
+def make_room(fig: Figure | SubFigure, axes: list[Axes], title: Text | None, note: Text | None) -> None:
+    """Spaces the panels so that their labels, the title and the note are clear, unless a layout engine will."""
+    if has_engine(axes[0]):
+        return
+    spec: Any = axes[0].get_subplotspec()
+    n_rows, n_columns = spec.get_topmost_subplotspec().get_gridspec().get_geometry()
+    page, pad = fig.bbox, _PAD * fig.dpi / 72
+    floor = page.y0 if note is None else note.get_window_extent().y1
+    ceiling = page.y1 if title is None else title.get_window_extent().y0
+    for _ in range(2):  # the ticks change with the size of the Axes
+        # How far each panel's labels reach to the left, below, to the right and above, by row and column.
+        reach = np.zeros((n_rows * n_columns, 4))
+        for position, ax in enumerate(axes):
+            whole: Any = ax.get_tightbbox(for_layout_only=True)
+            reach[position] = np.abs(whole.extents - ax.bbox.extents) + pad
+        left, below, right, above = reach.T.reshape(4, n_rows, n_columns)
+        x0, x1 = page.x0 + left[:, 0].max(), page.x1 - right[:, -1].max()
+        y0, y1 = floor + below[-1].max(), ceiling - above[0].max()
+        if x0 >= x1 or y0 >= y1:
+            return
+        grid = fig.add_gridspec(
+            n_rows,
+            n_columns,
+            left=(x0 - page.x0) / page.width,
+            right=(x1 - page.x0) / page.width,
+            bottom=(y0 - page.y0) / page.height,
+            top=(y1 - page.y0) / page.height,
+            wspace=_spacing((right[:, :-1] + left[:, 1:]).max(initial=0), x1 - x0, n_columns),
+            hspace=_spacing((below[:-1] + above[1:]).max(initial=0), y1 - y0, n_rows),
+        )
+        for position, ax in enumerate(axes):
+            ax.set_subplotspec(grid[position])
+
+
+def _spacing(distance: float, length: float, n_panels: int) -> float:
+    """The distance between panels that share a length, as a grid takes it: in panel sizes."""
+    panel = (length - (n_panels - 1) * distance) / n_panels
+    return float(distance / max(panel, 0.1 * length / n_panels))

@@ -1,0 +1,153 @@
+"""`plot_interactions`."""
+
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from typing import Any
+
+from matplotlib.axes import Axes
+
+from treeviz._data.groups import MOST_GROUPS
+from treeviz._docstrings import fill_parameters
+from treeviz._plots.arguments import Drawing, Options, one_target, unset
+from treeviz._plots.interactions.source import result_of
+from treeviz._plots.interactions.strengths import draw_pair_bars, draw_pair_matrix, ordered_features, ordered_pairs
+from treeviz._plots.style.style import checked_colors
+from treeviz._text.labels import Labels
+from treeviz.compute._common import checks
+from treeviz.compute._interactions.interactions import interactions, interactions_of
+from treeviz.compute._interactions.result import Interactions
+
+
+@fill_parameters(interactions)
+def plot_interactions(
+    model: Any,
+    X: Any = None,
+    *,
+    kind: str = "bar",
+    method: str = unset("h"),
+    features: Sequence[Hashable] | None = None,
+    n_rows: int | None = unset(1000),
+    data: Any = None,
+    feature_names: Sequence[Hashable] | None = None,
+    target: Hashable = None,
+    sample_weight: Any = None,
+    offset: Any = None,
+    random_state: Any = unset(0),  # noqa: B008
+    n_jobs: int | None = None,
+    max_memory: int = unset(checks.MAX_MEMORY),
+    progress: bool | None = None,
+    top: int | None = None,
+    order: Sequence[Hashable] | None = None,
+    feature_labels: Mapping[Any, str] | None = None,
+    class_labels: Mapping[Any, str] | None = None,
+    target_label: str | None = None,
+    value_format: str | Callable[[float], str] | None = None,
+    label: str | None = None,
+    legend: bool = True,
+    note: bool | str = True,
+    color: Any = None,
+    palette: Any = None,
+    bar_kws: Mapping[str, Any] | None = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """Show which pairs of features interact, and how strongly.
+
+    If no pair does, the picture says that the model is additive.
+
+    Parameters
+    ----------
+    model : fitted model, or the result of `treeviz.compute.interactions`
+        With a result, nothing is computed again.
+    kind : {"bar", "matrix"}, default "bar"
+        A bar for each of the strongest pairs and each target, or a cell for each pair of the features that
+        interact most. A matrix shows one target.
+    top : int, optional
+        The most pairs to show as bars, or features in the matrix. The default is as many as fit, up to 10
+        pairs or 12 features.
+    order : list, optional
+        The pairs to show as bars, each a tuple of two names, or the features of the matrix, in this order.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+
+    See Also
+    --------
+    treeviz.plot_pdp : With two features and ``method="interaction"``, it shows what a pair does.
+
+    Examples
+    --------
+    >>> from matplotlib.figure import Figure
+    >>> from sklearn.datasets import make_friedman1
+    >>> from sklearn.ensemble import GradientBoostingRegressor
+    >>> import treeviz
+    >>> X, y = make_friedman1(500, 5, random_state=0)
+    >>> model = GradientBoostingRegressor(random_state=0).fit(X, y)
+    >>> ax = treeviz.plot_interactions(model, X, feature_names=list("abcde"), ax=Figure().subplots())
+    >>> ax.get_yticklabels()[0].get_text()
+    'a × b'
+    """
+    checks.one_of("kind", kind, ("bar", "matrix"))
+    drawing = Drawing(
+        Labels(feature_labels, class_labels, target_label, value_format),
+        ax=ax,
+        top=top,
+        order=order,
+        color=color,
+        palette=palette,
+        label=label,
+        legend=legend,
+        note=note,
+        bar_kws=bar_kws,
+        has_data=data is not None,
+    )
+    options = Options(
+        method=method,
+        features=features,
+        n_rows=n_rows,
+        target=target,
+        random_state=random_state,
+        n_jobs=n_jobs,
+        max_memory=max_memory,
+        progress=progress,
+    )
+    result = result_of(
+        model,
+        X,
+        options,
+        result_type=Interactions,
+        analyse=interactions_of,
+        settings=lambda given: given._settings,
+        one_target_in="A matrix of interactions" if kind == "matrix" else None,
+        data=data,
+        sample_weight=sample_weight,
+        offset=offset,
+        feature_names=feature_names,
+    )
+    if kind == "matrix":
+        return _plot_matrix(drawing, result)
+    return _plot_bars(drawing, result)
+
+
+def _plot_bars(drawing: Drawing, result: Interactions) -> Axes:
+    targets = result._scope.targets
+    ordered_pairs(result, drawing.order or [])
+    if len(targets) > MOST_GROUPS:
+        one_target(targets, f"With more than {MOST_GROUPS} targets, a bar chart of interactions")
+    if len(targets) == 1:
+        drawing.check_palette([None])
+        ax, style = drawing.start()
+    else:
+        checked_colors(None, drawing.palette, targets)
+        ax, style = drawing.start(targets)
+    draw_pair_bars(ax, style, drawing, result)
+    return ax
+
+
+def _plot_matrix(drawing: Drawing, result: Interactions) -> Axes:
+    ordered_features(result, drawing.order or [])
+    if drawing.top == 1 or (drawing.order is not None and len(drawing.order) == 1):
+        raise ValueError("a matrix of pairs needs at least two features; raise top=, or list more in order=")
+    drawing.colormap()  # refuses a palette that is no colour map
+    ax, style = drawing.start()
+    draw_pair_matrix(ax, style, drawing, result)
+    return ax
