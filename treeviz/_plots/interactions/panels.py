@@ -61,7 +61,10 @@ def fidelity_sentence(labels: Labels, effects: Effects) -> str:
     measure = labels.measure(scope.targets, scope.unit)
     if not terms:
         return labels.say("effects.text_no_terms", measure=measure)
-    return labels.say("effects.title_fidelity", count=len(terms), share=_share(labels, terms[-1]), measure=measure)
+    share = _share(labels, terms[-1])
+    if len(terms) == 1:
+        return labels.say("effects.title_fidelity_of_one", share=share, measure=measure)
+    return labels.say("effects.title_fidelity", count=len(terms), share=share, measure=measure)
 
 
 def draw_effect_panels(axes: Sequence[Axes], drawing: Drawing, effects: Effects, titles: bool = True) -> list[str]:
