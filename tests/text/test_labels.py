@@ -45,6 +45,7 @@ QUANTILES = [target(Quantity.QUANTILE, alpha=alpha, output_name="days", n_output
         ([target(Quantity.HAZARD_RATIO, output_name="days")], Unit.LOG, "Log hazard ratio"),
         ([target(Quantity.RANKING_SCORE, output_name="grade")], Unit.RESPONSE, "Ranking score"),
         ([target(Quantity.MARGIN, output_name="bad")], Unit.RESPONSE, "Margin (raw score)"),
+        ([target(Quantity.MARGIN, label="bad", class_position=1)], Unit.MARGIN, "Margin of bad"),
         (QUANTILES[1:], Unit.RESPONSE, "Predicted 95% quantile of days"),
         (QUANTILES, Unit.RESPONSE, "Predicted quantile of days"),
     ],

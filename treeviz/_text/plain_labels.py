@@ -167,6 +167,8 @@ class PlainLabels:
         levels = {target.alpha for target in targets}
         level = levels.pop() if len(levels) == 1 else None
         subject = self._subject_name(targets)
+        if quantity is Quantity.MARGIN and targets[0].class_position is not None:  # a custom objective's classes
+            quantity, unit = Quantity.PROBABILITY, Unit.MARGIN
 
         name_key, scale_key = measure_keys(quantity, unit, has_subject=bool(subject), has_level=level is not None)
         name = self.say(name_key, subject=subject or "", level=self.numbers.percent_tick(level or 0))

@@ -11,9 +11,15 @@ def graph(case):
     return compute.tree_graph(case.model, case.X, case.y)
 
 
+@cache
+def surrogate(case):
+    return compute.tree_graph(case.model, case.X, tree="surrogate")
+
+
 SCENES = {
     "tree": lambda case: partial(tv.plot_tree_graph, graph(case)),
     "tree-path": lambda case: partial(tv.plot_tree_graph, graph(case), row=3, impurity=case.name != "credit-booster"),
     "tree-horizontal": lambda case: partial(tv.plot_tree_graph, graph(case), orientation="horizontal"),
     "tree-data": lambda case: partial(tv.plot_tree_graph, graph(case), splits="data"),
+    "tree-surrogate": lambda case: partial(tv.plot_tree_graph, surrogate(case)),
 }

@@ -1,14 +1,22 @@
 """Bad arguments are refused with the cause and the fix."""
 
 import pytest
-from drawing import draw
+from drawing import MODEL, X, draw
 from manners import assert_refused
 from sklearn.ensemble import RandomForestRegressor
+
+from treeviz import compute
 
 BAD_CALLS = [
     (lambda ax: draw("tree", ax, RandomForestRegressor()), ValueError, "not fitted; call fit"),
     (lambda ax: draw("tree", ax, y=None, splits="data"), ValueError, "pass X and y"),
     (lambda ax: draw("tree", ax, orientation="sideways"), ValueError, "'horizontal'"),
+    (lambda ax: draw("tree", ax, X=X[:3], y=None, tree="surrogate"), ValueError, "at least 8 rows"),
+    (lambda ax: draw("tree", ax, {"a": MODEL}), TypeError, "one model"),
+    (lambda ax: draw("tree", ax, feature_formats={"width": "m"}), ValueError, "does not format"),
+    (lambda ax: draw("tree", ax, scatter_kws={"hatch": "/"}), ValueError, "cannot set 'hatch'"),
+    (lambda ax: draw("tree", ax, compute.tree_graph(MODEL), None, None, tree="surrogate"), TypeError, "tree= would"),
+    (lambda ax: draw("tree", ax, compute.tree_graph(MODEL)), TypeError, "X= would need computing again"),
 ]
 
 

@@ -11,6 +11,7 @@ PICTURES = {
     "tree_classes": lambda ax: tv.plot_tree_graph(GRADER, orientation="horizontal", impurity=True, ax=ax),
     "tree_scatters": lambda ax: tv.plot_tree_graph(PRICER, X[:400], PRICE[:400], splits="data", ax=ax),
     "tree_histograms": lambda ax: tv.plot_tree_graph(GRADER, X[:400], BAND[:400], splits="data", ax=ax),
+    "tree_surrogate": lambda ax: tv.plot_tree_graph(PRICER, X[:400], tree="surrogate", max_leaves=6, ax=ax),
 }
 
 

@@ -6,13 +6,23 @@ import numpy as np
 import pandas as pd
 import pytest
 from drawing import said
+from languages import untranslated
 from legibility import faults, texts
+from lightgbm import LGBMRegressor
 from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 from scenes import scenes
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.linear_model import LinearRegression
+from sklearn.metrics import r2_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
+from zoo import ACCENTED, encoded, make_table
 
 import treeviz as tv
+from treeviz import compute
+from treeviz.compute._tree import own_tree
 
 
 def test_the_shelves_tree():
@@ -70,3 +80,85 @@ def test_classes_keep_their_labels_and_colours(labels):
 def test_a_figure_names_its_measure_and_what_it_leaves_out(table, kind, expected):
     words = " ".join(said(scenes(table)[kind]))
     assert [phrase for phrase in expected if phrase not in words] == []
+
+
+def stump(values, name="x"):
+    X = pd.DataFrame({name: values * 10})
+    return DecisionTreeRegressor(max_depth=1).fit(X, X[name] != values[0]), X
+
+
+@pytest.mark.parametrize("name", ["MonthsSincePurchase", "Kraftfahrzeughaftpflichtversicherungsbeitrag"])
+@pytest.mark.parametrize("orientation", ["vertical", "horizontal"])
+def test_a_box_grows_before_its_word_breaks(name, orientation):
+    ax = tv.plot_tree_graph(*stump([0, 1], name), orientation=orientation, ax=Figure((8, 5)).subplots())
+    assert name in texts(ax.figure)
+
+
+@pytest.mark.parametrize(
+    ("values", "expected"),
+    [
+        ([0, 1, 2], {"= 0", "≥ 1"}),
+        ([0, 1, 500], {"= 0", "≥ 1"}),
+        ([1, 2, 3], {"≤ 1", "≥ 2"}),
+        ([0, 0.5, 2], {"≤ 0.2", "> 0.2"}),
+        ([-1, 0, 1], {"≤ −1", "> −1"}),
+        ([1500, 1501, 1600], {"≤ 1,500", "> 1,500"}),
+    ],
+)
+def test_counts_read_as_a_person_says_them(values, expected):
+    assert expected <= set(said(tv.plot_tree_graph, *stump(values)))
+
+
+def test_two_categories_are_each_named_and_missing_only_where_there_is_any():
+    X = pd.DataFrame({"Records": ["no", "yes"]})
+    model = make_pipeline(OneHotEncoder(), DecisionTreeRegressor()).fit(X, [0, 1])
+    assert {"= no", "= yes"} <= set(said(tv.plot_tree_graph, model, X))
+
+
+def test_feature_formats_word_thresholds_and_the_marked_row():
+    words = said(tv.plot_tree_graph, *stump([1000.5, 1400.5]), row=1, feature_formats={"x": "{x:,.1f} m²"})
+    assert {"≤ 1,200.0 m²", "x (here 1,400.5 m²)"} <= set(words)
+
+
+@pytest.mark.parametrize("max_depth", [0, 1, 2, None])
+def test_a_surrogate_states_the_fidelity_of_what_is_drawn(max_depth):
+    X = pd.DataFrame({"x": np.random.default_rng(0).random(200)})
+    graph = compute.tree_graph(LinearRegression().fit(X, X["x"]), X, tree="surrogate", max_leaves=6)
+    nodes, predicted = graph.to_frame(), graph._origin.held_out.predictions[:, 0]
+
+    def drawn_value(x, node=0):  # the model predicts x itself
+        children = nodes.index[nodes["parent"] == node]
+        if children.empty or nodes["depth"][node] == max_depth:
+            return nodes["value"][node]
+        return drawn_value(x, children[1] if x > nodes["threshold"][node] else children[0])
+
+    expected = r2_score(predicted, [drawn_value(x) for x in predicted])
+    stated = re.search(r"fidelity (\S+)%", " ".join(said(tv.plot_tree_graph, graph, max_depth=max_depth, note=False)))
+    assert int(stated[1].replace("−", "-")) == round(100 * expected)
+
+
+def test_a_sample_is_owned_up_to(monkeypatch):
+    monkeypatch.setattr(own_tree, "ROWS_FOR_TYPICAL", 10)
+    X, y = make_table(0)
+    words = " ".join(said(tv.plot_tree_graph, RandomForestClassifier(2, max_depth=1).fit(X, y > 0), X))
+    assert "chosen on a sample of 10 rows" in words
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("model", "options"),
+    [
+        (encoded(RandomForestClassifier(2, random_state=0)), {"row": 3, "impurity": True}),
+        (encoded(RandomForestClassifier(2, random_state=0)), {"splits": "data", "tree": "surrogate"}),
+        (LGBMRegressor(n_estimators=2, min_data_per_group=2, verbose=-1), {"splits": "data", "row": 3}),
+    ],
+)
+def test_no_phrase_bypasses_the_catalogue(model, options):
+    X, signal = make_table(0, text="category")
+    y = (signal > 0).astype(int)
+    model.fit(X, y)
+
+    def draw():
+        return tv.plot_tree_graph(model, X, y, **options, ax=Figure((12, 8)).subplots())
+
+    assert untranslated(draw, names=[*X, *"wyz", ACCENTED]) == []

@@ -1,226 +1,179 @@
-"""Reads a tree's splits back in the user's columns, labels and units."""
+"""What a row must satisfy to take an edge or to reach a node, as codes and numbers."""
 
-from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
+from enum import Enum, auto
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from treeviz._data.categories import MOST_LABELS, Coded, is_missing, members
-from treeviz._kernels.ensemble import Tree
-from treeviz._models.bound import Bound
-from treeviz._models.pipeline.lineage import TRANSFORMED, Lineage, Lookup
 from treeviz._models.splits import rounding
-from treeviz._models.splits.routing import Router
-from treeviz._text import number_format
+from treeviz._models.splits.splits import CategorySplits, NumberSplits, Splits
+
+_ALWAYS_LISTED = 3  # so few categories are named even where "not in" would be shorter
+
+
+class Relation(Enum):
+    RANGE = auto()  # between `low` and `high`, of which one may be absent
+    EQUALS = auto()  # the number `low.value`
+    IN = auto()
+    NOT_IN = auto()
+    IS_MISSING = auto()
+    IS_PRESENT = auto()
+    IS_OTHER = auto()  # no value that is known of takes this edge
+    IS_ANY = auto()
+
+
+@dataclass(frozen=True)
+class Limit:
+    value: float
+    is_included: bool
 
 
 @dataclass(frozen=True)
 class Condition:
-    """What a row must satisfy to take one edge."""
+    """A test of one feature."""
 
-    operator: str
-    operands: tuple[str, ...] = ()
-    suffix: str = ""
-
-    def text(self, most: int | None = None) -> str:
-        """`most` caps the number of categories that are listed."""
-        shown = list(self.operands[:most])
-        if len(shown) < len(self.operands):
-            shown.append(f"+{len(self.operands) - len(shown)} more")
-        operand = "{" + ", ".join(shown) + "}" if self.operator.endswith("in") else "".join(shown)
-        return " ".join(part for part in (self.operator, operand, self.suffix) if part)
+    relation: Relation
+    low: Limit | None = None
+    high: Limit | None = None
+    categories: tuple[Any, ...] = ()
+    or_missing: bool = False
+    or_value: float | None = None  # a number outside the range that passes, as the model reads it as missing
+    but_not: float | None = None  # a number inside the range that fails, for the same reason
 
 
 @dataclass(frozen=True)
-class Splits:
-    """All the splits of one tree on one input column. Arrays have one entry per split."""
+class Region:
+    """The values of one feature that can reach a node. The default is the root's."""
 
-    feature: Hashable
-    thresholds: np.ndarray  # in the user's units; NaN where there is none
-    missing_right: np.ndarray | None  # None if missing values are no concern
-    labels: tuple[Any, ...] | None = None
-    labels_right: np.ndarray | None = None  # (splits, labels)
-    shown: np.ndarray | None = None  # the thresholds, rounded; infinite where only missing values are split off
-    rises: bool = True  # larger values go right
-    strict: bool = False  # a value on the threshold goes with the larger ones
-    special: tuple[float, np.ndarray] | None = None  # a number that the model reads as missing, and if it goes right
+    low: Limit | None = None
+    high: Limit | None = None
+    has_numbers: bool = True  # False once a split has let only missing values through
+    labels: tuple[Any, ...] = ()
+    has_label: np.ndarray | None = None  # for each of `labels`; None before any split on them
+    has_missing: bool = True
+    knows_missing: bool = False  # some split on the way says where missing values go
+    special: float | None = None  # a number that the model reads as missing
+    has_special: bool = True
 
-    def condition(self, split: int, right: bool, reachable: set[Any] | None, missing_arrives: bool) -> Condition:
-        """`reachable` and `missing_arrives` say what earlier splits let through."""
-        takes_missing = missing_arrives and self.missing_right is not None and self.missing_right[split] == right
-        if self.labels is None:
-            condition = self._comparison(split, right)
-        else:
-            sides = [(label, side) for label, side in self.sides(split) if reachable is None or label in reachable]
-            inside, outside = (
-                [number_format.label(k) for k, side in sides if (side == right) == own] for own in (True, False)
-            )
-            condition = _membership(inside, outside, missing_arrives and self.missing_right is not None)
-        if condition.operator == "is other":
-            return Condition("is missing") if takes_missing else condition
-        if condition.operator == "is present" and takes_missing:
-            return Condition("is any value", suffix="or missing")
-        return replace(condition, suffix=f"{condition.suffix} or missing".strip()) if takes_missing else condition
+    def narrowed(self, splits: Splits, split: int, right: bool) -> "Region":
+        """What is left of the region on one side of a split."""
+        region = self
+        if splits.missing_right is not None:
+            has_missing = self.has_missing and splits.missing_right[split] == right
+            region = replace(region, has_missing=bool(has_missing), knows_missing=True)
+        if isinstance(splits, CategorySplits):
+            has_label = splits.goes_right(split) == right
+            if self.has_label is not None:
+                has_label &= self.has_label
+            return replace(region, labels=splits.labels, has_label=has_label)
+        return region._with_limit(splits, split, right)
 
-    def sides(self, split: int) -> list[tuple[Any, bool]]:
-        return [] if self.labels_right is None else list(zip(self.labels or (), self.labels_right[split], strict=True))
+    def _with_limit(self, splits: NumberSplits, split: int, right: bool) -> "Region":
+        region = self
+        if splits.special is not None:
+            value, goes_right = splits.special
+            region = replace(region, special=value, has_special=bool(self.has_special and goes_right[split] == right))
 
-    def _comparison(self, split: int, right: bool) -> Condition:
-        assert self.shown is not None
-        threshold, larger = float(self.shown[split]), right == self.rises
+        threshold, strict = float(splits.shown[split]), splits.strict
+        is_upper_side = right == splits.rises
         if np.isinf(threshold):
-            return Condition("is other" if larger == (threshold > 0) else "is present")
-        strict = self.strict
-        if 0 < abs(threshold) < rounding.TINY:
+            takes_numbers = is_upper_side == (threshold < 0)
+            return replace(region, has_numbers=self.has_numbers and takes_numbers)
+        if 0 < abs(threshold) < rounding.TINY:  # how LightGBM sets zero apart
             threshold, strict = 0.0, threshold < 0
-        operator = (("≤", ">"), ("<", "≥"))[strict][larger]
-        suffix = ""
-        if self.special is not None:
-            value, goes_right = self.special
-            reads_as_larger = value >= threshold if strict else value > threshold
-            if (goes_right[split] == self.rises) != reads_as_larger:
-                suffix = f"{'or' if goes_right[split] == right else 'but not'} {number_format.exact(value)}"
-        return Condition(operator, (number_format.exact(threshold, self.feature),), suffix)
+        if is_upper_side:
+            return replace(region, low=_tighter_low(self.low, Limit(threshold, strict)))
+        return replace(region, high=_tighter_high(self.high, Limit(threshold, not strict)))
+
+    def holds(self, value: float) -> bool:
+        """Whether a number lies within the limits."""
+        low, high = self.low, self.high
+        above_low = low is None or value > low.value or (value == low.value and low.is_included)
+        below_high = high is None or value < high.value or (value == high.value and high.is_included)
+        return above_low and below_high
 
 
-def _membership(inside: list[str], outside: list[str], may_be_missing: bool) -> Condition:
-    if not inside:
-        return Condition("is other")
-    if not outside and may_be_missing and len(inside) > 1:
-        return Condition("is present")
-    if len(inside) == 1:
-        return Condition("=", tuple(inside))
-    if len(outside) == 1:
-        return Condition("≠", tuple(outside))
-    if len(inside) <= max(len(outside), 3) or not outside:
-        return Condition("in", tuple(inside))
-    return Condition("not in", tuple(outside))
+def _tighter_low(old: Limit | None, new: Limit) -> Limit:
+    return new if old is None else max(old, new, key=lambda limit: (limit.value, not limit.is_included))
 
 
-def read_splits(bound: Bound, tree: Tree, position: int, nodes: np.ndarray, saw_missing: bool) -> Splits:
-    """`nodes` are the tree's splits on the model's input column at `position`."""
-    column = bound.lineage[position]
-    known = None
-    if bound.has_rows and column.is_users and column.owner is not None:
-        known = bound.values(column.owner)
-    if known is None:
-        has_gaps = saw_missing or bool(column.fills) or bound.learned_gaps(column.owner)
-    else:
-        has_gaps = bool((known.isna() | known.isin([fill.marker for fill in column.fills])).any())
-    router = Router(bound, tree, position, nodes)
-    labels = _labels(bound, column, position, known)
-    if labels is None:
-        splits = _numeric_splits(router, known)
-    else:
-        goes_right = router.goes_right(np.fromiter(labels, object))
-        splits = Splits(router.column.name, np.full(len(nodes), np.nan), None, tuple(labels), goes_right)
-        is_one_sided = goes_right.all(axis=1) | ~goes_right.any(axis=1)  # so only gaps can take the other side
-        has_gaps = has_gaps or (known is None and bool(is_one_sided.any()))
-    if splits.shown is not None and np.isinf(splits.shown).any():
-        has_gaps = True
-    return replace(splits, missing_right=router.missing_goes_right(labels is not None)) if has_gaps else splits
+def _tighter_high(old: Limit | None, new: Limit) -> Limit:
+    return new if old is None else min(old, new, key=lambda limit: (limit.value, limit.is_included))
 
 
-def _labels(bound: Bound, column: Lineage, position: int, known: pd.Series | None) -> list[Any] | None:
-    """The categories to speak of, or None for a numeric column."""
-    present = list(known.cat.categories) if known is not None and known.dtype == "category" else []
-    native = bound.native_categories.get(position)
-    stored: Sequence[Any] | None = column.labels
-    if stored is None and native is not None:
-        stored = (native.labels if column.keeps_labels or known is None else None) or ()
-    if stored is None:
-        if known is None or present:
-            return present or None
-        numbers = known.dropna().unique()
-        is_encoded = any(isinstance(step, Lookup) for step in column.maps) and len(numbers) <= MOST_LABELS
-        return sorted(numbers.tolist()) if is_encoded or set(numbers[:3]) == {0, 1} else None
-    if not stored and not present:
-        if not bound.has_rows and not isinstance(native, Coded):
-            raise ValueError(f"the model does not store the labels of column {column.name!r}; pass X, which has them")
-        return _codes_in_use(bound, position, known)
-    made_up = {fill.value for fill in column.fills if fill.is_made_up} - set(present)
-    labels = [label for label in stored if not is_missing(label) and label not in made_up]
-    # A label that the model never saw is spoken of only if X holds it.
-    return list(dict.fromkeys([*labels, *present]))
+def edge_condition(region: Region, splits: Splits, split: int, right: bool) -> Condition:
+    """The test on one edge of a split. It leaves out the categories and missing values that cannot reach the split."""
+    missing_arrives = region.has_missing and splits.missing_right is not None
+    side = Region(has_missing=missing_arrives).narrowed(splits, split, right)
+    if side.has_label is None:
+        return _with_missing(_range(side), side.has_missing)
+    inside, outside = side.has_label, ~side.has_label
+    if region.has_label is not None:
+        inside, outside = inside & region.has_label, outside & region.has_label
+    return _with_missing(_membership(side.labels, inside, outside, missing_arrives), side.has_missing)
 
 
-def _codes_in_use(bound: Bound, position: int, known: pd.Series | None) -> list[Any]:
-    if known is not None:
-        return sorted(known.dropna().unique().tolist())
-    if bound.has_rows:
-        made = pd.DataFrame(bound.inputs(bound.table.take(slice(0, 100_000)))).iloc[:, position]
-        return sorted(made.dropna().unique().tolist())
-    trees = bound.prepared.require_trees("This")[0].trees
-    with_sets = [
-        (tree, tree.set_index, tree.sets) for tree in trees if tree.set_index is not None and tree.sets is not None
-    ]
-    used = (
-        members(sets[index[(tree.feature == position) & (index >= 0)]]).any(axis=0) for tree, index, sets in with_sets
-    )
-    return list(range(max(np.flatnonzero(codes).max(initial=0) for codes in used) + 1))
+def merged_conditions(region: Region) -> list[Condition]:
+    """The tests that describe a whole region: one, unless the feature is split both as labels and as numbers."""
+    conditions = []
+    if region.low or region.high or not region.has_numbers or region.has_label is None:
+        conditions.append(_range(region))
+    if region.has_label is not None:
+        conditions.append(_membership(region.labels, region.has_label, ~region.has_label, region.knows_missing))
+    return [_with_missing(condition, region.knows_missing and region.has_missing) for condition in conditions]
 
 
-def _numeric_splits(router: Router, known: pd.Series | None) -> Splits:
-    compared = np.asarray(router.tree.threshold[router.nodes], float)
-    stored = np.nextafter(compared, np.inf) if router.strict else compared
-    stored = np.where(np.abs(stored) >= rounding.HUGE, np.copysign(np.inf, stored), stored)
-    is_linear = router.column.undo(stored) is not None
-    crossing = router.column.crossing(stored if is_linear else compared)
-    if crossing is None:  # no threshold on the user's column says the same, so the step's output is shown
-        name = str(router.column.name).removesuffix(TRANSFORMED) + TRANSFORMED
-        router.column = Lineage(name, frozenset(), None, is_users=False)
-        crossing, known, is_linear = (stored, True), None, True
-    thresholds, rises = crossing
-    thresholds = np.where(np.isinf(stored), stored if rises else -stored, thresholds)
-    if router.column.maps:
-        thresholds = _without_noise(thresholds, stored, router)
-    special = router.special_value()
-    if known is None or not known.notna().any():
-        shown, strict = rounding.without_rows(thresholds), is_linear and router.strict == rises
-    else:
-        shown, strict = _shown_for_rows(router, thresholds, rises, known, special), False
-    finite = np.where(np.isinf(shown), np.nan, thresholds)
-    return Splits(router.column.name, finite, None, shown=shown, rises=rises, strict=strict, special=special)
+def in_whole_numbers(condition: Condition, region: Region, splits: Splits) -> Condition:
+    """An edge's condition as people say it of a count: "= 0" and "≥ 1" for "≤ 0" and "> 0"."""
+    limit = condition.low or condition.high
+    if not isinstance(splits, NumberSplits) or limit is None or splits.special is not None:
+        return condition
+    if not (splits.is_count or (splits.starts_at_zero and limit.value == 0)):
+        return condition
+
+    lows = [each.value + 1 for each in (region.low, condition.low) if each is not None]
+    highs = [each.value for each in (region.high, condition.high) if each is not None]
+    lowest = max(lows, default=0 if splits.starts_at_zero else -np.inf)
+    if lowest == min(highs, default=np.inf):
+        return replace(condition, relation=Relation.EQUALS, low=Limit(lowest, True), high=None)
+    if condition.low is not None:
+        return replace(condition, low=Limit(limit.value + 1, True))
+    return condition
 
 
-def _shown_for_rows(
-    router: Router, thresholds: np.ndarray, rises: bool, known: pd.Series, special: tuple[float, np.ndarray] | None
-) -> np.ndarray:
-    markers = [fill.marker for fill in router.column.fills] + ([] if special is None else [special[0]])
-    values = np.unique(known[known.notna() & ~known.isin(markers)].to_numpy())
-    cuts = router.first_larger(values, rises)
-    shown = rounding.shortest(thresholds, values, cuts, len(known))
-    if len(known) < rounding.FEW_ROWS or not known.isna().any():
-        return shown
-    missing_right = router.missing_goes_right(False)
-    if missing_right is not None:
-        # To split off the missing values, XGBoost uses a finite threshold beyond all others, and LightGBM may use 0.
-        may_isolate = router.strict | (np.abs(thresholds) < rounding.TINY)
-        shown[may_isolate & (cuts == len(values)) & (missing_right == rises)] = np.inf
-        shown[may_isolate & (cuts == 0) & (missing_right != rises)] = -np.inf
-    return shown
+def _range(region: Region) -> Condition:
+    if not region.has_numbers:
+        if region.special is not None and region.has_special:
+            return Condition(Relation.EQUALS, low=Limit(region.special, True))
+        return Condition(Relation.IS_OTHER)
+    relation = Relation.RANGE if region.low or region.high else Relation.IS_PRESENT
+    condition = Condition(relation, low=region.low, high=region.high)
+    if region.special is None or region.holds(region.special) == region.has_special:
+        return condition
+    if region.has_special:
+        return replace(condition, or_value=region.special)
+    return replace(condition, but_not=region.special)
 
 
-def _without_noise(thresholds: np.ndarray, stored: np.ndarray, router: Router) -> np.ndarray:
-    """Undoing a scaler on a threshold that was found in float32 turns 2050 into 2049.999991."""
-    cleaned, finite = thresholds.copy(), np.isfinite(thresholds)
-    nudged = router.column.undo(stored[finite] + 2e-7 * np.abs(stored[finite]))
-    noise = 0.0 if nudged is None or not router.adapter.rounds_to_float32 else np.abs(nudged - thresholds[finite])
-    cleaned[finite] = rounding.within(thresholds[finite], noise)
-    return cleaned
+def _membership(labels: tuple[Any, ...], inside: np.ndarray, outside: np.ndarray, may_be_missing: bool) -> Condition:
+    """Names the labels that pass or those that fail, whichever reads better."""
+    n_inside, n_outside = int(np.count_nonzero(inside)), int(np.count_nonzero(outside))
+    if n_inside == 0:
+        return Condition(Relation.IS_OTHER)
+    if n_outside == 0 and may_be_missing and n_inside > 1:
+        return Condition(Relation.IS_PRESENT)
+    is_short = n_outside != 1 and n_inside <= max(n_outside, _ALWAYS_LISTED)
+    if n_inside == 1 or n_outside == 0 or is_short:
+        return Condition(Relation.IN, categories=tuple(labels[k] for k in np.flatnonzero(inside)))
+    return Condition(Relation.NOT_IN, categories=tuple(labels[k] for k in np.flatnonzero(outside)))
 
 
-def columns_with_gaps(trees: Sequence[Tree]) -> set[int]:
-    """The input columns that had missing values in fitting, as far as the splits give it away."""
-    columns: set[int] = set()
-    for tree in trees:
-        saw_missing = tree.saw_missing
-        if saw_missing is None and tree.n_rows is not None:
-            # With no gaps to learn from, scikit-learn sends them to the larger child.
-            larger_left = tree.n_rows[tree.left] > tree.n_rows[np.where(tree.left < 0, 0, tree.right)]
-            saw_missing = larger_left != tree.missing_left.astype(bool)
-        if saw_missing is not None:
-            columns.update(tree.feature[saw_missing & (tree.left >= 0)].tolist())
-    return columns
+def _with_missing(condition: Condition, takes_missing: bool) -> Condition:
+    if not takes_missing:
+        return condition
+    if condition.relation is Relation.IS_OTHER:
+        return Condition(Relation.IS_MISSING)
+    if condition.relation is Relation.IS_PRESENT:
+        return replace(condition, relation=Relation.IS_ANY, or_missing=True)
+    return replace(condition, or_missing=True)

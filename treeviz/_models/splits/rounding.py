@@ -26,18 +26,21 @@ def _rounded(
 
 
 def shortest(thresholds: np.ndarray, values: np.ndarray, cuts: np.ndarray, n_rows: int) -> np.ndarray:
-    """For each threshold, the number with the fewest digits that has the same known values at or below it."""
+    """For each threshold, the number with the fewest digits that has the same known values at or below it.
+
+    `values` are sorted and distinct, and `cuts` says how many of them go with the smaller ones at each threshold.
+    """
     if values.dtype == np.float32:
         values = values.astype(str)  # readers see 0.1, not 0.100000001
     padded = np.r_[-np.inf, values.astype(float), np.inf]
     low, high = padded[cuts], padded[cuts + 1]
-    # A few rows leave wide gaps, and a threshold rounded to fill one would misstate the model.
+    # A few rows lie far apart, and a threshold rounded to anywhere between them would misstate the model.
     fewest = np.where(np.isinf(low) | np.isinf(high) | (n_rows < FEW_ROWS), 3, 1)
     shown = np.where(np.isinf(thresholds), thresholds, np.nan)
-    # A threshold can sit on the first larger value, as XGBoost's do, so it is first moved into the gap.
+    # A threshold can sit on the first larger value, as XGBoost's do, so it is first moved below it.
     just_below_high = high - np.minimum(np.abs(high), HUGE) * 1e-14 - 1e-300
     inside = np.maximum(low, np.minimum(thresholds, just_below_high))
-    if (padded == np.floor(padded)).all():
+    if (padded == np.floor(padded)).all():  # whole numbers get a whole threshold
         inside = np.floor(np.where(np.isinf(high), inside, np.minimum(inside + 1e-6, high - 1)))
     for digits, rule in product(range(1, 16), _RULES):
         candidate = _rounded(inside, digits, rule)

@@ -1,211 +1,172 @@
-"""What each box of a tree says, and how large that makes it."""
+"""What each box of a tree says at one font size, and how large that makes it. Sizes are in points."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
-import numpy as np
+from treeviz._plots.style.fonts import Font, count_lines
+from treeviz._plots.tree.layout import NodeBox, Role
+from treeviz._plots.tree.row_series import RowSeries
+from treeviz._plots.tree.series import EdgeLabel, TreeSeries
 
-from treeviz._plots.style import colors
-from treeviz._plots.style.fonts import Font
-from treeviz._plots.style.style import Style
-from treeviz._plots.tree.layout import Slot
-from treeviz._text import number_format
-from treeviz._text.labels import value_in_words
-from treeviz.compute import TreeGraph
+_MOST_LINES = 3  # of a name, or of a condition
+_MOST_CATEGORIES = 8
+_CHART_ASPECT = 0.36
 
-_CRITERIA = {"gini": "Gini", "entropy": "entropy", "log_loss": "entropy", "squared_error": "sq. error"}
-_CRITERIA |= {"friedman_mse": "sq. error", "absolute_error": "abs. error", "poisson": "deviance"}
-_MOST_VALUES = 3
+Line = tuple[str, Font]
 
 
 @dataclass(frozen=True)
 class Card:
-    """Sizes are in points."""
+    """A box's contents, and the label on the edge that leads to it."""
 
     label: str
     label_font: Font
-    lines: list[tuple[str, Font]]
-    chart: tuple[float, float]  # the size of the picture under the lines
-    pad: float
+    lines: list[Line]
+    padding: float
+    chart_size: tuple[float, float] = (0.0, 0.0)  # of the picture under the lines
 
-    @cached_property
+    @property
     def label_size(self) -> tuple[float, float]:
-        return (self.label_font.width(self.label), self.label_font.height(self.label) + 2) if self.label else (0.0, 0.0)
+        if not self.label:
+            return 0.0, 0.0
+        return self.label_font.width(self.label), self.label_font.height(self.label) + 2
 
     @cached_property
     def size(self) -> tuple[float, float]:
-        width = max(self.chart[0], *(font.width(text) for text, font in self.lines))
-        return width + 2 * self.pad, sum(font.height(text) for text, font in self.lines) + self.chart[
-            1
-        ] + 1.3 * self.pad
+        width = max(self.chart_size[0], *(font.width(text) for text, font in self.lines))
+        height = self.chart_size[1] + sum(font.height(text) for text, font in self.lines)
+        return width + 2 * self.padding, height + 1.3 * self.padding
 
 
-class Describer:
-    """The words and fills of the nodes, which do not depend on the room."""
-
-    def __init__(self, graph: TreeGraph, look: Style, impurity: bool) -> None:
-        self.graph, self.look, self.impurity = graph, look, impurity
-        self.path = graph._path
-        self.n_leaves = graph._shape.summed_upward(np.ones(len(graph._n), np.int64))
-        self.sizes = graph._n if np.isfinite(graph._n).all() and graph._n[0] > 1 else graph._weight
-        self.targets = graph._all_targets if graph._shows_classes else graph._targets
-        self.followed = graph._targets[0]  # the target whose changes a path shows
-        if graph._shows_classes and self.path:
-            self.followed = self.targets[graph._values[self.path[-1]].argmax()]
-        self.values = graph._value_of(self.followed)
-        self.class_colors = [look.target(target, self.targets) for target in self.targets]
-
-    def value_lines(self, node: int) -> list[str]:
-        graph, words = self.graph, self.look.words
-        if graph._shows_classes:
-            best = int(graph._values[node].argmax())
-            share = graph._values[node, best]
-            return [f"{words.target(self.targets[best])} {min(share, 0.99 if share < 1 - 1e-9 else 1):.0%}"]
-        lines, noise = [], 1e-15 if node else 1e-6  # a booster's root is often 0, but for float32 rounding
-        for target in self.targets[:_MOST_VALUES]:
-            value = float(graph._value_of(target)[node])
-            text = (
-                self.amount(value, noise) if graph._is_additive else words.level(value, 10 * self._range, graph._unit)
-            )
-            lines.append(text if len(self.targets) == 1 else f"{words.target(target)}: {text}")
-        return lines
-
-    def amount(self, value: float, noise: float = 1e-15) -> str:
-        return self.look.words.amounts([value * (abs(value) > noise * self._range)], self.graph._unit)[0]
-
-    @cached_property
-    def _range(self) -> float:
-        return float(np.ptp(self.values))
-
-    def step(self, start: int, end: int) -> str:
-        change = float(self.values[end] - self.values[start])
-        if not self.graph._shows_classes:
-            return self.amount(change)
-        points = round(100 * change)
-        return f"{points:+d} pts".replace("-", "−") if points else "±0 pts"
-
-    def rows_value(self, node: int) -> str | None:
-        """The marked row's value of the node's feature."""
-        graph = self.graph
-        values = None if graph._rows is None else graph._rows.values[graph._split_of[node, 0]]
-        if values is None or graph._row is None or node not in self.path:
-            return None
-        return f"(here {value_in_words(values, graph._row, graph._feature(node)).partition(' ')[2]})"
-
-    def details(self, node: int, role: str) -> list[str]:
-        graph, lines = self.graph, []
-        if self.impurity:
-            impurity = graph._impurity[node] * (graph._impurity[node] > 1e-12 * graph._impurity[0])  # else it is noise
-            lines.append(f"{_CRITERIA.get(graph._criterion or '', 'impurity')} {number_format.number(impurity)}")
-        if role != "split" or node == 0:
-            if np.isfinite(graph._n[node]):
-                lines.append(number_format.count(graph._n[node], "row"))
-            elif node and graph._weight[0] > 0:
-                lines.append(f"{number_format.percent(graph._weight[node] / graph._weight[0])} of weight")
-        return lines + [f"{self.n_leaves[node]:,} leaves"] * (role == "closed")
-
-    def fills(self, nodes: list[int]) -> list[Any]:
-        """The scale spans the nodes that are shown."""
-        graph, look, values = self.graph, self.look, self.values[nodes]
-        if graph._shows_classes:
-            shares, chance = graph._values[nodes], 1 / len(self.targets)
-            hues, strengths = (
-                [self.class_colors[k] for k in shares.argmax(axis=1)],
-                (shares.max(axis=1) - chance) / (1 - chance),
-            )
-        elif graph._is_additive:
-            hues, strengths = [look.sign(value) for value in values], np.abs(values) / (np.abs(values).max() or 1)
-        else:
-            hues, strengths = [self.class_colors[0]] * len(nodes), (values - values.min()) / (np.ptp(values) or 1)
-        return [colors.mix(look.axes_color, hue, 0.07 + 0.53 * each) for hue, each in zip(hues, strengths, strict=True)]
+@dataclass(frozen=True, kw_only=True)
+class Widths:
+    text: float  # at which a box's lines wrap
+    label: float  # at which conditions wrap
+    word: float  # up to which a box grows to keep a word on one line
+    word_part: float  # and up to which it grows rather than break between two letters
+    chart: float  # 0 without charts
 
 
 class Cards:
-    """The cards at one font size."""
+    """The cards at one font size, each made when it is first needed."""
 
-    def __init__(
-        self, describer: Describer, font: Font, text_width: float, label_width: float, chart_width: float
-    ) -> None:
-        self.describer, self.font, self.text_width, self.chart_width = describer, font, text_width, chart_width
-        self.label_width = label_width
-        self.small = font.sized(font.size * 0.9)
-        words, graph = describer.look.words, describer.graph
-        names = [words.feature(splits.feature) for splits in graph._splits]
-        # A name that is one word is better wide than broken.
-        self.names = font.strong.fit_all(names, max(1.25 * text_width, chart_width), 2)
-        classes = [words.target(target) for target in describer.targets]
-        self.short_class = dict(zip(classes, font.fit_all(classes, text_width), strict=True))
-        self._made: dict[Slot, Card] = {}
+    def __init__(self, series: TreeSeries, rows: RowSeries | None, font: Font, widths: Widths) -> None:
+        self.series, self.rows, self.font, self.widths = series, rows, font, widths
+        self.small = font.sized(0.9 * font.size)
+        self._made: dict[NodeBox, Card] = {}
 
-    def __getitem__(self, slot: Slot) -> Card:
-        if slot not in self._made:
-            self._made[slot] = self._make(slot)
-        return self._made[slot]
+    def __getitem__(self, box: NodeBox) -> Card:
+        if box not in self._made:
+            self._made[box] = self._make(box)
+        return self._made[box]
 
-    def _make(self, slot: Slot) -> Card:
-        describer, node, font, small = self.describer, slot.node, self.font, self.small
-        graph, on_path = describer.graph, slot.node in describer.path
-        label_font = small.strong if on_path else small
-        label = self._label(node, label_font) if node and not slot.follows_skip else ""
-        pad = 0.38 * font.size
-        values = [self._shortened(text) for text in describer.value_lines(node)]
-        if on_path and label:
-            step = f"({describer.step(graph._shape.parent[node], node)})"
-            label += (" " if label_font.width(label) < 0.8 * self.text_width else "\n") + step
-        if slot.role == "skip":
-            n_steps = graph._shape.depth[slot.resumes_at] - graph._shape.depth[node]
-            text = f"{number_format.count(n_steps, 'more split')} ({describer.step(node, slot.resumes_at)})"
-            return Card(label, label_font, [(text, small)], (0, 0), pad)
-        details = [(text, small) for text in describer.details(node, slot.role)]
-        if slot.role != "split":
-            lines = [(text, font.strong if slot.role == "leaf" else font) for text in values] + details
-            return Card(label, label_font, lines, self._leaf_chart(), pad)
-        lines = [(self.names[graph._split_of[node, 0]], font.strong)]
-        if (own := describer.rows_value(node)) is not None:
-            joined = f"{lines[0][0]} {own}"
-            is_short = font.strong.width(joined) <= 1.7 * self.text_width
-            lines = (
-                [(joined, font.strong)]
-                if is_short
-                else [*lines, (font.strong.fit(own, 1.7 * self.text_width), font.strong)]
-            )
-        has_chart = (
-            self.chart_width and graph._rows is not None and graph._rows.values[graph._split_of[node, 0]] is not None
-        )
-        if has_chart:
-            lines += [(text, small) for text in values] * on_path + details[: describer.impurity]
-            return Card(label, label_font, lines, (self.chart_width, self._chart_height + small.line), pad)
-        return Card(label, label_font, lines + [(text, small) for text in values] + details, (0, 0), pad)
+    def _make(self, box: NodeBox) -> Card:
+        label_font = self.small.strong if box.node in self.series.path else self.small
+        label = "" if box.node == 0 or box.follows_skip else self._label(box.node, label_font)
+        if box.role is Role.SKIP:
+            text = self.series.skipped_splits(box.node, box.resumes_at)
+            lines, chart_size = [(self._wrapped(text, self.small, 1.7 * self.widths.text), self.small)], (0.0, 0.0)
+        elif box.role is Role.SPLIT:
+            lines, chart_size = self._split_contents(box.node)
+        else:
+            lines, chart_size = self._leaf_contents(box)
+        return Card(label, label_font, lines, 0.38 * self.font.size, chart_size)
 
-    @property
-    def _chart_height(self) -> float:
-        return 0.36 * self.chart_width
+    def _leaf_contents(self, box: NodeBox) -> tuple[list[Line], tuple[float, float]]:
+        series, font = self.series, self.font
+        value_font = font.strong if box.role is Role.LEAF else font
+        details = [series.impurity(box.node), series.size(box.node)]
+        if box.role is Role.CLOSED:
+            details.append(series.hidden_leaves(box.node))
+        lines = [(text, value_font) for text in self._values(box.node)] + self._in_small(details)
+        if series.names_class:
+            return lines, (3.5 * font.size, 0.75 * font.size)
+        if self.rows is not None and not self.rows.class_names:
+            return lines, (3.5 * font.size, 0.7 * _CHART_ASPECT * self.widths.chart)
+        return lines, (0.0, 0.0)
 
-    def _leaf_chart(self) -> tuple[float, float]:
-        if self.describer.graph._shows_classes:
-            return 3.5 * self.font.size, 0.75 * self.font.size
-        return (3.5 * self.font.size, 0.7 * self._chart_height) if self.chart_width else (0.0, 0.0)
+    def _split_contents(self, node: int) -> tuple[list[Line], tuple[float, float]]:
+        series, lines = self.series, self._heading(node)
+        if self.rows is None or not self.rows.has_values(node):
+            size = series.size(node) if node == 0 else None  # elsewhere the edges' widths show it
+            return lines + self._in_small([*self._values(node), series.impurity(node), size]), (0.0, 0.0)
+        values = self._values(node) if node in series.path else []
+        chart_size = self.widths.chart, _CHART_ASPECT * self.widths.chart + self.small.line
+        return lines + self._in_small([*values, series.impurity(node)]), chart_size
 
-    def _shortened(self, text: str) -> str:
-        name, _, number = text.rpartition(" ")
-        short = self.short_class.get(name.removesuffix(":"))
-        if short is None:
-            return text
-        joined = f"{short}{':' * name.endswith(':')} {number}"
-        return joined if self.font.width(joined) <= 1.2 * self.text_width else "\n".join(joined.rsplit(" ", 1))
+    def _in_small(self, texts: Sequence[str | None]) -> list[Line]:
+        return [(text, self.small) for text in texts if text]
+
+    def _heading(self, node: int) -> list[Line]:
+        """The feature's name, and the marked row's value of it."""
+        font, width = self.font.strong, 1.7 * self.widths.text
+        name = self._feature_name(node)
+        value = self.series.marked_value(node)
+        if value is None:
+            return [(name, font)]
+        if count_lines(name) == 1 and font.width(f"{name} {value}") <= width:
+            return [(f"{name} {value}", font)]
+        return [(name, font), (font.fit(value, self._grown(value, font, width), 2), font)]
+
+    def _feature_name(self, node: int) -> str:
+        name = self.series.feature_name(node)
+        wrapped = self._wrapped(name, self.font.strong, max(1.25 * self.widths.text, self.widths.chart))
+        return wrapped if count_lines(wrapped) <= _MOST_LINES else self._short_feature_names[name]
+
+    @cached_property
+    def _short_feature_names(self) -> dict[str, str]:
+        names = self.series.feature_names
+        width = max(1.25 * self.widths.text, self.widths.chart, self.widths.word)
+        return dict(zip(names, self.font.strong.fit_all(names, width, _MOST_LINES), strict=True))
+
+    def _values(self, node: int) -> list[str]:
+        texts = []
+        for name, value in self.series.named_values(node):
+            if name is None:
+                texts.append(value)
+                continue
+            short = self._short_target_names[name] + ("" if self.series.names_class else ":")
+            fits_one_line = count_lines(short) == 1 and self.font.width(f"{short} {value}") <= 1.2 * self.widths.text
+            texts.append(f"{short} {value}" if fits_one_line else f"{short}\n{value}")
+        return texts
+
+    @cached_property
+    def _short_target_names(self) -> dict[str, str]:
+        names = self.series.target_names
+        width = max(self._grown(name, self.font, self.widths.text) for name in names)
+        return dict(zip(names, self.font.fit_all(names, width, 2), strict=True))
+
+    def _grown(self, text: str, font: Font, width: float) -> float:
+        """The width, or as much more as keeps the text's words whole."""
+        for_words = min(font.widest_word(text), self.widths.word)
+        for_parts = min(font.widest_word_part(text), self.widths.word_part)
+        return max(width, for_words, for_parts)
+
+    def _wrapped(self, text: str, font: Font, width: float) -> str:
+        return font.wrap(text, self._grown(text, font, width))
 
     def _label(self, node: int, font: Font) -> str:
+        """The condition, and on the marked path the change that it brings."""
+        label = self._condition(self.series.edge_label(node), font)
+        if node not in self.series.path:
+            return label
+        separator = " " if font.width(label) < 0.8 * self.widths.text else "\n"
+        return f"{label}{separator}({self.series.change(int(self.series.parent[node]), node)})"
+
+    def _condition(self, edge: EdgeLabel, font: Font) -> str:
         """A list of categories gives up members, and then letters, to stay within three lines."""
-        graph = self.describer.graph
-        condition = graph._condition(node)
-        if condition.operator in ("≤", ">", "<", "≥"):
-            return font.wrap(condition.text(), max(self.label_width, font.width(condition.text().split(" or ")[0])))
-        width = max(self.label_width, self.text_width)
-        for most in range(min(len(condition.operands), 8), 0, -1):
-            wrapped = font.wrap(condition.text(most).replace(" more", "\u00a0more"), width)
-            if wrapped.count("\n") < 3:
+        categories = edge.categories
+        if not categories:  # a sign stays on one line with its number
+            return font.wrap(edge.text(), max(self.widths.label, font.width(edge.bare_text())))
+        width = max(self.widths.label, self.widths.text)
+        for n_shown in range(min(len(categories), _MOST_CATEGORIES), 0, -1):
+            text = edge.text(categories[:n_shown])
+            # Leave room for a sign before the widest word.
+            wrapped = font.wrap(text, max(width, self._grown(text, font, 0) + 1.5 * font.size))
+            if count_lines(wrapped) <= _MOST_LINES:
                 return wrapped
-        known = [number_format.label(label) for label in graph._splits_at(graph._shape.parent[node])[0].labels or ()]
+        width = max(width, self.widths.word)
+        known = edge.known_categories
         short = dict(zip(known, font.fit_all(known, width - 2 * font.size), strict=True))
-        return font.wrap(replace(condition, operands=tuple(short[each] for each in condition.operands)).text(1), width)
+        return font.wrap(edge.text([short[categories[0]]]), width)

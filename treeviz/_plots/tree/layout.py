@@ -1,133 +1,183 @@
-"""Chooses which nodes of a tree fit in a rectangle, and where they go."""
+"""Chooses which nodes of a tree fit in a rectangle, and where they go.
+
+The levels follow one another along the tree's length, and the boxes of a level lie across its breadth.
+"""
 
 import heapq
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from enum import Enum, auto
+from typing import NamedTuple
 
 import numpy as np
 
 _FAILURES_BEFORE_GIVING_UP = 40
 
-Size = tuple[float, float]  # across the levels, and along them
+# How far a subtree reaches to either side of its root, on each of its levels.
+Outline = list[tuple[float, float]]
+
+
+class Extent(NamedTuple):
+    breadth: float
+    length: float
+
+
+class Role(Enum):
+    SPLIT = auto()
+    LEAF = auto()
+    CLOSED = auto()  # stands for a whole branch
+    SKIP = auto()  # stands for the middle of a long path
 
 
 @dataclass(frozen=True)
-class Slot:
+class NodeBox:
     """One box of the drawing, with the label on the edge that leads to it."""
 
     node: int
-    role: str  # "split", "leaf", "closed" or "skip"
+    role: Role
     resumes_at: int = -1  # for a skip: the node where the path goes on
     follows_skip: bool = False  # its parent is not shown
 
 
-Children = dict[Slot, list[Slot]]
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Layout:
-    root: Slot
-    children: Children
-    across: dict[Slot, float]  # each slot's centre
-    level: dict[Slot, int]
-    breadth: float
-    label_depths: list[float]  # for each level
-    box_depths: list[float]
+    children: dict[NodeBox, list[NodeBox]]  # of every box, level by level
+    level: dict[NodeBox, int]
+    centre: dict[NodeBox, float]  # across the breadth
+    label_lengths: np.ndarray  # for each level
+    box_lengths: np.ndarray
+    extent: Extent
+
+    @property
+    def boxes(self) -> list[NodeBox]:
+        return list(self.children)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Planner:
     left: np.ndarray
-    sizes: np.ndarray  # rows per node
-    measure: Callable[[Slot], tuple[Size, Size]]  # of the label and of the box
-    gap: Size
-    room: Size
-    max_depth: float
     depth: np.ndarray
-
-    def arrange(self, opened: set[int], skip: Slot | None) -> Layout:
-        """A tidy drawing: subtrees are pushed together until their outlines touch, and a parent sits midway."""
-
-        def slot_of(node: int) -> Slot:
-            if skip is not None and node == skip.node:
-                return skip
-            role = "split" if node in opened else "leaf" if self.left[node] < 0 else "closed"
-            return Slot(int(node), role, follows_skip=skip is not None and node == skip.resumes_at)
-
-        order, children, level = [slot_of(0)], {}, {slot_of(0): 0}
-        for slot in order:  # grows as it is read
-            first = self.left[slot.node]
-            below = {"split": (first, first + 1), "skip": (slot.resumes_at,)}.get(slot.role, ())
-            children[slot] = [slot_of(node) for node in below]
-            level.update(dict.fromkeys(children[slot], level[slot] + 1))
-            order += children[slot]
-
-        outlines: dict[Slot, list[tuple[float, float]]] = {}
-        offset = {order[0]: 0.0}
-        label_depths, box_depths = [0.0] * (level[order[-1]] + 1), [0.0] * (level[order[-1]] + 1)
-        for slot in reversed(order):
-            label, box = self.measure(slot)
-            half, own = max(label[0], box[0]) / 2, level[slot]
-            label_depths[own], box_depths[own] = max(label_depths[own], label[1]), max(box_depths[own], box[1])
-            parts = [outlines.pop(child) for child in children[slot]]
-            if len(parts) == 2:
-                apart = (max(a[1] - b[0] for a, b in zip(*parts, strict=False)) + self.gap[0]) / 2
-                offset[children[slot][0]], offset[children[slot][1]] = -apart, apart
-                parts = [_joined(parts[0], parts[1], apart)]
-            else:
-                offset.update(dict.fromkeys(children[slot], 0.0))
-            outlines[slot] = [(-half, half), *(parts[0] if parts else ())]
-
-        low, high = min(a for a, _ in outlines[order[0]]), max(b for _, b in outlines[order[0]])
-        across = {order[0]: -low}
-        for slot in order:
-            across.update({child: across[slot] + offset[child] for child in children[slot]})
-        return Layout(order[0], children, across, level, high - low, label_depths, box_depths)
-
-    def length(self, layout: Layout) -> float:
-        return sum(layout.label_depths) + sum(layout.box_depths) + self.gap[1] * (len(layout.box_depths) - 1)
-
-    def fits(self, layout: Layout) -> bool:
-        return layout.breadth <= self.room[0] and self.length(layout) <= self.room[1]
+    sizes: np.ndarray  # rows per node
+    measure: Callable[[NodeBox], tuple[Extent, Extent]]  # of the label and of the box
+    spacing: Extent  # the least between boxes and between levels
+    room: Extent
+    max_depth: float
 
     def plan(self, path: Sequence[int]) -> Layout:
         """Opens the path, then the branches with the most rows, until the room is used."""
         opened, skip = self._open_path(path)
         best = self.arrange(opened, skip)
-        waiting = [(-self.sizes[slot.node], slot.node) for slot in best.children if slot.role == "closed"]
+        waiting = [(-self.sizes[box.node], box.node) for box in best.boxes if box.role is Role.CLOSED]
         heapq.heapify(waiting)
-        failures = 0
-        while waiting and failures < _FAILURES_BEFORE_GIVING_UP:
+        n_failures = 0
+        while waiting and n_failures < _FAILURES_BEFORE_GIVING_UP:
             _, node = heapq.heappop(waiting)
             if self.depth[node] >= self.max_depth:
                 continue
             trial = self.arrange(opened | {node}, skip)
             if not self.fits(trial):
-                failures += 1
+                n_failures += 1
                 continue
-            best, failures = trial, 0
+            best, n_failures = trial, 0
             opened.add(node)
-            for child in (int(self.left[node]), int(self.left[node]) + 1):
+            for child in self._children(node):
                 if self.left[child] >= 0:
                     heapq.heappush(waiting, (-self.sizes[child], child))
         return best
 
-    def _open_path(self, path: Sequence[int]) -> tuple[set[int], Slot | None]:
+    def fits(self, layout: Layout) -> bool:
+        return layout.extent.breadth <= self.room.breadth and layout.extent.length <= self.room.length
+
+    def shows_all(self, layout: Layout) -> bool:
+        """Whether it fits, and hides nothing above `max_depth`."""
+        hiding = (box for box in layout.boxes if box.role in (Role.CLOSED, Role.SKIP))
+        return self.fits(layout) and all(self.depth[box.node] >= self.max_depth for box in hiding)
+
+    def _children(self, node: int) -> tuple[int, int]:
+        return int(self.left[node]), int(self.left[node]) + 1
+
+    def _open_path(self, path: Sequence[int]) -> tuple[set[int], NodeBox | None]:
+        """As many of the path's first and last splits as fit, and the box that stands for those between."""
         splits = list(path[:-1])
-        most = int(min(len(splits), self.room[1] // max(self.gap[1], 1), self.max_depth))
-        for n_kept in range(most, -1, -1):
+        most_levels = max(self.room.length, 0) // self.spacing.length
+        for n_kept in range(int(min(len(splits), most_levels, self.max_depth)), -1, -1):
             n_last = n_kept // 2
             n_first, resumed = n_kept - n_last, len(splits) - n_last
-            skip = Slot(splits[n_first], "skip", path[resumed]) if n_kept < len(splits) else None
+            skip = NodeBox(splits[n_first], Role.SKIP, path[resumed]) if n_kept < len(splits) else None
             opened = {*splits[:n_first], *splits[resumed:]}
-            if n_kept == 0 or self.fits(self.arrange(opened, skip)):
+            if self.fits(self.arrange(opened, skip)):
                 break
         return opened, skip
 
+    def arrange(self, opened: set[int], skip: NodeBox | None) -> Layout:
+        """A tidy drawing: subtrees are pushed together until their outlines touch, and a parent sits midway."""
+        children, level = self._boxes(opened, skip)
+        root, n_levels = next(iter(children)), max(level.values()) + 1
+        label_lengths, box_lengths = [0.0] * n_levels, [0.0] * n_levels
+        outlines: dict[NodeBox, Outline] = {}
+        shift: dict[NodeBox, float] = {}  # from the parent's centre
+        for box in reversed(children):
+            label, own = self.measure(box)
+            label_lengths[level[box]] = max(label_lengths[level[box]], label.length)
+            box_lengths[level[box]] = max(box_lengths[level[box]], own.length)
+            below: Outline = []
+            if box.role is Role.SPLIT:
+                first, second = children[box]
+                half_distance, below = _side_by_side(outlines.pop(first), outlines.pop(second), self.spacing.breadth)
+                shift[first], shift[second] = -half_distance, half_distance
+            elif box.role is Role.SKIP:
+                (only,) = children[box]
+                shift[only], below = 0.0, outlines.pop(only)
+            half = max(label.breadth, own.breadth) / 2
+            outlines[box] = [(-half, half), *below]
 
-def _joined(
-    left: list[tuple[float, float]], right: list[tuple[float, float]], apart: float
-) -> list[tuple[float, float]]:
-    shared = [(a[0] - apart, b[1] + apart) for a, b in zip(left, right, strict=False)]
-    longer, shift = (left, -apart) if len(left) > len(right) else (right, apart)
-    return shared + [(low + shift, high + shift) for low, high in longer[len(shared) :]]
+        low = min(start for start, _ in outlines[root])
+        high = max(end for _, end in outlines[root])
+        centre = {root: -low}
+        for box, own_children in children.items():
+            for child in own_children:
+                centre[child] = centre[box] + shift[child]
+        length = sum(label_lengths) + sum(box_lengths) + self.spacing.length * (n_levels - 1)
+        return Layout(
+            children=children,
+            level=level,
+            centre=centre,
+            label_lengths=np.array(label_lengths),
+            box_lengths=np.array(box_lengths),
+            extent=Extent(high - low, length),
+        )
+
+    def _boxes(self, opened: set[int], skip: NodeBox | None) -> tuple[dict[NodeBox, list[NodeBox]], dict[NodeBox, int]]:
+        """Each box's children and level."""
+        order = [self._box_of(0, opened, skip)]
+        children, level = {}, {order[0]: 0}
+        for box in order:  # grows as it is read
+            below: Sequence[int] = ()
+            if box.role is Role.SPLIT:
+                below = self._children(box.node)
+            elif box.role is Role.SKIP:
+                below = [box.resumes_at]
+            children[box] = [self._box_of(node, opened, skip) for node in below]
+            level.update(dict.fromkeys(children[box], level[box] + 1))
+            order += children[box]
+        return children, level
+
+    def _box_of(self, node: int, opened: set[int], skip: NodeBox | None) -> NodeBox:
+        if skip is not None and node == skip.node:
+            return skip
+        if node in opened:
+            role = Role.SPLIT
+        elif self.left[node] < 0:
+            role = Role.LEAF
+        else:
+            role = Role.CLOSED
+        return NodeBox(node, role, follows_skip=skip is not None and node == skip.resumes_at)
+
+
+def _side_by_side(first: Outline, second: Outline, spacing: float) -> tuple[float, Outline]:
+    """Half the least distance between two subtrees' roots, and their joint outline about the midpoint."""
+    levels = list(zip(first, second, strict=False))
+    half = (max(end - start for (_, end), (start, _) in levels) + spacing) / 2
+    shared = [(start - half, end + half) for (start, _), (_, end) in levels]
+    longer, shift = (first, -half) if len(first) > len(second) else (second, half)
+    return half, shared + [(start + shift, end + shift) for start, end in longer[len(shared) :]]

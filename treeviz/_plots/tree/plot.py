@@ -1,41 +1,43 @@
 """One tree, drawn natively in an Axes."""
 
 from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.patches import Patch
 
-from treeviz import compute
-from treeviz._plots.arguments import axes_or_current, result_from
-from treeviz._plots.panel import Content, Panel
-from treeviz._plots.style.fonts import Font
-from treeviz._plots.style.style import Style, checked_colors
-from treeviz._plots.tree.artist import TreeArtist, TreeOptions
-from treeviz._plots.tree.cards import Describer
-from treeviz._text import number_format
-from treeviz._text.labels import Labels, ValueFormat, row_name
-from treeviz.compute import TreeGraph
+from treeviz._docstrings import fill_parameters
+from treeviz._models.outputs import Target
+from treeviz._plots.arguments import Drawing, Options, unset
+from treeviz._plots.panel import Panel
+from treeviz._plots.style.style import Style
+from treeviz._plots.tree import draw
+from treeviz._plots.tree.charts import as_marker_properties
+from treeviz._plots.tree.draw import TreeOptions
+from treeviz._text.labels import Labels, ValueFormat
 from treeviz.compute._common import checks
+from treeviz.compute._common.result import Result
+from treeviz.compute._tree.result import TreeGraph
+from treeviz.compute._tree.tree_graph import MAX_LEAVES, tree_graph
 
-_MOST_CLASSES_IN_LEGEND = 12
 
-
+@fill_parameters(tree_graph)
 def plot_tree_graph(
     model_or_result: Any,
     /,
     X: Any = None,
     y: Any = None,
     *,
-    tree: int | None = None,
+    tree: int | str | None = None,
+    max_leaves: int = unset(MAX_LEAVES),
     row: int | None = None,
     feature_names: Sequence[Hashable] | None = None,
     target: Hashable = None,
-    random_state: Any = 0,
+    sample_weight: Any = None,
+    offset: Any = None,
+    random_state: Any = unset(0),  # noqa: B008
     n_jobs: int | None = None,
-    max_memory: int = checks.MAX_MEMORY,
+    max_memory: int = unset(checks.MAX_MEMORY),
     progress: bool | None = None,
     max_depth: int | None = None,
     orientation: str = "vertical",
@@ -45,30 +47,36 @@ def plot_tree_graph(
     class_labels: Mapping[Any, str] | None = None,
     target_label: str | None = None,
     value_format: ValueFormat | None = None,
+    feature_formats: Mapping[Any, ValueFormat] | None = None,
     color: Any = None,
     palette: Any = None,
+    legend: bool = True,
+    note: bool | str = True,
+    scatter_kws: Mapping[str, Any] | None = None,
     ax: Axes | None = None,
 ) -> Axes:
     """Draw one tree, opening the branches with the most rows until the Axes is full.
 
-    The tree is laid out again whenever the Axes changes size. A dashed box is a closed branch.
+    The tree is laid out again whenever the Axes changes size. A dashed box is a closed branch. A caption says
+    what the boxes hold and, for a surrogate, the fidelity of the tree as it is drawn, closed branches and all.
 
     Parameters
     ----------
     model_or_result : fitted model, or TreeGraph
-    X, y, tree, row
-        As in `treeviz.compute.tree_graph`.
+        With a result, nothing is computed again, and `row` and `target` select from it.
     max_depth : int, optional
         Show at most this many splits on the way to any box.
-    orientation : {"vertical", "horizontal"}
-    splits : {"text", "data"}
+    orientation : {"vertical", "horizontal"}, default "vertical"
+        Whether the tree grows downwards or to the right.
+    splits : {"text", "data"}, default "text"
         ``"data"`` needs X and y, and draws each node's rows with the threshold marked.
-    impurity : bool
+    impurity : bool, default False
         Add each node's Gini impurity, entropy or squared error.
-    feature_names, target, random_state, n_jobs, max_memory, progress
-        See :doc:`/arguments`.
-    feature_labels, class_labels, target_label, value_format, color, palette, ax
-        See :doc:`/arguments`.
+    legend : bool, default True
+        Whether to draw a legend of a classifier's classes.
+    scatter_kws : dict, optional
+        For a regressor's dots under ``splits="data"``: ``s``, ``color``, ``alpha``, ``marker``, ``facecolor``,
+        ``edgecolor`` and ``linewidth``, as matplotlib's ``Axes.scatter`` takes them.
 
     Returns
     -------
@@ -81,76 +89,70 @@ def plot_tree_graph(
     >>> model = DecisionTreeRegressor().fit([[20], [40]], [1, 3])
     >>> ax = plot_tree_graph(model, feature_names=["age"])
     """
-    arguments = dict(locals())
-    words = Labels(feature_labels, class_labels, target_label, value_format)
+    labels = Labels(feature_labels, class_labels, target_label, value_format, feature_formats)
+    drawing = Drawing(labels, ax=ax, color=color, palette=palette, legend=legend, note=note, scatter_kws=scatter_kws)
     checks.one_of("orientation", orientation, ("vertical", "horizontal"))
     checks.one_of("splits", splits, ("text", "data"))
     if max_depth is not None:
         checks.at_least("max_depth", max_depth, 0)
-    graph = result_from(model_or_result, TreeGraph, compute.tree_graph, arguments, ("row", "target"))
-    if graph is model_or_result:
-        graph = graph._select(row, target)
-    if splits == "data" and (graph._rows is None or graph._rows.truth is None):
-        raise ValueError("splits='data' draws the rows and their true values; pass X and y")
-    if impurity and not np.isfinite(graph._impurity).all():
-        raise ValueError("this model stores no impurity in its nodes; leave impurity=True out")
-    has_classes = graph._shows_classes
-    color, palette = checked_colors(
-        color, palette, graph._all_targets if has_classes else (), 2 if graph._is_additive else 1
+    for_compute = Options(
+        X=X,
+        y=y,
+        tree=tree,
+        max_leaves=max_leaves,
+        feature_names=feature_names,
+        sample_weight=sample_weight,
+        offset=offset,
+        random_state=random_state,
+        n_jobs=n_jobs,
+        max_memory=max_memory,
+        progress=progress,
     )
-    ax = axes_or_current(ax)
-    options = TreeOptions(max_depth, orientation == "horizontal", splits == "data", bool(impurity))
-    panel = draw_tree(graph, ax, Style.of(ax, words, color, palette), options)
-    return panel.finish()
+    graph = _graph_from(model_or_result, for_compute, row, target)
+    options = TreeOptions(
+        max_depth=max_depth,
+        is_horizontal=orientation == "horizontal",
+        shows_data=splits == "data",
+        shows_impurity=bool(impurity),
+        dot_properties=as_marker_properties(drawing.scatter_kws),
+    )
+    _check_drawable(graph, options)
+
+    ax, style = drawing.start(_colored_targets(graph, options))
+    draw.draw_tree(ax, style, drawing, graph, options)
+    return ax
 
 
-def draw_tree(graph: TreeGraph, ax: Axes, look: Style, options: TreeOptions) -> Panel:
-    ax.set_axis_off()
-    panel = Panel(ax, look)
-    describer = Describer(graph, look.on_page(), options.impurity)
-    artist = TreeArtist(ax, describer, options)
-    panel.content = _Refitted(artist)
-    panel.header.notes += _notes(describer, artist)
-    classes, fills = (artist.charts.classes, artist.charts.class_colors) if artist.charts else ([], [])
-    if graph._shows_classes:
-        classes, fills = describer.targets, describer.class_colors
-    if len(classes) <= _MOST_CLASSES_IN_LEGEND:
-        panel.header.entries = [
-            (Patch(facecolor=fill, linewidth=0), look.words.target(each))
-            for each, fill in zip(classes, fills, strict=True)
-        ]
-    return panel
+def _graph_from(given: Any, options: Options, row: int | None, target: Hashable) -> TreeGraph:
+    if isinstance(given, dict | list):
+        raise TypeError(f"a tree shows one model, got a {type(given).__name__}; draw each in an Axes of its own")
+    if not isinstance(given, Result):
+        return tree_graph(given, row=row, target=target, **options.values)
+    if not isinstance(given, TreeGraph):
+        raise TypeError(f"this plot takes a model or a TreeGraph result, got a {type(given).__name__} result")
+    options.check_against([given], lambda result: result._settings, plot_tree_graph)
+    return given._select(row, target)
 
 
-@dataclass(frozen=True)
-class _Refitted(Content):
-    artist: TreeArtist
+def _check_drawable(graph: TreeGraph, options: TreeOptions) -> None:
+    rows = graph._rows
+    if options.shows_data and (rows is None or rows.truth is None):
+        if not graph._values.targets[0].is_on_y_scale:
+            raise ValueError("splits='data' draws true values, but this model does not predict y itself; leave it out")
+        raise ValueError("splits='data' draws the rows and their true values; pass X and y")
+    if options.shows_impurity and not np.isfinite(graph._nodes.impurity).all():
+        raise ValueError("this model stores no impurity in its nodes; leave impurity=True out")
 
-    def fit(self, font: Font, width: float, height: float, cell_width: float) -> Sequence[str]:
-        self.artist.refit()
-        return ("Dashed boxes hide further splits",) * self.artist.hides_branches
+
+def _colored_targets(graph: TreeGraph, options: TreeOptions) -> list[Target]:
+    """The classes that a palette gives colours to."""
+    if graph._values.names_class:
+        return graph._values.all_targets
+    if options.shows_data and graph._rows is not None:
+        return [target for target in graph._rows.targets if target.class_position is not None]
+    return []
 
 
-def _notes(describer: Describer, artist: TreeArtist) -> list[str]:
-    graph, words, notes = describer.graph, describer.look.words, []
-    if graph._n_trees > 1:
-        notes.append(f"Tree #{graph.tree} of {graph._n_trees:,}" + ", the closest to the forest" * graph._is_typical)
-    if graph._shows_classes:
-        notes.append("Boxes: commonest class and its share")
-    else:
-        measure = words.measure(graph._targets, graph._unit)
-        notes.append(f"Boxes: what this tree adds to {measure}" if graph._is_additive else f"Boxes: {measure}")
-    if graph._rows is not None and not np.array_equal(graph._n, graph._weight):
-        notes.append(f"Counts are of the {number_format.count(graph._n[0], 'row')} given")
-    if graph._rows is not None and graph._row is not None:
-        of_class = f" in share of {words.target(describer.followed)}" if graph._shows_classes else ""
-        notes.append(f"Bold path: row {row_name(graph._rows.index[graph._row])} and each split's change{of_class}")
-    if artist.charts is not None and graph._rows is not None:
-        if artist.charts.classes:
-            notes.append("Bars count the rows along each feature")
-        else:
-            low, high = (words.value(end) for end in artist.charts.y_range)
-            notes.append(f"Dots are rows, with true values from {low} up to {high}; solid lines are means")
-        n_shown, n_rows = len(graph._rows.sample), len(graph._rows.leaves)
-        notes += [f"A sample of {n_shown:,} rows is drawn"] * (n_shown < n_rows)
-    return notes
+def draw_tree(graph: TreeGraph, ax: Axes, look: Style, options: Any) -> Panel:  # goes with Panel
+    draw.draw_tree(ax, look, Drawing(look.labels, ax=ax), graph, TreeOptions())
+    return Panel(ax, look)

@@ -1,59 +1,77 @@
 """Writes a tree in Graphviz's DOT language."""
 
+from collections.abc import Container
 from typing import TYPE_CHECKING
 
-import graphviz
 import numpy as np
 
-from treeviz._text import number_format
+from treeviz._text.plain_labels import PlainLabels
+from treeviz.compute._tree.nodes import Nodes, NodeValues, Origin
+from treeviz.compute._tree.wording import ValueWording, edge_text, origin_sentences
 
 if TYPE_CHECKING:
-    from treeviz.compute._tree.tree_graph import TreeGraph
+    import graphviz
 
 _TINTS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#882255", "#999933")
 
 
-def to_graphviz(graph: "TreeGraph") -> graphviz.Digraph:
+def write_dot(
+    nodes: Nodes, values: NodeValues, origin: Origin, fidelity: float | None, path: Container[int]
+) -> "graphviz.Digraph":
+    import graphviz
+
+    labels, shape = PlainLabels(), nodes.shape
+    wording = ValueWording(labels, values)
+    caption = [*origin_sentences(labels, origin, fidelity), wording.legend()]
+    if values.lacks_offsets:
+        caption.append(labels.say("tree.note_offsets"))
     dot = graphviz.Digraph(
+        graph_attr={"label": _literal(*caption), "fontname": "Helvetica"},
         node_attr={"shape": "box", "style": "rounded,filled", "fontname": "Helvetica"},
         edge_attr={"fontname": "Helvetica"},
     )
-    shape, path = graph._shape, set(graph._path)
-    fills = _fills(graph)
+
+    edge_texts = {}
+    for node, of_parent in nodes.descend():
+        condition = nodes.condition(node, of_parent, as_spoken=True)
+        edge_texts[node] = edge_text(labels, nodes.feature(shape.parent[node]), condition)
+    fills = _fills(values)
     for node in np.argsort(shape.ids).tolist():
+        name = str(shape.ids[node])
         marked = {"penwidth": "3"} if node in path else {}
-        dot.node(str(shape.ids[node]), _literal(*_lines(graph, node)), fillcolor=fills[node], **marked)
-        if node:
-            parent = str(shape.ids[shape.parent[node]])
-            dot.edge(parent, str(shape.ids[node]), _literal(graph._condition(node).text()), **marked)
+        dot.node(name, _literal(*_box_lines(nodes, wording, node)), fillcolor=fills[node], **marked)
+        if node in edge_texts:
+            dot.edge(str(shape.ids[shape.parent[node]]), name, _literal(edge_texts[node]), **marked)
     return dot
 
 
 def _literal(*lines: str) -> str:
     """DOT reads backslashes, entities and a label in angle brackets as markup."""
+    import graphviz
+
     plain = (graphviz.escape(line).replace("&", "&amp;").replace("\n", r"\n") for line in lines)
     return str(graphviz.nohtml(r"\n".join(plain)))
 
 
-def _lines(graph: "TreeGraph", node: int) -> list[str]:
-    lines = [str(graph._feature(node))] if graph._shape.left[node] >= 0 else []
-    if graph._shows_classes:
-        best = int(graph._values[node].argmax())
-        lines.append(
-            f"{number_format.label(graph._all_targets[best].label)} {number_format.percent(graph._values[node, best])}"
-        )
-    else:
-        lines.append(", ".join(number_format.number(graph._value_of(target)[node]) for target in graph._targets))
-    if np.isfinite(graph._n[node]):
-        lines.append(number_format.count(graph._n[node], "row"))
+def _box_lines(nodes: Nodes, wording: ValueWording, node: int) -> list[str]:
+    labels, lines = wording.labels, []
+    if nodes.shape.left[node] >= 0:
+        lines.append(labels.feature(nodes.feature(node)))
+    separator = " " if wording.values.names_class else ": "
+    for name, value in wording.named_values(node, share_decimals=1):
+        lines.append(value if name is None else name + separator + value)
+    if np.isfinite(nodes.n_rows[node]):
+        lines.append(labels.say("common.rows", count=int(nodes.n_rows[node])))
     return lines
 
 
-def _fills(graph: "TreeGraph") -> list[str]:
+def _fills(values: NodeValues) -> list[str]:
     """Translucent, so that black text stays legible on all of them."""
-    if graph._shows_classes:
-        tints, strength = graph._values.argmax(axis=1) % len(_TINTS), graph._values.max(axis=1)
+    if values.names_class:
+        tints = values.array.argmax(axis=1) % len(_TINTS)
+        strengths = values.array.max(axis=1)
     else:
-        values = graph._value_of(graph._targets[0])
-        tints, strength = np.zeros(len(values), int), (values - values.min()) / (np.ptp(values) or 1)
-    return [f"{_TINTS[tint]}{int(16 + 120 * amount):02X}" for tint, amount in zip(tints, strength, strict=True)]
+        first = values.of(values.targets[0])
+        tints = np.zeros(len(first), int)
+        strengths = (first - first.min()) / (np.ptp(first) or 1)
+    return [f"{_TINTS[tint]}{int(16 + 120 * strength):02X}" for tint, strength in zip(tints, strengths, strict=True)]

@@ -25,10 +25,18 @@ class Shape:
         level = np.zeros(1, np.int64)
         while len(splits := level[left[level] >= 0]):
             level = np.r_[left[splits], left[splits] + 1]
-            parent[level], depth[level] = np.tile(splits, 2), depth[splits[0]] + 1
-        return cls(packed.origin[: len(left)].astype(np.int64), left, parent, depth)
+            parent[level] = np.tile(splits, 2)
+            depth[level] = depth[splits[0]] + 1
+        return cls(ids=packed.origin[: len(left)].astype(np.int64), left=left, parent=parent, depth=depth)
+
+    def __len__(self) -> int:
+        return len(self.left)
+
+    def is_right_child(self, node: int) -> bool:
+        return bool(node != self.left[self.parent[node]])
 
     def summed_upward(self, at_leaves: np.ndarray) -> np.ndarray:
+        """For each node, the sum over the leaves under it."""
         totals = np.where(self.left < 0, at_leaves, 0)
         splits = np.flatnonzero(self.left >= 0)
         splits = splits[np.argsort(-self.depth[splits], kind="stable")]
@@ -36,13 +44,19 @@ class Shape:
             totals[level] = totals[self.left[level]] + totals[self.left[level] + 1]
         return totals
 
+    def count(self, leaves: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
+        """For each node, the number or weight of the rows that pass it on the way to their leaves."""
+        return self.summed_upward(np.bincount(leaves, weights, minlength=len(self)))
+
     def path_to(self, node: int) -> list[int]:
+        """From the root."""
         path = [int(node)]
-        while path[-1]:
+        while path[-1] != 0:
             path.append(int(self.parent[path[-1]]))
         return path[::-1]
 
     def is_under(self, nodes: np.ndarray, ancestor: int) -> np.ndarray:
+        """Which of the nodes are the ancestor, or lie below it."""
         nodes = nodes.copy()
         while (deeper := self.depth[nodes] > self.depth[ancestor]).any():
             nodes[deeper] = self.parent[nodes[deeper]]

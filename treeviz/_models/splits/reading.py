@@ -1,0 +1,111 @@
+"""Reads a tree's splits back in the user's columns, labels and units."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from treeviz._data.table import Table
+from treeviz._kernels.ensemble import Tree
+from treeviz._models.predictor import TreePredictor
+from treeviz._models.splits.categories import CategoryReader, find_labels
+from treeviz._models.splits.known import KnownValues
+from treeviz._models.splits.numbers import in_readable_units, read_number_splits
+from treeviz._models.splits.routing import Router
+from treeviz._models.splits.splits import CategorySplits, Splits
+
+_TREES_ASKED_ABOUT_MISSING = 20
+
+
+@dataclass(frozen=True)
+class ColumnSplits:
+    """A tree's splits on one of the model's input columns."""
+
+    column: int
+    nodes: np.ndarray  # in the library's numbers, in the order of the splits
+    splits: Splits
+    values: pd.Series | None  # the user's column in X, if the splits are worded in it
+
+
+def read_splits(predictor: TreePredictor, table: Table | None, tree: Tree, nodes: np.ndarray) -> Iterator[ColumnSplits]:
+    """The splits at some of the tree's nodes. The table's rows, if there are any, help to word them."""
+    lineage = predictor.features.lineage
+    routers: dict[Hashable, list[Router]] = defaultdict(list)
+    for column, places in pd.Series(nodes).groupby(tree.feature[nodes]).indices.items():
+        routers[lineage[column].name].append(Router.of(predictor, tree, int(column), nodes[places]))
+
+    saw_missing = _columns_with_missing([tree, *predictor.trees.trees[:_TREES_ASKED_ABOUT_MISSING]])
+    by_column = None if table is None else column_major(table)
+    for same_feature in routers.values():
+        first, known = same_feature[0].column, None
+        if by_column is not None and first.is_users and first.owner is not None:
+            known = KnownValues(predictor.features.values(first.owner, by_column).copy())
+        yield from _read_feature(predictor, table, same_feature, known, saw_missing)
+
+
+def column_major(table: Table) -> Table:
+    """The table in a layout that gives single columns cheaply."""
+    return replace(table, data=table.data.tocsc()) if table.is_sparse else table
+
+
+def _read_feature(
+    predictor: TreePredictor,
+    table: Table | None,
+    routers: list[Router],
+    known: KnownValues | None,
+    saw_missing: set[int],
+) -> Iterator[ColumnSplits]:
+    """The splits on all the input columns that are made of one feature."""
+    # The columns of one encoder share one tuple of labels, which is read once.
+    labels_by_source: dict[tuple[int, int], list[Any] | None] = {}
+    is_labelled = []
+    for router in routers:
+        is_encoded = router.column.labels is not None
+        source = (id(router.column.labels), -1 if is_encoded else router.position)
+        if source not in labels_by_source:
+            labels_by_source[source] = find_labels(predictor, table, router.position, known)
+        is_labelled.append(labels_by_source[source] is not None)
+    reader = CategoryReader(list(dict.fromkeys(label for each in labels_by_source.values() for label in each or ())))
+
+    for router, has_labels in zip(routers, is_labelled, strict=True):
+        column = router.column
+        if known is None:
+            has_category = predictor.features.has_missing_category(column.owner)
+            has_missing = router.position in saw_missing or bool(column.fills) or has_category
+        else:
+            has_missing = known.has_missing([fill.marker for fill in column.fills])
+
+        splits: Splits
+        if has_labels:
+            splits = reader.read(router)
+        else:
+            router, thresholds, rises = in_readable_units(router)
+            splits = read_number_splits(router, thresholds, rises, known if router.column is column else None)
+        if has_missing or _splits_off_missing(splits, has_rows=known is not None):
+            splits = replace(splits, missing_right=router.missing_goes_right(is_label=has_labels))
+        values = known.values if known is not None and router.column is column else None
+        yield ColumnSplits(router.position, router.nodes, splits, values)
+
+
+def _splits_off_missing(splits: Splits, has_rows: bool) -> bool:
+    """Whether some split sends every value one way, which leaves the other to missing values."""
+    if isinstance(splits, CategorySplits):
+        return not has_rows and any(len(listed) == 0 for listed in splits.listed)
+    return bool(np.isinf(splits.shown).any())
+
+
+def _columns_with_missing(trees: Sequence[Tree]) -> set[int]:
+    """The input columns that had missing values in fitting, as far as the splits give it away."""
+    columns: set[int] = set()
+    for tree in trees:
+        saw_missing = tree.saw_missing
+        if saw_missing is None and tree.n_rows is not None:
+            # With none to learn from, scikit-learn sends missing values to the larger child.
+            larger_left = tree.n_rows[tree.left] > tree.n_rows[np.where(tree.left < 0, 0, tree.right)]
+            saw_missing = larger_left != tree.missing_left.astype(bool)
+        if saw_missing is not None:
+            columns.update(tree.feature[saw_missing & (tree.left >= 0)].tolist())
+    return columns

@@ -1,0 +1,83 @@
+"""Turns a division of the training rows back into a split on the user's column."""
+
+from collections.abc import Hashable
+
+import numpy as np
+
+from treeviz._models.splits import rounding
+from treeviz._models.splits.known import KnownValues
+from treeviz._models.splits.splits import (
+    CategorySplits,
+    NumberSplits,
+    Splits,
+    is_count,
+    is_flag,
+    smaller_sides,
+    starts_at_zero,
+)
+
+
+def describe_split(
+    feature: Hashable, known: KnownValues, left_rows: np.ndarray, right_rows: np.ndarray
+) -> tuple[Splits, np.ndarray]:
+    """The one split that parts these rows so, and for every row of the table whether it sends it right.
+
+    A value that none of these rows has, be it a category or missing, goes with the larger side.
+    """
+    is_missing = known.values.isna().to_numpy()
+    unseen_right = len(right_rows) > len(left_rows)
+    missing_right = unseen_right
+    if is_missing[left_rows].any() or is_missing[right_rows].any():
+        missing_right = bool(is_missing[right_rows].any())
+    stated_missing = np.array([missing_right]) if known.has_nan else None
+    left_rows, right_rows = left_rows[~is_missing[left_rows]], right_rows[~is_missing[right_rows]]
+
+    splits: Splits
+    if known.is_category or is_flag(known.distinct):
+        codes = known.values.cat.codes.to_numpy() if known.is_category else (known.values == 1).to_numpy(np.int64)
+        label_right = np.full(len(known.distinct), unseen_right)
+        label_right[codes[left_rows]] = False
+        label_right[codes[right_rows]] = True
+        listed, listed_right = smaller_sides(label_right[None, :])
+        splits = CategorySplits(
+            feature=feature,
+            labels=tuple(known.distinct.tolist()),
+            listed=listed,
+            listed_right=listed_right,
+            missing_right=stated_missing,
+        )
+        goes_right = label_right[codes]
+    else:
+        values = known.values.to_numpy(float)
+        threshold = _between(values[left_rows], values[right_rows])
+        splits = _number_split(feature, known, threshold, stated_missing)
+        goes_right = (values > threshold) | (threshold == -np.inf)
+    return splits, np.where(is_missing, missing_right, goes_right)
+
+
+def _between(left: np.ndarray, right: np.ndarray) -> float:
+    """A threshold midway between two sets of numbers. It is infinite if one side has only missing values."""
+    if len(right) == 0:
+        return np.inf
+    if len(left) == 0:
+        return -np.inf
+    low, high = float(left.max()), float(right.min())
+    if low == -np.inf:
+        return -float(np.finfo(np.float32).max)
+    middle = low / 2 + high / 2
+    return middle if middle < high else low
+
+
+def _number_split(
+    feature: Hashable, known: KnownValues, threshold: float, missing_right: np.ndarray | None
+) -> NumberSplits:
+    thresholds, n_rows = np.array([threshold]), len(known.values)
+    cuts = np.searchsorted(known.distinct.astype(float), thresholds, side="right")
+    return NumberSplits(
+        feature=feature,
+        thresholds=np.where(np.isinf(thresholds), np.nan, thresholds),
+        shown=rounding.shortest(thresholds, known.distinct, cuts, n_rows),
+        missing_right=missing_right,
+        is_count=is_count(known.distinct, n_rows),
+        starts_at_zero=starts_at_zero(known.distinct),
+    )
