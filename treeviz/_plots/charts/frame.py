@@ -11,7 +11,15 @@ from treeviz._plots.charts import note
 from treeviz._plots.charts.legend import add_legend, hides_data
 from treeviz._plots.style.fonts import Font, count_lines
 from treeviz._plots.style.history import history_of
-from treeviz._plots.style.room import axes_size, cell_size, has_engine, has_room_below, take_room, x_label_span
+from treeviz._plots.style.room import (
+    axes_size,
+    cell_size,
+    has_engine,
+    has_room_below,
+    shows_tick_labels,
+    take_room,
+    x_label_span,
+)
 from treeviz._plots.style.style import Style
 from treeviz._warning import warn
 
@@ -38,7 +46,7 @@ def begin(ax: Axes, style: Style, picture: Picture) -> None:
     history = history_of(ax)
     earlier = history.picture
     history.picture = picture
-    if earlier is not None and ax.has_data() and (earlier != picture or picture.is_alone):
+    if earlier is not None and (ax.has_data() or ax.artists) and (earlier != picture or picture.is_alone):
         warn(
             f"this Axes already shows {earlier.describe()}, which cannot be read together with "
             f"{picture.describe()}; pass another ax="
@@ -61,10 +69,8 @@ def finish(
 ) -> None:
     """Labels the axes, adds the note and the legend, and takes room for them if no layout engine will."""
     history = history_of(ax)
-    for name, label in (("x", xlabel), ("y", ylabel)):
-        if label:
-            getattr(ax, f"set_{name}label")(label)
-            history.axis_labels[name] = (label, label)
+    _set_axis_label(ax, "x", xlabel)
+    _set_axis_label(ax, "y", ylabel)
     text = _note_text(ax, style, drawing, notes)
     _wrap_axis_labels(ax)
     note.write_note(ax, style, text)
@@ -94,17 +100,28 @@ def _note_text(ax: Axes, style: Style, drawing: Drawing, notes: Iterable[str]) -
     return " ".join(dict.fromkeys(filter(None, history.caveats)))
 
 
+def _set_axis_label(ax: Axes, name: str, text: str) -> None:
+    """Sets the label of the "x" or "y" axis, unless the user has replaced that of an earlier call."""
+    history, axis = history_of(ax), getattr(ax, f"{name}axis")
+    earlier = history.axis_labels.get(name)
+    if not text or (earlier and earlier[0] == text and earlier[1] != axis.get_label_text()):
+        return
+    axis.set_label_text(text)
+    history.axis_labels[name] = (text, text)
+    if history.is_facet and not shows_tick_labels(axis):  # as seaborn does, only the outer facets are labelled
+        axis.label.set_visible(False)
+
+
 def _wrap_axis_labels(ax: Axes) -> bool:
     """Wraps our labels to the Axes' size, unless the user has changed them. Returns whether any is now different."""
     labels = history_of(ax).axis_labels
-    font = Font.from_rc("axes.labelsize")
     before = dict(labels)
     # Each label's lines take room from the other's length.
     for name in "yxy":
         shown = ax.get_xlabel() if name == "x" else ax.get_ylabel()
         if name not in labels or labels[name][1] != shown:
             continue
-        text = labels[name][0]
+        text, font = labels[name][0], Font.of(getattr(ax, f"{name}axis").label)
         if name == "x":
             wrapped = _wrap_x_label(ax, font, text)
         else:

@@ -22,7 +22,7 @@ class _NoteBelow(Annotation):
 
     def __init__(self, text: str, **properties: Any) -> None:
         super().__init__(text, (1, 0), (0, -_PAD), self._corner, "offset points", annotation_clip=False, **properties)
-        self._width = Font(tuple(self.get_fontfamily()), float(self.get_fontsize())).width(text)
+        self._width = Font.of(self).width(text)
 
     def _corner(self, renderer: Any) -> Bbox:
         ax: Any = self.axes

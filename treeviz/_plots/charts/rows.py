@@ -13,7 +13,7 @@ from matplotlib.axes import Axes
 from treeviz._plots.arguments import Drawing
 from treeviz._plots.style.fonts import Font, count_lines
 from treeviz._plots.style.history import history_of
-from treeviz._plots.style.room import axes_size, cell_size
+from treeviz._plots.style.room import axes_size, cell_size, shows_tick_labels
 from treeviz._plots.style.style import Style
 
 _LABEL_SHARE = 0.45  # of the cell's width
@@ -91,7 +91,7 @@ def choose_rows(
     if is_ordered:
         shown = drawing.check_order(names)[: drawing.top]
     else:
-        n_shown = drawing.top or _count_that_fit(ax, style, texts, default_top, n_series, n_extra, folds)
+        n_shown = drawing.top or _count_that_fit(ax, texts, default_top, n_series, n_extra, folds)
         shown = list(range(min(n_shown, len(names))))
         if rest is not Rest.ALWAYS_FOLD:
             shown = _join_earlier_rows(ax, drawing, texts, shown, folds)
@@ -118,15 +118,13 @@ def _join_earlier_rows(ax: Axes, drawing: Drawing, texts: Sequence[str], chosen:
         # The earlier series may hold these in its last row, so a row of their own would show it as empty.
         return matched
     if drawing.top is None:
-        new = new[: max(0, _most_rows(ax, Font.from_rc("ytick.labelsize").line) - len(earlier))]
+        new = new[: max(0, _most_rows(ax, Font.of_ticks(ax.yaxis).line) - len(earlier))]
     return matched + new
 
 
-def _count_that_fit(
-    ax: Axes, style: Style, texts: Sequence[str], most: int, n_series: int, n_extra: int, folds: bool
-) -> int:
+def _count_that_fit(ax: Axes, texts: Sequence[str], most: int, n_series: int, n_extra: int, folds: bool) -> int:
     """How many items can have a row of their own, with labels that are wrapped but not shortened."""
-    font = style.font
+    font = Font.of_ticks(ax.yaxis)
     if folds and len(texts) == most + 1:
         most += 1  # a single item is not folded into a row that would hold it anyway
     lines = [count_lines(font.fit(text, _label_width(ax, font), _MOST_LINES)) for text in texts[:most]]
@@ -148,7 +146,7 @@ def _count_that_fit(
 
 def _rows_height(ax: Axes) -> float:
     history, height = history_of(ax), axes_size(ax)[1]
-    kept_free = _LINES_KEPT_FREE * Font.from_rc("ytick.labelsize").line - history.note_height - history.legend_height
+    kept_free = _LINES_KEPT_FREE * Font.of_ticks(ax.yaxis).line - history.note_height - history.legend_height
     return max(height - max(kept_free, 0), height / 2)
 
 
@@ -199,16 +197,17 @@ def place_rows(ax: Axes, style: Style, rows: Sequence[Row]) -> np.ndarray:
 
     siblings = ax.get_shared_y_axes().get_siblings(ax)
     if all_rows != earlier:
-        _label_rows(ax, style.font, all_rows)
+        _label_rows(ax, all_rows)
     for other in siblings:
         history_of(other).rows = all_rows
-        history_of(other).y_tick_width = _tick_width(other, style.font)
+        history_of(other).y_tick_width = _tick_width(other)
     ax.tick_params(axis="y", which="both", length=0)
     ax.grid(False, axis="y")
     return np.array(places, dtype=float)
 
 
-def _label_rows(ax: Axes, font: Font, rows: Sequence[Row]) -> None:
+def _label_rows(ax: Axes, rows: Sequence[Row]) -> None:
+    font = Font.of_ticks(ax.yaxis)
     texts, tails = [row.label for row in rows], [row.tail for row in rows]
     width = _label_width(ax, font)
     pitch = _rows_height(ax) / len(rows)
@@ -226,8 +225,8 @@ def _label_rows(ax: Axes, font: Font, rows: Sequence[Row]) -> None:
             tick.label1.set_fontweight("bold" if row.bold else "normal")
 
 
-def _tick_width(ax: Axes, font: Font) -> float:
-    if not ax.yaxis.get_tick_params().get("labelleft", True):
-        return 1.0
+def _tick_width(ax: Axes) -> float:
+    if not shows_tick_labels(ax.yaxis):
+        return 0.0
     texts = ax.yaxis.get_major_formatter().format_ticks(list(ax.get_yticks()))
-    return max(map(font.width, texts), default=1.0)
+    return max(map(Font.of_ticks(ax.yaxis).width, texts), default=0.0)

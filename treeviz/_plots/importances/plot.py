@@ -35,7 +35,7 @@ def plot_importances(
     target: Hashable = None,
     sample_weight: Any = None,
     offset: Any = None,
-    random_state: Any = unset(0),  # noqa: B008
+    random_state: Any = unset(0),
     n_jobs: int | None = None,
     max_memory: int = checks.MAX_MEMORY,
     progress: bool | None = None,

@@ -10,7 +10,9 @@ from itertools import pairwise
 from typing import Any
 
 from matplotlib import rcParams
+from matplotlib.axis import Axis
 from matplotlib.font_manager import FontProperties, findfont
+from matplotlib.text import Text
 from matplotlib.textpath import text_to_path
 
 from treeviz._text.markup import has_math
@@ -46,6 +48,15 @@ class Font:
         """The font whose size is the rcParam `key`, such as "axes.labelsize"."""
         settings: Any = rcParams
         return cls(tuple(rcParams["font.family"]), FontProperties(size=settings[key]).get_size_in_points())
+
+    @classmethod
+    def of(cls, text: Text) -> "Font":
+        return cls(tuple(text.get_fontfamily()), float(text.get_fontsize()))
+
+    @classmethod
+    def of_ticks(cls, axis: Axis) -> "Font":
+        """The font of an axis' tick labels, which the user may have changed from rcParams."""
+        return cls.of(axis.majorTicks[0].label1)
 
     def sized(self, size: float) -> "Font":
         """At another size, but not below 7 points unless this font already is."""

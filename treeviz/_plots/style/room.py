@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from matplotlib import rcParams
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.layout_engine import PlaceHolderLayoutEngine
 from matplotlib.transforms import Bbox
 
@@ -62,9 +63,17 @@ def _share_of_grid(ax: Axes) -> np.ndarray:
 
 def x_axis_height(ax: Axes) -> float:
     """How far the ticks and the label of the x axis reach below the plotting area."""
-    tick_labels = history_of(ax).x_tick_height or Font.from_rc("xtick.labelsize").line
-    ticks = rcParams["xtick.major.size"] + rcParams["xtick.major.pad"] + tick_labels
-    return float(ticks + ax.xaxis.labelpad + Font.from_rc("axes.labelsize").height(ax.get_xlabel() or " "))
+    height = rcParams["xtick.major.size"]
+    if shows_tick_labels(ax.xaxis):
+        height += rcParams["xtick.major.pad"] + (history_of(ax).x_tick_height or Font.of_ticks(ax.xaxis).line)
+    if ax.xaxis.label.get_visible():
+        height += ax.xaxis.labelpad + Font.of(ax.xaxis.label).height(ax.get_xlabel() or " ")
+    return float(height)
+
+
+def shows_tick_labels(axis: Axis) -> bool:
+    """False for the inner Axes of a grid that shares this axis."""
+    return bool(axis.majorTicks[0].label1.get_visible())
 
 
 def _title_height() -> float:
@@ -74,8 +83,12 @@ def _title_height() -> float:
 def _margins(ax: Axes) -> np.ndarray:
     """The room that the labels known so far and a title take: [[left, right], [top, bottom]]."""
     history = history_of(ax)
-    em = Font.from_rc("ytick.labelsize").size
-    left = (history.y_tick_width or 3 * em) + em + Font.from_rc("axes.labelsize").height(ax.get_ylabel())
+    em = Font.of_ticks(ax.yaxis).size
+    left = em
+    if shows_tick_labels(ax.yaxis):
+        left += history.y_tick_width or 3 * em
+    if ax.yaxis.label.get_visible():
+        left += Font.of(ax.yaxis.label).height(ax.get_ylabel())
     bottom = x_axis_height(ax) + history.note_height + history.legend_height
     return np.array([[left, max(history.right_width, em / 2)], [_title_height(), bottom]]) + _PAD
 

@@ -142,7 +142,7 @@ class LabelAwareLocator(Locator):
     def _try(self, ticks: list[float], missing: list[float], low: float, high: float) -> tuple[list[float], bool]:
         """The ticks whose labels keep clear of the word "missing", and whether those can be read."""
         axis: Any = self.axis
-        font = Font(self.font.family, axis.majorTicks[0].label1.get_fontsize())
+        font = Font.of_ticks(axis)
         texts = np.array(axis.get_major_formatter().format_ticks(ticks + missing), dtype=object)
         if axis.axis_name == "x":
             pixels, sizes = axis.axes.bbox.width, np.array([font.width(text) for text in texts])
