@@ -20,7 +20,7 @@ from sklearn.decomposition import PCA
 from sklearn.feature_selection import SelectKBest, f_regression
 from sklearn.impute import KNNImputer, SimpleImputer
 from sklearn.linear_model import LinearRegression, LogisticRegression
-from sklearn.model_selection import GridSearchCV
+from sklearn.model_selection import GridSearchCV, KFold
 from sklearn.pipeline import make_pipeline, make_union
 
 TREES_TAKE_CATEGORIES = "categorical_features" in signature(tree.DecisionTreeRegressor).parameters
@@ -95,6 +95,12 @@ def encoded(model, encoder=None, scaler=None, **options):
     text = encoder or prep.OneHotEncoder(handle_unknown="ignore")
     numbers = make_pipeline(SimpleImputer(add_indicator=True), scaler or prep.StandardScaler())
     return make_pipeline(ColumnTransformer([("cat", text, ["c"]), ("num", numbers, ["a", "b", "d"])], **options), model)
+
+
+def target_encoder(seed):
+    """It shuffles its folds, by a parameter that newer versions drop."""
+    takes_seed = "random_state" in signature(prep.TargetEncoder).parameters
+    return prep.TargetEncoder(random_state=seed) if takes_seed else prep.TargetEncoder(cv=KFold())
 
 
 def forest(seed, kind=ensemble.RandomForestRegressor, **options):
@@ -209,7 +215,7 @@ KINDS = {
         "labels",
         text="category",
     ),
-    "target-encoder": Kind(lambda s: encoded(forest(s), prep.TargetEncoder(), prep.MinMaxScaler()), text=object),
+    "target-encoder": Kind(lambda s: encoded(forest(s), target_encoder(s), prep.MinMaxScaler()), text=object),
     "bins": Kind(lambda s: encoded(forest(s), scaler=prep.KBinsDiscretizer(3, strategy="uniform")), text=object),
     "splines": Kind(lambda s: encoded(forest(s), scaler=prep.SplineTransformer(3, 2)), text=object),
     "pca": Kind(lambda s: encoded(forest(s), scaler=PCA(2)), text=object),

@@ -58,6 +58,16 @@ def test_a_missing_code_is_refused_where_the_categories_are_numbered_otherwise(m
         compute.contributions(model, fewer)
 
 
+@pytest.mark.parametrize("labels", [[b"x", b"y"], ["ab", "éé"]])
+def test_labels_may_be_bytes_or_end_in_accents(labels):
+    table = pd.DataFrame({"c": pd.Categorical(labels * 5)})
+    try:
+        model = xgboost.XGBRegressor(**EXACT).fit(table, [0, 100] * 5)
+    except TypeError:
+        pytest.skip("this version of XGBoost cannot be fitted on bytes")
+    assert_allclose(compute.contributions(model, table[:2]).prediction, [0, 100])
+
+
 def test_a_missing_value_is_compared_in_float32():
     model = xgboost.XGBRegressor(missing=-999.9, **EXACT).fit([[1], [2], [-999.9]], [0, 9, 9])
     values = np.array([1, -999.9, np.float32(-999.9), np.nan])

@@ -71,13 +71,13 @@ class CategoryColumn:
         if len(offsets) == 0:
             return list(np.asarray(values).tolist())
         text = np.array(values, np.int8).tobytes()
-        with suppress(UnicodeDecodeError):
-            return [text[start:end].decode() for start, end in pairwise(offsets)]
-        # Before version 3.3, XGBoost counts characters but stores bytes, which cuts non-ASCII labels short.
-        labels = [str(label) for label in given]
-        has_same_lengths = [len(label) for label in labels] == np.diff(offsets).tolist()
-        if has_same_lengths and "".join(labels).encode().startswith(text):
+        if _are_stored_as(given, text, offsets):
+            return given
+        labels = [text[start:end] for start, end in pairwise(offsets)]
+        if given and isinstance(given[0], bytes):
             return labels
+        with suppress(UnicodeDecodeError):
+            return [label.decode() for label in labels]
         raise ValueError(
             "the XGBoost version that fitted this model cut its non-ASCII category labels short; "
             "pass X with the category dtypes that it had in fitting, or update XGBoost and fit again"
@@ -99,3 +99,11 @@ class CategoryColumn:
 
 def stores_labels(encoding: dict[str, Any]) -> bool:
     return len(encoding.get("values", ())) > 0
+
+
+def _are_stored_as(labels: list[Any], text: bytes, offsets: np.ndarray) -> bool:
+    """Versions 3.1 and 3.2 cut the text by each label's `len`, which garbles non-ASCII labels and bytes."""
+    if not all(isinstance(label, str | bytes) for label in labels):
+        return False
+    has_same_lengths = [len(label) for label in labels] == np.diff(offsets).tolist()
+    return has_same_lengths and "".join(map(str, labels)).encode().startswith(text)
