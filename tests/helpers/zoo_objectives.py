@@ -85,7 +85,7 @@ TASK_OF = {
 _CATBOOST_SETTINGS = {
     "Huber": "delta=1",
     "Lq": "q=3",
-    "Tweedie": "variance_power=1.5",
+    "Tweedie": "variance_power=1.3",
     "Quantile": f"alpha={ALPHA}",
     "LogLinQuantile": f"alpha={ALPHA}",
     "Expectile": f"alpha={ALPHA}",
@@ -108,9 +108,10 @@ def _xgboost(name, task, y):
         return xgboost.train(small | {"aft_loss_distribution": "logistic", "aft_loss_distribution_scale": 0.5}, rows, 8)
     if task == "grades":
         return xgboost.XGBRanker(n_estimators=8, **small).fit(X, y > 1, qid=QUERIES)
-    levels = {"reg:quantileerror": {"quantile_alpha": ALPHA}, "reg:expectileerror": {"expectile_alpha": ALPHA}}
+    options = {"reg:quantileerror": {"quantile_alpha": ALPHA}, "reg:expectileerror": {"expectile_alpha": ALPHA}}
+    options["reg:tweedie"] = {"tweedie_variance_power": 1.3}
     kind = xgboost.XGBClassifier if task in _CLASS_TASKS else xgboost.XGBRegressor
-    return kind(n_estimators=8, **small, **levels.get(name, {})).fit(X, y)
+    return kind(n_estimators=8, **small, **options.get(name, {})).fit(X, y)
 
 
 def _lightgbm(name, task, y):
@@ -118,7 +119,7 @@ def _lightgbm(name, task, y):
     if task == "grades":
         return lightgbm.LGBMRanker(**small).fit(X, y, group=np.bincount(QUERIES))
     kind = lightgbm.LGBMClassifier if task in _CLASS_TASKS else lightgbm.LGBMRegressor
-    return kind(alpha=ALPHA, **small).fit(X, y)
+    return kind(alpha=ALPHA, tweedie_variance_power=1.3, **small).fit(X, y)
 
 
 def _catboost(name, task, y):
@@ -149,7 +150,7 @@ def _boosting(name, task, y):
 def _others(name, task, y):
     if hasattr(ensemble, name):
         return getattr(ensemble, name)(n_estimators=3, random_state=0).fit(X, y)
-    options = {"QuantileRegressor": {"quantile": ALPHA, "alpha": 0}, "TweedieRegressor": {"power": 1.5}}
+    options = {"QuantileRegressor": {"quantile": ALPHA, "alpha": 0}, "TweedieRegressor": {"power": 1.3}}
     return getattr(linear_model, name)(**options.get(name, {})).fit(X, y)
 
 

@@ -73,6 +73,8 @@ def test_a_model_outputs_what_its_row_says(family, name):
 
     target = prepared.outputs.choose(None)[0]
     assert target.quantity is find_objective(family, name).meaning.quantity
+    powers = {"poisson": 1, "gamma": 2, "tweedie": 1.3}
+    assert target.variance_power == next((power for word, power in powers.items() if word in name.lower()), None)
     first = predicted_by_library(model, name, rows)[:, 0]
     assert target.support[0] <= first.min() <= first.max() <= target.support[1]
     if target.quantity is Quantity.VALUE and target.is_mean:

@@ -79,6 +79,10 @@ class Objective:
             return Outputs(n_outputs, self.link, meanings=meanings, shares_y=len(alphas) > 1)
         return Outputs(n_outputs, self.link, meanings=(self.meaning,))
 
+    def with_variance_power(self, power: float) -> "Objective":
+        """A Tweedie objective, with the model's own power."""
+        return replace(self, meaning=replace(self.meaning, variance_power=power))
+
     def with_time_distribution(self, distribution: str, scale: float) -> "Objective":
         """An accelerated failure time objective, with the settings that its loss needs."""
         return replace(self, meaning=replace(self.meaning, loss=Loss(LossKind.AFT, scale, distribution)))
@@ -91,7 +95,9 @@ def _unlike_y(quantity: Quantity, loss: LossKind, support: tuple[float, float] =
 
 # Squared error suits every estimate of y's centre, whichever loss it was fitted with.
 _MEAN = Meaning()
-_POSITIVE_MEAN = Meaning(support=NOT_NEGATIVE)
+_POISSON = Meaning(support=NOT_NEGATIVE, variance_power=1.0)
+_GAMMA = Meaning(support=NOT_NEGATIVE, variance_power=2.0)
+_TWEEDIE = Meaning(support=NOT_NEGATIVE)  # each model has its own power
 _FRACTION = Meaning(support=ZERO_TO_ONE)
 _CENTRE = Meaning(is_mean=False)  # a median, or another robust centre
 _QUANTILE = Meaning(quantity=Quantity.QUANTILE, loss=Loss(LossKind.PINBALL), is_mean=False)
@@ -111,7 +117,9 @@ OBJECTIVES: dict[Family, list[Objective]] = {
         Objective("reg:squarederror reg:linear", _MEAN),
         Objective("reg:absoluteerror reg:pseudohubererror", _CENTRE),
         Objective("reg:squaredlogerror", replace(_CENTRE, support=(-1.0, math.inf))),
-        Objective("count:poisson reg:gamma reg:tweedie", _POSITIVE_MEAN, EXP),
+        Objective("count:poisson", _POISSON, EXP),
+        Objective("reg:gamma", _GAMMA, EXP),
+        Objective("reg:tweedie", _TWEEDIE, EXP),
         Objective("reg:logistic", _FRACTION, SIGMOID),
         Objective("reg:quantileerror", _QUANTILE),
         Objective("reg:expectileerror", _EXPECTILE),
@@ -126,7 +134,9 @@ OBJECTIVES: dict[Family, list[Objective]] = {
     Family.LIGHTGBM: [
         Objective("regression", _MEAN),
         Objective("regression_l1 huber fair mape", _CENTRE),
-        Objective("poisson gamma tweedie", _POSITIVE_MEAN, EXP),
+        Objective("poisson", _POISSON, EXP),
+        Objective("gamma", _GAMMA, EXP),
+        Objective("tweedie", _TWEEDIE, EXP),
         Objective("cross_entropy", _FRACTION, SIGMOID),
         Objective(
             "cross_entropy_lambda", _unlike_y(Quantity.INTENSITY, LossKind.SQUARED_ERROR, NOT_NEGATIVE), SOFTPLUS
@@ -139,7 +149,8 @@ OBJECTIVES: dict[Family, list[Objective]] = {
     Family.CATBOOST: [
         Objective("RMSE MultiRMSE MultiRMSEWithMissingValues", _MEAN),
         Objective("MAE MAPE RMSPE Huber Lq LogCosh", _CENTRE),
-        Objective("Poisson Tweedie", _POSITIVE_MEAN, EXP),
+        Objective("Poisson", _POISSON, EXP),
+        Objective("Tweedie", _TWEEDIE, EXP),
         Objective("Quantile MultiQuantile", _QUANTILE),
         Objective("LogLinQuantile", replace(_QUANTILE, support=NOT_NEGATIVE), EXP),
         Objective("Expectile", _EXPECTILE),
@@ -158,20 +169,23 @@ OBJECTIVES: dict[Family, list[Objective]] = {
     Family.TREES: [
         Objective("squared_error friedman_mse", _MEAN),
         Objective("absolute_error", _CENTRE),
-        Objective("poisson", _POSITIVE_MEAN),
+        Objective("poisson", _POISSON),
         Objective("gini entropy log_loss", PROBABILITY),
     ],
     Family.BOOSTING: [
         Objective("squared_error", _MEAN),
         Objective("absolute_error huber", _CENTRE),
-        Objective("poisson gamma", _POSITIVE_MEAN, EXP),
+        Objective("poisson", _POISSON, EXP),
+        Objective("gamma", _GAMMA, EXP),
         Objective("quantile", _QUANTILE),
         Objective("log_loss", PROBABILITY, SIGMOID),  # with more than two classes, softmax
         Objective("exponential", PROBABILITY, sigmoid(2)),
     ],
     # These go by their class. But for IsolationForest they are used through `predict`, so their links do not show.
     Family.OTHERS: [
-        Objective("PoissonRegressor GammaRegressor TweedieRegressor", _POSITIVE_MEAN),
+        Objective("PoissonRegressor", _POISSON),
+        Objective("GammaRegressor", _GAMMA),
+        Objective("TweedieRegressor", _TWEEDIE),
         Objective("QuantileRegressor", _QUANTILE),
         Objective("HuberRegressor AdaBoostRegressor", _CENTRE),
         Objective("IsolationForest", _unlike_y(Quantity.ANOMALY, LossKind.NONE, (-1.0, 0.0))),

@@ -73,6 +73,7 @@ class Meaning:
     loss: Loss = Loss()
     is_on_y_scale: bool = True  # so y may be drawn beside it, compared with it and given intervals
     is_mean: bool = True  # it estimates the mean of y
+    variance_power: float | None = None  # of the deviance that it was fitted with: 1 Poisson, 2 gamma, or a Tweedie's
 
 
 PROBABILITY = Meaning(quantity=Quantity.PROBABILITY, support=ZERO_TO_ONE, loss=Loss(LossKind.BRIER))

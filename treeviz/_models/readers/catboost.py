@@ -66,6 +66,8 @@ class CatBoostAdapter(Adapter):
             objective = find_objective(Family.CATBOOST, "Logloss" if n_margins == 1 else "MultiClass")
         elif objective is CUSTOM and isinstance(self.estimator, catboost.CatBoostRegressor):
             objective = CUSTOM_REGRESSION
+        elif name == "Tweedie":
+            objective = objective.with_variance_power(float(settings["variance_power"]))
         elif objective.meaning.quantity is Quantity.LOG_TIME:
             distribution = settings.get("dist", "Normal").lower()
             objective = objective.with_time_distribution(distribution, float(settings.get("scale", 1)))

@@ -19,6 +19,7 @@ from treeviz._models.readers.lightgbm_trees import read_trees
 
 _ZERO = float(np.float32(1e-35))  # smaller inputs count as 0
 _DEFAULT_ALPHA = 0.9
+_DEFAULT_VARIANCE_POWER = 1.5
 
 
 class LightGBMAdapter(Adapter):
@@ -45,7 +46,7 @@ class LightGBMAdapter(Adapter):
         n_margins = int(header["num_tree_per_iteration"])
         is_forest = "average_output" in header and len(blocks) > 0
         self._n_averaged = len(blocks) // n_margins if is_forest else 1
-        self._objective = _read_objective(header.get("objective", "custom"))
+        self._objective = _read_objective(header.get("objective", "custom"), parameters)
         self.outputs = self._read_outputs(n_margins, float(_parameter(parameters, "alpha") or _DEFAULT_ALPHA))
 
         if any(block.get("is_linear") == "1" for block in blocks):
@@ -153,12 +154,15 @@ def _parameter(parameters: str, name: str) -> str:
     return parameters.partition(f"[{name}: ")[2].partition("]")[0]
 
 
-def _read_objective(text: str) -> Objective:
+def _read_objective(text: str, parameters: str) -> Objective:
     """The text is a name and its settings, such as "binary sigmoid:1" or "regression sqrt"."""
     name, *settings = text.split()
     objective = find_objective(Family.LIGHTGBM, name)
     if objective is CUSTOM:
         return objective
+    if name == "tweedie":
+        power = _parameter(parameters, "tweedie_variance_power") or _DEFAULT_VARIANCE_POWER
+        return objective.with_variance_power(float(power))
     for setting in settings:
         key, _, value = setting.partition(":")
         if key == "sigmoid":

@@ -52,7 +52,9 @@ def _outputs_by_class(estimator: Any) -> Outputs | None:
         objective = find_objective(Family.OTHERS, base.__name__)
         if objective is CUSTOM or not base.__module__.startswith("sklearn."):
             continue
-        if base.__name__ == "TweedieRegressor" and estimator.power < 1:  # y may then be negative
-            return None
+        if base.__name__ == "TweedieRegressor":
+            if estimator.power < 1:  # y may then be negative
+                return None
+            objective = objective.with_variance_power(float(estimator.power))
         return objective.regressor(alphas=[getattr(estimator, "quantile", 0.5)])
     return None

@@ -9,7 +9,7 @@ from sklearn import dummy
 
 from treeviz._data.categories import Categories, Labelled
 from treeviz._kernels.ensemble import Tree
-from treeviz._models.links import SOFTMAX, logit
+from treeviz._models.links import EXP, SOFTMAX, logit
 from treeviz._models.objectives import Family, find_objective
 from treeviz._models.outputs import Outputs
 from treeviz._models.readers.base import Adapter, TreeSum
@@ -28,7 +28,7 @@ def _read_outputs(estimator: Any, n_margins: int, alpha: float | None) -> Output
     # Histogram boosting also takes a loss object, whose link `predict` applies, so that it still estimates y.
     other = find_objective(Family.BOOSTING, "absolute_error")
     if type(estimator._loss.link).__name__ == "LogLink":
-        other = find_objective(Family.BOOSTING, "poisson")
+        other = replace(other, link=EXP)
     objective = find_objective(Family.BOOSTING, estimator.loss, default=other)
     return objective.regressor(alphas=[] if alpha is None else [float(alpha)])
 

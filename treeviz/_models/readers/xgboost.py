@@ -187,6 +187,9 @@ def _read_objective(stored: dict[str, Any], n_margins: int, version: Sequence[in
         settings = stored["aft_loss_param"]
         scale = float(settings["aft_loss_distribution_scale"])
         return objective.with_time_distribution(settings["aft_loss_distribution"], scale)
+    if "tweedie_regression_param" in stored and objective is not CUSTOM:
+        power = np.float32(stored["tweedie_regression_param"]["tweedie_variance_power"])
+        return objective.with_variance_power(float(str(power)))  # by way of text, so that 1.3 is not 1.29999995
     if quantity is Quantity.QUANTILE and n_margins > 1 and tuple(version) >= (3, 3):
         return replace(objective, link=SORTED)
     if quantity is Quantity.EXPECTILE and n_margins > 1:
