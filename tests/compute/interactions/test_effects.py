@@ -15,6 +15,8 @@ from sklearn.tree import DecisionTreeRegressor
 from zoo import KINDS
 
 from treeviz import compute
+from treeviz.compute._common.loading import load
+from treeviz.compute._interactions.effects import effects_of
 
 ORACLES = {
     "forest": own_predictions,
@@ -67,6 +69,20 @@ def test_a_margin_that_does_not_vary_has_no_terms(y, rows):
     result = compute.effects(DecisionTreeRegressor().fit(SQUARE, y), rows)
     assert result.to_frame().shape == (0, 2)
     assert "0 terms" in repr(result)
+
+
+@pytest.mark.parametrize("name", ["one-hot", "pca", "ada-regressor"])
+@pytest.mark.parametrize("given", [[(2,)], [(2,), (0, 2), (0,)]])
+def test_given_terms_keep_their_order_and_get_their_fidelity(name, given):
+    model, rows, _ = KINDS[name].fit(0)
+    rows = rows[:15]
+    terms = terms_by_definition(model.predict, rows)
+    names = [tuple(rows.columns[list(term)]) for term in given]
+    margins = centered(model.predict(rows))
+    residuals = margins - np.cumsum([terms[term][:, 0] for term in names], axis=0)
+    frame = effects_of(*load(model, rows), terms=given, top=1).to_frame()
+    assert frame.index.tolist() == names
+    assert_allclose(frame["fidelity"], 1 - residuals.var(axis=1) / margins.var(), atol=1e-9)
 
 
 def test_each_target_has_its_own_terms():

@@ -16,6 +16,7 @@ from legibility import problems
 from matplotlib.figure import Figure
 from numpy.testing import assert_allclose
 from sklearn.compose import make_column_transformer
+from sklearn.ensemble import HistGradientBoostingRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
@@ -23,6 +24,8 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 import treeviz as tv
 from treeviz import compute
 from treeviz._plots.interactions.cells import number_cells
+from treeviz.compute._common.loading import load
+from treeviz.compute._interactions.effects import effects_of
 
 X = pd.MultiIndex.from_product([[0, 1, np.nan], [0, 1], ["p", "q"]], names=["a", "b", "c"]).to_frame(index=False)
 A, B, C = X["a"].fillna(2) - 1, 2 * X["b"] - 1, np.where(X["c"] == "p", 1, -1)
@@ -107,6 +110,18 @@ def test_notes():
 def test_a_constant_model_says_so():
     (ax,) = draw(fitted(0 * Y), X).axes
     assert words(ax.texts[0].get_text()).startswith("No single feature or pair explains")
+
+
+def test_given_terms_are_drawn_even_if_flat():
+    figure = draw(effects_of(*load(fitted(A), X), terms=[(1,), (1, 2), (0,)]))
+    assert [ax.get_title("left") for ax in figure.axes] == ["Panel 1: 0%", "Panels 1–2: 0%", "Panels 1–3: 100%"]
+    assert problems(figure) == []
+
+
+def test_infinite_values_are_said_to_be_out_of_view():
+    table = X[["a", "b"]].fillna(np.inf)
+    model = HistGradientBoostingRegressor(max_iter=5, min_samples_leaf=1).fit(table, A)
+    assert draw(model, table).get_supxlabel() == "Far outliers of a are out of view."
 
 
 def test_every_word_is_translated():

@@ -1,7 +1,7 @@
 """Divides a feature's values into the cells along one axis of a panel."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -64,7 +64,8 @@ def is_category(values: pd.Series) -> bool:
 
 
 def span_of(name: Hashable, numbers: np.ndarray) -> Span:
-    return Span.of(name, np.unique(numbers), numbers, has_missing=bool(np.isnan(numbers).any()))
+    span = Span.of(name, np.unique(numbers), numbers, has_missing=bool(np.isnan(numbers).any()))
+    return replace(span, is_cut=True) if np.isinf(numbers).any() else span
 
 
 def category_cells(

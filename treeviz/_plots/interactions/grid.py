@@ -6,25 +6,19 @@ from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
-from matplotlib import rc_context, rcParams
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure, SubFigure
 from matplotlib.text import Text
 
-from treeviz._plots.style.fonts import Font
+from treeviz._plots.style.fonts import SMALLEST, Font
 from treeviz._plots.style.room import has_engine
+from treeviz._plots.style.small_fonts import fonts_at_most
 
 _PANEL_WIDTH, _PANEL_HEIGHT = 25.0, 21.0  # ems, with their labels, in a figure that we create
 _LEAST_WIDTH, _LEAST_HEIGHT = 17.0, 12.5  # ems
 _ROOMY_WIDTH, _ROOMY_HEIGHT = 22.0, 17.0  # ems; a smaller panel gets a smaller font
 _TEXT_HEIGHT = 5.0  # ems, for the title and the note
-_SMALLEST_FONT = 7.0
 _PAD = 4.0
-_FONT_KEYS = ("font.size", "axes.labelsize", "axes.titlesize", "xtick.labelsize", "ytick.labelsize")
-_LENGTH_KEYS: tuple[Any, ...] = (
-    *("lines.markersize", "axes.labelpad", "axes.titlepad"),
-    *("xtick.major.pad", "ytick.major.pad", "xtick.major.size", "ytick.major.size"),
-)
 
 
 def new_figure(n_panels: int) -> Figure:
@@ -39,7 +33,7 @@ def new_figure(n_panels: int) -> Figure:
 
 def panels_that_fit(fig: Figure | SubFigure) -> int:
     """How many panels can be read in the smallest font."""
-    width, height = size_of(fig) / min(_SMALLEST_FONT, Font.from_rc("axes.labelsize").size)
+    width, height = size_of(fig) / min(SMALLEST, Font.from_rc("axes.labelsize").size)
     n_rows = int((height - _TEXT_HEIGHT) / _LEAST_HEIGHT)
     return max(1, int(width / _LEAST_WIDTH)) * max(1, n_rows)
 
@@ -58,23 +52,9 @@ def panel_grid(fig: Figure | SubFigure, n_panels: int) -> Iterator[list[Axes]]:
         return float(min(width / (n_columns * _ROOMY_WIDTH), height / (n_rows * _ROOMY_HEIGHT + _TEXT_HEIGHT)))
 
     n_columns = max(range(1, n_panels + 1), key=roomy_font_size)
-    with rc_context(_smaller_fonts(roomy_font_size(n_columns))):
+    with fonts_at_most(roomy_font_size(n_columns), fig):
         grid = fig.add_gridspec(math.ceil(n_panels / n_columns), n_columns)
-        axes = [fig.add_subplot(grid[position]) for position in range(n_panels)]
-        yield axes
-        # Ticks are made when the figure is drawn, and would take their size from the user's rcParams.
-        color_bars = [inset for panel in axes for inset in panel.child_axes]
-        for ax in [*axes, *color_bars]:
-            ax.tick_params("x", labelsize=Font.from_rc("xtick.labelsize").size)
-            ax.tick_params("y", labelsize=Font.from_rc("ytick.labelsize").size)
-
-
-def _smaller_fonts(size: float) -> dict[Any, float]:
-    """The rcParams that bring the axis labels down to that size, and the rest in proportion."""
-    own_sizes = {key: Font.from_rc(key).size for key in _FONT_KEYS}
-    factor = min(1.0, max(size, _SMALLEST_FONT) / own_sizes["axes.labelsize"])
-    fonts = {key: max(factor * own, min(own, _SMALLEST_FONT)) for key, own in own_sizes.items()}
-    return fonts | {key: factor * rcParams[key] for key in _LENGTH_KEYS}
+        yield [fig.add_subplot(grid[position]) for position in range(n_panels)]
 
 
 def make_room(fig: Figure | SubFigure, axes: list[Axes], title: Text | None, note: Text | None) -> None:

@@ -1,6 +1,7 @@
 """The model as its few strongest main effects and pairs, with the share of it that they carry."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,9 +15,14 @@ from treeviz.compute._common.runner import Runner
 from treeviz.compute._interactions.effects_result import Effects, Term
 from treeviz.compute._interactions.h_statistic import Decomposition, decompose
 from treeviz.compute._interactions.interactions import interactions
-from treeviz.compute._interactions.request import DEFAULT_ROWS, make_request, sample_settings, weighted_sum
+from treeviz.compute._interactions.request import DEFAULT_ROWS, Selection, make_request, sample_settings, weighted_sum
 
 _LEAST_GAIN = 1e-12  # in fidelity; less is rounding error
+
+# Terms' centred values at the rows, by the positions of their features.
+Candidates = dict[tuple[int, ...], np.ndarray]
+# From all the candidates, the centred margins and the rows' shares, to the chosen ones in order.
+Pick = Callable[[Candidates, np.ndarray, np.ndarray], Candidates]
 
 
 @fill_parameters(interactions)
@@ -86,6 +92,7 @@ def effects_of(
     data: Dataset,
     *,
     top: int = 6,
+    terms: Sequence[tuple[int, ...]] | None = None,
     n_rows: int | None = DEFAULT_ROWS,
     target: Hashable = None,
     random_state: Any = 0,
@@ -93,7 +100,10 @@ def effects_of(
     max_memory: int = checks.MAX_MEMORY,
     progress: bool | None = None,
 ) -> Effects:
-    """`effects` for a model that is loaded already."""
+    """`effects` for a model that is loaded already.
+
+    `terms`, each the positions of one or two features, are taken in their order in place of the best `top`.
+    """
     top = checks.at_least("top", top, 1)
     request = make_request(
         predictor,
@@ -104,9 +114,16 @@ def effects_of(
         max_memory=max_memory,
         runner=Runner(n_jobs, progress),
     )
-    decomposition = decompose(request, None)
-    terms = [_choose_terms(decomposition, position, top) for position in range(len(request.targets))]
-    used = {name for own_terms in terms for term in own_terms for name in term.features}
+    if terms is None:
+        decomposition = decompose(request, Selection())
+        pick = partial(_best_terms, top=top)
+    else:
+        given = list(dict.fromkeys(tuple(sorted(term)) for term in terms))
+        features = sorted({feature for term in given for feature in term})
+        decomposition = decompose(request, Selection(features=features, pairs=given))
+        pick = partial(_given_terms, given=given)
+    by_target = [_measure_terms(decomposition, position, pick) for position in range(len(request.targets))]
+    used = {name for own_terms in by_target for term in own_terms for name in term.features}
     table = decomposition.request.data.table
     feature_values = {
         name: predictor.features.values(feature, table).copy()
@@ -114,7 +131,7 @@ def effects_of(
         if name in used
     }
     return Effects(
-        _terms=terms,
+        _terms=by_target,
         _feature_values=feature_values,
         _shares=decomposition.request.shares,
         _scope=decomposition.table.scope,
@@ -122,32 +139,51 @@ def effects_of(
     )
 
 
-def _choose_terms(decomposition: Decomposition, position: int, top: int) -> list[Term]:
-    """Greedy forward selection for the target at that position, with every coefficient held at 1."""
+def _measure_terms(decomposition: Decomposition, position: int, pick: Pick) -> list[Term]:
+    """The terms of the target at that position. There are none if its margin does not vary."""
     table, shares = decomposition.table, decomposition.request.shares
-    features_of = [*table.features[:, None], *table.pairs[table.measured.kept]]
-    candidates = np.vstack([table.measured.mains[position], table.measured.values[position]])
-    mean_squares = weighted_sum(candidates**2, shares)
     residual = decomposition.request.centered(decomposition.margins[position])
     variance = weighted_sum(residual**2, shares)
     if variance <= decomposition.rounding[position] ** 2:
         return []
 
+    keys: list[tuple[int, ...]] = [(feature,) for feature in table.features.tolist()]
+    keys += [tuple(pair) for pair in table.pairs[table.measured.kept].tolist()]
+    candidates = dict(zip(keys, [*table.measured.mains[position], *table.measured.values[position]], strict=True))
     terms = []
-    is_chosen = np.zeros(len(candidates), bool)
-    for _ in range(min(top, len(candidates))):
-        gains = (2 * weighted_sum(candidates, shares * residual) - mean_squares) / variance
-        gains[is_chosen] = -np.inf
-        best = int(np.argmax(gains >= gains.max() - _LEAST_GAIN))  # of equal terms, the first
-        if gains[best] <= _LEAST_GAIN:
-            break
-        is_chosen[best] = True
-        residual = residual - candidates[best]
+    for features, values in pick(candidates, residual, shares).items():
+        residual = residual - values
         term = Term(
-            features=tuple(table.names[feature] for feature in features_of[best]),
-            values=candidates[best].copy(),
-            strength=float(np.sqrt(mean_squares[best])),
+            features=tuple(table.names[feature] for feature in features),
+            values=values.copy(),
+            strength=float(np.sqrt(weighted_sum(values**2, shares))),
             fidelity=float(1 - weighted_sum(residual**2, shares) / variance),
         )
         terms.append(term)
     return terms
+
+
+def _best_terms(candidates: Candidates, margins: np.ndarray, shares: np.ndarray, *, top: int) -> Candidates:
+    """Greedy forward selection, with every coefficient held at 1."""
+    keys = list(candidates)
+    values = np.reshape(list(candidates.values()), (len(keys), len(margins)))
+    mean_squares = weighted_sum(values**2, shares)
+    variance = weighted_sum(margins**2, shares)
+    residual = margins
+    chosen: list[int] = []
+    for _ in range(min(top, len(keys))):
+        gains = (2 * weighted_sum(values, shares * residual) - mean_squares) / variance
+        gains[chosen] = -np.inf
+        best = int(np.argmax(gains >= gains.max() - _LEAST_GAIN))  # of equal terms, the first
+        if gains[best] <= _LEAST_GAIN:
+            break
+        chosen.append(best)
+        residual = residual - values[best]
+    return {keys[place]: values[place] for place in chosen}
+
+
+def _given_terms(
+    candidates: Candidates, margins: np.ndarray, shares: np.ndarray, *, given: list[tuple[int, ...]]
+) -> Candidates:
+    """A term that no tree holds is flat."""
+    return {term: candidates.get(term, np.zeros(len(margins))) for term in given}

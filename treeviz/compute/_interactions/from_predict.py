@@ -16,7 +16,7 @@ from treeviz._models.outputs import Target
 from treeviz._models.predictor import Predictor, TreePredictor
 from treeviz._models.quantities import Unit
 from treeviz.compute._common.runner import rows_per_chunk, slices
-from treeviz.compute._interactions.request import Chunk, Request, pairs_with, weighted_sum
+from treeviz.compute._interactions.request import Chunk, Request, Selection, weighted_sum
 
 MOST_ROWS = 100
 MOST_FEATURES = 8
@@ -34,8 +34,9 @@ def unit_of(predictor: Predictor) -> Unit:
 class PredictSource:
     """A `PairSource` of partial dependences, with at most `MOST_ROWS` of the request's rows as the background."""
 
-    def __init__(self, request: Request, wanted: list[int] | None, partner: int | None) -> None:
-        """Without `wanted` it covers the most important features. With a `partner`, only that feature's pairs."""
+    def __init__(self, request: Request, selection: Selection) -> None:
+        """Unless the selection names features, it covers the most important ones."""
+        wanted = selection.features
         self.request = request.sampled(MOST_ROWS)
         n_features = len(request.predictor.features.names)
         self.request.check_memory(len(wanted) if wanted else min(n_features, MOST_FEATURES))
@@ -43,11 +44,11 @@ class PredictSource:
         chosen = set(wanted or range(n_features))
         if self.is_limited:
             chosen = self._most_important()
-        if partner is not None:
-            chosen.add(partner)
+        if selection.partner is not None:
+            chosen.add(selection.partner)
         self.features = np.array(sorted(chosen), np.int64)
         pairs = np.array(list(combinations(range(len(chosen)), 2)), np.int64).reshape(-1, 2)
-        self.pairs = pairs_with(partner, pairs, self.features)
+        self.pairs = selection.among(pairs, self.features)
 
         terms = [(place,) for place in range(len(chosen))] + [tuple(pair) for pair in self.pairs]
         self._dependences = {}

@@ -15,7 +15,7 @@ from treeviz._kernels.simd import LANES
 from treeviz._models.outputs import Target
 from treeviz._models.predictor import Predictor, TreePredictor
 from treeviz.compute._common.runner import Task, rows_per_chunk, slices
-from treeviz.compute._interactions.request import Chunk, Request, pairs_with
+from treeviz.compute._interactions.request import Chunk, Request, Selection
 
 _TERMS_PER_TASK = 2**18
 _ROWS_PER_STEP = 8  # a term takes about as long for this many rows as a split does for one
@@ -38,10 +38,9 @@ def separate_features(predictor: Predictor, wanted: list[int] | None) -> dict[in
 class TreeSource:
     """A `PairSource` of partial dependences, up to constants, with the request's rows as the background."""
 
-    def __init__(self, request: Request, columns_of: dict[int, np.ndarray], partner: int | None) -> None:
-        """With a `partner`, it covers only that feature's pairs."""
+    def __init__(self, request: Request, columns_of: dict[int, np.ndarray], selection: Selection) -> None:
         self.request = request
-        self._partner = partner
+        self._selection = selection
         self.features = np.array(list(columns_of), np.int64)
         self._predictor = request.predictor.require_trees("Exact interactions")
         self._ensemble = self._predictor.ensemble
@@ -72,7 +71,7 @@ class TreeSource:
             keys = pd.unique(np.concatenate([keys, *(terms.pairs for terms in self._terms_of(output))]))
         lower, higher = np.divmod(np.sort(keys), self._n_features)
         is_pair = (lower < higher) & (higher < len(self.features))
-        return pairs_with(self._partner, np.column_stack([lower[is_pair], higher[is_pair]]), self.features)
+        return self._selection.among(np.column_stack([lower[is_pair], higher[is_pair]]), self.features)
 
     def chunks(self, target: Target, pairs: np.ndarray) -> Iterator[Chunk]:
         parts = self._terms_of(target.raw_column)

@@ -8,7 +8,7 @@ import numpy as np
 
 from treeviz.compute._interactions.from_predict import PredictSource, unit_of
 from treeviz.compute._interactions.from_trees import TreeSource, separate_features
-from treeviz.compute._interactions.request import Chunk, Request, find_features, weighted_sum
+from treeviz.compute._interactions.request import Chunk, Request, Selection, find_features, weighted_sum
 from treeviz.compute._interactions.scope import Route, Scope, scope_of
 from treeviz.compute._interactions.strongest import MeasuredPairs, PairTable, measure_pairs
 
@@ -27,17 +27,16 @@ class Decomposition:
 
 
 def h_pairs(request: Request, features: list[Hashable] | None) -> PairTable:
-    return decompose(request, find_features(request.predictor.features.names, features)).table
+    return decompose(request, Selection(features=find_features(request.predictor.features.names, features))).table
 
 
-def decompose(request: Request, wanted: list[int] | None, partner: int | None = None) -> Decomposition:
-    """`wanted` limits the features, and `partner` the pairs to those with one feature."""
-    source, scope = _choose_source(request, wanted, partner)
+def decompose(request: Request, selection: Selection) -> Decomposition:
+    source, scope = _choose_source(request, selection)
     request = source.request
     rounding = _rounding_errors(source.margins, scope.route)
     measured = measure_pairs(source, partial(_measure, request.shares, rounding))
     names = request.predictor.features.names
-    measured_features = wanted or range(len(names))
+    measured_features = selection.features or range(len(names))
     if scope.n_top_features is not None:
         measured_features = source.features.tolist()
     table = PairTable(
@@ -58,14 +57,12 @@ def _rounding_errors(margins: np.ndarray, route: Route) -> np.ndarray:
     return np.asarray(rounding)
 
 
-def _choose_source(
-    request: Request, wanted: list[int] | None, partner: int | None
-) -> tuple[TreeSource | PredictSource, Scope]:
+def _choose_source(request: Request, selection: Selection) -> tuple[TreeSource | PredictSource, Scope]:
     unit = unit_of(request.predictor)
-    columns_of = separate_features(request.predictor, wanted)
+    columns_of = separate_features(request.predictor, selection.features)
     if columns_of is not None:
-        return TreeSource(request, columns_of, partner), scope_of(request, unit, Route.TREES)
-    source = PredictSource(request, wanted, partner)
+        return TreeSource(request, columns_of, selection), scope_of(request, unit, Route.TREES)
+    source = PredictSource(request, selection)
     n_top_features = len(source.features) if source.is_limited else None
     return source, scope_of(source.request, unit, Route.PREDICT, n_top_features)
 

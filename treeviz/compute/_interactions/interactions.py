@@ -11,7 +11,7 @@ from treeviz.compute._common import checks
 from treeviz.compute._common.loading import load
 from treeviz.compute._common.runner import Runner
 from treeviz.compute._interactions.h_statistic import decompose, h_pairs
-from treeviz.compute._interactions.request import DEFAULT_ROWS, Request, make_request, sample_settings
+from treeviz.compute._interactions.request import DEFAULT_ROWS, Request, Selection, make_request, sample_settings
 from treeviz.compute._interactions.result import Interactions
 from treeviz.compute._interactions.shap_pairs import shap_pairs
 from treeviz.compute._interactions.strongest import PairTable
@@ -149,7 +149,7 @@ def strongest_partner(
     request = make_request(
         predictor, data, n_rows=DEFAULT_ROWS, target=target, random_state=0, max_memory=checks.MAX_MEMORY, runner=runner
     )
-    table = decompose(request, None, partner=feature).table
+    table = decompose(request, Selection(partner=feature)).table
     if not table.measured.measures[:, 0].any():
         return None
     first, second = table.pairs[table.measured.kept[0]]

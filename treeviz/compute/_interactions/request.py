@@ -94,11 +94,21 @@ def find_features(names: Sequence[Hashable], features: list[Any] | None) -> list
     return positions
 
 
-def pairs_with(partner: int | None, pairs: np.ndarray, features: np.ndarray) -> np.ndarray:
-    """Those pairs of places in `features` that include the partner, or all without one."""
-    if partner is None:
+@dataclass(frozen=True)
+class Selection:
+    """Which features and pairs are wanted, by their positions in X. By default all are."""
+
+    features: list[int] | None = None
+    partner: int | None = None  # only this feature's pairs
+    pairs: list[tuple[int, ...]] | None = None  # only these, each with the lower position first
+
+    def among(self, pairs: np.ndarray, features: np.ndarray) -> np.ndarray:
+        """The wanted ones of some pairs of places in `features`."""
+        if self.partner is not None:
+            pairs = pairs[(features[pairs] == self.partner).any(axis=1)]
+        if self.pairs is not None:
+            pairs = pairs[np.array([tuple(pair) in self.pairs for pair in features[pairs].tolist()], bool)]
         return pairs
-    return np.asarray(pairs[(features[pairs] == partner).any(axis=1)])
 
 
 def weighted_sum(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
