@@ -1,12 +1,10 @@
-"""The columns that encoders, bins, polynomials and mixing steps make, and what to call them."""
+"""The columns that bins, polynomials and mixing steps make, and what to call them."""
 
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
-from scipy import sparse
 from sklearn import preprocessing
 
 from treeviz._models.pipeline.lineage import (
@@ -16,37 +14,8 @@ from treeviz._models.pipeline.lineage import (
     sole_owner,
 )
 from treeviz._models.pipeline.probing import through_each
-from treeviz._models.pipeline.steps import reads_documents, run_step
+from treeviz._models.pipeline.steps import reads_documents
 from treeviz._models.readers.base import fitted_names
-
-
-def encodings_of(step: Any) -> list[np.ndarray]:
-    """For each input column, (its outputs, its categories), found by encoding every category."""
-    sizes = [len(categories) for categories in step.categories_]
-    probe = {
-        k: pd.Series(np.resize(c, max(sizes)), dtype=c.dtype if c.dtype.kind != "U" else object)
-        for k, c in enumerate(step.categories_)
-    }
-    encoded = run_step(step, pd.DataFrame(probe))
-    encoded = encoded.tocsc() if sparse.issparse(encoded) else np.asarray(encoded, float)
-    widths = [encoded.shape[1] // len(sizes)] * len(sizes)
-    if isinstance(step, preprocessing.OneHotEncoder):
-        rare = getattr(step, "infrequent_categories_", [None] * len(sizes))
-        dropped = [None] * len(sizes) if step.drop_idx_ is None else step.drop_idx_
-        widths = [
-            size - (0 if merged is None else len(merged) - 1) - (drop is not None)
-            for size, merged, drop in zip(sizes, rare, dropped, strict=True)
-        ]
-    blocks = [
-        encoded[:size, end - width : end] for size, width, end in zip(sizes, widths, np.cumsum(widths), strict=True)
-    ]
-    return [_columns_of(block) for block in blocks]
-
-
-def _columns_of(block: Any) -> Any:
-    if sparse.issparse(block):  # one at a time: there may be thousands of categories
-        return (block[:, [k]].toarray().ravel() for k in range(block.shape[1]))
-    return block.T
 
 
 def per_column_outputs(step: Any, columns: list[Lineage]) -> list[Lineage]:

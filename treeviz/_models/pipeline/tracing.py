@@ -16,13 +16,13 @@ from sklearn.utils import _safe_indexing  # public, despite its name
 
 from treeviz._data.categories import is_missing, missing_markers
 from treeviz._data.table import Table, read_table
-from treeviz._models.pipeline.derived import encodings_of, mixed_outputs, monomial, per_column_outputs
+from treeviz._models.pipeline.derived import mixed_outputs, monomial, per_column_outputs
+from treeviz._models.pipeline.encoders import lookups_of
 from treeviz._models.pipeline.lineage import (
     Affine,
     Fill,
     IsMissing,
     Lineage,
-    Lookup,
     affine_of,
     all_sources,
 )
@@ -155,15 +155,10 @@ class Tracer:
 
     def _encoder(self, step: Any, columns: list[Lineage]) -> list[Lineage]:
         outputs = []
-        for column, categories, table in zip(columns, step.categories_, encodings_of(step), strict=True):
-            known = categories.tolist()
-            column = self._labelled(column, known)
-            for values in table:
-                other = 0.0 if isinstance(step, preprocessing.OneHotEncoder) else np.nan
-                listed = {known[k]: float(values[k]) for k in np.flatnonzero(values != other)}
-                missing = next((value for label, value in listed.items() if is_missing(label)), other)
-                encoded = column.then(Lookup(listed, missing, other))
-                outputs.append(replace(encoded, sparse=bool(getattr(step, "sparse_output", False))))
+        is_sparse = bool(getattr(step, "sparse_output", False))
+        for column, categories, lookups in zip(columns, step.categories_, lookups_of(step), strict=True):
+            column = self._labelled(column, categories.tolist())
+            outputs += [replace(column.then(lookup), sparse=is_sparse) for lookup in lookups]
         return outputs
 
     def _labelled(self, column: Lineage, known: list[Any]) -> Lineage:
