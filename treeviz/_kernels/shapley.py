@@ -32,12 +32,12 @@ from treeviz._kernels.quadrature import (
 )
 from treeviz._kernels.simd import LANES, STRIPS, load, scratch, store
 
-_FEWEST_ROWS_FOR_TABLES = 2000
+_ROWS_PER_PATTERN = 12  # from here on, looking up saves more than filling the tables costs
 
 
 def tables_are_faster(ensemble: Ensemble, n_rows: int) -> bool:
     """They are where several leaves can share one, and enough rows look their values up in it."""
-    return ensemble.depth <= MOST_SHARED_BITS and n_rows >= _FEWEST_ROWS_FOR_TABLES
+    return ensemble.depth <= MOST_SHARED_BITS and n_rows >= _ROWS_PER_PATTERN * 2**ensemble.depth
 
 
 def shap_values(

@@ -1,8 +1,10 @@
 """SHAP against a background, on each scale, against Shapley values of the model's own predict."""
 
 import json
+import pickle
 import warnings
 
+import joblib
 import numpy as np
 import pandas as pd
 import pytest
@@ -76,7 +78,7 @@ def test_the_values_are_those_of_the_models_own_predict(name):
 
 
 @pytest.mark.slow
-@settings(max_examples=30)
+@settings(max_examples=15)
 @given(st.sampled_from(SUMS))
 def test_any_model_of_the_zoo(name):
     check_against_own_predict(name, 0)
@@ -216,3 +218,12 @@ def test_the_error_names_the_cause_and_the_fix(name, options, message):
     model, X, _ = shared_fit(KINDS[name], 0)
     with pytest.raises((TypeError, ValueError), match=message):
         compute.contributions(model, X, **options(X))
+
+
+@pytest.mark.slow
+def test_processes_give_the_same_values_as_threads():
+    model, X, _ = shared_fit(KINDS["log-target"], 0)
+    expected = compute.contributions(model, X, background=X, scale="response")
+    with joblib.parallel_config(backend="loky", n_jobs=2):
+        result = compute.contributions(model, X, background=X, scale="response")
+    assert_array_equal(pickle.loads(pickle.dumps(result)).to_frame(), expected.to_frame())

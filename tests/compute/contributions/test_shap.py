@@ -192,3 +192,19 @@ def test_path_contributions_credit_each_step_to_its_split():
     complete = X.notna().all(axis=1)  # older versions of decision_path misroute gaps
     frame = compute.contributions(model, X).to_frame()
     pd.testing.assert_frame_equal(frame[complete], pd.DataFrame(expected, X.index, X.columns)[complete])
+
+
+def test_catboosts_own_routine_gets_chunks_and_only_the_workers_asked_for(monkeypatch):
+    model, X, _ = KINDS["cat-statistics"].fit(0)
+    calls, original = [], catboost.CatBoost.get_feature_importance
+
+    def spy(self, data, **options):
+        calls.append((data.num_row(), options["thread_count"]))
+        return original(self, data, **options)
+
+    monkeypatch.setattr(catboost.CatBoost, "get_feature_importance", spy)
+    many = pd.concat([X] * 30)
+    result = compute.contributions(model, many, method="shap", n_jobs=1)
+    assert max(calls) == (1000, 1)
+    assert {n_threads for _, n_threads in calls} == {1}
+    assert_allclose(result.prediction, model.predict(many))
