@@ -12,6 +12,10 @@ PICTURES = {
     "pdp_categories": lambda ax: tv.plot_pdp(PRICER, X[:200], "district", y=PRICE[:200], ax=ax),
     "pdp_two_way": lambda ax: tv.plot_pdp(PRICER, X[:200], ("area", "year"), ax=ax),
     "pdp_ale": lambda ax: tv.plot_pdp(PRICER, X, "year", method="ale", ax=ax),
+    "pdp_marginal": lambda ax: tv.plot_pdp(PRICER, X, "area", y=PRICE, method="marginal", ax=ax),
+    "pdp_ratio": lambda ax: tv.plot_pdp(PRICER, X, "district", scale="ratio", band=True, ax=ax),
+    "pdp_groups": lambda ax: tv.plot_pdp(PRICER, X, "area", hue="district", ax=ax),
+    "pdp_interaction": lambda ax: tv.plot_pdp(PRICER, X[:200], ("area", "district"), method="interaction", ax=ax),
 }
 
 

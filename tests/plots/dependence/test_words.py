@@ -1,8 +1,17 @@
 """What the pictures say, as strings."""
 
+import numpy as np
+import pandas as pd
 import pytest
+import xgboost
 from drawing import said
+from languages import untranslated
+from matplotlib.figure import Figure
 from scenes import fitted, scenes
+from scenes.dependence import SCENES
+from sklearn.linear_model import Ridge
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder
 
 import treeviz as tv
 
@@ -21,9 +30,19 @@ def test_labels_and_formats_are_the_users():
         (
             "ames",
             "pdp-observed",
-            ["Predicted Sale_Price", "LOESS", "Observed trend", "Mean if all rows had this value"],
+            [
+                "Predicted Sale_Price",
+                "LOESS",
+                "Observed trend",
+                "other features held fixed",
+                "not actual against expected",
+            ],
         ),
         ("ames", "pdp-ale", ["Local effect (ALE) on predicted value"]),
+        ("ames", "pdp-ratio", ["Predicted value, relative to Year_Built = 19"]),
+        ("ames", "pdp-marginal", ["Mean Sale_Price", "Expected", "Actual"]),
+        ("credit", "pdp-marginal", ["Share of good"]),
+        ("credit", "pdp-two-way", ["Probability of good", "Hatched"]),
         ("credit", "pdp", ["Probability of good", "missing"]),
         ("200-categories", "pdp-categories", ["rarer categories not shown"]),
     ],
@@ -31,3 +50,39 @@ def test_labels_and_formats_are_the_users():
 def test_a_figure_names_its_measure_and_what_it_leaves_out(table, kind, expected):
     words = " ".join(said(scenes(table)[kind]))
     assert [phrase for phrase in expected if phrase not in words] == []
+
+
+def test_categories_that_the_grid_left_out_count_as_not_shown():
+    X = pd.DataFrame({"kind": [f"kind {number}" for number in range(300)]})
+    model = make_pipeline(OneHotEncoder(), Ridge()).fit(X, np.arange(300))
+    assert "290 rarer categories not shown." in said(tv.plot_pdp, model, X, "kind", top=10)
+
+
+@pytest.mark.parametrize(
+    ("model", "label"),
+    [
+        (xgboost.XGBRegressor(objective="survival:cox", n_estimators=2), "Hazard ratio"),
+        (xgboost.XGBRanker(n_estimators=2), "Ranking score"),
+    ],
+)
+def test_y_is_not_drawn_on_another_scale(model, label):
+    X, y = np.arange(20.0)[:, None], np.arange(1, 21)
+    model.fit(X, y, **({"group": [20]} if label == "Ranking score" else {}))
+    ax = tv.plot_pdp(model, X, 0, y=y, rug=False)
+    assert ax.get_ylabel() == label
+    assert (len(ax.lines), len(ax.collections)) == (1, 0)
+    assert "another scale" in ax.texts[0].get_text()
+
+
+def test_several_quantiles_are_named_and_share_one_y():
+    X, y = np.arange(40.0)[:, None], np.arange(40.0)
+    model = xgboost.XGBRegressor(objective="reg:quantileerror", quantile_alpha=[0.05, 0.5, 0.95], n_estimators=2)
+    words = said(tv.plot_pdp, model.fit(X, y), X, 0, y=y)
+    assert {"5% quantile", "50% quantile", "95% quantile", "Observed rows"} <= set(words)
+
+
+@pytest.mark.parametrize("kind", SCENES)
+def test_every_phrase_comes_from_the_catalogue(kind):
+    _, _, (X, y), _ = fitted("penguins")
+    names = [*X, *y.unique(), *X["island"].unique(), "north", "east", "south", "west", "champion", "challenger"]
+    assert untranslated(lambda: scenes("penguins")[kind](ax=Figure().subplots()), names) == []

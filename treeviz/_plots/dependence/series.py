@@ -24,6 +24,7 @@ from treeviz.compute._dependence.grid import Grid
 from treeviz.compute._dependence.result import PartialDependence
 
 _MOST_TARGETS = 12
+_MOST_OBSERVED_TARGETS = 6  # with y, each target is drawn twice
 
 
 @dataclass(frozen=True)
@@ -94,13 +95,15 @@ def _shown_targets(result: PartialDependence) -> list[int]:
     """All of them, or those that the feature moves most."""
     average = pd.DataFrame(result._predictions.average)
     movement = (average.max() - average.min()).to_numpy()
-    return sorted(np.argsort(-movement, kind="stable")[:_MOST_TARGETS].tolist())
+    most = _MOST_TARGETS if result._observed is None else _MOST_OBSERVED_TARGETS
+    return sorted(np.argsort(-movement, kind="stable")[:most].tolist())
 
 
 def target_notes(result: PartialDependence, labels: Labels) -> list[str]:
-    if len(result._targets) <= _MOST_TARGETS:
+    n_shown = len(_shown_targets(result))
+    if n_shown == len(result._targets):
         return []
-    return [labels.say("dependence.note_targets", shown=_MOST_TARGETS, total=len(result._targets))]
+    return [labels.say("dependence.note_targets", shown=n_shown, total=len(result._targets))]
 
 
 def make_series(
