@@ -1,55 +1,26 @@
 """The effect of two features, as a heat map."""
 
-from dataclasses import dataclass, field
+import math
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.axis import Axis
+from matplotlib.collections import QuadMesh
 from matplotlib.colors import Colormap
 
 from treeviz._plots.arguments import Drawing
-from treeviz._plots.charts.axis_range import Span, limited_view
+from treeviz._plots.charts.axis_range import limited_view
 from treeviz._plots.charts.color_bar import add_color_bar
 from treeviz._plots.charts.frame import Picture, begin, finish
-from treeviz._plots.charts.heat_map import HeatMap, _hatch, categories_that_fit, category_axis, draw_heat_map
-from treeviz._plots.dependence.rows import drawable_numbers
-from treeviz._plots.dependence.words import categories_note, value_label
+from treeviz._plots.charts.heat_map import HeatMap, _hatch, draw_heat_map
+from treeviz._plots.dependence.heat_map_sides import Side, as_matrix, empty_tiles, make_side
+from treeviz._plots.dependence.words import value_label
+from treeviz._plots.style import colors
 from treeviz._plots.style.style import Style
-from treeviz._plots.style.ticks import Range
-from treeviz._text.number_format import is_missing
 from treeviz.compute._dependence.grid import NO_POINT, midpoints
 from treeviz.compute._dependence.result import PartialDependence
 
-_DEFAULT_TOP = 40
-_FEWEST_TILES, _MOST_TILES = 8, 30
-_MISSING_HALF_WIDTH = 0.05  # as a share of the numbers' range
-
-
-@dataclass(frozen=True, kw_only=True)
-class _Side:
-    """One axis of the map. Cells follow the grid; tiles are even steps, in which rows are looked for.
-
-    Cells cut at quantiles are large just where rows are few, so they could not show the empty regions.
-    """
-
-    points: np.ndarray  # each cell's grid point, or NO_POINT for the blank before the missing values
-    edges: np.ndarray
-    view: Range
-    tile_edges: np.ndarray
-    row_tiles: np.ndarray  # each sampled row's tile, or NO_POINT
-    is_numeric_tile: np.ndarray
-    notes: list[str] = field(default_factory=list)
-
-
-def ordered_feature(result: PartialDependence, drawing: Drawing) -> int | None:
-    """The categorical feature that `order` is about. Refuses an order that suits neither."""
-    if drawing.order is None:
-        return None
-    categorical = [position for position, grid in enumerate(result._grids) if grid.is_categorical]
-    named = {name for name in drawing.order if not is_missing(name)}
-    position = max(categorical, key=lambda each: len(named & set(result._grids[each].points)))
-    drawing.check_order(list(result._grids[position].index))
-    return position
+_MOST_SIGNS = 10  # along each axis
+_STRONG_SHARE = 0.25  # of the colour scale's end
 
 
 def draw_pair(
@@ -59,10 +30,10 @@ def draw_pair(
     # Category names read best down the side.
     across, down = (1, 0) if grids[0].is_categorical and not grids[1].is_categorical else (0, 1)
     begin(ax, style, Picture("a heat map", x=str(grids[across].name), y=str(grids[down].name), is_alone=True))
-    y_side = _make_side(ax.yaxis, style, drawing, result, down)
-    x_side = _make_side(ax.xaxis, style, drawing, result, across)
+    y_side = make_side(ax.yaxis, style, drawing, result, down)
+    x_side = make_side(ax.xaxis, style, drawing, result, across)
 
-    values = _as_matrix(result, result._predictions.by_point[:, 0]).transpose(down, across)
+    values = as_matrix(result, result._predictions.by_point[:, 0]).transpose(down, across)
     cells = values[np.ix_(y_side.points, x_side.points)]
     cells[y_side.points == NO_POINT] = np.nan
     cells[:, x_side.points == NO_POINT] = np.nan
@@ -71,8 +42,11 @@ def draw_pair(
         mesh = draw_heat_map(ax, style, heat_map, colormap, diverging=result.method == "interaction")
         mesh.sticky_edges.x[:], mesh.sticky_edges.y[:] = x_side.view, y_side.view
 
+    if result.method == "interaction":
+        _mark_signs(ax, style, mesh, cells, x_side, y_side)
+
     notes = notes + x_side.notes + y_side.notes
-    is_empty = _empty_tiles(x_side, y_side)
+    is_empty = empty_tiles(x_side, y_side)
     if is_empty.any():
         _hatch(ax, style, HeatMap(is_empty, x_side.tile_edges, y_side.tile_edges), is_empty)
         notes.insert(0, labels.say("dependence.note_hatched"))
@@ -85,134 +59,19 @@ def draw_pair(
     finish(ax, style, drawing, labels.feature(grids[across].name), labels.feature(grids[down].name), notes)
 
 
-def _as_matrix(result: PartialDependence, by_point: np.ndarray) -> np.ndarray:
-    return by_point.reshape([len(grid) for grid in result._grids])
+def _mark_signs(ax: Axes, style: Style, mesh: QuadMesh, cells: np.ndarray, x_side: Side, y_side: Side) -> None:
+    """Pluses and minuses on the strong regions, since the two ends of a diverging scale are alike in grey."""
+    x, y = np.meshgrid(_sign_places(x_side), _sign_places(y_side))
+    values = cells[y_side.cells_at(y), x_side.cells_at(x)]
+    least = _STRONG_SHARE * mesh.get_clim()[1]
+    for marker, is_chosen in (("+", values > least), ("_", values < -least)):
+        fills = mesh.to_rgba(values[is_chosen])
+        marker_colors = [colors.legible("white", tuple(fill)) for fill in fills]
+        size, width = style.marker_size**2, 0.7 * style.line_width
+        ax.scatter(x[is_chosen], y[is_chosen], s=size, color=marker_colors, marker=marker, linewidths=width, zorder=2)
 
 
-def _make_side(axis: Axis, style: Style, drawing: Drawing, result: PartialDependence, position: int) -> _Side:
-    if result._grids[position].is_categorical:
-        return _category_side(axis, style, drawing, result, position)
-    return _numeric_side(axis, style, result, position)
-
-
-def _category_side(axis: Axis, style: Style, drawing: Drawing, result: PartialDependence, position: int) -> _Side:
-    grid, other = result._grids[position], 1 - position
-    is_ordered = ordered_feature(result, drawing) == position
-    if is_ordered:
-        points = np.array(drawing.check_order(list(grid.index))[: drawing.top])
-    else:
-        weights = _as_matrix(result, result._weights).sum(axis=other)
-        n_shown = drawing.top or min(_DEFAULT_TOP, categories_that_fit(axis, style))
-        points = np.sort(np.argsort(-weights, kind="stable")[:n_shown])
-        if not grid.is_ordered:
-            means = _as_matrix(result, result._predictions.by_point[:, 0]).mean(axis=other)
-            is_missing_point = points == len(grid.points)
-            points = points[np.lexsort((-means[points], is_missing_point))]
-    if axis is axis.axes.yaxis:  # the first belongs at the top
-        points = points[::-1]
-
-    texts = [style.labels.feature_value(grid.name, name, is_category=True) for name in grid.index[points]]
-    category_axis(axis, style, texts)
-    cell_of = np.full(len(grid) + 1, NO_POINT)  # the last entry serves the rows that have no point
-    cell_of[points] = np.arange(len(points))
-    edges = np.arange(len(points) + 1) - 0.5
-    return _Side(
-        points=points,
-        edges=edges,
-        view=(edges[0], edges[-1]),
-        tile_edges=edges,
-        row_tiles=cell_of[grid.locate(result._sample.values[position])],
-        is_numeric_tile=np.zeros(len(points), bool),
-        notes=categories_note(len(grid) - len(points) + grid.n_left_out, is_ordered, style.labels),
-    )
-
-
-def _numeric_side(axis: Axis, style: Style, result: PartialDependence, position: int) -> _Side:
-    grid, sample = result._grids[position], drawable_numbers(result._sample.values[position])
-    numbers = grid.points.to_numpy(float)
-    # The view may end inside a cell, so that it loses no rows but the outliers.
-    on_grid = sample[(sample >= numbers.min(initial=np.inf)) & (sample <= numbers.max(initial=-np.inf))]
-    span = Span.of(grid.name, np.append(numbers, on_grid), sample, grid.has_missing).put_on(axis, style)
-    points = np.arange(len(numbers))
-    if not len(numbers):  # every value is missing
-        numbers, points = np.zeros(1), np.array([NO_POINT])
-
-    margin = np.diff(numbers).min() / 2 if len(numbers) > 1 else span.length / 20
-    if grid.has_missing:
-        margin = min(margin, 0.06 * span.length)
-    edges = np.r_[numbers[0] - margin, midpoints(numbers), numbers[-1] + margin]
-    view = (span.low - margin, span.high + margin)
-    tile_edges = _tile_edges(edges, view, sample, has_few_values=len(np.unique(sample)) <= _FEWEST_TILES + 1)
-    n_tiles = len(tile_edges) - 1
-    row_tiles = np.searchsorted(tile_edges, sample) - 1
-    row_tiles[row_tiles == n_tiles] = NO_POINT
-    side = _Side(
-        points=points,
-        edges=edges,
-        view=view,
-        tile_edges=tile_edges,
-        row_tiles=row_tiles,
-        is_numeric_tile=np.full(n_tiles, tile_edges is not edges),
-        notes=span.outlier_notes(style.labels, sample, result._sample.n_rows),
-    )
-    return _with_missing_cell(side, span, len(grid.points), np.isnan(sample)) if grid.has_missing else side
-
-
-def _tile_edges(edges: np.ndarray, view: Range, sample: np.ndarray, has_few_values: bool) -> np.ndarray:
-    if has_few_values:
-        return edges
-    n_tiles = int(np.clip(np.sqrt(len(sample)), _FEWEST_TILES, _MOST_TILES))
-    return np.linspace(*view, n_tiles + 1)
-
-
-def _with_missing_cell(side: _Side, span: Span, point: int, is_missing_row: np.ndarray) -> _Side:
-    """The side with a blank cell and then one for the missing values, at the end where `span` puts them."""
-    ends = span.missing_at + np.array([-1, 1]) * _MISSING_HALF_WIDTH * span.length
-    view = (min(side.view[0], ends[0]), max(side.view[1], ends[1]))
-    if span.is_missing_first:
-        points, edges, tile_edges = (
-            np.r_[point, NO_POINT, side.points],
-            np.r_[ends, side.edges],
-            np.r_[ends, side.tile_edges],
-        )
-        row_tiles = np.where(side.row_tiles == NO_POINT, NO_POINT, side.row_tiles + 2)
-        row_tiles[is_missing_row] = 0
-        is_numeric_tile = np.r_[False, False, side.is_numeric_tile]
-    else:
-        points, edges, tile_edges = (
-            np.r_[side.points, NO_POINT, point],
-            np.r_[side.edges, ends],
-            np.r_[side.tile_edges, ends],
-        )
-        row_tiles = np.where(is_missing_row, len(tile_edges) - 2, side.row_tiles)
-        is_numeric_tile = np.r_[side.is_numeric_tile, False, False]
-    return _Side(
-        points=points,
-        edges=edges,
-        view=view,
-        tile_edges=tile_edges,
-        row_tiles=row_tiles,
-        is_numeric_tile=is_numeric_tile,
-        notes=side.notes,
-    )
-
-
-def _empty_tiles(x_side: _Side, y_side: _Side) -> np.ndarray:
-    """(y, x): the coloured tiles that hold no row, nor does a neighbour along a numeric axis."""
-    has_rows = np.zeros((len(y_side.tile_edges) - 1, len(x_side.tile_edges) - 1), bool)
-    is_placed = (x_side.row_tiles != NO_POINT) & (y_side.row_tiles != NO_POINT)
-    has_rows[y_side.row_tiles[is_placed], x_side.row_tiles[is_placed]] = True
-    near_rows = _neighbours(y_side) @ has_rows @ _neighbours(x_side)
-    return np.asarray(~near_rows & np.outer(_is_colored(y_side), _is_colored(x_side)))
-
-
-def _neighbours(side: _Side) -> np.ndarray:
-    """(tiles, tiles). Small tiles are often empty by chance, so those of a numeric axis count their neighbours."""
-    tiles = np.arange(len(side.is_numeric_tile))
-    distance = np.abs(tiles[:, None] - tiles)
-    return np.asarray((distance == 0) | ((distance == 1) & np.outer(side.is_numeric_tile, side.is_numeric_tile)))
-
-
-def _is_colored(side: _Side) -> np.ndarray:
-    cells = np.searchsorted(side.edges, midpoints(side.tile_edges)) - 1
-    return np.asarray(side.points[cells] != NO_POINT)
+def _sign_places(side: Side) -> np.ndarray:
+    centres = midpoints(side.tile_edges)
+    step = math.ceil(len(centres) / _MOST_SIGNS)
+    return centres[step // 2 :: step]

@@ -12,7 +12,8 @@ from treeviz._plots.arguments import Drawing, Options, unset
 from treeviz._plots.comparing import Comparison, read_sources
 from treeviz._plots.dependence.categories import categories_of, draw_categories
 from treeviz._plots.dependence.curves import draw_numeric
-from treeviz._plots.dependence.heat_map import draw_pair, ordered_feature
+from treeviz._plots.dependence.heat_map import draw_pair
+from treeviz._plots.dependence.heat_map_sides import ordered_feature
 from treeviz._plots.dependence.results import (
     check_comparable,
     check_drawable,
@@ -49,7 +50,7 @@ def plot_pdp(
     target: Hashable = None,
     sample_weight: Any = None,
     offset: Any = None,
-    random_state: Any = unset(0),  # noqa: B008
+    random_state: Any = unset(0),
     n_jobs: int | None = None,
     max_memory: int = checks.MAX_MEMORY,
     progress: bool | None = None,

@@ -159,5 +159,7 @@ def value_axis(axis: Axis, style: Style, result: PartialDependence, lowest: floa
     elif result.scale == "ratio":  # a log scale would lose the zeros
         number_axis(axis, style)
     else:
+        # The margin, and the room for the strip, get no ticks for values that cannot occur.
         is_share = result._targets[0].class_position is not None and not result._unit and neutral_level(result) is None
-        number_axis(axis, style, style.labels.formatter(result._unit), within=(0, 1) if is_share else None)
+        within = (0.0, 1.0) if is_share else None
+        number_axis(axis, style, style.labels.formatter(result._unit), within=within)

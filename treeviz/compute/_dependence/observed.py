@@ -66,5 +66,7 @@ def _supported_trend(x: np.ndarray, truth: np.ndarray, weights: np.ndarray) -> t
 def trend_along(x: np.ndarray, y: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """LOESS for any finite x. Scaling x by a power of two is exact, and keeps its sums from overflowing."""
     _, exponent = np.frexp(np.abs(x[np.isfinite(x)]).max(initial=0))
-    trend_x, trend = loess(np.ldexp(x, -exponent), y, weights)
+    # A value so far off that its distance overflows gets no weight, and the stretch towards it no fit (NaN).
+    with np.errstate(over="ignore", invalid="ignore"):
+        trend_x, trend = loess(np.ldexp(x, -exponent), y, weights)
     return np.ldexp(trend_x, exponent), trend
