@@ -40,6 +40,7 @@ def test_ticks_are_round(set_ticks, limits, expected):
 
 def test_an_axis_with_both_signs_has_a_tick_on_each_side():
     ticks = axes_with(number_axis, (-15, 100)).get_xticks()
+    assert 0 in ticks
     assert ticks.min() < 0 < ticks.max()
 
 

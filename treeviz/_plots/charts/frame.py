@@ -18,6 +18,7 @@ from treeviz._plots.style.room import (
     has_room_below,
     shows_tick_labels,
     take_room,
+    x_axis_height,
     x_label_span,
 )
 from treeviz._plots.style.style import Style
@@ -78,9 +79,9 @@ def finish(
         history.legend_title = Font.from_rc("legend.fontsize").fit(legend_title, 0.7 * cell_size(ax)[0], 2)
     if _needs_legend(ax, drawing):
         add_legend(ax)
-    _wrap_axis_labels(ax)
+    _settle(ax)
     take_room(ax)
-    if not has_engine(ax) and _wrap_axis_labels(ax):  # the Axes is smaller now, and a label may have a new line
+    if not has_engine(ax) and _settle(ax):  # the Axes is smaller now
         take_room(ax)
     _settle_neighbours(ax)
 
@@ -125,7 +126,7 @@ def _wrap_axis_labels(ax: Axes) -> bool:
         if name == "x":
             wrapped = _wrap_x_label(ax, font, text)
         else:
-            wrapped = _fitted(font, text, max(axes_size(ax)[1] + 2 * font.size, 6 * font.size))
+            wrapped = _fitted(font, text, max(axes_size(ax)[1] + font.size, 6 * font.size))
             ax.yaxis.label.set_text(wrapped)
         labels[name] = (text, wrapped)
     return labels != before
@@ -175,10 +176,20 @@ def _needs_legend(ax: Axes, drawing: Drawing) -> bool:
     return len(texts) >= (1 if is_named else 2)
 
 
+def _settle(ax: Axes) -> bool:
+    """Wraps the labels again, and moves our legend if it is now in the way. Returns whether anything changed."""
+    history, height = history_of(ax), x_axis_height(ax)
+    has_changed = _wrap_axis_labels(ax)
+    is_below = history.legend_height > 0 and ax.get_legend() is history.legend
+    if hides_data(ax) or (is_below and x_axis_height(ax) != height):
+        add_legend(ax)
+        return True
+    return has_changed
+
+
 def _settle_neighbours(ax: Axes) -> None:
-    """Through shared axes or the layout, this call may have brought data under an earlier call's legend."""
+    """Through shared axes or the layout, this call may have changed the view or the size of earlier calls' Axes."""
     figure: Any = ax.figure
     for other in figure.axes:
-        if other is not ax and hides_data(other):
-            add_legend(other)
+        if other is not ax and history_of(other).axis_labels and _settle(other):
             take_room(other)

@@ -84,25 +84,26 @@ def _hatch(ax: Axes, style: Style, heat_map: HeatMap, cells: np.ndarray) -> None
         ax.add_artist(PathPatch(outline, facecolor="none", edgecolor=color, linewidth=0, hatch=hatch, zorder=1.5))
 
 
-def _length(axis: Axis, font: Font) -> float:
+def _length(axis: Axis, font: Font, color_bar: bool = True) -> float:
     """The points that an axis of a heat map is likely to get."""
     width, height = axes_size(axis.axes)
     if axis is not axis.axes.xaxis:
         return max(height - 2 * font.line, height / 2)
-    has_color_bar = history_of(axis.axes).right_width > 0
-    return width if has_color_bar else max(width - _COLOR_BAR_WIDTH * font.size, width / 2)
+    if color_bar and not history_of(axis.axes).right_width:  # it is still to come
+        return max(width - _COLOR_BAR_WIDTH * font.size, width / 2)
+    return width
 
 
 def categories_that_fit(axis: Axis, style: Style) -> int:
     return max(2, int(_length(axis, style.font) / (1.15 * style.font.line)))
 
 
-def category_axis(axis: Axis, style: Style, texts: Sequence[str]) -> None:
+def category_axis(axis: Axis, style: Style, texts: Sequence[str], color_bar: bool = True) -> None:
     """Labels the cells at 0, 1, 2. On the x axis, labels stand upright if they do not fit side by side."""
     ax, font = axis.axes, style.font
     history = history_of(ax)
     cell_width, cell_height = cell_size(ax)
-    pitch = _length(axis, font) / len(texts)
+    pitch = _length(axis, font, color_bar) / len(texts)
     n_lines = int(np.clip(pitch / (1.1 * font.line), 1, 3))
     axis.set_tick_params(length=0)
     if axis is not ax.xaxis:

@@ -9,6 +9,7 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.cbook import normalize_kwargs
 from matplotlib.colors import is_color_like, to_rgba
+from matplotlib.figure import Figure, SubFigure
 from matplotlib.patches import Patch
 
 from treeviz._models.outputs import Target
@@ -39,18 +40,23 @@ class Style:
     @classmethod
     def of(cls, ax: Axes, labels: Labels, color: Any = None, palette: Sequence[Any] | None = None) -> "Style":
         figure: Any = ax.figure
+        style = cls.of_figure(figure, labels)
+        axes_color = _opaque([ax.get_facecolor(), style.figure_color])
+        return replace(style, axes_color=axes_color, color=color, palette=palette)
+
+    @classmethod
+    def of_figure(cls, figure: Figure | SubFigure, labels: Labels) -> "Style":
+        """For text that lies on the figure itself."""
         figure_color = _opaque([figure.get_facecolor(), figure.figure.get_facecolor()])
         return cls(
             labels=labels,
             font=Font.from_rc("ytick.labelsize"),
             text_color=colors.legible(rcParams["text.color"], figure_color),
-            axes_color=_opaque([ax.get_facecolor(), figure_color]),
+            axes_color=figure_color,
             figure_color=figure_color,
             cycle=color_cycle(),
             line_width=rcParams["lines.linewidth"],
             marker_size=rcParams["lines.markersize"],
-            color=color,
-            palette=palette,
         )
 
     @property

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Hashable, Iterator
-from itertools import chain
+from itertools import chain, pairwise
 from typing import Any
 
 import numpy as np
@@ -116,10 +116,7 @@ class LabelAwareLocator(Locator):
         # A side of zero that is only the Axes' margin needs no tick.
         if shorter_side > 0.06 * (high - low) and not (self.whole and shorter_side < 1):
             both_sides = [_on_both_sides(ticks, low, high) for ticks in plain]
-            both_sides = [ticks for ticks in both_sides if ticks[0] < 0 < ticks[-1]]
-            yield from (ticks for ticks in both_sides if len(ticks) > 2)
-            if shorter_side > 0.1 * (high - low):  # the label of zero gives way
-                yield from (ticks[ticks != 0] for ticks in both_sides)
+            yield from (ticks for ticks in both_sides if ticks[0] < 0 < ticks[-1] and len(ticks) > 2)
         yield from plain
 
     def __call__(self) -> Any:
@@ -146,8 +143,10 @@ class LabelAwareLocator(Locator):
         texts = np.array(axis.get_major_formatter().format_ticks(ticks + missing), dtype=object)
         if axis.axis_name == "x":
             pixels, sizes = axis.axes.bbox.width, np.array([font.width(text) for text in texts])
+            closest = 0.3 * font.size
         else:
             pixels, sizes = axis.axes.bbox.height, np.full(len(texts), font.line)
+            closest = -0.1 * font.size  # a line is taller than its digits
         scaled = axis.get_transform().transform(np.array([low, high, *ticks, *missing]))
         centres = (scaled[2:] - scaled[0]) / (scaled[1] - scaled[0]) * pixels * 72 / axis.axes.figure.dpi
         starts, ends = centres - sizes / 2, centres + sizes / 2
@@ -157,7 +156,12 @@ class LabelAwareLocator(Locator):
             clearance = np.maximum(starts[-1] - ends[kept], starts[kept] - ends[-1])
             kept = kept[clearance >= font.size / 2]
         spacing = starts[kept[1:]] - ends[kept[:-1]]
-        is_legible = bool((spacing >= 0.7 * font.size).all()) and len(set(texts[kept])) == len(kept)
+        least = np.full(len(spacing), 0.7 * font.size)
+        # A tick that was added on the short side of zero may stand closer than the others.
+        steps = np.diff(centres[kept])
+        is_beside_zero = np.array([0 in pair for pair in pairwise(ticks[position] for position in kept)], dtype=bool)
+        least[is_beside_zero & (steps < 0.99 * steps.max(initial=0))] = closest
+        is_legible = bool((spacing >= least).all()) and len(set(texts[kept])) == len(kept)
         return [ticks[position] for position in kept], is_legible
 
 
