@@ -97,9 +97,15 @@ def _agrees(value: Any, setting: Any) -> bool:
     return bool(np.iterable(setting) and np.array_equal(np.array(value, dtype=object), np.array(setting, dtype=object)))
 
 
+def a_result(kind: type[Result]) -> str:
+    """For an error: "a Contributions result", "an Importances result"."""
+    article = "an" if kind.__name__[0] in "AEIOU" else "a"
+    return f"{article} {kind.__name__} result"
+
+
 def needs_computing(argument: str, result: Result) -> TypeError:
     return TypeError(
-        f"{argument}= would need computing again, but a {type(result).__name__} result was given; "
+        f"{argument}= would need computing again, but {a_result(type(result))} was given; "
         "pass it to the compute function, or pass the model here"
     )
 

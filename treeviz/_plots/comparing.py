@@ -11,7 +11,7 @@ import pandas as pd
 from treeviz._data.dataset import Dataset
 from treeviz._data.groups import MOST_GROUPS, group_rows
 from treeviz._models.predictor import Predictor
-from treeviz._plots.arguments import needs_computing
+from treeviz._plots.arguments import a_result, needs_computing
 from treeviz._text.labels import Labels
 from treeviz.compute._common.loading import load, load_optional_rows
 from treeviz.compute._common.result import Result
@@ -80,8 +80,10 @@ class Comparison(Generic[T]):
         return [labels.user_text(key) if self.is_dict else None for key in self.keys]
 
     def title(self, labels: Labels) -> str | None:
-        """The legend's title."""
-        return None if self.hue_name is None else labels.feature(self.hue_name)
+        """The legend's title. Groups have one even if it is empty, so that a lone group is named too."""
+        if not self.is_grouped:
+            return None
+        return "" if self.hue_name is None else labels.feature(self.hue_name)
 
     def notes(self, labels: Labels) -> list[str]:
         if not self.left_out:
@@ -91,17 +93,19 @@ class Comparison(Generic[T]):
 
     def _group_names(self, labels: Labels) -> list[str]:
         """Of the groups that are shown, then of those left out."""
-        keys = [*self.keys, *self.left_out]
-        quartiles = [key for key in keys if isinstance(key, pd.Interval) and key.closed == "both"]
-        ends = _distinct_texts(labels, self.hue_name, {end for key in quartiles for end in (key.left, key.right)})
+        keys: list[Any] = [*self.keys, *self.left_out]
+        ends = {end for key in keys if _is_quartile(key) for end in (key.left, key.right)}
+        texts = _distinct_texts(labels, self.hue_name, ends)
         names = []
         for key in keys:
-            if key not in quartiles:
+            if isinstance(key, pd.Timestamp):
+                names.append(labels.row(key))
+            elif not _is_quartile(key):
                 names.append(labels.feature_value(self.hue_name, key, is_category=True))
-            elif key.left == key.right:  # type: ignore[attr-defined]
-                names.append(ends[key.left])  # type: ignore[attr-defined]
+            elif key.left == key.right:
+                names.append(texts[key.left])
             else:
-                names.append(labels.say("chart.legend_range", low=ends[key.left], high=ends[key.right]))  # type: ignore[attr-defined]
+                names.append(labels.say("chart.legend_range", low=texts[key.left], high=texts[key.right]))
         return names
 
     def require_same(self, what: str, describe: Callable[[T], Any], fix: str = "draw them in separate Axes") -> None:
@@ -129,6 +133,10 @@ class Comparison(Generic[T]):
         if self.is_grouped or len(self.results) > 1:
             given = "hue=" if self.is_grouped else f"{len(self.results)} models or results"
             raise ValueError(f"{picture} holds one series, but got {given}; to compare, {fix}")
+
+
+def _is_quartile(key: Hashable) -> bool:
+    return isinstance(key, pd.Interval) and key.closed == "both"
 
 
 def _distinct_texts(labels: Labels, name: Hashable, numbers: set[float]) -> dict[float, str]:
@@ -235,7 +243,7 @@ def read_sources(
     for member in members.results:
         if isinstance(member, Result) and not isinstance(member, result_type):
             raise TypeError(
-                f"this plot takes a model or a {result_type.__name__} result, got a {type(member).__name__} result"
+                f"this plot takes a model or {a_result(result_type)}, got {a_result(type(member))}"
             )
 
     per_row = {"y": y, "hue": hue, "sample_weight": sample_weight, "offset": offset}
@@ -269,6 +277,8 @@ def _read_members(given: Any, takes_folds: bool) -> Comparison[Any]:
             f"the dict has {len(given)} series, and more than {MOST_GROUPS} cannot be told apart; "
             "pass fewer, or a list for their mean and range"
         )
+    for key in given:
+        Labels().user_text(key)  # refuses bad mathtext
     return Comparison([Entry(key, _read_folds(value, takes_folds)) for key, value in given.items()], is_dict=True)
 
 

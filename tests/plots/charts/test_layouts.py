@@ -116,6 +116,15 @@ def test_a_chart_keeps_every_habit(draw):
     assert broken_habits(draw) == []
 
 
+@pytest.mark.parametrize("layout", [None, "constrained"])
+def test_twins_keep_their_notes_and_legends_apart(layout):
+    ax = Figure(layout=layout).subplots()
+    curves(ax, note="One.")
+    curves(ax.twinx(), np.log1p, note="Two.")
+    assert problems(ax.figure) == []
+    assert [text.get_text() for text in ax.texts] == ["One. Two."]
+
+
 def test_tight_layout_afterwards_leaves_no_empty_margin():
     ax = Figure().subplots()
     rows(ax)

@@ -28,6 +28,7 @@ BAD_KEYWORDS = [
     ({"color": "nocolour"}, ValueError, "is not a colour"),
     ({"palette": 5}, ValueError, "palette must hold"),
     ({"bar_kws": {"girth": 2}}, ValueError, "bar_kws"),
+    ({"bar_kws": {"width": 2}}, ValueError, "the data decide"),
     ({"data": X}, TypeError, "X and data"),
     ({"hue": HALVES[:7]}, ValueError, "60 rows but hue has 7"),
     ({"hue": "colour"}, ValueError, "not a column"),

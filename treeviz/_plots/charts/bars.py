@@ -84,19 +84,20 @@ def draw_bars(
     is_folded: bool = False,
 ) -> list[Lane]:
     """Horizontal bars, side by side unless `stacked`. If the last row `is_folded`, its bars are paler."""
+    bar_kws = dict(bar_kws or {})
     lanes = new_lanes(ax, style, 1) * len(series) if stacked else new_lanes(ax, style, len(series))
     for lane, each in zip(lanes, series, strict=True):
         known = np.flatnonzero(~np.isnan(each.values))
         keywords: dict[str, Any] = {
             "color": each.style.color if each.colors is None else [each.colors[row] for row in known.tolist()],
             "edgecolor": style.axes_color,  # also the colour of the hatching
-            "linewidth": 0,
+            "linewidth": None if "edgecolor" in bar_kws else 0,
             "hatch": each.style.hatch,
             "label": each.style.label if len(known) else None,
             "height": lane.height,
             "left": None if each.left is None else each.left[known],
         }
-        bars = ax.barh(y[known] + lane.offset, each.values[known], **keywords | dict(bar_kws or {}))
+        bars = ax.barh(y[known] + lane.offset, each.values[known], **keywords | bar_kws)
         if is_folded and len(known) > 1 and known[-1] == len(y) - 1:
             bars[-1].set_alpha(0.55 * (bars[-1].get_alpha() or 1))
         lane.keep(*bars)

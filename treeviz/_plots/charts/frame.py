@@ -19,6 +19,7 @@ from treeviz._plots.style.room import (
     shows_tick_labels,
     take_room,
     x_axis_height,
+    x_axis_owner,
     x_label_span,
 )
 from treeviz._plots.style.style import Style
@@ -72,15 +73,18 @@ def finish(
     history = history_of(ax)
     _set_axis_label(ax, "x", xlabel)
     _set_axis_label(ax, "y", ylabel)
-    text = _note_text(ax, style, drawing, notes)
+    owner = x_axis_owner(ax)  # twins have one note between them
+    text = _note_text(owner, style, drawing, notes)
     _wrap_axis_labels(ax)
-    note.write_note(ax, style, text)
-    if legend_title:
+    note.write_note(owner, style, text)
+    if legend_title is not None:
         history.legend_title = Font.from_rc("legend.fontsize").fit(legend_title, 0.7 * cell_size(ax)[0], 2)
     if _needs_legend(ax, drawing):
         add_legend(ax)
     _settle(ax)
     take_room(ax)
+    if owner is not ax:
+        take_room(owner)
     if not has_engine(ax) and _settle(ax):  # the Axes is smaller now
         take_room(ax)
     _settle_neighbours(ax)

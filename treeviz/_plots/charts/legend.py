@@ -13,7 +13,7 @@ from matplotlib.transforms import Bbox, offset_copy
 
 from treeviz._plots.style.fonts import Font, count_lines
 from treeviz._plots.style.history import history_of
-from treeviz._plots.style.room import axes_size, has_room_below, x_axis_height
+from treeviz._plots.style.room import axes_size, has_room_below, twins_of, x_axis_height
 
 # matplotlib's name of each place, and its anchor for `Bbox.anchored`
 _PLACES: dict[Any, Any] = {
@@ -37,13 +37,17 @@ _OUTSIDE: dict[str, Any] = {
 
 
 class DrawnData:
-    """The marks in an Axes, with coordinates as shares of its width and height."""
+    """The marks in an Axes and its twins, with coordinates as shares of its width and height."""
 
     def __init__(self, ax: Axes) -> None:
-        ax.autoscale_view()
         self._to_axes = ax.transAxes.inverted()
         self._points = [np.empty((0, 2))]
         self._paths: list[tuple[Path, bool]] = []  # each with whether it is filled
+        for twin in twins_of(ax):
+            self._add_marks(twin)
+
+    def _add_marks(self, ax: Axes) -> None:
+        ax.autoscale_view()
         for line in ax.lines:
             # Reference lines and guides cross the whole Axes, and are no data.
             if line.get_transform() == ax.transData:
@@ -110,13 +114,19 @@ def hides_data(ax: Axes) -> bool:
 
 def _is_free(ax: Axes, data: DrawnData, place: str, size: tuple[float, float]) -> bool:
     """Whether a legend of this size, in that place inside the Axes, keeps clear of the data and the note."""
+    box = _box_inside(ax, place, size)
+    taken = [history_of(twin).note_box for twin in twins_of(ax)]
+    taken += [_box_inside(ax, *other) for twin in twins_of(ax)[1:] if (other := history_of(twin).legend_place)]
+    if max(box.size) >= 1 or any(box.overlaps(other) for other in taken if other is not None):
+        return False
+    return not data.touches(box)
+
+
+def _box_inside(ax: Axes, place: str, size: tuple[float, float]) -> Bbox:
+    """What a legend would cover, as shares of the Axes."""
     margin = rcParams["legend.borderaxespad"] * Font.from_rc("legend.fontsize").size + rcParams["lines.markersize"] / 2
     shares = _SAFETY * (np.array(size) + margin) / axes_size(ax)
-    if shares.max() >= 1:
-        return False
-    box = Bbox.from_bounds(0, 0, *shares).anchored(_PLACES[place], Bbox.unit())
-    note_box = history_of(ax).note_box
-    return not (data.touches(box) or (note_box is not None and note_box.overlaps(box)))
+    return Bbox.from_bounds(0, 0, *shares).anchored(_PLACES[place], Bbox.unit())
 
 
 def _place_outside(ax: Axes, texts: Sequence[str]) -> dict[str, Any]:
@@ -134,7 +144,8 @@ def _place_outside(ax: Axes, texts: Sequence[str]) -> dict[str, Any]:
         beside = offset_copy(ax.transAxes, figure.figure, x=history.right_width + 4, units="points")
         return {"loc": "upper left", "bbox_to_anchor": (1, 1), "bbox_transform": beside, "alignment": "left"}
     history.legend_height = height
-    below = offset_copy(ax.transAxes, figure.figure, y=-x_axis_height(ax) - 1, units="points")
+    distance = x_axis_height(ax) + 1 + sum(history_of(twin).legend_height for twin in twins_of(ax)[1:])
+    below = offset_copy(ax.transAxes, figure.figure, y=-distance, units="points")
     if width * _SAFETY <= axes_width:
         return {"loc": "upper center", "bbox_to_anchor": (0.5, 0), "bbox_transform": below, "ncols": n_columns}
     return {"loc": "upper right", "bbox_to_anchor": (1, 0), "bbox_transform": below, "ncols": n_columns}

@@ -10,7 +10,7 @@ from matplotlib.transforms import Bbox
 from treeviz._plots.charts.legend import DrawnData
 from treeviz._plots.style.fonts import Font
 from treeviz._plots.style.history import history_of
-from treeviz._plots.style.room import axes_size, cell_size, has_engine, has_room_below
+from treeviz._plots.style.room import axes_size, cell_size, has_engine, has_room_below, twins_of
 from treeviz._plots.style.style import Style
 
 _PAD = 3.0  # points
@@ -31,8 +31,8 @@ class _NoteBelow(Annotation):
             boxes.append(ax.xaxis.label.get_window_extent(renderer))
         elif ax.axison:
             boxes.append(ax.xaxis.get_tightbbox(renderer))
-        if ax.get_legend() is not None:
-            boxes.append(ax.get_legend().get_window_extent(renderer))
+        legends = filter(None, (twin.get_legend() for twin in twins_of(ax)))
+        boxes += [legend.get_window_extent(renderer) for legend in legends]
         bottom = min(box.y0 for box in boxes if box is not None)
         right = max(ax.bbox.x1, ax.figure.bbox.x0 + self._width * ax.figure.dpi / 72)  # it stays in the figure
         return Bbox.from_extents(ax.bbox.x0, bottom, right, ax.bbox.y1)

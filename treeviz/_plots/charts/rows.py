@@ -162,7 +162,7 @@ def _pitch_for(font: Font, lines: Sequence[int]) -> float:
 
 
 def _label_width(ax: Axes, font: Font) -> float:
-    return _LABEL_SHARE * cell_size(ax)[0] - font.size
+    return max(_LABEL_SHARE * cell_size(ax)[0] - font.size, 4 * font.size)
 
 
 def _earlier_rows(ax: Axes) -> list[Row]:

@@ -119,9 +119,11 @@ def _legend_texts(ax: Axes, drawing: Drawing, names: Sequence[str | None]) -> li
     if drawing.label is not None:
         if history_of(ax).is_facet and len(names) == 1:
             return [str(drawing.label)]  # seaborn finds the artist by this very string
+        if str(drawing.label).startswith("_"):  # as in matplotlib, this keeps the series out of the legend
+            return [None] * len(names)
         label = labels.user_text(drawing.label)
         names = [label] if len(names) == 1 else [labels.listing([label, name or ""]) for name in names]
     font = Font.from_rc("legend.fontsize")
-    fitted = font.fit_all([name or "" for name in names], cell_size(ax)[0] - 6 * font.size, 2)
+    fitted = font.fit_all([name or "" for name in names], max(cell_size(ax)[0] - 6 * font.size, 8 * font.size), 2)
     # A legend skips labels that start with an underscore, so those get a zero-width space first.
     return ["\u200b" + text if text.startswith("_") else text or None for text in fitted]

@@ -61,8 +61,23 @@ def _share_of_grid(ax: Axes) -> np.ndarray:
     return np.asarray(share * share_of_outer * _in_points(ax, figure.bbox).size)
 
 
+def twins_of(ax: Axes) -> list[Axes]:
+    """The Axes itself and those that lie on it, as `twinx` makes them."""
+    sharing = {*ax.get_shared_x_axes().get_siblings(ax), *ax.get_shared_y_axes().get_siblings(ax)}
+    own = _box(ax).extents
+    return [ax, *(other for other in _neighbours(ax) if other in sharing and np.allclose(_box(other).extents, own))]
+
+
+def x_axis_owner(ax: Axes) -> Axes:
+    """The Axes itself or, for a twin whose x axis is hidden, the one that shows it."""
+    if ax.xaxis.get_visible():
+        return ax
+    return next((twin for twin in twins_of(ax) if twin.xaxis.get_visible()), ax)
+
+
 def x_axis_height(ax: Axes) -> float:
     """How far the ticks and the label of the x axis reach below the plotting area."""
+    ax = x_axis_owner(ax)
     height = rcParams["xtick.major.size"]
     if shows_tick_labels(ax.xaxis):
         height += rcParams["xtick.major.pad"] + (history_of(ax).x_tick_height or Font.of_ticks(ax.xaxis).line)
@@ -190,11 +205,8 @@ def _cell_interval(ax: Axes) -> tuple[float, float]:
 def _moving_with(ax: Axes, interval: str) -> list[Axes]:
     """The Axes, those that share that axis and line up with it, and the twins of them all."""
     shared = ax.get_shared_x_axes() if interval == "intervalx" else ax.get_shared_y_axes()
-    moving = _aligned(ax, shared.get_siblings(ax), interval)
-    for other in _aligned(ax, _neighbours(ax), interval):
-        if other not in moving and any(np.allclose(_box(other).extents, _box(each).extents) for each in moving):
-            moving.append(other)
-    return [each for each in moving if each.get_subplotspec() is not None]
+    moving = [twin for each in _aligned(ax, shared.get_siblings(ax), interval) for twin in twins_of(each)]
+    return [each for each in dict.fromkeys(moving) if each.get_subplotspec() is not None]
 
 
 def take_room(ax: Axes) -> None:

@@ -17,6 +17,7 @@ from treeviz._plots.style import colors
 from treeviz._plots.style.fonts import Font
 from treeviz._text.labels import Labels
 
+_POSITIONS = ("x", "y", "xy", "width", "bounds", "data", "xdata", "ydata")
 MARKERS = "osD^vP<>Xph*"
 DASHES = ("-", (0, (4, 1.5)), (0, (1, 1.2)), (0, (5, 1.2, 1, 1.2)))
 
@@ -150,6 +151,8 @@ def checked_keywords(argument: str, keywords: Mapping[str, Any] | None, sample: 
         sample.set(**full)
     except (AttributeError, TypeError, ValueError) as error:
         raise ValueError(f"{argument} must hold properties of a matplotlib {type(sample).__name__}: {error}") from None
+    if placing := [name for name in _POSITIONS if name in full]:
+        raise ValueError(f"{argument} cannot set {placing[0]!r}, which the data decide; leave it out")
     if isinstance(sample, Patch) and "color" in full:  # as in `bar`, it means the fill
         full.setdefault("facecolor", full.pop("color"))
     return full

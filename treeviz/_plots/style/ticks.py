@@ -114,7 +114,7 @@ class LabelAwareLocator(Locator):
         plain = list(round_ticks(low, high, self.whole))
         shorter_side = min(-low, high)
         # A side of zero that is only the Axes' margin needs no tick.
-        if shorter_side > 0.06 * (high - low) and not (self.whole and shorter_side < 1):
+        if shorter_side > 0.1 * (high - low) and not (self.whole and shorter_side < 1):
             both_sides = [_on_both_sides(ticks, low, high) for ticks in plain]
             yield from (ticks for ticks in both_sides if ticks[0] < 0 < ticks[-1] and len(ticks) > 2)
         yield from plain
