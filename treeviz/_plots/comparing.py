@@ -242,9 +242,7 @@ def read_sources(
         )
     for member in members.results:
         if isinstance(member, Result) and not isinstance(member, result_type):
-            raise TypeError(
-                f"this plot takes a model or {a_result(result_type)}, got {a_result(type(member))}"
-            )
+            raise TypeError(f"this plot takes a model or {a_result(result_type)}, got {a_result(type(member))}")
 
     per_row = {"y": y, "hue": hue, "sample_weight": sample_weight, "offset": offset}
     if all(isinstance(member, Result) for member in members.results):
