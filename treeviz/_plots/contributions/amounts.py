@@ -1,0 +1,66 @@
+"""Puts contributions on an axis and into words, as amounts that add up or as factors."""
+
+import math
+from collections.abc import Hashable, Sequence
+
+import numpy as np
+from matplotlib.axis import Axis
+
+from treeviz._plots.arguments import Drawing
+from treeviz._plots.charts.bars import reference_line
+from treeviz._plots.charts.rows import Row
+from treeviz._plots.style.style import Style
+from treeviz._plots.style.ticks import number_axis, ratio_axis
+from treeviz._text.labels import Labels
+from treeviz.compute import Contributions
+
+DEFAULT_TOP = 12
+_MOST_DECIMALS = 6
+
+
+def amount_axis(axis: Axis, style: Style, result: Contributions) -> None:
+    """Sets the scale and the ticks, and draws the line of no contribution."""
+    if result.scale == "ratio":
+        ratio_axis(axis, style)
+        neutral = 1.0
+    else:
+        number_axis(axis, style, style.labels.formatter(result._unit))
+        neutral = 0.0
+    if axis is axis.axes.xaxis:
+        reference_line(axis.axes, style, x=neutral)
+    else:
+        reference_line(axis.axes, style, y=neutral)
+
+
+def amount_texts(labels: Labels, result: Contributions, amounts: np.ndarray, signed: bool = True) -> list[str]:
+    """A column of contributions, such as "+0.21", or "×1.23" for factors."""
+    if result.scale != "ratio":
+        return labels.amounts(amounts.tolist(), result._unit, signed=signed)
+    largest = float(np.abs(amounts).max()) or 1.0
+    decimals = int(np.clip(1 - math.floor(math.log10(largest)), 2, _MOST_DECIMALS))
+    texts = []
+    for factor in np.exp(amounts):
+        is_moderate = 0.1 <= factor < 10
+        digits = labels.numbers.fixed(factor, decimals) if is_moderate else labels.numbers.number(factor)
+        texts.append("×" + digits)
+    return texts
+
+
+def rows_with_values(
+    drawing: Drawing, results: Sequence[Contributions], names: Sequence[Hashable], with_values: bool = True
+) -> list[Row]:
+    """A label for each of the features, which come most important first. It has the value that one-row results share."""
+    labels = drawing.labels
+    rows = [Row(labels.feature(name)) for name in names]
+    if not with_values:
+        return rows
+    # A wide table's other features can get no row, and reading their values would be slow.
+    candidates = drawing.check_order(names) or range(min(len(names), drawing.top or DEFAULT_TOP + 1))
+    for position in candidates:
+        name = names[position]
+        columns = [column for result in results if (column := result._data.of(name)) is not None]
+        texts = {labels.feature_equals(name, column.iloc[0], column.dtype == "category") for column in columns}
+        if len(texts) == 1:
+            text = texts.pop()
+            rows[position] = Row(text, tail=text.removeprefix(rows[position].label))
+    return rows

@@ -1,0 +1,118 @@
+"""Contributions as sorted bars: one row's, or an aggregate over many rows."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import replace
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from treeviz._plots.arguments import Drawing
+from treeviz._plots.charts.bars import draw_bars, write_column
+from treeviz._plots.charts.frame import Picture, begin, finish
+from treeviz._plots.charts.rows import choose_rows, place_rows
+from treeviz._plots.charts.series import RowValues, SeriesStyle, next_styles
+from treeviz._plots.comparing import Comparison
+from treeviz._plots.contributions.amounts import DEFAULT_TOP, amount_axis, amount_texts, rows_with_values
+from treeviz._plots.contributions.styles import series_styles
+from treeviz._plots.contributions.words import amount_label, measure, scale_notes
+from treeviz._plots.style.history import history_of
+from treeviz._plots.style.style import Style
+from treeviz.compute import Contributions
+from treeviz.compute._contributions.summaries import aggregate_rows
+
+_MOST_TARGETS = 12
+
+
+def features_of(results: Sequence[Contributions]) -> list[Hashable]:
+    """The features that any of the results has."""
+    return list(dict.fromkeys(name for result in results for name in result._features))
+
+
+def draw_bar_chart(
+    ax: Axes, style: Style, drawing: Drawing, comparison: Comparison[Contributions], aggregate: str = "mean_abs"
+) -> None:
+    """Several series stand side by side. A lone result's several targets are stacked."""
+    labels, results, first = style.labels, comparison.results, comparison.first
+    # A group or a facet may happen to hold one row, and must still be measured as the others are.
+    is_part = comparison.is_grouped or history_of(ax).is_facet
+    is_one_row = not is_part and all(len(result._index) == 1 for result in results)
+    statistic = None if is_one_row else aggregate
+    is_signed = statistic != "mean_abs"
+    is_stacked = len(first._targets) > 1
+    kind = "bars of one row's contributions" if is_one_row else f"bars of the contributions' {aggregate}"
+    begin(ax, style, Picture(kind, x=measure(labels, results)))
+
+    names, amounts = _ranked_amounts(results, statistic)
+    # Calls with label= are to share their rows, even where their values differ.
+    rows = rows_with_values(drawing, results, names, with_values=is_one_row and drawing.label is None)
+    n_extra = 2 if is_stacked else 0  # for the legend
+    texts = [row.label for row in rows]
+    choice = choose_rows(ax, style, drawing, names, texts, DEFAULT_TOP, len(results), n_extra)
+    y = place_rows(ax, style, [rows[position] for position in choice.shown] + choice.rows[len(choice.shown) :])
+    amounts = choice.take(amounts)
+
+    if is_stacked:
+        series = _stacked_series(ax, style, drawing, first, amounts)
+    else:
+        is_first_call = not ax.has_data()
+        styles = series_styles(ax, style, drawing, comparison)
+        series = [_bars(first, column, each) for column, each in zip(amounts.T, styles, strict=True)]
+        if is_signed and is_first_call and styles[0].label is None:
+            series = [replace(series[0], colors=[style.sign(amount) for amount in amounts[:, 0]])]
+    amount_axis(ax.xaxis, style, first)
+    draw_bars(ax, style, y, series, drawing.bar_kws, stacked=is_stacked, is_folded=choice.is_folded)
+    if len(series) == 1:
+        write_column(ax, style, y, amount_texts(labels, first, amounts[:, 0], is_signed))
+    finish(
+        ax,
+        style,
+        drawing,
+        xlabel=amount_label(labels, results, statistic, names_row=is_one_row and drawing.label is None),
+        notes=[*scale_notes(labels, results), *choice.notes, *comparison.notes(labels)],
+        legend_title=comparison.title(labels),
+    )
+
+
+def _ranked_amounts(results: Sequence[Contributions], aggregate: str | None) -> tuple[list[Hashable], np.ndarray]:
+    """The features, the largest first, and a column of amounts per result and target. NaN marks a lacking feature."""
+    names = features_of(results)
+    position_of = {name: position for position, name in enumerate(names)}
+    blocks = []
+    for result in results:
+        block = np.full((len(names), len(result._targets)), np.nan)
+        block[[position_of[name] for name in result._features]] = aggregate_rows(result, aggregate)
+        blocks.append(block)
+    amounts = np.hstack(blocks)
+    ranking = np.argsort(-np.nanmean(np.abs(amounts), axis=1), kind="stable")
+    return [names[position] for position in ranking], amounts[ranking]
+
+
+def _bars(result: Contributions, amounts: np.ndarray, style: SeriesStyle, start: np.ndarray | None = None) -> RowValues:
+    """Bars that start at no contribution, which for factors is 1, or else at the amounts `start`."""
+    if start is None:
+        start = np.zeros(len(amounts))
+    left = result._on_scale(start)
+    return RowValues(result._on_scale(start + amounts) - left, style, left=left)
+
+
+def _stacked_series(
+    ax: Axes, style: Style, drawing: Drawing, result: Contributions, amounts: np.ndarray
+) -> list[RowValues]:
+    """A series per target, with the positive amounts stacked to the right and the negative ones to the left."""
+    targets = result._targets
+    colors = [style.target(target, targets) for target in targets]
+    names = [style.labels.target(target) for target in targets]
+    if len(targets) > _MOST_TARGETS:
+        by_size = np.argsort(-np.abs(amounts).sum(axis=0), kind="stable")
+        kept, rest = np.sort(by_size[: _MOST_TARGETS - 1]), by_size[_MOST_TARGETS - 1 :]
+        amounts = np.column_stack([amounts[:, kept], amounts[:, rest].sum(axis=1)])
+        colors = [*(colors[position] for position in kept), style.grey]
+        names = [*(names[position] for position in kept), style.labels.say("contributions.legend_others", count=len(rest))]
+
+    series = []
+    right_end, left_end = np.zeros((2, len(amounts)))
+    for column, each in zip(amounts.T, next_styles(ax, style, drawing, names, names, colors), strict=True):
+        series.append(_bars(result, column, each, np.where(column < 0, left_end, right_end)))
+        right_end = right_end + np.maximum(column, 0)
+        left_end = left_end + np.minimum(column, 0)
+    return series
