@@ -37,7 +37,7 @@ def read_feature(comparison: Comparison[Contributions], feature: Hashable) -> li
 def _feature_rows(result: Contributions, feature: Hashable) -> FeatureRows:
     position = find_feature(result._features, feature)
     name = result._features[position]
-    if name in result._data.groups:
+    if name in result._data.group_of.values():
         raise ValueError(f"{name!r} is a group, which has no values to draw against; pass a column outside the groups")
     values = result._data.of(name)
     if values is None:

@@ -24,7 +24,7 @@ from treeviz._plots.style.style import checked_colors
 from treeviz._text.labels import Labels, ValueFormat
 from treeviz.compute import Contributions
 from treeviz.compute._common import checks
-from treeviz.compute._common.feature_groups import read_groups
+from treeviz.compute._common.groups import read_groups
 from treeviz.compute._common.runner import Runner
 from treeviz.compute._contributions.contributions import compute_contributions
 
