@@ -49,7 +49,7 @@ def amount_texts(labels: Labels, result: Contributions, amounts: np.ndarray, sig
 def rows_with_values(
     drawing: Drawing, results: Sequence[Contributions], names: Sequence[Hashable], with_values: bool = True
 ) -> list[Row]:
-    """A label for each of the features, which come most important first. It has the value that one-row results share."""
+    """A label for each feature, the most important first, with its value if the one-row results agree on it."""
     labels = drawing.labels
     rows = [Row(labels.feature(name)) for name in names]
     if not with_values:

@@ -107,7 +107,10 @@ def _stacked_series(
         kept, rest = np.sort(by_size[: _MOST_TARGETS - 1]), by_size[_MOST_TARGETS - 1 :]
         amounts = np.column_stack([amounts[:, kept], amounts[:, rest].sum(axis=1)])
         colors = [*(colors[position] for position in kept), style.grey]
-        names = [*(names[position] for position in kept), style.labels.say("contributions.legend_others", count=len(rest))]
+        names = [
+            *(names[position] for position in kept),
+            style.labels.say("contributions.legend_others", count=len(rest)),
+        ]
 
     series = []
     right_end, left_end = np.zeros((2, len(amounts)))

@@ -1,11 +1,12 @@
 """Every row's contributions, as a swarm of dots per feature that are coloured by the feature's value."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.collections import PathCollection
 
 from treeviz._plots.arguments import Drawing
 from treeviz._plots.charts.axis_range import widened
@@ -16,7 +17,7 @@ from treeviz._plots.charts.rows import RowChoice, choose_rows, place_rows
 from treeviz._plots.charts.series import next_styles
 from treeviz._plots.contributions.amounts import DEFAULT_TOP, amount_axis
 from treeviz._plots.contributions.dots import MISSING_MARKER, Dots, rows_to_draw, swarm
-from treeviz._plots.contributions.row_keys import KeyedRow, draw_key, place_keys
+from treeviz._plots.contributions.row_keys import KeyEntry, RowKey, draw_key, fit_keys
 from treeviz._plots.contributions.styles import dot_colormap
 from treeviz._plots.contributions.words import amount_label, sample_notes, scale_notes
 from treeviz._plots.style.style import Style
@@ -31,13 +32,14 @@ _THICKEST_SWARM = 0.8  # rows
 
 @dataclass(frozen=True)
 class Swarm:
-    """One feature's dots. It has `shades` from 0 to 1 if its values have an order, else `categories`, or neither."""
+    """One row's dots, and the feature's value behind each. A group of features has no values."""
 
+    name: Hashable
+    row_y: float
     amounts: np.ndarray
     x: np.ndarray
     y: np.ndarray
-    shades: np.ndarray | None = None  # NaN where the value is missing
-    categories: CategoryMeans | None = None
+    values: pd.Series | None
 
 
 def draw_beeswarm(ax: Axes, style: Style, drawing: Drawing, result: Contributions) -> None:
@@ -56,11 +58,7 @@ def draw_beeswarm(ax: Axes, style: Style, drawing: Drawing, result: Contribution
     amount_axis(ax.xaxis, style, result)
     draw_guides(ax, style, y)
     dots = Dots(ax, style, drawing, len(rows))
-    _draw_shaded(dots, [each for each in swarms if each.shades is not None])
-    for each in swarms:
-        if each.shades is None and each.categories is None:
-            dots.plain(each.x, each.y, style.grey)
-    _draw_categories_and_keys(dots, result, swarms, y)
+    _draw_swarms(dots, result, swarms)
     (series,) = next_styles(ax, style, drawing, colors=[style.grey])
     if series.label is not None:
         dots.add_key(series.label, series.color)
@@ -74,21 +72,52 @@ def _make_swarms(
     data = result._data.take(rows)
     shown = ranking[choice.shown]
     amounts = [result._values[0, rows, position] for position in shown]
-    columns = [data.of(result._features[position]) for position in shown]
+    names = [result._features[position] for position in shown]
+    columns = [data.of(name) for name in names]
     if choice.is_folded:
         amounts.append(sum_of_features(result, ranking[choice.rest].tolist())[rows])
+        names.append(None)
         columns.append(None)
 
     ends = float(np.min(amounts)), float(np.max(amounts))
-    swarms = []
-    for place, own, column in zip(y, amounts, columns, strict=True):
-        shades = categories = None
-        if column is not None and column.dtype == "category" and not column.cat.ordered:
-            categories = category_means(column, own)
-        elif column is not None:
-            shades = _shades(column)
-        swarms.append(Swarm(own, result._on_scale(own), place + swarm(own, ends, thickness), shades, categories))
-    return swarms
+    return [
+        Swarm(name, place, own, result._on_scale(own), place + swarm(own, ends, thickness), column)
+        for name, place, own, column in zip(names, y, amounts, columns, strict=True)
+    ]
+
+
+def _draw_swarms(dots: Dots, result: Contributions, swarms: Sequence[Swarm]) -> None:
+    """Ordered values go by the colour bar. Categories go by their row's key, and those that it lacks are grey."""
+    style = dots.style
+    colormap = dot_colormap(style, dots.drawing)
+    shaded, missing_key = None, None
+    keyed: list[tuple[Swarm, np.ndarray, RowKey]] = []
+    for each in swarms:
+        if each.values is None:
+            dots.plain(each.x, each.y, style.grey)
+        elif each.values.dtype == "category" and not each.values.cat.ordered:
+            categories = category_means(each.values, each.amounts)
+            keyed.append((each, categories.codes, _key_of(each, _category_entries(dots, each.name, categories))))
+        else:
+            shades = _shades(each.values)
+            known = ~np.isnan(shades)
+            shaded = dots.by_value(each.x[known], each.y[known], shades[known], colormap, (0, 1))
+            if not known.all():
+                dots.plain(each.x[~known], each.y[~known], style.grey, MISSING_MARKER)
+                # The cross is named once, on the last row that has one.
+                missing_key = _key_of(each, [KeyEntry(style.labels.missing, style.grey, MISSING_MARKER)])
+    if shaded is not None and dots.shows_scale(shaded):
+        _add_color_bar(dots.ax, style, shaded)
+
+    keys = [key for _, _, key in keyed]
+    if dots.drawing.legend and not dots.has_one_color:
+        keys = _add_keys(dots, result, swarms, keys if missing_key is None else [*keys, missing_key])
+    for (each, codes, _), key in zip(keyed, keys, strict=False):
+        is_other = ~np.isin(codes, [entry.code for entry in key.entries])
+        if is_other.any():
+            dots.plain(each.x[is_other], each.y[is_other], style.grey)
+        for entry in key.entries:
+            dots.plain(each.x[codes == entry.code], each.y[codes == entry.code], entry.color, entry.marker)
 
 
 def _shades(column: pd.Series) -> np.ndarray:
@@ -107,64 +136,34 @@ def _shades(column: pd.Series) -> np.ndarray:
     return np.asarray((np.clip(values, low, high) - low) / (high - low))
 
 
-def _draw_shaded(dots: Dots, swarms: Sequence[Swarm]) -> None:
-    colormap = dot_colormap(dots.style, dots.drawing)
-    drawn = None
-    for each in swarms:
-        assert each.shades is not None
-        known = ~np.isnan(each.shades)
-        drawn = dots.by_value(each.x[known], each.y[known], each.shades[known], colormap, (0, 1))
-        if not known.all():
-            dots.plain(each.x[~known], each.y[~known], dots.style.muted, MISSING_MARKER)
-    if drawn is not None and dots.shows_scale(drawn):
-        say = dots.style.labels.say
-        ticks = {0.0: say("contributions.row_low"), 1.0: say("contributions.row_high")}
-        add_color_bar(dots.ax, dots.style, drawn, say("contributions.axis_feature_value"), ticks=ticks)
+def _add_color_bar(ax: Axes, style: Style, shaded: PathCollection) -> None:
+    say = style.labels.say
+    ticks = {0.0: say("contributions.row_low"), 1.0: say("contributions.row_high")}
+    bar = add_color_bar(ax, style, shaded, say("contributions.axis_feature_value"), ticks=ticks)
+    # The label stands between the two ticks, which saves the width of their words.
+    bar.ax.yaxis.labelpad = style.font.size / 2 - max(map(style.font.width, ticks.values()))
 
 
-def _draw_categories_and_keys(dots: Dots, result: Contributions, swarms: Sequence[Swarm], y: np.ndarray) -> None:
-    """Each row of categories gets a key. The cross for a missing number is named once, on its last row."""
-    ax, style, labels = dots.ax, dots.style, dots.style.labels
-    named: dict[int, list[int]] = {}  # by row, the categories that matter most
-    names: dict[int, list[str]] = {}
-    for row, each in enumerate(swarms):
-        if each.categories is not None:
-            named[row] = np.argsort(-each.categories.sizes, kind="stable")[: len(_CATEGORY_LOOKS)].tolist()
-            names[row] = [labels.category(each.categories.labels[code]) for code in named[row]]
-    with_missing = [row for row, each in enumerate(swarms) if each.shades is not None and np.isnan(each.shades).any()]
-    if with_missing:
-        names[with_missing[-1]] = [labels.missing]
-
-    has_keys = dots.drawing.legend and not {"color", "facecolor"} & set(dots.drawing.scatter_kws)
-    if has_keys and names:
-        low = min(0.0, *(each.amounts.min() for each in swarms))
-        high = max(0.0, *(each.amounts.max() for each in swarms))
-        keyed = [KeyedRow(swarms[row].amounts.min(), swarms[row].amounts.max(), names[row]) for row in names]
-        places, view = place_keys(ax, style, keyed, widened(low, high))
-        ax.update_datalim([(x, 0) for x in result._on_scale(np.array(view))], updatey=False)
-        for row, place in zip(names, places, strict=True):
-            entries = [(place.names[0], style.muted, MISSING_MARKER)]
-            if (categories := swarms[row].categories) is not None:
-                named[row] = named[row][: len(place.names)]
-                # The key reads from left to right as the dots do.
-                by_mean = np.argsort(categories.means[named[row]], kind="stable")
-                entries = [(place.names[rank], *_category_look(dots, rank)) for rank in by_mean]
-            draw_key(ax, style, y[row], place.is_right, entries)
-    for row, codes in named.items():
-        _draw_categories(dots, swarms[row], codes)
+def _category_entries(dots: Dots, name: Hashable, categories: CategoryMeans) -> list[KeyEntry]:
+    """For the categories that contribute most, in that order."""
+    entries = []
+    for code, (color, marker) in zip(np.argsort(-categories.sizes, kind="stable"), _CATEGORY_LOOKS, strict=False):
+        text = dots.style.labels.feature_value(name, categories.labels[code], is_category=True)
+        marker = dots.drawing.scatter_kws.get("marker", marker)
+        entries.append(KeyEntry(text, color, marker, code=code, mean=categories.means[code]))
+    return entries
 
 
-def _category_look(dots: Dots, rank: int) -> tuple[str, str]:
-    color, marker = _CATEGORY_LOOKS[rank]
-    return color, dots.drawing.scatter_kws.get("marker", marker)
+def _key_of(swarm: Swarm, entries: list[KeyEntry]) -> RowKey:
+    return RowKey(y=swarm.row_y, low=swarm.amounts.min(), high=swarm.amounts.max(), entries=entries)
 
 
-def _draw_categories(dots: Dots, swarm: Swarm, named: Sequence[int]) -> None:
-    """The categories that are not `named` are grey."""
-    assert swarm.categories is not None
-    codes = swarm.categories.codes
-    is_other = ~np.isin(codes, named)
-    if is_other.any():
-        dots.plain(swarm.x[is_other], swarm.y[is_other], dots.style.grey)
-    for rank, code in enumerate(named):
-        dots.plain(swarm.x[codes == code], swarm.y[codes == code], *_category_look(dots, rank))
+def _add_keys(dots: Dots, result: Contributions, swarms: Sequence[Swarm], keys: list[RowKey]) -> list[RowKey]:
+    """Draws the keys, and returns them with only the entries that found room."""
+    low = min(0.0, *(each.amounts.min() for each in swarms))
+    high = max(0.0, *(each.amounts.max() for each in swarms))
+    keys, view = fit_keys(dots.ax, dots.style, keys, widened(low, high))
+    dots.ax.update_datalim([(x, 0) for x in result._on_scale(np.array(view))], updatey=False)
+    for key in keys:
+        draw_key(dots.ax, dots.style, key)
+    return keys

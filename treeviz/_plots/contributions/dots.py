@@ -62,6 +62,11 @@ class Dots:
         is_dense = self.n_rows > _MOST_VECTOR_DOTS
         return self.drawing.scatter_keywords(s=area, linewidths=0, rasterized=is_dense, zorder=2, **own)
 
+    @property
+    def has_one_color(self) -> bool:
+        """Whether the user has given all dots the same colour."""
+        return bool({"color", "facecolor"} & set(self.drawing.scatter_kws))
+
     def shows_scale(self, dots: ScalarMappable) -> bool:
         """Whether these dots need a colour bar."""
         return self.drawing.legend and dots.get_array() is not None

@@ -1,7 +1,7 @@
 """A small legend on a row of a beeswarm, which names that row's categories beside its dots."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from matplotlib.axes import Axes
@@ -11,9 +11,11 @@ from matplotlib.lines import Line2D
 from treeviz._plots.style.fonts import Font
 from treeviz._plots.style.room import axes_size
 from treeviz._plots.style.style import Style
+from treeviz._plots.style.ticks import Range
 
-_MOST_TAKEN = 0.42  # the share of the Axes' width that may be cleared for a key
-_LONGEST_NAME = 11  # ems
+# Shares of the Axes' width that may be cleared: for a key's entries, and for its first one in a very narrow Axes
+_MOST_TAKEN, _MOST_CLEARED = 0.48, 0.7
+_SHORTEST_NAME = 3  # ems
 # In ems
 _SPACING: dict[str, Any] = {
     "borderpad": 0.15,
@@ -22,80 +24,87 @@ _SPACING: dict[str, Any] = {
     "handletextpad": 0.25,
     "columnspacing": 0.6,
 }
-_CLEARANCE = 0.8  # between a key and the dots
 
 
 @dataclass(frozen=True)
-class KeyedRow:
-    """A row that needs a key: how far its dots reach, and what to name, the most important first."""
+class KeyEntry:
+    """A category's name and the look of its dots, with its code and its mean contribution."""
 
+    name: str
+    color: Any
+    marker: Any
+    code: int = 0
+    mean: float = 0.0
+
+
+@dataclass(frozen=True, kw_only=True)
+class RowKey:
+    """The key of the row at `y`, whose dots reach from `low` to `high`. The most important entry is first."""
+
+    y: float
     low: float
     high: float
-    names: Sequence[str]
+    entries: list[KeyEntry]
+    is_right: bool = True
 
 
-@dataclass(frozen=True)
-class KeyPlace:
-    """The side of its row that a key takes, and the names that fit there."""
-
-    is_right: bool
-    names: list[str]
-
-
-def place_keys(
-    ax: Axes, style: Style, rows: Sequence[KeyedRow], view: tuple[float, float]
-) -> tuple[list[KeyPlace], tuple[float, float]]:
-    """A place for each row's key, and the view, widened to the right where a row leaves too little room."""
+def fit_keys(ax: Axes, style: Style, keys: Sequence[RowKey], view: Range) -> tuple[list[RowKey], Range]:
+    """Each key on the freer side of its row with the entries that fit there, and the view, widened if need be."""
     font, width = style.small_font, axes_size(ax)[0]
-    longest = min(_LONGEST_NAME * font.size, max(_MOST_TAKEN * width - _key_width(font, [""]), 3 * font.size))
-    names = [font.fit_all(row.names, longest) for row in rows]
-    needs = [_key_width(font, _that_fit(font, each, _MOST_TAKEN * width)) / width for each in names]
+    keys = [_with_short_names(font, key, _MOST_TAKEN * width) for key in keys]
+    needed_shares = [_width(font, _that_fit(font, key.entries, _MOST_TAKEN * width)) / width for key in keys]
 
     low, high = view
-    for _ in rows:  # widening for one row shrinks the share that the others have on the left
-        for row, need in zip(rows, needs, strict=True):
-            if max(row.low - low, high - row.high) < need * (high - low):
-                high = low + (row.high - low) / (1 - min(need, 0.7))
+    for _ in keys:  # widening for one row shrinks the share that the others have on the left
+        for key, share in zip(keys, needed_shares, strict=True):
+            if max(key.low - low, high - key.high) < share * (high - low):
+                high = low + (key.high - low) / (1 - min(share, _MOST_CLEARED))
 
-    places = []
-    for row, each in zip(rows, names, strict=True):
-        left, right = (room / (high - low) * width + 0.01 for room in (row.low - low, high - row.high))
-        on_left, on_right = _that_fit(font, each, left), _that_fit(font, each, right)
-        is_right = right >= left or (len(on_right) == len(on_left) and _key_width(font, on_right) <= right)
-        places.append(KeyPlace(is_right, on_right if is_right else on_left))
-    return places, (low, high)
+    fitted = []
+    points_per_unit = width / (high - low) * (1 + 1e-6)  # rounding must not undo the widening
+    for key in keys:
+        left, right = (key.low - low) * points_per_unit, (high - key.high) * points_per_unit
+        entries = _that_fit(font, key.entries, max(left, right))
+        fitted.append(replace(key, entries=entries, is_right=right >= min(left, _width(font, entries))))
+    return fitted, (low, high)
 
 
-def _that_fit(font: Font, names: list[str], width: float) -> list[str]:
-    """The first names, and at least one."""
-    count = len(names)
-    while count > 1 and _key_width(font, names[:count]) > width:
+def _with_short_names(font: Font, key: RowKey, width: float) -> RowKey:
+    """Each name is shortened until it would fit alone."""
+    frame = _width(font, [replace(key.entries[0], name="")])
+    names = font.fit_all([entry.name for entry in key.entries], max(width - frame, _SHORTEST_NAME * font.size))
+    return replace(key, entries=[replace(entry, name=name) for entry, name in zip(key.entries, names, strict=True)])
+
+
+def _that_fit(font: Font, entries: list[KeyEntry], width: float) -> list[KeyEntry]:
+    """The first entries, and at least one."""
+    count = len(entries)
+    while count > 1 and _width(font, entries[:count]) > width:
         count -= 1
-    return names[:count]
+    return entries[:count]
 
 
-def _key_width(font: Font, names: Sequence[str]) -> float:
-    per_name = _SPACING["handlelength"] + _SPACING["handletextpad"] + _SPACING["columnspacing"]
-    around = 2 * _SPACING["borderpad"] + _SPACING["borderaxespad"] + _CLEARANCE - _SPACING["columnspacing"]
-    return float(sum(map(font.width, names)) + (len(names) * per_name + around) * font.size)
+def _width(font: Font, entries: Sequence[KeyEntry]) -> float:
+    ems = 2 * _SPACING["borderpad"] + _SPACING["borderaxespad"]
+    ems += len(entries) * (_SPACING["handlelength"] + _SPACING["handletextpad"])
+    ems += (len(entries) - 1) * _SPACING["columnspacing"]
+    return float(ems * font.size + sum(font.width(entry.name) for entry in entries))
 
 
-def draw_key(ax: Axes, style: Style, y: float, is_right: bool, entries: Sequence[tuple[str, Any, str]]) -> None:
-    """Each entry is a name, a colour and a marker."""
-    font = style.small_font
-    handles = [
-        Line2D([], [], color=color, marker=marker, markersize=0.65 * font.size, markeredgewidth=0, linestyle="none")
-        for _, color, marker in entries
-    ]
-    key = Legend(
+def draw_key(ax: Axes, style: Style, key: RowKey) -> None:
+    """The entries read from left to right as their dots do."""
+    size = style.small_font.size
+    entries = sorted(key.entries, key=lambda entry: entry.mean)
+    look: dict[str, Any] = {"markersize": 0.65 * size, "markeredgewidth": 0, "linestyle": "none"}
+    legend = Legend(
         ax,
-        handles,
+        [Line2D([], [], color=entry.color, marker=entry.marker, **look) for entry in entries],
         [""] * len(entries),
-        loc="center right" if is_right else "center left",
-        bbox_to_anchor=(1 if is_right else 0, y),
+        loc="center right" if key.is_right else "center left",
+        bbox_to_anchor=(1 if key.is_right else 0, key.y),
         bbox_transform=ax.get_yaxis_transform(),
         ncols=len(entries),
-        fontsize=font.size,
+        fontsize=size,
         labelcolor=style.text_color,
         frameon=True,
         facecolor=style.axes_color,
@@ -103,8 +112,8 @@ def draw_key(ax: Axes, style: Style, y: float, is_right: bool, entries: Sequence
         **_SPACING,
     )
     # Given as labels, names that start with an underscore would be dropped.
-    for text, (name, _, _) in zip(key.get_texts(), entries, strict=True):
-        text.set_text(name)
-    key.get_frame().set_linewidth(style.line_width / 4)
-    key.set_in_layout(False)
-    ax.add_artist(key)
+    for text, entry in zip(legend.get_texts(), entries, strict=True):
+        text.set_text(entry.name)
+    legend.get_frame().set_linewidth(style.line_width / 4)
+    legend.set_in_layout(False)
+    ax.add_artist(legend)

@@ -1,6 +1,7 @@
 """A numeric feature's contributions against its values."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from matplotlib.patheffects import withStroke
 from treeviz._plots.arguments import Drawing
 from treeviz._plots.charts.axis_range import Span, limited_view, mark_missing, widened
 from treeviz._plots.charts.frame import Picture, begin, finish, once
-from treeviz._plots.charts.series import Curve, SeriesStyle
+from treeviz._plots.charts.series import SeriesStyle
 from treeviz._plots.comparing import Comparison
 from treeviz._plots.contributions.amounts import amount_axis
 from treeviz._plots.contributions.dots import Dots, Shading, rows_to_draw
@@ -20,8 +21,9 @@ from treeviz._plots.contributions.styles import dot_colormap, series_styles
 from treeviz._plots.contributions.words import amount_label, measure, sample_notes, scale_notes
 from treeviz._plots.style import colors
 from treeviz._plots.style.style import Style
+from treeviz._text.labels import Labels
 from treeviz.compute import Contributions
-from treeviz.compute._contributions.summaries import fit_trend
+from treeviz.compute._contributions.summaries import Trend, fit_trend
 
 _DOT_ALPHA = 0.5
 
@@ -51,32 +53,34 @@ def draw_scatter(
         amount_axis(ax.yaxis, style, first)
         for feature, x, rows, series in zip(features, all_x, drawn_rows, styles, strict=True):
             _draw_dots(dots, span, x, first._on_scale(feature.amounts), rows, series, shading)
-            has_trend = False
-            if trend is not None:
-                at, fit = fit_trend(x, feature.amounts, feature.weights, trend)
-                has_trend = len(at) > 0
-                _draw_trend(ax, style, drawing, Curve(at, first._on_scale(fit), series), trend, shading is None)
+            line = None if trend is None else fit_trend(x, feature.amounts, feature.weights, trend)
+            if line is not None:
+                _draw_trend(ax, style, drawing, replace(line, y=first._on_scale(line.y)), series, shading is None)
             if series.label is not None:
-                dots.add_key(series.label, series.color, series.marker, series.linestyle if has_trend else "none")
-            elif shading is None and has_trend:
+                dots.add_key(series.label, series.color, series.marker, "none" if line is None else series.linestyle)
+            elif shading is None and line is not None:
                 dots.add_key(labels.say("contributions.legend_rows"), series.color, series.marker)
 
-    n_rows = sum(map(len, all_x))
-    notes = [*notes, *scale_notes(labels, results), *sample_notes(labels, len(drawn_x), n_rows)]
     # Several models see the same rows, which are to be counted once.
     counted = all_x[0] if comparison.is_dict else np.concatenate(all_x)
-    notes += span.outlier_notes(labels, counted[~np.isinf(counted)], int((~np.isinf(counted)).sum()))
-    if n_infinite := int(np.isinf(counted).sum()):
-        notes.append(labels.say("contributions.note_infinite", count=n_infinite, feature=xlabel))
-    finish(
-        ax,
-        style,
-        drawing,
-        xlabel=xlabel,
-        ylabel=amount_label(labels, results),
-        notes=[*notes, *comparison.notes(labels)],
-        legend_title=comparison.title(labels),
-    )
+    notes = [
+        *notes,
+        *scale_notes(labels, results),
+        *sample_notes(labels, len(drawn_x), sum(map(len, all_x))),
+        *_unseen_notes(labels, span, counted),
+        *comparison.notes(labels),
+    ]
+    ylabel = amount_label(labels, results)
+    finish(ax, style, drawing, xlabel=xlabel, ylabel=ylabel, notes=notes, legend_title=comparison.title(labels))
+
+
+def _unseen_notes(labels: Labels, span: Span, x: np.ndarray) -> list[str]:
+    """About the rows that are out of view, and those that no view could show."""
+    drawable = x[~np.isinf(x)]
+    notes = span.outlier_notes(labels, drawable, len(drawable))
+    if n_infinite := len(x) - len(drawable):
+        notes.append(labels.say("contributions.note_infinite", count=n_infinite, feature=labels.feature(span.name)))
+    return notes
 
 
 def _draw_dots(
@@ -97,19 +101,19 @@ def _draw_dots(
         shading.add_color_bar(dots, drawn[0])
 
 
-def _draw_trend(ax: Axes, style: Style, drawing: Drawing, curve: Curve, trend: str | int, is_colored: bool) -> None:
-    """The line has a halo, by which it stands out from its dots."""
-    if not len(curve.x):
-        return
-    keywords: dict[str, Any] = {"color": style.text_color, "linestyle": curve.style.linestyle, "marker": "", "zorder": 3}
-    if curve.style.label is None:
-        if trend == "loess":
-            name = style.labels.say("contributions.legend_loess")
-        else:
-            name = style.labels.say("contributions.legend_polynomial", degree=trend)
-        keywords["label"] = once(ax, name)
+def _draw_trend(ax: Axes, style: Style, drawing: Drawing, trend: Trend, series: SeriesStyle, is_colored: bool) -> None:
+    """The line has a halo, by which it stands out from its dots. A named series' line has the shade of its dots."""
+    keywords: dict[str, Any] = {"color": style.text_color, "linestyle": series.linestyle, "marker": "", "zorder": 3}
+    if series.label is None:
+        keywords["label"] = once(ax, _trend_name(style.labels, trend))
     elif is_colored:
-        keywords["color"] = colors.mix(curve.style.color, style.text_color, 0.35)
+        keywords["color"] = colors.mix(series.color, style.text_color, 0.3)
     width = drawing.line_kws.get("linewidth", style.line_width)
-    keywords["path_effects"] = [withStroke(linewidth=width + style.line_width, foreground=style.axes_color, alpha=0.7)]
-    ax.plot(curve.x, curve.y, **keywords | drawing.line_kws)
+    keywords["path_effects"] = [withStroke(linewidth=width + style.line_width, foreground=style.axes_color, alpha=0.6)]
+    ax.plot(trend.x, trend.y, **keywords | drawing.line_kws)
+
+
+def _trend_name(labels: Labels, trend: Trend) -> str:
+    if trend.degree is not None:
+        return labels.say("contributions.legend_polynomial", degree=trend.degree)
+    return labels.say("contributions.legend_mean" if trend.joins_means else "contributions.legend_loess")

@@ -81,7 +81,11 @@ def draw_strips(
     mean_color = drawing.line_kws.get("color", style.text_color)
     ax.plot([], [], color=mean_color, label=once(ax, labels.say("contributions.legend_mean")), **mean)
 
-    notes = [*notes, *scale_notes(labels, results), *sample_notes(labels, len(drawn_amounts), sum(map(len, shown_rows)))]
+    notes = [
+        *notes,
+        *scale_notes(labels, results),
+        *sample_notes(labels, len(drawn_amounts), sum(map(len, shown_rows))),
+    ]
     if choice.rest:
         key = "contributions.note_other_categories" if choice.is_ordered else "contributions.note_rarer_categories"
         notes.append(labels.say(key, count=len(choice.rest)))

@@ -15,7 +15,19 @@ AGGREGATES = ("mean_abs", "mean", "sum")
 _ROWS_FOR_TREND = 50_000
 _ROWS_PER_LOCAL_FIT = 30
 # Contributions have little noise and sharp bends, so a local fit takes few of the rows where it can.
-_SPANS = (0.15, 0.7)
+_SPANS = (0.12, 0.7)
+_MOST_COUNTED_VALUES = 15  # with no more than these, each value's mean is the trend
+_LONGEST_EMPTY_SHARE = 0.25  # of the range: the trend does not cross a longer stretch without rows
+
+
+@dataclass(frozen=True, kw_only=True)
+class Trend:
+    """A line through a feature's contributions, broken by NaN. It is LOESS unless it has a degree or joins means."""
+
+    x: np.ndarray
+    y: np.ndarray
+    degree: int | None = None
+    joins_means: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -63,10 +75,8 @@ def sum_of_features(result: Contributions, features: Sequence[int]) -> np.ndarra
     return np.asarray(result._values[0] @ is_included)  # unlike indexing, this copies no columns
 
 
-def fit_trend(
-    x: np.ndarray, amounts: np.ndarray, weights: np.ndarray | None, trend: str | int
-) -> tuple[np.ndarray, np.ndarray]:
-    """The points of a LOESS or polynomial trend, as far as the rows are dense. There are none if they never are."""
+def fit_trend(x: np.ndarray, amounts: np.ndarray, weights: np.ndarray | None, trend: str | int) -> Trend | None:
+    """A LOESS or polynomial trend, as far as the rows are dense. None if they are so at one value only."""
     if weights is None:
         weights = np.ones(len(x))
     rows = np.flatnonzero(np.isfinite(x) & (weights > 0))
@@ -74,11 +84,26 @@ def fit_trend(
     x, amounts, weights = x[rows], amounts[rows], weights[rows]
     low, high = dense_range(x)
     if not low < high:
-        return np.empty(0), np.empty(0)
+        return None
+    if not isinstance(trend, str):
+        at, fit = polynomial(x, amounts, trend, weights, (low, high))
+        return Trend(x=at, y=fit, degree=trend)
+    inside = (x >= low) & (x <= high)
+    return _local_trend(x[inside], amounts[inside], weights[inside])
 
-    if isinstance(trend, str):
-        inside = (x >= low) & (x <= high)
-        span = float(np.clip(_ROWS_PER_LOCAL_FIT / inside.sum(), *_SPANS))
-        at, fits = loess(x[inside], amounts[inside, np.newaxis], weights[inside], span)
-        return at, np.clip(fits[:, 0], amounts.min(), amounts.max())  # a local line can overshoot a step
-    return polynomial(x, amounts, trend, weights, (low, high))
+
+def _local_trend(x: np.ndarray, amounts: np.ndarray, weights: np.ndarray) -> Trend:
+    distinct, codes = np.unique(x, return_inverse=True)
+    if len(distinct) <= min(_MOST_COUNTED_VALUES, len(x) / 2):
+        # A line through a count's common values would overshoot its rare ones.
+        means = np.bincount(codes, weights * amounts) / np.bincount(codes, weights)
+        return Trend(x=distinct, y=means, joins_means=True)
+
+    span = float(np.clip(_ROWS_PER_LOCAL_FIT / len(x), *_SPANS))
+    at, fits = loess(x, amounts[:, np.newaxis], weights, span)
+    fit = np.clip(fits[:, 0], amounts.min(), amounts.max())  # a local line can overshoot a step
+    if len(x) >= _ROWS_PER_LOCAL_FIT:
+        is_empty = np.diff(distinct) > _LONGEST_EMPTY_SHARE * np.ptp(distinct)
+        for start, end in zip(distinct[:-1][is_empty], distinct[1:][is_empty], strict=True):
+            fit[(at > start) & (at < end)] = np.nan
+    return Trend(x=at, y=fit)
