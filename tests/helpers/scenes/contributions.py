@@ -2,6 +2,8 @@
 
 from functools import cache, partial
 
+import numpy as np
+
 import treeviz as tv
 from treeviz import compute
 
@@ -15,6 +17,11 @@ def plot(case, **options):
     return partial(tv.plot_contributions, contributions(case), **options)
 
 
+def four_groups(case, **options):
+    hue = np.resize(["Part 1", "Part 2", "Part 3", "Part 4"], len(case.X))
+    return plot(case, hue=hue, **case.one_target, **options)
+
+
 SCENES = {
     "waterfall": lambda case: plot(case, row=3),
     "bar-row": lambda case: plot(case, row=3, kind="bar"),
@@ -22,4 +29,8 @@ SCENES = {
     "beeswarm": lambda case: plot(case, **case.one_target),
     "dependence": lambda case: plot(case, feature=case.number, **case.one_target),
     "dependence-categories": lambda case: plot(case, feature=case.text, **case.one_target),
+    "bar-compared": lambda case: four_groups(case, kind="bar"),
+    "dependence-compared": lambda case: four_groups(case, feature=case.number),
+    "dependence-categories-compared": lambda case: four_groups(case, feature=case.text),
+    "dependence-shaded": lambda case: plot(case, feature=case.number, hue=case.other, **case.one_target),
 }

@@ -1,17 +1,62 @@
 """Bad arguments are refused with the cause and the fix."""
 
 import pytest
-from drawing import X, draw
+from contribution_pictures import REGION, X, classifier, plot, regressor
+from drawing import pixels
 from manners import assert_refused
 
+import treeviz as tv
+from treeviz import compute
+
+MODEL = regressor()
+SHAP = compute.contributions(MODEL, X, method="shap")
+GROUPS = {"money": ["debt", "noise"]}
+GROUPED = compute.contributions(MODEL, X, groups=GROUPS)
+TWO = {"a": SHAP, "b": SHAP}
+
 BAD_CALLS = [
-    (lambda ax: draw("contributions", ax, X=X[:0]), ValueError, "no rows"),
-    (lambda ax: draw("contributions", ax, kind="waterfall"), ValueError, "pass row="),
-    (lambda ax: draw("contributions", ax, kind="dependence"), ValueError, "feature="),
-    (lambda ax: draw("contributions", ax, feature="width", trend="spline"), ValueError, "'loess'"),
+    ((MODEL, X[:0]), {}, ValueError, "no rows"),
+    ((MODEL, X), {"data": X}, TypeError, "only one"),
+    ((SHAP,), {"kind": "waterfall"}, ValueError, "pass row="),
+    ((SHAP,), {"kind": "dependence"}, ValueError, "feature="),
+    ((SHAP,), {"feature": "age", "trend": "spline"}, ValueError, "'loess'"),
+    ((SHAP,), {"method": "path"}, TypeError, "method= would need computing again"),
+    ((SHAP,), {"scale": "ratio"}, TypeError, "scale= would need"),
+    ((SHAP,), {"background": X}, TypeError, "background= would need"),
+    ((SHAP,), {"offset": 0}, TypeError, "offset= would need"),
+    ((GROUPED,), {"groups": {"money": ["debt"]}}, TypeError, "groups= would need"),
+    ((GROUPED,), {"feature": "money"}, ValueError, "is a group"),
+    ((SHAP,), {"order": ["agee"]}, ValueError, "did you mean 'age'"),
+    ((SHAP,), {"feature": "job", "order": ["age"]}, ValueError, "order has 'age'"),
+    ((SHAP,), {"feature": "age", "order": ["age"]}, ValueError, "is a number"),
+    ((SHAP,), {"scatter_kws": {"size": 3}}, ValueError, "scatter_kws"),
+    ((SHAP,), {"row": 0, "palette": ["red"]}, ValueError, "at least 2"),
+    (({},), {"kind": "bar"}, ValueError, "empty"),
+    (([SHAP, SHAP],), {"kind": "bar"}, TypeError, "per row"),
+    ((TWO,), {}, ValueError, "beeswarm holds one series.*kind='bar'"),
+    ((TWO,), {"row": 0}, ValueError, "waterfall holds one series.*kind='bar'"),
+    ((TWO,), {"kind": "bar", "hue": "job"}, ValueError, "cannot be combined"),
+    ((TWO,), {"kind": "bar", "palette": {"a": "red"}}, ValueError, "no colour for 'b'"),
+    (({"a": SHAP, "b": GROUPED},), {"feature": "debt"}, ValueError, "not a column"),
+    (({"a": SHAP, "b": GROUPED},), {"feature": 2}, ValueError, "different features"),
+    (({"a": MODEL, "b": classifier()}, X), {"kind": "bar"}, ValueError, "different units.*log-odds"),
+    ((MODEL, X), {"hue": "job"}, ValueError, "beeswarm holds one series"),
+    ((MODEL, X), {"kind": "bar", "hue": "auto"}, ValueError, "pass feature="),
+    ((MODEL, X), {"kind": "bar", "hue": X.index.astype(str)}, ValueError, "FacetGrid"),
+    ((SHAP,), {"kind": "bar", "hue": REGION[:9]}, ValueError, "hue has 9"),
+    ((SHAP,), {"kind": "bar", "hue": "region"}, ValueError, "one value per row"),
+    ((SHAP,), {"kind": "bar", "hue": "job", "row": 0}, ValueError, "row= picks one"),
+    ((SHAP,), {"feature": "age", "hue": "auto"}, TypeError, "needs the model"),
+    ((classifier(3), X), {"kind": "bar", "hue": "job"}, ValueError, "pass target="),
+    ((classifier(), X), {"kind": "bar", "scale": "ratio", "aggregate": "sum"}, ValueError, "do not add up"),
 ]
 
 
-@pytest.mark.parametrize(("call", "error", "message"), BAD_CALLS)
-def test_bad_input_is_named_and_nothing_is_drawn(call, error, message):
-    assert_refused(call, error, message)
+@pytest.mark.parametrize(("arguments", "options", "error", "message"), BAD_CALLS)
+def test_bad_input_is_named_and_nothing_is_drawn(arguments, options, error, message):
+    assert_refused(lambda ax: tv.plot_contributions(*arguments, ax=ax, **options), error, message)
+
+
+def test_arguments_that_agree_with_a_result_pass():
+    agreeing = plot(GROUPED, row=0, method="path", scale="response", groups=GROUPS, n_jobs=1)
+    assert pixels(agreeing.figure) == pixels(plot(GROUPED, row=0).figure)

@@ -12,6 +12,10 @@ PICTURES = {
     "beeswarm": lambda ax: tv.plot_contributions(PRICER, X[NEW], method="shap", ax=ax),
     "dependence": lambda ax: tv.plot_contributions(PRICER, X[NEW], method="shap", feature="area", ax=ax),
     "dependence_categories": lambda ax: tv.plot_contributions(PRICER, X[NEW], feature="district", ax=ax),
+    "waterfall_background": lambda ax: tv.plot_contributions(GRADER, X, row=5, background=X[:100], ax=ax),
+    "bar_groups": lambda ax: tv.plot_contributions(PRICER, X[NEW], kind="bar", hue="district", ax=ax),
+    "dependence_groups": lambda ax: tv.plot_contributions(PRICER, X[NEW], feature="year", hue="district", ax=ax),
+    "dependence_shaded": lambda ax: tv.plot_contributions(PRICER, X[NEW], feature="year", hue="area", ax=ax),
 }
 
 

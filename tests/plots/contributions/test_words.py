@@ -4,7 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 import xgboost
+from contribution_pictures import LOG_EXPOSURE, X, classifier, plot, poisson
 from drawing import said
+from languages import untranslated
 from legibility import texts
 from scenes import fitted, in_pipeline, scenes
 from sklearn.tree import DecisionTreeRegressor
@@ -17,7 +19,15 @@ def test_the_boston_path_and_waterfall(boston):
     ax = tv.plot_contributions(model, boston[0], row=367, top=3)
     labels = ["Average", "LSTAT = 13.33", "RM = 3.863", "DIS = 1.511", "9 other features", "Prediction"]
     assert [label.get_text() for label in ax.get_yticklabels()] == labels
-    assert {"22.53", "+3.42", "−2.60", "−0.44", "0", "22.91", "Row 367.", "Raises it"} <= set(texts(ax.figure))
+    assert {
+        "22.53",
+        "+3.42",
+        "−2.60",
+        "−0.44",
+        "0",
+        "22.91",
+        "Predicted value in row 367, by path contributions",
+    } <= set(texts(ax.figure))
     assert [bar.get_x() + bar.get_width() for bar in ax.patches][-1] == pytest.approx(22.9052, abs=1e-4)
     assert {"RM (here 3.863)", "≤ 6.94 (−2.60)", "19.9", "22.9"} <= set(
         said(tv.plot_tree_graph, model, boston[0], row=367)
@@ -34,8 +44,8 @@ def test_a_one_hot_column_is_one_bar():
 def test_log_odds_are_named_and_given_as_probabilities():
     model = xgboost.XGBClassifier(n_estimators=1).fit(np.zeros((4, 1)), [0, 0, 0, 1])
     words = said(tv.plot_contributions, model, np.zeros((1, 1)))
-    assert {"Average (25%)", "−1.1", "25%", "Probability of class 1, by path contributions"} <= set(words)
-    assert "The amounts on the right are log-odds" in " ".join(words)
+    assert {"Baseline (25%)", "−1.1", "25%"} <= set(words)
+    assert "Probability of class 1 in row 0, by path contributions in log-odds" in words
 
 
 def test_sampled_dots_are_declared():
@@ -48,7 +58,7 @@ def test_several_targets_ask_for_one():
     model, _, (X, _), _ = fitted("penguins")
     with pytest.raises(ValueError, match="pass target= as one of 'Adelie', 'Chinstrap', 'Gentoo'"):
         tv.plot_contributions(model, X)
-    assert f"Probability of {model.predict(X[:1])[0]}, by path contributions" in said(
+    assert f"Probability of {model.predict(X[:1])[0]} in row {X.index[0]}, by path contributions" in said(
         tv.plot_contributions, model, X[:1]
     )
 
@@ -62,3 +72,26 @@ def test_several_targets_ask_for_one():
 def test_a_figure_names_its_measure_and_what_it_leaves_out(table, kind, expected):
     words = " ".join(said(scenes(table)[kind]))
     assert [phrase for phrase in expected if phrase not in words] == []
+
+
+@pytest.mark.parametrize(
+    "draw",
+    [
+        lambda: plot(poisson(), X, row=0, offset=LOG_EXPOSURE, scale="ratio", top=2),
+        lambda: plot(classifier(), X, row=0, background=X[:9]),
+        lambda: plot(classifier(), X),
+        lambda: plot(classifier(), X, kind="bar", hue="debt"),
+        lambda: plot(classifier(), X, feature="age", trend=2),
+        lambda: plot(classifier(), X, feature="job", hue=X["age"].to_numpy(), top=2),
+    ],
+)
+def test_every_word_comes_from_the_catalogue(draw):
+    assert untranslated(draw, names=[*X.columns, *X["job"].cat.categories]) == []
+
+
+def test_the_note_can_be_replaced_or_left_out():
+    def words(note):
+        return set(texts(plot(classifier(), X, order=["age"], note=note).figure))
+
+    assert words(True) - words(False) == {"3 other features are not shown."}
+    assert words("Draft") - words(False) == {"Draft"}

@@ -62,5 +62,8 @@ def rows_with_values(
         texts = {labels.feature_equals(name, column.iloc[0], column.dtype == "category") for column in columns}
         if len(texts) == 1:
             text = texts.pop()
-            rows[position] = Row(text, tail=text.removeprefix(rows[position].label))
+            tail = text.removeprefix(rows[position].label)
+            # If the label must be shortened, a long category gives way before the name does, but a number never.
+            gives_way = columns[0].dtype == "category" and len(tail) > len(rows[position].label)
+            rows[position] = Row(text, tail="" if gives_way else tail)
     return rows

@@ -20,6 +20,7 @@ from treeviz._plots.contributions.dots import MISSING_MARKER, Dots, rows_to_draw
 from treeviz._plots.contributions.row_keys import KeyEntry, RowKey, draw_key, fit_keys
 from treeviz._plots.contributions.styles import dot_colormap
 from treeviz._plots.contributions.words import amount_label, sample_notes, scale_notes
+from treeviz._plots.style.history import history_of
 from treeviz._plots.style.style import Style
 from treeviz.compute import Contributions
 from treeviz.compute._contributions.summaries import CategoryMeans, category_means, sum_of_features
@@ -141,7 +142,9 @@ def _add_color_bar(ax: Axes, style: Style, shaded: PathCollection) -> None:
     ticks = {0.0: say("contributions.row_low"), 1.0: say("contributions.row_high")}
     bar = add_color_bar(ax, style, shaded, say("contributions.axis_feature_value"), ticks=ticks)
     # The label stands between the two ticks, which saves the width of their words.
-    bar.ax.yaxis.labelpad = style.font.size / 2 - max(map(style.font.width, ticks.values()))
+    tick_width = max(map(style.font.width, ticks.values()))
+    bar.ax.yaxis.labelpad = style.font.size / 2 - tick_width
+    history_of(ax).right_width -= min(tick_width, style.font.height(bar.ax.get_ylabel()))
 
 
 def _category_entries(dots: Dots, name: Hashable, categories: CategoryMeans) -> list[KeyEntry]:

@@ -15,7 +15,7 @@ from treeviz._plots.style.ticks import Range
 
 # Shares of the Axes' width that may be cleared: for a key's entries, and for its first one in a very narrow Axes
 _MOST_TAKEN, _MOST_CLEARED = 0.48, 0.7
-_SHORTEST_NAME = 3  # ems
+_SHORTEST_NAME = 6  # ems
 # In ems
 _SPACING: dict[str, Any] = {
     "borderpad": 0.15,
@@ -70,10 +70,10 @@ def fit_keys(ax: Axes, style: Style, keys: Sequence[RowKey], view: Range) -> tup
 
 
 def _with_short_names(font: Font, key: RowKey, width: float) -> RowKey:
-    """Each name is shortened until it would fit alone."""
+    """Each name is shortened until it would fit alone. A shortened one thus has no neighbour that it could resemble."""
     frame = _width(font, [replace(key.entries[0], name="")])
-    names = font.fit_all([entry.name for entry in key.entries], max(width - frame, _SHORTEST_NAME * font.size))
-    return replace(key, entries=[replace(entry, name=name) for entry, name in zip(key.entries, names, strict=True)])
+    longest = max(width - frame, _SHORTEST_NAME * font.size)
+    return replace(key, entries=[replace(entry, name=font.fit(entry.name, longest)) for entry in key.entries])
 
 
 def _that_fit(font: Font, entries: list[KeyEntry], width: float) -> list[KeyEntry]:
