@@ -42,7 +42,8 @@ def read_number_splits(router: Router, thresholds: np.ndarray, rises: bool, know
         markers = [fill.marker for fill in router.column.fills]
         if special is not None:
             markers.append(special[0])
-            if not np.isclose(known.distinct, special[0], rtol=_FLOAT32_NOISE, atol=0).any():
+            is_in_rows = np.isclose(known.distinct, special[0], rtol=_FLOAT32_NOISE, atol=0).any()
+            if len(known.values) >= rounding.FEW_ROWS and not is_in_rows:
                 special = None  # like missing values, it is spoken of only if X holds it
         values, n_rows = known.distinct[~np.isin(known.distinct, markers)], len(known.values)
         shown = _shown_for_rows(router, thresholds, rises, values, known)
