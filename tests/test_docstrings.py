@@ -54,3 +54,10 @@ def test_a_functions_own_text_comes_before_its_sources_and_the_shared_one():
         'b : {"x"}\n    From the source.\na : int\n    Its own.\n\n    In two paragraphs.\nax : matplotlib Axes'
     )
     assert plot.__doc__.endswith("Axes.\n\nReturns\n-------\nAxes\n")
+
+
+def test_a_docstring_that_python_oo_dropped_stays_absent():
+    def compute(X):
+        return X
+
+    assert fill_parameters(compute)(compute).__doc__ is None

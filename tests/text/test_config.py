@@ -84,10 +84,10 @@ def test_bad_settings_are_refused_and_change_nothing(settings, message):
 
 
 @pytest.mark.slow
-def test_english_needs_no_babel_and_importing_needs_no_docstrings():
+def test_english_needs_no_babel():
     code = (
         "import sys, treeviz; from treeviz._text.labels import Labels;"
         "print(Labels().say('common.rows', count=1200), 'babel' in sys.modules)"
     )
-    done = subprocess.run([sys.executable, "-OO", "-c", code], capture_output=True, text=True, check=True)
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
     assert done.stdout.strip() == "1,200 rows False"

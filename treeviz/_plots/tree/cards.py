@@ -9,6 +9,7 @@ from treeviz._plots.tree.layout import NodeBox, Role
 from treeviz._plots.tree.row_series import RowSeries
 from treeviz._plots.tree.series import EdgeLabel, TreeSeries
 
+SLACK = 1.06  # at a low resolution, letters are rounded up to whole pixels
 _MOST_LINES = 3  # of a name, or of a condition
 _MOST_CATEGORIES = 8
 _CHART_ASPECT = 0.36
@@ -30,7 +31,7 @@ class Card:
     def label_size(self) -> tuple[float, float]:
         if not self.label:
             return 0.0, 0.0
-        return self.label_font.width(self.label), self.label_font.height(self.label) + 2
+        return SLACK * self.label_font.width(self.label), self.label_font.height(self.label) + 2
 
     @cached_property
     def size(self) -> tuple[float, float]:
