@@ -13,6 +13,7 @@ from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 from scenes import scenes
 from sklearn.ensemble import RandomForestClassifier
+from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LinearRegression
 from sklearn.metrics import r2_score
 from sklearn.pipeline import make_pipeline
@@ -109,10 +110,22 @@ def test_counts_read_as_a_person_says_them(values, expected):
     assert expected <= set(said(tv.plot_tree_graph, *stump(values)))
 
 
-def test_two_categories_are_each_named_and_missing_only_where_there_is_any():
+def test_two_categories_are_each_named():
     X = pd.DataFrame({"Records": ["no", "yes"]})
     model = make_pipeline(OneHotEncoder(), DecisionTreeRegressor()).fit(X, [0, 1])
     assert {"= no", "= yes"} <= set(said(tv.plot_tree_graph, model, X))
+
+
+def test_or_missing_is_said_only_where_values_are_missing():
+    X = pd.DataFrame({"group": [0, 0, 0, 1, 1], "x": [1.5, 9.5, np.nan, 1.5, 9.5]})
+    imputer = SimpleImputer(strategy="constant", fill_value=9.5)
+    model = make_pipeline(imputer, DecisionTreeRegressor()).fit(X, [0, 5, 5, 100, 105])
+    assert sorted(text for text in said(tv.plot_tree_graph, model, X) if text.startswith(">")) == [
+        "> 5.5",
+        "> 5.5 or missing",
+    ]
+    assert "missing" not in " ".join(said(tv.plot_tree_graph, model))
+    assert compute.tree_graph(model, X).to_frame()["condition"].str.endswith("or missing").sum() == 2
 
 
 def test_feature_formats_word_thresholds_and_the_marked_row():

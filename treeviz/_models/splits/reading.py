@@ -28,6 +28,7 @@ class ColumnSplits:
     nodes: np.ndarray  # in the library's numbers, in the order of the splits
     splits: Splits
     values: pd.Series | None  # the user's column in X, if the splits are worded in it
+    shows_missing: bool  # X or the model shows that there are missing values; an imputer alone does not
 
 
 def read_splits(predictor: TreePredictor, table: Table | None, tree: Tree, nodes: np.ndarray) -> Iterator[ColumnSplits]:
@@ -73,8 +74,7 @@ def _read_feature(
     for router, has_labels in zip(routers, is_labelled, strict=True):
         column = router.column
         if known is None:
-            has_category = predictor.features.has_missing_category(column.owner)
-            has_missing = router.position in saw_missing or bool(column.fills) or has_category
+            has_missing = router.position in saw_missing or predictor.features.has_missing_category(column.owner)
         else:
             has_missing = known.has_missing([fill.marker for fill in column.fills])
 
@@ -84,10 +84,11 @@ def _read_feature(
         else:
             router, thresholds, rises = in_readable_units(router)
             splits = read_number_splits(router, thresholds, rises, known if router.column is column else None)
-        if has_missing or _splits_off_missing(splits, has_rows=known is not None):
+        has_missing = has_missing or _splits_off_missing(splits, has_rows=known is not None)
+        if has_missing or (known is None and column.fills):
             splits = replace(splits, missing_right=router.missing_goes_right(is_label=has_labels))
         values = known.values if known is not None and router.column is column else None
-        yield ColumnSplits(router.position, router.nodes, splits, values)
+        yield ColumnSplits(router.position, router.nodes, splits, values, shows_missing=has_missing)
 
 
 def _splits_off_missing(splits: Splits, has_rows: bool) -> bool:

@@ -1,7 +1,7 @@
 """The parts of a tree's result: its splits, the values in its nodes, and the rows that were sent down it."""
 
 from collections.abc import Hashable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 
 import numpy as np
@@ -9,7 +9,7 @@ import pandas as pd
 
 from treeviz._models.outputs import Target
 from treeviz._models.quantities import Unit
-from treeviz._models.splits.conditions import Condition, Region, edge_condition, in_whole_numbers
+from treeviz._models.splits.conditions import Condition, Region, Relation, edge_condition, in_whole_numbers
 from treeviz._models.splits.splits import NumberSplits, Splits
 from treeviz.compute._tree.shape import Shape
 
@@ -29,6 +29,20 @@ class Nodes:
     weight: np.ndarray
     impurity: np.ndarray  # NaN if not known
     criterion: str | None  # what `impurity` measures, in scikit-learn's words
+    meets_missing: np.ndarray  # False where nothing shows that a missing value of the node's feature reaches it
+
+    def with_rows(self, rows: "RowsInTree") -> "Nodes":
+        """With the counts of these rows, and the splits that their missing values reach."""
+        meets_missing = self.meets_missing.copy()
+        reached_by_feature: dict[Hashable, np.ndarray] = {}
+        for position, (splits, column) in enumerate(zip(self.splits, rows.values, strict=True)):
+            if column is None or splits.missing_right is None or not column.hasnans:
+                continue
+            if splits.feature not in reached_by_feature:
+                reached_by_feature[splits.feature] = self.shape.count(rows.leaves[column.isna().to_numpy()]) > 0
+            is_own = self.splits_index == position
+            meets_missing[is_own] = reached_by_feature[splits.feature][is_own]
+        return replace(self, n_rows=self.shape.count(rows.leaves), meets_missing=meets_missing)
 
     def split_at(self, node: int) -> tuple[Splits, int]:
         return self.splits[self.splits_index[node]], int(self.split_index[node])
@@ -51,11 +65,19 @@ class Nodes:
         return {**of_parent, splits.feature: region.narrowed(splits, split, self.shape.is_right_child(node))}
 
     def condition(self, node: int, of_parent: Regions, *, as_spoken: bool = False) -> Condition:
-        """The test on the edge that leads to a node. `as_spoken` says of a count "≥ 1" rather than "> 0"."""
-        splits, split = self.split_at(self.shape.parent[node])
+        """The test on the edge that leads to a node.
+
+        `as_spoken` says of a count "≥ 1" rather than "> 0", and "or missing" only where values are missing.
+        """
+        parent = self.shape.parent[node]
+        splits, split = self.split_at(parent)
         region = of_parent.get(splits.feature, Region())
         condition = edge_condition(region, splits, split, self.shape.is_right_child(node))
-        return in_whole_numbers(condition, region, splits) if as_spoken else condition
+        if not as_spoken:
+            return condition
+        if not self.meets_missing[parent] and condition.relation is not Relation.IS_ANY:
+            condition = replace(condition, or_missing=False)
+        return in_whole_numbers(condition, region, splits)
 
     def descend(self) -> Iterator[tuple[int, Regions]]:
         """Every node but the root, depth first and from left to right, with its parent's regions."""

@@ -48,7 +48,7 @@ def read_own_tree(model: Predictor, data: Dataset | None, request: Request) -> T
 
     leaves = find_leaves(predictor, data.table, packed, request.runner)[0].astype(np.int64)
     rows = keep_rows(predictor, data, leaves, _split_columns(predictor, data, columns), request.seed)
-    return TreeGraph(_nodes=replace(nodes, n_rows=shape.count(leaves)), _values=values, _origin=origin, _rows=rows)
+    return TreeGraph(_nodes=nodes.with_rows(rows), _values=values, _origin=origin, _rows=rows)
 
 
 def _choose_tree(
@@ -131,7 +131,9 @@ def _node_values(
 
 def _nodes(predictor: TreePredictor, tree: Tree, shape: Shape, columns: list[ColumnSplits]) -> Nodes:
     splits_index, split_index = np.zeros((2, len(tree.left)), np.int64)
+    meets_missing = np.zeros(len(tree.left), bool)
     for position, column in enumerate(columns):
+        meets_missing[column.nodes] = column.shows_missing
         splits_index[column.nodes] = position
         split_index[column.nodes] = np.arange(len(column.nodes))
     unknown = np.full(len(shape), np.nan)
@@ -144,6 +146,7 @@ def _nodes(predictor: TreePredictor, tree: Tree, shape: Shape, columns: list[Col
         weight=np.asarray(tree.cover[shape.ids], float),
         impurity=unknown if tree.impurity is None else tree.impurity[shape.ids],
         criterion=predictor.trees.criterion,
+        meets_missing=meets_missing[shape.ids],
     )
 
 

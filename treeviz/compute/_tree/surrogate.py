@@ -49,10 +49,11 @@ def fit_surrogate(predictor: Predictor, data: Dataset | None, request: Request) 
         splits=grown.splits,
         splits_index=np.cumsum(shape.left >= 0) - 1,
         split_index=np.zeros(len(shape), np.int64),
-        n_rows=shape.count(leaves),
+        n_rows=np.full(len(shape), np.nan),
         weight=totals,
         impurity=variances,
         criterion="squared_error",
+        meets_missing=np.zeros(len(shape), bool),
     )
     values = NodeValues(
         array=means,
@@ -68,7 +69,7 @@ def fit_surrogate(predictor: Predictor, data: Dataset | None, request: Request) 
     )
     origin = Origin(number=None, n_sampled=len(sample) if len(sample) < len(counted) else None, held_out=held_out)
     rows = keep_rows(predictor, data, leaves, grown.columns, request.seed)
-    return TreeGraph(_nodes=nodes, _values=values, _origin=origin, _rows=rows)
+    return TreeGraph(_nodes=nodes.with_rows(rows), _values=values, _origin=origin, _rows=rows)
 
 
 def _predict(predictor: Predictor, data: Dataset, targets: list[Target], runner: Runner) -> tuple[np.ndarray, Unit]:
