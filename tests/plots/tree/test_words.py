@@ -175,3 +175,9 @@ def test_no_phrase_bypasses_the_catalogue(model, options):
         return tv.plot_tree_graph(model, X, y, **options, ax=Figure((12, 8)).subplots())
 
     assert untranslated(draw, names=[*X, *"wyz", ACCENTED]) == []
+
+
+def test_with_many_outputs_the_picture_says_which_it_shows_and_follows():
+    model = DecisionTreeRegressor().fit([[0], [1]], [[0, 0, 0, 0], [1, 2, 3, 4]])
+    words = " ".join(said(tv.plot_tree_graph, model, [[0], [1]], row=1))
+    assert all(text in words for text in ("output 2: 3", "(+0.500)", "change in output 0.", "3 of 4 targets"))

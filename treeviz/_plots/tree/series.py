@@ -183,4 +183,6 @@ class TreeSeries:
         name = labels.row(rows.index[row])
         if self.names_class:
             return [*sentences, labels.say("tree.legend_path_class", row=name, label=self.target_names[self._followed])]
+        if len(self.target_names) > 1:
+            return [*sentences, labels.say("tree.legend_path_target", row=name, label=self.target_names[0])]
         return [*sentences, labels.say("tree.legend_path", row=name)]
