@@ -160,7 +160,9 @@ def _free_area(ax: Axes) -> Bbox:
     if below := [other for other in in_column if boxes[other].y1 <= own.y0]:
         nearest = max(below, key=lambda other: boxes[other].y1)
         bottom = _reach(nearest).y1
-        if history_of(ax).note_height or history_of(ax).legend_height:  # these leave room for a later title
+        history = history_of(ax)
+        # An Axes that puts more than a label there, or must shrink in any case, leaves room for a later title.
+        if history.note_height or history.legend_height or own.y0 - x_axis_height(ax) < bottom:
             bottom = max(bottom, boxes[nearest].y1 + _title_height())
         bottom = min(bottom + _PAD, own.y0)
     return Bbox.from_extents(left, bottom, right, top)
