@@ -66,7 +66,7 @@ def _by_tables(ensemble: Ensemble, matrix: np.ndarray, features: np.ndarray, n_f
             rows.n_rows,
             nothing,  # no background
             0,
-            MOST_SHARED_BITS,
+            MOST_SHARED_BITS,  # no path has more features than the trees have levels
             MOST_SHARED_BITS,
             nothing,
             rules_for(MOST_SHARED_BITS),

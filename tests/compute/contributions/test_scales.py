@@ -13,7 +13,9 @@ from numpy.testing import assert_allclose
 from oracles import own_margins, own_predictions
 from scipy.special import expit, logit, softmax
 from sklearn.calibration import CalibratedClassifierCV
-from zoo import KINDS, shared_fit
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.model_selection import FixedThresholdClassifier
+from zoo import KINDS, forest, make_table, shared_fit
 
 from treeviz import compute
 from treeviz.compute._common.loading import load
@@ -165,3 +167,11 @@ def test_contributions_end_at_the_calibrated_probability(name, how):
         assert_allclose(result.prediction, expected, atol=1e-5)
         assert_allclose(result.base, expected.mean(), atol=1e-5)
     assert_allclose(compute.contributions(model, X).to_frame(), compute.contributions(inner, X).to_frame())
+
+
+def test_a_threshold_around_a_forest_gives_the_forests_values_and_its_cutoff():
+    X, signal = make_table(0, gaps=False)
+    model = FixedThresholdClassifier(forest(0, RandomForestClassifier), threshold=0.8).fit(X, signal > signal.mean())
+    result = compute.contributions(model, X)
+    pd.testing.assert_frame_equal(result.to_frame(), compute.contributions(model.estimator_, X).to_frame())
+    assert [cutoff.position for cutoff in result._cutoffs] == [0.8]
