@@ -196,8 +196,7 @@ def _find_terms(
         for word in range(n_words):
             bits = failing[rows, word] & ~(passing[one, word] | passing[other, word])
             while bits:
-                below_lowest = ~bits & (bits - np.uint64(1))
-                total += weights[word * LANES + simd.count_bits(below_lowest)]
+                total += weights[word * LANES + simd.lowest_bit(bits)]
                 bits &= bits - np.uint64(1)
         return total
 

@@ -13,6 +13,7 @@ from treeviz._plots.style.style import Style
 from treeviz._plots.style.ticks import Range
 from treeviz._text.labels import Labels
 
+MOST_CATEGORIES = 15
 _MISSING_WIDTH = 0.1  # of the range of the numbers
 _WIDTH_SHARE = 0.4  # bins lie between those of equal width and those of equal counts
 

@@ -10,8 +10,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure, SubFigure
 from matplotlib.text import Text
 
-from treeviz._plots.style.fonts import SMALLEST, Font
-from treeviz._plots.style.room import has_engine
+from treeviz._plots.style.fonts import SMALLEST, Font, count_lines
+from treeviz._plots.style.room import axes_size, has_engine
 from treeviz._plots.style.small_fonts import fonts_at_most
 
 _PANEL_WIDTH, _PANEL_HEIGHT = 25.0, 21.0  # ems, with their labels, in a figure that we create
@@ -55,6 +55,16 @@ def panel_grid(fig: Figure | SubFigure, n_panels: int) -> Iterator[list[Axes]]:
     with fonts_at_most(roomy_font_size(n_columns), fig):
         grid = fig.add_gridspec(math.ceil(n_panels / n_columns), n_columns)
         yield [fig.add_subplot(grid[position]) for position in range(n_panels)]
+
+
+def in_same_row(ax: Axes, other: Axes) -> bool:
+    return bool(ax.get_position().containsy(other.get_position().intervaly.mean()))
+
+
+def fitting_label(ax: Axes, full: str, short: str) -> str:
+    """A small panel leaves the measure to the sentence that states the fidelity."""
+    wrapped = Font.from_rc("axes.labelsize").wrap(full, 0.8 * axes_size(ax)[1])
+    return full if count_lines(wrapped) <= 2 else short
 
 
 def make_room(fig: Figure | SubFigure, axes: list[Axes], title: Text | None, note: Text | None) -> None:

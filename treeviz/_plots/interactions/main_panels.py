@@ -1,0 +1,101 @@
+"""The panels of the main effects, on one y scale: a curve for a number, and a dot for each category."""
+
+from collections.abc import Hashable
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from treeviz._plots.arguments import Drawing
+from treeviz._plots.charts.axis_range import Span, limited_view
+from treeviz._plots.charts.bars import reference_line
+from treeviz._plots.charts.curves import RUG_HEIGHT, draw_curves, draw_rug
+from treeviz._plots.charts.frame import finish
+from treeviz._plots.charts.heat_map import category_axis
+from treeviz._plots.charts.series import Curve, SeriesStyle
+from treeviz._plots.interactions.cells import (
+    MOST_CATEGORIES,
+    CategoryCells,
+    category_cells,
+    is_category,
+    span_of,
+)
+from treeviz._plots.interactions.grid import fitting_label, in_same_row
+from treeviz._plots.style.room import axes_size
+from treeviz._plots.style.style import Style
+from treeviz._plots.style.ticks import Range, number_axis
+from treeviz.compute._interactions.effects_result import Effects, Term
+
+_CATEGORY_SHARE = 0.85  # of those that fit a lone Axes: the labels of other panels take room too
+
+
+def draw_main_effects(panels: list[tuple[Axes, Term]], drawing: Drawing, effects: Effects) -> list[Hashable]:
+    """Draws those of the panels that are main effects, and returns the features that have rows out of view."""
+    labels, scope = drawing.labels, effects._scope
+    drawn: list[Axes] = []
+    cut = []
+    for position, (ax, term) in enumerate(panels):
+        if len(term.features) > 1:
+            continue
+        if drawn and not ax.get_shared_y_axes().joined(ax, drawn[0]):
+            ax.sharey(drawn[0])
+        style, (name,) = Style.of(ax, labels, drawing.color), term.features
+        ylabel = ""
+        if drawn and drawn[-1] is panels[position - 1][0] and in_same_row(ax, drawn[-1]):
+            ax.tick_params(labelleft=False)  # its neighbour shows the scale
+        else:
+            full = labels.change_label(scope.targets, scope.unit)
+            ylabel = fitting_label(ax, full, labels.say("effects.axis_effect"))
+        reference_line(ax, style, y=0)
+        draw = _draw_categories if is_category(effects._feature_values[name]) else _draw_curve
+        if draw(ax, style, drawing, effects, term).is_cut:
+            cut.append(name)
+        number_axis(ax.yaxis, style, labels.formatter(scope.unit))
+        finish(ax, style, drawing, xlabel=labels.feature(name), ylabel=ylabel)
+        drawn.append(ax)
+    if drawn:
+        _leave_room_for_rugs(drawn)
+    return cut
+
+
+def _leave_room_for_rugs(axes: list[Axes]) -> None:
+    low, high = min(ax.dataLim.y0 for ax in axes), max(ax.dataLim.y1 for ax in axes)
+    axes[0].update_datalim([(0, low - RUG_HEIGHT * (high - low))], updatex=False)
+    axes[0].autoscale_view()
+
+
+def _draw_curve(ax: Axes, style: Style, drawing: Drawing, effects: Effects, term: Term) -> Span:
+    (name,) = term.features
+    numbers = effects._feature_values[name].to_numpy(float)
+    points, cells = np.unique(numbers, return_inverse=True)
+    means = effects._cell_means(term, cells, len(points))
+    is_drawn = np.isfinite(points) & ~np.isnan(means)
+    missing = float(means[-1]) if np.isnan(points[-1]) else None
+    span = span_of(name, numbers).put_on(ax.xaxis, style)
+    curve = Curve(points[is_drawn], means[is_drawn], SeriesStyle(style.main), missing=missing)
+    with limited_view(ax, x=span.ends, y=_heights_in_view(curve, span)):
+        draw_curves(ax, style, [curve], span, drawing.line_kws)
+        draw_rug(ax, style, span, numbers, effects._shares)
+    return span
+
+
+def _heights_in_view(curve: Curve, span: Span) -> Range:
+    heights = np.r_[0.0, curve.y[span.holds(curve.x)], curve.missing or 0.0]
+    return float(np.nanmin(heights)), float(np.nanmax(heights))
+
+
+def _draw_categories(ax: Axes, style: Style, drawing: Drawing, effects: Effects, term: Term) -> CategoryCells:
+    (name,) = term.features
+    values = effects._feature_values[name]
+    most = min(MOST_CATEGORIES, max(2, int(_CATEGORY_SHARE * axes_size(ax)[0] / (1.15 * style.font.line))))
+    cells = category_cells(style.labels, name, values, effects._shares, term.values, most)
+    if not values.cat.ordered:
+        cells = cells.sorted_by(effects._cell_means(term, cells.of_rows, len(cells.texts)))
+    means = effects._cell_means(term, cells.of_rows, len(cells.texts))
+    keywords = {"color": style.main, "marker": "o", "markersize": 0.8 * style.marker_size, "linestyle": "none"}
+    keywords.update(drawing.line_kws, linestyle="none")
+    places = np.arange(len(means))
+    with limited_view(ax, x=cells.view):
+        ax.vlines(places, 0, means, color=keywords["color"], linewidth=0.7 * style.line_width)
+        ax.plot(places, means, **keywords)
+    category_axis(ax.xaxis, style, cells.texts, color_bar=False)
+    return cells
