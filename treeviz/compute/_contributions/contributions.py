@@ -4,7 +4,6 @@ from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from treeviz._data.dataset import Dataset
 from treeviz._docstrings import fill_parameters
@@ -186,6 +185,6 @@ def _collect(job: Job, explanation: Explanation, places: np.ndarray, n_columns: 
 
 
 def _reference(background: Dataset) -> Reference:
-    if len(background) == 1 and not isinstance(background.index, pd.RangeIndex):  # a bare position names nothing
+    if len(background) == 1 and background.table.library == "pandas":  # other tables do not name their rows
         return Reference(n_rows=1, row_label=background.index[0])
     return Reference(n_rows=len(background))
