@@ -11,7 +11,7 @@ from matplotlib.figure import Figure, SubFigure
 from treeviz._plots.contributions.bars import draw_waterfall
 from treeviz._plots.old_dependence import Options, draw_pdp
 from treeviz._plots.old_importances import draw_importances
-from treeviz._plots.intervals.ranges import draw_ranges
+from treeviz._plots.old_intervals import draw_ranges
 from treeviz._plots.panel import Panel
 from treeviz._plots.style.style import Style
 from treeviz._plots.tree.artist import TreeOptions

@@ -1,113 +1,126 @@
-"""How often the bounds held, and how well a classifier's probabilities are calibrated."""
+"""How often a regressor's bounds held, in each fifth of the predictions and in all rows."""
 
-from typing import Any
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.lines import Line2D
-from matplotlib.patches import Patch
 
-from treeviz._plots.charts.row_chart import RowChart, Rows
-from treeviz._plots.intervals.ranges import statements
-from treeviz._plots.panel import Panel
+from treeviz._plots.arguments import Drawing
+from treeviz._plots.charts.bars import draw_dots, draw_guides, write_column
+from treeviz._plots.charts.frame import Picture, begin, finish, once
+from treeviz._plots.charts.rows import Row, place_rows
+from treeviz._plots.charts.series import RowValues
+from treeviz._plots.comparing import Comparison
+from treeviz._plots.intervals import words
+from treeviz._plots.intervals.marks import DASHED, series_styles
+from treeviz._plots.intervals.series import shares_of
+from treeviz._plots.style.history import history_of
 from treeviz._plots.style.style import Style
-from treeviz._plots.style.ticks import number_axis, percent_tick
-from treeviz._text import number_format
+from treeviz._plots.style.ticks import percent_axis
+from treeviz._text.labels import Labels
 from treeviz.compute import Intervals
-
-_Z = 1.96
-_ERROR_BARS = "Margin of error (95%)"
+from treeviz.compute._intervals.coverage import bin_edges, coverage_by_bin
 
 
-def wilson(hits: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The 95% Wilson interval of a share."""
-    centre = (hits + _Z**2 / 2) / (counts + _Z**2)
-    half = _Z * np.sqrt(hits * (counts - hits) / counts + _Z**2 / 4) / (counts + _Z**2)
-    return centre - half, centre + half
+@dataclass
+class CoverageHistory:
+    """What a later call needs in order to add its series to the same rows, under a label that is still true."""
+
+    measure: str  # of the predictions that the bins divide
+    edges: np.ndarray
+    series_of: dict[tuple[str, str], list[str]] = field(default_factory=dict)  # by the bounds' name and method
+    levels: set[float] = field(default_factory=set)
 
 
-def _bins(predicted: np.ndarray, n_bins: int) -> np.ndarray:
-    """Groups of about equal size, numbered from 0. Equal predictions stay together, so there may be fewer."""
-    cuts = np.quantile(predicted, np.arange(1, n_bins) / n_bins, method="inverted_cdf")
-    bins = np.searchsorted(cuts, predicted)
-    return np.asarray((np.cumsum(np.bincount(bins) > 0) - 1)[bins])
+def draw_coverage(ax: Axes, style: Style, drawing: Drawing, comparison: Comparison[Intervals]) -> None:
+    labels = style.labels
+    ylabel = words.prediction_axis(labels, comparison.results)
+    begin(ax, style, Picture("coverage", y=ylabel))
+    history = _history(ax, ylabel, comparison)
+    series, notes = shares_of(labels, comparison, coverage_by_bin, history.edges)
 
-
-def draw_coverage(result: Intervals, ax: Axes, look: Style, line_kws: Any = None) -> Panel:
-    target = result._targets[0]
-    color = look.main if target.class_position is None else look.target(target, [target])
-    style = {"color": color, "marker": "o", "markersize": 5.5, "linestyle": "none", "zorder": 3} | (line_kws or {})
-    reference = {"color": look.muted, "linewidth": 1, "linestyle": (0, (4, 2))}
-    if target.class_position is not None:
-        return _draw_reliability(result, ax, look, style, reference)
-    panel = Panel(ax, look, "Rows whose true value is inside", "Fifths by prediction")
-    _Fifths(panel, result, style, reference)
-    number_axis(ax.xaxis, look.font, percent_tick, within=(0, 1))
-    panel.header.notes += statements(result)
-    panel.header.entries = [
-        (Line2D([], [], **style), "Observed"),
-        (Line2D([], [], color=style["color"], linewidth=1.2), _ERROR_BARS),
-        (Line2D([], [], **reference), f"Nominal {number_format.percent(result.level or 0)}"),
+    # The highest predictions are at the top, as on any y axis, and all rows come last.
+    n_bins = len(history.edges) + 1
+    shown = [*range(n_bins - 1, -1, -1), n_bins] if n_bins > 1 else [n_bins]
+    rows = [*map(Row, _bin_names(labels, history.edges)[::-1]), Row(labels.say("intervals.row_all"), bold=True)]
+    y = place_rows(ax, style, rows)
+    looks = series_styles(ax, style, drawing, comparison)
+    for look, entry in zip(looks, comparison.entries, strict=True):
+        for result in entry.results:
+            bounds = words.bounds_name(labels, result), words.method_name(labels, result)
+            history.series_of.setdefault(bounds, []).append(look.label or "")
+    if looks[0].label is None:
+        looks = [replace(looks[0], label=once(ax, labels.say("intervals.legend_observed")))]
+    dots = [
+        RowValues(shares.share[shown], look, shares.low[shown], shares.high[shown])
+        for shares, look in zip(series, looks, strict=True)
     ]
-    return panel
+    if not ax.has_data():
+        draw_guides(ax, style, y[1:] - 0.5)  # between the rows, so that dodged series are seen to belong to one
+    draw_dots(ax, style, y, dots, drawing.line_kws)
+    amounts = ["" if np.isnan(share) else labels.numbers.percent(share, trim=False) for share in dots[0].values]
+    write_column(ax, style, y, amounts, bold=[len(y) - 1])
+
+    _draw_levels(ax, style, comparison, history)
+    percent_axis(ax.xaxis, style, within=(0, 1))
+    measure, method_notes = _describe(labels, history)
+    xlabel = words.with_error_bars(labels, comparison, measure)
+    notes = method_notes + words.caveats(labels, comparison, drawing.label) + notes
+    finish(ax, style, drawing, xlabel, ylabel, notes, comparison.title(labels))
 
 
-class _Fifths(RowChart):
-    shows_all = True
-
-    def __init__(self, panel: Panel, result: Intervals, style: Any, reference: Any) -> None:
-        predicted, covered, words = result._predicted[:, 0], result._covered, panel.look.words
-        assert covered is not None
-        bins = _bins(predicted, 5)
-        groups = [bins == position for position in range(bins.max(), -1, -1)]
-        super().__init__(panel, len(groups) + 1)
-        ends = [(predicted[group].min(), predicted[group].max()) for group in groups]
-        self.labels = [" to ".join(dict.fromkeys(words.value(_rough(end)) for end in pair)) for pair in ends] + [
-            "All rows"
-        ]
-        self.counts = np.array([*(group.sum() for group in groups), len(bins)])
-        self.hits = np.array([*(covered[group, 0].sum() for group in groups), covered.sum()])
-        self.level, self.style, self.reference = result.level, style, reference
-
-    def rows(self, n_rows: int) -> Rows:
-        return Rows(self.labels, [f"{share:.1%}" for share in self.hits / self.counts], frozenset([n_rows - 1]))
-
-    def draw(self, n_rows: int, thickness: float) -> None:
-        self.ax.hlines(range(n_rows), *wilson(self.hits, self.counts), color=self.style["color"], linewidth=1.2)
-        self.ax.plot(self.hits / self.counts, range(n_rows), **self.style)
-        self.ax.axvline(self.level or 0, **self.reference)
-        self.ax.update_datalim([(self.level or 0, 0), (1, 0)])
+def _history(ax: Axes, measure: str, comparison: Comparison[Intervals]) -> CoverageHistory:
+    """The first call into an Axes, or into one that shares its rows, fixes the bins."""
+    for other in [ax, *ax.get_shared_y_axes().get_siblings(ax)]:
+        earlier: CoverageHistory | None = history_of(other).coverage
+        if earlier is not None and earlier.measure == measure:
+            history = earlier if other is ax else CoverageHistory(measure, earlier.edges)
+            break
+    else:
+        history = CoverageHistory(measure, bin_edges(comparison.results))
+    history_of(ax).coverage = history
+    return history
 
 
-def _rough(value: float) -> float:
-    return float(f"{value:.3g}")
+def _bin_names(labels: Labels, edges: np.ndarray) -> list[str]:
+    """From the lowest bin to the highest. A single bin needs no row beside that of all rows."""
+    if not len(edges):
+        return []
+    for digits in range(3, 18):
+        rounded = [float(f"{edge:.{digits}g}") for edge in edges]
+        if len(set(rounded)) == len(edges):
+            break
+    formatter = labels.formatter()
+    texts = [formatter(edge) if formatter else labels.numbers.number(edge, digits) for edge in rounded]
+    between = [labels.say("intervals.row_between", low=low, high=high) for low, high in pairwise(texts)]
+    return [f"≤ {texts[0]}", *between, f"> {texts[-1]}"]
 
 
-def _draw_reliability(result: Intervals, ax: Axes, look: Style, style: Any, reference: Any) -> Panel:
-    assert result._true is not None
-    predicted, words = result._predicted[:, 0], look.words
-    panel = Panel(
-        ax, look, f"Predicted {words.measure(result._targets)}", f"Observed share of {words.subject(result._targets)}"
-    )
-    bins = _bins(predicted, 10 if len(predicted) >= 500 else 5)
-    counts = np.bincount(bins)
-    centres, shares, lower, upper = (
-        np.bincount(bins, values) / counts
-        for values in (predicted, result._true[:, 0], result._lower[:, 0], result._upper[:, 0])
-    )
-    ax.plot([0, 1], [0, 1], **reference)
-    ax.fill_between(centres, lower, upper, color=style["color"], alpha=0.25, linewidth=0)
-    ax.vlines(centres, *wilson(shares * counts, counts), color=style["color"], linewidth=1.2)
-    ax.plot(centres, shares, **style)
-    for axis in (ax.xaxis, ax.yaxis):
-        number_axis(axis, look.font, within=(0, 1))
-    panel.header.notes += statements(result)
-    panel.header.entries = [
-        (Line2D([], [], **style | {"linestyle": "-", "linewidth": 1.2}), "Observed, 95% range"),
-        (
-            Patch(facecolor=style["color"], alpha=0.25, linewidth=0),
-            "Mean spread" if result.method == "trees" else "Calibrated",
-        ),
-        (Line2D([], [], **reference), "Perfect calibration"),
-    ]
-    return panel
+def _draw_levels(ax: Axes, style: Style, comparison: Comparison[Intervals], history: CoverageHistory) -> None:
+    """A line at each share that the bounds aim to hold."""
+    labels = style.labels
+    levels = {result.level for result in comparison.results if result.level is not None}
+    for level in sorted(levels - history.levels):
+        name = labels.say("intervals.legend_nominal", level=labels.numbers.percent_tick(level))
+        # A legend's title is about the groups, and the axis label names the level too.
+        label = None if comparison.is_grouped else name
+        ax.axvline(level, color=style.muted, linewidth=0.7 * style.line_width, linestyle=DASHED, label=label)
+        ax.update_datalim([(level, 0)], updatey=False)
+    history.levels |= levels
+    ax.update_datalim([(1, 0)], updatey=False)
+    ax.autoscale_view(scaley=False)
+
+
+def _describe(labels: Labels, history: CoverageHistory) -> tuple[str, list[str]]:
+    """What the x axis measures. Bounds that differ among the series are named in notes instead."""
+    if len(history.series_of) == 1:
+        ((name, _),) = history.series_of
+        return labels.say("intervals.axis_coverage", bounds=name), []
+    notes = []
+    for (name, method), series in history.series_of.items():
+        if listed := labels.listing(dict.fromkeys(filter(None, series))):
+            # A level that all share is in the legend already.
+            bounds = name if len(history.levels) > 1 else method
+            notes.append(labels.say("intervals.note_bounds", series=listed, bounds=bounds))
+    return labels.say("intervals.axis_coverage_mixed"), notes

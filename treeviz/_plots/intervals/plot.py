@@ -1,65 +1,91 @@
-"""Bounds around predictions, and how well they held."""
+"""`plot_intervals`: reads its arguments, and refuses what cannot be drawn."""
 
+import math
 from collections.abc import Hashable, Mapping, Sequence
+from numbers import Real
 from typing import Any
 
+import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.lines import Line2D
 
 from treeviz import compute
-from treeviz._plots.arguments import axes_or_current, one_target, result_from
-from treeviz._plots.charts.row_chart import refuse_shared_rows
-from treeviz._plots.intervals.coverage import draw_coverage
-from treeviz._plots.intervals.ranges import MOST_LABELLED_ROWS, draw_ranges
-from treeviz._plots.style.style import Style, checked_colors, checked_keywords
+from treeviz._data.dataset import read_hue
+from treeviz._data.table import read_table
+from treeviz._docstrings import fill_parameters
+from treeviz._plots.arguments import Drawing, Options, one_target, unset
+from treeviz._plots.comparing import by_groups, read_sources
+from treeviz._plots.intervals.draw import draw_intervals
+from treeviz._plots.intervals.marks import uses_class_color
+from treeviz._plots.intervals.series import FEWEST_ROWS
+from treeviz._plots.intervals.words import target_in_english
 from treeviz._text.labels import Labels, ValueFormat
 from treeviz.compute import Intervals
 from treeviz.compute._common import checks
+from treeviz.compute._intervals.intervals import DEFAULT_LEVEL, intervals_of
+from treeviz.compute._intervals.quantile import load_models
+
+_TO_COMPARE = "pass kind='coverage'"
 
 
+@fill_parameters(compute.intervals)
 def plot_intervals(
-    model_or_result: Any,
-    /,
+    model: Any,
     X: Any = None,
     y: Any = None,
     *,
-    level: float = 0.9,
+    data: Any = None,
+    hue: Any = None,
+    level: float = unset(DEFAULT_LEVEL),
     method: str | None = None,
-    train: tuple[Any, Any] | None = None,
-    calibration: tuple[Any, Any] | None = None,
+    train: tuple[Any, ...] | None = None,
+    calibration: tuple[Any, ...] | None = None,
     feature_names: Sequence[Hashable] | None = None,
     target: Hashable = None,
-    random_state: Any = 0,
+    offset: Any = None,
+    random_state: Any = unset(0),
     n_jobs: int | None = None,
     max_memory: int = checks.MAX_MEMORY,
     progress: bool | None = None,
     kind: str = "intervals",
+    feature_labels: Mapping[Any, str] | None = None,
     class_labels: Mapping[Any, str] | None = None,
     target_label: str | None = None,
     value_format: ValueFormat | None = None,
+    feature_formats: Mapping[Any, ValueFormat] | None = None,
+    label: str | None = None,
+    legend: bool = True,
+    note: bool | str = True,
     color: Any = None,
     palette: Any = None,
     line_kws: Mapping[str, Any] | None = None,
+    scatter_kws: Mapping[str, Any] | None = None,
     ax: Axes | None = None,
 ) -> Axes:
     """Draw how sure the model is of each prediction.
 
-    Up to 40 rows get a labelled range each; more get a band over the rows sorted by prediction.
+    Up to 40 rows get a labelled range each, if their labels fit. More are sorted by prediction: up to 100 keep
+    a range each, and beyond that they share a band, which is smoothed where the width varies from row to row.
+    A classifier's bounds are drawn against the model's own probability.
 
     Parameters
     ----------
-    model_or_result : fitted model, or Intervals
-    X, y, level, method, train, calibration
-        As in `treeviz.compute.intervals`.
-    kind : {"intervals", "coverage"}
-        ``"coverage"`` needs y. It shows how often the bounds held in each fifth of the
-        predictions, or for a classifier a reliability diagram.
+    model : fitted model, tuple of three quantile models, Intervals, or a dict or list of them
+        A tuple is one model: (low, middle, high). With ``kind="coverage"``, a dict gives a series per label, and
+        a list, of folds or seeds, gives their mean and range. With a result, nothing is computed again.
+    hue : array of shape (rows,), or str, optional
+        With ``kind="coverage"``, a series for each group of rows: one value per row, or a column's name. A number
+        with many values is cut into quartiles. Groups of fewer than five rows are left out, and named in the note.
+    kind : {"intervals", "coverage"}, default "intervals"
+        ``"coverage"`` needs y. It shows how often the bounds held in each fifth of the predictions and in all
+        rows, or for a classifier a reliability diagram. The error bars are 95% Wilson intervals.
+    palette : str, list or dict, optional
+        A seaborn palette's name, a list of colours, or a dict by class or series. For a regressor's bounds, its
+        second colour marks the true values that they miss.
     line_kws : dict, optional
-        Properties of the predictions' line or dots.
-    feature_names, target, random_state, n_jobs, max_memory, progress
-        See :doc:`/arguments`.
-    class_labels, target_label, value_format, color, palette, ax
-        See :doc:`/arguments`. For a regressor, `palette` gives the colours of the bounds and of the misses.
+        Properties of the predictions' line or marks, or of the coverage's dots, as ``Line2D`` takes them.
+    scatter_kws : dict, optional
+        Properties of the true values' dots, as ``Axes.scatter`` takes them.
 
     Returns
     -------
@@ -73,19 +99,90 @@ def plot_intervals(
     >>> model = RandomForestRegressor(random_state=0).fit(X, y)
     >>> ax = plot_intervals(model, [[3.5], [20.5]], train=(X, y))
     """
-    arguments = dict(locals())
-    words = Labels(None, class_labels, target_label, value_format)
+    drawing = Drawing(
+        Labels(feature_labels, class_labels, target_label, value_format, feature_formats),
+        ax=ax,
+        color=color,
+        palette=palette,
+        label=label,
+        legend=legend,
+        note=note,
+        line_kws=line_kws,
+        scatter_kws=scatter_kws,
+        has_data=data is not None,
+    )
     checks.one_of("kind", kind, ("intervals", "coverage"))
-    line_kws = checked_keywords("line_kws", line_kws, Line2D([], []))
-    result = result_from(model_or_result, Intervals, compute.intervals, arguments, ("target",))
-    if result is model_or_result:
-        result = result._select(target)
-    is_class = one_target(result._targets, "An interval plot").class_position is not None
+    is_result = isinstance(model, Intervals)
+    sources = read_sources(
+        model,
+        X,
+        result_type=Intervals,
+        data=data,
+        y=y,
+        hue=None if is_result else hue,
+        offset=offset,
+        feature_names=feature_names,
+        n_jobs=n_jobs,
+        loader=load_models,
+    )
+    options = Options(
+        level=level,
+        method=method,
+        train=train,
+        calibration=calibration,
+        target=target,
+        random_state=random_state,
+        n_jobs=n_jobs,
+        max_memory=max_memory,
+        progress=progress,
+    )
+    options.check_against(sources.given, _settings, plot_intervals)
+    if kind == "intervals":
+        sources.members.require_single("A picture of intervals", _TO_COMPARE)
+        if hue is not None:
+            raise ValueError(f"A picture of intervals holds one series, but got hue=; to compare, {_TO_COMPARE}")
+
+    comparison = sources.compute(
+        lambda loaded, dataset: intervals_of(loaded, dataset, offset=offset, **options.values),
+        least_rows=FEWEST_ROWS,
+        split=Intervals._take,
+    )
+    if is_result and hue is not None:
+        comparison = by_groups(_hue_of_result(hue, model), model._take, FEWEST_ROWS)
+    comparison = comparison.map(lambda result: _checked(result._select(target), kind))
+    comparison.require_same("targets", target_in_english)
+
+    targets = comparison.first._targets if uses_class_color(drawing, comparison) else []
+    if not targets:
+        drawing.check_palette(comparison.keys)
+    ax, style = drawing.start(targets)
+    draw_intervals(ax, style, drawing, comparison, kind)
+    return ax
+
+
+def _settings(result: Intervals) -> dict[str, Any]:
+    """What a result was computed with. `target=` chooses among its targets."""
+
+    def has_level(level: Any) -> bool:
+        own = DEFAULT_LEVEL if result.level is None else result.level
+        return isinstance(level, Real) and math.isclose(level, own)
+
+    return {
+        "level": has_level,
+        "method": result.method,
+        "random_state": result._random_state,
+        "target": lambda target: True,
+    }
+
+
+def _hue_of_result(hue: Any, result: Intervals) -> pd.Series:
+    if isinstance(hue, str):
+        raise TypeError(f"hue={hue!r} names a column, but a result keeps no table; pass one value per row")
+    return read_hue(hue, read_table(pd.DataFrame(np.zeros(len(result._index)), result._index)))
+
+
+def _checked(result: Intervals, kind: str) -> Intervals:
+    one_target(result._targets, "An interval plot")
     if kind == "coverage" and result._true is None:
         raise ValueError("kind='coverage' compares the bounds with true values; pass y")
-    color, palette = checked_colors(color, palette, result._targets if is_class else ())
-    if not is_class if kind == "coverage" else len(result._index) <= MOST_LABELLED_ROWS:
-        refuse_shared_rows(ax)
-    ax = axes_or_current(ax)
-    draw = draw_coverage if kind == "coverage" else draw_ranges
-    return draw(result, ax, Style.of(ax, words, color, palette), line_kws).finish()
+    return result

@@ -1,0 +1,69 @@
+"""A regressor's rows, sorted by prediction, with their bounds and their true values."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from treeviz._data.sampling import sample_rows
+from treeviz._plots.arguments import Drawing
+from treeviz._plots.charts.axis_range import widened
+from treeviz._plots.charts.frame import Picture, begin, finish
+from treeviz._plots.comparing import Comparison
+from treeviz._plots.intervals import words
+from treeviz._plots.intervals.marks import BAND_ALPHA, draw_true_values, series_styles, split_true_values
+from treeviz._plots.style.room import axes_size
+from treeviz._plots.style.style import Style
+from treeviz._plots.style.ticks import number_axis
+from treeviz.compute import Intervals
+from treeviz.compute._intervals.band import Band, band_of, prediction_order
+
+_MOST_BARS = 100  # more make a comb, which hides how the width changes
+_MOST_DOTS = 50_000
+
+
+def draw_band(ax: Axes, style: Style, drawing: Drawing, comparison: Comparison[Intervals]) -> None:
+    labels, result = style.labels, comparison.first
+    order, band = prediction_order(result), band_of(result)
+    ylabel = words.value_axis(labels, result)
+    begin(ax, style, Picture("a band of intervals", y=ylabel, is_alone=True))
+    (look,) = series_styles(ax, style, drawing, comparison)
+    notes = words.caveats(labels, comparison)
+
+    keywords: dict[str, Any] = {"color": look.color, "label": look.label or words.prediction_name(labels, result)}
+    ax.plot(band.rank, band.predicted, **keywords | {"zorder": 3} | drawing.line_kws)
+    name = words.bounds_name(labels, result)
+    if len(order) <= _MOST_BARS:
+        _draw_bars(ax, style, result._lower[order, 0], result._upper[order, 0], look.color, name)
+    else:
+        fill_band(ax, style, band.rank, band, look.color, name)
+        if band.is_smoothed:
+            notes.append(labels.say("intervals.note_smoothed"))
+    ax.update_datalim([(1, end) for end in widened(band.lower.min(), band.upper.max())])
+
+    if result._true is not None:
+        positions = sample_rows(len(order), _MOST_DOTS)
+        for group in split_true_values(style, result):
+            own = positions[group.rows[order[positions]]]
+            draw_true_values(ax, style, drawing, group, own + 1, result._true[order[own], 0], len(positions))
+        if len(positions) < len(order):
+            notes.append(labels.say("intervals.note_sample", count=len(positions)))
+
+    ax.margins(x=0.02)
+    number_axis(ax.xaxis, style, whole=True)
+    number_axis(ax.yaxis, style, labels.formatter())
+    finish(ax, style, drawing, labels.say("intervals.axis_sorted_rows", count=len(order)), ylabel, notes)
+
+
+def _draw_bars(ax: Axes, style: Style, lower: np.ndarray, upper: np.ndarray, color: Any, label: str) -> None:
+    """Each row's own bounds."""
+    width = min(0.7 * axes_size(ax)[0] / len(lower), 1.5 * style.marker_size)
+    ranks = np.arange(len(lower)) + 1
+    ax.vlines(ranks, lower, upper, color=color, alpha=BAND_ALPHA, linewidth=width, capstyle="butt", label=label)
+
+
+def fill_band(ax: Axes, style: Style, x: np.ndarray, band: Band, color: Any, label: str) -> None:
+    """The edges lie over the dots, and show a band that is thinner than a line."""
+    ax.fill_between(x, band.lower, band.upper, facecolor=color, alpha=BAND_ALPHA, linewidth=0, label=label)
+    for edge in (band.lower, band.upper):
+        ax.plot(x, edge, color=color, linewidth=0.75 * style.line_width, linestyle="-", zorder=2.6)

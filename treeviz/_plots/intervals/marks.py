@@ -1,0 +1,77 @@
+"""Marks that several pictures of intervals share."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import PathCollection
+
+from treeviz._plots.arguments import Drawing
+from treeviz._plots.charts.frame import once
+from treeviz._plots.charts.series import SeriesStyle, next_styles
+from treeviz._plots.comparing import Comparison
+from treeviz._plots.style.room import axes_size
+from treeviz._plots.style.style import Style
+from treeviz.compute import Intervals
+
+BAND_ALPHA = 0.3
+DASHED = (0, (4, 2))
+_MOST_VECTOR_DOTS = 1000
+_ROOM_FOR_A_DOT = 800  # in square points, at full size
+
+
+@dataclass(frozen=True)
+class TrueValues:
+    """The true values that their bounds hold, or those that they miss."""
+
+    rows: np.ndarray  # a mask
+    is_inside: bool
+    label: str
+
+
+def series_styles(ax: Axes, style: Style, drawing: Drawing, comparison: Comparison[Intervals]) -> list[SeriesStyle]:
+    """A classifier's lone series has the colour of its class."""
+    colors = None
+    if uses_class_color(drawing, comparison) and not (ax.has_data() and drawing.palette is None):
+        targets = comparison.first._targets
+        colors = [style.target(targets[0], targets)]
+    return next_styles(ax, style, drawing, comparison.keys, comparison.names(style.labels), colors)
+
+
+def uses_class_color(drawing: Drawing, comparison: Comparison[Intervals]) -> bool:
+    is_named = comparison.is_dict or comparison.is_grouped or drawing.label is not None
+    return comparison.first._is_classifier and not is_named
+
+
+def split_true_values(style: Style, result: Intervals) -> list[TrueValues]:
+    """Those inside and those outside, each named with its share. Nothing without y, or for a classifier."""
+    covered, labels = result._covered, style.labels
+    if covered is None:
+        return []
+    groups = []
+    for is_inside, key in ((True, "intervals.legend_inside"), (False, "intervals.legend_outside")):
+        rows = covered[:, 0] == is_inside
+        if rows.any():
+            groups.append(TrueValues(rows, is_inside, labels.say(key, share=labels.numbers.percent(rows.mean()))))
+    return groups
+
+
+def draw_true_values(
+    ax: Axes, style: Style, drawing: Drawing, group: TrueValues, x: np.ndarray, y: np.ndarray, n_rows: int
+) -> PathCollection:
+    """Dots for the rows inside and crosses for those outside, which shrink where the picture's `n_rows` crowd."""
+    area_per_row = np.prod(axes_size(ax)) / n_rows
+    scale = float(np.clip((area_per_row / _ROOM_FOR_A_DOT) ** 0.3, 0.17, 1))
+    # The legend shows a mark of full size, as the smallest cannot be told apart one by one.
+    ax.scatter([], [], **drawing.scatter_keywords(**_dot_keywords(style, group, 1), label=once(ax, group.label)))
+    keywords = _dot_keywords(style, group, scale) | {"rasterized": n_rows > _MOST_VECTOR_DOTS}
+    return ax.scatter(x, y, **drawing.scatter_keywords(**keywords) | {"label": None})
+
+
+def _dot_keywords(style: Style, group: TrueValues, scale: float) -> dict[str, Any]:
+    size = scale * style.marker_size
+    if not group.is_inside:
+        return {"marker": "X", "s": (1.3 * size) ** 2, "linewidth": 0, "color": style.series(1), "zorder": 2.4}
+    # Many dots must not hide the band.
+    return {"s": (0.62 * size) ** 2, "linewidth": 0, "color": style.text_color, "alpha": scale**1.6, "zorder": 2.2}

@@ -1,0 +1,111 @@
+"""A classifier's bounds and its observed shares, each against the model's own probability."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from treeviz._plots.arguments import Drawing
+from treeviz._plots.charts.axis_range import widened
+from treeviz._plots.charts.frame import Picture, begin, finish, once
+from treeviz._plots.comparing import Comparison
+from treeviz._plots.intervals import words
+from treeviz._plots.intervals.band import fill_band
+from treeviz._plots.intervals.marks import DASHED, series_styles
+from treeviz._plots.intervals.series import shares_of
+from treeviz._plots.style.style import Style
+from treeviz._plots.style.ticks import percent_axis
+from treeviz.compute import Intervals
+from treeviz.compute._intervals.band import band_of
+from treeviz.compute._intervals.coverage import Shares, bin_edges, reliability
+
+_FEWEST_OBSERVED = 25  # rows; the shares among fewer would only distract
+
+
+def draw_certainty(ax: Axes, style: Style, drawing: Drawing, comparison: Comparison[Intervals]) -> None:
+    """Where the bounds lie off the diagonal, the model's probability is too high or too low."""
+    labels, result = style.labels, comparison.first
+    band = band_of(result)
+    measure = labels.measure(result._targets)
+    begin(ax, style, Picture("bounds on a probability", x=measure, is_alone=True))
+    (look,) = series_styles(ax, style, drawing, comparison)
+    notes = words.caveats(labels, comparison)
+
+    name = look.label or words.bounds_name(labels, result)
+    fill_band(ax, style, band.predicted, band, look.color, name)
+    if band.predicted[0] == band.predicted[-1]:  # a band of no length would not show
+        ax.vlines(band.predicted[0], band.lower[0], band.upper[0], color=look.color, linewidth=3 * style.line_width)
+    if band.is_smoothed:
+        notes.append(labels.say("intervals.note_smoothed"))
+    _draw_diagonal(ax, style, band.predicted, labels.say("intervals.legend_own_probability"), drawing.line_kws)
+    if result._true is not None and len(result._index) >= _FEWEST_OBSERVED:
+        shares = reliability(result, bin_edges([result]))
+        label = labels.say("intervals.legend_observed_share")
+        size = (0.7 * style.marker_size) ** 2
+        keywords = drawing.scatter_keywords(s=size, color=style.text_color, linewidth=0, label=label, zorder=3)
+        ax.scatter(shares.predicted, shares.share, **keywords)
+        _draw_error_bars(ax, style, shares, style.text_color)
+
+    ylabel = labels.axis_label(result._targets)
+    if result._is_calibrated:
+        ylabel = labels.say("intervals.axis_calibrated", measure=measure)
+    _use_percents(ax, style)
+    finish(ax, style, drawing, labels.say("intervals.axis_own_probability", measure=measure), ylabel, notes)
+
+
+def draw_reliability(ax: Axes, style: Style, drawing: Drawing, comparison: Comparison[Intervals]) -> None:
+    """How often the class occurred, in bins of its predicted probability."""
+    labels, targets = style.labels, comparison.first._targets
+    measure = labels.measure(targets)
+    series, notes = shares_of(labels, comparison, reliability, bin_edges(comparison.results))
+    begin(ax, style, Picture("reliability", x=measure))
+    looks = series_styles(ax, style, drawing, comparison)
+
+    for shares, look in zip(series, looks, strict=True):
+        keywords: dict[str, Any] = {
+            "color": look.color,
+            "linestyle": look.linestyle,
+            "marker": look.marker,
+            "markersize": 0.8 * style.marker_size,
+            "label": look.label or once(ax, labels.say("intervals.legend_observed")),
+            "zorder": 3,
+        }
+        keywords |= drawing.line_kws
+        known = ~np.isnan(shares.share)
+        ax.plot(shares.predicted[known], shares.share[known], **keywords)
+        _draw_error_bars(ax, style, shares, keywords["color"])
+    predicted = np.concatenate([result._predicted[:, 0] for result in comparison.results])
+    # A legend's title is about the groups, and the diagonal is none of them.
+    name = None if comparison.is_grouped else labels.say("intervals.legend_perfect")
+    _draw_diagonal(ax, style, predicted, name, {})
+
+    observed = labels.say("intervals.axis_observed_share", subject=labels.subject(targets))
+    _use_percents(ax, style)
+    finish(
+        ax,
+        style,
+        drawing,
+        xlabel=labels.say("intervals.axis_own_probability", measure=measure),
+        ylabel=words.with_error_bars(labels, comparison, observed),
+        notes=words.caveats(labels, comparison, drawing.label) + notes,
+        legend_title=comparison.title(labels),
+    )
+
+
+def _draw_diagonal(ax: Axes, style: Style, predicted: np.ndarray, name: str | None, line_kws: dict[str, Any]) -> None:
+    """It crosses the whole Axes, and keeps the range of the predictions in view."""
+    low, high = widened(predicted.min(), predicted.max())
+    keywords: dict[str, Any] = {"color": style.muted, "linewidth": 0.7 * style.line_width, "linestyle": DASHED}
+    keywords |= {"label": name and once(ax, name), "zorder": 1.5}
+    ax.axline((low, low), (high, high), **keywords | line_kws)
+
+
+def _draw_error_bars(ax: Axes, style: Style, shares: Shares, color: Any) -> None:
+    known = ~np.isnan(shares.share)
+    width = 0.6 * style.line_width
+    ax.vlines(shares.predicted[known], shares.low[known], shares.high[known], color=color, linewidth=width, zorder=2.8)
+
+
+def _use_percents(ax: Axes, style: Style) -> None:
+    for axis in (ax.xaxis, ax.yaxis):
+        percent_axis(axis, style, within=(0, 1))
