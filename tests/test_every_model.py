@@ -91,8 +91,12 @@ def test_two_way_dependence_equals_brute_force(name, seed):
     close(by_target(frame["average"], len(grid)), predictions_of_tables(model, tables).mean(axis=1), kind)
 
 
-def squared_loss(model, X, y, task):
+def default_loss(model, X, y, task):
     predicted = own_predictions(model, X)
+    for parameter, power in (("quantile_alpha", 1), ("expectile_alpha", 2)):
+        if (alphas := model.get_params().get(parameter)) is not None:
+            errors = y[:, None] - predicted
+            return (np.abs(np.array(alphas) - (errors < 0)) * np.abs(errors) ** power).mean()
     if task in ("labels", "classes"):
         return ((predicted - (y[:, None] == np.asarray(model.classes_))) ** 2).sum(axis=1).mean()
     if task == "outputs":
@@ -107,16 +111,14 @@ def test_permutation_equals_brute_force(name, seed):
     model, prepared, X, y = fitted(name, seed)
     if name == "isolation":
         y = own_predictions(model, X)
-    elif name in ("xgb-quantiles", "xgb-expectiles"):
-        y = np.c_[y, y]
     repeats = compute.importances(prepared, X, y, method="permutation", n_repeats=2).repeats["permutation"]
-    baseline = squared_loss(model, X, y, kind.task)
+    baseline = default_loss(model, X, y, kind.task)
     for feature in X:
         tables = [
             X.assign(**{feature: X[feature].iloc[order].set_axis(X.index)})
             for order in shuffles(len(X), 2, np.random.RandomState(0))
         ]
-        close(repeats.loc[feature], [squared_loss(model, table, y, kind.task) - baseline for table in tables], kind)
+        close(repeats.loc[feature], [default_loss(model, table, y, kind.task) - baseline for table in tables], kind)
 
 
 @every([name for name in SUMS if name not in MIXING_COLUMNS], n_seeds=3)

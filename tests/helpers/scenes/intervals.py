@@ -2,6 +2,8 @@
 
 from functools import cache, partial
 
+import numpy as np
+
 import treeviz as tv
 from treeviz import compute
 
@@ -11,8 +13,15 @@ def intervals(case, n_rows=None):
     return compute.intervals(case.model, case.X[:n_rows], case.y[:n_rows], **case.known_rows, **case.one_target)
 
 
+def _four_groups(case):
+    groups = np.resize(["North", "East", "South", "West"], len(case.X))
+    return partial(tv.plot_intervals, intervals(case), kind="coverage", hue=groups)
+
+
 SCENES = {
     "intervals": lambda case: partial(tv.plot_intervals, intervals(case)),
-    "intervals-few": lambda case: partial(tv.plot_intervals, intervals(case, n_rows=40)),
+    "intervals-few": lambda case: partial(tv.plot_intervals, intervals(case, n_rows=9)),
+    "intervals-some": lambda case: partial(tv.plot_intervals, intervals(case, n_rows=40)),
     "coverage": lambda case: partial(tv.plot_intervals, intervals(case), kind="coverage"),
+    "coverage-compared": _four_groups,
 }

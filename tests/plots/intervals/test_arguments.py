@@ -1,19 +1,47 @@
 """Bad arguments are refused with the cause and the fix."""
 
+import numpy as np
 import pytest
-from drawing import MODEL, X, draw
+from drawing import MODEL, X, Y, draw
 from manners import assert_refused
+from sklearn.ensemble import RandomForestClassifier
 
-import treeviz as tv
-from treeviz import compute
+from treeviz import compute, plot_intervals
+
+RESULT = compute.intervals(MODEL, X, Y)
+OF_CLASSES = compute.intervals(RandomForestClassifier(2, random_state=0).fit(X, Y.round()), X, Y.round())
+COVERAGE = {"kind": "coverage"}
 
 BAD_CALLS = [
     (lambda ax: draw("intervals", ax, level=90), ValueError, r"level=0\.9"),
-    (lambda ax: draw("intervals", ax, y=None, kind="coverage"), ValueError, "pass y"),
-    (lambda ax: tv.plot_intervals(compute.intervals(MODEL, X), level=0.5, ax=ax), TypeError, "level= would need"),
+    (lambda ax: draw("intervals", ax, y=None, **COVERAGE), ValueError, "pass y"),
+    (lambda ax: draw("intervals", ax, kind="band"), ValueError, "'intervals', 'coverage'"),
+    (lambda ax: draw("intervals", ax, data=X), TypeError, "only one of them"),
+    (lambda ax: draw("intervals", ax, hue="width"), ValueError, "holds one series.*kind='coverage'"),
+    (lambda ax: draw("intervals", ax, {"a": MODEL, "b": MODEL}), ValueError, "holds one series.*kind='coverage'"),
+    (lambda ax: draw("intervals", ax, hue=[1, 2], **COVERAGE), ValueError, "hue has 2"),
+    (lambda ax: draw("intervals", ax, (MODEL, MODEL), **COVERAGE), ValueError, "three quantile models"),
+    (lambda ax: plot_intervals([RESULT, RESULT], ax=ax), ValueError, "holds one series"),
+    (lambda ax: plot_intervals(RESULT, level=0.5, ax=ax), TypeError, "level= would need"),
+    (lambda ax: plot_intervals(RESULT, method="oob", ax=ax), TypeError, "method= would need"),
+    (lambda ax: plot_intervals(RESULT, train=(X, Y), ax=ax), TypeError, "train= would need"),
+    (lambda ax: plot_intervals(RESULT, hue="width", **COVERAGE, ax=ax), TypeError, "one value per row"),
+    (lambda ax: plot_intervals(RESULT, hue=np.ones(3), **COVERAGE, ax=ax), ValueError, "hue has 3"),
+    (lambda ax: plot_intervals(OF_CLASSES, ax=ax), ValueError, "pass target="),
+    (lambda ax: plot_intervals(OF_CLASSES, target=1, palette={2: "red"}, ax=ax), ValueError, "palette"),
+    (lambda ax: plot_intervals({"a": RESULT}, palette={"b": "red"}, **COVERAGE, ax=ax), ValueError, "palette"),
+    (
+        lambda ax: plot_intervals({"a": RESULT, "b": OF_CLASSES._select(1)}, **COVERAGE, ax=ax),
+        ValueError,
+        "'a' has a number, but 'b' has the probability",
+    ),
 ]
 
 
 @pytest.mark.parametrize(("call", "error", "message"), BAD_CALLS)
 def test_bad_input_is_named_and_nothing_is_drawn(call, error, message):
     assert_refused(call, error, message)
+
+
+def test_arguments_that_agree_with_a_result_pass():
+    assert plot_intervals(RESULT, level=0.9, method="trees", random_state=0, target=0).has_data()

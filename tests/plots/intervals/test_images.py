@@ -2,12 +2,19 @@
 
 import pytest
 from baselines import BAND, BANDS, GRADER, NEW, PRICE, PRICER, PRICES, X, matches_baseline, picture
+from made_intervals import made_intervals
 
 import treeviz as tv
 
 PICTURES = {
     "intervals_few": lambda ax: tv.plot_intervals(PRICER, X[-12:], PRICE[-12:], **PRICES, ax=ax),
     "intervals_band": lambda ax: tv.plot_intervals(PRICER, X[NEW], PRICE[NEW], **PRICES, ax=ax),
+    "intervals_bars": lambda ax: tv.plot_intervals(made_intervals(50), ax=ax),
+    "intervals_smoothed": lambda ax: tv.plot_intervals(made_intervals(900), ax=ax),
+    "intervals_classifier": lambda ax: tv.plot_intervals(GRADER, X[NEW], BAND[NEW], **BANDS, ax=ax),
+    "coverage_compared": lambda ax: tv.plot_intervals(
+        PRICER, X[NEW], PRICE[NEW], **PRICES, kind="coverage", hue="district", ax=ax
+    ),
     "coverage": lambda ax: tv.plot_intervals(PRICER, X[NEW], PRICE[NEW], **PRICES, kind="coverage", ax=ax),
     "reliability": lambda ax: tv.plot_intervals(GRADER, X[NEW], BAND[NEW], **BANDS, kind="coverage", ax=ax),
 }

@@ -1,17 +1,23 @@
 """What the pictures say, as strings."""
 
+import numpy as np
 import pytest
 from drawing import said
+from languages import untranslated
+from made_intervals import made_intervals
+from matplotlib.figure import Figure
 from scenes import fitted, scenes
 
 import treeviz as tv
+from treeviz.compute._common.training_rows import SeenRows
 
 
 def test_the_trees_spread_is_not_called_an_interval_and_training_rows_are_named():
     model, train, _, _ = fitted("ames")
     words = " ".join(said(tv.plot_intervals, model, *train))
     assert "Spread of the trees (middle 90%)" in words
-    assert "2,197 training rows" in words
+    assert "2,197 rows" in words
+    assert "Judged on training rows." in words
     assert "interval" not in words.lower()
     assert "Shuffled on training rows" in " ".join(said(tv.plot_importances, model, *train, n_repeats=1))
 
@@ -19,11 +25,49 @@ def test_the_trees_spread_is_not_called_an_interval_and_training_rows_are_named(
 @pytest.mark.parametrize(
     ("table", "kind", "expected"),
     [
-        ("ames", "intervals", ["90% out-of-bag interval: holds the true value in", "of 733 rows", "True, outside"]),
-        ("ames", "coverage", ["Nominal 90%", "All rows", "90% out-of-bag interval"]),
-        ("credit", "coverage", ["Venn–Abers bounds", "Observed share of good"]),
+        ("ames", "intervals", ["90% interval (out of bag)", "733 rows", "True value outside", "Sale_Price"]),
+        ("ames", "coverage", ["Nominal 90%", "All rows", "90% interval (out of bag)", "Predicted Sale_Price"]),
+        ("credit", "intervals", ["Venn–Abers bounds", "Calibrated probability of good", "Model's probability of good"]),
+        ("credit", "coverage", ["Perfect calibration", "Observed share of good (95% CI)"]),
     ],
 )
 def test_a_figure_names_its_measure_and_what_it_leaves_out(table, kind, expected):
     words = " ".join(said(scenes(table)[kind]))
     assert [phrase for phrase in expected if phrase not in words] == []
+
+
+@pytest.mark.parametrize(
+    ("changes", "expected"),
+    [
+        ({"method": "quantile"}, "90% interval (conformal quantiles)"),
+        ({"method": "quantile", "_is_calibrated": False, "level": 0.8}, "80% interval (model's own quantiles)"),
+        ({"method": "quantile", "_is_calibrated": False, "level": None}, "Model's own quantiles"),
+        ({"_n_crossed": 3}, "Crossed quantiles were sorted in 3 rows."),
+        ({"_calibrated_on_training": True}, "Calibrated on training rows, so too narrow."),
+        ({"_seen_rows": SeenRows.CALIBRATION}, "Judged on the calibration rows."),
+    ],
+)
+def test_the_method_and_the_caveats_are_named(changes, expected):
+    for kind in ("intervals", "coverage"):
+        assert expected in " ".join(said(tv.plot_intervals, made_intervals(5, **changes), kind=kind))
+
+
+def test_series_with_other_bounds_or_caveats_are_named():
+    results = {"a": made_intervals(), "b": made_intervals(method="split", level=0.8, _seen_rows=SeenRows.TRAINING)}
+    words = " ".join(said(tv.plot_intervals, results, kind="coverage"))
+    expected = ["True values inside their bounds", "b: 80% interval (split conformal).", "b: Judged on training rows."]
+    assert [phrase for phrase in [*expected, "Nominal 80%", "Nominal 90%"] if phrase not in words] == []
+
+
+def test_close_bins_keep_distinct_labels_and_take_the_value_format():
+    close = made_intervals(10, _predicted=1000 + np.arange(10.0)[:, None])
+    assert "1,001 to 1,003" in said(tv.plot_intervals, close, kind="coverage")
+    assert r"≤ \$1001" in said(tv.plot_intervals, close, kind="coverage", value_format="${x:.0f}")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("table", ["ames", "credit"])
+def test_every_phrase_comes_from_the_catalogue(table):
+    names = ["Sale_Price", "good", "North", "East", "South", "West"]
+    for kind in ("intervals", "intervals-few", "coverage", "coverage-compared"):
+        assert untranslated(lambda kind=kind: scenes(table)[kind](ax=Figure().subplots()), names=names) == []

@@ -30,8 +30,12 @@ def draw_band(ax: Axes, style: Style, drawing: Drawing, comparison: Comparison[I
     (look,) = series_styles(ax, style, drawing, comparison)
     notes = words.caveats(labels, comparison)
 
-    keywords: dict[str, Any] = {"color": look.color, "label": look.label or words.prediction_name(labels, result)}
-    ax.plot(band.rank, band.predicted, **keywords | {"zorder": 3} | drawing.line_kws)
+    keywords: dict[str, Any] = {
+        "color": look.color,
+        "label": look.label or words.prediction_name(labels, result),
+        "zorder": 3,
+    }
+    ax.plot(band.rank, band.predicted, **keywords | drawing.line_kws)
     name = words.bounds_name(labels, result)
     if len(order) <= _MOST_BARS:
         _draw_bars(ax, style, result._lower[order, 0], result._upper[order, 0], look.color, name)

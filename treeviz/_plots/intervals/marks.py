@@ -65,8 +65,8 @@ def draw_true_values(
     scale = float(np.clip((area_per_row / _ROOM_FOR_A_DOT) ** 0.3, 0.17, 1))
     # The legend shows a mark of full size, as the smallest cannot be told apart one by one.
     ax.scatter([], [], **drawing.scatter_keywords(**_dot_keywords(style, group, 1), label=once(ax, group.label)))
-    keywords = _dot_keywords(style, group, scale) | {"rasterized": n_rows > _MOST_VECTOR_DOTS}
-    return ax.scatter(x, y, **drawing.scatter_keywords(**keywords) | {"label": None})
+    keywords = drawing.scatter_keywords(**_dot_keywords(style, group, scale), rasterized=n_rows > _MOST_VECTOR_DOTS)
+    return ax.scatter(x, y, **keywords)
 
 
 def _dot_keywords(style: Style, group: TrueValues, scale: float) -> dict[str, Any]:

@@ -40,7 +40,11 @@ def draw_ranges(ax: Axes, style: Style, drawing: Drawing, comparison: Comparison
     y = rows + lane.offset
 
     # The edge shows bounds that are closer together than a line is thick.
-    fill: dict[str, Any] = {"color": to_rgba(look.color, BAND_ALPHA), "edgecolor": look.color, "linewidth": 0.4 * style.line_width}
+    fill: dict[str, Any] = {
+        "color": to_rgba(look.color, BAND_ALPHA),
+        "edgecolor": look.color,
+        "linewidth": 0.4 * style.line_width,
+    }
     bars = ax.barh(y, upper - lower, 0.8 * lane.height, lower, **fill)
     bars[0].set_label(once(ax, words.bounds_name(labels, result)))
     for bar in bars:
@@ -64,7 +68,9 @@ def draw_ranges(ax: Axes, style: Style, drawing: Drawing, comparison: Comparison
         percent_axis(ax.xaxis, style, within=(0, 1))
     else:
         number_axis(ax.xaxis, style, labels.formatter())
-    finish(ax, style, drawing, xlabel, labels.say("intervals.axis_row"), words.caveats(labels, comparison, drawing.label))
+    finish(
+        ax, style, drawing, xlabel, labels.say("intervals.axis_row"), words.caveats(labels, comparison, drawing.label)
+    )
 
 
 def _draw_true(ax: Axes, style: Style, drawing: Drawing, result: Intervals, lane: Lane, y: np.ndarray) -> None:
