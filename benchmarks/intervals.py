@@ -1,5 +1,6 @@
 """How well the intervals hold a nominal 90%, beside MAPIE and quantile-forest."""
 
+import logging
 import tracemalloc
 import warnings
 from collections import defaultdict
@@ -9,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from common import CORES, ames_in_numbers, friedman, print_header, print_row, print_setting, timed
-from mapie.regression import SplitConformalRegressor
+from mapie.regression import ConformalizedQuantileRegressor, SplitConformalRegressor
 from quantile_forest import RandomForestQuantileRegressor
 from sklearn.ensemble import HistGradientBoostingRegressor, RandomForestRegressor
 from sklearn.model_selection import KFold, train_test_split
@@ -17,6 +18,8 @@ from sklearn.model_selection import KFold, train_test_split
 from treeviz import compute
 
 LEVEL = 0.9
+ALPHAS = (0.05, 0.5, 0.95)
+BASELINE = "MAPIE split conformal"
 HERE = Path(__file__).parent
 
 
@@ -45,23 +48,40 @@ def mapie(model: object, X: np.ndarray, calibration: tuple[np.ndarray, np.ndarra
     return np.c_[predicted, bounds[:, :, 0]]
 
 
+def mapie_quantiles(models: tuple, X: np.ndarray, calibration: tuple[np.ndarray, np.ndarray]) -> np.ndarray:
+    """With one correction for both bounds, as in Romano et al. and in ours."""
+    low, middle, high = models
+    conformal = ConformalizedQuantileRegressor([low, high, middle], confidence_level=LEVEL, prefit=True)
+    predicted, bounds = conformal.conformalize(*calibration).predict_interval(X, symmetric_correction=True)
+    return np.c_[predicted, bounds[:, :, 0]]
+
+
 def one_split(X: np.ndarray, y: np.ndarray, new: np.ndarray, leaf: int, seed: int) -> dict[tuple[str, str], np.ndarray]:
-    """Methods that need calibration rows hold out a third of the training rows; the others use them all."""
+    """Methods that need calibration rows hold out a third of the training rows; the others use them all.
+
+    The quantile methods share three boosters, which are fitted on the same rows as the booster of the mean.
+    """
     X_fit, X_held, y_fit, y_held = train_test_split(X, y, test_size=1 / 3, random_state=seed)
     held, options = (X_held, y_held), {"min_samples_leaf": leaf, "random_state": seed}
     forest = RandomForestRegressor(n_jobs=CORES, **options).fit(X, y)
     smaller = RandomForestRegressor(n_jobs=CORES, **options).fit(X_fit, y_fit)
     quantile = RandomForestQuantileRegressor(n_jobs=CORES, **options).fit(X, y)
     booster = HistGradientBoostingRegressor(**options).fit(X_fit, y_fit)
+    trio = tuple(
+        HistGradientBoostingRegressor(loss="quantile", quantile=alpha, **options).fit(X_fit, y_fit) for alpha in ALPHAS
+    )
     tails = quantile.predict(new, quantiles=[(1 - LEVEL) / 2, (1 + LEVEL) / 2])
     return {
         ("forest", '`"oob"`'): ours(forest, new, train=(X, y)),
         ("forest", '`"trees"`'): ours(forest, new),
         ("forest", "quantile-forest"): np.c_[forest.predict(new), tails],
-        ("forest", "MAPIE split conformal"): mapie(smaller, new, held),
+        ("forest", BASELINE): mapie(smaller, new, held),
         ("booster", '`"adaptive"`'): ours(booster, new, calibration=held, method="adaptive"),
         ("booster", '`"split"`'): ours(booster, new, calibration=held, method="split"),
-        ("booster", "MAPIE split conformal"): mapie(booster, new, held),
+        ("booster", BASELINE): mapie(booster, new, held),
+        ("booster", '`"quantile"`, plain'): ours(trio, new),
+        ("booster", '`"quantile"`, conformalised'): ours(trio, new, calibration=held),
+        ("booster", "MAPIE conformalised quantiles"): mapie_quantiles(trio, new, held),
     }
 
 
@@ -76,13 +96,12 @@ def quality() -> None:
     measures = defaultdict(list)
     for (X, y), leaf in product(tables().values(), (1, 10)):
         rows = defaultdict(list)
-        for seed in (0, 1):
-            for train, test in KFold(4, shuffle=True, random_state=seed).split(X):
-                for key, result in one_split(X[train], y[train], X[test], leaf, seed).items():
-                    rows[key].append(judge(result, y[test]))
+        for seed, (train, test) in enumerate(KFold(4, shuffle=True, random_state=0).split(X)):
+            for key, result in one_split(X[train], y[train], X[test], leaf, seed).items():
+                rows[key].append(judge(result, y[test]))
         pooled = {key: pd.concat(parts) for key, parts in rows.items()}
         for key, each in pooled.items():
-            score = each["score"].mean() / pooled[key[0], "MAPIE split conformal"]["score"].mean()
+            score = each["score"].mean() / pooled[key[0], BASELINE]["score"].mean()
             measures[key].append((each["covered"].mean(), each.groupby("fifth")["covered"].mean().min(), score))
     print_header("Nominal 90%", "Model", "Method", "Coverage, over the tables", "Worst fifth, mean", "Interval score")
     for (model, method), values in measures.items():
@@ -110,6 +129,7 @@ def speed() -> None:
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
+    logging.disable(logging.INFO)  # MAPIE logs every crossing of its quantiles
     print_setting("scikit-learn", "mapie", "quantile-forest")
     quality()
     speed()

@@ -9,7 +9,7 @@ from exposures import LIBRARIES, claims, poisson_booster
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
-from scipy import sparse
+from scipy import sparse, stats
 from sklearn import metrics
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 from sklearn.inspection import permutation_importance
@@ -113,10 +113,19 @@ def test_a_survival_time_is_judged_by_xgboosts_own_likelihood(distribution):
     def rows(table):
         return xgboost.DMatrix(table, label_lower_bound=lower, label_upper_bound=upper)
 
-    settings = {"objective": "survival:aft", "aft_loss_distribution": distribution, "aft_loss_distribution_scale": 1.5}
-    model = xgboost.train(settings, rows(X), 5)
+    # XGBoost's metric takes the scale for 1, whatever the model's is.
+    model = xgboost.train({"objective": "survival:aft", "aft_loss_distribution": distribution}, rows(X), 5)
     expected = brute_force(lambda table: float(model.eval(rows(table)).split(":")[-1]), X)
     assert_allclose(permuted(model, X, np.c_[lower, upper]).loc[X.columns], expected, atol=1e-4)
+
+
+def test_a_survival_time_is_judged_at_the_models_scale():
+    model, X, time = fitted(Family.XGBOOST, "survival:aft")  # logistic, with a scale of 0.5
+
+    def loss(rows):
+        return -stats.fisk.logpdf(time, 1 / 0.5, scale=model.predict(xgboost.DMatrix(rows)).astype(float)).mean()
+
+    assert_allclose(permuted(model, X, time).loc[X.columns], brute_force(loss, X), atol=1e-5)
 
 
 def test_the_one_real_feature_of_a_cox_model_ranks_first():

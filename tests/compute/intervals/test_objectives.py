@@ -48,7 +48,9 @@ def test_offsets_by_name_and_as_a_number():
 
 def test_offsets_shift_the_spread_of_a_forest():
     X, y, offset = claims(0)
-    model = lightgbm.LGBMRegressor("rf", n_estimators=5, subsample=0.5, subsample_freq=1, verbose=-1).fit(X, y)
+    model = lightgbm.LGBMRegressor(boosting_type="rf", n_estimators=5, subsample=0.5, subsample_freq=1, verbose=-1).fit(
+        X, y
+    )
     plain, shifted = (compute.intervals(model, X, offset=each).to_frame()[COLUMNS] for each in (None, offset))
     assert_allclose(shifted, plain + offset[:, None])
 
@@ -64,7 +66,6 @@ def test_offsets_reach_a_classifiers_bounds():
 
 LIMITS = {"positive": (0, np.inf), "time": (0, np.inf), "fraction": (0, 1)}
 UNBOUNDED = ("reg:squaredlogerror", "MAPE", "RMSPE")
-OFF_SCALE = ("cross_entropy_lambda", "IsolationForest")
 
 
 @pytest.mark.slow
@@ -73,7 +74,7 @@ def test_every_objective_gets_bounds_within_its_support_or_a_refusal(family):
     for name in (name for own, name in TASK_OF if own is family and is_installed(name)):
         model, X, y = fitted(family, name)
         task = TASK_OF[family, name]
-        if task in ("censored", "bounds", "grades") or name in OFF_SCALE:
+        if task in ("censored", "bounds", "grades") or name == "cross_entropy_lambda":
             with pytest.raises(ValueError, match="is not on the scale of y"):
                 compute.intervals(model, X, calibration=(X, y))
             continue

@@ -16,4 +16,4 @@ def test_every_plot_is_legible(table):
         kinds = [kinds[TABLES.index(table) % len(kinds)]]
     for kind in kinds:
         draw = scene(SCENES[kind], table)
-        assert faults(lambda ax, draw=draw: draw(ax=ax), table + kind, 3 if table in REAL else 1) == []
+        assert faults(lambda ax, draw=draw: draw(ax=ax), table + kind, 2 if table in REAL else 1) == []

@@ -1,5 +1,7 @@
 """The plot draws in the Axes that it is given, and touches nothing else."""
 
+from functools import partial
+
 import pytest
 from drawing import CALLS
 from habits import broken_habits
@@ -12,16 +14,18 @@ from treeviz import plot_intervals
 
 
 class TestManners(Manners):
-    call = CALLS["intervals"]
+    call = (partial(plot_intervals, legend=False, note=False), *CALLS["intervals"][1:])
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(
-    ("table", "kind"),
-    [("ames", "intervals"), ("ames", "intervals-few"), ("ames", "coverage"), ("credit", "intervals")],
-)
-def test_the_axes_keeps_every_habit(table, kind):
-    assert broken_habits(lambda ax: scenes(table)[kind](ax=ax)) == []
+@pytest.mark.parametrize(("n_rows", "kind"), [(4, "intervals"), (200, "intervals"), (200, "coverage")])
+def test_the_axes_keeps_every_habit(n_rows, kind):
+    assert broken_habits(lambda ax: plot_intervals(made_intervals(n_rows), kind=kind, ax=ax)) == []
+
+
+@pytest.mark.slow
+def test_a_classifiers_axes_keeps_every_habit():
+    assert broken_habits(lambda ax: scenes("credit")["intervals"](ax=ax)) == []
 
 
 def test_the_users_keywords_win_and_are_not_changed():

@@ -45,7 +45,7 @@ def prediction_name(labels: Labels, result: Intervals) -> str:
     target = result._targets[0]
     if target.alpha is not None:
         return capital(labels.target(target))
-    if target.quantity is Quantity.MARGIN:
+    if result._true is not None and not (target.is_on_y_scale or result._is_classifier):
         return labels.axis_label([target])
     return labels.say("intervals.legend_predicted")
 

@@ -9,8 +9,8 @@ from treeviz._data.dataset import Dataset
 from treeviz._kernels import walk
 from treeviz._models.predictor import Predictor
 from treeviz._models.quantities import LossKind, Quantity
+from treeviz.compute._common.bags import verified_bags
 from treeviz.compute._common.losses import DefaultLoss, default_loss, judged_targets, loss_truth
-from treeviz.compute._common.training_rows import verified_bags
 from treeviz.compute._importances.request import Request, Scores
 from treeviz.compute._importances.scoring import Scorer
 from treeviz.compute._importances.shuffler import Shuffler

@@ -8,8 +8,8 @@ import numpy as np
 from treeviz._data.table import Table
 from treeviz._kernels import walk
 from treeviz._models.predictor import Predictor
+from treeviz.compute._common.bags import Bags, verified_bags
 from treeviz.compute._common.runner import Runner
-from treeviz.compute._common.training_rows import Bags, verified_bags
 from treeviz.compute._intervals.request import Request, Source
 
 

@@ -13,8 +13,8 @@ _VERY_LOW_LOG = -1e4  # its power is 0 in any usual base
 
 
 def is_comparable_with_y(target: Target) -> bool:
-    """Calibration makes valid bounds around the margin of an unknown objective too, if wide ones."""
-    return target.is_on_y_scale or target.quantity is Quantity.MARGIN
+    """A margin or an anomaly score may be on the scale of the user's y, and calibration is valid even if not."""
+    return target.is_on_y_scale or target.quantity in (Quantity.MARGIN, Quantity.ANOMALY)
 
 
 def scale_error(predictor: Predictor, target: Target) -> ValueError:
