@@ -88,11 +88,12 @@ def config_context(
 
     Examples
     --------
+    >>> from matplotlib.figure import Figure
     >>> from sklearn.tree import DecisionTreeRegressor
     >>> import treeviz
     >>> model = DecisionTreeRegressor().fit([[0], [1]], [0, 1])
     >>> with treeviz.config_context(language="ru"):
-    ...     ax = treeviz.plot_tree_graph(model)
+    ...     ax = treeviz.plot_tree_graph(model, ax=Figure().subplots())
     """
     before = current_config()
     set_config(language=language, phrases=phrases, mathtext=mathtext)
