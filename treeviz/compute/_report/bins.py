@@ -1,0 +1,58 @@
+"""Observed against predicted values, in bins of the prediction."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from treeviz._models.outputs import Target
+from treeviz._models.quantities import Quantity
+from treeviz.compute._intervals.coverage import wilson
+
+_MOST_BINS = 10
+_ROWS_PER_BIN = 15
+_Z = 1.959964  # for 95% confidence
+
+
+@dataclass(frozen=True, kw_only=True)
+class Bins:
+    """For each bin, the mean prediction and the mean of y with its 95% interval, or else y's own quantile."""
+
+    targets: list[Target]  # several, if their predictions were pooled
+    predicted: np.ndarray
+    observed: np.ndarray
+    low: np.ndarray | None = None
+    high: np.ndarray | None = None
+
+
+def observed_in_bins(target: Target, true: np.ndarray, predicted: np.ndarray, weights: np.ndarray) -> Bins:
+    """The bins have about equal weight. Equal predictions stay together, so there may be fewer."""
+    true, predicted, weights = (values[weights > 0] for values in (true, predicted, weights))
+    n_bins = min(max(len(true) // _ROWS_PER_BIN, 2), _MOST_BINS)
+    edges = _weighted_quantiles(predicted, weights, np.arange(1, n_bins) / n_bins)
+    _, bins = np.unique(np.searchsorted(edges, predicted), return_inverse=True)
+    totals = np.bincount(bins, weights)
+    mean_predicted = np.bincount(bins, weights * predicted) / totals
+
+    if target.quantity is Quantity.QUANTILE and target.alpha is not None:
+        level = np.array([target.alpha])
+        in_bin = (bins == position for position in range(len(totals)))
+        quantiles = np.concatenate([_weighted_quantiles(true[rows], weights[rows], level) for rows in in_bin])
+        return Bins(targets=[target], predicted=mean_predicted, observed=quantiles)
+
+    observed = np.bincount(bins, weights * true) / totals
+    effective_rows = totals**2 / np.bincount(bins, weights**2)
+    if target.class_position is not None:
+        low, high = wilson(observed.clip(0, 1) * effective_rows, effective_rows)
+    else:
+        variance = np.bincount(bins, (weights * (true - observed[bins])) ** 2) / totals**2
+        half_width = _Z * np.sqrt(variance * effective_rows / np.maximum(effective_rows - 1, 1))
+        low = np.maximum(observed - half_width, np.minimum(target.support[0], observed))
+        high = observed + half_width
+    return Bins(targets=[target], predicted=mean_predicted, observed=observed, low=low, high=high)
+
+
+def _weighted_quantiles(values: np.ndarray, weights: np.ndarray, levels: np.ndarray) -> np.ndarray:
+    """The smallest values at or below which those shares of the weight lie."""
+    order = np.argsort(values, kind="stable")
+    cumulative = np.cumsum(weights[order])
+    return np.asarray(values[order][np.searchsorted(cumulative, levels * cumulative[-1] * (1 - 1e-12))])

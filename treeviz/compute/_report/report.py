@@ -1,0 +1,269 @@
+"""Answers the report's six questions, each with the best method that the model and the arguments allow."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from treeviz._data.dataset import Dataset
+from treeviz._data.names import find_feature
+from treeviz._data.sampling import sample_rows
+from treeviz._models.outputs import Target
+from treeviz._models.predictor import Predictor, TreePredictor
+from treeviz.compute._common import checks
+from treeviz.compute._common.loading import load_labelled
+from treeviz.compute._common.runner import Runner
+from treeviz.compute._common.training_rows import detect_training_rows, out_of_bag_obstacle
+from treeviz.compute._contributions.contributions import compute_contributions
+from treeviz.compute._contributions.methods import choose_method
+from treeviz.compute._contributions.result import Contributions
+from treeviz.compute._importances.importances import importances_of
+from treeviz.compute._importances.impurity import has_impurity
+from treeviz.compute._importances.permutation import can_permute
+from treeviz.compute._importances.result import Importances
+from treeviz.compute._interactions.effects import effects_of
+from treeviz.compute._interactions.effects_result import Effects
+from treeviz.compute._intervals.intervals import intervals_of
+from treeviz.compute._intervals.quantile import has_quantiles, middle_target
+from treeviz.compute._intervals.result import Intervals
+from treeviz.compute._intervals.spread import has_spread
+from treeviz.compute._intervals.support import is_comparable_with_y
+from treeviz.compute._report.quality import Quality, bins_of, has_loss, scores_of
+from treeviz.compute._report.result import Omission, ReportData
+from treeviz.compute._tree.result import TreeGraph
+from treeviz.compute._tree.tree_graph import tree_graph_of
+
+_MOST_ROWS = 50_000
+_MOST_SHUFFLED_ROWS = 10_000
+_N_TERMS = 4
+_FEWEST_ROWS_FOR_SURROGATE = 20
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReportOptions:
+    """`plot_report`'s arguments of the same names, as the user gave them."""
+
+    train: Any
+    calibration: Any
+    offset: Any
+    row: int | None
+    features: Sequence[Hashable] | None
+    target: Hashable
+    level: float
+    scoring: Any
+    method: str | None
+    background: Any
+    random_state: Any
+    n_jobs: int | None
+    max_memory: int
+    progress: bool | None
+
+
+def compute_report(predictor: Predictor, data: Dataset, options: ReportOptions) -> ReportData:
+    checks.level(options.level)
+    choose_method(options.method, options.background is not None)
+    if options.scoring is not None and data.y is None:
+        raise ValueError("scoring= compares the predictions with the true values; pass y")
+    report = _Report(predictor, data, options)
+    return ReportData(
+        model_name=predictor.model_name,
+        targets=report.targets,
+        n_rows=len(data),
+        n_sampled=len(report.sample),
+        n_shuffled=min(len(data), _MOST_SHUFFLED_ROWS),
+        seen_rows=detect_training_rows(predictor, data.table, report.runner),
+        has_weights=data.weights is not None,
+        has_offsets=data.offset is not None,
+        row_label=data.index[report.row],
+        # The quick ones come first, so that a bad argument is refused before the long work.
+        contributions=report.contributions(),
+        quality=report.quality(),
+        intervals=report.intervals(),
+        effects=report.effects(),
+        importances=report.importances(),
+        tree=report.tree(),
+    )
+
+
+class _Report:
+    def __init__(self, predictor: Predictor, data: Dataset, options: ReportOptions) -> None:
+        self.predictor, self.data, self.options = predictor, data, options
+        self.runner = Runner(options.n_jobs, options.progress)
+        self.targets = _choose_targets(predictor, options.target)
+        self.terms = None if options.features is None else _read_terms(predictor, options.features)
+        # An integer is handed on as it is, so that each panel equals its own function's result.
+        self.seed = options.random_state
+        if not checks.is_integer(self.seed):
+            self.seed = checks.random_state(self.seed).randint(2**31)
+        checks.random_state(self.seed)
+        self.sampled_rows = self._sampled_rows(data, _MOST_ROWS)
+        self.sample = data if len(data) <= _MOST_ROWS else data.take(self.sampled_rows)
+        self.running: dict[str, Any] = {
+            "random_state": self.seed,
+            "n_jobs": options.n_jobs,
+            "max_memory": options.max_memory,
+            "progress": options.progress,
+        }
+
+    def _sampled_rows(self, data: Dataset, most: int) -> np.ndarray:
+        """Rows of no weight would add nothing to a sample, and might fill it."""
+        if len(data) <= most:
+            return np.arange(len(data))
+        weighted = np.flatnonzero(data.row_weights)
+        return weighted[sample_rows(len(weighted), most, self.seed)]
+
+    @cached_property
+    def predicted(self) -> np.ndarray:
+        return self.runner.predict(self.predictor, self.sample)
+
+    @cached_property
+    def row(self) -> int:
+        """The user's, or that of the median prediction; among several classes, of the median confidence."""
+        if self.options.row is not None:
+            return checks.position("row", self.options.row, len(self.data), "rows")
+        highest = self.predicted[:, [target.column for target in self.targets]].max(axis=1)
+        return int(self.sampled_rows[np.argsort(highest, kind="stable")[(len(highest) - 1) // 2]])
+
+    @cached_property
+    def one_target(self) -> Target:
+        """For the pictures that show one: among several classes, that predicted for the explained row."""
+        if len(self.targets) == 1:
+            return self.targets[0]
+        predicted = self.runner.predict(self.predictor, self.data.take([self.row]))[0]
+        return max(self.targets, key=lambda target: predicted[target.column])
+
+    @property
+    def chosen_target(self) -> Target | None:
+        return None if self.options.target is None else self.targets[0]
+
+    def quality(self) -> Quality | Omission:
+        predictor, options, target = self.predictor, self.options, self.chosen_target
+        if not has_loss(predictor, target):
+            return Omission.QUALITY_HAS_NO_LOSS
+        if self.data.y is None:
+            return Omission.QUALITY_NEEDS_Y
+        training_scores = {}
+        if options.train is not None:
+            train = load_labelled(predictor, options.train, "train=", options.offset)
+            train = train.take(self._sampled_rows(train, _MOST_ROWS))
+            training_scores = scores_of(predictor, train, self.runner.predict(predictor, train), target, options.scoring)
+        return Quality(
+            scores=scores_of(predictor, self.sample, self.predicted, target, options.scoring),
+            training_scores=training_scores,
+            bins=bins_of(predictor, self.sample, self.predicted, predictor.outputs.choose(options.target)),
+        )
+
+    def importances(self) -> Importances | Omission:
+        """Permutation leads, as impurity favours features with many values."""
+        predictor, options = self.predictor, self.options
+        if can_permute(predictor, self.data):
+            methods = ["permutation"]
+            credits_users_columns = predictor.features.credit()[0] == predictor.features.names
+            if has_impurity(predictor) and credits_users_columns and options.scoring is None:
+                methods.append("impurity")
+        elif has_impurity(predictor):
+            methods = ["impurity"]
+        elif predictor.adapter.own_measure is not None:
+            methods = [predictor.adapter.own_measure]
+        else:
+            return Omission.IMPORTANCES_NEED_Y
+        rows = self.data.take(self._sampled_rows(self.data, _MOST_SHUFFLED_ROWS))
+        scoring = options.scoring if "permutation" in methods else None
+        return importances_of(predictor, rows, method=methods, scoring=scoring, target=options.target, **self.running)
+
+    def effects(self) -> Effects | Omission:
+        if self.terms == []:
+            return Omission.EFFECTS_NOT_WANTED
+        top = _N_TERMS if self.terms is None else len(self.terms)
+        target = self.one_target.key
+        effects = effects_of(self.predictor, self.data, top=top, terms=self.terms, target=target, **self.running)
+        return effects if effects._terms[0] else Omission.EFFECTS_NEED_VARIATION
+
+    def tree(self) -> TreeGraph | Omission:
+        """A lone tree as it is, a forest's typical tree, or else a surrogate."""
+        predictor, target = self.predictor, self.options.target
+        if predictor.outputs.shares_y:
+            target = self.one_target.key
+        if isinstance(predictor, TreePredictor) and predictor.trees.averaged:
+            if predictor.ensemble.values.shape[1] < predictor.ensemble.n_outputs:  # each class has trees of its own
+                target = self.one_target.key
+            return tree_graph_of(predictor, self.sample, target=target, **self.running)
+        if np.count_nonzero(self.data.row_weights) < _FEWEST_ROWS_FOR_SURROGATE:
+            return Omission.RULES_NEED_ROWS
+        return tree_graph_of(predictor, self.data, tree="surrogate", target=target, **self.running)
+
+    def contributions(self) -> Contributions | Omission:
+        predictor, options = self.predictor, self.options
+        method = options.method
+        if not isinstance(predictor, TreePredictor):
+            if predictor.adapter.own_measure is None:
+                return Omission.ROW_NEEDS_TREES
+            method = method or "shap"  # the library's own
+        in_responses = options.background is not None and predictor.outputs.link.is_elementwise
+        try:
+            return compute_contributions(
+                predictor,
+                self.data,
+                self.runner,
+                row=self.row,
+                method=method,
+                background=options.background,
+                scale="response" if in_responses else None,
+                target=self.one_target.key,
+                max_memory=options.max_memory,
+            )
+        except ValueError:
+            if isinstance(predictor, TreePredictor) or options.method or options.background is not None:
+                raise
+            return Omission.ROW_NEEDS_TREES  # the library's own values do not add up
+
+    def intervals(self) -> Intervals | Omission:
+        predictor, options = self.predictor, self.options
+        if not predictor.outputs.has_response:
+            return Omission.INTERVALS_NEED_TARGET_SCALE
+        # Training rows give any model its training scores, but only a bagged forest its intervals.
+        train = options.train if out_of_bag_obstacle(predictor) is None else None
+        calibration, rows = options.calibration, self.sample
+        if not is_comparable_with_y(self.one_target):
+            if not has_spread(predictor):
+                return Omission.INTERVALS_NEED_TARGET_SCALE
+            train, calibration, rows = None, None, replace(rows, y=None)
+        if train is None and calibration is None and not has_spread(predictor) and not has_quantiles(predictor):
+            return Omission.INTERVALS_NEED_CALIBRATION
+        return intervals_of(
+            predictor,
+            rows,
+            level=options.level,
+            train=train,
+            calibration=calibration,
+            target=self.one_target.key,
+            offset=options.offset,
+            **self.running,
+        )
+
+
+def _choose_targets(predictor: Predictor, target: Hashable) -> list[Target]:
+    outputs = predictor.outputs
+    targets = outputs.choose(target)
+    if outputs.n_outputs == 1 or len(targets) == 1:
+        return targets
+    if outputs.shares_y:
+        return [middle_target(predictor) if has_quantiles(predictor) else targets[0]]
+    raise ValueError(
+        f"a report shows one output, but the model has {outputs.n_outputs}; pass target={targets[0].key!r} or another"
+    )
+
+
+def _read_terms(predictor: Predictor, features: Any) -> list[tuple[int, ...]]:
+    """The positions of each feature or pair of features."""
+    names = predictor.features.names
+    terms = []
+    for entry in checks.one_or_many(features):
+        is_pair = isinstance(entry, tuple | list) and entry not in names
+        term = tuple(sorted({find_feature(names, each) for each in (entry if is_pair else [entry])}))
+        if is_pair and not len(entry) == len(term) == 2:
+            raise ValueError(f"features holds {entry!r}; pass columns, or pairs of two different ones")
+        terms.append(term)
+    return list(dict.fromkeys(terms))

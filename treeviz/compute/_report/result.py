@@ -1,0 +1,49 @@
+"""All that one report shows."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from treeviz._models.outputs import Target
+from treeviz.compute._common.training_rows import SeenRows
+from treeviz.compute._contributions.result import Contributions
+from treeviz.compute._importances.result import Importances
+from treeviz.compute._interactions.effects_result import Effects
+from treeviz.compute._intervals.result import Intervals
+from treeviz.compute._report.quality import Quality
+from treeviz.compute._tree.result import TreeGraph
+
+
+class Omission(Enum):
+    """Why a question goes unanswered."""
+
+    QUALITY_NEEDS_Y = auto()
+    QUALITY_HAS_NO_LOSS = auto()
+    IMPORTANCES_NEED_Y = auto()
+    EFFECTS_NEED_VARIATION = auto()
+    EFFECTS_NOT_WANTED = auto()
+    RULES_NEED_ROWS = auto()
+    ROW_NEEDS_TREES = auto()
+    INTERVALS_NEED_CALIBRATION = auto()
+    INTERVALS_NEED_TARGET_SCALE = auto()
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReportData:
+    """Each answer is a result, or the reason why there is none."""
+
+    model_name: str
+    targets: list[Target]
+    n_rows: int
+    n_sampled: int  # the rows behind the scores and the intervals
+    n_shuffled: int  # those behind permutation importance
+    seen_rows: SeenRows | None
+    has_weights: bool
+    has_offsets: bool
+    row_label: Hashable
+    quality: Quality | Omission
+    importances: Importances | Omission
+    effects: Effects | Omission
+    tree: TreeGraph | Omission
+    contributions: Contributions | Omission
+    intervals: Intervals | Omission
