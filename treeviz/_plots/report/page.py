@@ -107,7 +107,9 @@ def _facts(report: ReportData, labels: Labels) -> list[str]:
         (True, True): "report.text_rows_with_weights_and_offsets",
     }
     rows = labels.say("common.rows", count=report.n_rows)
-    facts = [labels.say(keys[report.has_weights, report.has_offsets], model=labels.literal(report.model_name), rows=rows)]
+    facts = [
+        labels.say(keys[report.has_weights, report.has_offsets], model=labels.literal(report.model_name), rows=rows)
+    ]
     if report.seen_rows in _SEEN_ROWS:
         facts.append(labels.say(_SEEN_ROWS[report.seen_rows]))
     if report.n_sampled < report.n_rows:

@@ -119,7 +119,9 @@ def bins_of(predictor: Predictor, data: Dataset, predicted: np.ndarray, targets:
     assert data.y is not None
     truth, weights = predictor.outputs.truth(data.y), data.row_weights
     if comparable[0].class_position is None or len(comparable) <= _MOST_CLASS_CURVES:
-        return [observed_in_bins(each, truth[:, each.column], predicted[:, each.column], weights) for each in comparable]
+        return [
+            observed_in_bins(each, truth[:, each.column], predicted[:, each.column], weights) for each in comparable
+        ]
     columns = [target.column for target in comparable]
     pooled = truth[:, columns].ravel(), predicted[:, columns].ravel(), weights.repeat(len(columns))
     return [replace(observed_in_bins(comparable[0], *pooled), targets=comparable)]

@@ -148,7 +148,9 @@ class _Report:
         if options.train is not None:
             train = load_labelled(predictor, options.train, "train=", options.offset)
             train = train.take(self._sampled_rows(train, _MOST_ROWS))
-            training_scores = scores_of(predictor, train, self.runner.predict(predictor, train), target, options.scoring)
+            training_scores = scores_of(
+                predictor, train, self.runner.predict(predictor, train), target, options.scoring
+            )
         return Quality(
             scores=scores_of(predictor, self.sample, self.predicted, target, options.scoring),
             training_scores=training_scores,
