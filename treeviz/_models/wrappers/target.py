@@ -21,7 +21,9 @@ class TargetTransform(OutputWrapper):
         affine = affine_of(self.fitted)
         # The inner model's bounds say nothing of the target's, and only a scaler keeps a mean a mean.
         meanings = tuple(
-            replace(meaning, support=Meaning().support, is_mean=meaning.is_mean and affine is not None)
+            replace(
+                meaning, support=Meaning().support, variance_power=None, is_mean=meaning.is_mean and affine is not None
+            )
             for meaning in outputs.meanings
         )
         outputs = replace(outputs, meanings=meanings)

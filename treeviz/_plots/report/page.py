@@ -5,6 +5,7 @@ from typing import Any
 
 from matplotlib.figure import Figure, SubFigure
 
+from treeviz._plots.interactions.grid import size_of
 from treeviz._plots.report.layout import Box, arrange, n_that_fit
 from treeviz._plots.report.sections import Section, omission_notes, sections_of
 from treeviz._plots.style.fonts import Font
@@ -49,7 +50,7 @@ def draw_page(
 class _Page:
     def __init__(self, fig: Figure | SubFigure, labels: Labels) -> None:
         self.fig, self.labels = fig, labels
-        self.width, self.height = fig.bbox.size * (72 / fig.dpi)
+        self.width, self.height = size_of(fig)
         self.style = Style.of_figure(fig, labels)
 
     def write(self, text: str, box: Box, font: Font, *, is_muted: bool = False) -> Box:

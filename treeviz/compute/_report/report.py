@@ -76,6 +76,7 @@ def compute_report(predictor: Predictor, data: Dataset, options: ReportOptions) 
         seen_rows=detect_training_rows(predictor, data.table, report.runner),
         has_weights=data.weights is not None,
         has_offsets=data.offset is not None,
+        has_chosen_features=options.features is not None,
         row_label=data.index[report.row],
         # The quick ones come first, so that a bad argument is refused before the long work.
         contributions=report.contributions(),

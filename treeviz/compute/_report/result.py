@@ -40,6 +40,7 @@ class ReportData:
     seen_rows: SeenRows | None
     has_weights: bool
     has_offsets: bool
+    has_chosen_features: bool
     row_label: Hashable
     quality: Quality | Omission
     importances: Importances | Omission
