@@ -13,9 +13,10 @@ from treeviz._data.sampling import sample_rows
 from treeviz._models.outputs import Target
 from treeviz._models.predictor import Predictor, TreePredictor
 from treeviz.compute._common import checks
+from treeviz.compute._common.bags import out_of_bag_obstacle
 from treeviz.compute._common.loading import load_labelled
 from treeviz.compute._common.runner import Runner
-from treeviz.compute._common.training_rows import detect_training_rows, out_of_bag_obstacle
+from treeviz.compute._common.training_rows import detect_training_rows
 from treeviz.compute._contributions.contributions import compute_contributions
 from treeviz.compute._contributions.methods import choose_method
 from treeviz.compute._contributions.result import Contributions
