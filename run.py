@@ -8,7 +8,8 @@ Usage: python run.py TASK [ARGUMENTS]
   baselines   draw the images in baseline_images/ anew
   site        build the Sphinx site in build/site
   gallery     build the site, and refresh gallery/images/, gallery/README.md and docs/report.png
-  benchmarks  run the benchmarks (Python 3.12 or later); arguments name some: speed, intervals, scale
+  benchmarks  run the benchmarks (Python 3.12 or later); arguments name some: speed, shap_values, interactions,
+              intervals, scale, report
 """
 
 import os
@@ -18,6 +19,7 @@ import venv
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent
+BENCHMARKS = ("speed", "shap_values", "interactions", "intervals", "scale", "report")
 
 
 def environment(extras: str, folder: str = ".venv") -> str:
@@ -56,7 +58,7 @@ def main(task: str = "", *arguments: str) -> None:
             call(python, "-m", "treeviz", "docs/report.png")
     elif task == "benchmarks":
         python = environment("benchmarks", ".venv-benchmarks")
-        for name in arguments or ("speed", "intervals", "scale"):
+        for name in arguments or BENCHMARKS:
             call(python, f"benchmarks/{name}.py")
     else:
         sys.exit(__doc__)

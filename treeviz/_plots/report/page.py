@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from matplotlib import rc_context
 from matplotlib.figure import Figure, SubFigure
 
 from treeviz._plots.interactions.grid import size_of
@@ -19,6 +20,7 @@ _MARGIN = 0.04  # of the page's shorter side
 _POINTS_PER_EM = 105  # along the longer side: 8-point text on A4
 _LEAST_FOR_LARGE_TITLE = 400
 _MOST_TITLE_LINES = 3
+_OPEN_FRAMES: dict[Any, bool] = {"axes.spines.top": False, "axes.spines.right": False}
 _SEEN_ROWS = {
     SeenRows.TRAINING: "report.note_training_rows",
     SeenRows.SOME_TRAINING: "report.note_some_training_rows",
@@ -31,7 +33,7 @@ def draw_page(
     page = _Page(fig, labels)
     margin = _MARGIN * min(page.width, page.height)
     area = Box(margin, margin, page.width - 2 * margin, page.height - 2 * margin)
-    with fonts_at_most(max(page.width, page.height) / _POINTS_PER_EM, fig):
+    with fonts_at_most(max(page.width, page.height) / _POINTS_PER_EM, fig), rc_context(_OPEN_FRAMES):
         font = Font.from_rc("axes.labelsize")
         area = _write_heading(page, area, font, report, title)
         sections = sections_of(report, labels, naming)
