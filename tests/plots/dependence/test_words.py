@@ -19,7 +19,9 @@ import treeviz as tv
 def test_labels_and_formats_are_the_users():
     model, _, (X, y), _ = fitted("ames")
     options = {"feature_labels": {"Gr_Liv_Area": "Living area"}, "target_label": "price", "value_format": "${x:,.0f}"}
-    assert {"Living area", "Predicted price", r"\$200,000"} <= set(said(tv.plot_pdp, model, X, "Gr_Liv_Area", **options))
+    assert {"Living area", "Predicted price", r"\$200,000"} <= set(
+        said(tv.plot_pdp, model, X, "Gr_Liv_Area", **options)
+    )
     model, _, (X, y), _ = fitted("credit")
     assert "Probability of repaid" in said(tv.plot_pdp, model, X, "Age", y=y, class_labels={"good": "repaid"})
 
