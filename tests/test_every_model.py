@@ -72,7 +72,9 @@ def test_partial_dependence_equals_brute_force(name, seed):
     for feature in [name for name in ("a", "c") if name in X]:
         frame = compute.pdp(prepared, X, feature).to_frame()
         grid = frame.index.get_level_values(-1).unique()
-        assert len(grid) == X[feature].nunique(dropna=False)
+        reads_zero_as_missing = name in ("xgb-missing-0", "lgb-zero-missing")
+        values = X[feature].replace(0, np.nan) if reads_zero_as_missing else X[feature]
+        assert len(grid) == values.nunique(dropna=False)
         curves = predictions_of_tables(model, [with_value(X, feature, value) for value in grid])
         close(by_target(frame["average"], len(grid)), curves.mean(axis=1), kind)
         close(by_target(frame["upper"], len(grid)), np.quantile(curves, 0.9, axis=1), kind)

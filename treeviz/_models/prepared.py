@@ -7,7 +7,7 @@ import numpy as np
 
 from treeviz._kernels.ensemble import Ensemble, pack
 from treeviz._models.pipeline.steps import reads_documents
-from treeviz._models.readers.base import Adapter, TreeSum, fitted_names
+from treeviz._models.readers.base import Adapter, fitted_names
 from treeviz._models.wrappers.base import WholeAdapter
 from treeviz._models.wrappers.members import MembersAdapter
 from treeviz._text.number_format import count
@@ -85,11 +85,6 @@ class Prepared:
     def no_trees_error(self, purpose: str, instead: str = "") -> ValueError:
         instead = instead or "Permutation importance (pass X and y), partial dependence and calibrated intervals work."
         return ValueError(f"{purpose} cannot be given for this {self.name}: it {self.adapter.refusal}. {instead}")
-
-    def require_trees(self, purpose: str, instead: str = "") -> tuple[TreeSum, Ensemble]:  # goes with Bound
-        if self.trees is None or self.ensemble is None:
-            raise self.no_trees_error(purpose, instead)
-        return self.trees, self.ensemble
 
     @property
     def takes_offset(self) -> bool:

@@ -115,6 +115,3 @@ def _largest_part_beside(area: Bbox, obstacle: Bbox) -> Bbox:
         Bbox.from_extents(obstacle.x1, bottom, right, top),
     ]
     return max(parts, key=lambda part: part.width * part.height)
-
-
-TreeOptions = dict  # goes with Panel

@@ -9,11 +9,8 @@ from matplotlib.axes import Axes
 from treeviz._docstrings import fill_parameters
 from treeviz._models.outputs import Target
 from treeviz._plots.arguments import Drawing, Options, unset
-from treeviz._plots.panel import Panel
-from treeviz._plots.style.style import Style
-from treeviz._plots.tree import draw
 from treeviz._plots.tree.charts import as_marker_properties
-from treeviz._plots.tree.draw import TreeOptions
+from treeviz._plots.tree.draw import TreeOptions, draw_tree
 from treeviz._text.labels import Labels, ValueFormat
 from treeviz.compute._common import checks
 from treeviz.compute._common.result import Result
@@ -119,7 +116,7 @@ def plot_tree_graph(
     _check_drawable(graph, options)
 
     ax, style = drawing.start(_colored_targets(graph, options))
-    draw.draw_tree(ax, style, drawing, graph, options)
+    draw_tree(ax, style, drawing, graph, options)
     return ax
 
 
@@ -151,8 +148,3 @@ def _colored_targets(graph: TreeGraph, options: TreeOptions) -> list[Target]:
     if options.shows_data and graph._rows is not None:
         return [target for target in graph._rows.targets if target.class_position is not None]
     return []
-
-
-def draw_tree(graph: TreeGraph, ax: Axes, look: Style, options: Any) -> Panel:  # goes with Panel
-    draw.draw_tree(ax, look, Drawing(look.labels, ax=ax), graph, TreeOptions())
-    return Panel(ax, look)

@@ -6,8 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from treeviz._data.dataset import read_weights
-from treeviz._data.table import Table, listing
+from treeviz._data.table import listing
 
 MAX_MEMORY = 2**32
 
@@ -48,12 +47,6 @@ def level(value: Any) -> float:
         meant = float(value) if is_number and 1 < value < 100 else 90
         raise ValueError(f"level must be between 0 and 1, got {value!r}; for {meant:g}% pass level={meant / 100:g}")
     return float(value)
-
-
-def weights(sample_weight: Any, table: Table) -> np.ndarray | None:
-    if sample_weight is None:
-        return None
-    return read_weights(sample_weight, table)
 
 
 def memory(n_numbers: int, max_memory: Any, remedy: str) -> None:

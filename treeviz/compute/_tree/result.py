@@ -121,11 +121,3 @@ class TreeGraph(Result):
         if self._rows is None:
             raise TypeError("row= needs rows, but this result was computed without X; compute it again with X")
         return replace(chosen, _row=checks.position("row", row, len(self._rows.leaves), "rows"))
-
-    @property
-    def _n_trees(self) -> int:  # goes with Panel
-        return self._origin.n_trees
-
-    @property
-    def _is_typical(self) -> bool:  # goes with Panel
-        return self._origin.is_typical
