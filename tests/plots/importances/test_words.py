@@ -51,6 +51,10 @@ def test_the_note_is_one_text(note, expected):
 def test_the_note_names_the_series_that_saw_its_rows():
     results = {"train": compute.importances(MODEL, X, Y), "test": compute.importances(MODEL, X + 0.01, Y)}
     assert "train: Shuffled on training rows." in said(plot_importances, results)
+    ax = Figure().subplots()
+    for label in ("test", "train"):
+        plot_importances(results[label], label=label, ax=ax)
+    assert [text.get_text() for text in ax.texts] == ["train: Shuffled on training rows."]
 
 
 @pytest.mark.parametrize("options", [{"top": 1}, {"hue": "depth", "order": ["width"]}, {"method": "shap"}])

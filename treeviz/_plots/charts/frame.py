@@ -76,11 +76,13 @@ def finish(
     owner = x_axis_owner(ax)  # twins have one note between them
     text = _note_text(owner, style, drawing, notes)
     _wrap_axis_labels(ax)
-    note.write_note(owner, style, text)
+    is_written = note.write_if_room(owner, style, text)
     if legend_title is not None:
         history.legend_title = Font.from_rc("legend.fontsize").fit(legend_title, 0.7 * cell_size(ax)[0], 2)
     if _needs_legend(ax, drawing):
         add_legend(ax)
+    if not is_written:
+        note.write_without_room(owner, style, text)
     _settle(ax)
     take_room(ax)
     if owner is not ax:
@@ -95,14 +97,23 @@ def _note_text(ax: Axes, style: Style, drawing: Drawing, notes: Iterable[str]) -
     history = history_of(ax)
     if history.note in ax.texts:
         history.note.remove()  # type: ignore[union-attr]
-    else:
+    elif history.note is not None:
         history.caveats = []  # what the user has removed does not come back
     history.note, history.note_box, history.note_height = None, None, 0.0
+    labels = style.labels
     if isinstance(drawing.note, str):
-        history.caveats.append(style.labels.user_text(drawing.note))
+        history.caveats.append((None, [labels.user_text(drawing.note)]))
     elif drawing.note:
-        history.caveats += notes
-    return " ".join(dict.fromkeys(filter(None, history.caveats)))
+        history.caveats.append((None if drawing.label is None else labels.user_text(drawing.label), list(notes)))
+
+    sentences = []
+    for text in dict.fromkeys(text for _, texts in history.caveats for text in texts if text):
+        series = [label or "" for label, texts in history.caveats if text in texts]
+        if all(series) and len(series) < len(history.caveats):  # it holds for some series only
+            sentences.append(labels.say("chart.note_series", series=labels.listing(series), note=text))
+        else:
+            sentences.append(text)
+    return " ".join(sentences)
 
 
 def _set_axis_label(ax: Axes, name: str, text: str) -> None:
@@ -165,6 +176,7 @@ def _spread_x_label(ax: Axes, font: Font, text: str) -> str:
 
 
 def _fitted(font: Font, text: str, length: float) -> str:
+    length = min(max(length, font.widest_word(text)), 1.5 * length)  # a word may overhang rather than break
     wrapped = font.wrap_evenly(text, length)
     return wrapped if count_lines(wrapped) <= _MOST_LABEL_LINES else font.fit(text, length, _MOST_LABEL_LINES)
 

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from matplotlib import rcParams
 from matplotlib.axes import Axes
-from matplotlib.collections import LineCollection, PathCollection, QuadMesh
-from matplotlib.path import Path
-from matplotlib.transforms import Bbox, offset_copy
+from matplotlib.legend import Legend
+from matplotlib.transforms import Bbox, Transform, offset_copy
 
+from treeviz._plots.charts.drawn_data import DrawnData
 from treeviz._plots.style.fonts import Font, count_lines
 from treeviz._plots.style.history import history_of
 from treeviz._plots.style.room import axes_size, has_room_below, twins_of, x_axis_height
@@ -34,65 +34,15 @@ _OUTSIDE: dict[str, Any] = {
     "columnspacing": 1.2,
     "labelspacing": 0.3,
 }
-
-
-class DrawnData:
-    """The marks in an Axes and its twins, with coordinates as shares of its width and height."""
-
-    def __init__(self, ax: Axes) -> None:
-        self._to_axes = ax.transAxes.inverted()
-        self._points = [np.empty((0, 2))]
-        self._paths: list[tuple[Path, bool]] = []  # each with whether it is filled
-        for twin in twins_of(ax):
-            self._add_marks(twin)
-
-    def _add_marks(self, ax: Axes) -> None:
-        ax.autoscale_view()
-        for line in ax.lines:
-            # Reference lines and guides cross the whole Axes, and are no data.
-            if line.get_transform() == ax.transData:
-                self._points.append(self._in_axes(line.get_path(), ax.transData).vertices)
-                if line.get_linestyle() != "None":
-                    self._paths.append((self._in_axes(line.get_path(), ax.transData), False))
-        self._paths += [(self._in_axes(patch.get_path(), patch.get_transform()), True) for patch in ax.patches]
-        for collection in ax.collections:
-            self._add_collection(ax, collection)
-        history = history_of(ax)
-        for text in ax.texts:
-            if text is not history.note and text not in history.column:
-                self._add_box(text.get_window_extent().transformed(self._to_axes))
-        if ax.images:
-            self._add_box(Bbox.unit())
-
-    def _in_axes(self, path: Path, transform: Any) -> Any:
-        return path.transformed(transform + self._to_axes)
-
-    def _add_box(self, box: Bbox) -> None:
-        self._paths.append((Path(box.corners()[[0, 1, 3, 2, 0]]), True))
-
-    def _add_collection(self, ax: Axes, collection: Any) -> None:
-        transform = collection.get_transform()
-        if isinstance(collection, QuadMesh):
-            self._add_box(Bbox.unit())
-        elif isinstance(collection, PathCollection):
-            offsets = np.ma.filled(collection.get_offsets(), np.nan)
-            self._points.append((collection.get_offset_transform() + self._to_axes).transform(offsets))
-        elif not isinstance(collection, LineCollection):
-            self._paths += [(self._in_axes(path, transform), True) for path in collection.get_paths()]
-        elif transform == ax.transData:
-            self._paths += [(self._in_axes(path, transform), False) for path in collection.get_paths()]
-
-    def touches(self, box: Bbox) -> bool:
-        if box.count_contains(np.concatenate(self._points)):
-            return True
-        return any(len(path) > 1 and path.intersects_bbox(box, filled) for path, filled in self._paths)
+_BESIDE = _OUTSIDE | {"alignment": "left", "labelspacing": 0.6, "handlelength": 1.6, "handletextpad": 0.5}
+_MOST_WIDTH_BESIDE = 0.5  # of the Axes
 
 
 def add_legend(ax: Axes) -> None:
     """Calls `ax.legend()` with the first place that is free."""
     history = history_of(ax)
     texts = ax.get_legend_handles_labels()[1]
-    history.legend_height = 0.0
+    history.legend_height = history.legend_width = 0.0
     size = _size(texts, history.legend_title, 1, {})
     data = DrawnData(ax)
     for place in _PLACES:
@@ -100,8 +50,8 @@ def add_legend(ax: Axes) -> None:
             history.legend = ax.legend(loc=place, title=history.legend_title)
             history.legend_place = (place, size)
             return
-    history.legend = ax.legend(title=history.legend_title, **_place_outside(ax, texts), **_OUTSIDE)
     history.legend_place = None
+    history.legend = _add_outside(ax)
 
 
 def hides_data(ax: Axes) -> bool:
@@ -129,26 +79,51 @@ def _box_inside(ax: Axes, place: str, size: tuple[float, float]) -> Bbox:
     return Bbox.from_bounds(0, 0, *shares).anchored(_PLACES[place], Bbox.unit())
 
 
-def _place_outside(ax: Axes, texts: Sequence[str]) -> dict[str, Any]:
-    """Keywords for a legend under the x axis' label or, if there is no room for that, on the right."""
-    figure: Any = ax.figure
+def _add_outside(ax: Axes) -> Legend:
+    """Under the x axis' label. If that would put the Axes out of line with its row, on the right where it fits."""
     history = history_of(ax)
-    axes_width = axes_size(ax)[0]
-    widest = (axes_width + history.y_tick_width + 3 * Font.from_rc("legend.fontsize").size) / _SAFETY
+    texts = ax.get_legend_handles_labels()[1]
+    widest = (axes_size(ax)[0] + history.y_tick_width + 3 * Font.from_rc("legend.fontsize").size) / _SAFETY
     sizes = {n: _size(texts, history.legend_title, n, _OUTSIDE) for n in range(1, len(texts) + 1)}
     most_columns = max((n for n, (width, _) in sizes.items() if width <= widest), default=1)
     n_rows = math.ceil(len(texts) / most_columns)
     n_columns = math.ceil(len(texts) / n_rows)
-    width, height = sizes[n_columns]
-    if not has_room_below(ax, height + history.note_height):
-        beside = offset_copy(ax.transAxes, figure.figure, x=history.right_width + 4, units="points")
-        return {"loc": "upper left", "bbox_to_anchor": (1, 1), "bbox_transform": beside, "alignment": "left"}
+    if not has_room_below(ax, sizes[n_columns][1] + history.note_height) and (legend := _add_beside(ax)):
+        return legend
+    return _add_below(ax, n_columns, *sizes[n_columns])
+
+
+def _add_below(ax: Axes, n_columns: int, width: float, height: float) -> Legend:
+    history = history_of(ax)
     history.legend_height = height
     distance = x_axis_height(ax) + 1 + sum(history_of(twin).legend_height for twin in twins_of(ax)[1:])
-    below = offset_copy(ax.transAxes, figure.figure, y=-distance, units="points")
-    if width * _SAFETY <= axes_width:
-        return {"loc": "upper center", "bbox_to_anchor": (0.5, 0), "bbox_transform": below, "ncols": n_columns}
-    return {"loc": "upper right", "bbox_to_anchor": (1, 0), "bbox_transform": below, "ncols": n_columns}
+    place = {"loc": "upper center", "bbox_to_anchor": (0.5, 0)}
+    if width * _SAFETY > axes_size(ax)[0]:
+        place = {"loc": "upper right", "bbox_to_anchor": (1, 0)}
+    keywords = _OUTSIDE | place | {"bbox_transform": _shifted(ax, 0, -distance)}
+    return ax.legend(title=history.legend_title, ncols=n_columns, **keywords)
+
+
+def _add_beside(ax: Axes) -> Legend | None:
+    """None if the legend, even with its labels wrapped, would take too much of the Axes."""
+    history, font = history_of(ax), Font.from_rc("legend.fontsize")
+    handles, texts = ax.get_legend_handles_labels()
+    axes_width, axes_height = axes_size(ax)
+    text_width = max(_MOST_WIDTH_BESIDE * axes_width - 3 * font.size, *map(font.widest_word, texts))
+    wrapped = [font.wrap_evenly(text, text_width) for text in texts]
+    width, height = _size(wrapped, history.legend_title, 1, _BESIDE)
+    if width > _SAFETY * _MOST_WIDTH_BESIDE * axes_width or height > axes_height:
+        return None
+    history.legend_width = width + font.size / 2
+    shift = _shifted(ax, history.right_width + font.size / 2, 0)
+    keywords = _BESIDE | {"loc": "upper left", "bbox_to_anchor": (1, 1), "bbox_transform": shift}
+    return ax.legend(handles, wrapped, title=history.legend_title, **keywords)
+
+
+def _shifted(ax: Axes, x: float, y: float) -> Transform:
+    """The Axes' own coordinates, moved by that many points."""
+    figure: Any = ax.figure
+    return offset_copy(ax.transAxes, figure.figure, x=x, y=y, units="points")
 
 
 def _size(texts: Sequence[str], title: str | None, n_columns: int, keywords: dict[str, Any]) -> tuple[float, float]:

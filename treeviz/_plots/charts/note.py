@@ -7,14 +7,15 @@ from matplotlib.axes import Axes
 from matplotlib.text import Annotation
 from matplotlib.transforms import Bbox
 
-from treeviz._plots.charts.legend import DrawnData
+from treeviz._plots.charts.drawn_data import DrawnData
 from treeviz._plots.style.fonts import Font
 from treeviz._plots.style.history import history_of
-from treeviz._plots.style.room import axes_size, cell_size, has_engine, has_room_below, twins_of
+from treeviz._plots.style.room import axes_size, has_engine, has_room_below, labelled_width, twins_of
 from treeviz._plots.style.style import Style
 
 _PAD = 3.0  # points
-_WIDTH_SHARE = 0.94
+_WIDTH_SHARE = 0.96
+_MOST_HEIGHT_INSIDE = 0.25  # of the Axes
 
 
 class _NoteBelow(Annotation):
@@ -46,26 +47,42 @@ class _NoteBelow(Annotation):
         return Bbox.from_extents(max(box.x0, ax.bbox.x0), box.y0, min(box.x1, ax.bbox.x1), box.y1)
 
 
-def write_note(ax: Axes, style: Style, text: str) -> None:
-    """Under the x axis' label, which leaves the place above the Axes to the user's title; or else inside the Axes."""
+def write_if_room(ax: Axes, style: Style, text: str) -> bool:
+    """Writes the note under the x axis' label, which leaves the top to the user's title. False if there is no room."""
     if not text:
-        return
-    history, font = history_of(ax), style.small_font
-    wrapped = font.wrap_evenly(text, _WIDTH_SHARE * (cell_size(ax)[0] - history.right_width))
-    height = font.height(wrapped) + _PAD
-    if has_room_below(ax, height):
-        history.note = _NoteBelow(wrapped, ha="right", va="top", color=style.muted, fontsize=font.size, clip_on=False)
-        history.note_height = height
-        ax.add_artist(history.note)
-    else:
-        _write_inside(ax, style, text)
+        return True
+    if not has_room_below(ax, _wrapped_below(ax, style, text)[1]):
+        return False
+    _write_below(ax, style, text)
+    return True
 
 
-def _write_inside(ax: Axes, style: Style, text: str) -> None:
-    """Along the top of the Axes, which is cleared of data."""
+def write_without_room(ax: Axes, style: Style, text: str) -> None:
+    """Writes the note inside the Axes, unless it would fill too much of it or the legend takes room below anyway."""
     width, height = axes_size(ax)
     wrapped = style.small_font.wrap_evenly(text, width - 2 * _PAD)
-    share = min((style.small_font.height(wrapped) + 2 * _PAD) / height, 0.5)
+    share = (style.small_font.height(wrapped) + 2 * _PAD) / height
+    if share > _MOST_HEIGHT_INSIDE or history_of(ax).legend_height:
+        _write_below(ax, style, text)
+    else:
+        _write_inside(ax, style, wrapped, share)
+
+
+def _wrapped_below(ax: Axes, style: Style, text: str) -> tuple[str, float]:
+    """The note as it is wrapped under the Axes, and the points that it takes there."""
+    wrapped = style.small_font.wrap_evenly(text, _WIDTH_SHARE * labelled_width(ax))
+    return wrapped, style.small_font.height(wrapped) + _PAD
+
+
+def _write_below(ax: Axes, style: Style, text: str) -> None:
+    history, size = history_of(ax), style.small_font.size
+    wrapped, history.note_height = _wrapped_below(ax, style, text)
+    history.note = _NoteBelow(wrapped, ha="right", va="top", color=style.muted, fontsize=size, clip_on=False)
+    ax.add_artist(history.note)
+
+
+def _write_inside(ax: Axes, style: Style, wrapped: str, share: float) -> None:
+    """In that share of the height at the top, which is cleared of data."""
     box = Bbox.from_extents(0, 1 - share, 1, 1)
     if DrawnData(ax).touches(box):
         _raise_top(ax, share)

@@ -17,6 +17,7 @@ from treeviz._plots.style.room import axes_size, cell_size, shows_tick_labels
 from treeviz._plots.style.style import Style
 
 _LABEL_SHARE = 0.45  # of the cell's width
+_WIDER = 1.2
 _MOST_LINES = 3
 _FEWEST_ROWS = 3
 _FEWEST_WRAPPED_ROWS = 5  # rather than show fewer, we shorten the labels
@@ -209,9 +210,14 @@ def place_rows(ax: Axes, style: Style, rows: Sequence[Row]) -> np.ndarray:
 def _label_rows(ax: Axes, rows: Sequence[Row]) -> None:
     font = Font.of_ticks(ax.yaxis)
     texts, tails = [row.label for row in rows], [row.tail for row in rows]
-    width = _label_width(ax, font)
+    usual = _label_width(ax, font)
     pitch = _rows_height(ax) / len(rows)
-    for n_lines in range(_MOST_LINES, 0, -1):
+    # Before a label is shortened, the labels get more of the width.
+    widest = _WIDER * usual
+    attempts = [(widest, n_lines) for n_lines in range(_MOST_LINES, 0, -1)]
+    if all(count_lines(font.wrap(text, usual)) <= _MOST_LINES for text in texts):
+        attempts.insert(0, (usual, _MOST_LINES))
+    for width, n_lines in attempts:
         fitted = font.fit_all(texts, width, n_lines, tails)
         # A label may use some of the lines that were kept free.
         if _pitch_for(font, [count_lines(text) for text in fitted]) <= 1.08 * pitch:

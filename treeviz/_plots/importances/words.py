@@ -129,5 +129,5 @@ def seen_rows_notes(labels: Labels, comparison: Comparison[Importances]) -> list
         if len(affected) == len(names):
             notes.append(labels.say(key))
         elif affected:
-            notes.append(labels.say("importances.note_series", series=labels.listing(affected), note=labels.say(key)))
+            notes.append(labels.say("chart.note_series", series=labels.listing(affected), note=labels.say(key)))
     return notes

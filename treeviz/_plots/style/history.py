@@ -16,6 +16,7 @@ class History:
 
     picture: Any = None
     is_facet: bool = False  # seaborn lays the Axes out, and draws the legend
+    is_raised: bool = False  # it has taken room at the bottom
     n_series: int = 0
     series_labels: list[str] = field(default_factory=list)  # of series that came with a colour and a label
     rows: list[Any] = field(default_factory=list)
@@ -24,7 +25,7 @@ class History:
     span: Any = None
     coverage: Any = None  # the bins and bounds of a coverage plot
     missing_marks: list[Artist] = field(default_factory=list)
-    caveats: list[str] = field(default_factory=list)
+    caveats: list[tuple[str | None, list[str]]] = field(default_factory=list)  # each call's label and its notes
     axis_labels: dict[str, tuple[str, str]] = field(default_factory=dict)  # as given and as wrapped, by "x" and "y"
     note: Text | None = None
     note_box: Bbox | None = None  # as shares of the Axes, if it is inside
@@ -39,6 +40,7 @@ class History:
     right_width: float = 0.0  # of a column of amounts, a colour bar or both
     note_height: float = 0.0  # if it is under the x axis' label
     legend_height: float = 0.0  # likewise
+    legend_width: float = 0.0  # if it is right of the Axes
 
 
 def history_of(ax: Axes) -> History:

@@ -15,6 +15,7 @@ from treeviz._plots.style.history import history_of
 
 _PAD = 3.0  # kept free at the figure's edge and beside a neighbour
 _DEFAULT_SHARE = 0.775  # of a figure's width or height, that matplotlib gives a lone Axes
+_SHARE_BESIDE_LEGEND = 0.9  # of a facet's width, that is left after FacetGrid.add_legend
 _MOST_TAKEN = 0.7  # of an Axes' width or height
 
 
@@ -46,6 +47,8 @@ def cell_size(ax: Axes) -> tuple[float, float]:
         size = np.array(_box(ax).size) / _DEFAULT_SHARE
         if ax.get_subplotspec() is not None:
             size = _share_of_grid(ax) if has_engine(ax) else np.minimum(size, _share_of_grid(ax))
+        if history.is_facet:
+            size[0] *= _SHARE_BESIDE_LEGEND
         history.cell_size = float(size[0]), float(size[1])
     return history.cell_size
 
@@ -105,7 +108,7 @@ def _margins(ax: Axes) -> np.ndarray:
     if ax.yaxis.label.get_visible():
         left += Font.of(ax.yaxis.label).height(ax.get_ylabel())
     bottom = x_axis_height(ax) + history.note_height + history.legend_height
-    return np.array([[left, max(history.right_width, em / 2)], [_title_height(), bottom]]) + _PAD
+    return np.array([[left, max(history.right_width + history.legend_width, em / 2)], [_title_height(), bottom]]) + _PAD
 
 
 def axes_size(ax: Axes) -> tuple[float, float]:
@@ -115,6 +118,11 @@ def axes_size(ax: Axes) -> tuple[float, float]:
     size = np.minimum(size, cell - _margins_in_grid(ax) if has_engine(ax) else _box(ax).size)
     width, height = np.maximum(size, 0.2 * cell)
     return float(width), float(height)
+
+
+def labelled_width(ax: Axes) -> float:
+    """The width to expect from the left of the y axis' labels to the Axes' right edge."""
+    return float(axes_size(ax)[0] + _margins(ax)[0, 0])
 
 
 def _margins_in_grid(ax: Axes) -> np.ndarray:
@@ -162,7 +170,7 @@ def _free_area(ax: Axes) -> Bbox:
         bottom = _reach(nearest).y1
         history = history_of(ax)
         # An Axes that puts more than a label there, or must shrink in any case, leaves room for a later title.
-        if history.note_height or history.legend_height or own.y0 - x_axis_height(ax) < bottom:
+        if history.note_height or history.legend_height or history.is_raised or own.y0 - x_axis_height(ax) < bottom:
             bottom = max(bottom, boxes[nearest].y1 + _title_height())
         bottom = min(bottom + _PAD, own.y0)
     return Bbox.from_extents(left, bottom, right, top)
@@ -245,5 +253,6 @@ def _shrink(ax: Axes, before: float, after: float, *, across: bool) -> None:
         history_of(ax).first_interval = _cell_interval(ax)
         grid = spec.subgridspec(1, len(ratios), width_ratios=ratios, wspace=0)
     else:
+        history_of(ax).is_raised = True
         grid = spec.subgridspec(len(ratios), 1, height_ratios=ratios, hspace=0)
     ax.set_subplotspec(grid[1 if before else 0])
