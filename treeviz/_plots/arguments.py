@@ -234,7 +234,8 @@ def _checked_scatter_keywords(keywords: Mapping[str, Any] | None) -> dict[str, A
     try:
         full = normalize_kwargs(dict(keywords), PathCollection)
         full = {_SCATTER_ALIASES.get(name, name): value for name, value in full.items()}
-        Figure().subplots().scatter([0], [0], **full)
+        is_mapped = {"cmap", "norm", "vmin", "vmax"} & set(full) and "color" not in full
+        Figure().subplots().scatter([0], [0], c=[1] if is_mapped else None, **full)
     except (AttributeError, TypeError, ValueError) as error:
         raise ValueError(f"scatter_kws must hold keywords of matplotlib's scatter: {error}") from None
     return full

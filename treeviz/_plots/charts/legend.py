@@ -100,7 +100,7 @@ def _add_below(ax: Axes, n_columns: int, width: float, height: float) -> Legend:
     place = {"loc": "upper center", "bbox_to_anchor": (0.5, 0)}
     if width * _SAFETY > axes_size(ax)[0]:
         place = {"loc": "upper right", "bbox_to_anchor": (1, 0)}
-    keywords = _OUTSIDE | place | {"bbox_transform": _shifted(ax, 0, -distance)}
+    keywords: dict[str, Any] = _OUTSIDE | place | {"bbox_transform": _shifted(ax, 0, -distance)}
     return ax.legend(title=history.legend_title, ncols=n_columns, **keywords)
 
 
@@ -116,7 +116,7 @@ def _add_beside(ax: Axes) -> Legend | None:
         return None
     history.legend_width = width + font.size / 2
     shift = _shifted(ax, history.right_width + font.size / 2, 0)
-    keywords = _BESIDE | {"loc": "upper left", "bbox_to_anchor": (1, 1), "bbox_transform": shift}
+    keywords: dict[str, Any] = _BESIDE | {"loc": "upper left", "bbox_to_anchor": (1, 1), "bbox_transform": shift}
     return ax.legend(handles, wrapped, title=history.legend_title, **keywords)
 
 
