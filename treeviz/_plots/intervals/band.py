@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
 
 from treeviz._data.sampling import sample_rows
 from treeviz._plots.arguments import Drawing
@@ -66,8 +67,8 @@ def _draw_bars(ax: Axes, style: Style, lower: np.ndarray, upper: np.ndarray, col
     ax.vlines(ranks, lower, upper, color=color, alpha=BAND_ALPHA, linewidth=width, capstyle="butt", label=label)
 
 
-def fill_band(ax: Axes, style: Style, x: np.ndarray, band: Band, color: Any, label: str) -> None:
-    """The edges lie over the dots, and show a band that is thinner than a line."""
+def fill_band(ax: Axes, style: Style, x: np.ndarray, band: Band, color: Any, label: str) -> list[Line2D]:
+    """Returns the edges, which lie over the dots and show a band that is thinner than a line."""
     ax.fill_between(x, band.lower, band.upper, facecolor=color, alpha=BAND_ALPHA, linewidth=0, label=label)
-    for edge in (band.lower, band.upper):
-        ax.plot(x, edge, color=color, linewidth=0.75 * style.line_width, linestyle="-", zorder=2.6)
+    edges = np.column_stack([band.lower, band.upper])
+    return ax.plot(x, edges, color=color, linewidth=0.75 * style.line_width, linestyle="-", zorder=2.8)

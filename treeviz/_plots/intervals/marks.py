@@ -18,6 +18,7 @@ from treeviz.compute import Intervals
 BAND_ALPHA = 0.3
 DASHED = (0, (4, 2))
 _MOST_VECTOR_DOTS = 1000
+_SMALLEST_OUTLINED = 0.4
 _ROOM_FOR_A_DOT = 800  # in square points, at full size
 
 
@@ -71,7 +72,10 @@ def draw_true_values(
 
 def _dot_keywords(style: Style, group: TrueValues, scale: float) -> dict[str, Any]:
     size = scale * style.marker_size
-    if not group.is_inside:
-        return {"marker": "X", "s": (1.3 * size) ** 2, "linewidth": 0, "color": style.series(1), "zorder": 2.4}
-    # Many dots must not hide the band.
-    return {"s": (0.62 * size) ** 2, "linewidth": 0, "color": style.text_color, "alpha": scale**1.6, "zorder": 2.2}
+    if group.is_inside:
+        # Many dots must not hide the band.
+        return {"s": (0.62 * size) ** 2, "linewidth": 0, "color": style.muted, "alpha": scale**1.6, "zorder": 2.2}
+    # The outline makes a miss stand out in grey too. On a small cross it would cover the colour.
+    outline = 0.35 * style.line_width * scale if scale >= _SMALLEST_OUTLINED else 0
+    colors = {"color": style.series(1), "edgecolor": style.text_color}
+    return {"marker": "X", "s": (1.3 * size) ** 2, "linewidth": outline, "zorder": 2.7, **colors}

@@ -31,8 +31,9 @@ def draw_certainty(ax: Axes, style: Style, drawing: Drawing, comparison: Compari
     (look,) = series_styles(ax, style, drawing, comparison)
     notes = words.caveats(labels, comparison)
 
-    name = look.label or words.bounds_name(labels, result)
-    fill_band(ax, style, band.predicted, band, look.color, name)
+    edges = fill_band(ax, style, band.predicted, band, look.color, words.bounds_name(labels, result))
+    if look.label is not None:
+        edges[0].set_label(look.label)
     if band.predicted[0] == band.predicted[-1]:  # a band of no length would not show
         ax.vlines(band.predicted[0], band.lower[0], band.upper[0], color=look.color, linewidth=3 * style.line_width)
     if band.is_smoothed:
@@ -103,7 +104,7 @@ def _draw_diagonal(ax: Axes, style: Style, predicted: np.ndarray, name: str | No
 def _draw_error_bars(ax: Axes, style: Style, shares: Shares, color: Any) -> None:
     known = ~np.isnan(shares.share)
     width = 0.6 * style.line_width
-    ax.vlines(shares.predicted[known], shares.low[known], shares.high[known], color=color, linewidth=width, zorder=2.8)
+    ax.vlines(shares.predicted[known], shares.low[known], shares.high[known], color=color, linewidth=width, zorder=2.9)
 
 
 def _use_percents(ax: Axes, style: Style) -> None:
