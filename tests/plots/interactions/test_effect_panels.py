@@ -17,6 +17,7 @@ from matplotlib.figure import Figure
 from numpy.testing import assert_allclose
 from sklearn.compose import make_column_transformer
 from sklearn.ensemble import HistGradientBoostingRegressor
+from sklearn.impute import SimpleImputer
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
@@ -34,7 +35,10 @@ X["c"] = X["c"].astype("category")
 
 
 def fitted(y, tree=DecisionTreeRegressor):
-    return make_pipeline(make_column_transformer((OneHotEncoder(), ["c"]), remainder="passthrough"), tree()).fit(X, y)
+    steps = make_column_transformer(
+        (OneHotEncoder(), ["c"]), (SimpleImputer(strategy="constant", fill_value=2), ["a", "b"])
+    )
+    return make_pipeline(steps, tree(random_state=0)).fit(X, y)
 
 
 MODEL = fitted(Y)
