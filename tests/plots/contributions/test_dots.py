@@ -57,6 +57,14 @@ def test_a_key_names_each_category_by_its_colour_and_hides_no_dot():
         assert key.get_window_extent().count_contains(ax.transData.transform(drawn)) == 0
 
 
+def test_categories_with_equal_contributions_do_not_hide_each_other():
+    flat = HistGradientBoostingRegressor(max_iter=1, categorical_features=["job"]).fit(X, np.zeros(len(X)))
+    ax = plot(flat, X, order=["job"])
+    bands = sorted((points(cloud)[:, 1].min(), points(cloud)[:, 1].max()) for cloud in clouds(ax))
+    assert len(bands) == 3
+    assert (np.diff(np.ravel(bands)) > 0).all()
+
+
 @pytest.mark.parametrize("options", [{"legend": False}, {"scatter_kws": {"color": "red", "s": 3}}])
 def test_a_beeswarm_can_go_without_its_colour_bar_and_keys(options):
     ax = plot(RESULT, **options)

@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 from matplotlib.axis import Axis
 
 from treeviz._plots.arguments import Drawing
 from treeviz._plots.charts.bars import reference_line
-from treeviz._plots.charts.rows import Row
+from treeviz._plots.charts.rows import Row, RowChoice
 from treeviz._plots.style.style import Style
 from treeviz._plots.style.ticks import number_axis, ratio_axis
 from treeviz._text.labels import Labels
@@ -46,24 +47,33 @@ def amount_texts(labels: Labels, result: Contributions, amounts: np.ndarray, sig
     return texts
 
 
-def rows_with_values(
-    drawing: Drawing, results: Sequence[Contributions], names: Sequence[Hashable], with_values: bool = True
-) -> list[Row]:
-    """A label for each feature, the most important first, with its value if the one-row results agree on it."""
+@dataclass(frozen=True)
+class FeatureLabels:
+    """The label of each feature's row and, by position, the endings that stay if labels are shortened."""
+
+    texts: list[str]
+    tails: dict[int, str]
+
+    def rows(self, choice: RowChoice) -> list[Row]:
+        own = [Row(self.texts[position], tail=self.tails.get(position, "")) for position in choice.shown]
+        return own + choice.rows[len(own) :]
+
+
+def label_features(drawing: Drawing, names: Sequence[Hashable], one_rows: Sequence[Contributions]) -> FeatureLabels:
+    """`names` come most important first. A label has the feature's value if the results in `one_rows` agree on it."""
     labels = drawing.labels
-    rows = [Row(labels.feature(name)) for name in names]
-    if not with_values:
-        return rows
+    texts = [labels.feature(name) for name in names]
+    tails = {}
     # A wide table's other features can get no row, and reading their values would be slow.
     candidates = drawing.check_order(names) or range(min(len(names), drawing.top or DEFAULT_TOP + 1))
     for position in candidates:
-        name = names[position]
-        columns = [column for result in results if (column := result._data.of(name)) is not None]
-        texts = {labels.feature_equals(name, column.iloc[0], column.dtype == "category") for column in columns}
-        if len(texts) == 1:
-            text = texts.pop()
-            tail = text.removeprefix(rows[position].label)
-            # If the label must be shortened, a long category gives way before the name does, but a number never.
-            gives_way = columns[0].dtype == "category" and len(tail) > len(rows[position].label)
-            rows[position] = Row(text, tail="" if gives_way else tail)
-    return rows
+        name, bare = names[position], texts[position]
+        columns = [column for result in one_rows if (column := result._data.of(name)) is not None]
+        with_values = {labels.feature_equals(name, column.iloc[0], column.dtype == "category") for column in columns}
+        if len(with_values) == 1:
+            texts[position] = with_values.pop()
+            tail = texts[position].removeprefix(bare)
+            # A long category gives way before the feature's name does, but a number never.
+            if columns[0].dtype != "category" or len(tail) <= len(bare):
+                tails[position] = tail
+    return FeatureLabels(texts, tails)

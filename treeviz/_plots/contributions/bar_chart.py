@@ -12,7 +12,7 @@ from treeviz._plots.charts.frame import Picture, begin, finish
 from treeviz._plots.charts.rows import choose_rows, place_rows
 from treeviz._plots.charts.series import RowValues, SeriesStyle, next_styles
 from treeviz._plots.comparing import Comparison
-from treeviz._plots.contributions.amounts import DEFAULT_TOP, amount_axis, amount_texts, rows_with_values
+from treeviz._plots.contributions.amounts import DEFAULT_TOP, amount_axis, amount_texts, label_features
 from treeviz._plots.contributions.styles import series_styles
 from treeviz._plots.contributions.words import amount_label, measure, scale_notes
 from treeviz._plots.style.history import history_of
@@ -44,11 +44,11 @@ def draw_bar_chart(
 
     names, amounts = _ranked_amounts(results, statistic)
     # Calls with label= are to share their rows, even where their values differ.
-    rows = rows_with_values(drawing, results, names, with_values=is_one_row and drawing.label is None)
+    names_row = is_one_row and drawing.label is None
+    labelled = label_features(drawing, names, results if names_row else [])
     n_extra = 2 if is_stacked else 0  # for the legend
-    texts = [row.label for row in rows]
-    choice = choose_rows(ax, style, drawing, names, texts, DEFAULT_TOP, len(results), n_extra)
-    y = place_rows(ax, style, [rows[position] for position in choice.shown] + choice.rows[len(choice.shown) :])
+    choice = choose_rows(ax, style, drawing, names, labelled.texts, DEFAULT_TOP, len(results), n_extra)
+    y = place_rows(ax, style, labelled.rows(choice))
     amounts = choice.take(amounts)
 
     if is_stacked:
@@ -67,7 +67,7 @@ def draw_bar_chart(
         ax,
         style,
         drawing,
-        xlabel=amount_label(labels, results, statistic, names_row=is_one_row and drawing.label is None),
+        xlabel=amount_label(labels, results, statistic, names_row),
         notes=[*scale_notes(labels, results), *choice.notes, *comparison.notes(labels)],
         legend_title=comparison.title(labels),
     )
@@ -84,7 +84,7 @@ def _ranked_amounts(results: Sequence[Contributions], aggregate: str | None) -> 
         blocks.append(block)
     amounts = np.hstack(blocks)
     ranking = np.argsort(-np.nanmean(np.abs(amounts), axis=1), kind="stable")
-    return [names[position] for position in ranking], amounts[ranking]
+    return [names[position] for position in ranking.tolist()], amounts[ranking]
 
 
 def _bars(result: Contributions, amounts: np.ndarray, style: SeriesStyle, start: np.ndarray | None = None) -> RowValues:

@@ -48,7 +48,7 @@ def draw_beeswarm(ax: Axes, style: Style, drawing: Drawing, result: Contribution
     labels = style.labels
     begin(ax, style, Picture("a beeswarm", is_alone=True))
     ranking = np.argsort(-result._totals["mean_abs"][0], kind="stable")
-    names = [result._features[position] for position in ranking]
+    names = [result._features[position] for position in ranking.tolist()]
     texts = [labels.feature(name) for name in names]
     choice = choose_rows(ax, style, drawing, names, texts, DEFAULT_TOP, n_series=2)  # a swarm needs two lanes' height
     y = place_rows(ax, style, choice.rows)
@@ -82,9 +82,21 @@ def _make_swarms(
 
     ends = float(np.min(amounts)), float(np.max(amounts))
     return [
-        Swarm(name, place, own, result._on_scale(own), place + swarm(own, ends, thickness), column)
+        Swarm(name, place, own, result._on_scale(own), place + swarm(own, ends, thickness, _kinds(column)), column)
         for name, place, own, column in zip(names, y, amounts, columns, strict=True)
     ]
+
+
+def _has_categories(values: pd.Series) -> bool:
+    """Whether the values have no order that a colour bar could show."""
+    return values.dtype == "category" and not values.cat.ordered
+
+
+def _kinds(values: pd.Series | None) -> np.ndarray | None:
+    """A code for each marker that the dots can have."""
+    if values is None:
+        return None
+    return np.asarray(values.cat.codes if _has_categories(values) else values.isna())
 
 
 def _draw_swarms(dots: Dots, result: Contributions, swarms: Sequence[Swarm]) -> None:
@@ -96,7 +108,7 @@ def _draw_swarms(dots: Dots, result: Contributions, swarms: Sequence[Swarm]) -> 
     for each in swarms:
         if each.values is None:
             dots.plain(each.x, each.y, style.grey)
-        elif each.values.dtype == "category" and not each.values.cat.ordered:
+        elif _has_categories(each.values):
             categories = category_means(each.values, each.amounts)
             keyed.append((each, categories.codes, _key_of(each, _category_entries(dots, each.name, categories))))
         else:
@@ -114,11 +126,17 @@ def _draw_swarms(dots: Dots, result: Contributions, swarms: Sequence[Swarm]) -> 
     if dots.drawing.legend and not dots.has_one_color:
         keys = _add_keys(dots, result, swarms, keys if missing_key is None else [*keys, missing_key])
     for (each, codes, _), key in zip(keyed, keys, strict=False):
-        is_other = ~np.isin(codes, [entry.code for entry in key.entries])
-        if is_other.any():
-            dots.plain(each.x[is_other], each.y[is_other], style.grey)
-        for entry in key.entries:
-            dots.plain(each.x[codes == entry.code], each.y[codes == entry.code], entry.color, entry.marker)
+        _draw_categories(dots, each, codes, key.entries)
+
+
+def _draw_categories(dots: Dots, swarm: Swarm, codes: np.ndarray, entries: Sequence[KeyEntry]) -> None:
+    """The rarer a named category, the further in front."""
+    is_other = ~np.isin(codes, [entry.code for entry in entries])
+    if is_other.any():
+        dots.plain(swarm.x[is_other], swarm.y[is_other], dots.style.grey)
+    counts = np.bincount(codes)
+    for entry in sorted(entries, key=lambda entry: -counts[entry.code]):
+        dots.plain(swarm.x[codes == entry.code], swarm.y[codes == entry.code], entry.color, entry.marker)
 
 
 def _shades(column: pd.Series) -> np.ndarray:

@@ -23,7 +23,7 @@ MISSING_MARKER = "X"
 _MOST_DOTS = 5000  # of one series
 _MOST_VECTOR_DOTS = 500
 _SWARM_BINS = 100
-_FEWEST_LAYERS = 4  # so that a few dots stay close to their row's line
+_FEWEST_LAYERS = 9  # so that a few dots stay close to their row's line
 _COLOR_MAPPING = ("cmap", "norm", "vmin", "vmax")
 
 
@@ -40,6 +40,7 @@ class Dots:
     style: Style
     drawing: Drawing
     n_rows: int
+    enlargement: float = 1.0  # where dots are spread over both axes, they have more room
 
     def plain(self, x: np.ndarray, y: np.ndarray, color: Any, marker: str = "o", alpha: float = 1.0) -> PathCollection:
         keywords = self._keywords(color=color, marker=marker, alpha=alpha)
@@ -56,7 +57,7 @@ class Dots:
         return self.ax.scatter(x, y, **self._keywords(**mapping))
 
     def _keywords(self, **own: Any) -> dict[str, Any]:
-        area = self.style.marker_size**2 * float(np.clip(7 / np.sqrt(self.n_rows), 0.13, 0.6))
+        area = self.style.marker_size**2 * float(np.clip(self.enlargement * 7 / np.sqrt(self.n_rows), 0.13, 0.6))
         if own.get("marker") == MISSING_MARKER:
             area *= 1.6  # a cross has less ink than a disc
         is_dense = self.n_rows > _MOST_VECTOR_DOTS
@@ -121,14 +122,20 @@ class Shading:
         add_color_bar(dots.ax, dots.style, drawn, title, labels.feature_formatter(self.name), self.name)
 
 
-def swarm(amounts: np.ndarray, ends: tuple[float, float], thickness: float) -> np.ndarray:
-    """Offsets from a row's line, which pile up close amounts on both sides of it. `ends` is the range in view."""
+def swarm(
+    amounts: np.ndarray, ends: tuple[float, float], thickness: float, kinds: np.ndarray | None = None
+) -> np.ndarray:
+    """Offsets from a row's line, which pile up close amounts around it. `ends` is the range in view.
+
+    Dots of different `kinds` lie one above another, so that no kind hides the others.
+    """
     length = ends[1] - ends[0] or 1.0
     bins = ((amounts - ends[0]) / length * _SWARM_BINS).astype(int)
-    # Within a bin the order is random, or a sorted table would show as stripes.
-    order = np.lexsort((np.random.default_rng(0).random(len(bins)), bins))
-    rank = np.empty(len(bins), int)
+    if kinds is None:
+        kinds = np.zeros(len(bins))
+    # Within a kind the order is random, or a sorted table would show as stripes.
+    order = np.lexsort((np.random.default_rng(0).random(len(bins)), kinds, bins))
+    rank = np.empty(len(bins))
     rank[order] = np.arange(len(bins)) - np.searchsorted(bins[order], bins[order])
-    layers = np.ceil(rank / 2)
-    sides = np.where(rank % 2 == 1, 1, -1)
-    return np.asarray(sides * layers / max(layers.max(initial=0), _FEWEST_LAYERS) * thickness / 2)
+    counts = np.bincount(bins)[bins]
+    return np.asarray((rank - (counts - 1) / 2) / max(counts.max(), _FEWEST_LAYERS) * thickness)

@@ -48,7 +48,7 @@ def draw_scatter(
     drawn_x = np.concatenate([x[rows] for x, rows in zip(all_x, drawn_rows, strict=True)])
     span = Span.of(features[0].name, drawn_x, drawn_x, bool(np.isnan(drawn_x).any())).put_on(ax.xaxis, style)
 
-    dots = Dots(ax, style, drawing, len(drawn_x))
+    dots = Dots(ax, style, drawing, len(drawn_x), enlargement=1.6)
     with limited_view(ax, x=widened(*span.ends)):
         amount_axis(ax.yaxis, style, first)
         for feature, x, rows, series in zip(features, all_x, drawn_rows, styles, strict=True):

@@ -15,7 +15,7 @@ from treeviz._plots.charts.bars import draw_guides, new_lanes, write_column
 from treeviz._plots.charts.frame import Picture, begin, finish
 from treeviz._plots.charts.rows import Rest, Row, choose_rows, place_rows
 from treeviz._plots.charts.series import next_styles
-from treeviz._plots.contributions.amounts import DEFAULT_TOP, amount_texts, rows_with_values
+from treeviz._plots.contributions.amounts import DEFAULT_TOP, amount_texts, label_features
 from treeviz._plots.contributions.words import scale_notes, waterfall_label
 from treeviz._plots.style.room import axes_size
 from treeviz._plots.style.style import Style
@@ -104,13 +104,11 @@ def _choose_steps(ax: Axes, style: Style, drawing: Drawing, result: Contribution
         offset = Steps([Row(style.labels.say("contributions.row_offset"))], base.by_row[0] - base.start[0])
     amounts = result._values[0, 0]
     ranking = np.argsort(-np.abs(amounts), kind="stable")
-    names = [result._features[position] for position in ranking]
-    rows = rows_with_values(drawing, [result], names)
-    texts = [row.label for row in rows]
+    names = [result._features[position] for position in ranking.tolist()]
+    labelled = label_features(drawing, names, [result])
     n_extra += len(offset.rows)
-    choice = choose_rows(ax, style, drawing, names, texts, DEFAULT_TOP, n_extra=n_extra, rest=Rest.ALWAYS_FOLD)
-    shown = [rows[position] for position in choice.shown] + choice.rows[len(choice.shown) :]
-    return Steps(offset.rows + shown, np.r_[offset.amounts, choice.take(amounts[ranking])])
+    choice = choose_rows(ax, style, drawing, names, labelled.texts, DEFAULT_TOP, n_extra=n_extra, rest=Rest.ALWAYS_FOLD)
+    return Steps(offset.rows + labelled.rows(choice), np.r_[offset.amounts, choice.take(amounts[ranking])])
 
 
 def _level_rows(labels: Labels, result: Contributions) -> list[Row]:
