@@ -135,7 +135,10 @@ def settings(key="", n_figures=4):
 
 
 def faults(draw, key="", n_figures=4):
-    """The problems of `draw(ax)`, each with its size, theme and language. The smallest sizes come first."""
+    """The problems of `draw(ax)`, each with its size, theme and language. The smallest sizes come first.
+
+    Given a finished Figure in place of `draw`, its own problems.
+    """
     if isinstance(draw, Figure):
         return problems(draw)
     found = []

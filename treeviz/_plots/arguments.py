@@ -206,7 +206,7 @@ class Drawing:
             palette = checked_colors(None, palette, targets, 1)[1]
         elif palette is not None:
             palette = colors.read_palette(palette, 2 if isinstance(palette, str | Colormap) else 1, ())
-        ax = axes_or_current(self.ax)
+        ax = _axes_or_current(self.ax)
         check_axes(ax)
         # This is how FacetGrid.map_dataframe calls: into the current Axes of a figure that it lays out itself.
         figure: Any = ax.figure
@@ -252,7 +252,7 @@ def check_axes(ax: Any) -> None:
         raise ValueError(f"ax is a {ax.name} Axes, but this plot needs an ordinary one; create it without projection=")
 
 
-def axes_or_current(ax: Axes | None) -> Axes:
+def _axes_or_current(ax: Axes | None) -> Axes:
     """The given Axes or pyplot's current one. A figure that we create has constrained layout."""
     if ax is not None:
         return ax
@@ -268,26 +268,3 @@ def one_target(targets: Sequence[Target], what: str) -> Target:
         keys = listing(target.key for target in targets)
         raise ValueError(f"{what} shows one target, but there are {len(targets)}; pass target= as one of {keys}")
     return targets[0]
-
-
-def result_from(
-    given: Any, kind: type[R], compute: Callable[..., R], arguments: Mapping[str, Any], selectors: Sequence[str] = ()
-) -> R:
-    """`arguments` are the plot function's locals. Those that `compute` takes are handed on to it."""
-    check_axes(arguments["ax"])
-    if arguments.get("top") is not None:
-        checks.at_least("top", arguments["top"], 1)
-    parameters = list(inspect.signature(compute).parameters.values())[1:]
-    if not isinstance(given, Result):
-        return compute(given, **{each.name: arguments[each.name] for each in parameters})
-    if not isinstance(given, kind):
-        raise TypeError(f"this plot takes a model or a {kind.__name__} result, got a {type(given).__name__} result")
-    for each in parameters:
-        value, default = arguments[each.name], None if each.default is each.empty else each.default
-        is_default = value is default or (isinstance(value, str | int | float) and value == default)
-        if not is_default and each.name not in (*selectors, *_WITHOUT_EFFECT):
-            raise TypeError(
-                f"{each.name}= would need computing again, but a {kind.__name__} result was given; "
-                f"pass it to compute.{compute.__name__}, or pass the model here"
-            )
-    return given

@@ -153,14 +153,6 @@ class Span:
             history_of(other).span = joined
         return joined
 
-    def label_axis(self, axis: Axis, font: Any) -> None:  # OLD
-        number_axis(
-            axis, font, name=self.name, whole=self.whole, missing_at=self.missing_at if self.has_missing else None
-        )
-
-    def notes(self, labels: Labels, sample: np.ndarray, n_rows: int) -> list[str]:  # OLD
-        return self.outlier_notes(labels, sample, n_rows)
-
     def outlier_notes(self, labels: Labels, sample: np.ndarray, n_rows: int) -> list[str]:
         """`sample` holds the feature's values in some of the `n_rows` rows."""
         n_beyond = int(np.sum(~self.holds(sample) & ~np.isnan(sample)))

@@ -45,7 +45,7 @@ def add_color_bar(
     inset.spines[:].set_visible(False)
     inset.tick_params(length=2, pad=2)
     if ticks is None:
-        bar.locator, bar.formatter = LabelAwareLocator(font), numbers
+        bar.locator, bar.formatter = LabelAwareLocator(), numbers
     else:
         bar.set_ticks(list(ticks), labels=texts)
     if bar.solids is not None:

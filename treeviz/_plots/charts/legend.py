@@ -26,7 +26,10 @@ _PLACES: dict[Any, Any] = {
     "upper center": "N",
     "lower center": "S",
 }
-_SAFETY = 1.1  # a layout engine may make the Axes smaller than we expect
+# A layout engine may make the Axes smaller than we expect.
+_SAFETY = 1.1
+_INSIDE_SAFETY = 1.04
+_COMPACT: dict[str, Any] = {"borderpad": 0.3, "labelspacing": 0.3, "handlelength": 1.5, "handletextpad": 0.5}
 _OUTSIDE: dict[str, Any] = {
     "frameon": False,
     "borderaxespad": 0,
@@ -43,13 +46,14 @@ def add_legend(ax: Axes) -> None:
     history = history_of(ax)
     texts = ax.get_legend_handles_labels()[1]
     history.legend_height = history.legend_width = 0.0
-    size = _size(texts, history.legend_title, 1, {})
     data = DrawnData(ax)
-    for place in _PLACES:
-        if _is_free(ax, data, place, size):
-            history.legend = ax.legend(loc=place, title=history.legend_title)
-            history.legend_place = (place, size)
-            return
+    for keywords in ({}, _COMPACT):
+        size = _size(texts, history.legend_title, 1, keywords)
+        for place in _PLACES:
+            if _is_free(ax, data, place, size):
+                history.legend = ax.legend(loc=place, title=history.legend_title, **keywords)
+                history.legend_place = (place, size)
+                return
     history.legend_place = None
     history.legend = _add_outside(ax)
 
@@ -75,7 +79,7 @@ def _is_free(ax: Axes, data: DrawnData, place: str, size: tuple[float, float]) -
 def _box_inside(ax: Axes, place: str, size: tuple[float, float]) -> Bbox:
     """What a legend would cover, as shares of the Axes."""
     margin = rcParams["legend.borderaxespad"] * Font.from_rc("legend.fontsize").size + rcParams["lines.markersize"] / 2
-    shares = _SAFETY * (np.array(size) + margin) / axes_size(ax)
+    shares = _INSIDE_SAFETY * (np.array(size) + margin) / axes_size(ax)
     return Bbox.from_bounds(0, 0, *shares).anchored(_PLACES[place], Bbox.unit())
 
 

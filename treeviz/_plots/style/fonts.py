@@ -74,11 +74,6 @@ class Font:
     def properties(self) -> FontProperties:
         return FontProperties(family=list(self.family), size=self.size, weight="bold" if self.bold else "normal")
 
-    @property
-    def literal(self) -> dict[str, Any]:
-        """Keywords for a Text that prints its string as typed."""
-        return {"fontproperties": self.properties, "parse_math": False, "usetex": False}
-
     @functools.cached_property
     def _file(self) -> str:
         return str(findfont(self.properties))

@@ -36,7 +36,6 @@ class Style:
     marker_size: float
     color: Any = None
     palette: Sequence[Any] | None = None
-    keeps_size: bool = False  # the font is not made smaller in a small Axes
 
     @classmethod
     def of(cls, ax: Axes, labels: Labels, color: Any = None, palette: Sequence[Any] | None = None) -> "Style":
@@ -59,14 +58,6 @@ class Style:
             line_width=rcParams["lines.linewidth"],
             marker_size=rcParams["lines.markersize"],
         )
-
-    @property
-    def words(self) -> Labels:
-        return self.labels
-
-    @property
-    def page(self) -> Any:
-        return self.figure_color
 
     def on_page(self) -> "Style":
         """For an Axes whose own background is not drawn."""

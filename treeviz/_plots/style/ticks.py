@@ -102,12 +102,10 @@ class LabelAwareLocator(Locator):
     Ticks stay `within` a range, and are `whole` numbers if asked. One more stands at `missing_at`.
     """
 
-    overhang = 8.0  # OLD
-
     def __init__(
-        self, font: Font, whole: bool = False, within: Range | None = None, missing_at: float | None = None
+        self, whole: bool = False, within: Range | None = None, missing_at: float | None = None
     ) -> None:
-        self.font, self.whole, self.missing_at = font, whole, missing_at
+        self.whole, self.missing_at = whole, missing_at
         self.within = within or (-np.inf, np.inf)
 
     def candidates(self, low: float, high: float) -> Iterator[np.ndarray]:
@@ -199,7 +197,7 @@ class RatioLocator(LabelAwareLocator):
 
 def number_axis(
     axis: Axis,
-    style: Any,
+    style: Style,
     formatter: Callable[[float], str] | None = None,
     *,
     name: Hashable = None,
@@ -208,9 +206,8 @@ def number_axis(
     missing_at: float | None = None,
 ) -> None:
     """Gives an axis our ticks, unless the user has given it a scale that brings its own."""
-    style = _old_style(style)
     if axis.get_scale() == "linear":
-        axis.set_major_locator(LabelAwareLocator(style.font, whole, within, missing_at))
+        axis.set_major_locator(LabelAwareLocator(whole, within, missing_at))
         axis.set_major_formatter(NumberFormatter(style.labels, formatter, name, missing_at))
 
 
@@ -218,10 +215,9 @@ def percent_axis(axis: Axis, style: Style, within: Range | None = None) -> None:
     number_axis(axis, style, style.labels.numbers.percent_tick, within=within)
 
 
-def odds_axis(axis: Axis, style: Any) -> None:
+def odds_axis(axis: Axis, style: Style) -> None:
     """An axis of log-odds that is labelled with probabilities."""
-    style = _old_style(style)
-    axis.set_major_locator(OddsLocator(style.font))
+    axis.set_major_locator(OddsLocator())
     axis.set_major_formatter(ProbabilityFormatter(style.labels))
 
 
@@ -229,16 +225,6 @@ def ratio_axis(axis: Axis, style: Style, formatter: Callable[[float], str] | Non
     """A log scale with plain numbers, on which a half and a double are equally far from 1."""
     named: Any = axis
     axis.axes.set(**{f"{named.axis_name}scale": "log"})
-    axis.set_major_locator(RatioLocator(style.font))
+    axis.set_major_locator(RatioLocator())
     axis.set_major_formatter(NumberFormatter(style.labels, formatter or style.labels.numbers.cell))
     axis.set_minor_locator(NullLocator())
-
-
-# OLD: for the plots that still use Panel
-def _old_style(style: Any) -> Any:
-    from types import SimpleNamespace
-
-    return SimpleNamespace(font=style, labels=Labels()) if isinstance(style, Font) else style
-
-
-percent_tick = Labels().numbers.percent_tick
