@@ -102,9 +102,7 @@ class LabelAwareLocator(Locator):
     Ticks stay `within` a range, and are `whole` numbers if asked. One more stands at `missing_at`.
     """
 
-    def __init__(
-        self, whole: bool = False, within: Range | None = None, missing_at: float | None = None
-    ) -> None:
+    def __init__(self, whole: bool = False, within: Range | None = None, missing_at: float | None = None) -> None:
         self.whole, self.missing_at = whole, missing_at
         self.within = within or (-np.inf, np.inf)
 
