@@ -4,26 +4,16 @@ from pathlib import Path
 # The models here are tiny, and thread pools in parallel test workers would only fight.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 
-import matplotlib
 import pandas as pd
 import pytest
 from hypothesis import HealthCheck, settings
 from sklearn.ensemble import RandomForestRegressor
 
 pytest.register_assert_rewrite("habits", "manners", "oracles")
-matplotlib.use("Agg")
 settings.register_profile(
     "treeviz", derandomize=True, deadline=None, max_examples=25, database=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("treeviz")
-
-
-@pytest.fixture(autouse=True)
-def close_figures():
-    yield
-    import matplotlib.pyplot as plt
-
-    plt.close("all")
 
 
 @pytest.fixture(scope="session")

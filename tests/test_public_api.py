@@ -17,16 +17,8 @@ from treeviz import compute
 
 RELEASED = json.loads(Path(__file__).with_name("public_api.json").read_text("utf-8"))
 
-# These defaults may be None, if None acts as the released default does. A plot needs that to tell an
-# argument that contradicts a result from one that was not passed.
-MAY_DEFAULT_TO_NONE = {
-    "treeviz.compute.contributions": ["method"],
-    "treeviz.plot_contributions": ["method", "max_memory"],
-    "treeviz.plot_importances": ["n_repeats", "random_state", "max_memory"],
-    "treeviz.plot_intervals": ["level", "random_state", "max_memory"],
-    "treeviz.plot_pdp": ["method", "centered", "scale", "n_curves", "random_state", "max_memory"],
-    "treeviz.plot_tree_graph": ["random_state", "max_memory"],
-}
+# These defaults may be None, if None acts as the released default does.
+MAY_DEFAULT_TO_NONE = {"treeviz.compute.contributions": ["method"], "treeviz.plot_contributions": ["method"]}
 
 
 def parse(described):
@@ -42,6 +34,13 @@ def parse(described):
 def breaks(released, current, may_default_to_none=()):
     """The ways in which a signature departs from the released one, other than by additions."""
     old, new = parse(released), parse(current)
+    # No caller can name a positional-only parameter, so it may be renamed, or gain a keyword.
+    for position, (name, (kind, default)) in enumerate(list(old.items())):
+        if kind == "positional_only" and position < len(new):
+            new_name = list(new)[position]
+            if new[new_name][0].startswith("positional"):
+                old = {(new_name if key == name else key): value for key, value in old.items()}
+                old[new_name] = new[new_name][0], default
     found = [f"{name} is gone" for name in old if name not in new]
     if [name for name in new if name in old] != [name for name in old if name in new]:
         found.append("the order has changed")
@@ -98,7 +97,8 @@ def test_frames_keep_their_index_and_their_first_columns(name, frames):
 
 def released_defaults(path):
     released = parse(RELEASED["functions"][path])
-    return {name: ast.literal_eval(released[name][1]) for name in MAY_DEFAULT_TO_NONE[path]}
+    defaults = {name: ast.literal_eval(default) for name, (_, default) in released.items() if default}
+    return {name: default for name, default in defaults.items() if default is not None}
 
 
 @pytest.mark.parametrize("name", CALLS)

@@ -76,6 +76,7 @@ def _write_heading(page: _Page, area: Box, font: Font, report: ReportData, title
     labels = page.labels
     is_roomy = min(page.width, page.height) >= _LEAST_FOR_LARGE_TITLE
     title_font = font.sized((1.7 if is_roomy else 1.2) * font.size).strong
+    has_other_title = title is not None or bool(page.fig.get_suptitle())
     if title is None and page.fig.get_suptitle():
         own_title = next(text for text in page.fig.texts if text.get_text() == page.fig.get_suptitle())
         bottom = (page.fig.bbox.y1 - own_title.get_window_extent().y0) * 72 / page.fig.dpi
@@ -87,15 +88,21 @@ def _write_heading(page: _Page, area: Box, font: Font, report: ReportData, title
         heading = page.fig.suptitle(text, x=x, y=y, ha="left", va="top", size=title_font.size, weight="bold")
         heading.set(color=page.style.text_color, in_layout=False)  # its room is kept here, with or without an engine
         area = area.below(title_font.height(text) + 0.3 * font.size)
-    area = page.write(" ".join(_facts(report, labels)), area, font, is_muted=True)
+    facts = _facts(report, labels)
+    if has_other_title:
+        facts.insert(0, labels.say("report.text_model", model=labels.literal(report.model_name)))
+    area = page.write(" ".join(facts), area, font, is_muted=True)
     return area.below(font.size if is_roomy else 0.3 * font.size)
 
 
 def _default_title(report: ReportData, labels: Labels) -> str:
     first = report.targets[0]
-    if len(report.targets) > 1 and first.output_name and labels.target_label is None:
+    is_class = first.class_position is not None
+    if labels.target_label is not None:
+        subject = labels.user_text(labels.target_label)
+    elif first.output_name:
         subject = labels.literal(first.output_name)
-    elif first.output_name or first.class_position is not None or labels.target_label:
+    elif is_class and len(report.targets) == 1:
         subject = labels.subject(report.targets)
     else:
         return labels.say("report.title_model", model=labels.literal(report.model_name))
@@ -109,9 +116,8 @@ def _facts(report: ReportData, labels: Labels) -> list[str]:
         (False, True): "report.text_rows_with_offsets",
         (True, True): "report.text_rows_with_weights_and_offsets",
     }
-    rows = labels.say("common.rows", count=report.n_rows)
     facts = [
-        labels.say(keys[report.has_weights, report.has_offsets], model=labels.literal(report.model_name), rows=rows)
+        labels.say(keys[report.has_weights, report.has_offsets], rows=labels.say("common.rows", count=report.n_rows))
     ]
     if report.seen_rows in _SEEN_ROWS:
         facts.append(labels.say(_SEEN_ROWS[report.seen_rows]))

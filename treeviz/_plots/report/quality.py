@@ -4,7 +4,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from treeviz._models.outputs import Target
-from treeviz._models.quantities import LossKind, Quantity
+from treeviz._models.quantities import LossKind, Quantity, Unit
 from treeviz._plots.arguments import Drawing
 from treeviz._plots.charts.frame import finish
 from treeviz._plots.charts.series import next_styles
@@ -42,21 +42,20 @@ def score_lines(quality: Quality, labels: Labels, has_weights: bool) -> list[str
             name = labels.literal(score.name.removeprefix("neg_").replace("_", " "))
         else:
             name = labels.say(_SCORE_NAMES[score])
-        text = _score_text(score, value, labels)
         if score in quality.training_scores:
             key = "report.text_score_and_unweighted_training" if has_weights else "report.text_score_and_training"
-            training = _score_text(score, quality.training_scores[score], labels)
-            lines.append(labels.say(key, name=name, value=text, training=training))
+            own, training = _score_texts(score, [value, quality.training_scores[score]], labels)
+            lines.append(labels.say(key, name=name, value=own, training=training))
         else:
-            lines.append(labels.say("report.text_score", name=name, value=text))
+            lines.append(labels.say("report.text_score", name=name, value=_score_texts(score, [value], labels)[0]))
     return lines
 
 
-def _score_text(score: ScoreName, value: float, labels: Labels) -> str:
-    if score is Metric.RMSE:
-        return labels.value(value)
-    has_three_decimals = abs(value) < 10 if score in _AT_MOST_ONE else 0.1 <= abs(value) < 1
-    return labels.numbers.fixed(value, 3) if has_three_decimals else labels.numbers.number(value)
+def _score_texts(score: ScoreName, values: list[float], labels: Labels) -> list[str]:
+    """With equal decimals. Only the RMSE is in the target's units, for which `value_format` is meant."""
+    if score in _AT_MOST_ONE and min(values) > -10:
+        return [labels.numbers.fixed(value, 3) for value in values]
+    return labels.amounts(values, Unit.RESPONSE if score is Metric.RMSE else Unit.MARGIN, signed=False)
 
 
 def draw_bins(ax: Axes, labels: Labels, all_bins: list[Bins]) -> None:

@@ -56,16 +56,16 @@ def sections_of(report: ReportData, labels: Labels, naming: Mapping[str, Any]) -
         sections.append(Section(labels.say("report.title_importances"), draw))
     if not isinstance(report.effects, Omission):
         has_two_rows = len(report.effects._terms[0]) > _PANELS_IN_A_ROW
-        need = Need(width=2, height=1.6 if has_two_rows else 0.95)
+        need = Need(width=2, height=1.6 if has_two_rows else 0.93)
         draw = partial(_draw_effects, report.effects, report.has_chosen_features, labels, naming)
         sections.append(Section(labels.say("report.title_effects"), draw, need))
     if not isinstance(report.tree, Omission):
         draw = partial(_draw_result, plot_tree_graph, report.tree, naming)
-        sections.append(Section(labels.say("report.title_rules"), draw, Need(width=2, height=1.5)))
+        sections.append(Section(labels.say("report.title_rules"), draw, Need(width=2, height=1.42)))
     if not isinstance(report.contributions, Omission):
         draw = partial(_draw_result, plot_contributions, report.contributions, naming)
         title = labels.say("report.title_row", row=labels.row(report.row_label))
-        sections.append(Section(title, draw, Need(width=1.2)))
+        sections.append(Section(title, draw, Need(width=1.1, height=1.12)))
     if not isinstance(report.intervals, Omission):
         without_features = {name: value for name, value in naming.items() if not name.startswith("feature_")}
         draw = partial(_draw_result, plot_intervals, report.intervals, without_features)
