@@ -44,6 +44,10 @@ def test_an_axis_with_both_signs_has_a_tick_on_each_side():
     assert ticks.min() < 0 < ticks.max()
 
 
+def test_a_finer_even_step_comes_before_a_tick_off_the_step():
+    assert axes_with(number_axis, (-44, 140), width=4).get_xticks().tolist() == [-25, 0, 25, 50, 75, 100, 125]
+
+
 def test_ticks_keep_the_language_of_their_call_through_pickling():
     with treeviz.config_context(language="de"):
         ax = axes_with(number_axis, (0, 1))

@@ -68,15 +68,17 @@ def round_ticks(low: float, high: float, whole: bool = False) -> Iterator[np.nda
     if not 0 < high - low < np.inf:
         return
     unit = 10.0 ** math.floor(math.log10((high - low) / _MOST_TICKS))
-    candidates = []
-    for factor in (1, 2, 5, 10, 20, 50):
-        step = max(unit * factor, 1) if whole else unit * factor
-        candidates.append(np.arange(math.ceil(low / step - 1e-9), math.floor(high / step + 1e-9) + 1) * step)
+    least_step = 1 if whole else 0
+    candidates = [_multiples(max(unit * factor, least_step), low, high) for factor in (1, 2, 5, 10, 20, 50)]
     yield from (ticks for ticks in candidates if 2 < len(ticks) <= _MOST_TICKS)
     for ticks in reversed(candidates):
         for last in range(len(ticks) - 1, max(len(ticks) // 2 - 1, 0), -1):
             yield ticks[[0, last]]
     yield from (ticks[:1] for ticks in reversed(candidates) if len(ticks))
+
+
+def _multiples(step: float, low: float, high: float) -> np.ndarray:
+    return np.arange(math.ceil(low / step - 1e-9), math.floor(high / step + 1e-9) + 1) * step
 
 
 def _on_both_sides(ticks: np.ndarray, low: float, high: float) -> np.ndarray:
@@ -111,7 +113,12 @@ class LabelAwareLocator(Locator):
         shorter_side = min(-low, high)
         # A side of zero that is only the Axes' margin needs no tick.
         if shorter_side > 0.1 * (high - low) and not (self.whole and shorter_side < 1):
-            both_sides = [_on_both_sides(ticks, low, high) for ticks in plain]
+            # Even steps come first, if need be of half the size; then one tick off the step.
+            halved = [_multiples((ticks[1] - ticks[0]) / 2, low, high) for ticks in plain if len(ticks) > 2]
+            if self.whole:
+                halved = [ticks for ticks in halved if (ticks % 1 == 0).all()]
+            even = [ticks for ticks in plain + halved if len(ticks) <= _MOST_TICKS + 2]
+            both_sides = even + [_on_both_sides(ticks, low, high) for ticks in plain]
             yield from (ticks for ticks in both_sides if ticks[0] < 0 < ticks[-1] and len(ticks) > 2)
         yield from plain
 
