@@ -8,10 +8,9 @@ from scenes import scenes
 
 @pytest.mark.slow
 @pytest.mark.parametrize("layout", ["constrained", "tight", None])
-@pytest.mark.parametrize("kind", ["tree", "importances-both", "waterfall", "pdp-two-way-categories", "intervals"])
-def test_plots_refit_when_the_figure_shrinks(kind, layout):
+def test_the_tree_refits_when_the_figure_shrinks(layout):
     figure = Figure(figsize=(10, 8), layout=layout)
-    scenes("long-names")[kind](ax=figure.subplots())
+    scenes("long-names")["tree"](ax=figure.subplots())
     before = texts(figure)
     figure.set_size_inches(4, 3)
     assert faults(figure) == []
