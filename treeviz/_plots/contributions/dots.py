@@ -100,7 +100,9 @@ class Shading:
         drawn = [dots.by_value(x[known], y[known], values[known], colormap, self._limits())]
         if not known.all():
             labels = dots.style.labels
-            drawn.append(dots.plain(x[~known], y[~known], dots.style.grey, MISSING_MARKER))
+            crosses = dots.plain(x[~known], y[~known], dots.style.grey, MISSING_MARKER)
+            crosses.set_zorder(crosses.get_zorder() - 0.1)  # behind the dots that say more
+            drawn.append(crosses)
             text = labels.missing if self.name is None else labels.feature_equals(self.name, None)
             dots.add_key(text, dots.style.grey, MISSING_MARKER)
         return drawn
