@@ -69,7 +69,7 @@ def test_against_a_background_it_runs_in_probabilities_and_names_the_reference()
     ax = plot(classifier(), ROW, background=good, scale="response")
     expected = classifier().predict_proba(good)[:, 1].mean(), classifier().predict_proba(ROW)[0, 1]
     assert (levels(ax)[0], levels(ax)[-1]) == pytest.approx(expected, abs=1e-6)
-    assert row_labels(ax)[0] == "Average"
+    assert row_labels(ax)[0] == "Average of background"
     assert one_line(ax.get_xlabel()) == "Probability of class 1 in row 7, by SHAP values, against 140 background rows"
     typical = X[:1].set_axis(["typical"])
     assert one_line(plot(classifier(), ROW, background=typical).get_xlabel()).endswith("against row typical")

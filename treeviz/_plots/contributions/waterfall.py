@@ -114,10 +114,13 @@ def _choose_steps(ax: Axes, style: Style, drawing: Drawing, result: Contribution
 def _level_rows(labels: Labels, result: Contributions) -> list[Row]:
     """The rows of the base, of the prediction, and of a cut-off if there is one to mark."""
     base = result._base
-    names = [
-        labels.say("contributions.row_average" if base.is_average else "contributions.row_baseline"),
-        labels.say("contributions.row_prediction"),
-    ]
+    if not base.is_average:
+        start = labels.say("contributions.row_baseline")
+    elif result._reference is None:
+        start = labels.say("contributions.row_average")
+    else:
+        start = labels.say("contributions.row_background_average")
+    names = [start, labels.say("contributions.row_prediction")]
     responses = []
     if base.start_response is not None and result._responses is not None:
         responses = [base.start_response[0], result._responses[0, 0]]
