@@ -4,9 +4,11 @@ import contextlib
 import io
 import os
 import platform
+import re
 import time
 from collections.abc import Callable
 from importlib.metadata import version
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -16,6 +18,7 @@ from sklearn.datasets import make_friedman1
 from treeviz import datasets
 
 CORES = os.cpu_count() or 1
+ONCE = 1e-9  # a time budget that allows one run
 
 
 def friedman(n_rows: int) -> tuple[pd.DataFrame, np.ndarray]:
@@ -40,6 +43,16 @@ def timed(call: Callable[[], Any], budget: float = 3.0) -> tuple[float, Any]:
             result = call()
             times.append(time.perf_counter() - start)
     return min(times), result
+
+
+def peak_megabytes() -> float:
+    """The most memory that this process has had resident. It needs Linux."""
+    (kilobytes,) = re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())
+    return int(kilobytes) / 1000
+
+
+def forget_peak() -> None:
+    Path("/proc/self/clear_refs").write_text("5")
 
 
 def print_row(*cells: Any) -> None:

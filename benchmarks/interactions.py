@@ -9,8 +9,19 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from common import CORES, ames_in_numbers, friedman, print_header, print_row, print_setting, timed
-from shap_values import ONCE, WIDE, fit_booster, fit_forest, forget_peak, peak_megabytes, print_growth
+from common import (
+    CORES,
+    ONCE,
+    ames_in_numbers,
+    forget_peak,
+    friedman,
+    peak_megabytes,
+    print_header,
+    print_row,
+    print_setting,
+    timed,
+)
+from shap_values import WIDE, fit_booster, fit_forest, print_growth
 from sklearn.datasets import make_friedman1
 from sklearn.ensemble import ExtraTreesRegressor
 

@@ -1,40 +1,27 @@
-"""Start-up time, and how time and memory grow from 100,000 to 1,000,000 rows."""
+"""How time and memory grow with the rows, the columns and the categories."""
 
 import io
-import os
-import subprocess
-import sys
-import tempfile
+import time
 import tracemalloc
 from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from common import CORES, friedman, print_header, print_row, print_setting, timed
+import numpy as np
+import pandas as pd
+from catboost import CatBoostRegressor
+from common import CORES, ONCE, friedman, print_header, print_row, print_setting, timed
 from matplotlib.figure import Figure
+from scipy import sparse
+from sklearn.compose import TransformedTargetRegressor
 from sklearn.ensemble import RandomForestRegressor
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder
+from sklearn.tree import DecisionTreeRegressor
 from xgboost import XGBRegressor
 
 import treeviz
 from treeviz import compute
-
-
-def python(*arguments: str, **variables: str) -> None:
-    subprocess.run([sys.executable, *arguments], env=os.environ | variables, check=True, capture_output=True)
-
-
-def start_up() -> None:
-    ours = timed(lambda: python("-c", "import treeviz"), budget=8)[0]
-    usual = timed(lambda: python("-c", "import matplotlib.pyplot, pandas, sklearn.ensemble"), budget=8)[0]
-    firsts, seconds = [], []
-    for _ in range(3):
-        with tempfile.TemporaryDirectory() as folder:
-            report = partial(python, "-m", "treeviz", f"{folder}/report.png", NUMBA_CACHE_DIR=folder)
-            firsts.append(timed(report, budget=1e-9)[0])
-            seconds.append(timed(report, budget=1e-9)[0])
-    print_header("Start-up", "Work", "Seconds", "Beside", "Seconds")
-    print_row("`import treeviz`", f"{ours:.2f}", "importing pyplot, pandas and `sklearn.ensemble`", f"{usual:.2f}")
-    print_row("The demo report, compiling", f"{min(firsts):.1f}", "the next one", f"{min(seconds):.1f}")
 
 
 def working_memory(call: Callable[[], Any]) -> float:
@@ -58,7 +45,10 @@ def growth() -> None:
     booster = XGBRegressor(n_estimators=100, max_depth=6).fit(*train)
     jobs = {
         "Tree": (treeviz.plot_tree_graph, lambda n: compute.tree_graph(forest, X[:n], y[:n])),
-        "Permutation": (treeviz.plot_importances, lambda n: compute.importances(booster, X[:n], y[:n])),
+        "Permutation, one repeat": (
+            treeviz.plot_importances,
+            lambda n: compute.importances(booster, X[:n], y[:n], n_repeats=1),
+        ),
         "Partial dependence, every value": (treeviz.plot_pdp, lambda n: compute.pdp(forest, X[:n], "x0", y=y[:n])),
         "Path contributions": (treeviz.plot_contributions, lambda n: compute.contributions(forest, X[:n])),
         "SHAP": (treeviz.plot_contributions, lambda n: compute.contributions(booster, X[:n], method="shap")),
@@ -68,15 +58,60 @@ def growth() -> None:
     print_header("Scale", "Work", "100,000 rows, s", "1,000,000 rows, s", "Growth", "Memory, MB", *headings)
     for name, (plot, job) in jobs.items():
         few = job(10_000)
-        # Ten runs on the smaller table take as long as one on the larger, so both meet the same noise.
-        small = timed(lambda job=job: [job(100_000) for _ in range(10)], budget=10)[0] / 10
-        large, many = timed(partial(job, 1_000_000), budget=10)
+        small = timed(partial(job, 100_000), budget=1.5)[0]
+        large, many = timed(partial(job, 1_000_000), budget=ONCE)
         drawing = [f"{timed(partial(draw, plot, result), budget=1)[0]:.2f}" for result in (few, many)]
         memory = working_memory(partial(job, 1_000_000))
         print_row(name, f"{small:.2f}", f"{large:.1f}", f"{large / small:.1f}×", f"{memory:.0f}", *drawing)
 
 
+def wide_report(n_columns: int) -> Callable[[], Any]:
+    X = sparse.random(600, n_columns, density=20 / n_columns, format="csr", random_state=0)
+    y = np.asarray(X[:, ::2].sum(axis=1)).ravel()
+    model = RandomForestRegressor(10, max_depth=8, max_features=0.1, random_state=0).fit(X, y)
+    return lambda: treeviz.plot_report(model, X, y, fig=Figure(figsize=(8.27, 11.69)))
+
+
+def one_hot_tree(n_categories: int) -> Callable[[], Any]:
+    codes = np.random.default_rng(0).integers(n_categories, size=6000)
+    X = pd.DataFrame({"kind": [f"kind {code}" for code in codes]})
+    model = make_pipeline(OneHotEncoder(), DecisionTreeRegressor(random_state=0)).fit(X, np.sin(codes))
+    return lambda: compute.tree_graph(model, X)
+
+
+def log_target_dependence(n_rows: int) -> Callable[[], Any]:
+    X, y = friedman(n_rows)
+    forest = RandomForestRegressor(10, n_jobs=CORES, max_features=0.3, random_state=0)
+    model = TransformedTargetRegressor(forest, func=np.log, inverse_func=np.exp).fit(X, y + 10)
+    return lambda: compute.pdp(model, X, "x0")
+
+
+def awkward_growth() -> None:
+    """The model grows with the table in each of these."""
+    print_header("Ten times the size", "Work", "Sizes", "Small, s", "Large, s", "Growth")
+    for work, make_call, size in (
+        ("Report, 600 rows, by sparse columns", wide_report, 7000),
+        ("Tree, 6,000 rows, by one-hot categories", one_hot_tree, 200),
+        ("Default partial dependence, 10 trees on a log target, by rows", log_target_dependence, 5000),
+    ):
+        small, large = (timed(make_call(each), budget=2)[0] for each in (size, 10 * size))
+        print_row(work, f"{size:,} and {10 * size:,}", f"{small:.2f}", f"{large:.2f}", f"{large / small:.1f}×")
+
+
+def one_core() -> None:
+    """CatBoost computes SHAP values itself for a model with statistics of categories, and must keep to `n_jobs`."""
+    X, y = friedman(20_000)
+    X["kind"] = (X["x0"] * 30).astype(int).astype(str)
+    model = CatBoostRegressor(100, cat_features=["kind"], verbose=0, allow_writing_files=False).fit(X, y)
+    print_header("CatBoost's own SHAP, `n_jobs=1`", "Rows", "Seconds", "Cores in use")
+    for n_rows in (2000, 20_000):
+        cpu_before = time.process_time()
+        seconds = timed(partial(compute.contributions, model, X[:n_rows], method="shap", n_jobs=1), budget=ONCE)[0]
+        print_row(f"{n_rows:,}", f"{seconds:.2f}", f"{(time.process_time() - cpu_before) / seconds:.1f}")
+
+
 if __name__ == "__main__":
     print_setting("numba", "numpy", "matplotlib")
-    start_up()
     growth()
+    awkward_growth()
+    one_core()

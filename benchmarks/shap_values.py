@@ -1,18 +1,27 @@
 """SHAP against a background and SHAP pairs: whole public calls beside the peers, and how time and memory grow."""
 
 import multiprocessing
-import re
 import warnings
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import xgboost
-from common import CORES, ames_in_numbers, friedman, print_header, print_row, print_setting, timed
+from common import (
+    CORES,
+    ONCE,
+    ames_in_numbers,
+    forget_peak,
+    friedman,
+    peak_megabytes,
+    print_header,
+    print_row,
+    print_setting,
+    timed,
+)
 from sklearn.datasets import make_friedman1
 from sklearn.ensemble import RandomForestRegressor
 
@@ -22,7 +31,6 @@ FOREST_TREES, BOOSTER_TREES = 100, 500
 BOOSTER_ROWS, BOOSTER_BACKGROUND, BOOSTER_PAIR_ROWS = 5000, 5000, 1000
 FOREST_ROWS, FOREST_BACKGROUND, FOREST_PAIR_ROWS = 128, 100, 64
 WIDE = 500  # features
-ONCE = 1e-9  # a time budget that allows one run
 
 Call = Callable[[], Any]
 
@@ -104,16 +112,6 @@ def beside_peers(title: str, forest: Any, booster: Any, train: pd.DataFrame, tes
         partial(pairs, forest, rows),
         lambda: explainer.shap_interaction_values(rows[:1]),
     )
-
-
-def peak_megabytes() -> float:
-    """The most memory that this process has had resident. It needs Linux."""
-    (kilobytes,) = re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())
-    return int(kilobytes) / 1000
-
-
-def forget_peak() -> None:
-    Path("/proc/self/clear_refs").write_text("5")
 
 
 def grow(name: str, model: Any, X: pd.DataFrame, sizes: tuple[int, int, int], factor: int) -> None:

@@ -2,6 +2,7 @@
 
 import argparse
 from pathlib import Path
+from typing import Any
 
 from matplotlib.backend_bases import FigureCanvasBase
 from matplotlib.figure import Figure
@@ -9,7 +10,8 @@ from matplotlib.figure import Figure
 from treeviz import datasets, plot_report
 
 
-def _write_report(output: Path) -> None:
+def _fit_demo() -> tuple[Any, Any, Any, dict[str, Any]]:
+    """The model, its held-out X and y, and the report's other arguments."""
     from sklearn.compose import make_column_transformer
     from sklearn.ensemble import RandomForestRegressor
     from sklearn.model_selection import train_test_split
@@ -24,8 +26,12 @@ def _write_report(output: Path) -> None:
     )
     forest = RandomForestRegressor(min_samples_leaf=3, max_features=0.5, random_state=0, n_jobs=-1)
     model = make_pipeline(encoder, forest).fit(X_train, y_train)
-    page = Figure(figsize=(8.27, 11.69))
-    plot_report(model, X_test, y_test, train=(X_train, y_train), value_format="${x:,.0f}", fig=page)
+    return model, X_test, y_test, {"train": (X_train, y_train), "value_format": "${x:,.0f}"}
+
+
+def _write_report(output: Path) -> None:
+    model, X, y, options = _fit_demo()
+    page = plot_report(model, X, y, **options, fig=Figure(figsize=(8.27, 11.69)))
     page.savefig(output, dpi=150)
 
 
