@@ -176,7 +176,7 @@ def _spread_x_label(ax: Axes, font: Font, text: str) -> str:
 
 
 def _fitted(font: Font, text: str, length: float) -> str:
-    length = min(max(length, font.widest_word(text)), 1.5 * length)  # a word may overhang rather than break
+    length = min(max(length, font.widest_word_part(text)), 1.5 * length)  # a word may overhang rather than break
     wrapped = font.wrap_evenly(text, length)
     return wrapped if count_lines(wrapped) <= _MOST_LABEL_LINES else font.fit(text, length, _MOST_LABEL_LINES)
 
