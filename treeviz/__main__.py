@@ -8,6 +8,7 @@ from matplotlib.backend_bases import FigureCanvasBase
 from matplotlib.figure import Figure
 
 from treeviz import datasets, plot_report
+from treeviz._plots.report.plot import A4
 
 
 def _fit_demo() -> tuple[Any, Any, Any, dict[str, Any]]:
@@ -31,7 +32,7 @@ def _fit_demo() -> tuple[Any, Any, Any, dict[str, Any]]:
 
 def _write_report(output: Path) -> None:
     model, X, y, options = _fit_demo()
-    page = plot_report(model, X, y, **options, fig=Figure(figsize=(8.27, 11.69)))
+    page = plot_report(model, X, y, **options, fig=Figure(figsize=A4))
     page.savefig(output, dpi=150)
 
 

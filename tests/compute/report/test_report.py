@@ -57,6 +57,7 @@ def test_a_classifiers_scores():
     second = model.predict_proba(X)[:, 1]
     expected = {Metric.AUC: metrics.roc_auc_score(y, second), LossKind.BRIER: metrics.brier_score_loss(y, second)}
     assert_scores(report(model, X, y).quality.scores, expected)
+    assert_scores(report(model, X, y, scoring="roc_auc").quality.scores, expected)
     assert list(report(model, X[y == 1], y[y == 1]).quality.scores) == [LossKind.BRIER]
 
     model, X, y = KINDS["gradient-labels"].fit(0)
@@ -143,6 +144,7 @@ def test_a_long_table_is_sampled_but_any_row_can_be_explained(monkeypatch):
     found = report(model, X, y, row=-1)
     assert (found.n_rows, found.n_sampled, found.n_shuffled, found.row_label) == (40, 30, 20, X.index[-1])
     assert_allclose(found.contributions.prediction, model.predict(X)[-1])
+    assert report(model, X, y, np.arange(40) < 7).n_shuffled == 7
     sampled = found.intervals.to_frame()
     assert len(sampled) == 30
     assert_allclose(found.quality.scores[Metric.R2], metrics.r2_score(sampled["true"], sampled["predicted"]))

@@ -110,15 +110,11 @@ def _default_title(report: ReportData, labels: Labels) -> str:
 
 
 def _facts(report: ReportData, labels: Labels) -> list[str]:
-    keys = {
-        (False, False): "report.text_rows",
-        (True, False): "report.text_rows_with_weights",
-        (False, True): "report.text_rows_with_offsets",
-        (True, True): "report.text_rows_with_weights_and_offsets",
-    }
-    facts = [
-        labels.say(keys[report.has_weights, report.has_offsets], rows=labels.say("common.rows", count=report.n_rows))
-    ]
+    if report.has_weights:
+        key = "report.text_rows_with_weights_and_offsets" if report.has_offsets else "report.text_rows_with_weights"
+    else:
+        key = "report.text_rows_with_offsets" if report.has_offsets else "report.text_rows"
+    facts = [labels.say(key, rows=labels.say("common.rows", count=report.n_rows))]
     if report.seen_rows in _SEEN_ROWS:
         facts.append(labels.say(_SEEN_ROWS[report.seen_rows]))
     if report.n_sampled < report.n_rows:

@@ -11,9 +11,10 @@ from treeviz._text.labels import Labels, ValueFormat
 from treeviz.compute import intervals
 from treeviz.compute._common import checks
 from treeviz.compute._common.loading import load
+from treeviz.compute._intervals.intervals import DEFAULT_LEVEL
 from treeviz.compute._report.report import ReportOptions, compute_report
 
-_A4 = (8.27, 11.69)
+A4 = (8.27, 11.69)
 
 
 @fill_parameters(intervals)
@@ -27,7 +28,7 @@ def plot_report(
     row: int | None = None,
     features: Sequence[Hashable] | None = None,
     target: Hashable = None,
-    level: float = 0.9,
+    level: float = DEFAULT_LEVEL,
     scoring: Any = None,
     method: str | None = None,
     background: Any = None,
@@ -131,6 +132,6 @@ def plot_report(
     if fig is None:
         import matplotlib.pyplot as plt  # only here, as a user who passes fig= may not want pyplot
 
-        fig = plt.figure(figsize=_A4, layout="constrained")
+        fig = plt.figure(figsize=A4, layout="constrained")
     draw_page(fig, report, title, labels, naming)
     return fig

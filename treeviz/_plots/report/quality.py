@@ -30,6 +30,10 @@ _SCORE_NAMES: dict[ScoreName, str] = {
     LossKind.AFT: "report.loss_aft",
     LossKind.RANKING: "report.loss_ranking",
     OwnScorer(None): "report.loss_own",
+    OwnScorer("accuracy"): "report.loss_accuracy",
+    OwnScorer("neg_log_loss"): "report.loss_log_loss",
+    OwnScorer("neg_mean_absolute_error"): "report.loss_absolute_error",
+    OwnScorer("neg_mean_squared_error"): "report.loss_squared_error",
 }
 _AT_MOST_ONE = (Metric.R2, Metric.AUC, Metric.MEAN_AUC, Metric.ACCURACY, LossKind.RANKING)
 
@@ -38,8 +42,8 @@ def score_lines(quality: Quality, labels: Labels, has_weights: bool) -> list[str
     """A line for each score, with its training figure beside it."""
     lines = []
     for score, value in quality.scores.items():
-        if isinstance(score, OwnScorer) and score.name is not None:
-            name = labels.literal(score.name.removeprefix("neg_").replace("_", " "))
+        if isinstance(score, OwnScorer) and score not in _SCORE_NAMES:
+            name = labels.literal(str(score.name).removeprefix("neg_").replace("_", " "))
         else:
             name = labels.say(_SCORE_NAMES[score])
         if score in quality.training_scores:
@@ -66,11 +70,18 @@ def draw_bins(ax: Axes, labels: Labels, all_bins: list[Bins]) -> None:
     colors = [style.main]
     if len(all_bins) > 1:
         names, colors = [labels.target(each) for each in targets], [style.target(each, targets) for each in targets]
-    for bins, look in zip(all_bins, next_styles(ax, style, drawing, names, names, colors), strict=True):
+    for bins, series_style in zip(all_bins, next_styles(ax, style, drawing, names, names, colors), strict=True):
         if bins.low is not None and bins.high is not None:
-            ax.vlines(bins.predicted, bins.low, bins.high, color=look.color, linewidth=0.6 * style.line_width)
+            ax.vlines(bins.predicted, bins.low, bins.high, color=series_style.color, linewidth=0.6 * style.line_width)
         size = 0.85 * style.marker_size
-        ax.plot(bins.predicted, bins.observed, look.marker, color=look.color, markersize=size, label=look.label)
+        ax.plot(
+            bins.predicted,
+            bins.observed,
+            series_style.marker,
+            color=series_style.color,
+            markersize=size,
+            label=series_style.label,
+        )
 
     notes = []
     is_on_one_scale = first.loss.kind is not LossKind.RANKING

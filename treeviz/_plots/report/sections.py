@@ -19,6 +19,7 @@ from treeviz._plots.style.fonts import Font
 from treeviz._plots.tree.plot import plot_tree_graph
 from treeviz._text.labels import Labels
 from treeviz.compute import Effects
+from treeviz.compute._report.bins import Bins
 from treeviz.compute._report.result import Omission, ReportData
 
 _OMISSIONS = {
@@ -46,13 +47,11 @@ def sections_of(report: ReportData, labels: Labels, naming: Mapping[str, Any]) -
     """`naming` holds the arguments that `labels` was made of, for the plot functions."""
     sections = []
     if not isinstance(report.quality, Omission):
-        bins = report.quality.bins
-        draw = (lambda area: draw_bins(_add_axes(area), labels, bins)) if bins else None
+        draw = partial(_draw_quality, report.quality.bins, labels) if report.quality.bins else None
         lines = score_lines(report.quality, labels, report.has_weights)
         sections.append(Section(labels.say("report.title_quality"), draw, lines=lines))
     if not isinstance(report.importances, Omission):
-        without_formats = {name: value for name, value in naming.items() if name != "feature_formats"}
-        draw = partial(_draw_result, plot_importances, report.importances, without_formats)
+        draw = partial(_draw_result, plot_importances, report.importances, naming)
         sections.append(Section(labels.say("report.title_importances"), draw))
     if not isinstance(report.effects, Omission):
         has_two_rows = len(report.effects._terms[0]) > _PANELS_IN_A_ROW
@@ -67,8 +66,7 @@ def sections_of(report: ReportData, labels: Labels, naming: Mapping[str, Any]) -
         title = labels.say("report.title_row", row=labels.row(report.row_label))
         sections.append(Section(title, draw, Need(width=1.1, height=1.12)))
     if not isinstance(report.intervals, Omission):
-        without_features = {name: value for name, value in naming.items() if not name.startswith("feature_")}
-        draw = partial(_draw_result, plot_intervals, report.intervals, without_features)
+        draw = partial(_draw_result, plot_intervals, report.intervals, naming)
         sections.append(Section(labels.say("report.title_intervals"), draw))
     return sections
 
@@ -83,6 +81,10 @@ def omission_notes(report: ReportData, labels: Labels) -> list[str]:
 def _add_axes(area: SubFigure) -> Axes:
     """It starts out filling the area. The plot, or else the layout engine, then takes the room for its labels."""
     return area.add_subplot(area.add_gridspec(left=0.01, right=0.99, bottom=0.01, top=0.97)[0])
+
+
+def _draw_quality(bins: list[Bins], labels: Labels, area: SubFigure) -> None:
+    draw_bins(_add_axes(area), labels, bins)
 
 
 def _draw_result(plot: Callable[..., Axes], result: Any, naming: Mapping[str, Any], area: SubFigure) -> None:

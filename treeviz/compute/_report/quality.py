@@ -37,6 +37,12 @@ class OwnScorer:
 
 
 ScoreName = Metric | LossKind | OwnScorer
+_USUAL_SCORERS: dict[str, ScoreName] = {
+    "r2": Metric.R2,
+    "neg_root_mean_squared_error": Metric.RMSE,
+    "roc_auc": Metric.AUC,
+    "neg_brier_score": LossKind.BRIER,
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -68,6 +74,8 @@ def scores_of(
         scores |= _regression_scores(first, truth[:, first.column], predicted[:, first.column], data.row_weights)
     if own_loss.kind is not LossKind.SQUARED_ERROR and first.quantity is not Quantity.SHARE:
         scores[own_loss.kind] = own_loss(predicted)
+    if isinstance(scoring, str) and _USUAL_SCORERS.get(scoring) in scores:
+        del scores[OwnScorer(scoring)]  # it would stand there twice
     return scores
 
 
@@ -96,13 +104,15 @@ def _class_scores(
 ) -> dict[ScoreName, float]:
     from sklearn.metrics import roc_auc_score  # slow to import
 
+    from treeviz.compute._importances.replay import PROBABILITY_DIGITS
+
     if targets[0].quantity is Quantity.SHARE:  # there are no probabilities to rank rows by
         columns = [target.column for target in targets]
         is_right = (truth[:, columns] == predicted[:, columns]).all(axis=1)
         return {Metric.ACCURACY: float(np.average(is_right, weights=weights))}
+    rounded = predicted.round(PROBABILITY_DIGITS)  # so that a forest's tied votes tie
     areas = [
-        # Rounding restores the exact ties of a forest's votes, which our order of summing blurs.
-        roc_auc_score(truth[:, target.column], predicted[:, target.column].round(13), sample_weight=weights)
+        roc_auc_score(truth[:, target.column], rounded[:, target.column], sample_weight=weights)
         for target in targets
         if set(np.unique(truth[weights > 0, target.column])) == {0, 1}
     ]

@@ -67,29 +67,31 @@ def compute_report(predictor: Predictor, data: Dataset, options: ReportOptions) 
     choose_method(options.method, options.background is not None)
     if options.scoring is not None and data.y is None:
         raise ValueError("scoring= compares the predictions with the true values; pass y")
-    report = _Report(predictor, data, options)
+    answers = _Answers(predictor, data, options)
     return ReportData(
         model_name=predictor.model_name,
-        targets=report.targets,
+        targets=answers.targets,
         n_rows=len(data),
-        n_sampled=len(report.sample),
-        n_shuffled=min(len(data), _MOST_SHUFFLED_ROWS),
-        seen_rows=detect_training_rows(predictor, data.table, report.runner),
+        n_sampled=len(answers.sample),
+        n_shuffled=len(answers.shuffled),
+        seen_rows=detect_training_rows(predictor, data.table, answers.runner),
         has_weights=data.weights is not None,
         has_offsets=data.offset is not None,
         has_chosen_features=options.features is not None,
-        row_label=data.index[report.row],
+        row_label=data.index[answers.row],
         # The quick ones come first, so that a bad argument is refused before the long work.
-        contributions=report.contributions(),
-        quality=report.quality(),
-        intervals=report.intervals(),
-        effects=report.effects(),
-        importances=report.importances(),
-        tree=report.tree(),
+        contributions=answers.contributions(),
+        quality=answers.quality(),
+        intervals=answers.intervals(),
+        effects=answers.effects(),
+        importances=answers.importances(),
+        tree=answers.tree(),
     )
 
 
-class _Report:
+class _Answers:
+    """One method for each question, and the rows and predictions that they share."""
+
     def __init__(self, predictor: Predictor, data: Dataset, options: ReportOptions) -> None:
         self.predictor, self.data, self.options = predictor, data, options
         self.runner = Runner(options.n_jobs, options.progress)
@@ -102,7 +104,7 @@ class _Report:
         checks.random_state(self.seed)
         self.sampled_rows = self._sampled_rows(data, _MOST_ROWS)
         self.sample = data if len(data) <= _MOST_ROWS else data.take(self.sampled_rows)
-        self.running: dict[str, Any] = {
+        self.shared_options: dict[str, Any] = {
             "random_state": self.seed,
             "n_jobs": options.n_jobs,
             "max_memory": options.max_memory,
@@ -115,6 +117,10 @@ class _Report:
             return np.arange(len(data))
         weighted = np.flatnonzero(data.row_weights)
         return weighted[sample_rows(len(weighted), most, self.seed)]
+
+    @cached_property
+    def shuffled(self) -> Dataset:
+        return self.data.take(self._sampled_rows(self.data, _MOST_SHUFFLED_ROWS))
 
     @cached_property
     def predicted(self) -> np.ndarray:
@@ -173,16 +179,17 @@ class _Report:
             methods = [predictor.adapter.own_measure]
         else:
             return Omission.IMPORTANCES_NEED_Y
-        rows = self.data.take(self._sampled_rows(self.data, _MOST_SHUFFLED_ROWS))
         scoring = options.scoring if "permutation" in methods else None
-        return importances_of(predictor, rows, method=methods, scoring=scoring, target=options.target, **self.running)
+        return importances_of(
+            predictor, self.shuffled, method=methods, scoring=scoring, target=options.target, **self.shared_options
+        )
 
     def effects(self) -> Effects | Omission:
         if self.terms == []:
             return Omission.EFFECTS_NOT_WANTED
         top = _N_TERMS if self.terms is None else len(self.terms)
         target = self.one_target.key
-        effects = effects_of(self.predictor, self.data, top=top, terms=self.terms, target=target, **self.running)
+        effects = effects_of(self.predictor, self.data, top=top, terms=self.terms, target=target, **self.shared_options)
         return effects if effects._terms[0] else Omission.EFFECTS_NEED_VARIATION
 
     def tree(self) -> TreeGraph | Omission:
@@ -193,10 +200,10 @@ class _Report:
         if isinstance(predictor, TreePredictor) and predictor.trees.averaged:
             if predictor.ensemble.values.shape[1] < predictor.ensemble.n_outputs:  # each class has trees of its own
                 target = self.one_target.key
-            return tree_graph_of(predictor, self.sample, target=target, **self.running)
+            return tree_graph_of(predictor, self.sample, target=target, **self.shared_options)
         if np.count_nonzero(self.data.row_weights) < _FEWEST_ROWS_FOR_SURROGATE:
             return Omission.RULES_NEED_ROWS
-        return tree_graph_of(predictor, self.data, tree="surrogate", target=target, **self.running)
+        return tree_graph_of(predictor, self.data, tree="surrogate", target=target, **self.shared_options)
 
     def contributions(self) -> Contributions | Omission:
         predictor, options = self.predictor, self.options
@@ -244,7 +251,7 @@ class _Report:
             calibration=calibration,
             target=self.one_target.key,
             offset=options.offset,
-            **self.running,
+            **self.shared_options,
         )
 
 
