@@ -4,13 +4,24 @@ import re
 from pathlib import Path
 
 import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
 import pytest
+import seaborn
+from sklearn.ensemble import GradientBoostingRegressor, RandomForestRegressor
+from sklearn.tree import DecisionTreeRegressor
+from xgboost import XGBRegressor
 from zoo import KINDS, make_table, make_target
 
 import treeviz
 from treeviz import compute
 
 ROOT = Path(__file__).parent.parent
+DOCS = ROOT / "docs"
+PAGES = {path.name: path.read_text("utf-8") for path in [ROOT / "README.md", *sorted(DOCS.glob("*.md"))]}
+PYTHON_BLOCK = re.compile(r"```python\n(.*?)```", re.DOTALL)
+# These pages fit their own models.
+SELF_CONTAINED = ("README.md", "tutorial.md")
 EXAMPLES = {
     "DecisionTree, ExtraTree": ["tree", "extra-tree"],
     "RandomForest": ["forest", "forest-binary", "one-hot"],
@@ -38,7 +49,7 @@ ANALYSES = {
 
 
 def documented():
-    lines = (ROOT / "docs" / "models.md").read_text("utf-8").split("\n\n")[2].splitlines()
+    lines = PAGES["models.md"].split("\n\n")[2].splitlines()
     header, _, *rows = ([cell.strip() for cell in line.strip("|").split("|")] for line in lines)
     assert header[1:] == list(ANALYSES)
     return {model: [name for name, mark in zip(ANALYSES, marks, strict=True) if mark] for model, *marks in rows}
@@ -61,12 +72,93 @@ def test_the_table_of_models_is_true(row):
 
 
 def test_the_api_reference_lists_the_public_names():
-    listed = set(re.findall(r":: treeviz\.([\w.]+)", (ROOT / "docs" / "api.rst").read_text("utf-8")))
+    listed = set(re.findall(r":: treeviz\.([\w.]+)", (DOCS / "api.rst").read_text("utf-8")))
     assert listed == {*treeviz.__all__, *(f"compute.{name}" for name in compute.__all__)} - {"compute"}
 
 
 @pytest.mark.slow
 def test_the_readme_example_runs(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    exec(re.search(r"```python\n(.*?)```", (ROOT / "README.md").read_text("utf-8"), re.DOTALL)[1], {})
+    exec(PYTHON_BLOCK.search(PAGES["README.md"])[1], {})
     assert plt.imread("report.png").size
+
+
+@pytest.fixture(scope="module")
+def names():
+    """What the manual's examples take for granted."""
+    houses, prices = treeviz.datasets.load_ames()
+    features = houses[["Gr_Liv_Area", "Lot_Area", "Year_Built", "Full_Bath"]]
+    train, held, new = slice(0, None, 10), slice(1, None, 20), slice(2, None, 20)
+    training_rows = features[train], prices[train]
+    low, middle, high = (
+        GradientBoostingRegressor(loss="quantile", alpha=alpha, n_estimators=10).fit(*training_rows)
+        for alpha in (0.05, 0.5, 0.95)
+    )
+    generator = np.random.default_rng(0)
+    policies = pd.DataFrame({"age": generator.integers(18, 80, 200), "power": generator.integers(4, 12, 200)})
+    exposure = generator.uniform(0.2, 1, 200)
+    claims = generator.poisson(exposure * 40 / policies["age"])
+    poisson = XGBRegressor(objective="count:poisson", n_estimators=10)
+    return {
+        "treeviz": treeviz,
+        "compute": compute,
+        "np": np,
+        "plt": plt,
+        "seaborn": seaborn,
+        "model": RandomForestRegressor(20, max_depth=5, random_state=0).fit(*training_rows),
+        "booster": XGBRegressor(n_estimators=10, max_depth=3).fit(*training_rows),
+        "tree": DecisionTreeRegressor(max_depth=2).fit(*training_rows),
+        "low": low,
+        "middle": middle,
+        "high": high,
+        "X": features[new],
+        "y": prices[new],
+        "table": houses.join(prices)[new],
+        "X_train": features[train],
+        "y_train": prices[train],
+        "X_held": features[held],
+        "y_held": prices[held],
+        "poisson": poisson.fit(policies, claims, base_margin=np.log(exposure)),
+        "policies": policies,
+        "exposure": exposure,
+    }
+
+
+@pytest.mark.slow
+@pytest.mark.filterwarnings("error::UserWarning")
+@pytest.mark.parametrize(
+    "page", [page for page, text in PAGES.items() if PYTHON_BLOCK.search(text) and page not in SELF_CONTAINED]
+)
+def test_the_examples_run_without_a_warning(page, names, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for example in PYTHON_BLOCK.findall(PAGES[page]):
+        with treeviz.config_context():
+            exec(example, dict(names))
+        plt.close("all")
+
+
+@pytest.mark.slow
+@pytest.mark.filterwarnings("error::UserWarning")
+def test_the_calls_for_users_of_other_libraries_run(names):
+    scope = {name: getattr(treeviz, name) for name in treeviz.__all__} | names
+    scope |= {"forest": names["model"], "B": names["X_held"], "groups": names["table"]["Central_Air"]}
+    rows = [line for line in PAGES["migrating.md"].splitlines() if line.startswith("| ")][1:]
+    assert len(rows) > 20
+    for row in rows:
+        for call in re.findall("`(.*?)`", row.split(" | ")[1]):
+            exec(call.replace('"a"', '"Gr_Liv_Area"').replace('"b"', '"Lot_Area"'), scope)
+        plt.close("all")
+
+
+def test_the_readme_links_to_every_page():
+    linked = set(re.findall(r"\(docs/(\w+\.md)\)", PAGES["README.md"]))
+    assert linked == set(PAGES) - {"README.md", "index.md"}
+
+
+@pytest.mark.parametrize("page", ["architecture.md", "contributing.md"])
+def test_the_files_that_a_page_names_exist(page):
+    paths = [path for folder in ("treeviz", "tests") for path in (ROOT / folder).rglob("*")]
+    known = [path.as_posix() for path in [*paths, *ROOT.iterdir()]]
+    named = re.findall(r"`([\w/]+(?:/|\.py|\.toml|\.json))`", PAGES[page])
+    assert named
+    assert [name for name in named if not any(path.endswith("/" + name.rstrip("/")) for path in known)] == []
