@@ -191,6 +191,15 @@ def test_a_second_call_goes_on_with_colours_and_dashes_until_the_axes_is_cleared
     assert looks() == first
 
 
+def test_a_later_strip_pools_the_rows_and_counts_the_same_rows_once():
+    ax = Figure().subplots()
+    for x in ([0.0, 1.0], [1.0, 2.0], [0.0, 1.0]):
+        curves(ax, x=np.array(x))
+    (strip,) = ax.collections
+    first, middle, last = (path.vertices[:, 1].max() for path in strip.get_paths())
+    assert first == last < middle
+
+
 def test_notes_join_but_one_that_was_removed_does_not_come_back():
     ax = Figure().subplots()
     curves(ax, note="One.")

@@ -1,21 +1,33 @@
 """Lines with bands, and the strip that shows where the rows lie."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 from matplotlib.lines import Line2D
 
 from treeviz._plots.charts.axis_range import Span, mark_missing
 from treeviz._plots.charts.series import Curve
+from treeviz._plots.style.history import history_of
 from treeviz._plots.style.style import Style
 
 RUG_HEIGHT = 0.06  # as a share of the Axes' height
 BAND_ALPHA = 0.22
 _MOST_MARKED_POINTS = 12
 _RUG_BINS = 60
+
+
+@dataclass(frozen=True)
+class _Rug:
+    """A strip that is drawn: its feature, each call's values above their weights, and its artists."""
+
+    name: Hashable
+    parts: list[np.ndarray]
+    artists: list[Artist]
 
 
 def draw_curves(
@@ -57,8 +69,25 @@ def draw_rug(
     weights: np.ndarray | None = None,
     label: str | None = None,
 ) -> None:
-    """A low histogram along the bottom of the Axes, of the rows or of their weight."""
-    weights = np.ones(len(values)) if weights is None else weights
+    """A low histogram along the bottom of the Axes, of the rows or of their weight.
+
+    It takes the place of an earlier call's, and shows the rows of both. The same rows count once.
+    """
+    history = history_of(ax)
+    parts = [np.stack([values, np.ones(len(values)) if weights is None else weights])]
+    earlier = history.rug
+    if earlier is not None and earlier.name == span.name and all(artist.axes is ax for artist in earlier.artists):
+        label = str(earlier.artists[0].get_label())
+        parts += [part for part in earlier.parts if not np.array_equal(part, parts[0], equal_nan=True)]
+        for artist in earlier.artists:
+            artist.remove()
+    values, weights = np.hstack(parts)
+    history.rug = _Rug(span.name, parts, _draw_histogram(ax, style, span, values, weights, label))
+
+
+def _draw_histogram(
+    ax: Axes, style: Style, span: Span, values: np.ndarray, weights: np.ndarray, label: str | None
+) -> list[Artist]:
     finite = np.isfinite(values)
     centres, bins = np.unique(values[finite], return_inverse=True)
     width = span.length / _RUG_BINS
@@ -79,10 +108,12 @@ def draw_rug(
     rug = PolyCollection(boxes, facecolor=style.grey, linewidth=0, zorder=1.5, antialiased=False, label=label)
     rug.set_transform(across)
     ax.add_collection(rug, autolim=False)
-    if missing_total:
-        bar = Line2D([span.missing_at] * 2, [0, height(missing_total)], linestyle="-", marker="", transform=across)
-        bar.set(color=style.grey, linewidth=0.7 * style.marker_size, solid_capstyle="butt", zorder=1.5)
-        mark_missing(ax.add_artist(bar))
+    if not missing_total:
+        return [rug]
+    bar = Line2D([span.missing_at] * 2, [0, height(missing_total)], linestyle="-", marker="", transform=across)
+    bar.set(color=style.grey, linewidth=0.7 * style.marker_size, solid_capstyle="butt", zorder=1.5)
+    mark_missing(ax.add_artist(bar))
+    return [rug, bar]
 
 
 def _box(centre: float, width: float, height: float) -> list[tuple[float, float]]:

@@ -24,6 +24,7 @@ class History:
     column: list[Text] = field(default_factory=list)
     span: Any = None
     coverage: Any = None  # the bins and bounds of a coverage plot
+    rug: Any = None
     missing_marks: list[Artist] = field(default_factory=list)
     caveats: list[tuple[str | None, list[str]]] = field(default_factory=list)  # each call's label and its notes
     axis_labels: dict[str, tuple[str, str]] = field(default_factory=dict)  # as given and as wrapped, by "x" and "y"
