@@ -78,10 +78,10 @@ def shown(text):
 @pytest.mark.parametrize("parse_math", [True, False])
 @pytest.mark.parametrize("text", ["$0-$10", "a_$_b_$", "$", r"a\$b$", "{x}"])
 def test_text_is_drawn_as_typed(text, parse_math):
-    with rc_context({"text.parse_math": parse_math}), config_context(phrases={"common.row": "$ {name} $"}):
+    with rc_context({"text.parse_math": parse_math}), config_context(phrases={"common.class": "$ {label} $"}):
         labels = Labels({"a": text}, target_label=text, value_format="${x:.0f}")
         assert shown(labels.feature("a")) == shown(labels.feature(text)) == shown(labels.category(text)) == text
-        assert shown(labels.say("common.row", name=labels.row(text))) == f"$ {text} $"
+        assert shown(labels.say("common.class", label=labels.row(text))) == f"$ {text} $"
         assert shown(labels.axis_label([target()]) + labels.value(-5)) == f"Predicted {text}−$5"
 
 
@@ -127,3 +127,13 @@ def test_formats_for_whole_numbers_and_matplotlibs_own_work():
 def test_bad_formats_are_refused(arguments, message):
     with pytest.raises((TypeError, ValueError), match=message):
         Labels(**arguments)
+
+
+def test_probabilities_are_percents_and_their_changes_are_points():
+    labels, unit, targets = Labels(), Unit.RESPONSE, Outputs.classifier([["good", "bad"]]).targets[1:]
+    assert [labels.level(0.2834, step, unit, targets) for step in (5, 0.2, 0.02)] == ["28%", "28.3%", "28.34%"]
+    assert labels.amounts([0.123, -0.01], unit, targets) == ["+12.3 pts", "−1.0 pts"]
+    assert labels.formatter(unit, targets)(0.025) == "2.5%"
+    assert [labels.change_formatter(unit, targets)(change) for change in (-0.1, 0)] == ["−10 pts", "0"]
+    assert labels.formatter(Unit.LOG_ODDS, targets) is None
+    assert Labels(value_format="{x:.2f}").formatter(unit, targets)(0.2) == "0.20"

@@ -1,13 +1,11 @@
 """What features, classes and amounts are called in a matplotlib figure."""
 
-from collections.abc import Hashable
 from dataclasses import dataclass, field
 from typing import Any
 
-import pandas as pd
 from matplotlib import rcParams
 
-from treeviz._text import markup, number_format
+from treeviz._text import markup
 from treeviz._text.catalogue import capital
 from treeviz._text.plain_labels import PlainLabels
 from treeviz._text.user_format import ValueFormat
@@ -46,15 +44,3 @@ class Labels(PlainLabels):
     def _template(self, template: str) -> str:
         is_math = self.config.mathtext and markup.has_math(template)
         return template if is_math else self.literal(template)
-
-
-def value_in_words(column: pd.Series, position: int, name: Hashable) -> str:
-    """What follows a feature's name: "= 3" or "is missing"."""
-    value = column.iloc[position]
-    if pd.isna(value):
-        return "is missing"
-    return f"= {number_format.label(value) if column.dtype == 'category' else number_format.cell(value, name)}"
-
-
-def row_name(label: Any) -> str:
-    return ", ".join(map(str, label)) if isinstance(label, tuple) else str(label).removesuffix(" 00:00:00")

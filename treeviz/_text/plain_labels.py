@@ -14,6 +14,7 @@ from treeviz._text.measures import measure_keys
 from treeviz._text.number_format import MINUS, NumberFormat, is_missing, is_number
 from treeviz._text.user_format import ValueFormat, apply_format, checked_format
 
+_SHARES = {Quantity.PROBABILITY, Quantity.SHARE}
 _LEVEL_NAMES = {Quantity.QUANTILE: "common.quantile", Quantity.EXPECTILE: "common.expectile"}
 
 
@@ -187,13 +188,28 @@ class PlainLabels:
     def contribution_label(self, targets: Sequence[Target], unit: Unit = Unit.RESPONSE) -> str:
         return self.say("measure.axis_contribution", measure=self.measure(targets, unit))
 
-    # Amounts
+    # Amounts. Given their `targets`, probabilities are percents and their changes are percentage points.
 
-    def formatter(self, unit: Unit = Unit.RESPONSE) -> Callable[[float], str] | None:
-        """The user's format, which is for the target's units and not for a raw scale."""
+    def is_percent(self, unit: Unit, targets: Sequence[Target]) -> bool:
+        """Whether the numbers are probabilities or shares, for which the user gave no format."""
+        quantities = {target.quantity for target in targets}
+        return bool(quantities) and quantities <= _SHARES and unit == Unit.RESPONSE and self.value_format is None
+
+    def formatter(self, unit: Unit = Unit.RESPONSE, targets: Sequence[Target] = ()) -> Callable[[float], str] | None:
+        """For ticks: percents, or the user's format, which is for the target's units and not for a raw scale."""
+        if self.is_percent(unit, targets):
+            return self.numbers.percent_tick
         if self.value_format is None or unit != Unit.RESPONSE:
             return None
         return partial(self._formatted, self.value_format)
+
+    def change_formatter(self, unit: Unit, targets: Sequence[Target]) -> Callable[[float], str] | None:
+        """For ticks that are differences between predictions."""
+        return self._points_tick if self.is_percent(unit, targets) else self.formatter(unit)
+
+    def _points_tick(self, change: float) -> str:
+        points = self.numbers.fixed(100 * change, 8, trim=True)
+        return points if points == "0" else self.say("common.points", change=points)
 
     def _formatted(self, style: ValueFormat, number: float) -> str:
         if not math.isfinite(number):
@@ -208,12 +224,13 @@ class PlainLabels:
 
     def prediction(self, number: float, targets: Sequence[Target]) -> str:
         """A prediction in the target's units, or as a percent if it is a probability."""
-        if targets[0].quantity in (Quantity.PROBABILITY, Quantity.SHARE):
-            return self.numbers.percent(number)
-        return self.value(number)
+        return self.numbers.percent(number) if self.is_percent(Unit.RESPONSE, targets) else self.value(number)
 
-    def level(self, number: float, step: float, unit: Unit = Unit.RESPONSE) -> str:
+    def level(self, number: float, step: float, unit: Unit = Unit.RESPONSE, targets: Sequence[Target] = ()) -> str:
         """A value to three digits, or with as many more as it takes to show changes of the size `step`."""
+        if self.is_percent(unit, targets):
+            decimals = -math.floor(math.log10(step)) if step > 1e-6 else 1
+            return self.numbers.percent(number, max(decimals, 0), trim=False)
         if abs(number) <= 1e-15 * step:  # rounding noise
             number = 0.0
         if self.formatter(unit) or number == 0 or not step > 1e-13 * abs(number):
@@ -221,8 +238,18 @@ class PlainLabels:
         extra_digits = math.floor(math.log10(abs(number))) - math.floor(math.log10(step))
         return self.numbers.number(number, 3 + max(extra_digits, 0))
 
-    def amounts(self, numbers: Sequence[float], unit: Unit = Unit.RESPONSE, *, signed: bool = True) -> list[str]:
+    def amounts(
+        self,
+        numbers: Sequence[float],
+        unit: Unit = Unit.RESPONSE,
+        targets: Sequence[Target] = (),
+        *,
+        signed: bool = True,
+    ) -> list[str]:
         """A column of amounts with equal decimals, none of which reads "+0"."""
+        if self.is_percent(unit, targets):
+            points = self.amounts([100 * number for number in numbers], signed=signed)
+            return [self.say("common.points", change=text) for text in points]
         largest = max((abs(number) for number in numbers if math.isfinite(number)), default=0.0)
         return [self._amount(number, largest, unit, signed) for number in numbers]
 

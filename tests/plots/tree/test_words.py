@@ -181,3 +181,12 @@ def test_with_many_outputs_the_picture_says_which_it_shows_and_follows():
     model = DecisionTreeRegressor().fit([[0], [1]], [[0, 0, 0, 0], [1, 2, 3, 4]])
     words = " ".join(said(tv.plot_tree_graph, model, [[0], [1]], row=1))
     assert all(text in words for text in ("output 2: 3", "(+0.500)", "change in output 0.", "3 of 4 targets"))
+
+
+def test_missing_values_come_before_a_negation_and_a_class_is_a_percent():
+    X = pd.DataFrame({"job": ["fixed", "fixed", "free", "part", np.nan]})
+    model = make_pipeline(OneHotEncoder(), DecisionTreeClassifier(max_depth=1)).fit(X, list("aabbb"))
+    assert {"is missing or ≠ fixed", "60%"} <= set(said(tv.plot_tree_graph, model, X, target="b"))
+    graph = compute.tree_graph(model, X)
+    assert "is missing or ≠ fixed" in graph.to_graphviz().source
+    assert "job ≠ fixed or missing" in set(graph.to_frame()["condition"])

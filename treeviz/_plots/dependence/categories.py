@@ -26,7 +26,7 @@ from treeviz._plots.dependence.series import (
     value_axis,
 )
 from treeviz._plots.dependence.view import View
-from treeviz._plots.dependence.words import categories_note, one_way_picture, value_label, y_notes
+from treeviz._plots.dependence.words import categories_note, earlier_label, one_way_picture, value_label, y_notes
 from treeviz._plots.style.style import Style
 from treeviz._text.number_format import is_missing
 from treeviz.compute._dependence.grid import NO_POINT, Grid
@@ -86,7 +86,7 @@ def draw_categories(
             _draw_individuals(ax, style, lane, y[is_present], each.individuals(own_points[is_present]), each)
         if not view.shows_average and each.style.label is not None:
             add_key(ax, each.style.label, color=each.style.color, marker="|", linestyle="none")
-    add_shared_keys(ax, style, series, view)
+    add_shared_keys(ax, style, series, view, comparison.is_grouped)
     _draw_observed(ax, style, y, series, lanes, shown)
     if len(results) == 1:
         write_column(ax, style, y, [labels.say("common.rows", count=int(count)) for count in first._counts[points[0]]])
@@ -96,7 +96,8 @@ def draw_categories(
     notes = notes + y_notes(results, labels) + target_notes(first, labels)
     notes += categories_note(n_left_out, choice.is_ordered, labels)
     feature = labels.feature(first._grids[0].name)
-    finish(ax, style, drawing, value_label(results, labels), feature, notes, comparison.title(labels))
+    xlabel = value_label(results, labels, earlier_label(ax, "x"))
+    finish(ax, style, drawing, xlabel, feature, notes, comparison.title(labels))
 
 
 def _choose(ax: Axes, style: Style, drawing: Drawing, series: Sequence[Series], names: list[Hashable]) -> RowChoice:

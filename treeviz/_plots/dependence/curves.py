@@ -20,7 +20,7 @@ from treeviz._plots.dependence.observed import draw_actual, draw_backdrop
 from treeviz._plots.dependence.rows import clear_of_missing, pool_rows
 from treeviz._plots.dependence.series import Series, make_series, neutral_level, target_notes, value_axis
 from treeviz._plots.dependence.view import View
-from treeviz._plots.dependence.words import one_way_picture, value_label, y_notes
+from treeviz._plots.dependence.words import earlier_label, one_way_picture, value_label, y_notes
 from treeviz._plots.style import colors
 from treeviz._plots.style.style import Style
 from treeviz._plots.style.ticks import Range
@@ -43,8 +43,9 @@ def draw_numeric(
 
     # Each layer gives the heights that should be in view, so the view is known only after drawing.
     earlier_limits = ax.dataLim.frozen()
-    heights = [_draw_series(ax, style, drawing, span, each, view, is_alone=len(series) == 1) for each in series]
-    add_shared_keys(ax, style, series, view)
+    heights = _earlier_heights(ax, span)
+    heights += [_draw_series(ax, style, drawing, span, each, view, is_alone=len(series) == 1) for each in series]
+    add_shared_keys(ax, style, series, view, comparison.is_grouped)
     if view.smooth:
         add_key(ax, labels.say("dependence.legend_smooth"), color=style.text_color, linewidth=0.7 * style.line_width)
     if first.method == "marginal":
@@ -69,7 +70,8 @@ def draw_numeric(
     ax.dataLim.set_points(earlier_limits.get_points())
     ax.update_datalim(np.column_stack([span.ends, (low, high)]))
     ax.autoscale_view()
-    finish(ax, style, drawing, labels.feature(span.name), value_label(results, labels), notes, comparison.title(labels))
+    ylabel = value_label(results, labels, earlier_label(ax, "y"))
+    finish(ax, style, drawing, labels.feature(span.name), ylabel, notes, comparison.title(labels))
 
 
 def _span(series: Sequence[Series], sample: np.ndarray) -> Span:
@@ -80,17 +82,29 @@ def _span(series: Sequence[Series], sample: np.ndarray) -> Span:
     return Span.of(series[0].grid.name, points, sample, has_missing)
 
 
+def _earlier_heights(ax: Axes, span: Span) -> list[np.ndarray]:
+    """Those of the lines already drawn, of which a wider span shows more."""
+    points = [np.asarray(line.get_xydata()) for line in ax.lines if line.get_transform() == ax.transData]
+    return [each[span.holds(each[:, 0]), 1] for each in points]
+
+
+def _heights_in_view(span: Span, x: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """A curve's values within the span, where it leaves the span, and at the missing point, which comes last."""
+    numbers, missing = values[: len(x)], values[len(x) :]
+    at_ends = np.interp([span.low, span.high], x, numbers) if len(x) else []
+    return np.concatenate([numbers[span.holds(x)], at_ends, missing])
+
+
 def _draw_series(
     ax: Axes, style: Style, drawing: Drawing, span: Span, series: Series, view: View, is_alone: bool
 ) -> np.ndarray:
     """Returns the heights that should be in view."""
     x = series.grid.points.to_numpy(float)
-    is_in_view = np.append(span.holds(x), np.ones(int(series.grid.has_missing), bool))
     average = series.average
-    heights = [average[is_in_view]]
+    heights = [_heights_in_view(span, x, average)]
     bounds = series.band(np.arange(len(average))) if view.band else series.fold_range
     if bounds is not None:
-        heights.append(bounds[:, is_in_view].ravel())
+        heights += [_heights_in_view(span, x, bound) for bound in bounds]
 
     line_kws = dict(drawing.line_kws)
     if series.result.method == "marginal":  # a bin between two empty ones has no line

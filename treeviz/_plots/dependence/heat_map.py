@@ -13,6 +13,7 @@ from treeviz._plots.charts.color_bar import add_color_bar
 from treeviz._plots.charts.frame import Picture, begin, finish
 from treeviz._plots.charts.heat_map import HeatMap, _hatch, draw_heat_map
 from treeviz._plots.dependence.heat_map_sides import Side, as_matrix, empty_tiles, make_side
+from treeviz._plots.dependence.series import value_formatter
 from treeviz._plots.dependence.words import value_label
 from treeviz._plots.style import colors
 from treeviz._plots.style.style import Style
@@ -54,8 +55,7 @@ def draw_pair(
         notes.append(labels.say("dependence.note_no_interaction"))
     if result._n_centring_rows is not None:
         notes.append(labels.say("dependence.note_centring_sample", shown=result._n_centring_rows))
-    formatter = None if result.scale == "ratio" else labels.formatter(result._unit)
-    add_color_bar(ax, style, mesh, value_label([result], labels), formatter)
+    add_color_bar(ax, style, mesh, value_label([result], labels), value_formatter(result, labels))
     finish(ax, style, drawing, labels.feature(grids[across].name), labels.feature(grids[down].name), notes)
 
 

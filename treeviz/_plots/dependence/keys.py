@@ -19,11 +19,16 @@ def add_key(ax: Axes, text: str, **properties: Any) -> None:
     ax.plot([], [], label=once(ax, text), **keywords)
 
 
-def add_shared_keys(ax: Axes, style: Style, series: Sequence[Series], view: View) -> None:
+def add_shared_keys(ax: Axes, style: Style, series: Sequence[Series], view: View, is_grouped: bool) -> None:
     labels, first = style.labels, series[0]
     is_categorical = first.grid.is_categorical
     color = first.style.color if len(series) == 1 else style.muted
     strip = {"color": color, "alpha": BAND_ALPHA, "linewidth": 0.7 * style.font.size, "solid_capstyle": "butt"}
+
+    has_observed = any(each.observed is not None for each in series)
+    # The legend's title names the groups, so what follows them gets a heading of its own.
+    if is_grouped and (has_observed or view.needs_curves or view.smooth):
+        add_key(ax, labels.say("dependence.legend_all_groups"), linestyle="none", color=color)
 
     fold_counts = {len(each.folds) for each in series} - {1}
     if fold_counts:
@@ -42,6 +47,6 @@ def add_shared_keys(ax: Axes, style: Style, series: Sequence[Series], view: View
             add_key(ax, text, color=color, linewidth=style.line_width / 3)
 
     # Beside y, the series must be named as the model's, even where they have names of their own.
-    if any(each.observed is not None for each in series) and view.shows_average:
+    if has_observed and view.shows_average:
         mark = {"marker": "o", "linestyle": "none"} if is_categorical else {}
         add_key(ax, curve_name(first.result, labels), color=style.muted, **mark)

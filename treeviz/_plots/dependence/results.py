@@ -14,7 +14,7 @@ from treeviz._models.predictor import Predictor
 from treeviz._plots.arguments import Drawing, one_target
 from treeviz._plots.comparing import Comparison, Sources
 from treeviz._plots.dependence.view import View
-from treeviz._plots.dependence.words import reference_in_english, unit_in_english
+from treeviz._plots.dependence.words import method_in_english, reference_in_english, unit_in_english
 from treeviz.compute._common.runner import Runner
 from treeviz.compute._dependence.analysis import dependence_of, shared_layout
 from treeviz.compute._dependence.options import DependenceOptions
@@ -102,9 +102,9 @@ def check_comparable(comparison: Comparison[PartialDependence]) -> None:
     comparison.require_same("features", lambda result: listing(grid.name for grid in result._grids))
     if len(comparison.first._grids) == 2:
         comparison.require_single("A heat map", _HEAT_MAP_FIX)
-    comparison.require_same("methods", lambda result: f"method={result.method!r}")
     comparison.require_same("units", unit_in_english)
     comparison.require_same("references", reference_in_english, "compute them with the same reference=")
+    comparison.require_same("methods", method_in_english)
     comparison.require_same(
         "kinds of feature", lambda result: "categories" if result._grids[0].is_categorical else "numbers"
     )

@@ -1,6 +1,6 @@
 """Turns results for one feature into series: one for each model or group, and each target."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -149,7 +149,7 @@ def neutral_level(result: PartialDependence) -> float | None:
     """The value that means no effect, where the numbers are effects."""
     if result.scale == "ratio":
         return 1.0
-    return 0.0 if result._reference is not None or result.method == "ale" else None
+    return 0.0 if result._reference is not None or result.method in ("ale", "interaction") else None
 
 
 def value_axis(axis: Axis, style: Style, result: PartialDependence, lowest: float) -> None:
@@ -162,4 +162,12 @@ def value_axis(axis: Axis, style: Style, result: PartialDependence, lowest: floa
         # The margin, and the room for the strip, get no ticks for values that cannot occur.
         is_share = result._targets[0].class_position is not None and not result._unit and neutral_level(result) is None
         within = (0.0, 1.0) if is_share else None
-        number_axis(axis, style, style.labels.formatter(result._unit), within=within)
+        number_axis(axis, style, value_formatter(result, style.labels), within=within)
+
+
+def value_formatter(result: PartialDependence, labels: Labels) -> Callable[[float], str] | None:
+    if result.scale == "ratio":
+        return None
+    if neutral_level(result) is None:
+        return labels.formatter(result._unit, result._targets)
+    return labels.change_formatter(result._unit, result._targets)

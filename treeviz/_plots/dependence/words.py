@@ -3,25 +3,28 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from matplotlib.axes import Axes
+
 from treeviz._models.outputs import Target
 from treeviz._plots.charts.frame import Picture
+from treeviz._plots.style.history import history_of
 from treeviz._text.labels import Labels, capital
 from treeviz.compute._dependence.result import PartialDependence
 
 
-def value_label(results: Sequence[PartialDependence], labels: Labels) -> str:
-    """The label of the axis or colour bar that shows the values."""
+def value_label(results: Sequence[PartialDependence], labels: Labels, earlier: str = "") -> str:
+    """The label of the axis or colour bar that shows the values. `earlier` is the one that an earlier call gave it."""
     first = results[0]
     measure = _measure(results, labels)
     if first.method == "interaction":
         return labels.say("dependence.axis_interaction", measure=measure)
     if first._reference is None:
         return labels.say("dependence.axis_ale", measure=measure) if first.method == "ale" else capital(measure)
-    if first.method == "ale":
-        key = "dependence.axis_ale_ratio" if first.scale == "ratio" else "dependence.axis_ale_change"
-    else:
-        key = "dependence.axis_ratio" if first.scale == "ratio" else "dependence.axis_change"
-    return labels.say(key, measure=measure, reference=_reference(first, labels))
+    parts = {"measure": measure, "reference": _reference(first, labels)}
+    plain = labels.say("dependence.axis_ratio" if first.scale == "ratio" else "dependence.axis_change", **parts)
+    if earlier == plain or any(result.method != "ale" for result in results):  # it must hold for every series
+        return plain
+    return labels.say("dependence.axis_ale_ratio" if first.scale == "ratio" else "dependence.axis_ale_change", **parts)
 
 
 def _measure(results: Sequence[PartialDependence], labels: Labels) -> str:
@@ -110,6 +113,13 @@ def unit_in_english(result: PartialDependence) -> str:
     return f"ratios of {unit}" if result.scale == "ratio" else unit
 
 
+def method_in_english(result: PartialDependence) -> str:
+    """Equal for results that can share an axis. From a reference, ALE and partial dependence are both changes."""
+    if result._reference is not None and result.method in ("pdp", "ale"):
+        return "method='pdp' or 'ale'"
+    return f"method={result.method!r}"
+
+
 def reference_in_english(result: PartialDependence) -> str:
     if result._reference is None:
         return "no reference"
@@ -120,10 +130,16 @@ def reference_in_english(result: PartialDependence) -> str:
 def one_way_picture(result: PartialDependence) -> Picture:
     """Calls whose pictures are equal can be read under one pair of axis labels."""
     levels = [f"{target.alpha:g}" for target in result._targets if target.alpha is not None]
-    measure = f"{result.method}, in {unit_in_english(result)}, with {reference_in_english(result)}"
+    measure = f"{method_in_english(result)}, in {unit_in_english(result)}, with {reference_in_english(result)}"
     if levels:
         measure += f", at the level {', '.join(levels)}"
     (grid,) = result._grids
     if grid.is_categorical:
         return Picture("dependence on categories", x=measure, y=str(grid.name))
     return Picture("dependence", x=str(grid.name), y=measure)
+
+
+def earlier_label(ax: Axes, axis_name: str) -> str:
+    """The label that an earlier call gave the "x" or "y" axis, if any."""
+    text, _ = history_of(ax).axis_labels.get(axis_name, ("", ""))
+    return text

@@ -41,7 +41,8 @@ def draw_band(ax: Axes, style: Style, drawing: Drawing, comparison: Comparison[I
     if len(order) <= _MOST_BARS:
         _draw_bars(ax, style, result._lower[order, 0], result._upper[order, 0], look.color, name)
     else:
-        fill_band(ax, style, band.rank, band, look.color, name)
+        for edge in fill_band(ax, style, band.rank, band, look.color, name):
+            edge.set(linewidth=0.35 * style.line_width, alpha=0.7)  # or they would read as two more curves
         if band.is_smoothed:
             notes.append(labels.say("intervals.note_smoothed"))
     ax.update_datalim([(1, end) for end in widened(band.lower.min(), band.upper.max())])

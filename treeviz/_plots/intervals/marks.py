@@ -18,7 +18,9 @@ from treeviz.compute import Intervals
 BAND_ALPHA = 0.3
 DASHED = (0, (4, 2))
 _MOST_VECTOR_DOTS = 1000
-_SMALLEST_OUTLINED = 0.4
+_SMALLEST_OUTLINED = 0.55
+_SMALLEST_DOT = 1.2  # in points; a smaller one is lost in print
+_MOST_INK = 0.03  # the share of the Axes that dots may cover without hiding the band
 _ROOM_FOR_A_DOT = 800  # in square points, at full size
 
 
@@ -62,20 +64,24 @@ def draw_true_values(
     ax: Axes, style: Style, drawing: Drawing, group: TrueValues, x: np.ndarray, y: np.ndarray, n_rows: int
 ) -> PathCollection:
     """Dots for the rows inside and crosses for those outside, which shrink where the picture's `n_rows` crowd."""
-    area_per_row = np.prod(axes_size(ax)) / n_rows
-    scale = float(np.clip((area_per_row / _ROOM_FOR_A_DOT) ** 0.3, 0.17, 1))
+    # The misses are few and lie apart, so only their own number crowds them.
+    n_marks = n_rows if group.is_inside else max(len(x), 1)
+    area_per_mark = float(np.prod(axes_size(ax))) / n_marks
     # The legend shows a mark of full size, as the smallest cannot be told apart one by one.
-    ax.scatter([], [], **drawing.scatter_keywords(**_dot_keywords(style, group, 1), label=once(ax, group.label)))
-    keywords = drawing.scatter_keywords(**_dot_keywords(style, group, scale), rasterized=n_rows > _MOST_VECTOR_DOTS)
-    return ax.scatter(x, y, **keywords)
+    key = _dot_keywords(style, group, _ROOM_FOR_A_DOT)
+    ax.scatter([], [], **drawing.scatter_keywords(**key, label=once(ax, group.label)))
+    keywords = _dot_keywords(style, group, area_per_mark)
+    return ax.scatter(x, y, **drawing.scatter_keywords(**keywords, rasterized=n_rows > _MOST_VECTOR_DOTS))
 
 
-def _dot_keywords(style: Style, group: TrueValues, scale: float) -> dict[str, Any]:
+def _dot_keywords(style: Style, group: TrueValues, area_per_mark: float) -> dict[str, Any]:
+    scale = float(np.clip((area_per_mark / _ROOM_FOR_A_DOT) ** 0.3, 0.17, 1))
     size = scale * style.marker_size
     if group.is_inside:
-        # Many dots must not hide the band.
-        return {"s": (0.62 * size) ** 2, "linewidth": 0, "color": style.muted, "alpha": scale**1.6, "zorder": 2.2}
+        area = max(0.62 * size, _SMALLEST_DOT) ** 2
+        alpha = float(np.clip(_MOST_INK * area_per_mark / area, 0.04, 1))
+        return {"s": area, "linewidth": 0, "color": style.muted, "alpha": alpha, "zorder": 2.2}
     # The outline makes a miss stand out in grey too. On a small cross it would cover the colour.
     outline = 0.35 * style.line_width * scale if scale >= _SMALLEST_OUTLINED else 0
     colors = {"color": style.series(1), "edgecolor": style.text_color}
-    return {"marker": "X", "s": (1.3 * size) ** 2, "linewidth": outline, "zorder": 2.7, **colors}
+    return {"marker": "X", "s": (1.15 * size) ** 2, "linewidth": outline, "zorder": 2.7, **colors}

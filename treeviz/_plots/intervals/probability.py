@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from treeviz._plots.arguments import Drawing
-from treeviz._plots.charts.axis_range import widened
+from treeviz._plots.charts.axis_range import limited_view, widened
 from treeviz._plots.charts.frame import Picture, begin, finish, once
 from treeviz._plots.comparing import Comparison
 from treeviz._plots.intervals import words
@@ -94,11 +94,13 @@ def draw_reliability(ax: Axes, style: Style, drawing: Drawing, comparison: Compa
 
 
 def _draw_diagonal(ax: Axes, style: Style, predicted: np.ndarray, name: str | None, line_kws: dict[str, Any]) -> None:
-    """It crosses the whole Axes, and keeps the range of the predictions in view."""
+    """It runs from 0 to 1, but keeps only the range of the predictions in view."""
     low, high = widened(predicted.min(), predicted.max())
     keywords: dict[str, Any] = {"color": style.muted, "linewidth": 0.7 * style.line_width, "linestyle": DASHED}
-    keywords |= {"label": name and once(ax, name), "zorder": 1.5}
-    ax.axline((low, low), (high, high), **keywords | line_kws)
+    keywords |= {"marker": "", "label": name and once(ax, name), "zorder": 1.5}
+    ends = [min(low, 0), max(high, 1)]
+    with limited_view(ax, x=(low, high), y=(low, high)):
+        ax.plot(ends, ends, **keywords | line_kws)
 
 
 def _draw_error_bars(ax: Axes, style: Style, shares: Shares, color: Any) -> None:

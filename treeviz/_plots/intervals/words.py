@@ -57,8 +57,9 @@ def value_axis(labels: Labels, result: Intervals) -> str:
     if result._is_classifier or (result.method == "trees" and result._true is None):
         return labels.axis_label([target])
     subject = labels.subject([_as_plain_value(target)])
-    # The user's name for y keeps its spelling.
-    return subject if target.output_name or labels.target_label else capital(subject)
+    # A column's name keeps its spelling, and so does a word such as "pH".
+    is_column_name = target.output_name and not labels.target_label
+    return subject if is_column_name or not subject.partition(" ")[0].islower() else capital(subject)
 
 
 def prediction_axis(labels: Labels, results: Sequence[Intervals]) -> str:

@@ -32,7 +32,7 @@ def plot_tree_graph(
     target: Hashable = None,
     sample_weight: Any = None,
     offset: Any = None,
-    random_state: Any = unset(0),  # noqa: B008
+    random_state: Any = unset(0),
     n_jobs: int | None = None,
     max_memory: int = unset(checks.MAX_MEMORY),
     progress: bool | None = None,

@@ -144,7 +144,7 @@ class TreeSeries:
             points = "±0"
         elif change > 0:
             points = "+" + points
-        return self._labels.say("tree.text_points", change=points)
+        return self._labels.say("common.points", change=points)
 
     def marked_value(self, node: int) -> str | None:
         """The marked row's value of the node's feature, if the row passes the node."""

@@ -33,6 +33,18 @@ def edge_text(
     labels: PlainLabels, feature: Hashable, condition: Condition, categories: Sequence[str] | None = None
 ) -> str:
     """A condition without its feature's name: "≤ 30". `categories` can stand in for the first of its own."""
+    text = _values_text(labels, feature, condition, categories)
+    if not condition.or_missing:
+        return text
+    # After a negation, "or missing" could be read as negated too.
+    is_negated = condition.relation is Relation.NOT_IN or condition.but_not is not None
+    return labels.say("condition.missing_or" if is_negated else "condition.or_missing", condition=text)
+
+
+def _values_text(
+    labels: PlainLabels, feature: Hashable, condition: Condition, categories: Sequence[str] | None = None
+) -> str:
+    """What a condition says of the values that are present."""
     relation, low, high = condition.relation, condition.low, condition.high
     if relation in _RELATIONS:
         text = labels.say(_RELATIONS[relation])
@@ -50,12 +62,14 @@ def edge_text(
         text = labels.say("condition.or_value", condition=text, value=_number(labels, feature, condition.or_value))
     if condition.but_not is not None:
         text = labels.say("condition.but_not", condition=text, value=_number(labels, feature, condition.but_not))
-    return labels.say("condition.or_missing", condition=text) if condition.or_missing else text
+    return text
 
 
 def condition_text(labels: PlainLabels, feature: Hashable, condition: Condition) -> str:
     """A condition with its feature's name: "age ≤ 30", or with both limits "20 < age ≤ 30"."""
-    text = f"{labels.feature(feature)} {edge_text(labels, feature, condition)}"
+    text = f"{labels.feature(feature)} {_values_text(labels, feature, condition)}"
+    if condition.or_missing:
+        text = labels.say("condition.or_missing", condition=text)
     if condition.low is not None and condition.high is not None:
         return f"{_number(labels, feature, condition.low.value)} {_less_sign(condition.low)} {text}"
     return text
@@ -113,7 +127,7 @@ class ValueWording:
     def _value(self, node: int, column: int) -> str:
         value = float(self.values.array[node, column])
         if self.values.kind is not ValueKind.INCREMENT:
-            return self.labels.level(value, 10 * self._spreads[column], self.values.unit)
+            return self.labels.level(value, 10 * self._spreads[column], self.values.unit, self.values.targets)
         if node == 0 and abs(value) < 1e-6 * self._spreads[column]:  # a booster's root is 0 but for float32 rounding
             value = 0.0
         return self.amount(value, column)
@@ -121,7 +135,7 @@ class ValueWording:
     def amount(self, change: float, column: int) -> str:
         """A change in one target's value, with its sign."""
         is_noise = abs(change) <= 1e-15 * self._spreads[column]
-        return self.labels.amounts([0.0 if is_noise else change], self.values.unit)[0]
+        return self.labels.amounts([0.0 if is_noise else change], self.values.unit, self.values.targets)[0]
 
     def legend(self) -> str:
         """The sentence that says what the numbers are."""
