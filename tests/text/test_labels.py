@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from treeviz import config_context
-from treeviz._models.outputs import Target
+from treeviz._models.outputs import Outputs, Target
 from treeviz._models.quantities import Quantity, Unit
 from treeviz._text.labels import Labels
 

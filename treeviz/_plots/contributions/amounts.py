@@ -25,7 +25,7 @@ def amount_axis(axis: Axis, style: Style, result: Contributions) -> None:
         ratio_axis(axis, style)
         neutral = 1.0
     else:
-        number_axis(axis, style, style.labels.formatter(result._unit))
+        number_axis(axis, style, style.labels.change_formatter(result._unit, result._targets))
         neutral = 0.0
     if axis is axis.axes.xaxis:
         reference_line(axis.axes, style, x=neutral)
@@ -36,7 +36,7 @@ def amount_axis(axis: Axis, style: Style, result: Contributions) -> None:
 def amount_texts(labels: Labels, result: Contributions, amounts: np.ndarray, signed: bool = True) -> list[str]:
     """A column of contributions, such as "+0.21", or "×1.23" for factors."""
     if result.scale != "ratio":
-        return labels.amounts(amounts.tolist(), result._unit, signed=signed)
+        return labels.amounts(amounts.tolist(), result._unit, result._targets, signed=signed)
     largest = float(np.abs(amounts).max()) or 1.0
     decimals = int(np.clip(1 - math.floor(math.log10(largest)), 2, _MOST_DECIMALS))
     texts = []

@@ -145,7 +145,7 @@ def _is_in_responses(result: Contributions) -> bool:
 
 def _level_text(labels: Labels, result: Contributions, level: float, largest_step: float) -> str:
     if result.scale != "ratio":
-        return labels.level(level, largest_step, result._unit)
+        return labels.level(level, largest_step, result._unit, result._targets)
     unit = Unit.RESPONSE if _is_in_responses(result) else result._unit
     return labels.level(np.exp(level), np.exp(level) * min(10 * largest_step, 1), unit)
 
@@ -167,7 +167,7 @@ def _set_scale(ax: Axes, style: Style, result: Contributions) -> None:
     elif result._unit is Unit.LOG_ODDS:
         odds_axis(ax.xaxis, style)
     else:
-        number_axis(ax.xaxis, style, style.labels.formatter(result._unit))
+        number_axis(ax.xaxis, style, style.labels.formatter(result._unit, result._targets))
 
 
 def _draw_bars(
