@@ -15,6 +15,10 @@ from treeviz._models.outputs import Outputs
 from treeviz._models.quantities import SHARE, Quantity
 
 
+class NotAdditiveError(ValueError):
+    """A library's own SHAP values do not add up to its predictions."""
+
+
 @dataclass(frozen=True)
 class TreeSum:
     """A model whose raw output is base + scale × the sum of one leaf from each tree."""

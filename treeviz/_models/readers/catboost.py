@@ -16,7 +16,7 @@ from treeviz._data.table import as_numbers
 from treeviz._models.objectives import CUSTOM, CUSTOM_REGRESSION, Family, find_objective
 from treeviz._models.outputs import Outputs, with_complements
 from treeviz._models.quantities import Quantity
-from treeviz._models.readers.base import Adapter, TreeSum, as_columns
+from treeviz._models.readers.base import Adapter, NotAdditiveError, TreeSum, as_columns
 from treeviz._models.readers.catboost_categories import Hashed, export, label_texts
 from treeviz._models.readers.catboost_trees import TreeReader, category_hashes
 
@@ -192,7 +192,7 @@ class CatBoostAdapter(Adapter):
 def _require_additive(values: np.ndarray, margins: np.ndarray) -> None:
     error = np.abs(values.sum(axis=1) - margins)
     if (error > _SHAP_TOLERANCE * np.abs(values).sum(axis=1)).any():
-        raise ValueError(
+        raise NotAdditiveError(
             f"CatBoost's own SHAP values do not add up to this model's predictions (they are off by up to "
             f"{error.max():.3g}), as happens with text columns under grow_policy='Depthwise' or 'Lossguide'; "
             "fit with the default grow_policy, or with a one_hot_max_size above the number of categories"
