@@ -14,7 +14,7 @@ autodoc_preserve_defaults = False
 napoleon_use_param = False
 napoleon_use_ivar = True
 sphinx_gallery_conf = {
-    # The header is GALLERY_HEADER.txt: as .rst it would lose to the README.md beside it.
+    # The headers are GALLERY_HEADER.txt: as .rst the first would lose to the README.md beside it.
     "examples_dirs": "../gallery",
     "gallery_dirs": "examples",
     "within_subsection_order": "FileNameSortKey",

@@ -1,8 +1,9 @@
 """
-One row's path
-==============
+One row's way through a tree
+============================
 
-``row=`` marks the way to one row's leaf, with its values and the change at each step.
+``row=`` marks the way to one row's leaf, with its values and the change at each step. For a single tree, that is
+the whole explanation.
 """
 
 import matplotlib.pyplot as plt
