@@ -18,7 +18,7 @@ X = X.select_dtypes("number")
 X_train, X_test, y_train, y_test = train_test_split(X, y, random_state=0)
 forest = RandomForestRegressor(50, min_samples_leaf=3, max_features=0.5, random_state=0).fit(X_train, y_train)
 
-fig, (left, right) = plt.subplots(1, 2, figsize=(9, 3.8), sharey=True, layout="constrained")
+fig, (left, right) = plt.subplots(1, 2, figsize=(9, 3.8), sharex=True, sharey=True, layout="constrained")
 style = {"target_label": "price", "value_format": "${x:,.0f}"}
 treeviz.plot_pdp(forest, X_test, "First_Flr_SF", reference=1000, ax=left, **style)
 treeviz.plot_pdp(forest, X_test, "First_Flr_SF", method="ale", reference=1000, ax=right, **style)

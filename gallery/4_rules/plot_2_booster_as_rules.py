@@ -18,6 +18,6 @@ booster = LGBMClassifier(n_estimators=60, num_leaves=8, verbose=-1).fit(X, y)
 surrogate = treeviz.compute.tree_graph(booster, X, tree="surrogate", target="bad")
 print(surrogate.to_rules().to_string())
 
-fig, ax = plt.subplots(figsize=(9, 5), layout="constrained")
+fig, ax = plt.subplots(figsize=(10, 4.2), layout="constrained")
 treeviz.plot_tree_graph(surrogate, orientation="horizontal", ax=ax)
 plt.show()
