@@ -13,7 +13,7 @@ from matplotlib.collections import PathCollection
 from matplotlib.lines import Line2D
 from matplotlib.transforms import Bbox
 
-from treeviz._plots.style.history import history_of
+from treeviz._plots.layout.history import history_of
 from treeviz._plots.style.style import Style
 from treeviz._plots.style.ticks import Range, number_axis
 from treeviz._text.labels import Labels

@@ -12,8 +12,8 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Rectangle
 
 from treeviz._plots.charts.series import RowValues
-from treeviz._plots.style.history import history_of
-from treeviz._plots.style.room import axes_size
+from treeviz._plots.layout.history import history_of
+from treeviz._plots.layout.room import axes_size
 from treeviz._plots.style.style import Style
 
 _THICKEST_BAR = 2.2  # ems
@@ -85,7 +85,11 @@ def draw_bars(
 ) -> list[Lane]:
     """Horizontal bars, side by side unless `stacked`. If the last row `is_folded`, its bars are paler."""
     bar_kws = dict(bar_kws or {})
-    lanes = new_lanes(ax, style, 1) * len(series) if stacked else new_lanes(ax, style, len(series))
+    if stacked:
+        (shared,) = new_lanes(ax, style, 1)
+        lanes = [shared for _ in series]
+    else:
+        lanes = new_lanes(ax, style, len(series))
     for lane, each in zip(lanes, series, strict=True):
         known = np.flatnonzero(~np.isnan(each.values))
         keywords: dict[str, Any] = {
@@ -141,7 +145,7 @@ def write_column(ax: Axes, style: Style, y: np.ndarray, texts: Sequence[str], bo
     _remove_column(ax)
     if len(history.lanes) > 1:
         return
-    fonts = [style.font.strong if position in bold else style.font for position in range(len(texts))]
+    fonts = [style.font.bolded if position in bold else style.font for position in range(len(texts))]
     widest = max((font.width(text) for font, text in zip(fonts, texts, strict=True)), default=0.0)
     history.right_width = widest + _COLUMN_PAD * style.font.size
     for place, font, text in zip(y, fonts, texts, strict=True):

@@ -8,9 +8,9 @@ from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.colorbar import Colorbar
 
+from treeviz._plots.layout.history import history_of
+from treeviz._plots.layout.room import axes_size
 from treeviz._plots.style.fonts import Font
-from treeviz._plots.style.history import history_of
-from treeviz._plots.style.room import axes_size
 from treeviz._plots.style.style import Style
 from treeviz._plots.style.ticks import LabelAwareLocator, NumberFormatter, round_ticks
 

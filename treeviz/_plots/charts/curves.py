@@ -12,7 +12,7 @@ from matplotlib.lines import Line2D
 
 from treeviz._plots.charts.axis_range import Span, mark_missing
 from treeviz._plots.charts.series import Curve
-from treeviz._plots.style.history import history_of
+from treeviz._plots.layout.history import history_of
 from treeviz._plots.style.style import Style
 
 RUG_HEIGHT = 0.06  # as a share of the Axes' height
@@ -67,7 +67,6 @@ def draw_rug(
     span: Span,
     values: np.ndarray,
     weights: np.ndarray | None = None,
-    label: str | None = None,
 ) -> None:
     """A low histogram along the bottom of the Axes, of the rows or of their weight.
 
@@ -77,17 +76,14 @@ def draw_rug(
     parts = [np.stack([values, np.ones(len(values)) if weights is None else weights])]
     earlier = history.rug
     if earlier is not None and earlier.name == span.name and all(artist.axes is ax for artist in earlier.artists):
-        label = str(earlier.artists[0].get_label())
         parts += [part for part in earlier.parts if not np.array_equal(part, parts[0], equal_nan=True)]
         for artist in earlier.artists:
             artist.remove()
     values, weights = np.hstack(parts)
-    history.rug = _Rug(span.name, parts, _draw_histogram(ax, style, span, values, weights, label))
+    history.rug = _Rug(span.name, parts, _draw_histogram(ax, style, span, values, weights))
 
 
-def _draw_histogram(
-    ax: Axes, style: Style, span: Span, values: np.ndarray, weights: np.ndarray, label: str | None
-) -> list[Artist]:
+def _draw_histogram(ax: Axes, style: Style, span: Span, values: np.ndarray, weights: np.ndarray) -> list[Artist]:
     finite = np.isfinite(values)
     centres, bins = np.unique(values[finite], return_inverse=True)
     width = span.length / _RUG_BINS
@@ -105,7 +101,7 @@ def _draw_histogram(
 
     boxes = [_box(centre, width, height(total)) for centre, total in zip(centres, totals, strict=True) if total > 0]
     across = ax.get_xaxis_transform()
-    rug = PolyCollection(boxes, facecolor=style.grey, linewidth=0, zorder=1.5, antialiased=False, label=label)
+    rug = PolyCollection(boxes, facecolor=style.grey, linewidth=0, zorder=1.5, antialiased=False)
     rug.set_transform(across)
     ax.add_collection(rug, autolim=False)
     if not missing_total:

@@ -8,8 +8,8 @@ from matplotlib.collections import LineCollection, PathCollection, QuadMesh
 from matplotlib.path import Path
 from matplotlib.transforms import Bbox
 
-from treeviz._plots.style.history import history_of
-from treeviz._plots.style.room import twins_of
+from treeviz._plots.layout.history import history_of
+from treeviz._plots.layout.room import twins_of
 
 
 class DrawnData:

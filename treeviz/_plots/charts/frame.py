@@ -6,12 +6,11 @@ from typing import Any
 
 from matplotlib.axes import Axes
 
-from treeviz._plots.arguments import Drawing
 from treeviz._plots.charts import note
 from treeviz._plots.charts.legend import add_legend, hides_data
-from treeviz._plots.style.fonts import Font, count_lines
-from treeviz._plots.style.history import history_of
-from treeviz._plots.style.room import (
+from treeviz._plots.drawing import Drawing
+from treeviz._plots.layout.history import history_of
+from treeviz._plots.layout.room import (
     axes_size,
     cell_size,
     has_engine,
@@ -22,6 +21,7 @@ from treeviz._plots.style.room import (
     x_axis_owner,
     x_label_span,
 )
+from treeviz._plots.style.fonts import Font, count_lines
 from treeviz._plots.style.style import Style
 from treeviz._warning import warn
 
@@ -133,7 +133,7 @@ def _wrap_axis_labels(ax: Axes) -> bool:
     labels = history_of(ax).axis_labels
     before = dict(labels)
     # Each label's lines take room from the other's length.
-    for name in "yxy":
+    for name in ("y", "x", "y"):
         shown = ax.get_xlabel() if name == "x" else ax.get_ylabel()
         if name not in labels or labels[name][1] != shown:
             continue

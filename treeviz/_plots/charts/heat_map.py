@@ -12,9 +12,9 @@ from matplotlib.patches import PathPatch
 from matplotlib.path import Path
 
 from treeviz._plots.charts.axis_range import widened
+from treeviz._plots.layout.history import history_of
+from treeviz._plots.layout.room import axes_size, cell_size
 from treeviz._plots.style.fonts import Font
-from treeviz._plots.style.history import history_of
-from treeviz._plots.style.room import axes_size, cell_size
 from treeviz._plots.style.style import Style
 from treeviz._plots.style.ticks import Range
 
@@ -25,12 +25,11 @@ _LABEL_SHARE = 0.3  # of the cell's width or height
 
 @dataclass(frozen=True)
 class HeatMap:
-    """`values[y, x]` between the edges. NaN is left blank, and `empty` marks the cells that hold no rows."""
+    """`values[y, x]` between the edges. NaN is left blank."""
 
     values: np.ndarray
     x_edges: np.ndarray
     y_edges: np.ndarray
-    empty: np.ndarray | None = None
 
 
 def draw_heat_map(
@@ -40,12 +39,9 @@ def draw_heat_map(
     colormap: Colormap,
     diverging: bool = False,
     limits: Range | None = None,
-    blank: bool = False,
 ) -> QuadMesh:
-    """Empty cells are hatched, or left `blank`. A `diverging` scale has zero at its middle."""
+    """A `diverging` scale has zero at its middle."""
     values = np.ma.masked_invalid(heat_map.values)
-    if blank and heat_map.empty is not None:
-        values = np.ma.masked_where(heat_map.empty, values)
     if limits is None:
         limits = (float(values.min()), float(values.max())) if values.count() else (0.0, 1.0)
     if diverging:
@@ -63,20 +59,18 @@ def draw_heat_map(
         linewidth=0,
         rasterized=values.size > _MOST_VECTOR_CELLS,
     )
-    if not blank and heat_map.empty is not None:
-        _hatch(ax, style, heat_map, heat_map.empty & ~np.ma.getmaskarray(values))
     return mesh
 
 
-def _hatch(ax: Axes, style: Style, heat_map: HeatMap, cells: np.ndarray) -> None:
-    """One patch over all those cells, with a rectangle for each run of them in a row."""
+def hatch_cells(ax: Axes, x_edges: np.ndarray, y_edges: np.ndarray, cells: np.ndarray) -> None:
+    """Hatches where `cells[y, x]` is true: one patch, with a rectangle for each run of them in a row."""
     changes = np.diff(np.pad(cells, ((0, 0), (1, 1))).astype(int), axis=1)
     rows, starts = np.nonzero(changes == 1)
     ends = np.nonzero(changes == -1)[1]
     if not len(rows):
         return
-    left, right = heat_map.x_edges[starts], heat_map.x_edges[ends]
-    bottom, top = heat_map.y_edges[rows], heat_map.y_edges[rows + 1]
+    left, right = x_edges[starts], x_edges[ends]
+    bottom, top = y_edges[rows], y_edges[rows + 1]
     corners = np.array([(left, bottom), (right, bottom), (right, top), (left, top)]).transpose(2, 0, 1)
     outline = Path.make_compound_path_from_polys(corners)
     # Light and dark lines together show on every colour of the map.

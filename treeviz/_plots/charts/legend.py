@@ -11,9 +11,9 @@ from matplotlib.legend import Legend
 from matplotlib.transforms import Bbox, Transform, offset_copy
 
 from treeviz._plots.charts.drawn_data import DrawnData
+from treeviz._plots.layout.history import history_of
+from treeviz._plots.layout.room import axes_size, has_room_below, twins_of, x_axis_height
 from treeviz._plots.style.fonts import Font, count_lines
-from treeviz._plots.style.history import history_of
-from treeviz._plots.style.room import axes_size, has_room_below, twins_of, x_axis_height
 
 # matplotlib's name of each place, and its anchor for `Bbox.anchored`
 _PLACES: dict[Any, Any] = {

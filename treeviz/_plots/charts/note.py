@@ -8,9 +8,9 @@ from matplotlib.text import Annotation
 from matplotlib.transforms import Bbox
 
 from treeviz._plots.charts.drawn_data import DrawnData
+from treeviz._plots.layout.history import history_of
+from treeviz._plots.layout.room import axes_size, has_engine, has_room_below, labelled_width, twins_of
 from treeviz._plots.style.fonts import Font
-from treeviz._plots.style.history import history_of
-from treeviz._plots.style.room import axes_size, has_engine, has_room_below, labelled_width, twins_of
 from treeviz._plots.style.style import Style
 
 _PAD = 3.0  # points

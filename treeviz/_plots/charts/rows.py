@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from treeviz._plots.arguments import Drawing
+from treeviz._plots.drawing import Drawing
+from treeviz._plots.layout.history import history_of
+from treeviz._plots.layout.room import axes_size, cell_size, shows_tick_labels
 from treeviz._plots.style.fonts import Font, count_lines
-from treeviz._plots.style.history import history_of
-from treeviz._plots.style.room import axes_size, cell_size, shows_tick_labels
 from treeviz._plots.style.style import Style
 
 _LABEL_SHARE = 0.45  # of the cell's width

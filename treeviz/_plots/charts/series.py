@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from treeviz._plots.arguments import Drawing
+from treeviz._plots.drawing import Drawing
+from treeviz._plots.layout.history import history_of
+from treeviz._plots.layout.room import cell_size
 from treeviz._plots.style.fonts import Font
-from treeviz._plots.style.history import history_of
-from treeviz._plots.style.room import cell_size
 from treeviz._plots.style.style import MARKERS, Style
 
 _DASHES = (

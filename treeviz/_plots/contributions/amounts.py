@@ -7,9 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 from matplotlib.axis import Axis
 
-from treeviz._plots.arguments import Drawing
 from treeviz._plots.charts.bars import reference_line
 from treeviz._plots.charts.rows import Row, RowChoice
+from treeviz._plots.drawing import Drawing
 from treeviz._plots.style.style import Style
 from treeviz._plots.style.ticks import number_axis, ratio_axis
 from treeviz._text.labels import Labels

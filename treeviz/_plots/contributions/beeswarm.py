@@ -8,7 +8,6 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.collections import PathCollection
 
-from treeviz._plots.arguments import Drawing
 from treeviz._plots.charts.axis_range import widened
 from treeviz._plots.charts.bars import draw_guides, new_lanes
 from treeviz._plots.charts.color_bar import add_color_bar
@@ -20,7 +19,8 @@ from treeviz._plots.contributions.dots import MISSING_MARKER, Dots, rows_to_draw
 from treeviz._plots.contributions.row_keys import KeyEntry, RowKey, draw_key, fit_keys
 from treeviz._plots.contributions.styles import dot_colormap
 from treeviz._plots.contributions.words import amount_label, sample_notes, scale_notes
-from treeviz._plots.style.history import history_of
+from treeviz._plots.drawing import Drawing
+from treeviz._plots.layout.history import history_of
 from treeviz._plots.style.style import Style
 from treeviz.compute import Contributions
 from treeviz.compute._contributions.summaries import CategoryMeans, category_means, sum_of_features

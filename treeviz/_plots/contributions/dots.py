@@ -12,10 +12,10 @@ from matplotlib.collections import PathCollection
 from matplotlib.colors import Colormap
 
 from treeviz._data.sampling import sample_rows
-from treeviz._plots.arguments import Drawing
 from treeviz._plots.charts.axis_range import widened, without_outliers
 from treeviz._plots.charts.color_bar import add_color_bar
 from treeviz._plots.charts.frame import once
+from treeviz._plots.drawing import Drawing
 from treeviz._plots.style.style import Style
 
 MISSING_MARKER = "X"

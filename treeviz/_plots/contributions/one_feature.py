@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from treeviz._data.names import find_feature
-from treeviz._plots.comparing import Comparison
+from treeviz._plots.comparison import Comparison
 from treeviz.compute import Contributions
 
 

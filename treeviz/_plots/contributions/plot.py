@@ -9,8 +9,7 @@ from matplotlib.axes import Axes
 from treeviz import compute
 from treeviz._data.groups import group_rows, is_continuous
 from treeviz._docstrings import fill_parameters
-from treeviz._plots.arguments import Drawing, Options
-from treeviz._plots.comparing import Comparison, Sources, by_groups, read_sources
+from treeviz._plots.comparison import Comparison, by_groups
 from treeviz._plots.contributions.bar_chart import draw_bar_chart, features_of
 from treeviz._plots.contributions.beeswarm import draw_beeswarm
 from treeviz._plots.contributions.dots import Shading
@@ -20,7 +19,9 @@ from treeviz._plots.contributions.request import Request
 from treeviz._plots.contributions.scatter import draw_scatter
 from treeviz._plots.contributions.strips import categories_of, draw_strips
 from treeviz._plots.contributions.waterfall import draw_waterfall, predicted_class
-from treeviz._plots.style.style import checked_colors
+from treeviz._plots.drawing import Drawing, palette_for_targets
+from treeviz._plots.options import Options
+from treeviz._plots.sources import Sources, read_sources
 from treeviz._text.labels import Labels, ValueFormat
 from treeviz.compute import Contributions
 from treeviz.compute._common import checks
@@ -214,7 +215,7 @@ def _plot_all_features(drawing: Drawing, comparison: Comparison[Contributions], 
     if kind == "beeswarm":
         drawing.colormap()  # refuses a palette that makes none
     elif comparison.is_single and drawing.label is None and not is_stacked and not isinstance(drawing.palette, Mapping):
-        checked_colors(None, drawing.palette, ())  # it needs a colour for down and one for up
+        palette_for_targets(drawing.palette, ())  # it needs a colour for down and one for up
     elif kind == "bar" and not is_stacked:
         drawing.check_palette(comparison.keys)
 

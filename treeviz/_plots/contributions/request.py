@@ -4,9 +4,9 @@ from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import Any
 
-from treeviz._plots.arguments import one_target
-from treeviz._plots.comparing import Comparison
+from treeviz._plots.comparison import Comparison
 from treeviz._plots.contributions.words import unit_in_english
+from treeviz._plots.drawing import one_target
 from treeviz.compute import Contributions
 from treeviz.compute._common import checks
 from treeviz.compute._contributions.summaries import AGGREGATES

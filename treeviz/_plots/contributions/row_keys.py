@@ -8,8 +8,8 @@ from matplotlib.axes import Axes
 from matplotlib.legend import Legend
 from matplotlib.lines import Line2D
 
+from treeviz._plots.layout.room import axes_size
 from treeviz._plots.style.fonts import Font
-from treeviz._plots.style.room import axes_size
 from treeviz._plots.style.style import Style
 from treeviz._plots.style.ticks import Range
 

@@ -9,16 +9,16 @@ from matplotlib.axes import Axes
 from matplotlib.collections import PathCollection
 from matplotlib.patheffects import withStroke
 
-from treeviz._plots.arguments import Drawing
 from treeviz._plots.charts.axis_range import Span, limited_view, mark_missing, widened
 from treeviz._plots.charts.frame import Picture, begin, finish, once
 from treeviz._plots.charts.series import SeriesStyle
-from treeviz._plots.comparing import Comparison
+from treeviz._plots.comparison import Comparison
 from treeviz._plots.contributions.amounts import amount_axis
 from treeviz._plots.contributions.dots import Dots, Shading, rows_to_draw
 from treeviz._plots.contributions.one_feature import FeatureRows
 from treeviz._plots.contributions.styles import dot_colormap, series_styles
 from treeviz._plots.contributions.words import amount_label, measure, sample_notes, scale_notes
+from treeviz._plots.drawing import Drawing
 from treeviz._plots.style import colors
 from treeviz._plots.style.style import Style
 from treeviz._text.labels import Labels

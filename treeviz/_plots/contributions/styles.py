@@ -7,9 +7,9 @@ from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.colors import Colormap, ListedColormap
 
-from treeviz._plots.arguments import Drawing
 from treeviz._plots.charts.series import SeriesStyle, next_styles
-from treeviz._plots.comparing import Comparison
+from treeviz._plots.comparison import Comparison
+from treeviz._plots.drawing import Drawing
 from treeviz._plots.style import colors
 from treeviz._plots.style.style import Style
 from treeviz.compute import Contributions

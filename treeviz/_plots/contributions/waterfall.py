@@ -9,7 +9,6 @@ from matplotlib.patches import Rectangle
 from matplotlib.path import Path
 
 from treeviz._models.quantities import Unit
-from treeviz._plots.arguments import Drawing
 from treeviz._plots.charts.axis_range import widened
 from treeviz._plots.charts.bars import draw_guides, new_lanes, write_column
 from treeviz._plots.charts.frame import Picture, begin, finish
@@ -17,7 +16,8 @@ from treeviz._plots.charts.rows import Rest, Row, choose_rows, place_rows
 from treeviz._plots.charts.series import next_styles
 from treeviz._plots.contributions.amounts import DEFAULT_TOP, amount_texts, label_features
 from treeviz._plots.contributions.words import scale_notes, waterfall_label
-from treeviz._plots.style.room import axes_size
+from treeviz._plots.drawing import Drawing
+from treeviz._plots.layout.room import axes_size
 from treeviz._plots.style.style import Style
 from treeviz._plots.style.ticks import number_axis, odds_axis, ratio_axis
 from treeviz._text.labels import Labels

@@ -7,14 +7,13 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from treeviz._plots.arguments import Drawing
 from treeviz._plots.charts.axis_range import widened
 from treeviz._plots.charts.bars import Lane, draw_dots, draw_guides, new_lanes, reference_line, write_column
 from treeviz._plots.charts.curves import BAND_ALPHA
 from treeviz._plots.charts.frame import begin, finish
 from treeviz._plots.charts.rows import Rest, RowChoice, choose_rows, place_rows
 from treeviz._plots.charts.series import RowValues
-from treeviz._plots.comparing import Comparison
+from treeviz._plots.comparison import Comparison
 from treeviz._plots.dependence.keys import add_key, add_shared_keys
 from treeviz._plots.dependence.observed import add_observed_key, observed_marks
 from treeviz._plots.dependence.series import (
@@ -27,6 +26,7 @@ from treeviz._plots.dependence.series import (
 )
 from treeviz._plots.dependence.view import View
 from treeviz._plots.dependence.words import categories_note, earlier_label, one_way_picture, value_label, y_notes
+from treeviz._plots.drawing import Drawing
 from treeviz._plots.style.style import Style
 from treeviz._text.number_format import is_missing
 from treeviz.compute._dependence.grid import NO_POINT, Grid

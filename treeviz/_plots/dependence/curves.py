@@ -8,19 +8,19 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.patheffects import withStroke
 
-from treeviz._plots.arguments import Drawing
 from treeviz._plots.charts.axis_range import Span, mark_missing, widened, without_outliers
 from treeviz._plots.charts.bars import reference_line
 from treeviz._plots.charts.curves import RUG_HEIGHT, draw_curves, draw_rug
 from treeviz._plots.charts.frame import begin, finish
 from treeviz._plots.charts.series import Curve
-from treeviz._plots.comparing import Comparison
+from treeviz._plots.comparison import Comparison
 from treeviz._plots.dependence.keys import add_key, add_shared_keys
 from treeviz._plots.dependence.observed import draw_actual, draw_backdrop
 from treeviz._plots.dependence.rows import clear_of_missing, pool_rows
 from treeviz._plots.dependence.series import Series, make_series, neutral_level, target_notes, value_axis
 from treeviz._plots.dependence.view import View
 from treeviz._plots.dependence.words import earlier_label, one_way_picture, value_label, y_notes
+from treeviz._plots.drawing import Drawing
 from treeviz._plots.style import colors
 from treeviz._plots.style.style import Style
 from treeviz._plots.style.ticks import Range

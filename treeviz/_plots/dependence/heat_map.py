@@ -7,14 +7,14 @@ from matplotlib.axes import Axes
 from matplotlib.collections import QuadMesh
 from matplotlib.colors import Colormap
 
-from treeviz._plots.arguments import Drawing
 from treeviz._plots.charts.axis_range import limited_view
 from treeviz._plots.charts.color_bar import add_color_bar
 from treeviz._plots.charts.frame import Picture, begin, finish
-from treeviz._plots.charts.heat_map import HeatMap, _hatch, draw_heat_map
+from treeviz._plots.charts.heat_map import HeatMap, draw_heat_map, hatch_cells
 from treeviz._plots.dependence.heat_map_sides import Side, as_matrix, empty_tiles, make_side
 from treeviz._plots.dependence.series import value_formatter
 from treeviz._plots.dependence.words import value_label
+from treeviz._plots.drawing import Drawing
 from treeviz._plots.style import colors
 from treeviz._plots.style.style import Style
 from treeviz.compute._dependence.grid import NO_POINT, midpoints
@@ -49,7 +49,7 @@ def draw_pair(
     notes = notes + x_side.notes + y_side.notes
     is_empty = empty_tiles(x_side, y_side)
     if is_empty.any():
-        _hatch(ax, style, HeatMap(is_empty, x_side.tile_edges, y_side.tile_edges), is_empty)
+        hatch_cells(ax, x_side.tile_edges, y_side.tile_edges, is_empty)
         notes.insert(0, labels.say("dependence.note_hatched"))
     if result.method == "interaction" and not values.any():
         notes.append(labels.say("dependence.note_no_interaction"))

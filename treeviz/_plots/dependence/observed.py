@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from treeviz._plots.arguments import Drawing
 from treeviz._plots.charts.axis_range import Span, mark_missing
 from treeviz._plots.charts.frame import once
 from treeviz._plots.dependence.keys import add_key
 from treeviz._plots.dependence.rows import clear_of_missing, drawable_numbers
 from treeviz._plots.dependence.series import Series, shares_observations
+from treeviz._plots.drawing import Drawing
 from treeviz._plots.style.style import Style
 
 _MOST_VECTOR_DOTS = 500

@@ -8,8 +8,7 @@ from matplotlib.axes import Axes
 
 from treeviz import compute
 from treeviz._docstrings import fill_parameters
-from treeviz._plots.arguments import Drawing, Options, unset
-from treeviz._plots.comparing import Comparison, read_sources
+from treeviz._plots.comparison import Comparison
 from treeviz._plots.dependence.categories import categories_of, draw_categories
 from treeviz._plots.dependence.curves import draw_numeric
 from treeviz._plots.dependence.heat_map import draw_pair
@@ -23,6 +22,9 @@ from treeviz._plots.dependence.results import (
 )
 from treeviz._plots.dependence.series import series_keys, targets_that_color
 from treeviz._plots.dependence.view import View
+from treeviz._plots.drawing import Drawing
+from treeviz._plots.options import Options, unset
+from treeviz._plots.sources import read_sources
 from treeviz._text.labels import Labels, ValueFormat
 from treeviz.compute._common import checks
 from treeviz.compute._common.runner import Runner

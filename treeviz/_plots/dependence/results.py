@@ -11,10 +11,11 @@ from treeviz._data.dataset import Dataset
 from treeviz._data.groups import MOST_GROUPS, group_rows
 from treeviz._data.table import listing
 from treeviz._models.predictor import Predictor
-from treeviz._plots.arguments import Drawing, one_target
-from treeviz._plots.comparing import Comparison, Sources
+from treeviz._plots.comparison import Comparison
 from treeviz._plots.dependence.view import View
 from treeviz._plots.dependence.words import method_in_english, reference_in_english, unit_in_english
+from treeviz._plots.drawing import Drawing, one_target
+from treeviz._plots.sources import Sources
 from treeviz.compute._common.runner import Runner
 from treeviz.compute._dependence.analysis import dependence_of, shared_layout
 from treeviz.compute._dependence.options import DependenceOptions

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from treeviz._plots.charts.axis_range import Span
-from treeviz._plots.comparing import Comparison
+from treeviz._plots.comparison import Comparison
 from treeviz._plots.dependence.results import LARGEST_DRAWN
 from treeviz.compute._dependence.result import PartialDependence, RowSample
 

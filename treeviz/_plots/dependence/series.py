@@ -11,12 +11,12 @@ from matplotlib.axis import Axis
 from matplotlib.colors import same_color
 
 from treeviz._models.outputs import Target
-from treeviz._plots.arguments import Drawing
 from treeviz._plots.charts.frame import once
 from treeviz._plots.charts.series import SeriesStyle, next_styles
-from treeviz._plots.comparing import Comparison
+from treeviz._plots.comparison import Comparison
 from treeviz._plots.dependence.view import View
 from treeviz._plots.dependence.words import curve_name
+from treeviz._plots.drawing import Drawing
 from treeviz._plots.style.style import Style
 from treeviz._plots.style.ticks import number_axis, ratio_axis
 from treeviz._text.labels import Labels

@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 
 from treeviz._models.outputs import Target
 from treeviz._plots.charts.frame import Picture
-from treeviz._plots.style.history import history_of
+from treeviz._plots.layout.history import history_of
 from treeviz._text.labels import Labels, capital
 from treeviz.compute._dependence.result import PartialDependence
 

@@ -7,11 +7,13 @@ from matplotlib.axes import Axes
 
 from treeviz import compute
 from treeviz._docstrings import fill_parameters
-from treeviz._plots.arguments import Drawing, Options, unset
-from treeviz._plots.comparing import Comparison, Sources, read_sources
+from treeviz._plots.comparison import Comparison
+from treeviz._plots.drawing import Drawing
 from treeviz._plots.importances.bars import draw_importances
+from treeviz._plots.importances.methods import SHOWN, shown_as
 from treeviz._plots.importances.series import features_of, leading_first
-from treeviz._plots.importances.words import unit_in_english
+from treeviz._plots.options import Options, unset
+from treeviz._plots.sources import Sources, read_sources
 from treeviz._text.labels import Labels, ValueFormat
 from treeviz.compute import Importances
 from treeviz.compute._common import checks
@@ -130,9 +132,10 @@ def plot_importances(
     if not normalize and methods != ["impurity"]:
         raise ValueError("normalize=False is for impurity importance alone; pass method='impurity'")
     options.values["method"] = methods
+    shuffles = any(METHODS[name].shuffles for name in methods)
     comparison = sources.compute(
         lambda predictor, dataset: importances_of(predictor, dataset, **options.values),
-        least_rows=2 if "permutation" in methods else 1,  # a single row cannot be shuffled
+        least_rows=2 if shuffles else 1,  # a single row cannot be shuffled
     )
 
     _check_comparable(comparison, methods, normalize)
@@ -186,12 +189,14 @@ def _check_can_be_grouped(methods: Sequence[str]) -> None:
                 f"hue= cannot split {name} importance, which no rows affect; "
                 "pass y for method='permutation', or pass method='shap'"
             )
-        if name == "oob":
-            raise ValueError("hue= cannot split method='oob', which needs all training rows; pass method='permutation'")
+        if SHOWN[name].needs_all_rows:
+            raise ValueError(
+                f"hue= cannot split method={name!r}, which needs all training rows; pass method='permutation'"
+            )
 
 
 def _check_comparable(comparison: Comparison[Importances], methods: Sequence[str], normalize: bool) -> None:
-    comparison.require_same("units", lambda result: unit_in_english(result, methods, normalize))
+    comparison.require_same("units", shown_as(methods, normalize).unit)
     for entry in comparison.entries:
         for result in entry.results[1:]:
             if unshared := set(result.to_frame().index) ^ set(entry.result.to_frame().index):

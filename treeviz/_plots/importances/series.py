@@ -6,7 +6,7 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
-from treeviz._plots.comparing import Comparison
+from treeviz._plots.comparison import Comparison
 from treeviz.compute import Importances
 
 _LEADING_METHODS = ("permutation", "oob")

@@ -6,11 +6,12 @@ from typing import Any
 from matplotlib.figure import Figure, SubFigure
 
 from treeviz._docstrings import fill_parameters
-from treeviz._plots.arguments import Drawing, Options, unset
+from treeviz._plots.drawing import Drawing
 from treeviz._plots.interactions.grid import make_room, new_figure, panel_grid, panels_that_fit, size_of
 from treeviz._plots.interactions.panels import draw_effect_panels, fidelity_sentence
 from treeviz._plots.interactions.source import result_of, scope_notes
 from treeviz._plots.interactions.strengths import write_in_middle
+from treeviz._plots.options import Options, unset
 from treeviz._plots.style.fonts import Font
 from treeviz._plots.style.style import Style
 from treeviz._text.labels import Labels

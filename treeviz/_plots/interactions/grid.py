@@ -10,8 +10,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure, SubFigure
 from matplotlib.text import Text
 
+from treeviz._plots.layout.room import axes_size, has_engine
 from treeviz._plots.style.fonts import SMALLEST, Font, count_lines
-from treeviz._plots.style.room import axes_size, has_engine
 from treeviz._plots.style.small_fonts import fonts_at_most
 
 _PANEL_WIDTH, _PANEL_HEIGHT = 25.0, 21.0  # ems, with their labels, in a figure that we create

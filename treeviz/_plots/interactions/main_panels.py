@@ -5,13 +5,13 @@ from collections.abc import Hashable
 import numpy as np
 from matplotlib.axes import Axes
 
-from treeviz._plots.arguments import Drawing
 from treeviz._plots.charts.axis_range import Span, limited_view
 from treeviz._plots.charts.bars import reference_line
 from treeviz._plots.charts.curves import RUG_HEIGHT, draw_curves, draw_rug
 from treeviz._plots.charts.frame import finish
 from treeviz._plots.charts.heat_map import category_axis
 from treeviz._plots.charts.series import Curve, SeriesStyle
+from treeviz._plots.drawing import Drawing
 from treeviz._plots.interactions.cells import (
     MOST_CATEGORIES,
     CategoryCells,
@@ -20,7 +20,7 @@ from treeviz._plots.interactions.cells import (
     span_of,
 )
 from treeviz._plots.interactions.grid import fitting_label, in_same_row
-from treeviz._plots.style.room import axes_size
+from treeviz._plots.layout.room import axes_size
 from treeviz._plots.style.style import Style
 from treeviz._plots.style.ticks import Range, number_axis
 from treeviz.compute._interactions.effects_result import Effects, Term

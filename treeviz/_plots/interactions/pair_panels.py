@@ -9,11 +9,11 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.colors import Colormap
 
-from treeviz._plots.arguments import Drawing
 from treeviz._plots.charts.axis_range import limited_view
 from treeviz._plots.charts.color_bar import add_color_bar
 from treeviz._plots.charts.frame import finish
 from treeviz._plots.charts.heat_map import HeatMap, categories_that_fit, draw_heat_map
+from treeviz._plots.drawing import Drawing
 from treeviz._plots.interactions.cells import (
     MOST_CATEGORIES,
     CategoryCells,

@@ -5,15 +5,15 @@ from collections.abc import Hashable, Sequence
 
 from matplotlib.axes import Axes
 
-from treeviz._plots.arguments import Drawing
+from treeviz._plots.drawing import Drawing
 from treeviz._plots.interactions.cells import (
     is_category,
 )
 from treeviz._plots.interactions.main_panels import draw_main_effects
 from treeviz._plots.interactions.pair_panels import draw_pairs
 from treeviz._plots.interactions.source import scope_notes
+from treeviz._plots.layout.room import cell_size
 from treeviz._plots.style.fonts import Font
-from treeviz._plots.style.room import cell_size
 from treeviz._text.labels import Labels
 from treeviz.compute._interactions.effects_result import Effects, Term
 

@@ -7,10 +7,10 @@ from matplotlib.axes import Axes
 
 from treeviz._data.groups import MOST_GROUPS
 from treeviz._docstrings import fill_parameters
-from treeviz._plots.arguments import Drawing, Options, one_target, unset
+from treeviz._plots.drawing import Drawing, one_target, palette_for_targets
 from treeviz._plots.interactions.source import result_of
 from treeviz._plots.interactions.strengths import draw_pair_bars, draw_pair_matrix, ordered_features, ordered_pairs
-from treeviz._plots.style.style import checked_colors
+from treeviz._plots.options import Options, unset
 from treeviz._text.labels import Labels
 from treeviz.compute._common import checks
 from treeviz.compute._interactions.interactions import interactions, interactions_of
@@ -137,7 +137,7 @@ def _plot_bars(drawing: Drawing, result: Interactions) -> Axes:
         drawing.check_palette([None])
         ax, style = drawing.start()
     else:
-        checked_colors(None, drawing.palette, targets)
+        palette_for_targets(drawing.palette, targets)
         ax, style = drawing.start(targets)
     draw_pair_bars(ax, style, drawing, result)
     return ax

@@ -3,8 +3,9 @@
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any, TypeVar
 
-from treeviz._plots.arguments import Options, one_target
-from treeviz._plots.comparing import read_sources
+from treeviz._plots.drawing import one_target
+from treeviz._plots.options import Options
+from treeviz._plots.sources import read_sources
 from treeviz._text.labels import Labels
 from treeviz.compute._interactions.effects_result import Effects
 from treeviz.compute._interactions.result import Interactions

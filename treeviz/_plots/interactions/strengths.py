@@ -9,16 +9,16 @@ from matplotlib.axes import Axes
 
 from treeviz._data.names import suggestion
 from treeviz._data.table import listing
-from treeviz._plots.arguments import Drawing
 from treeviz._plots.charts.bars import draw_bars
 from treeviz._plots.charts.color_bar import add_color_bar
 from treeviz._plots.charts.frame import Picture, begin, finish
 from treeviz._plots.charts.heat_map import HeatMap, categories_that_fit, category_axis, draw_heat_map
 from treeviz._plots.charts.rows import Rest, choose_rows, place_rows
 from treeviz._plots.charts.series import RowValues, next_styles
+from treeviz._plots.drawing import Drawing
 from treeviz._plots.interactions.source import scope_notes
+from treeviz._plots.layout.room import axes_size
 from treeviz._plots.style.colors import shades_of
-from treeviz._plots.style.room import axes_size
 from treeviz._plots.style.style import Style
 from treeviz._plots.style.ticks import number_axis
 from treeviz._text.labels import Labels

@@ -7,13 +7,13 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
 from treeviz._data.sampling import sample_rows
-from treeviz._plots.arguments import Drawing
 from treeviz._plots.charts.axis_range import widened
 from treeviz._plots.charts.frame import Picture, begin, finish
-from treeviz._plots.comparing import Comparison
+from treeviz._plots.comparison import Comparison
+from treeviz._plots.drawing import Drawing
 from treeviz._plots.intervals import words
 from treeviz._plots.intervals.marks import BAND_ALPHA, draw_true_values, series_styles, split_true_values
-from treeviz._plots.style.room import axes_size
+from treeviz._plots.layout.room import axes_size
 from treeviz._plots.style.style import Style
 from treeviz._plots.style.ticks import number_axis
 from treeviz.compute import Intervals

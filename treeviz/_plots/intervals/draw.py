@@ -2,8 +2,8 @@
 
 from matplotlib.axes import Axes
 
-from treeviz._plots.arguments import Drawing
-from treeviz._plots.comparing import Comparison
+from treeviz._plots.comparison import Comparison
+from treeviz._plots.drawing import Drawing
 from treeviz._plots.intervals.band import draw_band
 from treeviz._plots.intervals.coverage import draw_coverage
 from treeviz._plots.intervals.probability import draw_certainty, draw_reliability

@@ -7,11 +7,11 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import PathCollection
 
-from treeviz._plots.arguments import Drawing
 from treeviz._plots.charts.frame import once
 from treeviz._plots.charts.series import SeriesStyle, next_styles
-from treeviz._plots.comparing import Comparison
-from treeviz._plots.style.room import axes_size
+from treeviz._plots.comparison import Comparison
+from treeviz._plots.drawing import Drawing
+from treeviz._plots.layout.room import axes_size
 from treeviz._plots.style.style import Style
 from treeviz.compute import Intervals
 

@@ -13,12 +13,14 @@ from treeviz import compute
 from treeviz._data.dataset import read_hue
 from treeviz._data.table import read_table
 from treeviz._docstrings import fill_parameters
-from treeviz._plots.arguments import Drawing, Options, one_target, unset
-from treeviz._plots.comparing import by_groups, read_sources
+from treeviz._plots.comparison import by_groups
+from treeviz._plots.drawing import Drawing, one_target
 from treeviz._plots.intervals.draw import draw_intervals
 from treeviz._plots.intervals.marks import uses_class_color
 from treeviz._plots.intervals.series import FEWEST_ROWS
 from treeviz._plots.intervals.words import target_in_english
+from treeviz._plots.options import Options, unset
+from treeviz._plots.sources import read_sources
 from treeviz._text.labels import Labels, ValueFormat
 from treeviz.compute import Intervals
 from treeviz.compute._common import checks

@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from treeviz._plots.arguments import Drawing
 from treeviz._plots.charts.axis_range import limited_view, widened
 from treeviz._plots.charts.frame import Picture, begin, finish, once
-from treeviz._plots.comparing import Comparison
+from treeviz._plots.comparison import Comparison
+from treeviz._plots.drawing import Drawing
 from treeviz._plots.intervals import words
 from treeviz._plots.intervals.band import fill_band
 from treeviz._plots.intervals.marks import DASHED, series_styles

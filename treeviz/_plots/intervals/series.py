@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from treeviz._plots.comparing import Comparison
+from treeviz._plots.comparison import Comparison
 from treeviz._text.labels import Labels
 from treeviz.compute import Intervals
 from treeviz.compute._intervals.coverage import Shares, over_folds

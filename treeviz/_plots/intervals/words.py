@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from treeviz._models.outputs import Target
 from treeviz._models.quantities import Quantity
-from treeviz._plots.comparing import Comparison
+from treeviz._plots.comparison import Comparison
 from treeviz._text.labels import Labels, capital
 from treeviz.compute import Intervals
 from treeviz.compute._common.training_rows import SeenRows

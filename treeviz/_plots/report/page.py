@@ -75,7 +75,7 @@ def _write_heading(page: _Page, area: Box, font: Font, report: ReportData, title
     """The title, and what the numbers rest on. A title that the figure has already stays in its place."""
     labels = page.labels
     is_roomy = min(page.width, page.height) >= _LEAST_FOR_LARGE_TITLE
-    title_font = font.sized((1.7 if is_roomy else 1.2) * font.size).strong
+    title_font = font.sized((1.7 if is_roomy else 1.2) * font.size).bolded
     has_other_title = title is not None or bool(page.fig.get_suptitle())
     if title is None and page.fig.get_suptitle():
         own_title = next(text for text in page.fig.texts if text.get_text() == page.fig.get_suptitle())
@@ -126,7 +126,7 @@ def _facts(report: ReportData, labels: Labels) -> list[str]:
 
 
 def _write_section_title(page: _Page, box: Box, font: Font, section: Section) -> Box:
-    title_font = font.sized(1.25 * font.size).strong
+    title_font = font.sized(1.25 * font.size).bolded
     box = page.write(title_font.fit(section.title, box.width, 2), box, title_font)
     if section.lines:
         box = page.write("\n".join(section.lines), box, font)

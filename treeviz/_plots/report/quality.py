@@ -5,9 +5,9 @@ from matplotlib.axes import Axes
 
 from treeviz._models.outputs import Target
 from treeviz._models.quantities import LossKind, Quantity, Unit
-from treeviz._plots.arguments import Drawing
 from treeviz._plots.charts.frame import finish
 from treeviz._plots.charts.series import next_styles
+from treeviz._plots.drawing import Drawing
 from treeviz._plots.style.style import Style
 from treeviz._plots.style.ticks import number_axis, percent_axis
 from treeviz._text.labels import Labels

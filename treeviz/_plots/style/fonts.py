@@ -63,7 +63,7 @@ class Font:
         return replace(self, size=max(size, min(SMALLEST, self.size)))
 
     @property
-    def strong(self) -> "Font":
+    def bolded(self) -> "Font":
         return replace(self, bold=True)
 
     @property

@@ -1,25 +1,20 @@
 """The fonts and colours of one plot, taken from rcParams when it is called."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 from matplotlib import rcParams
-from matplotlib.artist import Artist
 from matplotlib.axes import Axes
-from matplotlib.cbook import normalize_kwargs
-from matplotlib.colors import is_color_like, to_rgba
+from matplotlib.colors import to_rgba
 from matplotlib.figure import Figure, SubFigure
-from matplotlib.patches import Patch
 
 from treeviz._models.outputs import Target
 from treeviz._plots.style import colors
 from treeviz._plots.style.fonts import Font
 from treeviz._text.labels import Labels
 
-_POSITIONS = ("x", "y", "xy", "width", "bounds", "data", "xdata", "ydata")
 MARKERS = "osD^vP<>Xph*"
-DASHES = ("-", (0, (4, 1.5)), (0, (1, 1.2)), (0, (5, 1.2, 1, 1.2)))
 
 
 @dataclass(frozen=True)
@@ -59,7 +54,7 @@ class Style:
             marker_size=rcParams["lines.markersize"],
         )
 
-    def on_page(self) -> "Style":
+    def on_figure(self) -> "Style":
         """For an Axes whose own background is not drawn."""
         return replace(self, axes_color=self.figure_color)
 
@@ -112,38 +107,3 @@ def _opaque(layers: Sequence[Any]) -> Any:
         if to_rgba(layer)[3] > 0.5:
             return to_rgba(layer)[:3]
     return "white" if colors.luminance(rcParams["text.color"]) < 0.5 else "black"
-
-
-def check_color(color: Any) -> None:
-    if color is not None and not is_color_like(color):
-        raise ValueError(
-            f"color={color!r} is not a colour; pass one that matplotlib knows, such as 'teal' or '#0072B2'"
-        )
-
-
-def checked_colors(color: Any, palette: Any, targets: Sequence[Target], n_least: int = 2) -> tuple[Any, Any]:
-    """The user's colour, and their palette as a list with a colour for each of the model's targets."""
-    check_color(color)
-    if palette is None:
-        return color, None
-    n_colors = max(n_least, targets[0].n_columns if targets else 0)
-    if isinstance(palette, Mapping) and targets:
-        own = colors.read_palette(palette, len(targets), [target.key for target in targets])
-        by_column = dict(zip((target.column for target in targets), own, strict=True))
-        defaults = colors.default_palette(n_colors, "white")
-        return color, [by_column.get(column, default) for column, default in enumerate(defaults)]
-    return color, colors.read_palette(palette, n_colors, ())
-
-
-def checked_keywords(argument: str, keywords: Mapping[str, Any] | None, sample: Artist) -> dict[str, Any]:
-    """A copy of a `*_kws` dict with full names as keys, after trying it on a spare artist."""
-    try:
-        full = normalize_kwargs(dict(keywords or {}), type(sample))
-        sample.set(**full)
-    except (AttributeError, TypeError, ValueError) as error:
-        raise ValueError(f"{argument} must hold properties of a matplotlib {type(sample).__name__}: {error}") from None
-    if placing := [name for name in _POSITIONS if name in full]:
-        raise ValueError(f"{argument} cannot set {placing[0]!r}, which the data decide; leave it out")
-    if isinstance(sample, Patch) and "color" in full:  # as in `bar`, it means the fill
-        full.setdefault("facecolor", full.pop("color"))
-    return full

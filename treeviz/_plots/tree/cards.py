@@ -63,7 +63,7 @@ class Cards:
         return self._made[box]
 
     def _make(self, box: NodeBox) -> Card:
-        label_font = self.small.strong if box.node in self.series.path else self.small
+        label_font = self.small.bolded if box.node in self.series.path else self.small
         label = "" if box.node == 0 or box.follows_skip else self._label(box.node, label_font)
         if box.role is Role.SKIP:
             text = self.series.skipped_splits(box.node, box.resumes_at)
@@ -76,7 +76,7 @@ class Cards:
 
     def _leaf_contents(self, box: NodeBox) -> tuple[list[Line], tuple[float, float]]:
         series, font = self.series, self.font
-        value_font = font.strong if box.role is Role.LEAF else font
+        value_font = font.bolded if box.role is Role.LEAF else font
         details = [series.impurity(box.node), series.size(box.node)]
         if box.role is Role.CLOSED:
             details.append(series.hidden_leaves(box.node))
@@ -101,7 +101,7 @@ class Cards:
 
     def _heading(self, node: int) -> list[Line]:
         """The feature's name, and the marked row's value of it."""
-        font, width = self.font.strong, 1.7 * self.widths.text
+        font, width = self.font.bolded, 1.7 * self.widths.text
         name = self._feature_name(node)
         value = self.series.marked_value(node)
         if value is None:
@@ -112,14 +112,14 @@ class Cards:
 
     def _feature_name(self, node: int) -> str:
         name = self.series.feature_name(node)
-        wrapped = self._wrapped(name, self.font.strong, max(1.25 * self.widths.text, self.widths.chart))
+        wrapped = self._wrapped(name, self.font.bolded, max(1.25 * self.widths.text, self.widths.chart))
         return wrapped if count_lines(wrapped) <= _MOST_LINES else self._short_feature_names[name]
 
     @cached_property
     def _short_feature_names(self) -> dict[str, str]:
         names = self.series.feature_names
         width = max(1.25 * self.widths.text, self.widths.chart, self.widths.word)
-        return dict(zip(names, self.font.strong.fit_all(names, width, _MOST_LINES), strict=True))
+        return dict(zip(names, self.font.bolded.fit_all(names, width, _MOST_LINES), strict=True))
 
     def _values(self, node: int) -> list[str]:
         texts = []

@@ -10,10 +10,10 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Rectangle
 from matplotlib.text import Text
 
-from treeviz._plots.arguments import Drawing
 from treeviz._plots.charts.frame import Picture, begin
+from treeviz._plots.drawing import Drawing
+from treeviz._plots.layout.room import cell_size, has_engine
 from treeviz._plots.style.fonts import Font
-from treeviz._plots.style.room import cell_size, has_engine
 from treeviz._plots.style.style import Style
 from treeviz._plots.tree.artist import MARGIN, TreeArtist
 from treeviz._plots.tree.fitting import TreeFitter
@@ -39,7 +39,7 @@ class TreeOptions:
 def draw_tree(ax: Axes, style: Style, drawing: Drawing, graph: TreeGraph, options: TreeOptions) -> None:
     begin(ax, style, Picture("a tree", is_alone=True))
     ax.set_axis_off()
-    style = style.on_page()
+    style = style.on_figure()
     series = TreeSeries(graph, style, options.shows_impurity)
     rows = RowSeries(graph, style, options.dot_properties) if options.shows_data else None
     fitter = TreeFitter(

@@ -8,7 +8,8 @@ from matplotlib.axes import Axes
 
 from treeviz._docstrings import fill_parameters
 from treeviz._models.outputs import Target
-from treeviz._plots.arguments import Drawing, Options, unset
+from treeviz._plots.drawing import Drawing
+from treeviz._plots.options import Options, unset
 from treeviz._plots.tree.charts import as_marker_properties
 from treeviz._plots.tree.draw import TreeOptions, draw_tree
 from treeviz._text.labels import Labels, ValueFormat

@@ -10,8 +10,8 @@ from matplotlib.axis import Axis
 from matplotlib.layout_engine import PlaceHolderLayoutEngine
 from matplotlib.transforms import Bbox
 
+from treeviz._plots.layout.history import history_of
 from treeviz._plots.style.fonts import Font
-from treeviz._plots.style.history import history_of
 
 _PAD = 3.0  # kept free at the figure's edge and beside a neighbour
 _DEFAULT_SHARE = 0.775  # of a figure's width or height, that matplotlib gives a lone Axes

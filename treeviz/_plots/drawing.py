@@ -1,113 +1,32 @@
-"""Checks a plot function's arguments, before anything is drawn."""
+"""A plot's arguments that say how to draw, checked before anything is drawn."""
 
-import inspect
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any, TypeVar, cast
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib import colormaps
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.cbook import normalize_kwargs
 from matplotlib.collections import PathCollection
-from matplotlib.colors import Colormap
+from matplotlib.colors import Colormap, is_color_like
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import PlaceHolderLayoutEngine
 from matplotlib.lines import Line2D
-from matplotlib.patches import Rectangle
+from matplotlib.patches import Patch, Rectangle
 
 from treeviz._data.names import suggestion
 from treeviz._data.table import listing
 from treeviz._models.outputs import Target
+from treeviz._plots.layout.history import history_of
 from treeviz._plots.style import colors
-from treeviz._plots.style.history import history_of
-from treeviz._plots.style.style import Style, check_color, checked_colors, checked_keywords, color_cycle
+from treeviz._plots.style.style import Style, color_cycle
 from treeviz._text.labels import Labels
 from treeviz._text.number_format import is_missing
 from treeviz.compute._common import checks
-from treeviz.compute._common.result import Result
 
-T = TypeVar("T")
-R = TypeVar("R", bound=Result)
-
-_WITHOUT_EFFECT = ("n_jobs", "progress", "max_memory")
 _SCATTER_ALIASES = {"sizes": "s", "c": "color"}
-
-
-@dataclass(frozen=True, eq=False)
-class _Default:
-    """A parameter's default value. It looks like that value, but tells that the caller did not pass it."""
-
-    value: Any
-
-    def __repr__(self) -> str:
-        return repr(self.value)
-
-    def __eq__(self, other: object) -> bool:
-        return bool(self.value == other)
-
-    def __hash__(self) -> int:
-        return hash(self.value)
-
-
-def unset(value: T) -> T:
-    """The default of a parameter that goes to `Options`."""
-    return cast(T, _Default(value))
-
-
-class Options:
-    """The arguments of a plot that are for its compute function."""
-
-    def __init__(self, **given: Any) -> None:
-        self.values = {name: value.value if isinstance(value, _Default) else value for name, value in given.items()}
-        self.passed = {
-            name: value for name, value in given.items() if value is not None and not isinstance(value, _Default)
-        }
-
-    def __getitem__(self, name: str) -> Any:
-        return self.values[name]
-
-    def check_against(
-        self,
-        results: Iterable[R],
-        settings: Callable[[R], Mapping[str, Any]],
-        plot: Callable[..., Any] | None = None,
-    ) -> None:
-        """Refuses what was passed and would need a result to be computed again.
-
-        `settings` gives what a result was computed with: for each name a value, or a test of the passed value.
-        What a result does not record is accepted only at its default in the signature of `plot`.
-        """
-        defaults = {}
-        if plot is not None:
-            defaults = {name: each.default for name, each in inspect.signature(plot).parameters.items()}
-        for result in results:
-            known = {name: each.value for name, each in defaults.items() if isinstance(each, _Default)}
-            known.update(settings(result))
-            for name, value in self.passed.items():
-                if name not in _WITHOUT_EFFECT and not (name in known and _agrees(value, known[name])):
-                    raise needs_computing(name, result)
-
-
-def _agrees(value: Any, setting: Any) -> bool:
-    if inspect.isfunction(setting) and value is not setting:
-        return bool(setting(value))
-    if isinstance(value, str | Mapping) or not np.iterable(value):
-        return not isinstance(setting, np.ndarray) and bool(value == setting)
-    return bool(np.iterable(setting) and np.array_equal(np.array(value, dtype=object), np.array(setting, dtype=object)))
-
-
-def a_result(kind: type[Result]) -> str:
-    """For an error: "a Contributions result", "an Importances result"."""
-    article = "an" if kind.__name__[0] in "AEIOU" else "a"
-    return f"{article} {kind.__name__} result"
-
-
-def needs_computing(argument: str, result: Result) -> TypeError:
-    return TypeError(
-        f"{argument}= would need computing again, but {a_result(type(result))} was given; "
-        "pass it to the compute function, or pass the model here"
-    )
+_POSITIONS = ("x", "y", "xy", "width", "bounds", "data", "xdata", "ydata")
 
 
 class Drawing:
@@ -131,7 +50,7 @@ class Drawing:
         has_data: bool = False,
     ) -> None:
         check_axes(ax)
-        check_color(color)
+        _check_color(color)
         if not isinstance(legend, bool | np.bool_):
             raise TypeError(f"legend must be True or False, got {legend!r}; to move it, call ax.legend(loc=...)")
         if not isinstance(note, bool | np.bool_ | str | None):
@@ -145,8 +64,8 @@ class Drawing:
         self.label, self.legend, self.note = label, legend, note
         self.top = None if top is None else checks.at_least("top", top, 1)
         self.order = None if order is None else _read_order(order)
-        self.bar_kws = checked_keywords("bar_kws", bar_kws, Rectangle((0, 0), 1, 1))
-        self.line_kws = checked_keywords("line_kws", line_kws, Line2D([], []))
+        self.bar_kws = _checked_keywords("bar_kws", bar_kws, Rectangle((0, 0), 1, 1))
+        self.line_kws = _checked_keywords("line_kws", line_kws, Line2D([], []))
         self.scatter_kws = _checked_scatter_keywords(scatter_kws)
         self._has_data = has_data
 
@@ -203,7 +122,7 @@ class Drawing:
         """The Axes, made if need be, and its style. Given `targets`, the style's palette has a colour for each."""
         palette = self.palette
         if targets:
-            palette = checked_colors(None, palette, targets, 1)[1]
+            palette = palette_for_targets(palette, targets, 1)
         elif palette is not None:
             palette = colors.read_palette(palette, 2 if isinstance(palette, str | Colormap) else 1, ())
         ax = _axes_or_current(self.ax)
@@ -268,3 +187,37 @@ def one_target(targets: Sequence[Target], what: str) -> Target:
         keys = listing(target.key for target in targets)
         raise ValueError(f"{what} shows one target, but there are {len(targets)}; pass target= as one of {keys}")
     return targets[0]
+
+
+def _check_color(color: Any) -> None:
+    if color is not None and not is_color_like(color):
+        raise ValueError(
+            f"color={color!r} is not a colour; pass one that matplotlib knows, such as 'teal' or '#0072B2'"
+        )
+
+
+def palette_for_targets(palette: Any, targets: Sequence[Target], n_least: int = 2) -> list[Any] | None:
+    """The user's palette as a list, with a colour for each of the model's targets."""
+    if palette is None:
+        return None
+    n_colors = max(n_least, targets[0].n_columns if targets else 0)
+    if isinstance(palette, Mapping) and targets:
+        own = colors.read_palette(palette, len(targets), [target.key for target in targets])
+        by_column = dict(zip((target.column for target in targets), own, strict=True))
+        defaults = colors.default_palette(n_colors, "white")
+        return [by_column.get(column, default) for column, default in enumerate(defaults)]
+    return colors.read_palette(palette, n_colors, ())
+
+
+def _checked_keywords(argument: str, keywords: Mapping[str, Any] | None, sample: Artist) -> dict[str, Any]:
+    """A copy of a `*_kws` dict with full names as keys, after trying it on a spare artist."""
+    try:
+        full = normalize_kwargs(dict(keywords or {}), type(sample))
+        sample.set(**full)
+    except (AttributeError, TypeError, ValueError) as error:
+        raise ValueError(f"{argument} must hold properties of a matplotlib {type(sample).__name__}: {error}") from None
+    if placing := [name for name in _POSITIONS if name in full]:
+        raise ValueError(f"{argument} cannot set {placing[0]!r}, which the data decide; leave it out")
+    if isinstance(sample, Patch) and "color" in full:  # as in `bar`, it means the fill
+        full.setdefault("facecolor", full.pop("color"))
+    return full

@@ -1,0 +1,1 @@
+"""The room that an Axes has, and what earlier calls have put in it."""
