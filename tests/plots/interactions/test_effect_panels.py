@@ -105,6 +105,15 @@ def test_a_subfigure_holds_it_all_and_nothing_else_changes(layout):
     assert not plt.get_fignums()
 
 
+@pytest.mark.parametrize("layout", ["constrained", None])
+def test_a_rows_x_labels_line_up(layout):
+    figure = tv.plot_effects(RESULT, fig=Figure(figsize=(8, 6), layout=layout))
+    figure.draw_without_rendering()
+    tops = [ax.xaxis.label.get_window_extent().y1 for ax in figure.axes]
+    assert_allclose(tops[::2], tops[1::2], atol=0.5)
+    assert tops[0] > tops[2]
+
+
 def test_notes():
     assert draw(MODEL, X, n_rows=10).get_supxlabel() == "A sample of 10 of 12 rows."
     assert draw(MODEL, X, n_rows=10, note=False).get_supxlabel() == ""

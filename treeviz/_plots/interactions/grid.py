@@ -1,7 +1,7 @@
 """Lays equal panels out in a figure. Sizes are in points, or in ems of the axis labels' font."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -61,6 +61,13 @@ def in_same_row(ax: Axes, other: Axes) -> bool:
     return bool(ax.get_position().containsy(other.get_position().intervaly.mean()))
 
 
+def align_x_labels(axes: Sequence[Axes]) -> None:
+    """A row at a time, since Axes that took room from their cells no longer have their rows' numbers."""
+    for ax in axes:
+        figure: Any = ax.figure
+        figure.align_xlabels([other for other in axes if in_same_row(ax, other) and other.get_subplotspec()])
+
+
 def fitting_label(ax: Axes, full: str, short: str) -> str:
     """A small panel leaves the measure to the sentence that states the fidelity."""
     wrapped = Font.from_rc("axes.labelsize").wrap(full, 0.8 * axes_size(ax)[1])
@@ -99,6 +106,7 @@ def make_room(fig: Figure | SubFigure, axes: list[Axes], title: Text | None, not
         )
         for position, ax in enumerate(axes):
             ax.set_subplotspec(grid[position])
+        align_x_labels(axes)
 
 
 def _spacing(distance: float, length: float, n_panels: int) -> float:

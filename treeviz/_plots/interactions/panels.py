@@ -9,6 +9,7 @@ from treeviz._plots.drawing import Drawing
 from treeviz._plots.interactions.cells import (
     is_category,
 )
+from treeviz._plots.interactions.grid import align_x_labels
 from treeviz._plots.interactions.main_panels import draw_main_effects
 from treeviz._plots.interactions.pair_panels import draw_pairs
 from treeviz._plots.interactions.source import scope_notes
@@ -47,6 +48,7 @@ def draw_effect_panels(axes: Sequence[Axes], drawing: Drawing, effects: Effects,
     pairs = [(ax, term) for ax, term in panels if len(term.features) == 2]
     maps = draw_pairs(pairs, quiet, effects)  # first, as their labels take the most room
     cut = draw_main_effects(panels, quiet, effects)
+    align_x_labels(axes)
     if titles and panels:
         _add_titles(panels, labels)
 
