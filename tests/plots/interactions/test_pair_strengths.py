@@ -32,14 +32,15 @@ def ticks(axis):
 
 
 def sentences(ax):
-    return " ".join(" ".join(text.get_text() for text in ax.texts).split())
+    return " ".join(" ".join(text.get_text() for text in ax.texts if " " in text.get_text()).split())
 
 
 def test_bars_show_the_pairs_that_interact():
     ax = draw(MODEL, X, target_label="y", feature_labels={"c": "cost in $"})
     assert ticks(ax.yaxis) == [r"b × cost in \$", "a × b"]
     assert_allclose([bar.get_width() for bar in ax.patches], [3, 1])
-    assert ax.get_xlabel() == "RMS interaction in predicted y"
+    assert " ".join(ax.get_xlabel().split()) == "Interaction strength in predicted y (root mean square)"
+    assert [float(text.get_text()) for text in ax.texts] == [3, 1]
     assert sentences(ax) == ""
     assert "SHAP interaction" in draw(MODEL, X, method="shap").get_xlabel()
 

@@ -1,6 +1,6 @@
 """Divides a feature's values into the cells along one axis of a panel."""
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -14,6 +14,7 @@ from treeviz._plots.style.ticks import Range
 from treeviz._text.labels import Labels
 
 MOST_CATEGORIES = 15
+_FEWEST_CATEGORIES = 4  # rather than show fewer, we shorten their names
 _MISSING_WIDTH = 0.1  # of the range of the numbers
 _WIDTH_SHARE = 0.4  # bins lie between those of equal width and those of equal counts
 
@@ -84,6 +85,16 @@ def category_cells(
     cell_of[shown] = np.arange(len(shown))
     texts = [labels.feature_value(name, categories[code], is_category=True) for code in shown]
     return CategoryCells(cell_of[codes], texts, is_cut=len(shown) < n_present)
+
+
+def with_whole_names(axis: Axis, style: Style, cells_for: Callable[[int], CategoryCells], most: int) -> CategoryCells:
+    """Fewer than `most` categories, if their names then have room to wrap and need no shortening."""
+    for count in range(most, _FEWEST_CATEGORIES - 1, -1):
+        cells = cells_for(count)
+        category_axis(axis, style, cells.texts, color_bar=False)
+        if not any("…" in text.get_text() for text in axis.get_ticklabels()):
+            return cells
+    return cells_for(most)
 
 
 def number_cells(name: Hashable, values: pd.Series, n_bins: int) -> NumberCells:

@@ -1,6 +1,7 @@
 """The panels of the main effects, on one y scale: a curve for a number, and a dot for each category."""
 
 from collections.abc import Hashable
+from functools import partial
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -18,6 +19,7 @@ from treeviz._plots.interactions.cells import (
     category_cells,
     is_category,
     span_of,
+    with_whole_names,
 )
 from treeviz._plots.interactions.grid import fitting_label, in_same_row
 from treeviz._plots.layout.room import axes_size
@@ -87,7 +89,8 @@ def _draw_categories(ax: Axes, style: Style, drawing: Drawing, effects: Effects,
     (name,) = term.features
     values = effects._feature_values[name]
     most = min(MOST_CATEGORIES, max(2, int(_CATEGORY_SHARE * axes_size(ax)[0] / (1.15 * style.font.line))))
-    cells = category_cells(style.labels, name, values, effects._shares, term.values, most)
+    cells_for = partial(category_cells, style.labels, name, values, effects._shares, term.values)
+    cells = with_whole_names(ax.xaxis, style, cells_for, most)
     if not values.cat.ordered:
         cells = cells.sorted_by(effects._cell_means(term, cells.of_rows, len(cells.texts)))
     means = effects._cell_means(term, cells.of_rows, len(cells.texts))

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Hashable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -21,6 +22,7 @@ from treeviz._plots.interactions.cells import (
     category_cells,
     is_category,
     number_cells,
+    with_whole_names,
 )
 from treeviz._plots.interactions.grid import fitting_label
 from treeviz._plots.style.style import Style
@@ -98,8 +100,8 @@ def _pair_map(ax: Axes, style: Style, effects: Effects, term: Term) -> PairMap:
         values = effects._feature_values[name]
         n_that_fit = categories_that_fit(axis, style)
         if is_category(values):
-            most = min(MOST_CATEGORIES, n_that_fit)
-            return category_cells(style.labels, name, values, effects._shares, term.values, most)
+            cells_for = partial(category_cells, style.labels, name, values, effects._shares, term.values)
+            return with_whole_names(axis, style, cells_for, min(MOST_CATEGORIES, n_that_fit))
         n_bins = np.clip(min(math.isqrt(len(values) // _ROWS_PER_CELL), 2 * n_that_fit), _FEWEST_BINS, _MOST_BINS)
         return number_cells(name, values, int(n_bins))
 

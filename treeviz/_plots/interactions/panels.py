@@ -13,11 +13,13 @@ from treeviz._plots.interactions.grid import align_x_labels
 from treeviz._plots.interactions.main_panels import draw_main_effects
 from treeviz._plots.interactions.pair_panels import draw_pairs
 from treeviz._plots.interactions.source import scope_notes
-from treeviz._plots.layout.room import cell_size
+from treeviz._plots.layout.room import axes_size, cell_size
 from treeviz._plots.style.fonts import Font
 from treeviz._text.labels import Labels
 from treeviz.compute._interactions.effects_result import Effects, Term
 
+_MOST_LABEL_LINES = 3
+_SHORTEST_LINE = 7  # ems
 _TITLE_KEYS = (  # of the first panel and of the others, the longest first
     ("effects.title_first_panel", "effects.title_panels"),
     ("effects.title_first_panel_short", "effects.title_panels_short"),
@@ -48,6 +50,14 @@ def draw_effect_panels(axes: Sequence[Axes], drawing: Drawing, effects: Effects,
     pairs = [(ax, term) for ax, term in panels if len(term.features) == 2]
     maps = draw_pairs(pairs, quiet, effects)  # first, as their labels take the most room
     cut = draw_main_effects(panels, quiet, effects)
+    x_features = {ax: term.features[0] for ax, term in panels}
+    x_features.update((ax, pair.features[0]) for (ax, _), pair in zip(pairs, maps, strict=True))
+    font = Font.from_rc("axes.labelsize")
+    for ax, name in x_features.items():  # only now is it known how narrow the panels will be
+        ax.set_xlabel(
+            font.fit(labels.feature(name), max(axes_size(ax)[0], _SHORTEST_LINE * font.size), _MOST_LABEL_LINES),
+            loc="center",
+        )
     align_x_labels(axes)
     if titles and panels:
         _add_titles(panels, labels)

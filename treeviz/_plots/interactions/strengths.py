@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 
 from treeviz._data.names import suggestion
 from treeviz._data.table import listing
-from treeviz._plots.charts.bars import draw_bars
+from treeviz._plots.charts.bars import draw_bars, write_column
 from treeviz._plots.charts.color_bar import add_color_bar
 from treeviz._plots.charts.frame import Picture, begin, finish
 from treeviz._plots.charts.heat_map import HeatMap, categories_that_fit, category_axis, draw_heat_map
@@ -85,6 +85,7 @@ def draw_pair_bars(ax: Axes, style: Style, drawing: Drawing, result: Interaction
     rows = [replace(row, tail=row.label[row.label.rfind(" × ") :]) for row in choice.rows]
     y = place_rows(ax, style, rows)
     draw_bars(ax, style, y, [RowValues(*series) for series in zip(strengths, styles, strict=True)], drawing.bar_kws)
+    write_column(ax, style, y, labels.amounts(strengths[0].tolist(), scope.unit, signed=False))
     number_axis(ax.xaxis, style, labels.formatter(scope.unit))
     finish(ax, style, drawing, xlabel=xlabel, notes=notes)
 
