@@ -1,5 +1,6 @@
 """Divides a feature's values into the cells along one axis of a panel."""
 
+import re
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, replace
 
@@ -92,9 +93,14 @@ def with_whole_names(axis: Axis, style: Style, cells_for: Callable[[int], Catego
     for count in range(most, _FEWEST_CATEGORIES - 1, -1):
         cells = cells_for(count)
         category_axis(axis, style, cells.texts, color_bar=False)
-        if not any("…" in text.get_text() for text in axis.get_ticklabels()):
+        if all(_is_whole(tick.get_text(), cells.texts) for tick in axis.get_ticklabels()):
             return cells
     return cells_for(most)
+
+
+def _is_whole(fitted: str, names: list[str]) -> bool:
+    breaks_word = bool(re.search(r"[^\W_]\n[a-z]", fitted)) and fitted.replace("\n", "") in names
+    return "…" not in fitted and not breaks_word
 
 
 def number_cells(name: Hashable, values: pd.Series, n_bins: int) -> NumberCells:

@@ -62,10 +62,16 @@ def in_same_row(ax: Axes, other: Axes) -> bool:
 
 
 def align_x_labels(axes: Sequence[Axes]) -> None:
-    """A row at a time, since Axes that took room from their cells no longer have their rows' numbers."""
-    for ax in axes:
+    """Lines up each row's x labels.
+
+    Among several rows they do not follow upright tick labels down, where they would seem to belong to the next row.
+    """
+    aligned = [ax for ax in axes if ax.get_subplotspec() is not None]
+    if not all(in_same_row(axes[0], ax) for ax in axes):
+        aligned = [ax for ax in aligned if not ax.xaxis.majorTicks[0].label1.get_rotation()]
+    for ax in aligned:  # a row at a time, since Axes that took room from their cells no longer have their rows' numbers
         figure: Any = ax.figure
-        figure.align_xlabels([other for other in axes if in_same_row(ax, other) and other.get_subplotspec()])
+        figure.align_xlabels([other for other in aligned if in_same_row(ax, other)])
 
 
 def fitting_label(ax: Axes, full: str, short: str) -> str:

@@ -85,7 +85,14 @@ def _heights_in_view(curve: Curve, span: Span) -> Range:
     return float(np.nanmin(heights)), float(np.nanmax(heights))
 
 
-def _draw_categories(ax: Axes, style: Style, drawing: Drawing, effects: Effects, term: Term) -> CategoryCells:
+def reserve_category_names(panels: list[tuple[Axes, Term]], drawing: Drawing, effects: Effects) -> None:
+    """Labels the panels of categories for now, so that other panels in their grid know what height is left."""
+    for ax, term in panels:
+        if len(term.features) == 1 and is_category(effects._feature_values[term.features[0]]):
+            _choose_categories(ax, Style.of(ax, drawing.labels), effects, term)
+
+
+def _choose_categories(ax: Axes, style: Style, effects: Effects, term: Term) -> CategoryCells:
     (name,) = term.features
     values = effects._feature_values[name]
     most = min(MOST_CATEGORIES, max(2, int(_CATEGORY_SHARE * axes_size(ax)[0] / (1.15 * style.font.line))))
@@ -93,6 +100,12 @@ def _draw_categories(ax: Axes, style: Style, drawing: Drawing, effects: Effects,
     cells = with_whole_names(ax.xaxis, style, cells_for, most)
     if not values.cat.ordered:
         cells = cells.sorted_by(effects._cell_means(term, cells.of_rows, len(cells.texts)))
+    category_axis(ax.xaxis, style, cells.texts, color_bar=False)
+    return cells
+
+
+def _draw_categories(ax: Axes, style: Style, drawing: Drawing, effects: Effects, term: Term) -> CategoryCells:
+    cells = _choose_categories(ax, style, effects, term)
     means = effects._cell_means(term, cells.of_rows, len(cells.texts))
     keywords = {"color": style.main, "marker": "o", "markersize": 0.8 * style.marker_size, "linestyle": "none"}
     keywords.update(drawing.line_kws, linestyle="none")
@@ -100,5 +113,4 @@ def _draw_categories(ax: Axes, style: Style, drawing: Drawing, effects: Effects,
     with limited_view(ax, x=cells.view):
         ax.vlines(places, 0, means, color=keywords["color"], linewidth=0.7 * style.line_width)
         ax.plot(places, means, **keywords)
-    category_axis(ax.xaxis, style, cells.texts, color_bar=False)
     return cells

@@ -10,7 +10,7 @@ from treeviz._plots.interactions.cells import (
     is_category,
 )
 from treeviz._plots.interactions.grid import align_x_labels
-from treeviz._plots.interactions.main_panels import draw_main_effects
+from treeviz._plots.interactions.main_panels import draw_main_effects, reserve_category_names
 from treeviz._plots.interactions.pair_panels import draw_pairs
 from treeviz._plots.interactions.source import scope_notes
 from treeviz._plots.layout.room import axes_size, cell_size
@@ -19,7 +19,7 @@ from treeviz._text.labels import Labels
 from treeviz.compute._interactions.effects_result import Effects, Term
 
 _MOST_LABEL_LINES = 3
-_SHORTEST_LINE = 7  # ems
+_SHORTEST_LINE = 8  # ems
 _TITLE_KEYS = (  # of the first panel and of the others, the longest first
     ("effects.title_first_panel", "effects.title_panels"),
     ("effects.title_first_panel_short", "effects.title_panels_short"),
@@ -47,8 +47,10 @@ def draw_effect_panels(axes: Sequence[Axes], drawing: Drawing, effects: Effects,
     quiet = copy.copy(drawing)
     quiet.note, quiet.legend = False, False
     panels = list(zip(axes, terms, strict=True))
+    # The main effects' category names limit the pairs' height, and the pairs' labels limit the main effects' width.
+    reserve_category_names(panels, quiet, effects)
     pairs = [(ax, term) for ax, term in panels if len(term.features) == 2]
-    maps = draw_pairs(pairs, quiet, effects)  # first, as their labels take the most room
+    maps = draw_pairs(pairs, quiet, effects)
     cut = draw_main_effects(panels, quiet, effects)
     x_features = {ax: term.features[0] for ax, term in panels}
     x_features.update((ax, pair.features[0]) for (ax, _), pair in zip(pairs, maps, strict=True))
