@@ -24,7 +24,10 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 import treeviz as tv
 from treeviz import compute
+from treeviz._plots.drawing import Drawing
 from treeviz._plots.interactions.cells import number_cells
+from treeviz._plots.interactions.effects import draw_effects
+from treeviz._text.labels import Labels
 from treeviz.compute._common.loading import load
 from treeviz.compute._interactions.effects import effects_of
 
@@ -118,6 +121,12 @@ def test_notes():
     assert draw(MODEL, X, n_rows=10).get_supxlabel() == "A sample of 10 of 12 rows."
     assert draw(MODEL, X, n_rows=10, note=False).get_supxlabel() == ""
     assert draw(RESULT, note="Costs $1 or $2.").get_supxlabel() == r"Costs \$1 or \$2."
+
+
+def test_extra_notes_follow_the_caveats():
+    figure = Figure(figsize=(8, 6))
+    draw_effects(figure, Drawing(Labels()), compute.effects(MODEL, X, n_rows=10), ["More."])
+    assert figure.get_supxlabel() == "A sample of 10 of 12 rows. More."
 
 
 def test_a_constant_model_says_so():

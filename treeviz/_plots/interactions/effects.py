@@ -6,8 +6,8 @@ from typing import Any
 from matplotlib.figure import Figure, SubFigure
 
 from treeviz._docstrings import fill_parameters
+from treeviz._plots.charts.panel_grid import make_room, new_figure, panel_grid, panels_that_fit, size_of
 from treeviz._plots.drawing import Drawing
-from treeviz._plots.interactions.grid import make_room, new_figure, panel_grid, panels_that_fit, size_of
 from treeviz._plots.interactions.panels import draw_effect_panels, fidelity_sentence
 from treeviz._plots.interactions.source import result_of, scope_notes
 from treeviz._plots.interactions.strengths import write_in_middle
@@ -18,6 +18,7 @@ from treeviz._text.labels import Labels
 from treeviz.compute._common import checks
 from treeviz.compute._interactions.effects import effects, effects_of
 from treeviz.compute._interactions.effects_result import Effects
+from treeviz.compute._interactions.request import DEFAULT_ROWS
 
 _TEXT_SHARE = 0.94  # of the figure's width
 
@@ -28,7 +29,7 @@ def plot_effects(
     X: Any = None,
     *,
     top: int = unset(6),
-    n_rows: int | None = unset(1000),
+    n_rows: int | None = unset(DEFAULT_ROWS),
     feature_names: Sequence[Hashable] | None = None,
     target: Hashable = None,
     sample_weight: Any = None,
@@ -118,11 +119,12 @@ def plot_effects(
         fig = new_figure(max(1, n_terms))
     elif "top" not in options.passed:
         result = result._select(top=panels_that_fit(fig))
-    _draw(fig, drawing, result)
+    draw_effects(fig, drawing, result)
     return fig
 
 
-def _draw(fig: Figure | SubFigure, drawing: Drawing, result: Effects) -> None:
+def draw_effects(fig: Figure | SubFigure, drawing: Drawing, result: Effects, extra_notes: Sequence[str] = ()) -> None:
+    """Lays all of one target's terms out in the figure. `extra_notes`, ready for matplotlib, follow its own caveats."""
     labels = drawing.labels
     with panel_grid(fig, max(1, len(result._terms[0]))) as axes:
         style = Style.of(axes[0], labels)
@@ -137,6 +139,7 @@ def _draw(fig: Figure | SubFigure, drawing: Drawing, result: Effects) -> None:
             write_in_middle(axes[0], style, sentence)
             notes = scope_notes(labels, result._scope)
 
+        notes += extra_notes
         if isinstance(drawing.note, str):
             notes = [labels.user_text(drawing.note)]
         if drawing.note and notes:

@@ -11,6 +11,7 @@ from treeviz._plots.charts.bars import reference_line
 from treeviz._plots.charts.curves import RUG_HEIGHT, draw_curves, draw_rug
 from treeviz._plots.charts.frame import finish
 from treeviz._plots.charts.heat_map import category_axis
+from treeviz._plots.charts.panel_grid import fitting_label, in_same_row
 from treeviz._plots.charts.series import Curve, SeriesStyle
 from treeviz._plots.drawing import Drawing
 from treeviz._plots.interactions.cells import (
@@ -21,7 +22,6 @@ from treeviz._plots.interactions.cells import (
     span_of,
     with_whole_names,
 )
-from treeviz._plots.interactions.grid import fitting_label, in_same_row
 from treeviz._plots.layout.room import axes_size
 from treeviz._plots.style.style import Style
 from treeviz._plots.style.ticks import Range, number_axis
@@ -51,7 +51,7 @@ def draw_main_effects(panels: list[tuple[Axes, Term]], drawing: Drawing, effects
         draw = _draw_categories if is_category(effects._feature_values[name]) else _draw_curve
         if draw(ax, style, drawing, effects, term).is_cut:
             cut.append(name)
-        number_axis(ax.yaxis, style, labels.formatter(scope.unit))
+        number_axis(ax.yaxis, style, labels.change_formatter(scope.unit, scope.targets))
         finish(ax, style, drawing, xlabel=labels.feature(name), ylabel=ylabel)
         drawn.append(ax)
     if drawn:

@@ -14,6 +14,7 @@ from treeviz._plots.charts.axis_range import limited_view
 from treeviz._plots.charts.color_bar import add_color_bar
 from treeviz._plots.charts.frame import finish
 from treeviz._plots.charts.heat_map import HeatMap, categories_that_fit, draw_heat_map
+from treeviz._plots.charts.panel_grid import fitting_label
 from treeviz._plots.drawing import Drawing
 from treeviz._plots.interactions.cells import (
     MOST_CATEGORIES,
@@ -24,7 +25,6 @@ from treeviz._plots.interactions.cells import (
     number_cells,
     with_whole_names,
 )
-from treeviz._plots.interactions.grid import fitting_label
 from treeviz._plots.style.style import Style
 from treeviz.compute._interactions.effects_result import Effects, Term
 
@@ -84,7 +84,7 @@ def _draw_pair(
     ax.autoscale_view()
     pair.y.label(ax.yaxis, style)
     if bar_label is not None:
-        add_color_bar(ax, style, mesh, bar_label, labels.formatter(effects._scope.unit))
+        add_color_bar(ax, style, mesh, bar_label, labels.change_formatter(effects._scope.unit, effects._scope.targets))
     pair.x.label(ax.xaxis, style)
     finish(ax, style, drawing, xlabel=labels.feature(pair.features[0]), ylabel=labels.feature(pair.features[1]))
 

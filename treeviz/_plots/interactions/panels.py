@@ -5,11 +5,11 @@ from collections.abc import Hashable, Sequence
 
 from matplotlib.axes import Axes
 
+from treeviz._plots.charts.panel_grid import align_x_labels
 from treeviz._plots.drawing import Drawing
 from treeviz._plots.interactions.cells import (
     is_category,
 )
-from treeviz._plots.interactions.grid import align_x_labels
 from treeviz._plots.interactions.main_panels import draw_main_effects, reserve_category_names
 from treeviz._plots.interactions.pair_panels import draw_pairs
 from treeviz._plots.interactions.source import scope_notes
@@ -38,11 +38,8 @@ def fidelity_sentence(labels: Labels, effects: Effects) -> str:
     return labels.say("effects.title_fidelity", count=len(terms), share=share, measure=measure)
 
 
-def draw_effect_panels(axes: Sequence[Axes], drawing: Drawing, effects: Effects, titles: bool = True) -> list[str]:
-    """Draws one target's terms, one into each Axes, and returns the caveats for the caller to write.
-
-    `titles` puts the fidelity so far above each panel.
-    """
+def draw_effect_panels(axes: Sequence[Axes], drawing: Drawing, effects: Effects) -> list[str]:
+    """Draws one target's terms, one into each Axes, and returns the caveats for the caller to write."""
     labels, terms = drawing.labels, effects._terms[0]
     quiet = copy.copy(drawing)
     quiet.note, quiet.legend = False, False
@@ -61,7 +58,7 @@ def draw_effect_panels(axes: Sequence[Axes], drawing: Drawing, effects: Effects,
             loc="center",
         )
     align_x_labels(axes)
-    if titles and panels:
+    if panels:
         _add_titles(panels, labels)
 
     notes = scope_notes(labels, effects._scope)

@@ -14,6 +14,7 @@ from treeviz._plots.options import Options, unset
 from treeviz._text.labels import Labels
 from treeviz.compute._common import checks
 from treeviz.compute._interactions.interactions import interactions, interactions_of
+from treeviz.compute._interactions.request import DEFAULT_ROWS
 from treeviz.compute._interactions.result import Interactions
 
 
@@ -25,7 +26,7 @@ def plot_interactions(
     kind: str = "bar",
     method: str = unset("h"),
     features: Sequence[Hashable] | None = None,
-    n_rows: int | None = unset(1000),
+    n_rows: int | None = unset(DEFAULT_ROWS),
     data: Any = None,
     feature_names: Sequence[Hashable] | None = None,
     target: Hashable = None,

@@ -1,7 +1,6 @@
 """The pairs' strengths, as bars or as a matrix."""
 
 from collections.abc import Hashable
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -13,7 +12,7 @@ from treeviz._plots.charts.bars import draw_bars, write_column
 from treeviz._plots.charts.color_bar import add_color_bar
 from treeviz._plots.charts.frame import Picture, begin, finish
 from treeviz._plots.charts.heat_map import HeatMap, categories_that_fit, category_axis, draw_heat_map
-from treeviz._plots.charts.rows import Rest, choose_rows, place_rows
+from treeviz._plots.charts.rows import Rest, Row, choose_rows, place_rows
 from treeviz._plots.charts.series import RowValues, next_styles
 from treeviz._plots.drawing import Drawing
 from treeviz._plots.interactions.source import scope_notes
@@ -68,7 +67,8 @@ def draw_pair_bars(ax: Axes, style: Style, drawing: Drawing, result: Interaction
 
     ranked = [tuple(pair) for pair in interacting[: drawing.top or _MOST_RANKED_PAIRS].tolist()]
     pairs = ranked if drawing.order is None else ordered_pairs(result, drawing.order)
-    texts = [_pair_label(labels, result, pair) for pair in pairs]
+    endings = [" × " + labels.feature(result._names[second]) for _, second in pairs]
+    texts = [labels.feature(result._names[pair[0]]) + ending for pair, ending in zip(pairs, endings, strict=True)]
     limits = Drawing(labels, top=drawing.top, order=None if drawing.order is None else pairs)
     choice = choose_rows(ax, style, limits, pairs, texts, _DEFAULT_PAIRS, len(scope.targets), rest=Rest.DROP)
     if drawing.order is None and len(choice.shown) < len(interacting):
@@ -82,11 +82,11 @@ def draw_pair_bars(ax: Axes, style: Style, drawing: Drawing, result: Interaction
         styles = next_styles(ax, style, drawing, keys, names, colors)
     strengths = result._strengths_of([pairs[position] for position in choice.shown])
     # A label that must be shortened keeps its second feature.
-    rows = [replace(row, tail=row.label[row.label.rfind(" × ") :]) for row in choice.rows]
+    rows = [Row(texts[position], tail=endings[position]) for position in choice.shown]
     y = place_rows(ax, style, rows)
     draw_bars(ax, style, y, [RowValues(*series) for series in zip(strengths, styles, strict=True)], drawing.bar_kws)
-    write_column(ax, style, y, labels.amounts(strengths[0].tolist(), scope.unit, signed=False))
-    number_axis(ax.xaxis, style, labels.formatter(scope.unit))
+    write_column(ax, style, y, labels.amounts(strengths[0].tolist(), scope.unit, scope.targets, signed=False))
+    number_axis(ax.xaxis, style, labels.change_formatter(scope.unit, scope.targets))
     finish(ax, style, drawing, xlabel=xlabel, notes=notes)
 
 
@@ -119,16 +119,12 @@ def draw_pair_matrix(ax: Axes, style: Style, drawing: Drawing, result: Interacti
     texts = [labels.feature(result._names[feature]) for feature in features]
     category_axis(ax.yaxis, style, texts)
     category_axis(ax.xaxis, style, texts)
-    add_color_bar(ax, style, mesh, measure, labels.formatter(scope.unit))
+    add_color_bar(ax, style, mesh, measure, labels.change_formatter(scope.unit, scope.targets))
     finish(ax, style, drawing, notes=notes)
 
 
 def _strength_label(labels: Labels, result: Interactions) -> str:
     return labels.say(_AXIS_KEYS[result.method], measure=labels.measure(result._scope.targets, result._scope.unit))
-
-
-def _pair_label(labels: Labels, result: Interactions, pair: tuple[int, ...]) -> str:
-    return " × ".join(labels.feature(result._names[feature]) for feature in pair)
 
 
 def _say_additive(ax: Axes, style: Style, drawing: Drawing, result: Interactions) -> None:

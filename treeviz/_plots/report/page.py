@@ -6,7 +6,7 @@ from typing import Any
 from matplotlib import rc_context
 from matplotlib.figure import Figure, SubFigure
 
-from treeviz._plots.interactions.grid import size_of
+from treeviz._plots.charts.panel_grid import size_of
 from treeviz._plots.report.layout import Box, arrange, n_that_fit
 from treeviz._plots.report.sections import Section, omission_notes, sections_of
 from treeviz._plots.style.fonts import Font

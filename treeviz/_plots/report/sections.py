@@ -8,10 +8,10 @@ from typing import Any
 from matplotlib.axes import Axes
 from matplotlib.figure import SubFigure
 
+from treeviz._plots.charts.panel_grid import panels_that_fit
 from treeviz._plots.contributions.plot import plot_contributions
 from treeviz._plots.importances.plot import plot_importances
 from treeviz._plots.interactions.effects import plot_effects
-from treeviz._plots.interactions.grid import panels_that_fit
 from treeviz._plots.intervals.plot import plot_intervals
 from treeviz._plots.report.layout import Need
 from treeviz._plots.report.quality import draw_bins, score_lines

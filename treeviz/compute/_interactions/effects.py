@@ -15,7 +15,8 @@ from treeviz.compute._common.runner import Runner
 from treeviz.compute._interactions.effects_result import Effects, Term
 from treeviz.compute._interactions.h_statistic import Decomposition, decompose
 from treeviz.compute._interactions.interactions import interactions
-from treeviz.compute._interactions.request import DEFAULT_ROWS, Selection, make_request, sample_settings, weighted_sum
+from treeviz.compute._interactions.pair_source import Selection
+from treeviz.compute._interactions.request import DEFAULT_ROWS, make_request, sample_settings, weighted_sum
 
 _LEAST_GAIN = 1e-12  # in fidelity; less is rounding error
 
@@ -31,7 +32,7 @@ def effects(
     X: Any,
     *,
     top: int = 6,
-    n_rows: int | None = 1000,
+    n_rows: int | None = DEFAULT_ROWS,
     feature_names: Sequence[Hashable] | None = None,
     target: Hashable = None,
     sample_weight: Any = None,

@@ -16,7 +16,8 @@ from treeviz._models.outputs import Target
 from treeviz._models.predictor import Predictor, TreePredictor
 from treeviz._models.quantities import Unit
 from treeviz.compute._common.runner import rows_per_chunk, slices
-from treeviz.compute._interactions.request import Chunk, Request, Selection, weighted_sum
+from treeviz.compute._interactions.pair_source import Chunk, Selection
+from treeviz.compute._interactions.request import Request, weighted_sum
 
 MOST_ROWS = 100
 MOST_FEATURES = 8

@@ -15,7 +15,8 @@ from treeviz._kernels.simd import LANES
 from treeviz._models.outputs import Target
 from treeviz._models.predictor import Predictor, TreePredictor
 from treeviz.compute._common.runner import Task, rows_per_chunk, slices
-from treeviz.compute._interactions.request import Chunk, Request, Selection
+from treeviz.compute._interactions.pair_source import Chunk, Selection
+from treeviz.compute._interactions.request import Request
 
 _TERMS_PER_TASK = 2**18
 _ROWS_PER_STEP = 8  # a term takes about as long for this many rows as a split does for one

@@ -8,7 +8,8 @@ import numpy as np
 
 from treeviz.compute._interactions.from_predict import PredictSource, unit_of
 from treeviz.compute._interactions.from_trees import TreeSource, separate_features
-from treeviz.compute._interactions.request import Chunk, Request, Selection, find_features, weighted_sum
+from treeviz.compute._interactions.pair_source import Chunk, Selection
+from treeviz.compute._interactions.request import Request, find_features, weighted_sum
 from treeviz.compute._interactions.scope import Route, Scope, scope_of
 from treeviz.compute._interactions.strongest import MeasuredPairs, PairTable, measure_pairs
 

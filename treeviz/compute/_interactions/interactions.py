@@ -11,7 +11,8 @@ from treeviz.compute._common import checks
 from treeviz.compute._common.loading import load
 from treeviz.compute._common.runner import Runner
 from treeviz.compute._interactions.h_statistic import decompose, h_pairs
-from treeviz.compute._interactions.request import DEFAULT_ROWS, Request, Selection, make_request, sample_settings
+from treeviz.compute._interactions.pair_source import Selection
+from treeviz.compute._interactions.request import DEFAULT_ROWS, Request, make_request, sample_settings
 from treeviz.compute._interactions.result import Interactions
 from treeviz.compute._interactions.shap_pairs import shap_pairs
 from treeviz.compute._interactions.strongest import PairTable
@@ -36,7 +37,7 @@ def interactions(
     *,
     method: str = "h",
     features: Sequence[Hashable] | None = None,
-    n_rows: int | None = 1000,
+    n_rows: int | None = DEFAULT_ROWS,
     feature_names: Sequence[Hashable] | None = None,
     target: Hashable = None,
     sample_weight: Any = None,

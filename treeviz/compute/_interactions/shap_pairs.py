@@ -9,7 +9,8 @@ from treeviz._kernels import shap_pairs as kernels
 from treeviz._kernels.simd import LANES
 from treeviz._models.outputs import Target
 from treeviz.compute._common.runner import FIXED_PARTS, rows_per_chunk, slices
-from treeviz.compute._interactions.request import Chunk, Request, find_features, weighted_sum
+from treeviz.compute._interactions.pair_source import Chunk
+from treeviz.compute._interactions.request import Request, find_features, weighted_sum
 from treeviz.compute._interactions.scope import Route, scope_of
 from treeviz.compute._interactions.strongest import PairTable, measure_pairs
 

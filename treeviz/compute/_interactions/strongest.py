@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from treeviz.compute._common.runner import slices
-from treeviz.compute._interactions.request import KEPT_PAIRS, Chunk, PairSource
+from treeviz.compute._interactions.pair_source import Chunk, PairSource
+from treeviz.compute._interactions.request import KEPT_PAIRS
 from treeviz.compute._interactions.scope import Scope
 
 _PAIRS_AT_ONCE = 2**15
