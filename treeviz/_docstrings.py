@@ -10,8 +10,6 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 _SHARED = """
 model : fitted estimator, Pipeline or booster
     Or what `treeviz.compute.prepare` made of one.
-model_or_result : fitted model, or the result of the matching compute function
-    With a result, nothing is computed again.
 X : table of shape (rows, features)
     The rows, as the model takes them: a pandas or polars DataFrame, an array or a sparse matrix.
     A Series is one row.
@@ -90,11 +88,6 @@ fig : matplotlib Figure or SubFigure, optional
     Where to draw. The default is a new figure.
 """
 
-# In a plot function, `model` is a second name for the first parameter.
-_MODEL_KEYWORD = """\
-model : fitted model or result, optional
-    The first parameter as a keyword, by which ``FacetGrid.map_dataframe`` can pass it."""
-
 _SECTION_START = re.compile(r"^(?=\S.*\n-{3,}$)", re.MULTILINE)
 _ENTRY = re.compile(r"^\S.*(?:\n+ .*)*", re.MULTILINE)
 _HEADING = "Parameters\n----------\n"
@@ -114,8 +107,6 @@ def fill_parameters(*sources: Callable[..., Any]) -> Callable[[Function], Functi
         entries = _entries(_SHARED)
         for source in reversed(sources):
             entries.update(documented_parameters(source))
-        if "model_or_result" in names:
-            entries["model"] = _MODEL_KEYWORD
         entries.update(documented_parameters(function))
 
         summary, *sections = _SECTION_START.split(inspect.cleandoc(function.__doc__))

@@ -13,6 +13,7 @@ import pandas as pd
 from treeviz._text.locales import rules_of
 
 MINUS = "−"
+_NO_NUMBER = "–"
 _MISSING = "missing"  # for frames and errors: `Labels` has the word for figures
 _YEAR_WORD = re.compile(r"(?<![a-z])(year|yr|date)|Year|Yr|YEAR|[Jj]ahr|\b[Гг]од(?![а-я]{2})")
 
@@ -43,7 +44,7 @@ class NumberFormat:
     def number(self, value: float, digits: int = 3, *, grouped: bool = True, compact: bool = True) -> str:
         """To `digits` significant digits."""
         if math.isnan(value):
-            return _MISSING
+            return _NO_NUMBER
         if math.isinf(value):
             return _sign(value) + "∞"
         rounded = Decimal(f"{abs(value):.{digits - 1}e}")
@@ -68,7 +69,7 @@ class NumberFormat:
 
     def cell(self, value: Any, name: Hashable = None) -> str:
         """One value of the user's table."""
-        if not is_number(value):
+        if is_missing(value) or not is_number(value):
             return self.label(value)
         amount = float(value)
         digits = 6 if 1e3 <= abs(amount) < 1e6 and amount.is_integer() else 4
@@ -99,7 +100,7 @@ class NumberFormat:
 
     def _percent(self, share: float, decimals: int, trim: bool) -> str:
         if math.isnan(share):
-            return _MISSING
+            return _NO_NUMBER
         digits = self.fixed(100 * share, decimals, trim=trim)
         text = rules_of(self.language).percent(digits.removeprefix(MINUS))
         return MINUS + text if digits.startswith(MINUS) else text
@@ -168,10 +169,6 @@ def is_missing(value: Any) -> bool:
 
 # Errors, reprs and frames are always English.
 ENGLISH = NumberFormat()
-number = ENGLISH.number
-exact = ENGLISH.exact
-cell = ENGLISH.cell
-label = ENGLISH.label
 percent = ENGLISH.percent
 
 

@@ -185,9 +185,6 @@ class PlainLabels:
     def change_label(self, targets: Sequence[Target], unit: Unit = Unit.RESPONSE) -> str:
         return self.say("measure.axis_change", measure=self.measure(targets, unit))
 
-    def contribution_label(self, targets: Sequence[Target], unit: Unit = Unit.RESPONSE) -> str:
-        return self.say("measure.axis_contribution", measure=self.measure(targets, unit))
-
     # Amounts. Given their `targets`, probabilities are percents and their changes are percentage points.
 
     def is_percent(self, unit: Unit, targets: Sequence[Target]) -> bool:

@@ -68,13 +68,17 @@ def finish(
     ylabel: str = "",
     notes: Iterable[str] = (),
     legend_title: str | None = None,
+    shared_notes: Iterable[str] = (),
 ) -> None:
-    """Labels the axes, adds the note and the legend, and takes room for them if no layout engine will."""
+    """Labels the axes, adds the note and the legend, and takes room for them if no layout engine will.
+
+    `notes` are about this call's series. `shared_notes` are about all in the Axes, and replace those of earlier calls.
+    """
     history = history_of(ax)
     _set_axis_label(ax, "x", xlabel)
     _set_axis_label(ax, "y", ylabel)
     owner = x_axis_owner(ax)  # twins have one note between them
-    text = _note_text(owner, style, drawing, notes)
+    text = _note_text(owner, style, drawing, notes, shared_notes)
     _wrap_axis_labels(ax)
     is_written = note.write_if_room(owner, style, text)
     if legend_title is not None:
@@ -92,7 +96,7 @@ def finish(
     _settle_neighbours(ax)
 
 
-def _note_text(ax: Axes, style: Style, drawing: Drawing, notes: Iterable[str]) -> str:
+def _note_text(ax: Axes, style: Style, drawing: Drawing, notes: Iterable[str], shared_notes: Iterable[str]) -> str:
     """This call's caveats joined to those of earlier calls, whose note it takes the place of."""
     history = history_of(ax)
     if history.note in ax.texts:
@@ -106,7 +110,7 @@ def _note_text(ax: Axes, style: Style, drawing: Drawing, notes: Iterable[str]) -
     elif drawing.note:
         history.caveats.append((None if drawing.label is None else labels.user_text(drawing.label), list(notes)))
 
-    sentences = []
+    sentences = list(shared_notes) if drawing.note is True else []
     for text in dict.fromkeys(text for _, texts in history.caveats for text in texts if text):
         series = [label or "" for label, texts in history.caveats if text in texts]
         if all(series) and len(series) < len(history.caveats):  # it holds for some series only

@@ -15,6 +15,7 @@ from treeviz._plots.layout.history import history_of
 from treeviz._plots.layout.room import axes_size, cell_size, shows_tick_labels
 from treeviz._plots.style.fonts import Font, count_lines
 from treeviz._plots.style.style import Style
+from treeviz._text.labels import Labels
 
 _LABEL_SHARE = 0.45  # of the cell's width
 _WIDER = 1.2
@@ -236,3 +237,11 @@ def _tick_width(ax: Axes) -> float:
         return 0.0
     texts = ax.yaxis.get_major_formatter().format_ticks(list(ax.get_yticks()))
     return max(map(Font.of_ticks(ax.yaxis).width, texts), default=0.0)
+
+
+def categories_note(n_left_out: int, is_ordered: bool, labels: Labels) -> list[str]:
+    """`is_ordered`: the user chose the categories."""
+    if not n_left_out:
+        return []
+    key = "chart.note_other_categories" if is_ordered else "chart.note_rarer_categories"
+    return [labels.say(key, count=n_left_out)]

@@ -14,14 +14,13 @@ from matplotlib.colors import Colormap
 from treeviz._data.sampling import sample_rows
 from treeviz._plots.charts.axis_range import widened, without_outliers
 from treeviz._plots.charts.color_bar import add_color_bar
-from treeviz._plots.charts.frame import once
+from treeviz._plots.charts.markers import MOST_VECTOR_DOTS, add_key
 from treeviz._plots.drawing import Drawing
 from treeviz._plots.style.style import Style
 
 MISSING_MARKER = "X"
 
 _MOST_DOTS = 5000  # of one series
-_MOST_VECTOR_DOTS = 500
 _SWARM_BINS = 100
 _FEWEST_LAYERS = 9  # so that a few dots stay close to their row's line
 _COLOR_MAPPING = ("cmap", "norm", "vmin", "vmax")
@@ -60,7 +59,7 @@ class Dots:
         area = self.style.marker_size**2 * float(np.clip(self.enlargement * 7 / np.sqrt(self.n_rows), 0.13, 0.6))
         if own.get("marker") == MISSING_MARKER:
             area *= 1.6  # a cross has less ink than a disc
-        is_dense = self.n_rows > _MOST_VECTOR_DOTS
+        is_dense = self.n_rows > MOST_VECTOR_DOTS
         return self.drawing.scatter_keywords(s=area, linewidths=0, rasterized=is_dense, zorder=2, **own)
 
     @property
@@ -77,7 +76,7 @@ class Dots:
         own = self.drawing.scatter_kws
         color = own.get("facecolor", own.get("color", color))
         keywords = {"marker": own.get("marker", marker), "markersize": 0.85 * self.style.marker_size}
-        self.ax.plot([], [], color=color, linestyle=linestyle, label=once(self.ax, label), **keywords)
+        add_key(self.ax, label, color=color, linestyle=linestyle, **keywords)
 
 
 @dataclass(frozen=True)

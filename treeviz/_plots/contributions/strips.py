@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 
 from treeviz._plots.charts.bars import draw_guides, new_lanes
 from treeviz._plots.charts.frame import Picture, begin, finish, once
-from treeviz._plots.charts.rows import Rest, RowChoice, choose_rows, place_rows
+from treeviz._plots.charts.rows import Rest, RowChoice, categories_note, choose_rows, place_rows
 from treeviz._plots.comparison import Comparison
 from treeviz._plots.contributions.amounts import amount_axis
 from treeviz._plots.contributions.dots import Dots, Shading, rows_to_draw, swarm
@@ -85,10 +85,8 @@ def draw_strips(
         *notes,
         *scale_notes(labels, results),
         *sample_notes(labels, len(drawn_amounts), sum(map(len, shown_rows))),
+        *categories_note(len(choice.rest), choice.is_ordered, labels),
     ]
-    if choice.rest:
-        key = "contributions.note_other_categories" if choice.is_ordered else "contributions.note_rarer_categories"
-        notes.append(labels.say(key, count=len(choice.rest)))
     finish(
         ax,
         style,

@@ -56,11 +56,11 @@ def predicted_class(result: Contributions) -> Contributions:
     return result._select(target=result._targets[int(np.argmax(scores))].key)
 
 
-def draw_waterfall(ax: Axes, style: Style, drawing: Drawing, result: Contributions, names_row: bool = True) -> None:
+def draw_waterfall(ax: Axes, style: Style, drawing: Drawing, result: Contributions) -> None:
     """`result` has one row and one target."""
     labels = style.labels
     begin(ax, style, Picture("a waterfall", is_alone=True))
-    xlabel = waterfall_label(labels, result, names_row)
+    xlabel = waterfall_label(labels, result)
     cutoff = None if result._cutoffs is None else result._cutoffs[0]
     notes = scale_notes(labels, [result])
     if cutoff is not None and cutoff.position is None:

@@ -57,14 +57,13 @@ def amount_label(
     return capital(_with_reference(labels, text, results))
 
 
-def waterfall_label(labels: Labels, result: Contributions, names_row: bool) -> str:
+def waterfall_label(labels: Labels, result: Contributions) -> str:
     """The label of a waterfall's axis. Log-odds are labelled with probabilities."""
     if result._unit is Unit.LOG_ODDS and result.scale != "ratio":
         key, text = "contributions.axis_waterfall_log_odds", labels.measure(result._targets)
     else:
         key, text = "contributions.axis_waterfall", measure(labels, [result])
-    if names_row:
-        text = _with_row(labels, text, [result])
+    text = _with_row(labels, text, [result])
     text = labels.say(key, measure=text, method=labels.say(_METHODS[result.method]))
     return _with_reference(labels, text, [result])
 

@@ -11,10 +11,11 @@ from treeviz._plots.charts.axis_range import widened
 from treeviz._plots.charts.bars import Lane, draw_dots, draw_guides, new_lanes, reference_line, write_column
 from treeviz._plots.charts.curves import BAND_ALPHA
 from treeviz._plots.charts.frame import begin, finish
-from treeviz._plots.charts.rows import Rest, RowChoice, choose_rows, place_rows
+from treeviz._plots.charts.markers import add_key, as_marker_properties
+from treeviz._plots.charts.rows import Rest, RowChoice, categories_note, choose_rows, place_rows
 from treeviz._plots.charts.series import RowValues
 from treeviz._plots.comparison import Comparison
-from treeviz._plots.dependence.keys import add_key, add_shared_keys
+from treeviz._plots.dependence.keys import add_shared_keys
 from treeviz._plots.dependence.observed import add_observed_key, observed_marks
 from treeviz._plots.dependence.series import (
     Series,
@@ -25,7 +26,7 @@ from treeviz._plots.dependence.series import (
     value_axis,
 )
 from treeviz._plots.dependence.view import View
-from treeviz._plots.dependence.words import categories_note, earlier_label, one_way_picture, value_label, y_notes
+from treeviz._plots.dependence.words import earlier_label, one_way_picture, value_label, with_marks, y_notes
 from treeviz._plots.drawing import Drawing
 from treeviz._plots.style.style import Style
 from treeviz._text.number_format import is_missing
@@ -75,7 +76,7 @@ def draw_categories(
     draw_guides(ax, style, y if len(series) == 1 else y + 0.5)
     if view.shows_average:
         dots = [_as_dots(each, own_points) for each, own_points in zip(series, points, strict=True)]
-        lanes = draw_dots(ax, style, y, dots, _dot_keywords(drawing))
+        lanes = draw_dots(ax, style, y, dots, as_marker_properties(drawing.scatter_kws) | drawing.line_kws)
     else:
         lanes = new_lanes(ax, style, len(series))
     for lane, each, own_points in zip(lanes, series, points, strict=True):
@@ -86,8 +87,8 @@ def draw_categories(
             _draw_individuals(ax, style, lane, y[is_present], each.individuals(own_points[is_present]), each)
         if not view.shows_average and each.style.label is not None:
             add_key(ax, each.style.label, color=each.style.color, marker="|", linestyle="none")
-    add_shared_keys(ax, style, series, view, comparison.is_grouped)
-    _draw_observed(ax, style, y, series, lanes, shown)
+    add_shared_keys(ax, style, series, view)
+    _draw_observed(ax, style, y, series, lanes, shown, view.has_keys_for_y)
     if len(results) == 1:
         write_column(ax, style, y, [labels.say("common.rows", count=int(count)) for count in first._counts[points[0]]])
 
@@ -97,6 +98,8 @@ def draw_categories(
     notes += categories_note(n_left_out, choice.is_ordered, labels)
     feature = labels.feature(first._grids[0].name)
     xlabel = value_label(results, labels, earlier_label(ax, "x"))
+    if not view.has_keys_for_y:
+        xlabel = with_marks(xlabel, results, labels)
     finish(ax, style, drawing, xlabel, feature, notes, comparison.title(labels))
 
 
@@ -124,24 +127,6 @@ def _as_dots(series: Series, points: np.ndarray) -> RowValues:
     return RowValues(values, series.style, low, high)
 
 
-def _dot_keywords(drawing: Drawing) -> dict[str, Any]:
-    """The dots are the markers of a line, so `scatter_kws` are put in a line's terms."""
-    as_line = {
-        "color": "color",
-        "facecolor": "markerfacecolor",
-        "edgecolor": "markeredgecolor",
-        "linewidth": "markeredgewidth",
-        "marker": "marker",
-        "alpha": "alpha",
-        "zorder": "zorder",
-        "rasterized": "rasterized",
-    }
-    keywords = {as_line[name]: value for name, value in drawing.scatter_kws.items() if name in as_line}
-    if "s" in drawing.scatter_kws:  # an area
-        keywords["markersize"] = float(np.sqrt(np.mean(drawing.scatter_kws["s"])))
-    return keywords | drawing.line_kws
-
-
 def _draw_band(ax: Axes, lane: Lane, y: np.ndarray, band: np.ndarray, color: Any) -> None:
     lower, upper = band
     bars = ax.barh(y + lane.offset, upper - lower, 0.7 * lane.height, lower, color=color, alpha=BAND_ALPHA, linewidth=0)
@@ -157,7 +142,13 @@ def _draw_individuals(ax: Axes, style: Style, lane: Lane, y: np.ndarray, curves:
 
 
 def _draw_observed(
-    ax: Axes, style: Style, y: np.ndarray, series: Sequence[Series], lanes: Sequence[Lane], shown: list[Hashable]
+    ax: Axes,
+    style: Style,
+    y: np.ndarray,
+    series: Sequence[Series],
+    lanes: Sequence[Lane],
+    shown: list[Hashable],
+    has_key: bool,
 ) -> None:
     marks = observed_marks(style, series)
     if not marks:
@@ -172,8 +163,9 @@ def _draw_observed(
         else:
             lane = lane_of[id(each)]
             lane.keep(*ax.plot(means, y + lane.offset, **marker))
-    key = "dependence.legend_actual" if series[0].result.method == "marginal" else "dependence.legend_observed_mean"
-    add_observed_key(ax, style, style.labels.say(key), is_shared)
+    if has_key:
+        key = "dependence.legend_actual" if series[0].result.method == "marginal" else "dependence.legend_observed_mean"
+        add_observed_key(ax, style, style.labels.say(key), is_shared)
 
 
 def _frame_values(ax: Axes, style: Style, result: PartialDependence) -> None:

@@ -12,14 +12,15 @@ from treeviz._plots.charts.axis_range import Span, mark_missing, widened, withou
 from treeviz._plots.charts.bars import reference_line
 from treeviz._plots.charts.curves import RUG_HEIGHT, draw_curves, draw_rug
 from treeviz._plots.charts.frame import begin, finish
+from treeviz._plots.charts.markers import add_key
 from treeviz._plots.charts.series import Curve
 from treeviz._plots.comparison import Comparison
-from treeviz._plots.dependence.keys import add_key, add_shared_keys
+from treeviz._plots.dependence.keys import add_shared_keys
 from treeviz._plots.dependence.observed import draw_actual, draw_backdrop
 from treeviz._plots.dependence.rows import clear_of_missing, pool_rows
 from treeviz._plots.dependence.series import Series, make_series, neutral_level, target_notes, value_axis
 from treeviz._plots.dependence.view import View
-from treeviz._plots.dependence.words import earlier_label, one_way_picture, value_label, y_notes
+from treeviz._plots.dependence.words import earlier_label, one_way_picture, value_label, with_marks, y_notes
 from treeviz._plots.drawing import Drawing
 from treeviz._plots.style import colors
 from treeviz._plots.style.style import Style
@@ -41,15 +42,15 @@ def draw_numeric(
     notes = notes + y_notes(results, labels) + target_notes(first, labels)
     notes += span.outlier_notes(labels, rows.values, rows.n_rows)
 
+    _keep_earlier_curves_in_view(ax, span)
     # Each layer gives the heights that should be in view, so the view is known only after drawing.
     earlier_limits = ax.dataLim.frozen()
-    heights = _earlier_heights(ax, span)
-    heights += [_draw_series(ax, style, drawing, span, each, view, is_alone=len(series) == 1) for each in series]
-    add_shared_keys(ax, style, series, view, comparison.is_grouped)
+    heights = [_draw_series(ax, style, drawing, span, each, view, is_alone=len(series) == 1) for each in series]
+    add_shared_keys(ax, style, series, view)
     if view.smooth:
         add_key(ax, labels.say("dependence.legend_smooth"), color=style.text_color, linewidth=0.7 * style.line_width)
     if first.method == "marginal":
-        heights.append(draw_actual(ax, style, span, series))
+        heights.append(draw_actual(ax, style, span, series, view.has_keys_for_y))
     else:
         backdrop_heights, backdrop_notes = draw_backdrop(ax, style, drawing, span, series)
         heights.append(backdrop_heights)
@@ -71,6 +72,8 @@ def draw_numeric(
     ax.update_datalim(np.column_stack([span.ends, (low, high)]))
     ax.autoscale_view()
     ylabel = value_label(results, labels, earlier_label(ax, "y"))
+    if not view.has_keys_for_y:
+        ylabel = with_marks(ylabel, results, labels)
     finish(ax, style, drawing, labels.feature(span.name), ylabel, notes, comparison.title(labels))
 
 
@@ -82,10 +85,15 @@ def _span(series: Sequence[Series], sample: np.ndarray) -> Span:
     return Span.of(series[0].grid.name, points, sample, has_missing)
 
 
-def _earlier_heights(ax: Axes, span: Span) -> list[np.ndarray]:
-    """Those of the lines already drawn, of which a wider span shows more."""
-    points = [np.asarray(line.get_xydata()) for line in ax.lines if line.get_transform() == ax.transData]
-    return [each[span.holds(each[:, 0]), 1] for each in points]
+def _keep_earlier_curves_in_view(ax: Axes, span: Span) -> None:
+    """A wider span shows more of the curves in this Axes, and in those that share its x axis."""
+    for other in ax.get_shared_x_axes().get_siblings(ax):
+        for line in other.lines:
+            x, y = np.asarray(line.get_xydata()).T
+            is_curve = line.get_transform() == other.transData and len(x) > 1 and (np.diff(x) > 0).all()
+            if is_curve:
+                other.update_datalim([(span.low, height) for height in _heights_in_view(span, x, y)], updatex=False)
+                other.autoscale_view(scalex=False)
 
 
 def _heights_in_view(span: Span, x: np.ndarray, values: np.ndarray) -> np.ndarray:

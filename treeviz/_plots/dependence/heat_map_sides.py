@@ -7,8 +7,8 @@ from matplotlib.axis import Axis
 
 from treeviz._plots.charts.axis_range import Span
 from treeviz._plots.charts.heat_map import categories_that_fit, category_axis
+from treeviz._plots.charts.rows import categories_note
 from treeviz._plots.dependence.rows import drawable_numbers
-from treeviz._plots.dependence.words import categories_note
 from treeviz._plots.drawing import Drawing
 from treeviz._plots.style.style import Style
 from treeviz._plots.style.ticks import Range

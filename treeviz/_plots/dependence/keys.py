@@ -1,34 +1,22 @@
 """The legend's entries for the layers that all series have in common."""
 
 from collections.abc import Sequence
-from typing import Any
 
 from matplotlib.axes import Axes
 
 from treeviz._plots.charts.curves import BAND_ALPHA
-from treeviz._plots.charts.frame import once
+from treeviz._plots.charts.markers import add_key
 from treeviz._plots.dependence.series import Series
 from treeviz._plots.dependence.view import View
 from treeviz._plots.dependence.words import curve_name
 from treeviz._plots.style.style import Style
 
 
-def add_key(ax: Axes, text: str, **properties: Any) -> None:
-    """An empty line, which shows only in the legend."""
-    keywords: dict[str, Any] = {"marker": "", "linestyle": "-", **properties}
-    ax.plot([], [], label=once(ax, text), **keywords)
-
-
-def add_shared_keys(ax: Axes, style: Style, series: Sequence[Series], view: View, is_grouped: bool) -> None:
+def add_shared_keys(ax: Axes, style: Style, series: Sequence[Series], view: View) -> None:
     labels, first = style.labels, series[0]
     is_categorical = first.grid.is_categorical
     color = first.style.color if len(series) == 1 else style.muted
     strip = {"color": color, "alpha": BAND_ALPHA, "linewidth": 0.7 * style.font.size, "solid_capstyle": "butt"}
-
-    has_observed = any(each.observed is not None for each in series)
-    # The legend's title names the groups, so what follows them gets a heading of its own.
-    if is_grouped and (has_observed or view.needs_curves or view.smooth):
-        add_key(ax, labels.say("dependence.legend_all_groups"), linestyle="none", color=color)
 
     fold_counts = {len(each.folds) for each in series} - {1}
     if fold_counts:
@@ -36,7 +24,10 @@ def add_shared_keys(ax: Axes, style: Style, series: Sequence[Series], view: View
             text = labels.say("dependence.legend_range_counted", count=fold_counts.pop())
         else:
             text = labels.say("dependence.legend_range")
-        add_key(ax, text, **{"color": color} if is_categorical else strip)
+        if is_categorical:
+            add_key(ax, text, color=color)
+        else:
+            add_key(ax, text, **strip)
     if view.band:
         add_key(ax, labels.say("dependence.legend_band"), **strip)
     if view.shows_individuals:
@@ -47,6 +38,6 @@ def add_shared_keys(ax: Axes, style: Style, series: Sequence[Series], view: View
             add_key(ax, text, color=color, linewidth=style.line_width / 3)
 
     # Beside y, the series must be named as the model's, even where they have names of their own.
-    if has_observed and view.shows_average:
+    if any(each.observed is not None for each in series) and view.shows_average and view.has_keys_for_y:
         mark = {"marker": "o", "linestyle": "none"} if is_categorical else {}
         add_key(ax, curve_name(first.result, labels), color=style.muted, **mark)

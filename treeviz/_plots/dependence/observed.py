@@ -8,13 +8,11 @@ from matplotlib.axes import Axes
 
 from treeviz._plots.charts.axis_range import Span, mark_missing
 from treeviz._plots.charts.frame import once
-from treeviz._plots.dependence.keys import add_key
+from treeviz._plots.charts.markers import MOST_VECTOR_DOTS, add_key
 from treeviz._plots.dependence.rows import clear_of_missing, drawable_numbers
 from treeviz._plots.dependence.series import Series, shares_observations
 from treeviz._plots.drawing import Drawing
 from treeviz._plots.style.style import Style
-
-_MOST_VECTOR_DOTS = 500
 
 
 def observed_marks(style: Style, series: Sequence[Series]) -> list[tuple[Series, dict[str, Any]]]:
@@ -42,7 +40,7 @@ def add_observed_key(ax: Axes, style: Style, text: str, is_shared: bool) -> None
     add_key(ax, text, **marker)
 
 
-def draw_actual(ax: Axes, style: Style, span: Span, series: Sequence[Series]) -> np.ndarray:
+def draw_actual(ax: Axes, style: Style, span: Span, series: Sequence[Series], has_key: bool) -> np.ndarray:
     """The mean of y in each bin. Returns the heights that should be in view."""
     heights = [np.empty(0)]
     for each, marker in observed_marks(style, series):
@@ -50,7 +48,7 @@ def draw_actual(ax: Axes, style: Style, span: Span, series: Sequence[Series]) ->
         assert means is not None
         ax.plot(x, means[: len(x)], **marker)
         heights += [means[: len(x)][span.holds(x)], _draw_missing_mean(ax, span, each, marker)]
-    if len(heights) > 1:
+    if has_key and len(heights) > 1:
         add_observed_key(ax, style, style.labels.say("dependence.legend_actual"), shares_observations(series))
     return np.concatenate(heights)
 
@@ -113,7 +111,7 @@ def _draw_dots(ax: Axes, style: Style, drawing: Drawing, span: Span, series: Ser
         alpha=float(np.clip(10 / np.sqrt(len(x)), 0.15, 0.7)),
         linewidths=0,
         zorder=1,
-        rasterized=len(x) > _MOST_VECTOR_DOTS,
+        rasterized=len(x) > MOST_VECTOR_DOTS,
         label=once(ax, style.labels.say("dependence.legend_observed_rows")),
     )
     is_finite, is_missing = np.isfinite(x), np.isnan(x)

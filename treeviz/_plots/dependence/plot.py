@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 
 from treeviz import compute
 from treeviz._docstrings import fill_parameters
+from treeviz._plots.charts.markers import as_marker_properties
 from treeviz._plots.comparison import Comparison
 from treeviz._plots.dependence.categories import categories_of, draw_categories
 from treeviz._plots.dependence.curves import draw_numeric
@@ -186,9 +187,12 @@ def draw_pdp(
         draw_pair(ax, style, drawing, first, colormap, notes)
         return ax
 
+    if comparison.is_grouped and first.method == "marginal":  # the legend's title is about the groups alone
+        view = replace(view, has_keys_for_y=False)
     is_categorical = first._grids[0].is_categorical
     if is_categorical:
         drawing.check_order(categories_of(comparison.results))
+        as_marker_properties(drawing.scatter_kws)
     targets = targets_that_color(comparison, drawing)
     if not targets:
         drawing.check_palette(series_keys(comparison))

@@ -123,7 +123,9 @@ def make_series(
     has_keys = view.needs_curves or view.smooth or comparison.has_folds or first._observed is not None
     if has_keys and view.shows_average and styles[0].label is None:
         styles[0] = replace(styles[0], label=once(ax, curve_name(first, labels)))
-    return [Series(folds, position, look) for (folds, position), look in zip(members, styles, strict=True)]
+    return [
+        Series(folds, position, series_style) for (folds, position), series_style in zip(members, styles, strict=True)
+    ]
 
 
 def _target_colors(ax: Axes, style: Style, targets: list[Target], shown: list[int]) -> list[Any] | None:

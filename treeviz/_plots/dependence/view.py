@@ -13,6 +13,7 @@ class View:
     smooth: bool = False
     band: bool = False
     rug: bool = True
+    has_keys_for_y: bool = True  # the legend tells the model's marks from y's; if not, the axis label does
 
     def __post_init__(self) -> None:
         checks.one_of("kind", self.kind, ("average", "individual", "both"))

@@ -1,7 +1,7 @@
 """What a dependence picture's numbers are called."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from matplotlib.axes import Axes
 
@@ -12,19 +12,52 @@ from treeviz._text.labels import Labels, capital
 from treeviz.compute._dependence.result import PartialDependence
 
 
+@dataclass(frozen=True, kw_only=True)
+class MethodWords:
+    """The catalogue's keys for one method."""
+
+    axis: str | None = None  # without one, the measure is the label
+    change_axis: str = "dependence.axis_change"
+    ratio_axis: str = "dependence.axis_ratio"
+    legend: str = "dependence.legend_average"
+
+
+_METHODS = {
+    "pdp": MethodWords(),
+    "ale": MethodWords(
+        axis="dependence.axis_ale",
+        change_axis="dependence.axis_ale_change",
+        ratio_axis="dependence.axis_ale_ratio",
+        legend="dependence.legend_ale",
+    ),
+    "marginal": MethodWords(legend="dependence.legend_expected"),
+    "interaction": MethodWords(axis="dependence.axis_interaction"),
+}
+
+
 def value_label(results: Sequence[PartialDependence], labels: Labels, earlier: str = "") -> str:
     """The label of the axis or colour bar that shows the values. `earlier` is the one that an earlier call gave it."""
     first = results[0]
     measure = _measure(results, labels)
-    if first.method == "interaction":
-        return labels.say("dependence.axis_interaction", measure=measure)
+    own = _METHODS[first.method]
     if first._reference is None:
-        return labels.say("dependence.axis_ale", measure=measure) if first.method == "ale" else capital(measure)
-    parts = {"measure": measure, "reference": _reference(first, labels)}
-    plain = labels.say("dependence.axis_ratio" if first.scale == "ratio" else "dependence.axis_change", **parts)
-    if earlier == plain or any(result.method != "ale" for result in results):  # it must hold for every series
-        return plain
-    return labels.say("dependence.axis_ale_ratio" if first.scale == "ratio" else "dependence.axis_ale_change", **parts)
+        return labels.say(own.axis, measure=measure) if own.axis else capital(measure)
+
+    def from_reference(words: MethodWords) -> str:
+        key = words.ratio_axis if first.scale == "ratio" else words.change_axis
+        return labels.say(key, measure=measure, reference=_reference(first, labels))
+
+    # Beside partial dependence, the label must not name ALE.
+    plain = from_reference(_METHODS["pdp"])
+    is_mixed = earlier == plain or any(result.method != first.method for result in results)
+    return plain if is_mixed else from_reference(own)
+
+
+def with_marks(label: str, results: Sequence[PartialDependence], labels: Labels) -> str:
+    """An axis label that also says which marks are the model's and which are y's."""
+    if all(result._observed is None for result in results):
+        return label
+    return labels.say("dependence.axis_with_marks", label=label)
 
 
 def _measure(results: Sequence[PartialDependence], labels: Labels) -> str:
@@ -69,13 +102,9 @@ def _reference(result: PartialDependence, labels: Labels) -> str:
 
 def curve_name(result: PartialDependence, labels: Labels) -> str:
     """What a lone series is called, where the legend has other entries."""
-    if result.method == "marginal":
-        return labels.say("dependence.legend_expected")
-    if result.method == "ale":
-        return labels.say("dependence.legend_ale")
-    if result._observed is not None:
+    if result.method == "pdp" and result._observed is not None:
         return labels.say("dependence.legend_held_fixed")
-    return labels.say("dependence.legend_average")
+    return labels.say(_METHODS[result.method].legend)
 
 
 def y_notes(results: Sequence[PartialDependence], labels: Labels) -> list[str]:
@@ -86,14 +115,6 @@ def y_notes(results: Sequence[PartialDependence], labels: Labels) -> list[str]:
     if any(result._observed is not None and result.method == "pdp" for result in results):
         notes.append(labels.say("dependence.note_not_a_fit"))
     return notes
-
-
-def categories_note(n_left_out: int, is_ordered: bool, labels: Labels) -> list[str]:
-    """`is_ordered`: the user chose the categories."""
-    if not n_left_out:
-        return []
-    key = "dependence.note_other_categories" if is_ordered else "dependence.note_rarer_categories"
-    return [labels.say(key, count=n_left_out)]
 
 
 def unit_in_english(result: PartialDependence) -> str:

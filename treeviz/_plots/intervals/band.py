@@ -12,7 +12,7 @@ from treeviz._plots.charts.frame import Picture, begin, finish
 from treeviz._plots.comparison import Comparison
 from treeviz._plots.drawing import Drawing
 from treeviz._plots.intervals import words
-from treeviz._plots.intervals.marks import BAND_ALPHA, draw_true_values, series_styles, split_true_values
+from treeviz._plots.intervals.marks import INTERVAL_ALPHA, draw_true_values, series_styles, split_true_values
 from treeviz._plots.layout.room import axes_size
 from treeviz._plots.style.style import Style
 from treeviz._plots.style.ticks import number_axis
@@ -28,20 +28,20 @@ def draw_band(ax: Axes, style: Style, drawing: Drawing, comparison: Comparison[I
     order, band = prediction_order(result), band_of(result)
     ylabel = words.value_axis(labels, result)
     begin(ax, style, Picture("a band of intervals", y=ylabel, is_alone=True))
-    (look,) = series_styles(ax, style, drawing, comparison)
+    (series_style,) = series_styles(ax, style, drawing, comparison)
     notes = words.caveats(labels, comparison)
 
     keywords: dict[str, Any] = {
-        "color": look.color,
-        "label": look.label or words.prediction_name(labels, result),
+        "color": series_style.color,
+        "label": series_style.label or words.prediction_name(labels, result),
         "zorder": 3,
     }
     ax.plot(band.rank, band.predicted, **keywords | drawing.line_kws)
     name = words.bounds_name(labels, result)
     if len(order) <= _MOST_BARS:
-        _draw_bars(ax, style, result._lower[order, 0], result._upper[order, 0], look.color, name)
+        _draw_bars(ax, style, result._lower[order, 0], result._upper[order, 0], series_style.color, name)
     else:
-        for edge in fill_band(ax, style, band.rank, band, look.color, name):
+        for edge in fill_band(ax, style, band.rank, band, series_style.color, name):
             edge.set(linewidth=0.35 * style.line_width, alpha=0.7)  # or they would read as two more curves
         if band.is_smoothed:
             notes.append(labels.say("intervals.note_smoothed"))
@@ -65,11 +65,11 @@ def _draw_bars(ax: Axes, style: Style, lower: np.ndarray, upper: np.ndarray, col
     """Each row's own bounds."""
     width = min(0.7 * axes_size(ax)[0] / len(lower), 1.5 * style.marker_size)
     ranks = np.arange(len(lower)) + 1
-    ax.vlines(ranks, lower, upper, color=color, alpha=BAND_ALPHA, linewidth=width, capstyle="butt", label=label)
+    ax.vlines(ranks, lower, upper, color=color, alpha=INTERVAL_ALPHA, linewidth=width, capstyle="butt", label=label)
 
 
 def fill_band(ax: Axes, style: Style, x: np.ndarray, band: Band, color: Any, label: str) -> list[Line2D]:
     """Returns the edges, which lie over the dots and show a band that is thinner than a line."""
-    ax.fill_between(x, band.lower, band.upper, facecolor=color, alpha=BAND_ALPHA, linewidth=0, label=label)
+    ax.fill_between(x, band.lower, band.upper, facecolor=color, alpha=INTERVAL_ALPHA, linewidth=0, label=label)
     edges = np.column_stack([band.lower, band.upper])
     return ax.plot(x, edges, color=color, linewidth=0.75 * style.line_width, linestyle="-", zorder=2.8)

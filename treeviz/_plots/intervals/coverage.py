@@ -45,16 +45,16 @@ def draw_coverage(ax: Axes, style: Style, drawing: Drawing, comparison: Comparis
     shown = [*range(n_bins - 1, -1, -1), n_bins] if n_bins > 1 else [n_bins]
     rows = [*map(Row, _bin_names(labels, history.edges)[::-1]), Row(labels.say("intervals.row_all"), bold=True)]
     y = place_rows(ax, style, rows)
-    looks = series_styles(ax, style, drawing, comparison)
-    for look, entry in zip(looks, comparison.entries, strict=True):
+    styles = series_styles(ax, style, drawing, comparison)
+    for series_style, entry in zip(styles, comparison.entries, strict=True):
         for result in entry.results:
             bounds = words.bounds_name(labels, result), words.method_name(labels, result)
-            history.series_of.setdefault(bounds, []).append(look.label or "")
-    if looks[0].label is None:
-        looks = [replace(looks[0], label=once(ax, labels.say("intervals.legend_observed")))]
+            history.series_of.setdefault(bounds, []).append(series_style.label or "")
+    if styles[0].label is None:
+        styles = [replace(styles[0], label=once(ax, labels.say("intervals.legend_observed")))]
     dots = [
-        RowValues(shares.share[shown], look, shares.low[shown], shares.high[shown])
-        for shares, look in zip(series, looks, strict=True)
+        RowValues(shares.share[shown], series_style, shares.low[shown], shares.high[shown])
+        for shares, series_style in zip(series, styles, strict=True)
     ]
     if not ax.has_data():
         draw_guides(ax, style, y[1:] - 0.5)  # between the rows, so that dodged series are seen to belong to one
@@ -66,8 +66,8 @@ def draw_coverage(ax: Axes, style: Style, drawing: Drawing, comparison: Comparis
     percent_axis(ax.xaxis, style, within=(0, 1))
     measure, method_notes = _describe(labels, history)
     xlabel = words.with_error_bars(labels, comparison, measure)
-    notes = method_notes + words.caveats(labels, comparison, drawing.label) + notes
-    finish(ax, style, drawing, xlabel, ylabel, notes, comparison.title(labels))
+    notes = words.caveats(labels, comparison) + notes
+    finish(ax, style, drawing, xlabel, ylabel, notes, comparison.title(labels), shared_notes=method_notes)
 
 
 def _history(ax: Axes, measure: str, comparison: Comparison[Intervals]) -> CoverageHistory:

@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.collections import PathCollection
 
 from treeviz._plots.charts.frame import once
+from treeviz._plots.charts.markers import MOST_VECTOR_DOTS
 from treeviz._plots.charts.series import SeriesStyle, next_styles
 from treeviz._plots.comparison import Comparison
 from treeviz._plots.drawing import Drawing
@@ -15,10 +16,9 @@ from treeviz._plots.layout.room import axes_size
 from treeviz._plots.style.style import Style
 from treeviz.compute import Intervals
 
-BAND_ALPHA = 0.3
+INTERVAL_ALPHA = 0.3  # stronger than a band behind a curve, as here it is the subject
 DASHED = (0, (4, 2))
-_MOST_VECTOR_DOTS = 1000
-_SMALLEST_OUTLINED = 0.55
+_SMALLEST_OUTLINED = 0.8
 _SMALLEST_DOT = 1.2  # in points; a smaller one is lost in print
 _MOST_INK = 0.03  # the share of the Axes that dots may cover without hiding the band
 _ROOM_FOR_A_DOT = 800  # in square points, at full size
@@ -64,14 +64,14 @@ def draw_true_values(
     ax: Axes, style: Style, drawing: Drawing, group: TrueValues, x: np.ndarray, y: np.ndarray, n_rows: int
 ) -> PathCollection:
     """Dots for the rows inside and crosses for those outside, which shrink where the picture's `n_rows` crowd."""
-    # The misses are few and lie apart, so only their own number crowds them.
-    n_marks = n_rows if group.is_inside else max(len(x), 1)
+    # The misses lie apart from the rest, so they stay larger.
+    n_marks = n_rows if group.is_inside else n_rows / 3
     area_per_mark = float(np.prod(axes_size(ax))) / n_marks
     # The legend shows a mark of full size, as the smallest cannot be told apart one by one.
     key = _dot_keywords(style, group, _ROOM_FOR_A_DOT)
     ax.scatter([], [], **drawing.scatter_keywords(**key, label=once(ax, group.label)))
     keywords = _dot_keywords(style, group, area_per_mark)
-    return ax.scatter(x, y, **drawing.scatter_keywords(**keywords, rasterized=n_rows > _MOST_VECTOR_DOTS))
+    return ax.scatter(x, y, **drawing.scatter_keywords(**keywords, rasterized=n_rows > MOST_VECTOR_DOTS))
 
 
 def _dot_keywords(style: Style, group: TrueValues, area_per_mark: float) -> dict[str, Any]:

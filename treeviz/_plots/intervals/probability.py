@@ -28,14 +28,16 @@ def draw_certainty(ax: Axes, style: Style, drawing: Drawing, comparison: Compari
     band = band_of(result)
     measure = labels.measure(result._targets)
     begin(ax, style, Picture("bounds on a probability", x=measure, is_alone=True))
-    (look,) = series_styles(ax, style, drawing, comparison)
+    (series_style,) = series_styles(ax, style, drawing, comparison)
     notes = words.caveats(labels, comparison)
 
-    edges = fill_band(ax, style, band.predicted, band, look.color, words.bounds_name(labels, result))
-    if look.label is not None:
-        edges[0].set_label(look.label)
+    edges = fill_band(ax, style, band.predicted, band, series_style.color, words.bounds_name(labels, result))
+    if series_style.label is not None:
+        edges[0].set_label(series_style.label)
     if band.predicted[0] == band.predicted[-1]:  # a band of no length would not show
-        ax.vlines(band.predicted[0], band.lower[0], band.upper[0], color=look.color, linewidth=3 * style.line_width)
+        ax.vlines(
+            band.predicted[0], band.lower[0], band.upper[0], color=series_style.color, linewidth=3 * style.line_width
+        )
     if band.is_smoothed:
         notes.append(labels.say("intervals.note_smoothed"))
     _draw_diagonal(ax, style, band.predicted, labels.say("intervals.legend_own_probability"), drawing.line_kws)
@@ -60,15 +62,15 @@ def draw_reliability(ax: Axes, style: Style, drawing: Drawing, comparison: Compa
     measure = labels.measure(targets)
     series, notes = shares_of(labels, comparison, reliability, bin_edges(comparison.results))
     begin(ax, style, Picture("reliability", x=measure))
-    looks = series_styles(ax, style, drawing, comparison)
+    styles = series_styles(ax, style, drawing, comparison)
 
-    for shares, look in zip(series, looks, strict=True):
+    for shares, series_style in zip(series, styles, strict=True):
         keywords: dict[str, Any] = {
-            "color": look.color,
-            "linestyle": look.linestyle,
-            "marker": look.marker,
+            "color": series_style.color,
+            "linestyle": series_style.linestyle,
+            "marker": series_style.marker,
             "markersize": 0.8 * style.marker_size,
-            "label": look.label or once(ax, labels.say("intervals.legend_observed")),
+            "label": series_style.label or once(ax, labels.say("intervals.legend_observed")),
             "zorder": 3,
         }
         keywords |= drawing.line_kws
@@ -88,7 +90,7 @@ def draw_reliability(ax: Axes, style: Style, drawing: Drawing, comparison: Compa
         drawing,
         xlabel=labels.say("intervals.axis_own_probability", measure=measure),
         ylabel=words.with_error_bars(labels, comparison, observed),
-        notes=words.caveats(labels, comparison, drawing.label) + notes,
+        notes=words.caveats(labels, comparison) + notes,
         legend_title=comparison.title(labels),
     )
 
@@ -97,7 +99,7 @@ def _draw_diagonal(ax: Axes, style: Style, predicted: np.ndarray, name: str | No
     """It runs from 0 to 1, but keeps only the range of the predictions in view."""
     low, high = widened(predicted.min(), predicted.max())
     keywords: dict[str, Any] = {"color": style.muted, "linewidth": 0.7 * style.line_width, "linestyle": DASHED}
-    keywords |= {"marker": "", "label": name and once(ax, name), "zorder": 1.5}
+    keywords |= {"marker": "", "label": None if name is None else once(ax, name), "zorder": 1.5}
     ends = [min(low, 0), max(high, 1)]
     with limited_view(ax, x=(low, high), y=(low, high)):
         ax.plot(ends, ends, **keywords | line_kws)

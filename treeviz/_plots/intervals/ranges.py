@@ -13,7 +13,7 @@ from treeviz._plots.charts.rows import Row, place_rows
 from treeviz._plots.comparison import Comparison
 from treeviz._plots.drawing import Drawing
 from treeviz._plots.intervals import words
-from treeviz._plots.intervals.marks import BAND_ALPHA, draw_true_values, series_styles, split_true_values
+from treeviz._plots.intervals.marks import INTERVAL_ALPHA, draw_true_values, series_styles, split_true_values
 from treeviz._plots.layout.room import axes_size
 from treeviz._plots.style.style import Style
 from treeviz._plots.style.ticks import number_axis, percent_axis
@@ -34,15 +34,15 @@ def draw_ranges(ax: Axes, style: Style, drawing: Drawing, comparison: Comparison
     predicted, lower, upper = result._predicted[:, 0], result._lower[:, 0], result._upper[:, 0]
     xlabel = words.value_axis(labels, result)
     begin(ax, style, Picture("intervals of single rows", x=xlabel))
-    (look,) = series_styles(ax, style, drawing, comparison)
+    (series_style,) = series_styles(ax, style, drawing, comparison)
     rows = place_rows(ax, style, [Row(labels.row(name)) for name in result._index])
     (lane,) = new_lanes(ax, style, 1)
     y = rows + lane.offset
 
     # The edge shows bounds that are closer together than a line is thick.
     fill: dict[str, Any] = {
-        "color": to_rgba(look.color, BAND_ALPHA),
-        "edgecolor": look.color,
+        "color": to_rgba(series_style.color, INTERVAL_ALPHA),
+        "edgecolor": series_style.color,
         "linewidth": 0.4 * style.line_width,
     }
     bars = ax.barh(y, upper - lower, 0.8 * lane.height, lower, **fill)
@@ -53,12 +53,12 @@ def draw_ranges(ax: Axes, style: Style, drawing: Drawing, comparison: Comparison
     lane.keep(*bars)
 
     keywords: dict[str, Any] = {
-        "color": look.color,
+        "color": series_style.color,
         "marker": "d",
         "markersize": style.marker_size,
         "markeredgewidth": 0,
         "linestyle": "none",
-        "label": look.label or once(ax, words.prediction_name(labels, result)),
+        "label": series_style.label or once(ax, words.prediction_name(labels, result)),
         "zorder": 2.1,
     }
     lane.keep(*ax.plot(predicted, y, **keywords | drawing.line_kws))
@@ -68,9 +68,7 @@ def draw_ranges(ax: Axes, style: Style, drawing: Drawing, comparison: Comparison
         percent_axis(ax.xaxis, style, within=(0, 1))
     else:
         number_axis(ax.xaxis, style, labels.formatter())
-    finish(
-        ax, style, drawing, xlabel, labels.say("intervals.axis_row"), words.caveats(labels, comparison, drawing.label)
-    )
+    finish(ax, style, drawing, xlabel, labels.say("intervals.axis_row"), words.caveats(labels, comparison))
 
 
 def _draw_true(ax: Axes, style: Style, drawing: Drawing, result: Intervals, lane: Lane, y: np.ndarray) -> None:

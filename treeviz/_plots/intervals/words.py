@@ -88,11 +88,8 @@ def with_error_bars(labels: Labels, comparison: Comparison[Intervals], measure: 
     return labels.say("intervals.axis_folds_or_error_bars", measure=measure)
 
 
-def caveats(labels: Labels, comparison: Comparison[Intervals], label: str | None = None) -> list[str]:
-    """Each caveat once, with the names of the series that it is about unless that is all of them.
-
-    A call with a `label` may share its Axes with others, so its caveats bear that name.
-    """
+def caveats(labels: Labels, comparison: Comparison[Intervals]) -> list[str]:
+    """Each caveat once, with the names of the series that it is about unless that is all of them."""
     series_of: dict[str, list[str]] = {}
     for name, entry in zip(comparison.names(labels), comparison.entries, strict=True):
         for note in _caveats_of(labels, entry.results):
@@ -100,9 +97,7 @@ def caveats(labels: Labels, comparison: Comparison[Intervals], label: str | None
     sentences = []
     for note, names in series_of.items():
         if len(names) < len(comparison.entries):
-            sentences.append(labels.say("intervals.note_series", series=labels.listing(names), note=note))
-        elif label is not None:
-            sentences.append(labels.say("intervals.note_series", series=labels.user_text(label), note=note))
+            sentences.append(labels.say("chart.note_series", series=labels.listing(names), note=note))
         else:
             sentences.append(note)
     return sentences + comparison.notes(labels)

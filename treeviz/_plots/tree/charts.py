@@ -11,21 +11,11 @@ from matplotlib.patches import Polygon
 from matplotlib.text import Text
 from matplotlib.transforms import Bbox
 
-from treeviz._data.table import listing
 from treeviz._plots.style.fonts import Font
 from treeviz._plots.style.style import Style
 from treeviz._plots.tree.row_series import NodeRows, RowSeries
 
 _BINS = 18
-_MARKER_PROPERTIES = {
-    "s": "markersize",
-    "color": "color",
-    "alpha": "alpha",
-    "marker": "marker",
-    "facecolor": "markerfacecolor",
-    "edgecolor": "markeredgecolor",
-    "linewidth": "markeredgewidth",
-}
 
 
 def make_text(x: float, y: float, text: str, font: Font, style: Style, **properties: Any) -> Text:
@@ -100,23 +90,11 @@ def _dots(rows: NodeRows, area: Bbox, style: Style, dot_properties: Mapping[str,
         "color": style.main,
         "marker": "o",
         "markersize": np.clip(14 / crowding, 1.3, 2.4),
-        "markeredgewidth": 0,
+        "markeredgewidth": 0.4 if {"marker", "markeredgecolor"} & set(dot_properties) else 0,  # some are all edge
         "alpha": np.clip(7 / crowding, 0.25, 0.8),
     }
     x, y = area.x0 + area.width * rows.x, area.y0 + area.height * _within_chart(rows.y)
     return Line2D(x, y, linestyle="none", **(properties | dict(dot_properties)))
-
-
-def as_marker_properties(scatter_kws: Mapping[str, Any]) -> dict[str, Any]:
-    """Keywords of `scatter`, by their full names, as those of a Line2D's markers."""
-    if unknown := set(scatter_kws) - set(_MARKER_PROPERTIES):
-        raise ValueError(f"a tree's scatter_kws cannot set {min(unknown)!r}; pass any of {listing(_MARKER_PROPERTIES)}")
-    properties = {_MARKER_PROPERTIES[name]: value for name, value in scatter_kws.items()}
-    if "markersize" in properties:
-        properties["markersize"] = float(np.sqrt(properties["markersize"]))  # `s` is an area
-    if {"marker", "markeredgecolor"} & set(properties):  # some markers are all edge
-        properties.setdefault("markeredgewidth", 0.4)
-    return properties
 
 
 def _within_chart(places: Any) -> np.ndarray:

@@ -103,23 +103,30 @@ def _write_note(ax: Axes, style: Style, font: Font, text: str) -> Text:
     )
 
 
+def _legend_entries(names: Sequence[str], font: Font, width: float) -> tuple[list[str], int, float]:
+    """The fitted texts, the number of rows that they take, and those rows' height."""
+    texts = font.fit_all(names, max(width / 2 - _LEGEND_ENTRY_EMS * font.size, 5 * font.size), 2)
+    entry_width = max(map(font.width, texts)) + _LEGEND_ENTRY_EMS * font.size
+    n_rows = math.ceil(len(texts) / max(width // entry_width, 1))
+    return texts, n_rows, n_rows * max(map(font.height, texts))
+
+
 def _label_classes(ax: Axes, names: Sequence[str], colors: Sequence[Any], small_font: Font, has_legend: bool) -> None:
     """Adds a labelled, empty patch for each class, and a legend of them along the top if there is room."""
     if len(names) > _MOST_CLASSES_IN_LEGEND:
         return
     width, height = _size_in_points(ax)
     # The usual font only if it takes little of the Axes' height.
-    for font, most_share in ((Font.from_rc("legend.fontsize"), 0.05), (small_font, 0.25)):
-        texts = font.fit_all(names, max(width / 2 - _LEGEND_ENTRY_EMS * font.size, 5 * font.size), 2)
-        entry_width = max(map(font.width, texts)) + _LEGEND_ENTRY_EMS * font.size
-        n_rows = math.ceil(len(texts) / max(width // entry_width, 1))
-        if fits := n_rows * max(map(font.height, texts)) <= most_share * height:
-            break
+    font = Font.from_rc("legend.fontsize")
+    texts, n_rows, legend_height = _legend_entries(names, font, width)
+    if legend_height > 0.05 * height:
+        font = small_font
+        texts, n_rows, legend_height = _legend_entries(names, font, width)
 
     for text, color in zip(texts, colors, strict=True):
         label = f" {text}" if text.startswith("_") else text  # matplotlib leaves those out of legends
         ax.add_patch(Rectangle((0, 0), 0, 0, facecolor=color, linewidth=0, label=label, transform=ax.transAxes))
-    if has_legend and fits:
+    if has_legend and legend_height <= 0.25 * height:
         legend = ax.legend(
             loc="upper left",
             ncols=math.ceil(len(texts) / n_rows),

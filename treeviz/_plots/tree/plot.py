@@ -8,9 +8,9 @@ from matplotlib.axes import Axes
 
 from treeviz._docstrings import fill_parameters
 from treeviz._models.outputs import Target
+from treeviz._plots.charts.markers import as_marker_properties
 from treeviz._plots.drawing import Drawing
 from treeviz._plots.options import Options, unset
-from treeviz._plots.tree.charts import as_marker_properties
 from treeviz._plots.tree.draw import TreeOptions, draw_tree
 from treeviz._text.labels import Labels, ValueFormat
 from treeviz.compute._common import checks
@@ -21,7 +21,7 @@ from treeviz.compute._tree.tree_graph import MAX_LEAVES, tree_graph
 
 @fill_parameters(tree_graph)
 def plot_tree_graph(
-    model_or_result: Any,
+    model: Any,
     /,
     X: Any = None,
     y: Any = None,
@@ -60,7 +60,7 @@ def plot_tree_graph(
 
     Parameters
     ----------
-    model_or_result : fitted model, or TreeGraph
+    model : fitted model, or TreeGraph
         With a result, nothing is computed again, and `row` and `target` select from it.
     max_depth : int, optional
         Show at most this many splits on the way to any box.
@@ -106,7 +106,7 @@ def plot_tree_graph(
         max_memory=max_memory,
         progress=progress,
     )
-    graph = _graph_from(model_or_result, for_compute, row, target)
+    graph = _graph_from(model, for_compute, row, target)
     options = TreeOptions(
         max_depth=max_depth,
         is_horizontal=orientation == "horizontal",
