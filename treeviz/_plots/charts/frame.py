@@ -154,6 +154,10 @@ def _wrap_axis_labels(ax: Axes) -> bool:
 def _wrap_x_label(ax: Axes, font: Font, text: str) -> str:
     """A label too long to be centred ends at the Axes' right edge, and reaches under the rows' labels."""
     history = history_of(ax)
+    if history.is_facet:  # seaborn will make the facets equally wide, so their labels should wrap alike
+        wrapped = _fitted(font, text, 0.85 * cell_size(ax)[0])
+        ax.set_xlabel(wrapped)
+        return wrapped
     width = axes_size(ax)[0]
     overhang = min(history.right_width, history.y_tick_width or 3 * font.size)
     wrapped = _fitted(font, text, width + font.size / 2 + 2 * overhang)

@@ -19,9 +19,9 @@ from treeviz._plots.dependence.keys import add_shared_keys
 from treeviz._plots.dependence.observed import add_observed_key, observed_marks
 from treeviz._plots.dependence.series import (
     Series,
+    has_neutral_y,
     make_series,
     neutral_level,
-    shares_observations,
     target_notes,
     value_axis,
 )
@@ -153,7 +153,7 @@ def _draw_observed(
     marks = observed_marks(style, series)
     if not marks:
         return
-    is_shared = shares_observations(series)
+    is_shared = has_neutral_y(series)
     lane_of = {id(each): lane for each, lane in zip(series, lanes, strict=True)}
     for each, marker in marks:
         assert each.observed is not None

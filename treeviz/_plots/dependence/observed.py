@@ -10,14 +10,14 @@ from treeviz._plots.charts.axis_range import Span, mark_missing
 from treeviz._plots.charts.frame import once
 from treeviz._plots.charts.markers import MOST_VECTOR_DOTS, add_key
 from treeviz._plots.dependence.rows import clear_of_missing, drawable_numbers
-from treeviz._plots.dependence.series import Series, shares_observations
+from treeviz._plots.dependence.series import Series, has_neutral_y, shares_observations
 from treeviz._plots.drawing import Drawing
 from treeviz._plots.style.style import Style
 
 
 def observed_marks(style: Style, series: Sequence[Series]) -> list[tuple[Series, dict[str, Any]]]:
     """The series whose y is drawn, each with its hollow marker. A y that all share is drawn once."""
-    if shares_observations(series):
+    if has_neutral_y(series):
         return [(series[0], hollow_marker(style, style.text_color))]
     observed = [each for each in series if each.observed is not None]
     return [(each, hollow_marker(style, each.style.color, each.style.marker)) for each in observed]
@@ -49,7 +49,7 @@ def draw_actual(ax: Axes, style: Style, span: Span, series: Sequence[Series], ha
         ax.plot(x, means[: len(x)], **marker)
         heights += [means[: len(x)][span.holds(x)], _draw_missing_mean(ax, span, each, marker)]
     if has_key and len(heights) > 1:
-        add_observed_key(ax, style, style.labels.say("dependence.legend_actual"), shares_observations(series))
+        add_observed_key(ax, style, style.labels.say("dependence.legend_actual"), has_neutral_y(series))
     return np.concatenate(heights)
 
 
@@ -68,7 +68,7 @@ def draw_backdrop(
     marks = observed_marks(style, series)
     if not marks:
         return np.empty(0), []
-    is_shared = shares_observations(series)
+    is_shared = has_neutral_y(series)
     thin: dict[str, Any] = {"linewidth": 0.7 * style.line_width, "alpha": 0.85 if is_shared else 0.5}
     dashes = (0, (3, 2))
     heights = []
@@ -94,7 +94,7 @@ def draw_backdrop(
 
     # A class's dots would all lie at 0 or 1, and the view might show only one of the two.
     is_class = series[0].result._targets[0].class_position is not None
-    has_dots = is_shared and not is_class and len(series[0].folds) == 1
+    has_dots = shares_observations(series) and not is_class and len(series[0].folds) == 1
     notes = _draw_dots(ax, style, drawing, span, series[0]) if has_dots else []
     return np.concatenate(heights), notes
 

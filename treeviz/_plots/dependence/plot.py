@@ -24,6 +24,7 @@ from treeviz._plots.dependence.results import (
 from treeviz._plots.dependence.series import series_keys, targets_that_color
 from treeviz._plots.dependence.view import View
 from treeviz._plots.drawing import Drawing
+from treeviz._plots.layout.history import history_of
 from treeviz._plots.options import Options, unset
 from treeviz._plots.sources import read_sources
 from treeviz._text.labels import Labels, ValueFormat
@@ -187,8 +188,6 @@ def draw_pdp(
         draw_pair(ax, style, drawing, first, colormap, notes)
         return ax
 
-    if comparison.is_grouped and first.method == "marginal":  # the legend's title is about the groups alone
-        view = replace(view, has_keys_for_y=False)
     is_categorical = first._grids[0].is_categorical
     if is_categorical:
         drawing.check_order(categories_of(comparison.results))
@@ -197,6 +196,9 @@ def draw_pdp(
     if not targets:
         drawing.check_palette(series_keys(comparison))
     ax, style = drawing.start(targets)
+    # The legend of a hue, ours or a FacetGrid's, is about the groups alone.
+    if first.method == "marginal" and (comparison.is_grouped or history_of(ax).is_facet):
+        view = replace(view, has_keys_for_y=False)
     draw = draw_categories if is_categorical else draw_numeric
     draw(ax, style, drawing, comparison, view, notes)
     return ax

@@ -34,6 +34,7 @@ class Series:
     folds: list[PartialDependence]  # or one result
     target: int
     style: SeriesStyle
+    is_one_of_several_calls: bool  # or so it seems, as it is its call's only series and has a label=
 
     @property
     def result(self) -> PartialDependence:
@@ -123,8 +124,10 @@ def make_series(
     has_keys = view.needs_curves or view.smooth or comparison.has_folds or first._observed is not None
     if has_keys and view.shows_average and styles[0].label is None:
         styles[0] = replace(styles[0], label=once(ax, curve_name(first, labels)))
+    is_labelled = drawing.label is not None and len(members) == 1
     return [
-        Series(folds, position, series_style) for (folds, position), series_style in zip(members, styles, strict=True)
+        Series(folds, position, series_style, is_labelled)
+        for (folds, position), series_style in zip(members, styles, strict=True)
     ]
 
 
@@ -145,6 +148,11 @@ def shares_observations(series: Sequence[Series]) -> bool:
     """Whether all series were computed with the same y, which is then drawn only once."""
     means = [each.observed for each in series]
     return all(mean is not None and np.array_equal(mean, means[0], equal_nan=True) for mean in means)  # type: ignore[arg-type]
+
+
+def has_neutral_y(series: Sequence[Series]) -> bool:
+    """Whether y is drawn in the text's colour. If another call may bring another y, it has its series' colour."""
+    return shares_observations(series) and not series[0].is_one_of_several_calls
 
 
 def neutral_level(result: PartialDependence) -> float | None:
