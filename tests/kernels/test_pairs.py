@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose
 from random_trees import N_COLUMNS, ODD_VALUES, packed, random_tree
 
 from treeviz._kernels import walk
-from treeviz._kernels.counts import padded_columns
+from treeviz._kernels.layouts import Columns
 from treeviz._kernels.pair_terms import count_terms, find_terms
 from treeviz._kernels.pair_values import pair_values
 
@@ -33,8 +33,8 @@ def test_terms_add_up_to_the_partial_dependences(seed, sizes, n_rows, owners, is
         rows = np.where(np.isin(features, chosen), matrix[:, None], matrix[None, :]).reshape(n_rows**2, -1)
         return np.average(walk.predict(ensemble, rows).reshape(n_rows, n_rows), axis=1, weights=weights)
 
-    padded = padded_columns(matrix.T)
-    terms = find_terms(ensemble, count_terms(ensemble, features), features, N_COLUMNS, padded, n_rows, weights)
+    background = Columns.of(matrix)
+    terms = find_terms(ensemble, count_terms(ensemble, features), features, N_COLUMNS, background, weights)
     pairs = list(combinations(range(N_COLUMNS), 2))
     places = pd.Index([j * N_COLUMNS + k for j, k in pairs]).get_indexer(terms.pairs)
     mains, pure = pair_values(ensemble, [terms], [places], len(pairs), features, N_COLUMNS, matrix)

@@ -21,6 +21,7 @@ from treeviz._kernels.simd import (
     load,
     lowest_bit,
     mask_where_set,
+    rows_in_block,
     store,
     where_set,
 )
@@ -58,13 +59,13 @@ def add_from_walk(
     # ...and for each of them the positions that it fails, a strip's worth to a number, and last their count.
     failures = np.zeros((depth + 1, 2, n_strips + 1, LANES), np.uint16)
     passing[0, _ROWS] = passing[0, _BACKGROUND] = ALL_LANES
-    row_runs, background_runs = rows.shape[1] // LANES, background.shape[1] // LANES
+    row_blocks, background_blocks = rows.shape[1] // LANES, background.shape[1] // LANES
 
-    for row_run in range(row_runs):
-        first_row = row_run * LANES
-        for background_run in range(background_runs):
-            first_other = background_run * LANES
-            everyone = ALL_LANES >> np.uint64(max(0, first_other + LANES - n_background))
+    for row_block in range(row_blocks):
+        first_row = row_block * LANES
+        for background_block in range(background_blocks):
+            first_other = background_block * LANES
+            everyone = rows_in_block(background_block, n_background)
             for lane in range(LANES):
                 alive[0, lane] = everyone if first_row + lane < n_rows else np.uint64(0)
 
@@ -75,9 +76,9 @@ def add_from_walk(
                     index += edge.size
                     continue
                 column = np.int64(column_of(edge))
-                taking = rows_taking(edge, rows, column * row_runs + row_run, sets)
+                taking = rows_taking(edge, rows, column * row_blocks + row_block, sets)
                 passing[edge.level, _ROWS] = passing[edge.earlier_level, _ROWS] & taking
-                taking = rows_taking(edge, background, column * background_runs + background_run, sets)
+                taking = rows_taking(edge, background, column * background_blocks + background_block, sets)
                 passing[edge.level, _BACKGROUND] = passing[edge.earlier_level, _BACKGROUND] & taking
                 # A row that fails the feature keeps only the background rows that pass it.
                 failing_rows, passing_others = ~passing[edge.level, _ROWS], passing[edge.level, _BACKGROUND]
@@ -111,16 +112,18 @@ def add_from_walk(
 @helper
 def _record_failures(edge: Any, passing: np.ndarray, failures: np.ndarray) -> None:
     n_strips = failures.shape[2] - 1
-    runs_per_level = 2 * (n_strips + 1)
+    blocks_per_level = 2 * (n_strips + 1)
     own_strip, own_bit = edge.position // STRIP_WIDTH, 1 << (edge.position % STRIP_WIDTH)
     for side in range(2):
         newly_failing = passing[edge.earlier_level, side] & ~passing[edge.level, side]
-        first_run = edge.level * runs_per_level + side * (n_strips + 1)
+        first_block = edge.level * blocks_per_level + side * (n_strips + 1)
         for strip in range(n_strips):
-            run = first_run + strip
-            add_where_set(failures, run - runs_per_level, run, newly_failing, own_bit if strip == own_strip else 0)
-        counts_run = first_run + n_strips
-        add_where_set(failures, counts_run - runs_per_level, counts_run, newly_failing, 1)
+            block = first_block + strip
+            add_where_set(
+                failures, block - blocks_per_level, block, newly_failing, own_bit if strip == own_strip else 0
+            )
+        counts_block = first_block + n_strips
+        add_where_set(failures, counts_block - blocks_per_level, counts_block, newly_failing, 1)
 
 
 @helper

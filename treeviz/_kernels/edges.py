@@ -10,7 +10,7 @@ from typing import Annotated, Any
 import numpy as np
 
 from treeviz._kernels.ensemble import Ensemble
-from treeviz._kernels.jit import Floats, Indices, Int, Integer, Real, array, helper, kernel
+from treeviz._kernels.jit import Floats, Indices, Int, Integer, OutIndices, Real, array, helper, kernel
 from treeviz._kernels.nodes import Nodes, bits_going_right, column_of, is_leaf
 
 EDGE = np.dtype(
@@ -61,9 +61,9 @@ def edge_batches(ensemble: Ensemble, features: np.ndarray, n_features: int) -> I
 
 
 @helper
-def rows_taking(edge: Any, values: np.ndarray, run: Integer, sets: np.ndarray) -> Any:
-    """A bit for each of the `run`-th 64 values that its split would send along the edge."""
-    right = bits_going_right(edge, values, run, sets)
+def rows_taking(edge: Any, values: np.ndarray, block: Integer, sets: np.ndarray) -> Any:
+    """A bit for each of the `block`-th 64 values that its split would send along the edge."""
+    right = bits_going_right(edge, values, block, sets)
     return right if edge.is_right else ~right
 
 
@@ -76,7 +76,7 @@ def _list_edges(
     shares: Floats,
     depth: Int,
     features: Indices,
-    last_level: Annotated[np.ndarray, array(np.uint32, written=True)],
+    last_level: OutIndices,
     edges: Annotated[np.ndarray, array(EDGE, written=True)],
 ) -> int:
     """Returns how many there are. `last_level` is scratch: where on the path each feature was last split."""

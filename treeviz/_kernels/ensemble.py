@@ -43,17 +43,17 @@ class Tree:
 
 @dataclass(frozen=True)
 class DistinctSplits:
-    """The distinct tests that the nodes make, found when first needed."""
+    """The distinct splits that the nodes make, found when first needed."""
 
     nodes: np.ndarray
 
     @cached_property
-    def distinct(self) -> tuple[np.ndarray, np.ndarray]:
-        """One node for each test, sorted by column, and each node's test."""
+    def found(self) -> tuple[np.ndarray, np.ndarray]:
+        """One node for each distinct split, sorted by column, and each node's place among them."""
         pairs = self.nodes["key"] + 0j
         pairs.imag = self.nodes["threshold"]  # complex numbers sort far faster than records
-        _, first, test_of = np.unique(pairs, return_index=True, return_inverse=True)
-        return self.nodes[first], test_of
+        _, first, split_of = np.unique(pairs, return_index=True, return_inverse=True)
+        return self.nodes[first], split_of
 
 
 @dataclass(frozen=True)
@@ -72,7 +72,7 @@ class Ensemble:
     scale: np.ndarray
     columns: np.ndarray  # the model's input column behind each matrix column; unused ones are left out
     origin: np.ndarray  # each node's number in its library's tree, if asked for
-    tests: DistinctSplits
+    distinct_splits: DistinctSplits
 
     @property
     def n_outputs(self) -> int:
@@ -198,7 +198,7 @@ def pack(
         scale=scale,
         columns=columns,
         origin=origin,
-        tests=DistinctSplits(nodes),
+        distinct_splits=DistinctSplits(nodes),
     )
 
 

@@ -54,7 +54,11 @@ def helper(function: Function) -> Function:
 
 
 def kernel(function: Function) -> Function:
-    """Mark a function that Python calls. It releases the GIL and is cached on disk."""
+    """Mark a function that Python calls. It releases the GIL and is cached on disk.
+
+    numba's cache watches only the kernel's own file. After an edit to a helper in another file, such as `nodes`
+    or `simd`, delete the `*.nbi` and `*.nbc` files in `__pycache__`, or the old machine code stays in use.
+    """
     lock = threading.Lock()
     compiled: Callable[..., Any] | None = None
 

@@ -10,7 +10,7 @@ from treeviz._kernels.simd import LANES, scratch
 
 @dataclass(frozen=True)
 class Columns:
-    """A matrix as (columns, rows), padded with zeros to whole runs of 64 rows."""
+    """A matrix as (columns, rows), padded with zeros to whole blocks of 64 rows."""
 
     values: np.ndarray
     n_rows: int

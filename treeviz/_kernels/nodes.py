@@ -52,13 +52,13 @@ def child_for(node: Any, value: float, sets: np.ndarray) -> Any:
 
 
 @helper
-def bits_going_right(node: Any, values: np.ndarray, run: Integer, sets: np.ndarray) -> Any:
-    """`goes_right` for the `run`-th 64 numbers of a contiguous array, one bit each."""
+def bits_going_right(node: Any, values: np.ndarray, block: Integer, sets: np.ndarray) -> Any:
+    """`goes_right` for the `block`-th 64 numbers of a contiguous array, one bit each."""
     if not node.key & CATEGORICAL:
         if node.key & MISSING_RIGHT:
-            return simd.bits_above_or_missing(values, run, node.threshold)
-        return simd.bits_above(values, run, node.threshold)
+            return simd.bits_above_or_missing(values, block, node.threshold)
+        return simd.bits_above(values, block, node.threshold)
     bits = np.uint64(0)
     for lane in range(simd.LANES):
-        bits |= np.uint64(goes_right(node, values.flat[run * simd.LANES + lane], sets)) << np.uint64(lane)
+        bits |= np.uint64(goes_right(node, values.flat[block * simd.LANES + lane], sets)) << np.uint64(lane)
     return bits

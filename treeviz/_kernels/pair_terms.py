@@ -16,9 +16,9 @@ import numpy as np
 import pandas as pd
 
 from treeviz._kernels import simd
-from treeviz._kernels.counts import rows_in_word
 from treeviz._kernels.ensemble import Ensemble
-from treeviz._kernels.jit import Floats, Indices, Int, Matrix, OutMatrix, array, kernel
+from treeviz._kernels.jit import Floats, Indices, Int, Matrix, OutIndices, OutMatrix, array, kernel
+from treeviz._kernels.layouts import Columns
 from treeviz._kernels.nodes import Nodes, bits_going_right, column_of, is_leaf
 from treeviz._kernels.simd import LANES
 
@@ -54,16 +54,15 @@ def find_terms(
     sizes: np.ndarray,
     features: np.ndarray,
     n_features: int,
-    padded: np.ndarray,
-    n_rows: int,
+    background: Columns,
     weights: np.ndarray | None,
 ) -> Terms:
     """The terms of an ensemble with one output.
 
-    `sizes` is from `count_terms`, `features` gives each matrix column's feature, and `padded` holds the
-    background rows as `counts.padded_columns` lays them out.
+    `sizes` is from `count_terms`, and `features` gives each matrix column's feature.
     """
-    ensemble.require(padded.T)
+    n_rows = background.n_rows
+    ensemble.require(background.values.T)
     ensemble.require_owners(features, n_features)
     if weights is not None and len(weights) != n_rows:
         raise ValueError(f"{len(weights)} weights for {n_rows} rows")
@@ -81,7 +80,7 @@ def find_terms(
         sizes[:, 2].max(initial=0),
         features,
         n_features,
-        padded,
+        background.values,
         n_rows,
         np.empty(0) if weights is None else weights,
         splits,
@@ -161,19 +160,19 @@ def _find_terms(
     n_rows: Int,
     weights: Floats,
     splits: Annotated[np.ndarray, array(SPLIT, written=True)],
-    branches: Annotated[np.ndarray, array(np.uint32, written=True)],
+    branches: OutIndices,
     amounts: OutMatrix,
     keys: Annotated[np.ndarray, array(np.int64, written=True)],
 ) -> None:
     """The features on the current path are numbered by position, in the order in which they first appear."""
-    n_words = padded.shape[1] // LANES
+    n_blocks = padded.shape[1] // LANES
     no_rows = 2 * depth + 1
-    passing = np.empty((no_rows + 1, n_words), np.uint64)  # the rows of each branch
-    failing = np.empty((3 * depth + 3, n_words), np.uint64)  # per level, the rows that fail 0, 1 and 2 features
-    for word in range(n_words):
-        rows = rows_in_word(word, n_rows)
-        passing[ALL_ROWS, word], passing[no_rows, word] = rows, 0
-        failing[0, word], failing[1, word], failing[2, word] = rows, 0, 0
+    passing = np.empty((no_rows + 1, n_blocks), np.uint64)  # the rows of each branch
+    failing = np.empty((3 * depth + 3, n_blocks), np.uint64)  # per level, the rows that fail 0, 1 and 2 features
+    for block in range(n_blocks):
+        rows = simd.rows_in_block(block, n_rows)
+        passing[ALL_ROWS, block], passing[no_rows, block] = rows, 0
+        failing[0, block], failing[1, block], failing[2, block] = rows, 0, 0
 
     # Summed over the leaves so far: value × the weight of the rows that fail no features but these two.
     sums = np.empty((most_on_path, most_on_path))
@@ -189,14 +188,14 @@ def _find_terms(
         rows, one, other = np.uint64(group), np.uint64(first), np.uint64(second)
         if not len(weights):
             count = 0
-            for word in range(n_words):
-                count += simd.count_bits(failing[rows, word] & ~(passing[one, word] | passing[other, word]))
+            for block in range(n_blocks):
+                count += simd.count_bits(failing[rows, block] & ~(passing[one, block] | passing[other, block]))
             return float(count)
         total = 0.0
-        for word in range(n_words):
-            bits = failing[rows, word] & ~(passing[one, word] | passing[other, word])
+        for block in range(n_blocks):
+            bits = failing[rows, block] & ~(passing[one, block] | passing[other, block])
             while bits:
-                total += weights[word * LANES + simd.lowest_bit(bits)]
+                total += weights[block * LANES + simd.lowest_bit(bits)]
                 bits &= bits - np.uint64(1)
         return total
 
@@ -240,10 +239,10 @@ def _find_terms(
                 split.own_term, split.end = n_terms + position, n_terms + n_on_path
                 n_splits += 1
                 n_terms += n_on_path
-                for word in range(n_words):
-                    right = bits_going_right(node, padded, np.int64(column_of(node)) * n_words + word, sets)
-                    rows = passing[branch_at[position], word]
-                    passing[left_branch, word], passing[left_branch + 1, word] = rows & ~right, rows & right
+                for block in range(n_blocks):
+                    right = bits_going_right(node, padded, np.int64(column_of(node)) * n_blocks + block, sets)
+                    rows = passing[branch_at[position], block]
+                    passing[left_branch, block], passing[left_branch + 1, block] = rows & ~right, rows & right
 
             first_term, position = first_term_at[level], position_at[level]
             earlier_branch = branches[first_term + position]
@@ -275,12 +274,12 @@ def _find_terms(
 
             branch_at[position] = left_branch + side
             here, other_branch = np.uint64(3 * level), np.uint64(left_branch + 1 - side)
-            for word in range(n_words):
-                lost = passing[other_branch, word]
+            for block in range(n_blocks):
+                lost = passing[other_branch, block]
                 fewer = np.uint64(0)
                 for n_failed in range(3):
-                    rows = failing[here + np.uint64(n_failed), word]
-                    failing[here + np.uint64(3 + n_failed), word] = (rows & ~lost) | (fewer & lost)
+                    rows = failing[here + np.uint64(n_failed), block]
+                    failing[here + np.uint64(3 + n_failed), block] = (rows & ~lost) | (fewer & lost)
                     fewer = rows
             next_side[level] += 1
             level += 1

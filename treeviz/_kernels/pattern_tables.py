@@ -144,10 +144,10 @@ def _find_patterns(
     patterns: np.ndarray,
 ) -> None:
     """Each row's pattern for the subtree below the path's edge at `top_level`. `words` is scratch for each bit."""
-    n_runs = columns.shape[1] // LANES
+    n_blocks = columns.shape[1] // LANES
     for bit in range(n_bits):
-        for run in range(n_runs):
-            words[bit, run] = 0
+        for block in range(n_blocks):
+            words[bit, block] = 0
     for level in range(1, top_level + 1):
         edge = edges[edge_at[level]]
         _mark_rows_turning_off(edge, sets, columns, words, np.int64(edge.position))
@@ -158,19 +158,19 @@ def _find_patterns(
             _mark_rows_turning_off(edges[index], sets, columns, words, split_bit)
             split_bit += 1
 
-    for row in range(n_runs * LANES):
+    for row in range(n_blocks * LANES):
         patterns[row] = 0
     for bit in range(n_bits):
-        for run in range(n_runs):
-            add_where_set(patterns, run, run, words[bit, run], 1 << bit)
+        for block in range(n_blocks):
+            add_where_set(patterns, block, block, words[bit, block], 1 << bit)
 
 
 @helper
 def _mark_rows_turning_off(edge: Any, sets: np.ndarray, columns: np.ndarray, words: np.ndarray, bit: Integer) -> None:
-    n_runs = columns.shape[1] // LANES
-    start = np.int64(column_of(edge)) * n_runs
-    for run in range(n_runs):
-        words[np.uint64(bit), run] |= ~rows_taking(edge, columns, start + run, sets)
+    n_blocks = columns.shape[1] // LANES
+    start = np.int64(column_of(edge)) * n_blocks
+    for block in range(n_blocks):
+        words[np.uint64(bit), block] |= ~rows_taking(edge, columns, start + block, sets)
 
 
 @helper

@@ -4,17 +4,15 @@ A row is walked again only from the first node at which the new value turns the 
 that are as good as random are used as numbers, since a branch on them would be mispredicted.
 """
 
-from typing import Annotated
-
 import numpy as np
 
 from treeviz._kernels import walk
 from treeviz._kernels.ensemble import Ensemble
-from treeviz._kernels.jit import Indices, Int, Ints, Mask, Matrix, OutHypercube, array, helper, kernel
+from treeviz._kernels.jit import Cube, Indices, Int, Ints, Mask, Matrix, OutHypercube, helper, kernel
 from treeviz._kernels.nodes import Nodes, child_for, column_of, is_leaf
 from treeviz._kernels.walk import STEP, follow_paths
 
-_BLOCK = 128
+_ROWS_AT_ONCE = 128
 _DETOUR = np.dtype([("row", np.uint32), ("group", np.uint32), ("place", np.uint32)])  # the node that it has reached
 
 
@@ -54,23 +52,23 @@ def _add_changes(
     outputs: Ints,
     values: Matrix,
     depth: Int,
-    versions: Annotated[np.ndarray, array(np.float64, 3)],
+    versions: Cube,
     groups: Indices,
     counted: Mask,
     change: OutHypercube,
 ) -> None:
     n_rows, staying = versions.shape[1], change.shape[1] - 1
-    capacity = _BLOCK * (depth + 2)
+    capacity = _ROWS_AT_ONCE * (depth + 2)
     steps = np.empty(capacity, STEP)
     detours = np.empty(capacity, _DETOUR)
     moving = np.empty(capacity, np.uint32)
     own_leaf = np.empty(n_rows, np.uint32)
-    turned_in = np.zeros((_BLOCK, change.shape[1]), np.int64)  # the last pass in which (row, group) turned
+    turned_in = np.zeros((_ROWS_AT_ONCE, change.shape[1]), np.int64)  # the last pass in which (row, group) turned
     this_pass = 0
     for tree in range(len(roots)):
-        for first in range(0, n_rows, _BLOCK):
+        for first in range(0, n_rows, _ROWS_AT_ONCE):
             n_steps = 0
-            for row in range(first, min(first + _BLOCK, n_rows)):
+            for row in range(first, min(first + _ROWS_AT_ONCE, n_rows)):
                 if counted.size == 0 or counted[tree, row]:
                     steps[n_steps].row, steps[n_steps].place = row, roots[tree]
                     n_steps += 1
@@ -85,10 +83,10 @@ def _add_changes(
                 for index in range(n_steps):
                     step = steps[index]
                     own_row, node = step.row, nodes[step.place]
-                    group, row_in_block = groups[column_of(node)], own_row % np.uint32(_BLOCK)
+                    group, nth_row = groups[column_of(node)], own_row % np.uint32(_ROWS_AT_ONCE)
                     child = child_for(node, versions[repeat + 1, own_row, column_of(node)], sets)
-                    turns, last_turn = child != step.child, turned_in[row_in_block, group]
-                    turned_in[row_in_block, group] = max(last_turn, this_pass * turns)
+                    turns, last_turn = child != step.child, turned_in[nth_row, group]
+                    turned_in[nth_row, group] = max(last_turn, this_pass * turns)
                     detour = detours[np.uint64(n_detours)]
                     detour.row, detour.group, detour.place = own_row, group, child
                     moving[np.uint64(n_detours)] = n_detours

@@ -8,7 +8,7 @@ import numpy as np
 from treeviz._kernels.jit import Floats, Indices, Int, Mask, OutMatrix, array, helper, kernel
 from treeviz._kernels.simd import LANES, bits_above, count_bits
 
-_BLOCK = 4100  # not a power of two, or the trees' rows of `spans` would share cache sets
+_ROWS_AT_ONCE = 4100  # not a power of two, or the trees' rows of `spans` would share cache sets
 _SPAN = np.dtype([("start", np.uint32), ("end", np.uint32), ("first_rank", np.uint32)])  # a leaf's part of `ranks`
 _START, _CUT, _END = 0, 1, 2  # of a window: the part of a span that is still in question, and where the pivot cuts it
 
@@ -69,26 +69,26 @@ def _bisect_ranks(
 ) -> None:
     """Halves the range of ranks, keeping a window into each leaf, so large leaves cost only their logarithm."""
     n_trees, n_rows = leaves.shape
-    spans = np.empty((n_trees, min(_BLOCK, n_rows)), _SPAN)
+    spans = np.empty((n_trees, min(_ROWS_AT_ONCE, n_rows)), _SPAN)
     # A row's leaves. One with a single member weighs 1, so those are merely counted, 64 at a time.
     lone_ranks = np.empty(n_trees + LANES)
     wide = np.empty(n_trees, _SPAN)
     windows = np.empty((n_trees, 3), np.int64)
     weights = np.empty(n_trees)
     for row in range(n_rows):
-        row_in_block = np.uint64(row % _BLOCK)
-        if row_in_block == 0:
+        nth_row = np.uint64(row % _ROWS_AT_ONCE)
+        if nth_row == 0:
             _fetch_spans(starts, ranks, leaves, counted, row, spans)
         n_lone = n_wide = 0
         for tree in range(n_trees):  # as in `walk`, every entry is written, and only those that belong are counted
-            span, next_wide = spans[tree, row_in_block], wide[np.uint64(n_wide)]
+            span, next_wide = spans[tree, nth_row], wide[np.uint64(n_wide)]
             start, end = span.start, span.end
             lone_ranks[np.uint64(n_lone)] = span.first_rank
             next_wide.start, next_wide.end = start, end
             n_lone += end - start == 1
             n_wide += end - start > 1
-        n_runs = (n_lone + LANES - 1) // LANES
-        for index in range(n_lone, n_runs * LANES):
+        n_blocks = (n_lone + LANES - 1) // LANES
+        for index in range(n_lone, n_blocks * LANES):
             lone_ranks[index] = np.inf
 
         for column in range(len(levels)):
@@ -96,7 +96,7 @@ def _bisect_ranks(
                 start, end = wide[index].start, wide[index].end
                 windows[index, _START], windows[index, _END], weights[index] = start, end, 1 / (end - start)
             needed = levels[column] * (n_lone + n_wide) * (1 - 1e-12)  # a tie must not hinge on rounding
-            rank = _least_rank(needed, len(sorted_y), lone_ranks, n_runs, ranks, windows, weights, n_wide)
+            rank = _least_rank(needed, len(sorted_y), lone_ranks, n_blocks, ranks, windows, weights, n_wide)
             found[row, column] = sorted_y[rank] if n_lone + n_wide else np.nan
 
 
@@ -104,13 +104,13 @@ def _bisect_ranks(
 def _fetch_spans(
     starts: np.ndarray, ranks: np.ndarray, leaves: np.ndarray, counted: np.ndarray, first_row: int, spans: np.ndarray
 ) -> None:
-    """For a block of rows, tree by tree, while the tree's part of the tables is in cache."""
+    """For some rows, tree by tree, while the tree's part of the tables is in cache."""
     n_trees, n_rows = leaves.shape
     last_member = np.uint32(len(ranks) - 1)
     for tree in range(n_trees):
-        for row_in_block in range(min(_BLOCK, n_rows - first_row)):
-            row = np.uint64(first_row + row_in_block)
-            leaf, span = leaves[tree, row], spans[tree, row_in_block]
+        for nth_row in range(min(_ROWS_AT_ONCE, n_rows - first_row)):
+            row = np.uint64(first_row + nth_row)
+            leaf, span = leaves[tree, row], spans[tree, nth_row]
             is_counted = counted.size == 0 or counted[tree, row]
             start = starts[leaf]
             span.start, span.end = start, starts[leaf + np.uint32(is_counted)]  # empty if the tree is not counted
@@ -122,7 +122,7 @@ def _least_rank(
     needed: float,
     n_ranks: int,
     lone_ranks: np.ndarray,
-    n_runs: int,
+    n_blocks: int,
     ranks: np.ndarray,
     windows: np.ndarray,
     weights: np.ndarray,
@@ -136,9 +136,9 @@ def _least_rank(
     weight_passed = 0.0  # of the wide leaves' members below `low`
     while low < high:
         pivot = (low + high) // 2
-        n_lone_below = n_runs * LANES
-        for run in range(n_runs):
-            n_lone_below -= count_bits(bits_above(lone_ranks, run, float(pivot)))
+        n_lone_below = n_blocks * LANES
+        for block in range(n_blocks):
+            n_lone_below -= count_bits(bits_above(lone_ranks, block, float(pivot)))
         weight_reached = weight_passed
         for index in range(n_open):
             start = windows[index, _START]

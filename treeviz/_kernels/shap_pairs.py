@@ -136,7 +136,7 @@ def _add_pairs(
                 continue
 
             while True:
-                _finish(edge, n_points, levels, factors, products, sums, changes)
+                _record_changes(edge, n_points, levels, factors, products, sums, changes)
                 for position in range(edge.n_features):
                     other = feature_at[position]
                     pair = pair_table[table_row[min(edge.feature, other)], table_column[max(edge.feature, other)]]
@@ -162,7 +162,7 @@ def _record_ratios(
 
 
 @helper
-def _finish(
+def _record_changes(
     edge: Any,
     n_points: Any,
     levels: np.ndarray,
@@ -187,11 +187,11 @@ def _finish(
 
 @helper
 def _credit_pair(
-    changes: np.ndarray, ratios: np.ndarray, first_ratio: Integer, n_points: Any, credit: np.ndarray, run: Integer
+    changes: np.ndarray, ratios: np.ndarray, first_ratio: Integer, n_points: Any, credit: np.ndarray, block: Integer
 ) -> None:
     for strip in range(STRIPS):
-        earned = load(credit, run * STRIPS + strip)
+        earned = load(credit, block * STRIPS + strip)
         for point in range(n_points):
             place = np.int64(point) * STRIPS + strip
             earned = earned + load(changes, place) * load(ratios, first_ratio + place)
-        store(credit, run * STRIPS + strip, earned)
+        store(credit, block * STRIPS + strip, earned)

@@ -110,14 +110,14 @@ def _add_shap(
                 multiply_down(edge.level, n_points, levels, factors, products)
                 continue
 
-            _finish(edge, True, block * n_features, n_points, levels, factors, products, sums, credit)
+            _credit_edge(edge, True, block * n_features, n_points, levels, factors, products, sums, credit)
             while edge.is_right and edge.level > 1:
                 edge = edges[levels[edge.level - np.uint32(1)].edge]
-                _finish(edge, False, block * n_features, n_points, levels, factors, products, sums, credit)
+                _credit_edge(edge, False, block * n_features, n_points, levels, factors, products, sums, credit)
 
 
 @helper
-def _finish(
+def _credit_edge(
     edge: Any,
     ends_at_leaf: bool,
     first_feature: Integer,

@@ -14,7 +14,7 @@ from llvmlite import ir
 from numba import types
 from numba.extending import models, overload, register_model
 
-from treeviz._kernels.jit import intrinsic
+from treeviz._kernels.jit import Integer, helper, intrinsic
 
 LANES = 64
 STRIPS = 4
@@ -45,10 +45,19 @@ def scratch(n_rows: int) -> np.ndarray:
     return buffer[start : start + n_rows * LANES].reshape(n_rows, LANES)
 
 
+@helper
+def rows_in_block(block: Integer, n_rows: Integer) -> Any:
+    """A word with a bit set for each of the block's lanes that holds a row, and none for the padding."""
+    n_padding = (block + 1) * LANES - n_rows
+    if n_padding > 0:
+        return ALL_LANES >> np.uint64(n_padding)
+    return ALL_LANES
+
+
 def _address(context: Any, builder: Any, signature: Any, arguments: Any, width: int) -> Any:
     data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
-    run = context.cast(builder, arguments[1], signature.args[1], types.int64)
-    start = builder.gep(data, [builder.mul(run, run.type(width))])
+    block = context.cast(builder, arguments[1], signature.args[1], types.int64)
+    start = builder.gep(data, [builder.mul(block, block.type(width))])
     return builder.bitcast(start, ir.VectorType(ir.DoubleType(), width).as_pointer())
 
 
@@ -96,18 +105,18 @@ def where_set(typing: Any, bits: Any, strip: Any, number: Any) -> Any:
 
 def _comparison(compare: Callable[..., Any]) -> Callable[..., Any]:
     @intrinsic
-    def bits(typing: Any, array: Any, run: Any, threshold: Any) -> Any:
+    def bits(typing: Any, array: Any, block: Any, threshold: Any) -> Any:
         def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
             values = builder.load(_address(context, builder, signature, arguments, LANES), align=8)
             passed = compare(builder, ">", values, _repeated(builder, arguments[2], LANES))
             return builder.bitcast(passed, ir.IntType(LANES))
 
-        return types.uint64(array, run, types.float64), emit
+        return types.uint64(array, block, types.float64), emit
 
     return bits
 
 
-# Both give a word for the `run`-th 64 numbers of a contiguous array, with a bit set for each that passes.
+# Both give a word for the `block`-th 64 numbers of a contiguous array, with a bit set for each that passes.
 bits_above = _comparison(ir.IRBuilder.fcmp_ordered)
 bits_above_or_missing = _comparison(ir.IRBuilder.fcmp_unordered)
 
@@ -128,14 +137,14 @@ def lowest_bit(typing: Any, bits: Any) -> Any:
 
 
 def _update_where_set(context: Any, builder: Any, signature: Any, arguments: Any, operation: Any) -> Any:
-    """Copies one run of 64 integers to another, with an operation applied where a bit is set. Returns the copy."""
+    """Copies one block of 64 integers to another, with an operation applied where a bit is set. Returns the copy."""
     array, source, target, bits, operand = arguments
     data = context.make_array(signature.args[0])(context, builder, array).data
-    runs = builder.bitcast(data, ir.VectorType(operand.type, LANES).as_pointer())
-    before = builder.load(builder.gep(runs, [source]), align=1)
+    blocks = builder.bitcast(data, ir.VectorType(operand.type, LANES).as_pointer())
+    before = builder.load(builder.gep(blocks, [source]), align=1)
     chosen = builder.bitcast(bits, ir.VectorType(ir.IntType(1), LANES))
     after = builder.select(chosen, operation(before, _repeated(builder, operand, LANES)), before)
-    builder.store(after, builder.gep(runs, [target]), align=1)
+    builder.store(after, builder.gep(blocks, [target]), align=1)
     return after
 
 

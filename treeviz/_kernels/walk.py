@@ -11,12 +11,12 @@ from typing import Annotated, Any
 import numpy as np
 
 from treeviz._kernels.ensemble import Ensemble
-from treeviz._kernels.jit import Indices, Int, Ints, Mask, Matrix, OutMatrix, array, helper, kernel
+from treeviz._kernels.jit import Indices, Int, Ints, Mask, Matrix, OutCube, OutMatrix, array, helper, kernel
 from treeviz._kernels.nodes import Nodes, child_for, column_of, is_leaf
 
 ALL_TREES = np.empty((0, 0), bool)
 STEP = np.dtype([("row", np.uint32), ("place", np.uint32), ("child", np.uint32)])  # of a row, from a node
-_BLOCK = 64
+_ROWS_AT_ONCE = 64
 _LEAVES_AT_ONCE = 2**22
 _NODES_IN_CACHE = 8192  # per tree
 _FEWEST_TREES_TO_SORT = 5
@@ -107,11 +107,11 @@ def _find_leaves(
     found: Annotated[np.ndarray, array(np.uint32, 2, written=True)],
 ) -> None:
     """The matrix's row k is the caller's row `order[k]`."""
-    moving_rows, places = np.empty(_BLOCK, np.uint32), np.empty(_BLOCK, np.uint32)
+    moving_rows, places = np.empty(_ROWS_AT_ONCE, np.uint32), np.empty(_ROWS_AT_ONCE, np.uint32)
     leaf_of = np.empty(len(matrix), np.uint32)
     for tree in range(len(roots)):
-        for first in range(0, len(matrix), _BLOCK):
-            n_moving = min(_BLOCK, len(matrix) - first)
+        for first in range(0, len(matrix), _ROWS_AT_ONCE):
+            n_moving = min(_ROWS_AT_ONCE, len(matrix) - first)
             for index in range(n_moving):
                 moving_rows[index], places[index] = first + index, roots[tree]
             # A row may idle at its leaf, which is cheaper than looking after every step.
@@ -160,12 +160,12 @@ def _credit_paths(
     matrix: Matrix,
     features: Indices,
     is_plain: Int,
-    credit: Annotated[np.ndarray, array(np.float64, 3, written=True)],
+    credit: OutCube,
 ) -> None:
-    steps = np.empty(_BLOCK * (depth + 2), STEP)
+    steps = np.empty(_ROWS_AT_ONCE * (depth + 2), STEP)
     for tree in range(len(roots)):
-        for first in range(0, len(matrix), _BLOCK):
-            n_steps = min(_BLOCK, len(matrix) - first)
+        for first in range(0, len(matrix), _ROWS_AT_ONCE):
+            n_steps = min(_ROWS_AT_ONCE, len(matrix) - first)
             for index in range(n_steps):
                 steps[index].row, steps[index].place = first + index, roots[tree]
             n_steps = follow_paths(nodes, sets, matrix, is_plain, steps, n_steps)

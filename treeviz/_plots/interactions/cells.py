@@ -10,13 +10,14 @@ from matplotlib.axis import Axis
 
 from treeviz._plots.charts.axis_range import Span
 from treeviz._plots.charts.heat_map import category_axis
+from treeviz._plots.charts.missing_cell import MISSING_HALF_WIDTH, missing_cell_ends, with_missing_cell
 from treeviz._plots.style.style import Style
 from treeviz._plots.style.ticks import Range
 from treeviz._text.labels import Labels
+from treeviz.compute._dependence.grid import midpoints
 
 MOST_CATEGORIES = 15
 _FEWEST_CATEGORIES = 4  # rather than show fewer, we shorten their names
-_MISSING_WIDTH = 0.1  # of the range of the numbers
 _WIDTH_SHARE = 0.4  # bins lie between those of equal width and those of equal counts
 
 
@@ -110,7 +111,7 @@ def number_cells(name: Hashable, values: pd.Series, n_bins: int) -> NumberCells:
     span = span_of(name, numbers)
     edges = _bin_edges(span, finite[span.holds(finite)], n_bins)
     if span.has_missing:  # the bins must not reach their cell
-        reach = _MISSING_WIDTH / 2 * span.length
+        reach = MISSING_HALF_WIDTH * span.length
         edges = np.clip(edges, span.low - reach, span.high + reach)
     view = float(edges[0]), float(edges[-1])
     if finite.min(initial=np.inf) < edges[0]:
@@ -121,14 +122,9 @@ def number_cells(name: Hashable, values: pd.Series, n_bins: int) -> NumberCells:
     cells[~np.isfinite(numbers)] = -1
 
     if span.has_missing:
-        around = span.missing_at + np.array([-0.5, 0.5]) * _MISSING_WIDTH * span.length
-        view = min(view[0], around[0]), max(view[1], around[1])
-        if span.is_missing_first:
-            cells[cells >= 0] += 2  # after the missing values' cell and the space beside it
-            edges, missing_cell = np.r_[around, edges], 0
-        else:
-            edges, missing_cell = np.r_[edges, around], len(edges)
-        cells[np.isnan(numbers)] = missing_cell
+        low, high = missing_cell_ends(span)
+        view = min(view[0], low), max(view[1], high)
+        edges, cells = with_missing_cell(span, edges, cells, np.isnan(numbers))
     return NumberCells(cells, edges, view, span)
 
 
@@ -138,7 +134,7 @@ def _bin_edges(span: Span, numbers: np.ndarray, n_bins: int) -> np.ndarray:
         return span.low + np.array([-0.5, 0.5]) * span.length
     if len(distinct) <= n_bins:
         half_step = np.diff(distinct).min() / 2
-        return np.asarray(np.r_[span.low - half_step, (distinct[:-1] + distinct[1:]) / 2, span.high + half_step])
+        return np.asarray(np.r_[span.low - half_step, midpoints(distinct), span.high + half_step])
     # Equal widths would put most of a skewed feature's rows in one bin, and equal counts make bins too thin to see.
     steps = np.linspace(0, 1, n_bins + 1)
     edges = _WIDTH_SHARE * (span.low + steps * span.length) + (1 - _WIDTH_SHARE) * np.quantile(numbers, steps)

@@ -7,8 +7,8 @@ from functools import cached_property, partial
 import numpy as np
 import pandas as pd
 
-from treeviz._kernels.counts import padded_columns
 from treeviz._kernels.ensemble import Ensemble
+from treeviz._kernels.layouts import Columns
 from treeviz._kernels.pair_terms import NUMBERS_PER_TERM, Terms, count_terms, find_terms
 from treeviz._kernels.pair_values import pair_values
 from treeviz._kernels.simd import LANES
@@ -109,14 +109,12 @@ class TreeSource:
     def _find_terms(self, ensemble: Ensemble) -> list[Terms]:
         """A part for each run of trees. A tree's terms do not depend on the run that it is in."""
         sizes = count_terms(ensemble, self._feature_of_column)
-        padded = padded_columns(self._matrix.T)
+        background = Columns.of(self._matrix)
         data, runner = self.request.data, self.request.runner
 
         def make_task(trees: slice) -> Task:
             features = (self._feature_of_column, self._n_features)
-            return partial(
-                find_terms, ensemble.with_trees(trees), sizes[trees], *features, padded, len(data), data.weights
-            )
+            return partial(find_terms, ensemble.with_trees(trees), sizes[trees], *features, background, data.weights)
 
         n_tasks = max(runner.n_workers, math.ceil(sizes[:, 1].sum() / _TERMS_PER_TASK))
         runs = slices(ensemble.n_trees, max(1, math.ceil(ensemble.n_trees / n_tasks)))
