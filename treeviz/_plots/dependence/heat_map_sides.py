@@ -7,6 +7,7 @@ from matplotlib.axis import Axis
 
 from treeviz._plots.charts.axis_range import Span
 from treeviz._plots.charts.heat_map import categories_that_fit, category_axis
+from treeviz._plots.charts.missing_cell import missing_cell_ends, with_missing_cell
 from treeviz._plots.charts.rows import categories_note
 from treeviz._plots.dependence.rows import drawable_numbers
 from treeviz._plots.drawing import Drawing
@@ -18,7 +19,6 @@ from treeviz.compute._dependence.result import PartialDependence
 
 _DEFAULT_TOP = 40
 _FEWEST_TILES, _MOST_TILES = 8, 30
-_MISSING_HALF_WIDTH = 0.05  # as a share of the numbers' range
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -132,27 +132,21 @@ def _even_edges(view: Range, n_rows: int) -> np.ndarray:
 
 def _with_missing_cell(side: Side, span: Span, point: int, is_missing_row: np.ndarray) -> Side:
     """The side with a blank cell and then one for the missing values, at the end where `span` puts them."""
-    ends = span.missing_at + np.array([-1, 1]) * _MISSING_HALF_WIDTH * span.length
+    ends = missing_cell_ends(span)
+    tile_edges, row_tiles = with_missing_cell(span, side.tile_edges, side.row_tiles, is_missing_row)
     view = (min(side.view[0], ends[0]), max(side.view[1], ends[1]))
+    side = replace(side, view=view, tile_edges=tile_edges, row_tiles=row_tiles)
     if span.is_missing_first:
-        shifted_tiles = np.where(side.row_tiles == NO_POINT, NO_POINT, side.row_tiles + 2)
         return replace(
             side,
             points=np.r_[point, NO_POINT, side.points],
             edges=np.r_[ends, side.edges],
-            view=view,
-            tile_edges=np.r_[ends, side.tile_edges],
-            row_tiles=np.where(is_missing_row, 0, shifted_tiles),
             is_numeric_tile=np.r_[False, False, side.is_numeric_tile],
         )
-    last_tile = len(side.tile_edges)
     return replace(
         side,
         points=np.r_[side.points, NO_POINT, point],
         edges=np.r_[side.edges, ends],
-        view=view,
-        tile_edges=np.r_[side.tile_edges, ends],
-        row_tiles=np.where(is_missing_row, last_tile, side.row_tiles),
         is_numeric_tile=np.r_[side.is_numeric_tile, False, False],
     )
 
