@@ -18,9 +18,11 @@ from sklearn.ensemble import (
     GradientBoostingClassifier,
     HistGradientBoostingRegressor,
     RandomForestClassifier,
+    StackingRegressor,
     VotingClassifier,
     VotingRegressor,
 )
+from sklearn.feature_selection import RFE
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.metrics import f1_score, make_scorer
 from sklearn.mixture import GaussianMixture
@@ -189,8 +191,25 @@ def test_cluster_numbers_are_not_averaged(model):
         compute.pdp(model.fit(X), X, "a")
 
 
-@pytest.mark.parametrize("wrap", [vote, lambda member: BaggingRegressor(member, 2)])
+@pytest.mark.parametrize(
+    "wrap",
+    [
+        vote,
+        lambda member: BaggingRegressor(member, 2),
+        lambda member: RFE(member, n_features_to_select=X.shape[1]),
+        lambda member: StackingRegressor([("line", LinearRegression())], final_estimator=member, cv=2),
+    ],
+)
 def test_a_wrapper_used_whole_keeps_its_members_meaning(wrap):
     member = make_pipeline(StandardScaler(), HistGradientBoostingRegressor(loss="quantile", quantile=0.9, max_iter=2))
     (target,) = compute.prepare(wrap(member).fit(X, SIGNAL)).outputs.targets
     assert (target.quantity, target.alpha) == ("quantile", 0.9)
+
+
+def test_a_wrapped_classifier_gets_impurity_only_on_request_or_without_rows():
+    y = make_target(SIGNAL, "binary")
+    inner = RandomForestClassifier(3, max_depth=2, random_state=0)
+    for model in (FixedThresholdClassifier(inner), CalibratedClassifierCV(inner, cv=2, ensemble=False)):
+        model.fit(X, y)
+        assert list(compute.importances(model, X, y).to_frame()) == ["permutation", "permutation_std"]
+        assert list(compute.importances(model).to_frame()) == ["impurity"]

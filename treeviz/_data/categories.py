@@ -22,12 +22,7 @@ class Categories(Protocol):
 
 
 def is_missing(label: Any) -> bool:
-    return (
-        label is None
-        or label is pd.NA
-        or label is pd.NaT
-        or (isinstance(label, float | np.floating) and label != label)
-    )
+    return bool(pd.api.types.is_scalar(label) and pd.isna(label))
 
 
 def missing_markers(labels: Iterable[Any]) -> tuple[Any, ...]:

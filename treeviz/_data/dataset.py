@@ -42,6 +42,10 @@ class Dataset:
             hue=None if self.hue is None else self.hue.iloc[rows],
         )
 
+    def at_zero_offset(self) -> "Dataset":
+        """The rows at an offset of zero, if they have any. Without one, XGBoost would add an intercept instead."""
+        return self if self.offset is None else replace(self, offset=np.zeros_like(self.offset))
+
     def with_table(self, table: Table) -> "Dataset":
         """The same rows with other feature values."""
         return replace(self, table=table)

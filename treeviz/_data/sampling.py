@@ -16,6 +16,12 @@ def sample_rows(n_rows: int, most: int, seed: int = 0) -> np.ndarray:
     return np.sort(np.random.default_rng(seed).choice(n_rows, most, replace=False))
 
 
+def sample_weighted_rows(weights: np.ndarray, most: int, seed: int) -> np.ndarray:
+    """As `sample_rows`, among the rows that have weight. Each is as likely as any other."""
+    weighted = np.flatnonzero(weights)
+    return weighted[sample_rows(len(weighted), most, seed)]
+
+
 def rows_to_verify(table: Table) -> np.ndarray:
     """Rows from all over the table, among them each column's first missing and first infinite value."""
     rows = [np.linspace(0, len(table) - 1, min(len(table), _SPREAD_ROWS)).astype(np.int64)]

@@ -103,6 +103,11 @@ class Ensemble:
         """What makes a whole prediction of one tree's leaf, in a forest of that many."""
         return np.asarray(self.scale / (1 / n_trees))  # exactly 1 for a plain mean, unlike a product
 
+    @property
+    def outputs_share_trees(self) -> bool:
+        """Whether each leaf holds a value for every one of several outputs."""
+        return bool(self.values.shape[1] > 1)
+
     def with_trees(self, trees: slice | np.ndarray) -> "Ensemble":
         roots, outputs = self.roots[trees].copy(), self.outputs[trees].copy()  # kernels take contiguous arrays
         return replace(self, roots=roots, sizes=self.sizes[trees], outputs=outputs)
@@ -113,7 +118,7 @@ class Ensemble:
         if chosen == list(range(self.n_outputs)):
             return self
         narrowed = replace(self, base=self.base[chosen], scale=self.scale[chosen])
-        if self.values.shape[1] > 1:
+        if self.outputs_share_trees:
             return replace(narrowed, values=np.ascontiguousarray(self.values[:, chosen]))
         position = np.full(self.n_outputs, -1)
         position[chosen] = np.arange(len(chosen))

@@ -6,8 +6,9 @@ from typing import Any
 
 from sklearn.base import ClusterMixin, DensityMixin
 from sklearn.calibration import CalibratedClassifierCV
-from sklearn.ensemble import AdaBoostRegressor, BaggingRegressor, VotingClassifier, VotingRegressor
-from sklearn.multioutput import MultiOutputClassifier, MultiOutputRegressor
+from sklearn.ensemble import AdaBoostRegressor, BaggingRegressor, StackingRegressor, VotingClassifier, VotingRegressor
+from sklearn.feature_selection import RFE
+from sklearn.multioutput import MultiOutputClassifier, MultiOutputRegressor, RegressorChain
 
 from treeviz._models.readers.base import Adapter
 from treeviz._models.readers.sklearn import adapt
@@ -53,10 +54,22 @@ def _adapter_for(estimator: Any) -> Adapter:
             f"this {type(estimator).__name__} is stored in a form that treeviz does not know ({error!r}); "
             "update treeviz, or fit the model again with a supported version of its library"
         ) from error
-    if isinstance(estimator, BaggingRegressor | AdaBoostRegressor) and adapter.trees is None:
+    inner = _predicting_member(estimator)
+    if inner is not None and adapter.trees is None:
         with suppress(TypeError, ValueError):  # an unknown member leaves the default
-            adapter.outputs = members.with_common_meaning(adapter.outputs, [convert(estimator.estimators_[0])[1]])
+            adapter.outputs = members.with_common_meaning(adapter.outputs, [convert(inner)[1]])
     return adapter
+
+
+def _predicting_member(wrapper: Any) -> Any:
+    """A model inside the wrapper that predicts the same quantity as the wrapper does, or None."""
+    if isinstance(wrapper, BaggingRegressor | AdaBoostRegressor | RegressorChain):
+        return wrapper.estimators_[0]
+    if isinstance(wrapper, RFE):
+        return wrapper.estimator_
+    if isinstance(wrapper, StackingRegressor):
+        return wrapper.final_estimator_
+    return None
 
 
 def _catboost_names(member: Any) -> list[Hashable] | None:

@@ -52,6 +52,11 @@ def find_target(targets: Sequence[Target], key: Any) -> int:
     raise ValueError(f"target={key!r} is not available; pass one of {listing(t.key for t in targets)}")
 
 
+def target_margins(margins: np.ndarray, targets: Sequence[Target]) -> np.ndarray:
+    """(rows, targets) from (rows, margins): each target's margin, with its sign."""
+    return np.column_stack([target.sign * margins[:, target.raw_column] for target in targets])
+
+
 @dataclass(frozen=True)
 class Outputs:
     """All that a model predicts, and how its margins become those predictions."""

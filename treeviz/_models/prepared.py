@@ -57,10 +57,6 @@ class Prepared:
         """How many models each read their own copy of the estimator's input."""
         return len(self.adapter.members) if isinstance(self.adapter, MembersAdapter) else 1
 
-    def reader_of(self, column: int) -> Adapter:
-        """The adapter whose library's rules hold for the splits on an input column."""
-        return self.adapter.member_of(column) if isinstance(self.adapter, MembersAdapter) else self.adapter
-
     @property
     def takes_documents(self) -> bool:
         return bool(self.steps) and reads_documents(self.steps[0])
@@ -73,6 +69,11 @@ class Prepared:
     @property
     def is_calibrated(self) -> bool:
         return self.outputs.classes is not None and self.outputs.link is not self.adapter.outputs.link
+
+    @property
+    def wraps_classifier(self) -> bool:
+        """Whether a calibrator or a threshold comes after the estimator."""
+        return self.outputs.classes is not None and bool(self._parts.wrappers)
 
     @property
     def is_stale(self) -> bool:

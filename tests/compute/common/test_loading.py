@@ -157,6 +157,14 @@ def test_a_named_column_may_also_be_a_feature():
     assert (data.hue.name, predictor.outputs.output_names) == ("a", ("claims",))
 
 
+def test_a_column_may_be_named_as_in_feature_names():
+    rows = np.array([[1.0, 5], [2, 6]])
+    model = DecisionTreeRegressor().fit(rows, [0, 1])
+    for table in (rows, pd.DataFrame(rows)):
+        _, data = load(model, table, hue="b", sample_weight="a", feature_names=["a", "b"])
+        assert (data.hue.name, data.hue.tolist(), data.weights.tolist()) == ("b", [5, 6], [1, 2])
+
+
 def test_taking_rows_slices_all_that_belongs_to_them():
     model = XGBRegressor(n_estimators=1).fit(sparse.csr_matrix(X), Y)
     with warnings.catch_warnings(action="ignore"):

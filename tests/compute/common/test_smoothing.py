@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 from treeviz.compute._common.smoothing import loess, polynomial
+from treeviz.compute._contributions.summaries import fit_trend
 
 
 @pytest.mark.parametrize("n_rows", [4, 50, 5000])
@@ -61,16 +62,16 @@ def test_few_distinct_values_give_their_means():
 def test_a_constant_stays_constant_however_x_is_spread(values):
     x = np.array(values)
     assert_allclose(loess(x, np.full((len(x), 1), 5.0))[1], 5, rtol=1e-3)
-    assert_allclose(polynomial(x, np.full(len(x), 5.0), 3)[1], 5, rtol=1e-3)
+    assert_allclose(polynomial(x, np.full(len(x), 5.0), 3, np.ones(len(x)), (x.min(), x.max()))[1], 5, rtol=1e-3)
 
 
 def test_polynomial_is_least_squares_on_the_finite_rows():
     x, y = np.random.default_rng(0).random((2, 40))
-    at, fit = polynomial(np.r_[x, np.nan], np.r_[y, 9], 3)
-    assert_allclose(fit, np.polyval(np.polyfit(x, y, 3), at))
+    trend = fit_trend(np.r_[x, np.nan], np.r_[y, 9], None, 3)
+    assert_allclose(trend.y, np.polyval(np.polyfit(x, y, 3), trend.x))
 
 
 def test_polynomial_lowers_its_degree_to_what_the_values_allow():
-    at, fit = polynomial(np.array([0.0, 0, 2]), np.array([0.0, 2, 5]), 4)
+    at, fit = polynomial(np.array([0.0, 0, 2]), np.array([0.0, 2, 5]), 4, np.ones(3), (0, 2))
     assert_allclose(fit, 1 + 2 * at)
-    assert len(polynomial(np.ones(3), np.arange(3.0), 2)[0]) == 0
+    assert fit_trend(np.ones(3), np.arange(3.0), None, 2) is None

@@ -13,14 +13,15 @@ from numpy.testing import assert_allclose
 from oracles import own_margins, own_predictions
 from scipy.special import expit, logit, softmax
 from sklearn.calibration import CalibratedClassifierCV
-from sklearn.ensemble import RandomForestClassifier
+from sklearn.ensemble import BaggingClassifier, RandomForestClassifier, VotingClassifier
 from sklearn.model_selection import FixedThresholdClassifier
+from sklearn.tree import DecisionTreeClassifier
 from zoo import KINDS, forest, make_table, shared_fit
 
 from treeviz import compute
 from treeviz.compute._common.loading import load
 from treeviz.compute._common.runner import Runner
-from treeviz.compute._contributions.contributions import compute_contributions
+from treeviz.compute._contributions.contributions import contributions_of
 
 LINKS = {
     "xgb": np.positive,
@@ -138,10 +139,10 @@ def test_only_a_mean_prediction_is_an_average(name, options, is_average):
 def test_a_cutoff_is_placed_on_the_results_scale(name, scale, place):
     model, X, _ = shared_fit(KINDS[name], 0)
     predictor, data = load(model, X)
-    assert compute_contributions(predictor, data, Runner())._cutoffs is None
+    assert contributions_of(predictor, data, Runner())._cutoffs is None
     predictor = replace(predictor, outputs=replace(predictor.outputs, threshold=0.8))
     for target, probability in zip(model.classes_, (0.2, 0.8), strict=True):
-        (cutoff,) = compute_contributions(predictor, data, Runner(), background=X, scale=scale, target=target)._cutoffs
+        (cutoff,) = contributions_of(predictor, data, Runner(), background=X, scale=scale, target=target)._cutoffs
         assert_allclose([cutoff.probability, cutoff.position], [probability, place(probability)])
 
 
@@ -175,3 +176,11 @@ def test_a_threshold_around_a_forest_gives_the_forests_values_and_its_cutoff():
     result = compute.contributions(model, X)
     pd.testing.assert_frame_equal(result.to_frame(), compute.contributions(model.estimator_, X).to_frame())
     assert [cutoff.position for cutoff in result._cutoffs] == [0.8]
+
+
+@pytest.mark.parametrize("class_weight", [None, "balanced"])
+def test_members_with_class_weights_have_no_average(class_weight):
+    X, y = np.arange(8.0)[:, None], np.arange(8) > 5
+    tree = DecisionTreeClassifier(class_weight=class_weight)
+    for model in (BaggingClassifier(tree, 2, bootstrap=False), VotingClassifier([("tree", tree)], voting="soft")):
+        assert compute.contributions(model.fit(X, y), X)._base.is_average is (class_weight is None)

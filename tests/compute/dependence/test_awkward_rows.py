@@ -12,7 +12,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.tree import DecisionTreeRegressor
 
 from treeviz import compute
-from treeviz.compute._dependence.weighting import weighted_sample
+from treeviz.compute._common.weighting import weighted_sample
 
 PAIRS = np.array([[0, 0], [0, 1], [1, 0], [1, 1]])
 EXACT = {"n_estimators": 1, "learning_rate": 1, "reg_lambda": 0, "min_child_weight": 0}

@@ -59,13 +59,13 @@ def test_one_rows_bars_name_only_the_values_that_the_series_share():
 
 @pytest.mark.parametrize("aggregate", AGGREGATES)
 def test_hue_computes_once_and_splits(aggregate, monkeypatch):
-    calls, original = [], plot_module.compute_contributions
+    calls, original = [], plot_module.contributions_of
 
     def counted(*arguments, **options):
         calls.append(arguments)
         return original(*arguments, **options)
 
-    monkeypatch.setattr(plot_module, "compute_contributions", counted)
+    monkeypatch.setattr(plot_module, "contributions_of", counted)
     table = X.assign(region=REGION)
     ax = tv.plot_contributions(model=regressor(), data=table, hue="region", kind="bar", aggregate=aggregate)
     expected = [AGGREGATES[aggregate](frame_of(regressor(), X[name == REGION])) for name in ("north", "south")]

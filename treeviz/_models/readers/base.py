@@ -48,6 +48,10 @@ class Adapter:
     is_bagged = False
     n_training_rows: int | None = None
     is_constrained = False  # a leaf's value may lie outside its rows' targets
+    misplaces_missing_rows = (
+        False  # some rows with missing values are fitted in other leaves than they are predicted in
+    )
+    has_own_shap = False
     own_measure: str | None = None  # the name of the importance that `own_importances` gives
 
     def __init__(self, estimator: Any) -> None:
@@ -55,6 +59,11 @@ class Adapter:
         self.names = fitted_names(estimator)
         self.n_columns: int | None = getattr(estimator, "n_features_in_", None)
         self.outputs = _outputs_of(estimator)
+
+    @property
+    def is_rebalanced(self) -> bool:
+        """Whether it weighted its training rows by class, so that the trees' means are not those of the rows."""
+        return has_class_weights(self.estimator)
 
     def spell(self, name: Hashable) -> str:
         """A column's name as the library stores it."""
@@ -95,7 +104,7 @@ class Adapter:
         raise NotImplementedError
 
     def own_shap(self, data: Any, n_threads: int = 1) -> np.ndarray:
-        """The library's SHAP values as (rows, columns + 1, margins), the base last. Only with `own_measure`."""
+        """The library's SHAP values as (rows, columns + 1, margins), the base last. Only if it `has_own_shap`."""
         raise NotImplementedError
 
     def encode(self, data: Any, columns: np.ndarray, names: Sequence[Hashable]) -> np.ndarray:
@@ -154,6 +163,10 @@ def _outputs_of(estimator: Any) -> Outputs:
     has_several_outputs = np.ndim(classes[0]) > 0
     outputs = Outputs.classifier(classes if has_several_outputs else [classes])
     return outputs if hasattr(estimator, "predict_proba") else replace(outputs, meanings=(SHARE,))
+
+
+def has_class_weights(estimator: Any) -> bool:
+    return getattr(estimator, "class_weight", None) is not None
 
 
 def as_columns(predicted: Any, dtype: type | None = float) -> np.ndarray:

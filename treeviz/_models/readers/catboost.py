@@ -31,6 +31,7 @@ class CatBoostAdapter(Adapter):
 
     rounds_to_float32 = True
     takes_offset = True
+    has_own_shap = True
     own_measure = "prediction_change"
 
     def __init__(self, estimator: Any) -> None:

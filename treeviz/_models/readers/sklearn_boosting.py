@@ -14,7 +14,7 @@ from treeviz._models.objectives import Family, find_objective
 from treeviz._models.outputs import Outputs
 from treeviz._models.readers.base import Adapter, TreeSum
 from treeviz._models.readers.sklearn_categories import labels_by_column
-from treeviz._models.readers.sklearn_forests import MembersAdapter
+from treeviz._models.readers.sklearn_forests import DecisionTreesAdapter
 
 
 def _read_outputs(estimator: Any, n_margins: int, alpha: float | None) -> Outputs:
@@ -33,7 +33,7 @@ def _read_outputs(estimator: Any, n_margins: int, alpha: float | None) -> Output
     return objective.regressor(alphas=[] if alpha is None else [float(alpha)])
 
 
-class GradientAdapter(MembersAdapter):
+class GradientAdapter(DecisionTreesAdapter):
     """GradientBoostingClassifier and GradientBoostingRegressor."""
 
     def _read(self) -> TreeSum | None:

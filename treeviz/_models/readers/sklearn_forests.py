@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import sklearn
 from sklearn import ensemble
 from sklearn.tree import BaseDecisionTree
 
@@ -12,16 +13,17 @@ from treeviz._kernels.ensemble import Tree
 from treeviz._models.links import SIGMOID, anomaly_score, softmax
 from treeviz._models.objectives import Family, find_objective
 from treeviz._models.outputs import Outputs
-from treeviz._models.readers.base import Adapter, TreeSum, as_columns
+from treeviz._models.readers.base import Adapter, TreeSum, as_columns, has_class_weights
 from treeviz._models.readers.sklearn_categories import native_labels, with_category_sets
 
 BAGGING = (ensemble.BaggingClassifier, ensemble.BaggingRegressor)
 
 
-class MembersAdapter(Adapter):
+class DecisionTreesAdapter(Adapter):
     """A model made of `DecisionTree` objects."""
 
     rounds_to_float32 = True
+    misplaces_missing_rows = tuple(map(int, sklearn.__version__.split(".")[:2])) < (1, 9)
 
     def __init__(self, estimator: Any) -> None:
         super().__init__(estimator)
@@ -41,6 +43,12 @@ class MembersAdapter(Adapter):
 
     def categories(self, data: Any) -> dict[int, Categories]:
         return {column: Labelled(labels) for column, labels in self._labels.items()}
+
+    @property
+    def is_rebalanced(self) -> bool:
+        # imbalanced-learn's forests resample the rows of each tree.
+        resamples = hasattr(self.estimator, "sampling_strategy")
+        return resamples or any(map(has_class_weights, [self.estimator, *self.members]))
 
     def _columns_of(self, position: int) -> np.ndarray | None:
         """The columns that a member was fitted on, where the members have their own."""
@@ -86,7 +94,7 @@ class MembersAdapter(Adapter):
         return with_category_sets(tree, nodes, n_codes=max(map(len, self._labels.values())))
 
 
-class ForestAdapter(MembersAdapter):
+class ForestAdapter(DecisionTreesAdapter):
     """One tree, or the mean of several."""
 
     def _read(self) -> TreeSum:
@@ -125,7 +133,7 @@ class ForestAdapter(MembersAdapter):
         return list(self.estimator.estimators_samples_)
 
 
-class AdaBoostAdapter(MembersAdapter):
+class AdaBoostAdapter(DecisionTreesAdapter):
     """The raw output is `decision_function`: each tree's weighted vote for and against the classes."""
 
     def _read(self) -> TreeSum | None:
@@ -148,7 +156,7 @@ class AdaBoostAdapter(MembersAdapter):
         return TreeSum(trees, np.zeros(n_margins), scale, criterion=self.members[0].criterion, vote_weights=weights)
 
 
-class IsolationAdapter(MembersAdapter):
+class IsolationAdapter(DecisionTreesAdapter):
     """The raw output is the mean path length, and the prediction is `score_samples`."""
 
     def _read(self) -> TreeSum:

@@ -19,7 +19,7 @@ _JUST_ABOVE = 1e-12  # turns "at least" into "above", by more than a sum of vote
 
 def _has_explainable_probabilities(adapter: Adapter) -> bool:
     outputs = adapter.outputs
-    is_explainable = adapter.trees is not None or adapter.own_measure is not None
+    is_explainable = adapter.trees is not None or adapter.has_own_shap
     return is_explainable and outputs.has_response and outputs.quantity is Quantity.PROBABILITY
 
 

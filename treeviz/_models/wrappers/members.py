@@ -24,8 +24,9 @@ class MembersAdapter(Adapter):
         self.n_columns = self.n_inputs * len(members)
         self.precision = max(member.precision for member in members)
 
-    def member_of(self, column: int) -> Adapter:
-        return self.members[column // self.n_inputs]
+    @property
+    def is_rebalanced(self) -> bool:
+        return any(member.is_rebalanced for member in self.members)
 
     def spell(self, name: Hashable) -> str:
         """The wrapper takes its names from a member, which may have changed them."""

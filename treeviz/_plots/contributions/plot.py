@@ -27,7 +27,7 @@ from treeviz.compute import Contributions
 from treeviz.compute._common import checks
 from treeviz.compute._common.groups import read_groups
 from treeviz.compute._common.runner import Runner
-from treeviz.compute._contributions.contributions import compute_contributions
+from treeviz.compute._contributions.contributions import contributions_of
 
 
 @fill_parameters(compute.contributions)
@@ -197,7 +197,7 @@ def _compute(sources: Sources, options: Options, runner: Runner) -> Comparison[C
         if isinstance(source, Contributions):
             return source._select(options["row"], options["target"])
         predictor, data = source
-        return compute_contributions(predictor, data, runner, **options.values)
+        return contributions_of(predictor, data, runner, **options.values)
 
     return sources.members.map(explain)
 

@@ -52,7 +52,7 @@ class RowSeries:
 
     def has_values(self, node: int) -> bool:
         """Whether the rows' values of the node's feature are known."""
-        return self._rows.values[self._nodes.splits_index[node]] is not None
+        return self._rows.values[self._nodes.column_of[node]] is not None
 
     def _members(self, node: int) -> np.ndarray:
         """Positions in the sample."""
@@ -78,7 +78,7 @@ class RowSeries:
             first, second = (self._labels.say("common.rows", count=int(n)) for n in self._nodes.n_rows[left : left + 2])
             return NodeRows(x=x, y=y, weights=weights, is_before_cut=goes_left, cut=0.5, ends=(first, second))
 
-        column = self._rows.values[self._nodes.splits_index[node]]
+        column = self._rows.values[self._nodes.column_of[node]]
         assert column is not None
         numbers = column.iloc[self._rows.sample[members]].to_numpy(float)
         low, high = _usual_range(numbers[np.isfinite(numbers)])

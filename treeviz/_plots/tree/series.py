@@ -151,7 +151,7 @@ class TreeSeries:
         rows, row = self._graph._rows, self._graph._row
         if rows is None or row is None or node not in self.path:
             return None
-        column = rows.values[self._nodes.splits_index[node]]
+        column = rows.values[self._nodes.column_of[node]]
         if column is None:
             return None
         value = self._labels.feature_value(self._nodes.feature(node), column.iloc[row], column.dtype == "category")

@@ -76,7 +76,7 @@ def verified_bags(
     for position, drawn in enumerate(draws):
         in_bag[position][drawn] = True
 
-    tolerance = _tolerance(table)
+    tolerance = _tolerance(predictor, table)
     checked = _trees_to_check(in_bag)
     findings = (_fault(predictor, tree, leaves[tree], draws[tree], truth, tolerance) for tree in checked)
     faults = [fault for fault in findings if fault is not None]
@@ -87,12 +87,8 @@ def verified_bags(
     return Bags(leaves, in_bag)
 
 
-def _tolerance(table: Table) -> _Tolerance:
-    """Where values are missing, scikit-learn before 1.9 fits a few rows in other leaves than it predicts them in."""
-    import sklearn
-
-    version = tuple(int(part) for part in sklearn.__version__.split(".")[:2])
-    if version < (1, 9) and not table.is_sparse and table.data.isna().any(axis=None):
+def _tolerance(predictor: Predictor, table: Table) -> _Tolerance:
+    if predictor.adapter.misplaces_missing_rows and not table.is_sparse and table.data.isna().any(axis=None):
         return _FOR_MISPLACED_ROWS
     return _EXACT
 

@@ -71,3 +71,8 @@ def random_state(value: Any) -> np.random.RandomState:
             f"random_state must be an integer from 0 to 2**32 - 1, a NumPy generator or None, got {value!r}"
         )
     return np.random.RandomState(value)
+
+
+def seed(value: Any) -> int:
+    """One integer drawn from `random_state=`, to seed all that is random in a call."""
+    return int(random_state(value).randint(2**31))

@@ -1,6 +1,6 @@
 """The first step of every analysis: convert the model, read the rows, and check one against the other."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -72,8 +72,11 @@ def load(
     whole = read_rows(prepared, X)
     per_row = {"y": y, "sample_weight": sample_weight, "offset": offset, "hue": hue}
     named = {argument: value for argument, value in per_row.items() if isinstance(value, str)}
-    per_row |= _look_up(whole, named, "X")
-    table, schema = match_columns(prepared, whole, feature_names, named)
+    named_features = {argument: name for argument, name in named.items() if _is_given_name(name, whole, feature_names)}
+    named_columns = {argument: name for argument, name in named.items() if argument not in named_features}
+    per_row |= _look_up(whole, named_columns, "X")
+    table, schema = match_columns(prepared, whole, feature_names, named_columns)
+    per_row |= _look_up(replace(table, names=schema.names), named_features, "X")
     data = Dataset(
         table=table,
         y=None if y is None else read_vector(per_row["y"], table, "y"),
@@ -152,6 +155,11 @@ def take_row(predictor: Predictor, data: Dataset, row: int | None) -> Dataset:
 def true_values(predictor: Predictor, data: Dataset, argument: str = "y") -> np.ndarray | None:
     """y laid out as the predictions are, (rows, targets), or None without y."""
     return None if data.y is None else predictor.outputs.truth(data.y, argument)
+
+
+def _is_given_name(name: str, table: Table, feature_names: Any) -> bool:
+    """Whether the name is one of `feature_names=`, and none of the table's own."""
+    return isinstance(feature_names, Collection) and name in list(feature_names) and name not in (table.names or ())
 
 
 def _look_up(table: Table, named: Mapping[str, str], table_name: str) -> dict[str, Any]:

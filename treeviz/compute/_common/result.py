@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from treeviz._models.outputs import Target, find_target
+from treeviz.compute._common import checks
 
 
 class Result:
@@ -41,3 +42,8 @@ def index_with_targets(index: pd.Index, targets: Sequence[Target]) -> pd.Index:
 
 def target_positions(targets: Sequence[Target], key: Any) -> list[int]:
     return list(range(len(targets))) if key is None else [find_target(targets, key)]
+
+
+def seed_setting(random_state: Any) -> dict[str, Any]:
+    """What a result remembers of `random_state=`. A generator has moved on since, and is not kept."""
+    return {"random_state": random_state} if checks.is_integer(random_state) else {}

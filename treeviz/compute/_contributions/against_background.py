@@ -15,7 +15,7 @@ from treeviz._kernels.layouts import Columns
 from treeviz._kernels.simd import LANES
 from treeviz._models.predictor import TreePredictor
 from treeviz.compute._common.runner import FIXED_PARTS, Task, rows_per_chunk, slices
-from treeviz.compute._contributions.job import Explanation, Job
+from treeviz.compute._contributions.request import Explanation, Request
 from treeviz.compute._contributions.response_scale import Rescaler
 
 _FEWEST_STEPS = 2e7  # below this, a task costs more than it saves
@@ -33,53 +33,56 @@ class _TaskSize:
     n_trees: int
 
 
-def explain_against_background(job: Job) -> Explanation:
+def explain_against_background(request: Request) -> Explanation:
     """The work is cut by trees before it is cut by rows, as a leaf's table serves any number of rows."""
     instead = ""
-    if job.predictor.adapter.own_measure is not None:
-        instead = "Leave background= out and pass method='shap', which CatBoost computes itself."
-    predictor = job.predictor.require_trees("Contributions against a background", instead)
-    assert job.background is not None
-    margins = job.runner.margins(predictor, job.background)
-    return Explanation(reference_margins=margins, chunks=_chunks(job, predictor, job.background, margins))
+    if request.predictor.adapter.has_own_shap:
+        instead = "Leave background= out and pass method='shap', which its library computes itself."
+    predictor = request.predictor.require_trees("Contributions against a background", instead)
+    assert request.background is not None
+    margins = request.runner.margins(predictor, request.background)
+    return Explanation(reference_margins=margins, chunks=_chunks(request, predictor, request.background, margins))
 
 
 def _chunks(
-    job: Job, predictor: TreePredictor, background: Dataset, background_margins: np.ndarray
+    request: Request, predictor: TreePredictor, background: Dataset, background_margins: np.ndarray
 ) -> Iterator[tuple[slice, np.ndarray]]:
-    size = _task_size(job, predictor, len(background))
-    features = job.credited[predictor.ensemble.columns]
+    size = _task_size(request, predictor, len(background))
+    features = request.credited[predictor.ensemble.columns]
     parts = [
         (Columns.of(predictor.matrix(background.table.take(rows))), background_margins[rows])
         for rows in slices(len(background), size.n_background)
     ]
-    trees_of = {margin: _groups_of_trees(predictor.ensemble, margin, size.n_trees) for margin in job.margins}
+    trees_of = {margin: _groups_of_trees(predictor.ensemble, margin, size.n_trees) for margin in request.margins}
     tasks_per_chunk = len(parts) * sum(map(len, trees_of.values()))
 
     def make_tasks(data: Dataset) -> Iterator[tuple[int, Task]]:
         """Each task for some rows, after the place of its margin."""
         matrix = predictor.matrix(data.table)
         rows = Columns.of(matrix)
-        rescaler = Rescaler.of(predictor, matrix, data) if job.in_responses else None
+        rescaler = Rescaler.of(predictor, matrix, data) if request.in_responses else None
         for others, other_margins in parts:
             weights = None if rescaler is None else rescaler.pair_weights(other_margins)
-            for place, margin in enumerate(job.margins):
+            for place, margin in enumerate(request.margins):
                 own_weights = None if weights is None else np.ascontiguousarray(weights[:, :, margin])
                 for trees in trees_of[margin]:
-                    yield place, partial(background_shap, trees, rows, others, features, job.n_features, own_weights)
+                    yield (
+                        place,
+                        partial(background_shap, trees, rows, others, features, request.n_features, own_weights),
+                    )
 
-    with job.runner.tracking(len(job.data)) as advance:
-        for chunk in slices(len(job.data), size.n_rows):
-            data = job.data.take(chunk)
-            totals = np.zeros((len(data), job.n_features, len(job.margins)))
+    with request.runner.tracking(len(request.data)) as advance:
+        for chunk in slices(len(request.data), size.n_rows):
+            data = request.data.take(chunk)
+            totals = np.zeros((len(data), request.n_features, len(request.margins)))
             pending = make_tasks(data)
-            while wave := list(islice(pending, _TASKS_PER_WORKER * job.runner.n_workers)):
+            while wave := list(islice(pending, _TASKS_PER_WORKER * request.runner.n_workers)):
                 places, tasks = zip(*wave, strict=True)
-                for place, values in zip(places, job.runner.run(tasks), strict=True):
+                for place, values in zip(places, request.runner.run(tasks), strict=True):
                     totals[:, :, place] += values
                 advance(len(data) * len(wave) / tasks_per_chunk)
             totals /= len(background)
-            yield chunk, job.by_target(totals)
+            yield chunk, request.by_target(totals)
 
 
 def _groups_of_trees(ensemble: Ensemble, margin: int, size: int) -> list[Ensemble]:
@@ -87,14 +90,14 @@ def _groups_of_trees(ensemble: Ensemble, margin: int, size: int) -> list[Ensembl
     return [single.with_trees(trees) for trees in slices(single.n_trees, size)]
 
 
-def _task_size(job: Job, predictor: TreePredictor, n_background: int) -> _TaskSize:
-    ensemble = predictor.ensemble.with_outputs(job.margins[:1])
-    sizes = path_sizes(ensemble, job.credited[ensemble.columns], job.n_features)
-    most_pairs = _MOST_WEIGHTS // predictor.outputs.n_margins if job.in_responses else math.inf
-    n_rows = min(len(job.data), rows_per_chunk(max(predictor.row_size, job.n_features * len(job.margins))))
+def _task_size(request: Request, predictor: TreePredictor, n_background: int) -> _TaskSize:
+    ensemble = predictor.ensemble.with_outputs(request.margins[:1])
+    sizes = path_sizes(ensemble, request.credited[ensemble.columns], request.n_features)
+    most_pairs = _MOST_WEIGHTS // predictor.outputs.n_margins if request.in_responses else math.inf
+    n_rows = min(len(request.data), rows_per_chunk(max(predictor.row_size, request.n_features * len(request.margins))))
     n_background = min(n_background, rows_per_chunk(predictor.row_size))
     while True:
-        steps = max(1.0, steps_per_tree(sizes, n_rows, n_background, is_weighted=job.in_responses))
+        steps = max(1.0, steps_per_tree(sizes, n_rows, n_background, is_weighted=request.in_responses))
         fits = steps <= _MOST_STEPS and n_rows * n_background <= most_pairs
         if fits or max(n_rows, n_background) <= LANES:
             break

@@ -14,12 +14,12 @@ from treeviz.compute._common.groups import grouped_credit, read_groups
 from treeviz.compute._common.loading import load, load_table, take_row
 from treeviz.compute._common.runner import Runner
 from treeviz.compute._contributions.feature_values import keep_feature_values
-from treeviz.compute._contributions.job import Explanation, Job
 from treeviz.compute._contributions.methods import METHODS, choose_method
+from treeviz.compute._contributions.request import Explanation, Request
 from treeviz.compute._contributions.result import Contributions, Reference
 from treeviz.compute._contributions.scales import SCALES, choose_scale, find_base, find_cutoffs
 
-__all__ = ["Contributions", "compute_contributions", "contributions"]
+__all__ = ["Contributions", "contributions", "contributions_of"]
 
 
 @fill_parameters()
@@ -92,7 +92,7 @@ def contributions(
     predictor, data = load(
         model, X, sample_weight=sample_weight, offset=offset, feature_names=feature_names, n_jobs=n_jobs
     )
-    return compute_contributions(
+    return contributions_of(
         predictor,
         data,
         runner,
@@ -106,7 +106,7 @@ def contributions(
     )
 
 
-def compute_contributions(
+def contributions_of(
     predictor: Predictor,
     data: Dataset,
     runner: Runner,
@@ -126,7 +126,7 @@ def compute_contributions(
     names, credited = predictor.features.credit()
     group_of = read_groups(predictor.features.names, groups)
     columns, _ = grouped_credit(predictor.features, group_of)
-    job = Job(
+    request = Request(
         predictor=predictor,
         data=take_row(predictor, data, row),
         targets=predictor.outputs.choose(target),
@@ -136,48 +136,47 @@ def compute_contributions(
         background=None if background is None else load_table(predictor, background, "background"),
         in_responses=result_scale == "response" and not predictor.outputs.link.is_identity,
     )
-    _check_memory(job, len(columns), max_memory)
+    _check_memory(request, len(columns), max_memory)
 
-    explanation = METHODS[method](job)
+    explanation = METHODS[method](request)
     # A group is the sum of its members, and not one player in their place.
     place_of = {name: place for place, name in enumerate(columns)}
     places = np.array([place_of[group_of.get(name, name)] for name in names])
-    values = _collect(job, explanation, places, len(columns))
+    values = _collect(request, explanation, places, len(columns))
     responses = None
     if result_scale != "response" and predictor.outputs.has_response:
-        responses = runner.predict(predictor, job.data).T[[each.column for each in job.targets]]
+        responses = runner.predict(predictor, request.data).T[[each.column for each in request.targets]]
     return Contributions(
         method=method,
         scale=result_scale,
         _values=values,
-        _base=find_base(job, explanation.reference_margins),
+        _base=find_base(request, explanation.reference_margins),
         _unit=Unit.RESPONSE if result_scale == "response" else predictor.outputs.link.unit,
         _features=columns,
-        _index=job.data.index,
-        _targets=job.targets,
-        _data=keep_feature_values(predictor, job.data.table, group_of),
+        _index=request.data.index,
+        _targets=request.targets,
+        _data=keep_feature_values(predictor, request.data.table, group_of),
         _responses=responses,
-        _weights=job.data.weights,
-        _hue=None if job.data.hue is None else job.data.hue.copy(),
-        _reference=None if job.background is None else _reference(job.background),
-        _cutoffs=find_cutoffs(job),
+        _weights=request.data.weights,
+        _reference=None if request.background is None else _reference(request.background),
+        _cutoffs=find_cutoffs(request),
         _fell_back_to_margins=scale == "response" and result_scale == "raw",
     )
 
 
-def _check_memory(job: Job, n_columns: int, max_memory: int) -> None:
-    n_numbers = len(job.targets) * len(job.data) * n_columns
+def _check_memory(request: Request, n_columns: int, max_memory: int) -> None:
+    n_numbers = len(request.targets) * len(request.data) * n_columns
     checks.memory(n_numbers, max_memory, "pass fewer rows of X, one row= or one target=")
-    if job.background is not None and isinstance(job.predictor, TreePredictor):
-        n_numbers += len(job.background) * len(job.predictor.ensemble.columns)
+    if request.background is not None and isinstance(request.predictor, TreePredictor):
+        n_numbers += len(request.background) * len(request.predictor.ensemble.columns)
         checks.memory(n_numbers, max_memory, "that includes the background, which is held whole; pass a sample of it")
 
 
-def _collect(job: Job, explanation: Explanation, places: np.ndarray, n_columns: int) -> np.ndarray:
+def _collect(request: Request, explanation: Explanation, places: np.ndarray, n_columns: int) -> np.ndarray:
     """(targets, rows, columns), where `places` gives each feature's column. A group's features share one."""
-    values = np.zeros((len(job.targets), len(job.data), n_columns))
+    values = np.zeros((len(request.targets), len(request.data), n_columns))
     for rows, part in explanation.chunks:
-        if n_columns == job.n_features:
+        if n_columns == request.n_features:
             values[:, rows] = part
         else:
             np.add.at(values[:, rows].T, places, part.T)

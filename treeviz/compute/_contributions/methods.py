@@ -7,26 +7,26 @@ from treeviz.compute._common import checks
 from treeviz.compute._contributions.against_background import explain_against_background
 from treeviz.compute._contributions.from_library import explain_by_library
 from treeviz.compute._contributions.from_trees import explain_by_path, explain_by_tree_shap
-from treeviz.compute._contributions.job import Explanation, Job
+from treeviz.compute._contributions.request import Explanation, Request
 
 
-def explain_by_shap(job: Job) -> Explanation:
-    if job.background is not None:
-        return explain_against_background(job)
-    require_shap(job.predictor)
-    if isinstance(job.predictor, TreePredictor):
-        return explain_by_tree_shap(job)
-    return explain_by_library(job)
+def explain_by_shap(request: Request) -> Explanation:
+    if request.background is not None:
+        return explain_against_background(request)
+    require_shap(request.predictor)
+    if isinstance(request.predictor, TreePredictor):
+        return explain_by_tree_shap(request)
+    return explain_by_library(request)
 
 
 def require_shap(predictor: Predictor) -> None:
     """Refuse a model whose trees cannot be read, unless its library gives SHAP values itself."""
-    if predictor.adapter.own_measure is None:
+    if not predictor.adapter.has_own_shap:
         predictor.require_trees("Contributions")
 
 
 # Each refuses at once a model that it cannot explain.
-METHODS: dict[str, Callable[[Job], Explanation]] = {"path": explain_by_path, "shap": explain_by_shap}
+METHODS: dict[str, Callable[[Request], Explanation]] = {"path": explain_by_path, "shap": explain_by_shap}
 
 
 def choose_method(method: str | None, has_background: bool) -> str:

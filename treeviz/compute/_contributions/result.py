@@ -77,7 +77,6 @@ class Contributions(Result):
     _data: FeatureValues
     _responses: np.ndarray | None = None  # (targets, rows) the predictions, if the values add up to margins
     _weights: np.ndarray | None = None
-    _hue: pd.Series | None = None
     _reference: Reference | None = None
     _cutoffs: list[Cutoff] | None = None  # for each target
     _fell_back_to_margins: bool = False  # the prediction's units were asked for, but the link mixes margins
@@ -134,7 +133,6 @@ class Contributions(Result):
             _data=self._data.take(rows),
             _responses=None if self._responses is None else self._responses[:, rows],
             _weights=None if self._weights is None else self._weights[rows],
-            _hue=None if self._hue is None else self._hue.iloc[rows],
         )
 
     def _select(self, row: Any = None, target: Any = None) -> "Contributions":

@@ -2,13 +2,12 @@
 
 import numpy as np
 
-from treeviz._data.dataset import Dataset
 from treeviz._models.links import LinkKind
-from treeviz._models.outputs import Outputs, Target
+from treeviz._models.outputs import Outputs, Target, target_margins
 from treeviz._models.pipeline.steps import is_resampler
 from treeviz._models.predictor import Predictor, TreePredictor
 from treeviz._warning import warn
-from treeviz.compute._contributions.job import Job
+from treeviz.compute._contributions.request import Request
 from treeviz.compute._contributions.response_scale import mean_responses
 from treeviz.compute._contributions.result import Base, Cutoff
 
@@ -46,63 +45,58 @@ def choose_scale(predictor: Predictor, asked: str | None, has_background: bool) 
     return "response"
 
 
-def find_base(job: Job, reference_margins: np.ndarray) -> Base:
+def find_base(request: Request, reference_margins: np.ndarray) -> Base:
     """What the contributions start from, with and without the rows' offsets."""
-    outputs, n_rows = job.predictor.outputs, len(job.data)
-    columns = [target.column for target in job.targets]
+    outputs, n_rows = request.predictor.outputs, len(request.data)
+    columns = [target.column for target in request.targets]
     mean_margins = reference_margins.mean(axis=0)
 
     def shifted_by(shifts: np.ndarray) -> np.ndarray:
         """(targets, shifts)"""
-        if job.in_responses:
+        if request.in_responses:
             return mean_responses(outputs, reference_margins, shifts).T[columns]
-        margins = mean_margins + shifts
-        return np.array([target.sign * margins[:, target.raw_column] for target in job.targets])
+        return target_margins(mean_margins + shifts, request.targets).T
 
     # An offset of 0 can shift the margins too: XGBoost then drops its intercept.
-    start_shift = job.predictor.margin_shift(_at_zero_offset(job.data))
+    start_shift = request.predictor.margin_shift(request.data.take([0]).at_zero_offset())
     if start_shift is None:
         start_shift = np.zeros((1, len(mean_margins)))
     start = shifted_by(start_shift)[:, 0]
     start_response = None
-    if outputs.has_response and not outputs.link.is_identity and not job.in_responses:
+    if outputs.has_response and not outputs.link.is_identity and not request.in_responses:
         start_response = outputs.to_response(mean_margins + start_shift)[0, columns]
-    shifts = job.predictor.margin_shift(job.data)
+    shifts = request.predictor.margin_shift(request.data)
     return Base(
         start=start,
         start_response=start_response,
         by_row=np.broadcast_to(start[:, None], (len(start), n_rows)) if shifts is None else shifted_by(shifts),
         has_offsets=shifts is not None,
-        is_average=shifts is None and _is_mean_prediction(job),
+        is_average=shifts is None and _is_mean_prediction(request),
     )
 
 
-def _at_zero_offset(data: Dataset) -> Dataset:
-    return Dataset(data.table.take([0]), offset=None if data.offset is None else np.zeros_like(data.offset[:1]))
-
-
-def _is_mean_prediction(job: Job) -> bool:
+def _is_mean_prediction(request: Request) -> bool:
     """Whether the base is the mean of the predictions for the background, or else for the training rows."""
-    predictor = job.predictor
-    if job.background is not None:
-        return job.in_responses or predictor.outputs.link.is_identity
+    predictor = request.predictor
+    if request.background is not None:
+        return request.in_responses or predictor.outputs.link.is_identity
     # The trees know the training rows only as they were weighted or resampled in fitting.
-    is_rebalanced = getattr(predictor.adapter.estimator, "class_weight", None) is not None
-    is_resampled = any(map(is_resampler, predictor.prepared.steps))
-    return predictor.outputs.link.is_identity and predictor.outputs.is_mean and not is_rebalanced and not is_resampled
+    if predictor.adapter.is_rebalanced or any(map(is_resampler, predictor.prepared.steps)):
+        return False
+    return predictor.outputs.link.is_identity and predictor.outputs.is_mean
 
 
-def find_cutoffs(job: Job) -> list[Cutoff] | None:
+def find_cutoffs(request: Request) -> list[Cutoff] | None:
     """For each target, the cut-off of a binary classifier that has one of its own."""
-    predictor, threshold = job.predictor, job.predictor.outputs.threshold
+    predictor, threshold = request.predictor, request.predictor.outputs.threshold
     if threshold is None:
         return None
     reach = float(predictor.ensemble.reach().max()) if isinstance(predictor, TreePredictor) else 1.0
     cutoffs = []
-    for target in job.targets:
+    for target in request.targets:
         probability = threshold if target.class_position == 1 else 1 - threshold
         position: float | None = probability
-        if not (job.in_responses or predictor.outputs.link.is_identity):
+        if not (request.in_responses or predictor.outputs.link.is_identity):
             position = _margin_at(predictor.outputs, target, probability, _WIDEST_MARGIN * reach)
         cutoffs.append(Cutoff(probability=probability, position=position))
     return cutoffs

@@ -12,6 +12,7 @@ from treeviz._data.table import listing
 from treeviz._models.predictor import Predictor
 from treeviz._models.quantities import Unit
 from treeviz.compute._common import checks
+from treeviz.compute._common.result import seed_setting
 from treeviz.compute._common.runner import Runner
 from treeviz.compute._dependence import ale, interaction, marginal, partial
 from treeviz.compute._dependence.grid import NO_POINT, Grid, locate_rows
@@ -75,7 +76,7 @@ def _choose_layout(requests: Sequence[Request]) -> Layout:
             )
     proposals = [(_method(options).grids(request), request) for request in requests]
     grids, chooser = min(proposals, key=lambda proposal: _preference(proposal[0]))
-    seed = checks.random_state(options.random_state).randint(2**31)
+    seed = checks.seed(options.random_state)
     return Layout(grids=grids, reference=choose_reference(chooser, grids), seed=seed)
 
 
@@ -131,6 +132,4 @@ def _plain_settings(options: DependenceOptions) -> dict[str, Any]:
         "scale": options.scale,
         "n_curves": options.n_curves,
     }
-    if checks.is_integer(options.random_state):
-        settings["random_state"] = options.random_state
-    return settings
+    return settings | seed_setting(options.random_state)

@@ -12,7 +12,7 @@ from treeviz._data.dataset import Dataset
 from treeviz._kernels import counts, dependence
 from treeviz._kernels.dependence import Axis
 from treeviz._kernels.ensemble import Ensemble
-from treeviz._models.outputs import Target
+from treeviz._models.outputs import Target, target_margins
 from treeviz._models.predictor import Predictor, TreePredictor
 from treeviz._models.verify import verify
 from treeviz.compute._common.runner import FIXED_PARTS, Runner, Task, rows_per_chunk, slices
@@ -59,8 +59,7 @@ class GridPredictor:
         """(rows, targets), for rows as they are."""
         if not self.is_raw:
             return self.runner.predict(self.predictor, data)[:, [target.column for target in self.targets]]
-        margins = self.runner.margins(self._trees, data)[:, [target.raw_column for target in self.targets]]
-        return np.asarray(margins * [target.sign for target in self.targets])
+        return target_margins(self.runner.margins(self._trees, data), self.targets)
 
     def on_grid(self, points: Sequence[pd.Index], curve_rows: np.ndarray = NO_ROWS) -> GridPredictions:
         """At every combination of the features' points, the last feature's varying fastest."""

@@ -6,13 +6,13 @@ import numpy as np
 import pandas as pd
 
 from treeviz.compute._common.runner import slices
+from treeviz.compute._common.weighting import weighted_sample
 from treeviz.compute._dependence.grid import Grid
 from treeviz.compute._dependence.grid_choice import choose_grids
 from treeviz.compute._dependence.grid_predictor import GridPredictor
 from treeviz.compute._dependence.partial import TWO_WAY_POINTS, check_memory
 from treeviz.compute._dependence.predictions import GridPredictions
 from treeviz.compute._dependence.request import Estimate, Layout, Request
-from treeviz.compute._dependence.weighting import weighted_sample
 
 _CENTRING_ROWS = 2000  # each is a point at which all rows are predicted
 _POINTS_TOGETHER = 500  # the kernel fills a grid of this size squared

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from treeviz._models.links import LinkKind
+from treeviz.compute._common.weighting import weighted_means
 from treeviz.compute._dependence.grid import NO_POINT, Grid, sum_by_point
 from treeviz.compute._dependence.grid_choice import choose_grids
 from treeviz.compute._dependence.observed import Observed
@@ -13,7 +14,6 @@ from treeviz.compute._dependence.partial import check_memory
 from treeviz.compute._dependence.predictions import GridPredictions
 from treeviz.compute._dependence.request import Estimate, Layout, Request, TooFewRowsError
 from treeviz.compute._dependence.values import is_categorical, time_dtype
-from treeviz.compute._dependence.weighting import weighted_means
 
 _BINS = 10
 

@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 
 from treeviz.compute._common import checks
+from treeviz.compute._common.weighting import weighted_sample
 from treeviz.compute._dependence.grid import NO_POINT, Grid, locate_rows
 from treeviz.compute._dependence.grid_choice import choose_grids
 from treeviz.compute._dependence.observed import observe
 from treeviz.compute._dependence.request import Estimate, Layout, Request
-from treeviz.compute._dependence.weighting import weighted_sample
 
 TWO_WAY_POINTS = 50
 _SLOW_POINTS = 100  # where every point costs a pass through the model

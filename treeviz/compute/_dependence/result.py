@@ -11,10 +11,10 @@ from treeviz._models.outputs import Target
 from treeviz._models.quantities import Unit
 from treeviz._text import number_format
 from treeviz.compute._common.result import Result, index_with_targets, target_positions
+from treeviz.compute._common.weighting import weighted_quantile
 from treeviz.compute._dependence.grid import Grid
 from treeviz.compute._dependence.observed import Observed, trend_along
 from treeviz.compute._dependence.predictions import GridPredictions
-from treeviz.compute._dependence.weighting import weighted_quantile
 
 BAND_LEVELS = (0.1, 0.9)
 

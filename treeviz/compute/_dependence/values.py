@@ -1,6 +1,7 @@
 """Reads a feature's values from the table or from the user, and writes other values into the table."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from numbers import Real
 from typing import Any
 
@@ -106,7 +107,7 @@ def is_list(value: Any) -> bool:
 def set_features(data: Dataset, rows: np.ndarray, features: Sequence[int], values: Sequence[pd.Index]) -> Dataset:
     """The given rows and their offsets, with the features set to one value per row."""
     columns = {feature: _as_column(data.table, feature, each) for feature, each in zip(features, values, strict=True)}
-    return Dataset(data.table, offset=data.offset).take(rows).with_columns(columns)
+    return replace(data, y=None, weights=None, hue=None).take(rows).with_columns(columns)
 
 
 def _as_column(table: Table, feature: int, values: pd.Index) -> pd.Series:

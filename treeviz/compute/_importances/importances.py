@@ -11,6 +11,7 @@ from treeviz._models.predictor import Predictor, TreePredictor
 from treeviz.compute._common import checks
 from treeviz.compute._common.groups import read_groups
 from treeviz.compute._common.loading import load_optional_rows
+from treeviz.compute._common.result import seed_setting
 from treeviz.compute._common.runner import Runner
 from treeviz.compute._common.training_rows import detect_training_rows
 from treeviz.compute._importances.methods import METHODS, choose_methods
@@ -131,13 +132,11 @@ def importances_of(
     )
     scores = {name: METHODS[name].compute(request) for name in methods}
 
-    settings: dict[str, Any] = {"n_repeats": n_repeats, "target": target}
+    settings: dict[str, Any] = {"n_repeats": n_repeats, "target": target, **seed_setting(random_state)}
     if groups is not None:
         settings["groups"] = {name: checks.one_or_many(members) for name, members in groups.items()}
     if isinstance(scoring, str):
         settings["scoring"] = scoring
-    if checks.is_integer(random_state):
-        settings["random_state"] = random_state
     return _assemble(request, scores, settings)
 
 
@@ -161,6 +160,7 @@ def _assemble(request: Request, scores: dict[str, Scores], settings: dict[str, A
         seen_rows = detect_training_rows(predictor, request.data.table, request.runner)
     return Importances(
         _frame=frame,
+        _methods=list(scores),
         repeats={name: _in_order(each, frame.index) for name, each in repeats.items()},
         raw_impurity=raw_impurity,
         _loss=next((scores[name].loss for name in repeats), None),

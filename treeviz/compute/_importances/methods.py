@@ -51,6 +51,8 @@ def choose_methods(predictor: Predictor, data: Dataset | None, method: Any) -> l
 
 
 def _default_methods(predictor: Predictor, data: Dataset | None) -> list[str]:
+    if predictor.prepared.wraps_classifier and can_permute(predictor, data):
+        return ["permutation"]  # impurity describes only the classifier inside
     names = []
     if has_impurity(predictor):
         names.append("impurity")

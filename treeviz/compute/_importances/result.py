@@ -27,6 +27,7 @@ class Importances(Result):
     """
 
     _frame: pd.DataFrame
+    _methods: list[str]
     repeats: dict[str, pd.DataFrame] = field(default_factory=dict)
     raw_impurity: pd.Series | None = None
     # What shuffling raises. NONE is the squared change in the prediction, and None stands for the user's scorer.
@@ -41,10 +42,6 @@ class Importances(Result):
     def to_frame(self) -> pd.DataFrame:
         """One row per feature, the most important first, and one column per method."""
         return self._frame.copy()
-
-    @property
-    def _methods(self) -> list[str]:
-        return [name for name in self._frame.columns if not name.endswith("_std")]
 
     def _summary(self) -> str:
         leaders = ", ".join(map(str, self._frame.index[:3]))

@@ -5,8 +5,8 @@ import pandas as pd
 
 from treeviz._data.dataset import Dataset
 from treeviz._models.predictor import Predictor
-from treeviz.compute._contributions.job import Job
 from treeviz.compute._contributions.methods import explain_by_shap, require_shap
+from treeviz.compute._contributions.request import Request as ContributionsRequest
 from treeviz.compute._importances.request import Request, Scores
 
 
@@ -23,7 +23,7 @@ def mean_absolute_shap(request: Request) -> Scores:
     names, places = request.credit
     weights = data.row_weights
     total = np.zeros(len(names))
-    job = Job(
+    to_explain = ContributionsRequest(
         predictor=request.predictor,
         data=data,
         targets=request.targets,
@@ -31,7 +31,7 @@ def mean_absolute_shap(request: Request) -> Scores:
         n_features=len(names),
         runner=request.runner,
     )
-    for rows, values in explain_by_shap(job).chunks:
+    for rows, values in explain_by_shap(to_explain).chunks:
         # Added row by row, so that the chunks' sizes, and with them n_jobs, leave no trace.
         sizes = np.abs(values).mean(axis=0) * weights[rows, None]
         total = np.cumsum(np.vstack([total, sizes]), axis=0)[-1]

@@ -21,17 +21,17 @@ _CHUNKS_AT_ONCE = 8
 
 def adaptive(request: Request) -> Bounds:
     predictor, table = request.main.predictor, request.main.data.table
-    known = calibration_set(request)
-    conformal_rank(len(known.truth), request.level)  # refuses too few rows before any fitting
+    calibration = calibration_set(request)
+    conformal_rank(len(calibration.truth), request.level)  # refuses too few rows before any fitting
     predicted = request.predict()
     below, above = np.empty_like(predicted), np.empty_like(predicted)
     for target in range(predicted.shape[1]):
-        known_predicted = known.predicted[:, target]
-        residuals = known.truth[:, target] - known_predicted
+        calibration_predicted = calibration.predicted[:, target]
+        residuals = calibration.truth[:, target] - calibration_predicted
         unit = float(np.abs(residuals).mean()) or 1.0  # scikit-learn's trees have absolute tolerances
-        is_sparse = table.is_sparse or known.table.is_sparse
-        features = _HelperFeatures(predictor.features, known.table, known_predicted, is_sparse)
-        helper = _fit_helper(request, features.of(known.table, known_predicted), residuals / unit)
+        is_sparse = table.is_sparse or calibration.table.is_sparse
+        features = _HelperFeatures(predictor.features, calibration.table, calibration_predicted, is_sparse)
+        helper = _fit_helper(request, features.of(calibration.table, calibration_predicted), residuals / unit)
         for rows in slices(len(table), _CHUNKS_AT_ONCE * rows_per_chunk(predictor.row_size)):
             found = helper.bounds(read_table(features.of(table.take(rows), predicted[rows, target])))
             below[rows, target] = unit * found.lower[:, 0]
@@ -47,8 +47,8 @@ def _fit_helper(request: Request, matrix: Any, residuals: np.ndarray) -> Quantil
     draws = _MOST_DRAWS if len(residuals) > _MOST_DRAWS else None
     forest = RandomForestRegressor(**_HELPER, max_samples=draws, random_state=request.seed, n_jobs=runner.n_threads)
     helper, data = load(forest.fit(matrix, residuals), matrix, n_jobs=runner.n_threads)
-    known = out_of_bag_set(helper, data.table, residuals[:, None], [0], runner)
-    return QuantileForest(helper, known, [0], request.level, runner)
+    calibration = out_of_bag_set(helper, data.table, residuals[:, None], [0], runner)
+    return QuantileForest(helper, calibration, [0], request.level, runner)
 
 
 class _HelperFeatures:

@@ -29,14 +29,14 @@ class CalibrationSet:
 
 
 def calibration_set(request: Request) -> CalibrationSet:
-    predictor, known = request.main.predictor, request.main.known
-    assert known is not None
-    assert known.y is not None
+    predictor, rows = request.main.predictor, request.main.calibration_rows
+    assert rows is not None
+    assert rows.y is not None
     if request.source is Source.TRAIN:
-        truth = predictor.outputs.truth(known.y, "y of train=")
-        return out_of_bag_set(predictor, known.table, truth, request.columns, request.runner)
-    predicted = request.runner.predict(predictor, known)[:, request.columns]
-    return CalibrationSet(table=known.table, truth=request.known_truth(), predicted=predicted)
+        truth = predictor.outputs.truth(rows.y, "y of train=")
+        return out_of_bag_set(predictor, rows.table, truth, request.columns, request.runner)
+    predicted = request.runner.predict(predictor, rows)[:, request.columns]
+    return CalibrationSet(table=rows.table, truth=request.calibration_truth(), predicted=predicted)
 
 
 def out_of_bag_set(

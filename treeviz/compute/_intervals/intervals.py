@@ -125,7 +125,7 @@ def intervals_of(
 ) -> Intervals:
     """`intervals` of a model and rows that are loaded already. `offset` is the user's argument, for `calibration`."""
     level = checks.level(level)
-    seed = checks.random_state(random_state).randint(2**31)
+    seed = checks.seed(random_state)
     runner = Runner(n_jobs, progress)
     loaded = model.loaded if isinstance(model, QuantileModels) else [(model, data)]
     predictor = loaded[len(loaded) // 2][0]
@@ -140,11 +140,11 @@ def intervals_of(
 
     members = []
     for each, rows in loaded:
-        known = None if source is None else load_labelled(each, other_rows[source], source.value, offset)
-        members.append(Member(each, rows, known))
+        calibration_rows = None if source is None else load_labelled(each, other_rows[source], source.value, offset)
+        members.append(Member(each, rows, calibration_rows))
     request = Request(members=members, source=source, targets=targets, level=level, seed=seed, runner=runner)
     if method is None:
-        name = suited_to_size(name, request.main.known)
+        name = suited_to_size(name, request.main.calibration_rows)
     return _compute(request, name, random_state)
 
 
@@ -182,12 +182,13 @@ def _compute(request: Request, method: str, random_state: Any) -> Intervals:
     if request.source is not None:
         bounds = within_support(request, bounds)
     elif request.level != DEFAULT_LEVEL and not math.isclose(request.level, bounds.level or 0):
+        # The default cannot be told from the same level passed; `.level` and the legend state the true one.
         warn(f"level={request.level:g} is not used, as the quantiles set the level; pass calibration= to reach it")
 
     calibrated_on_training = request.source is Source.CALIBRATION and any(
-        detect_training_rows(member.predictor, member.known.table, request.runner)
+        detect_training_rows(member.predictor, member.calibration_rows.table, request.runner)
         for member in request.members
-        if member.known is not None
+        if member.calibration_rows is not None
     )
     if calibrated_on_training:
         warn(
@@ -215,9 +216,11 @@ def _seen_rows(request: Request, true: np.ndarray) -> SeenRows | None:
     """Whether the rows of X were used in fitting or calibrating, which flatters the coverage."""
     main = request.main
     seen = detect_training_rows(main.predictor, main.data.table, request.runner)
-    if seen is not None or main.known is None:
+    if seen is not None or main.calibration_rows is None:
         return seen
-    if not np.array_equal(true, request.known_truth()) or not _are_same_rows(main.data.table, main.known.table):
+    if not np.array_equal(true, request.calibration_truth()) or not _are_same_rows(
+        main.data.table, main.calibration_rows.table
+    ):
         return None
     return SeenRows.TRAINING if request.source is Source.TRAIN else SeenRows.CALIBRATION
 

@@ -53,9 +53,9 @@ def default_method(predictor: Predictor, given: Collection[Source]) -> str:
     return "adaptive" if Source.CALIBRATION in given else "oob"
 
 
-def suited_to_size(default: str, known: Dataset | None) -> str:
+def suited_to_size(default: str, calibration_rows: Dataset | None) -> str:
     """A helper forest needs enough rows to learn where the errors are large."""
-    if default == "adaptive" and known is not None and len(known) < _ROWS_FOR_ADAPTIVE:
+    if default == "adaptive" and calibration_rows is not None and len(calibration_rows) < _ROWS_FOR_ADAPTIVE:
         return "split"
     return default
 

@@ -25,8 +25,8 @@ _QUANTILE_COST = 2  # in plain walks
 
 
 def out_of_bag(request: Request) -> Bounds:
-    known = calibration_set(request)
-    forest = QuantileForest(request.main.predictor, known, request.columns, request.level, request.runner)
+    calibration = calibration_set(request)
+    forest = QuantileForest(request.main.predictor, calibration, request.columns, request.level, request.runner)
     return forest.bounds(request.main.data.table)
 
 
@@ -34,22 +34,22 @@ class QuantileForest:
     """Quantiles of y among the training rows that share a row's leaves, widened to hold the level out of bag."""
 
     def __init__(
-        self, predictor: Predictor, known: CalibrationSet, columns: list[int], level: float, runner: Runner
+        self, predictor: Predictor, calibration: CalibrationSet, columns: list[int], level: float, runner: Runner
     ) -> None:
         self._predictor = predictor.require_trees("Out-of-bag rows")
         self._columns, self._level, self._runner = columns, level, runner
-        bags, usable = known.bags, known.usable
+        bags, usable = calibration.bags, calibration.usable
         assert bags is not None
         rank = conformal_rank(int(usable.sum()), level, "training rows that some tree did not see")
         n_nodes = len(self._predictor.ensemble.nodes)
-        self._members = [LeafMembers.collect(bags.leaves, bags.in_bag, truth, n_nodes) for truth in known.truth.T]
+        self._members = [LeafMembers.collect(bags.leaves, bags.in_bag, truth, n_nodes) for truth in calibration.truth.T]
 
         def make_task(rows: slice) -> Task:
             return partial(_quantiles, self._members, mask_for(bags.leaves, rows), ~bags.in_bag[:, rows], level)
 
         low, high = self._over_rows(len(usable), make_task)
-        low, high = including(low, high, known.predicted)
-        self._widening = conformal_widening(low[usable], high[usable], known.truth[usable], rank)
+        low, high = including(low, high, calibration.predicted)
+        self._widening = conformal_widening(low[usable], high[usable], calibration.truth[usable], rank)
 
     def bounds(self, table: Table) -> Bounds:
         predictor = self._predictor

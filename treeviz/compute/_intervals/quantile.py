@@ -98,11 +98,13 @@ def own_quantiles(request: Request) -> Bounds:
         level = None if low is None or high is None else round(high - low, 6)
         return Bounds(predicted=predicted, lower=lower, upper=upper, level=level, n_crossed=n_crossed)
 
-    truth = request.known_truth()
+    truth = request.calibration_truth()
     rank = conformal_rank(len(truth), request.level)
-    held_out = [(member.predictor, member.known) for member in members if member.known is not None]
-    known, _ = _predict(request.runner, held_out, order)
-    widening = conformal_widening(known[:, [0]], known[:, [-1]], truth, rank)
+    held_out = [
+        (member.predictor, member.calibration_rows) for member in members if member.calibration_rows is not None
+    ]
+    held_out_quantiles, _ = _predict(request.runner, held_out, order)
+    widening = conformal_widening(held_out_quantiles[:, [0]], held_out_quantiles[:, [-1]], truth, rank)
     lower, upper = including(lower - widening, upper + widening, predicted)
     return Bounds(predicted=predicted, lower=lower, upper=upper, level=request.level, n_crossed=n_crossed)
 

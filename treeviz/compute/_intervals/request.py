@@ -24,7 +24,7 @@ class Member:
 
     predictor: Predictor
     data: Dataset
-    known: Dataset | None
+    calibration_rows: Dataset | None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,12 +51,12 @@ class Request:
         """(rows of X, targets)"""
         return self.runner.predict(self.main.predictor, self.main.data)[:, self.columns]
 
-    def known_truth(self) -> np.ndarray:
+    def calibration_truth(self) -> np.ndarray:
         """(rows to calibrate on, targets)"""
-        known = self.main.known
-        assert known is not None
-        assert known.y is not None
-        return self.main.predictor.outputs.truth(known.y, f"y of {self.source}")[:, self.columns]
+        rows = self.main.calibration_rows
+        assert rows is not None
+        assert rows.y is not None
+        return self.main.predictor.outputs.truth(rows.y, f"y of {self.source}")[:, self.columns]
 
 
 @dataclass(frozen=True, kw_only=True)

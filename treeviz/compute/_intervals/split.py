@@ -5,8 +5,8 @@ from treeviz.compute._intervals.request import Bounds, Request
 
 
 def split_conformal(request: Request) -> Bounds:
-    known = calibration_set(request)
-    rank = conformal_rank(len(known.truth), request.level)
-    half_width = conformal_widening(known.predicted, known.predicted, known.truth, rank)
+    calibration = calibration_set(request)
+    rank = conformal_rank(len(calibration.truth), request.level)
+    half_width = conformal_widening(calibration.predicted, calibration.predicted, calibration.truth, rank)
     predicted = request.predict()
     return Bounds(predicted=predicted, lower=predicted - half_width, upper=predicted + half_width, level=request.level)

@@ -29,7 +29,7 @@ def within_support(request: Request, bounds: Bounds) -> Bounds:
     """Calibrated bounds, cut off where y cannot lie. No true value is lost, so the coverage stays."""
     lowest, highest = np.array([_support(request, target) for target in request.targets]).T
     # Some objectives let y or the prediction stray outside, as a Tweedie model of power 0 does.
-    seen = np.vstack([request.known_truth(), bounds.predicted])
+    seen = np.vstack([request.calibration_truth(), bounds.predicted])
     lowest[seen.min(axis=0) < lowest] = -np.inf
     highest[seen.max(axis=0) > highest] = np.inf
     return replace(bounds, lower=np.maximum(bounds.lower, lowest), upper=np.minimum(bounds.upper, highest))

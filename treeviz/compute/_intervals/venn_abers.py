@@ -11,14 +11,14 @@ _DIGITS = 12  # equal shares of votes must tie, whatever order they were summed 
 
 def venn_abers(request: Request) -> Bounds:
     """For each class against the rest: the isotonic fit if the new row were negative, and if it were positive."""
-    known = calibration_set(request)
+    calibration = calibration_set(request)
     predicted = request.predict()
     lower, upper = np.empty_like(predicted), np.empty_like(predicted)
     for target in range(predicted.shape[1]):
         new_scores = np.round(predicted[:, target], _DIGITS)
-        known_scores = np.round(known.predicted[known.usable, target], _DIGITS)
-        scores, places, counts = np.unique(known_scores, return_inverse=True, return_counts=True)
-        positives = np.bincount(places, known.truth[known.usable, target])
+        calibration_scores = np.round(calibration.predicted[calibration.usable, target], _DIGITS)
+        scores, places, counts = np.unique(calibration_scores, return_inverse=True, return_counts=True)
+        positives = np.bincount(places, calibration.truth[calibration.usable, target])
         upper[:, target] = fits_with_positive(counts, positives)[np.searchsorted(scores, new_scores)]
         # A negative row is a positive one of the other class, whose scores run the other way.
         mirrored = fits_with_positive(counts[::-1], (counts - positives)[::-1])

@@ -17,7 +17,7 @@ from treeviz.compute._common.bags import out_of_bag_obstacle
 from treeviz.compute._common.loading import load_labelled
 from treeviz.compute._common.runner import Runner
 from treeviz.compute._common.training_rows import detect_training_rows
-from treeviz.compute._contributions.contributions import compute_contributions
+from treeviz.compute._contributions.contributions import contributions_of
 from treeviz.compute._contributions.methods import choose_method
 from treeviz.compute._contributions.result import Contributions
 from treeviz.compute._importances.importances import importances_of
@@ -214,7 +214,7 @@ class _Answers:
             method = method or "shap"  # the library's own
         in_responses = options.background is not None and predictor.outputs.link.is_elementwise
         try:
-            return compute_contributions(
+            return contributions_of(
                 predictor,
                 self.data,
                 self.runner,

@@ -23,8 +23,8 @@ class Nodes:
 
     shape: Shape
     splits: list[Splits]
-    splits_index: np.ndarray  # which of `splits` holds the node's split
-    split_index: np.ndarray  # and which of its entries that is
+    column_of: np.ndarray  # which of `splits` holds the node's split
+    entry_of: np.ndarray  # and which of its entries that is
     n_rows: np.ndarray  # NaN if not known
     weight: np.ndarray
     impurity: np.ndarray  # NaN if not known
@@ -40,12 +40,12 @@ class Nodes:
                 continue
             if splits.feature not in reached_by_feature:
                 reached_by_feature[splits.feature] = self.shape.count(rows.leaves[column.isna().to_numpy()]) > 0
-            is_own = self.splits_index == position
+            is_own = self.column_of == position
             meets_missing[is_own] = reached_by_feature[splits.feature][is_own]
         return replace(self, n_rows=self.shape.count(rows.leaves), meets_missing=meets_missing)
 
     def split_at(self, node: int) -> tuple[Splits, int]:
-        return self.splits[self.splits_index[node]], int(self.split_index[node])
+        return self.splits[self.column_of[node]], int(self.entry_of[node])
 
     def feature(self, node: int) -> Hashable:
         """None at a leaf."""

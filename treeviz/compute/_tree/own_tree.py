@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from treeviz._data.dataset import Dataset
-from treeviz._data.sampling import sample_rows
+from treeviz._data.sampling import sample_weighted_rows
 from treeviz._kernels import walk
 from treeviz._kernels.ensemble import Ensemble, Tree
-from treeviz._models.outputs import Target
+from treeviz._models.outputs import Target, target_margins
 from treeviz._models.predictor import Predictor, TreePredictor
 from treeviz._models.quantities import Quantity, Unit
 from treeviz._models.splits.reading import ColumnSplits, read_splits
@@ -18,7 +18,7 @@ from treeviz.compute._common import checks
 from treeviz.compute._common.runner import Runner, Task
 from treeviz.compute._common.training_rows import find_leaves, pack_with_origin
 from treeviz.compute._tree.nodes import Nodes, NodeValues, Origin, ValueKind
-from treeviz.compute._tree.request import Request, keep_rows, stored_sparsely, without_offsets
+from treeviz.compute._tree.request import Request, keep_rows, stored_sparsely
 from treeviz.compute._tree.result import TreeGraph
 from treeviz.compute._tree.shape import Shape
 
@@ -62,12 +62,11 @@ def _choose_tree(
 
     if request.number is None and data is not None and predictor.trees.averaged and len(candidates) > 1:
         forest = ensemble.with_trees(candidates)
-        if ensemble.values.shape[1] > 1:
+        if ensemble.outputs_share_trees:
             forest = forest.with_outputs(sorted({target.raw_column for target in targets}))
-        counted = np.flatnonzero(data.row_weights)
-        sample = counted[sample_rows(len(counted), ROWS_FOR_TYPICAL, request.seed)]
+        sample = sample_weighted_rows(data.row_weights, ROWS_FOR_TYPICAL, request.seed)
         number = _most_typical(predictor, data.take(sample), forest, request.runner)
-        n_sampled = len(sample) if len(sample) < len(counted) else None
+        n_sampled = len(sample) if len(sample) < np.count_nonzero(data.row_weights) else None
         origin = Origin(number=number, n_trees=len(candidates), is_typical=True, n_sampled=n_sampled)
     else:
         number = checks.position("tree", request.number or 0, len(candidates), "trees")
@@ -100,7 +99,7 @@ def _node_values(
     ensemble, outputs = predictor.ensemble, predictor.outputs
     serves_all_outputs = stored.shape[1] == ensemble.n_outputs
     targets = [each for each in outputs.targets if serves_all_outputs or each.raw_column == tree.output]
-    shift = None if data is None else predictor.margin_shift(without_offsets(data.take([0])))
+    shift = None if data is None else predictor.margin_shift(data.take([0]).at_zero_offset())
 
     # One column for every margin, of which only the tree's own are read.
     if predictor.trees.averaged:
@@ -109,7 +108,7 @@ def _node_values(
     else:
         margins, kind = ensemble.scale * stored, ValueKind.INCREMENT
     values = NodeValues(
-        array=np.column_stack([target.sign * margins[:, target.raw_column] for target in targets]),
+        array=target_margins(margins, targets),
         all_targets=targets,
         targets=[each for each in chosen if each in targets],
         kind=kind,
@@ -122,26 +121,25 @@ def _node_values(
     has_response = serves_all_outputs and outputs.has_response and outputs.quantity is not Quantity.ANOMALY
     if kind is ValueKind.INCREMENT or not has_response:
         return values
-    if (
-        predictor.prepared.is_calibrated
-    ):  # the calibrator was fitted to the whole forest, and means nothing for one tree
+    # A calibrator was fitted to the whole forest, and means nothing for one tree.
+    if predictor.prepared.is_calibrated:
         outputs, kind = predictor.adapter.outputs, ValueKind.UNCALIBRATED
     return replace(values, array=outputs.to_response(margins), kind=kind, unit=Unit.RESPONSE)
 
 
 def _nodes(predictor: TreePredictor, tree: Tree, shape: Shape, columns: list[ColumnSplits]) -> Nodes:
-    splits_index, split_index = np.zeros((2, len(tree.left)), np.int64)
+    column_of, entry_of = np.zeros((2, len(tree.left)), np.int64)
     meets_missing = np.zeros(len(tree.left), bool)
     for position, column in enumerate(columns):
         meets_missing[column.nodes] = column.shows_missing
-        splits_index[column.nodes] = position
-        split_index[column.nodes] = np.arange(len(column.nodes))
+        column_of[column.nodes] = position
+        entry_of[column.nodes] = np.arange(len(column.nodes))
     unknown = np.full(len(shape), np.nan)
     return Nodes(
         shape=shape,
         splits=[column.splits for column in columns],
-        splits_index=splits_index[shape.ids],
-        split_index=split_index[shape.ids],
+        column_of=column_of[shape.ids],
+        entry_of=entry_of[shape.ids],
         n_rows=unknown if tree.n_rows is None else tree.n_rows[shape.ids],
         weight=np.asarray(tree.cover[shape.ids], float),
         impurity=unknown if tree.impurity is None else tree.impurity[shape.ids],

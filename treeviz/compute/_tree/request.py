@@ -1,7 +1,7 @@
 """What the two ways to get a tree share: their arguments, and what they keep of the rows."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -40,11 +40,6 @@ def keep_rows(
         weights=data.row_weights[sample],
         targets=predictor.outputs.targets,
     )
-
-
-def without_offsets(data: Dataset) -> Dataset:
-    """The rows at an offset of zero, if they have any. Without one, XGBoost would add an intercept instead."""
-    return data if data.offset is None else replace(data, offset=np.zeros_like(data.offset))
 
 
 def stored_sparsely(column: pd.Series) -> pd.Series:

@@ -3,14 +3,14 @@
 import numpy as np
 
 from treeviz._data.dataset import Dataset
-from treeviz._data.sampling import sample_rows
-from treeviz._models.outputs import Target
+from treeviz._data.sampling import sample_weighted_rows
+from treeviz._models.outputs import Target, target_margins
 from treeviz._models.predictor import Predictor, TreePredictor
 from treeviz._models.quantities import Unit
 from treeviz.compute._common import checks
 from treeviz.compute._common.runner import Runner
 from treeviz.compute._tree.nodes import HeldOutRows, Nodes, NodeValues, Origin, ValueKind
-from treeviz.compute._tree.request import Request, keep_rows, without_offsets
+from treeviz.compute._tree.request import Request, keep_rows
 from treeviz.compute._tree.result import TreeGraph
 from treeviz.compute._tree.shape import Shape
 from treeviz.compute._tree.surrogate_growing import grow_tree
@@ -22,19 +22,19 @@ _FEWEST_ROWS = 8  # so that two are held out
 def fit_surrogate(predictor: Predictor, data: Dataset | None, request: Request) -> TreeGraph:
     if data is None:
         raise ValueError("tree='surrogate' is fitted to the model's predictions for some rows; pass X")
-    counted = np.flatnonzero(data.row_weights)
-    if len(counted) < _FEWEST_ROWS:
+    n_counted = np.count_nonzero(data.row_weights)
+    if n_counted < _FEWEST_ROWS:
         raise ValueError(
             f"tree='surrogate' needs at least {_FEWEST_ROWS} rows with a positive weight, as it holds a quarter out, "
-            f"but X has {len(counted)}; pass more rows, and mark one with row="
+            f"but X has {n_counted}; pass more rows, and mark one with row="
         )
     chosen = predictor.outputs.choose(request.target)
     targets = predictor.outputs.targets if request.target is None or predictor.outputs.is_binary else chosen
-    sample = counted[sample_rows(len(counted), MOST_ROWS, request.seed)]
+    sample = sample_weighted_rows(data.row_weights, MOST_ROWS, request.seed)
     n_nodes = 2 * min(request.max_leaves, len(sample))
     checks.memory((n_nodes + len(sample)) * (8 + len(targets)), request.max_memory, "pass fewer rows or one target")
 
-    predictions, unit = _predict(predictor, without_offsets(data.take(sample)), targets, request.runner)
+    predictions, unit = _predict(predictor, data.take(sample).at_zero_offset(), targets, request.runner)
     weights = data.row_weights[sample]
     is_held_out = np.random.default_rng(request.seed).permutation(len(sample)) < len(sample) / 4
     is_fitted = ~is_held_out
@@ -47,8 +47,8 @@ def fit_surrogate(predictor: Predictor, data: Dataset | None, request: Request) 
     nodes = Nodes(
         shape=shape,
         splits=grown.splits,
-        splits_index=np.cumsum(shape.left >= 0) - 1,
-        split_index=np.zeros(len(shape), np.int64),
+        column_of=np.cumsum(shape.left >= 0) - 1,
+        entry_of=np.zeros(len(shape), np.int64),
         n_rows=np.full(len(shape), np.nan),
         weight=totals,
         impurity=variances,
@@ -67,7 +67,7 @@ def fit_surrogate(predictor: Predictor, data: Dataset | None, request: Request) 
     held_out = HeldOutRows(
         leaves=leaves[sample[is_held_out]], predictions=predictions[is_held_out], weights=weights[is_held_out]
     )
-    origin = Origin(number=None, n_sampled=len(sample) if len(sample) < len(counted) else None, held_out=held_out)
+    origin = Origin(number=None, n_sampled=len(sample) if len(sample) < n_counted else None, held_out=held_out)
     rows = keep_rows(predictor, data, leaves, grown.columns, request.seed)
     return TreeGraph(_nodes=nodes.with_rows(rows), _values=values, _origin=origin, _rows=rows)
 
@@ -75,8 +75,7 @@ def fit_surrogate(predictor: Predictor, data: Dataset | None, request: Request) 
 def _predict(predictor: Predictor, data: Dataset, targets: list[Target], runner: Runner) -> tuple[np.ndarray, Unit]:
     """(rows, targets): the predictions, or the margins of a model whose link is unknown."""
     if isinstance(predictor, TreePredictor) and not predictor.outputs.has_response:
-        margins = runner.margins(predictor, data)
-        return np.column_stack([each.sign * margins[:, each.raw_column] for each in targets]), Unit.MARGIN
+        return target_margins(runner.margins(predictor, data), targets), Unit.MARGIN
     predictor.require_response("A surrogate", "fit the model with a built-in objective")
     predictions = runner.predict(predictor, data)[:, [each.column for each in targets]]
     if n_unusable := int((~np.isfinite(predictions)).any(axis=1).sum()):

@@ -9,6 +9,7 @@ from treeviz._docstrings import fill_parameters
 from treeviz._models.predictor import Predictor
 from treeviz.compute._common import checks
 from treeviz.compute._common.loading import load_optional_rows, take_row
+from treeviz.compute._common.result import seed_setting
 from treeviz.compute._common.runner import Runner
 from treeviz.compute._tree.own_tree import read_own_tree
 from treeviz.compute._tree.request import Request
@@ -117,6 +118,7 @@ def tree_graph_of(
         error = ValueError if isinstance(tree, str) else TypeError
         raise error(f"tree must be one integer position or 'surrogate', got {tree!r}")
     checks.at_least("max_leaves", max_leaves, 2)
+    # The default cannot be told from the same number passed, so only another one is refused.
     if max_leaves != MAX_LEAVES and not is_surrogate:
         raise ValueError("max_leaves= is the size of a surrogate; pass tree='surrogate', or leave max_leaves out")
     if row is not None:
@@ -130,13 +132,11 @@ def tree_graph_of(
         number=None if isinstance(tree, str) else tree,
         max_leaves=max_leaves,
         target=target,
-        seed=checks.random_state(random_state).randint(2**31),
+        seed=checks.seed(random_state),
         max_memory=max_memory,
         runner=Runner(n_jobs, progress),
     )
     method = fit_surrogate if is_surrogate else read_own_tree
     graph = method(predictor, data, request)
-    settings = {"tree": graph.tree, "max_leaves": max_leaves}
-    if checks.is_integer(random_state):
-        settings["random_state"] = random_state
+    settings = {"tree": graph.tree, "max_leaves": max_leaves, **seed_setting(random_state)}
     return replace(graph, _settings=settings)._select(row)

@@ -12,7 +12,7 @@ from treeviz.compute._common.runner import Runner
 
 
 @dataclass(frozen=True, kw_only=True)
-class Job:
+class Request:
     """Some rows to explain."""
 
     predictor: Predictor
