@@ -175,7 +175,7 @@ def _look_up(table: Table, named: Mapping[str, str], table_name: str) -> dict[st
             )
         if names.count(name) > 1:
             raise ValueError(f"{table_name} has the name {name!r} more than once; give each column its own name")
-    return {argument: table.column(names.index(name)) for argument, name in named.items()}
+    return {argument: table.column(names.index(name)).rename(name) for argument, name in named.items()}
 
 
 def _read_offset(prepared: Prepared, offset: Any, table: Table, argument: str) -> np.ndarray:
