@@ -103,3 +103,10 @@ def test_every_word_comes_from_the_catalogue(name):
     model, X, y = KINDS[name].fit(0)
     names = [*X.columns, *"wxyzé", type(model).__name__]
     assert untranslated(lambda: tv.plot_report(model, X, y), names) == []
+
+
+@pytest.mark.slow
+def test_chosen_effects_that_do_not_fit_are_counted_beside_the_other_caveats():
+    X = np.random.default_rng(0).random((150, 14))
+    page = tv.plot_report(LinearRegression().fit(X, X.sum(axis=1)), X, features=range(14), fig=Figure(figsize=(7, 5)))
+    assert re.search(r"A sample of 100 of 150 rows\. Room for \d+ of the 14 chosen effects", said(page))

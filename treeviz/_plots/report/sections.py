@@ -10,8 +10,9 @@ from matplotlib.figure import SubFigure
 
 from treeviz._plots.charts.panel_grid import panels_that_fit
 from treeviz._plots.contributions.plot import plot_contributions
+from treeviz._plots.drawing import Drawing
 from treeviz._plots.importances.plot import plot_importances
-from treeviz._plots.interactions.effects import plot_effects
+from treeviz._plots.interactions.effects import draw_effects
 from treeviz._plots.intervals.plot import plot_intervals
 from treeviz._plots.report.layout import Need
 from treeviz._plots.report.quality import draw_bins, score_lines
@@ -56,7 +57,7 @@ def sections_of(report: ReportData, labels: Labels, naming: Mapping[str, Any]) -
     if not isinstance(report.effects, Omission):
         has_two_rows = len(report.effects._terms[0]) > _PANELS_IN_A_ROW
         need = Need(width=2, height=1.6 if has_two_rows else 0.93)
-        draw = partial(_draw_effects, report.effects, report.has_chosen_features, labels, naming)
+        draw = partial(_draw_effects, report.effects, report.has_chosen_features, labels)
         sections.append(Section(labels.say("report.title_effects"), draw, need))
     if not isinstance(report.tree, Omission):
         draw = partial(_draw_result, plot_tree_graph, report.tree, naming)
@@ -67,7 +68,7 @@ def sections_of(report: ReportData, labels: Labels, naming: Mapping[str, Any]) -
         sections.append(Section(title, draw, Need(width=1.1, height=1.12)))
     if not isinstance(report.intervals, Omission):
         draw = partial(_draw_result, plot_intervals, report.intervals, naming)
-        sections.append(Section(labels.say("report.title_intervals"), draw))
+        sections.append(Section(labels.say("report.title_intervals"), draw, Need(height=1.12)))
     return sections
 
 
@@ -91,12 +92,10 @@ def _draw_result(plot: Callable[..., Axes], result: Any, naming: Mapping[str, An
     plot(result, ax=_add_axes(area), **naming)
 
 
-def _draw_effects(
-    effects: Effects, is_chosen: bool, labels: Labels, naming: Mapping[str, Any], area: SubFigure
-) -> None:
+def _draw_effects(effects: Effects, is_chosen: bool, labels: Labels, area: SubFigure) -> None:
     n_terms, n_shown = len(effects._terms[0]), panels_that_fit(area)
-    note: bool | str = True
+    notes = []
     if n_shown < n_terms and is_chosen:
-        note = labels.say("report.note_more_terms", shown=n_shown, total=n_terms)
-    plot_effects(effects, fig=area, note=note, **naming)
+        notes.append(labels.say("report.note_more_terms", shown=n_shown, total=n_terms))
+    draw_effects(area, Drawing(labels), effects._select(top=n_shown), notes)
     area.suptitle(area.get_suptitle(), x=0, ha="left", size=Font.from_rc("axes.labelsize").size)

@@ -12,6 +12,7 @@ from treeviz._data.names import find_feature
 from treeviz._data.sampling import sample_rows
 from treeviz._models.outputs import Target
 from treeviz._models.predictor import Predictor, TreePredictor
+from treeviz._models.readers.base import NotAdditiveError
 from treeviz.compute._common import checks
 from treeviz.compute._common.bags import out_of_bag_obstacle
 from treeviz.compute._common.loading import load_labelled
@@ -225,10 +226,8 @@ class _Answers:
                 target=self.one_target.key,
                 max_memory=options.max_memory,
             )
-        except ValueError:
-            if isinstance(predictor, TreePredictor) or options.method or options.background is not None:
-                raise
-            return Omission.ROW_NEEDS_TREES  # the library's own values do not add up
+        except NotAdditiveError:
+            return Omission.ROW_NEEDS_TREES
 
     def intervals(self) -> Intervals | Omission:
         predictor, options = self.predictor, self.options
