@@ -110,3 +110,7 @@ def members(sets: np.ndarray) -> np.ndarray:
 
 def set_index(is_categorical: np.ndarray) -> np.ndarray:
     return np.where(is_categorical, np.cumsum(is_categorical) - 1, -1)
+
+
+def is_categorical(values: pd.Series) -> bool:
+    return isinstance(values.dtype, pd.CategoricalDtype)

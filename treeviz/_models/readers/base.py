@@ -65,6 +65,11 @@ class Adapter:
         """Whether it weighted its training rows by class, so that the trees' means are not those of the rows."""
         return has_class_weights(self.estimator)
 
+    @property
+    def reads_number_as_missing(self) -> bool:
+        """Whether `is_read_as_missing` holds for any number."""
+        return not np.isnan(self.missing_value)
+
     def spell(self, name: Hashable) -> str:
         """A column's name as the library stores it."""
         return str(name)

@@ -116,6 +116,10 @@ class LightGBMAdapter(Adapter):
     def encode(self, data: Any, columns: np.ndarray, names: Sequence[Hashable]) -> np.ndarray:
         return super().encode(_as_read(data), columns, names)
 
+    @property
+    def reads_number_as_missing(self) -> bool:
+        return bool(self._zero_is_missing.any())
+
     def as_compared(self, matrix: np.ndarray, columns: np.ndarray) -> np.ndarray:
         is_zero = np.abs(matrix) <= _ZERO
         matrix[is_zero] = 0.0

@@ -28,6 +28,10 @@ class MembersAdapter(Adapter):
     def is_rebalanced(self) -> bool:
         return any(member.is_rebalanced for member in self.members)
 
+    @property
+    def reads_number_as_missing(self) -> bool:
+        return any(member.reads_number_as_missing for member in self.members)
+
     def spell(self, name: Hashable) -> str:
         """The wrapper takes its names from a member, which may have changed them."""
         spellings = (member.spell(name) for member in self.members)

@@ -9,6 +9,7 @@ from treeviz._data.dataset import Dataset, read_hue
 from treeviz._data.groups import is_continuous
 from treeviz._data.names import find_feature, suggestion
 from treeviz._data.table import listing
+from treeviz._models.missing_numbers import feature_values
 from treeviz._models.predictor import Predictor
 from treeviz._text.labels import Labels
 from treeviz.compute import Contributions
@@ -53,7 +54,7 @@ def partner_hue(
     partner = strongest_partner(predictor, data, position, target=result._targets[0].key, runner=runner)
     if partner is None:
         return None
-    values = predictor.features.values(partner, data.table).rename(names[partner])
+    values = feature_values(predictor, data.table, partner).rename(names[partner])
     if is_continuous(values) or values.nunique(dropna=False) <= _MOST_PARTNER_GROUPS:
         return values
     return _commonest_groups(values, labels)

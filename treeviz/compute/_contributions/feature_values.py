@@ -8,6 +8,7 @@ import pandas as pd
 
 from treeviz._data.categories import readable
 from treeviz._data.table import Rows, Table
+from treeviz._models.missing_numbers import without_missing_numbers
 from treeviz._models.predictor import Predictor, TreePredictor
 
 
@@ -44,7 +45,8 @@ def keep_feature_values(predictor: Predictor, table: Table, group_of: Mapping[Ha
         made_columns = [position for position, column in enumerate(features.lineage) if column.owner is None]
         made = predictor.step_outputs(table, made_columns)
     return FeatureValues(
-        table=table.copy(),  # so that the result does not change when the user's table does
+        # A copy, so that the result does not change when the user's table does.
+        table=without_missing_numbers(predictor, table).copy(),
         position_of={name: position for position, name in enumerate(features.names)},
         categorical=frozenset(features.categorical),
         made_by_steps={features.lineage[position].name: values.to_numpy() for position, values in made.items()},

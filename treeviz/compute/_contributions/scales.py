@@ -21,8 +21,8 @@ def choose_scale(predictor: Predictor, asked: str | None, has_background: bool) 
     if asked == "ratio":
         if link.kind not in (LinkKind.LOG, LinkKind.LOGIT):
             raise ValueError(
-                f"scale='ratio' needs a log or logit link, under which contributions multiply, but this "
-                f"{predictor.model_name} has neither; leave scale out for contributions that add up"
+                f"scale='ratio' needs a log or logit link, under which contributions multiply, but the trees of "
+                f"this {predictor.model_name} add up on another scale; leave scale out for contributions that add up"
             )
         return "ratio"
     if link.is_identity:

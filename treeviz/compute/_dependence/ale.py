@@ -4,12 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 
+from treeviz._data.categories import is_categorical
 from treeviz.compute._dependence.grid import Grid, sum_by_point
 from treeviz.compute._dependence.grid_choice import choose_grids
 from treeviz.compute._dependence.partial import check_memory
 from treeviz.compute._dependence.predictions import GridPredictions
 from treeviz.compute._dependence.request import Estimate, Layout, Request, TooFewRowsError
-from treeviz.compute._dependence.values import is_categorical, set_features
+from treeviz.compute._dependence.values import set_features
 
 _POINTS = 31
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from treeviz.compute._dependence.values import is_categorical
+from treeviz._data.categories import is_categorical
 
 NO_POINT = -1
 

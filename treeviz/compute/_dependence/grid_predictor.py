@@ -12,13 +12,14 @@ from treeviz._data.dataset import Dataset
 from treeviz._kernels import counts, dependence
 from treeviz._kernels.dependence import Axis
 from treeviz._kernels.ensemble import Ensemble
+from treeviz._models.missing_numbers import imputed_marker
 from treeviz._models.outputs import Target, target_margins
 from treeviz._models.predictor import Predictor, TreePredictor
 from treeviz._models.verify import verify
 from treeviz.compute._common.runner import FIXED_PARTS, Runner, Task, rows_per_chunk, slices
 from treeviz.compute._dependence.kernel_inputs import OutputTransform, make_axis, output_transform
 from treeviz.compute._dependence.predictions import GridPredictions
-from treeviz.compute._dependence.values import imputed_marker, set_features
+from treeviz.compute._dependence.values import set_features
 
 NO_ROWS = np.empty(0, np.int64)
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from treeviz._data.categories import is_categorical
 from treeviz._models.links import LinkKind
 from treeviz.compute._common.weighting import weighted_means
 from treeviz.compute._dependence.grid import NO_POINT, Grid, sum_by_point
@@ -13,7 +14,7 @@ from treeviz.compute._dependence.observed import Observed
 from treeviz.compute._dependence.partial import check_memory
 from treeviz.compute._dependence.predictions import GridPredictions
 from treeviz.compute._dependence.request import Estimate, Layout, Request, TooFewRowsError
-from treeviz.compute._dependence.values import is_categorical, time_dtype
+from treeviz.compute._dependence.values import time_dtype
 
 _BINS = 10
 

@@ -5,10 +5,11 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from treeviz._data.categories import is_categorical
 from treeviz.compute._common.weighting import weighted_quantile
 from treeviz.compute._dependence.grid import Grid
 from treeviz.compute._dependence.request import Estimate, Request
-from treeviz.compute._dependence.values import is_categorical, is_list, read_values, time_dtype
+from treeviz.compute._dependence.values import is_list, read_values, time_dtype
 
 _NOISE = 1e-12  # of the largest prediction; sums over leaves can leave this much of a true zero
 

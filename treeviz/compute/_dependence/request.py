@@ -10,6 +10,7 @@ import pandas as pd
 
 from treeviz._data.dataset import Dataset
 from treeviz._data.names import find_feature
+from treeviz._models.missing_numbers import feature_values
 from treeviz._models.predictor import Predictor, TreePredictor
 from treeviz.compute._common.loading import true_values
 from treeviz.compute._common.runner import Runner
@@ -18,7 +19,6 @@ from treeviz.compute._dependence.grid_predictor import NO_ROWS, GridPredictor
 from treeviz.compute._dependence.observed import Observed
 from treeviz.compute._dependence.options import DependenceOptions
 from treeviz.compute._dependence.predictions import GridPredictions
-from treeviz.compute._dependence.values import feature_values
 
 
 class TooFewRowsError(ValueError):

@@ -2,56 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from numbers import Real
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from treeviz._data.categories import is_missing
+from treeviz._data.categories import is_categorical, is_missing
 from treeviz._data.dataset import Dataset
 from treeviz._data.table import Table, listing
-from treeviz._models.pipeline.lineage import Fill, IsMissing
 from treeviz._models.predictor import Predictor
-
-
-def feature_values(predictor: Predictor, table: Table, feature: int) -> pd.Series:
-    """Plain numbers or a category. A number that stands for a missing value, such as -999, becomes NaN."""
-    values = predictor.features.values(feature, table)
-    if is_categorical(values):
-        return values
-    is_marker = _is_missing_marker(predictor, feature, values.to_numpy(float))
-    return values.mask(is_marker) if is_marker.any() else values
-
-
-def is_categorical(values: pd.Series) -> bool:
-    return isinstance(values.dtype, pd.CategoricalDtype)
-
-
-def _is_missing_marker(predictor: Predictor, feature: int, numbers: np.ndarray) -> np.ndarray:
-    marker = imputed_marker(predictor, feature)
-    if marker is not None:
-        return np.asarray(numbers == marker)
-    lineage = predictor.features.lineage
-    columns = [position for position, column in enumerate(lineage) if feature in column.sources]
-    if not columns or not all(lineage[position].is_users and not lineage[position].maps for position in columns):
-        return np.zeros(len(numbers), bool)
-    return np.asarray(np.all([predictor.adapter.is_read_as_missing(numbers, position) for position in columns], axis=0))
-
-
-def imputed_marker(predictor: Predictor, feature: int) -> float | None:
-    """The number that the Pipeline's imputer replaces in this feature, if it looks for one in place of NaN."""
-    markers = set()
-    for column in predictor.features.lineage:
-        if feature not in column.sources:
-            continue
-        first_step = column.maps[0] if column.is_users and column.maps else None
-        if not isinstance(first_step, Fill | IsMissing):
-            return None
-        if not isinstance(first_step.marker, Real) or is_missing(first_step.marker):
-            return None
-        markers.add(float(first_step.marker))
-    return markers.pop() if len(markers) == 1 else None
 
 
 def time_dtype(predictor: Predictor, table: Table, feature: int) -> Any:

@@ -8,6 +8,7 @@ import numpy as np
 
 from treeviz._data.dataset import Dataset
 from treeviz._docstrings import fill_parameters
+from treeviz._models.missing_numbers import feature_values
 from treeviz._models.predictor import Predictor
 from treeviz.compute._common import checks
 from treeviz.compute._common.loading import load
@@ -126,14 +127,14 @@ def effects_of(
     by_target = [_measure_terms(decomposition, position, pick) for position in range(len(request.targets))]
     used = {name for own_terms in by_target for term in own_terms for name in term.features}
     table = decomposition.request.data.table
-    feature_values = {
-        name: predictor.features.values(feature, table).copy()
+    term_values = {
+        name: feature_values(predictor, table, feature).copy()
         for feature, name in enumerate(predictor.features.names)
         if name in used
     }
     return Effects(
         _terms=by_target,
-        _feature_values=feature_values,
+        _feature_values=term_values,
         _shares=decomposition.request.shares,
         _scope=decomposition.table.scope,
         _settings={"top": top, **sample_settings(n_rows, random_state)},
