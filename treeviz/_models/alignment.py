@@ -42,11 +42,32 @@ def match_columns(
 def match_like_x(prepared: Prepared, schema: Schema, table: Table, argument: str, named: Iterable[Hashable]) -> Table:
     """Another table, with the same columns as X has after `match_columns`."""
     table = table.without(schema.set_aside | (set(named) - set(schema.table_names or ())))
-    has_same_names = table.names and Counter(table.names) == Counter(schema.table_names or ())
-    if prepared.fitted_names is None and has_same_names:
-        table = table.select(table.data.columns.get_indexer(schema.table_names))
+    if prepared.fitted_names is None or _only_count(prepared.fitted_names):
+        table = _in_order_of_x(schema, table, argument)
     has_no_names = table.names is None and schema.table_names is None
     return _align(prepared, table, schema.fitted_names, schema.feature_names if has_no_names else None, argument)[0]
+
+
+def _in_order_of_x(schema: Schema, table: Table, argument: str) -> Table:
+    """For a model that was fitted without names, X's own names or `feature_names` say which column is which."""
+    if table.names is None or table.names == list(range(table.width)):
+        return table
+    position_of = {name: position for position, name in enumerate(table.names)}
+    given_names = None if schema.feature_names is None else schema.names
+    namings = [names for names in (schema.table_names, given_names) if names is not None]
+    for names in namings:
+        wanted = set(names)
+        if wanted <= position_of.keys():
+            _refuse_repeats([name for name in table.names if name in wanted], argument)
+            return table.select([position_of[name] for name in names])
+    for names in namings:
+        if any(position_of.get(name, position) != position for position, name in enumerate(names)):
+            absent = [name for name in names if name not in position_of]
+            raise ValueError(
+                f"{argument} lacks {listing(absent)} and has other columns of X in other places, so it is unclear "
+                "which is which; pass the same columns as in X"
+            )
+    return table
 
 
 def schema_without_table(prepared: Prepared, feature_names: Sequence[Hashable] | None) -> Schema:

@@ -194,3 +194,28 @@ def test_numbers_that_the_model_reads_as_codes_and_we_as_labels_are_refused():
     model = LGBMRegressor(n_estimators=5, **options).fit(table, [0, 100, 10, 50] * 10)
     with pytest.raises(ValueError, match="predicts otherwise for X as it is"):
         load(model, table.to_numpy(float))
+
+
+@pytest.mark.parametrize(
+    "model", [DecisionTreeRegressor(), CatBoostRegressor(iterations=1, verbose=0, allow_writing_files=False)]
+)
+def test_other_rows_follow_the_names_of_x_where_the_model_has_none(model):
+    frame = pd.DataFrame({"a": [1.0, 2], "b": [5.0, 6]})
+    model.fit(frame.to_numpy(), [0, 1])
+    for predictor, _ in (load(model, frame), load(model, frame.to_numpy(), feature_names=["a", "b"])):
+        for other in (frame[["b", "a"]], frame.assign(c=0)[["c", "b", "a"]], frame.set_axis(["p", "q"], axis=1)):
+            assert_allclose(load_table(predictor, other, "background").table.data, frame)
+        with pytest.raises(ValueError, match="background lacks 'b'"):
+            load_table(predictor, frame.set_axis(["z", "a"], axis=1), "background")
+
+
+def test_exposures_in_place_of_their_logs_are_refused_before_they_overflow():
+    model = XGBRegressor(objective="count:poisson", n_estimators=1).fit(X, Y)
+    with pytest.raises(ValueError, match="pass the log of the exposure"):
+        load(model, X, offset=np.full(len(X), 365))
+
+
+def test_a_feature_as_hue_is_missing_where_the_model_reads_it_so():
+    frame = pd.DataFrame({"n": [1, 2, -999]})
+    _, data = load(XGBRegressor(missing=-999, n_estimators=1).fit(frame, [0, 9, 9]), frame, hue="n")
+    assert_allclose(data.hue, [1, 2, np.nan])

@@ -11,6 +11,8 @@ from treeviz._data.names import suggestion
 from treeviz._data.table import Table, listing, read_vector
 from treeviz._models.alignment import match_columns, match_like_x, read_rows, schema_without_table
 from treeviz._models.features import map_features
+from treeviz._models.links import LinkKind
+from treeviz._models.missing_numbers import without_missing_numbers
 from treeviz._models.predictor import Predictor, TreePredictor, make_predictor
 from treeviz._models.prepared import Prepared
 from treeviz._models.verify import verify
@@ -18,6 +20,8 @@ from treeviz.compute._common import checks
 from treeviz.compute._common.bias import warn_of_bias
 from treeviz.compute._common.result import Result
 from treeviz.compute._common.runner import Runner
+
+_LARGEST_LOG = np.log(np.finfo(np.float32).max)
 
 
 def prepare(model: Any, *, n_jobs: int | None = None) -> Any:
@@ -86,6 +90,9 @@ def load(
     )
     predictor = make_predictor(prepared, schema, map_features(prepared, schema.names, schema.fitted_names, table))
     verify(predictor, data)
+    if isinstance(hue, str) and hue in schema.names and hue not in schema.set_aside:
+        column = without_missing_numbers(predictor, table).column(schema.names.index(hue))
+        data = replace(data, hue=read_hue(column.rename(hue), table))
     predictor = _with_named_outputs(predictor, data)
     warn_of_bias(predictor, data, n_jobs)
     return predictor, data
@@ -180,7 +187,13 @@ def _look_up(table: Table, named: Mapping[str, str], table_name: str) -> dict[st
 
 def _read_offset(prepared: Prepared, offset: Any, table: Table, argument: str) -> np.ndarray:
     prepared.require_offsets()
-    return read_offset(offset, table, prepared.outputs.n_margins, argument)
+    values = read_offset(offset, table, prepared.outputs.n_margins, argument)
+    if prepared.outputs.link.kind is LinkKind.LOG and values.max() > _LARGEST_LOG:
+        raise ValueError(
+            f"{argument} reaches {values.max():,.0f}, which is too large for a logarithm; this {prepared.name} has a "
+            "log link, so pass the log of the exposure"
+        )
+    return values
 
 
 def _with_named_outputs(predictor: Predictor, data: Dataset) -> Predictor:

@@ -12,12 +12,13 @@ from treeviz._models.missing_numbers import feature_values
 from treeviz._models.predictor import Predictor
 from treeviz.compute._common import checks
 from treeviz.compute._common.loading import load
+from treeviz.compute._common.result import seed_setting
 from treeviz.compute._common.runner import Runner
 from treeviz.compute._interactions.effects_result import Effects, Term
 from treeviz.compute._interactions.h_statistic import Decomposition, decompose
 from treeviz.compute._interactions.interactions import interactions
 from treeviz.compute._interactions.pair_source import Selection
-from treeviz.compute._interactions.request import DEFAULT_ROWS, make_request, sample_settings, weighted_sum
+from treeviz.compute._interactions.request import DEFAULT_ROWS, make_request, weighted_sum
 
 _LEAST_GAIN = 1e-12  # in fidelity; less is rounding error
 
@@ -137,7 +138,7 @@ def effects_of(
         _feature_values=term_values,
         _shares=decomposition.request.shares,
         _scope=decomposition.table.scope,
-        _settings={"top": top, **sample_settings(n_rows, random_state)},
+        _settings={"top": top, "n_rows": n_rows, **seed_setting(random_state)},
     )
 
 

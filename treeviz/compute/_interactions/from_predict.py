@@ -12,7 +12,7 @@ import numpy as np
 from treeviz._data.dataset import Dataset
 from treeviz._data.table import Table
 from treeviz._models.links import LinkKind
-from treeviz._models.outputs import Target
+from treeviz._models.outputs import Target, target_margins
 from treeviz._models.predictor import Predictor, TreePredictor
 from treeviz._models.quantities import Unit
 from treeviz.compute._common.runner import rows_per_chunk, slices
@@ -104,8 +104,7 @@ class PredictSource:
         """(targets, rows), on the scale that `unit_of` names."""
         predictor, targets, runner = self.request.predictor, self.request.targets, self.request.runner
         if isinstance(predictor, TreePredictor):
-            margins = runner.margins(predictor, Dataset(table))
-            return np.stack([margins[:, target.raw_column] * target.sign for target in targets])
+            return target_margins(runner.margins(predictor, Dataset(table)), targets).T
         predicted = runner.predict(predictor, Dataset(table))[:, [target.column for target in targets]].T
         kind = predictor.outputs.link.kind
         if kind is LinkKind.LOG:

@@ -12,7 +12,7 @@ from treeviz._kernels.layouts import Columns
 from treeviz._kernels.pair_terms import NUMBERS_PER_TERM, Terms, count_terms, find_terms
 from treeviz._kernels.pair_values import pair_values
 from treeviz._kernels.simd import LANES
-from treeviz._models.outputs import Target
+from treeviz._models.outputs import Target, target_margins
 from treeviz._models.predictor import Predictor, TreePredictor
 from treeviz.compute._common.runner import Task, rows_per_chunk, slices
 from treeviz.compute._interactions.pair_source import Chunk, Selection
@@ -51,7 +51,6 @@ class TreeSource:
         for place, columns in enumerate(columns_of.values()):
             self._feature_of_column[columns] = place
         self._outputs = sorted({target.raw_column for target in request.targets})
-        self._outputs_share_trees = self._ensemble.values.shape[1] > 1
         self._terms: dict[int, list[Terms]] = {}
 
         n_terms = int(count_terms(self._ensemble, self._feature_of_column)[:, 1].sum())
@@ -62,11 +61,11 @@ class TreeSource:
     def margins(self) -> np.ndarray:
         """(targets, rows)."""
         margins = self.request.runner.margins(self._predictor, self.request.data)
-        return np.stack([margins[:, target.raw_column] * target.sign for target in self.request.targets])
+        return target_margins(margins, self.request.targets).T
 
     @cached_property
     def pairs(self) -> np.ndarray:
-        outputs = self._outputs[:1] if self._outputs_share_trees else self._outputs
+        outputs = self._outputs[:1] if self._ensemble.outputs_share_trees else self._outputs
         keys = np.empty(0, np.int64)
         for output in outputs:
             keys = pd.unique(np.concatenate([keys, *(terms.pairs for terms in self._terms_of(output))]))
@@ -101,7 +100,7 @@ class TreeSource:
 
     def _terms_of(self, output: int) -> list[Terms]:
         if output not in self._terms:
-            if self._outputs_share_trees:  # each output's terms are then as large as those of a whole model
+            if self._ensemble.outputs_share_trees:  # each output's terms are then as large as those of a whole model
                 self._terms.clear()
             self._terms[output] = self._find_terms(self._ensemble.with_outputs([output]))
         return self._terms[output]

@@ -9,10 +9,11 @@ from treeviz._docstrings import fill_parameters
 from treeviz._models.predictor import Predictor
 from treeviz.compute._common import checks
 from treeviz.compute._common.loading import load
+from treeviz.compute._common.result import seed_setting
 from treeviz.compute._common.runner import Runner
 from treeviz.compute._interactions.h_statistic import decompose, h_pairs
 from treeviz.compute._interactions.pair_source import Selection
-from treeviz.compute._interactions.request import DEFAULT_ROWS, Request, make_request, sample_settings
+from treeviz.compute._interactions.request import DEFAULT_ROWS, Request, make_request
 from treeviz.compute._interactions.result import Interactions
 from treeviz.compute._interactions.shap_pairs import shap_pairs
 from treeviz.compute._interactions.strongest import PairTable
@@ -139,7 +140,7 @@ def interactions_of(
         _kept=table.measured.kept,
         _by_row=table.measured.values,
         _scope=table.scope,
-        _settings={"method": method, "features": chosen, **sample_settings(n_rows, random_state)},
+        _settings={"method": method, "features": chosen, "n_rows": n_rows, **seed_setting(random_state)},
     )
 
 

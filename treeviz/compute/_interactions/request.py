@@ -9,7 +9,7 @@ import numpy as np
 
 from treeviz._data.dataset import Dataset
 from treeviz._data.names import find_feature
-from treeviz._data.sampling import sample_rows
+from treeviz._data.sampling import sample_weighted_rows
 from treeviz._models.outputs import Target
 from treeviz._models.predictor import Predictor
 from treeviz.compute._common import checks
@@ -41,8 +41,7 @@ class Request:
         """The same with at most that many rows. Rows without weight are the first to go."""
         if len(self.data) <= n_rows:
             return self
-        weighted = np.flatnonzero(self.data.row_weights)
-        return replace(self, data=self.data.take(weighted[sample_rows(len(weighted), n_rows, self.seed)]))
+        return replace(self, data=self.data.take(sample_weighted_rows(self.data.row_weights, n_rows, self.seed)))
 
     def centered(self, values: np.ndarray) -> np.ndarray:
         """The values less their weighted mean over the rows, which are on the last axis."""
@@ -70,18 +69,11 @@ def make_request(
         data=replace(data, offset=None),
         n_given_rows=len(data),
         targets=predictor.outputs.choose(target),
-        seed=checks.random_state(random_state).randint(2**31),
+        seed=checks.seed(random_state),
         max_memory=max_memory,
         runner=runner,
     )
     return request if n_rows is None else request.sampled(checks.at_least("n_rows", n_rows, 1))
-
-
-def sample_settings(n_rows: int | None, random_state: Any) -> dict[str, Any]:
-    """What a result remembers of its sample. A generator has moved on since, and is not kept."""
-    if checks.is_integer(random_state):
-        return {"n_rows": n_rows, "random_state": random_state}
-    return {"n_rows": n_rows}
 
 
 def find_features(names: Sequence[Hashable], features: list[Any] | None) -> list[int] | None:

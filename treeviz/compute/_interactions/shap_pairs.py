@@ -50,7 +50,7 @@ class _ShapSource:
         request.check_memory(len(wanted or np.unique(self._feature_of_column)))
 
         outputs = sorted({target.raw_column for target in request.targets})
-        if ensemble.values.shape[1] > 1:  # the outputs share their trees
+        if ensemble.outputs_share_trees:
             outputs = outputs[:1]
         keys = np.empty(0, np.int64)
         for output in outputs:
