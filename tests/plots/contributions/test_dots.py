@@ -133,7 +133,7 @@ def test_strips_are_sorted_by_their_weighted_means_unless_ordered():
 
     ax = plot(RESULT, feature="job", order=["cook", "pilot"])
     assert row_labels(ax) == ["cook", "pilot"]
-    assert "1 other category is not shown." in texts(ax.figure)
+    assert "1 other category not shown." in texts(ax.figure)
 
 
 def test_ordered_categories_keep_their_order_even_if_a_group_lacks_some():

@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 import xgboost
-from drawing import said
+from drawing import MODEL, Y, said
+from drawing import X as SMALL_X
 from languages import untranslated
 from matplotlib.figure import Figure
 from scenes import fitted, scenes
@@ -12,6 +13,7 @@ from scenes.dependence import SCENES
 from sklearn.linear_model import Ridge
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
+from sklearn.tree import DecisionTreeClassifier
 
 import treeviz as tv
 
@@ -88,3 +90,30 @@ def test_every_phrase_comes_from_the_catalogue(kind):
     _, _, (X, y), _ = fitted("penguins")
     names = [*X, *y.unique(), *X["island"].unique(), "north", "east", "south", "west", "champion", "challenger"]
     assert untranslated(lambda: scenes("penguins")[kind](ax=Figure().subplots()), names) == []
+
+
+def test_probabilities_read_as_percents_and_their_changes_as_points():
+    model = DecisionTreeClassifier(max_depth=1).fit(SMALL_X, SMALL_X["width"] > 0.5)
+    assert {"0%", "100%"} <= set(said(tv.plot_pdp, model, SMALL_X, "width"))
+    assert "100 pts" in said(tv.plot_pdp, model, SMALL_X, "width", reference=0)
+    assert "100 pts" in said(tv.plot_pdp, model, SMALL_X, ("width", "depth"), reference=(0, 0))
+    assert any(text.endswith(" pts") for text in said(tv.plot_contributions, model, SMALL_X, row=0))
+
+
+def test_ale_and_partial_dependence_from_one_reference_share_a_true_label():
+    results = {
+        method: tv.compute.pdp(MODEL, SMALL_X, "width", method=method, reference=0.5) for method in ("pdp", "ale")
+    }
+    ax = Figure().subplots()
+    for method, result in results.items():
+        tv.plot_pdp(result, label=method, ax=ax)
+    expected = "Change in predicted value from width = 0.5"
+    assert ax.get_ylabel().replace("\n", " ") == expected
+    assert expected in said(tv.plot_pdp, results)
+
+
+def test_the_legend_of_a_hue_lists_only_its_groups():
+    hue = np.where(SMALL_X["depth"] > 0.5, "deep", "flat")
+    ax = tv.plot_pdp(MODEL, SMALL_X, "width", y=Y, method="marginal", hue=hue, ax=Figure().subplots())
+    assert ax.get_legend_handles_labels()[1] == ["deep", "flat"]
+    assert "hollow: actual" in ax.get_ylabel().replace("\n", " ")

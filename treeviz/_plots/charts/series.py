@@ -1,12 +1,15 @@
 """The plain series that charts draw, and what tells one from another."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.colors import same_color
 
+from treeviz._models.outputs import Target
+from treeviz._plots.comparison import Comparison
 from treeviz._plots.drawing import Drawing
 from treeviz._plots.layout.history import history_of
 from treeviz._plots.layout.room import cell_size
@@ -63,11 +66,21 @@ def next_styles(
     keys: Sequence[Hashable] = (None,),
     names: Sequence[str | None] = (None,),
     colors: Sequence[Any] | None = None,
+    target: Target | None = None,
 ) -> list[SeriesStyle]:
-    """A style for each of a call's series, unlike those of earlier calls. A palette that is a dict goes by `keys`."""
-    first = _first_position(ax, drawing, len(keys))
-    if colors is None:
+    """A style for each of a call's series, unlike those of earlier calls. A palette that is a dict goes by `keys`.
+
+    A lone, unnamed series of a `target` has the colour that this class has in every plot.
+    """
+    history, first = history_of(ax), _first_position(ax, drawing, len(keys))
+    is_lone = list(keys) == [None] and drawing.label is None and drawing.color is None and not ax.has_data()
+    if colors is None and is_lone and target is not None and target.n_columns > 1:
+        history.class_color = _class_color(style, drawing, target)
+        colors = [history.class_color]
+    elif colors is None:
         colors = _colors(ax, style, drawing, keys, first)
+        if history.class_color is not None and any(same_color(color, history.class_color) for color in colors):
+            colors = _colors(ax, style, drawing, keys, first + len(keys))
     styles = []
     for position, (color, text) in enumerate(zip(colors, _legend_texts(ax, drawing, names), strict=True), first):
         styles.append(
@@ -80,6 +93,18 @@ def next_styles(
             )
         )
     return styles
+
+
+def series_styles(ax: Axes, style: Style, drawing: Drawing, comparison: Comparison[Any]) -> list[SeriesStyle]:
+    """A style for each series of a comparison whose results have one target."""
+    names = comparison.names(style.labels)
+    return next_styles(ax, style, drawing, comparison.keys, names, target=comparison.first._targets[0])
+
+
+def _class_color(style: Style, drawing: Drawing, target: Target) -> Any:
+    if isinstance(drawing.palette, Mapping) and target.key in drawing.palette:
+        return drawing.palette[target.key]
+    return style.target(target, [target])
 
 
 def _first_position(ax: Axes, drawing: Drawing, n_series: int) -> int:
@@ -125,5 +150,9 @@ def _legend_texts(ax: Axes, drawing: Drawing, names: Sequence[str | None]) -> li
         names = [label] if len(names) == 1 else [labels.listing([label, name or ""]) for name in names]
     font = Font.from_rc("legend.fontsize")
     fitted = font.fit_all([name or "" for name in names], max(cell_size(ax)[0] - 6 * font.size, 8 * font.size), 2)
-    # A legend skips labels that start with an underscore, so those get a zero-width space first.
-    return ["\u200b" + text if text.startswith("_") else text or None for text in fitted]
+    return [legend_label(text) or None for text in fitted]
+
+
+def legend_label(text: str) -> str:
+    """A legend skips labels that start with an underscore, so those get a zero-width space first."""
+    return "\u200b" + text if text.startswith("_") else text

@@ -9,10 +9,9 @@ from matplotlib.axes import Axes
 from treeviz._plots.charts.bars import draw_bars, write_column
 from treeviz._plots.charts.frame import Picture, begin, finish
 from treeviz._plots.charts.rows import choose_rows, place_rows
-from treeviz._plots.charts.series import RowValues, SeriesStyle, next_styles
+from treeviz._plots.charts.series import RowValues, SeriesStyle, next_styles, series_styles
 from treeviz._plots.comparison import Comparison
 from treeviz._plots.contributions.amounts import DEFAULT_TOP, amount_axis, amount_texts, label_features
-from treeviz._plots.contributions.styles import series_styles
 from treeviz._plots.contributions.words import amount_label, measure, scale_notes
 from treeviz._plots.drawing import Drawing
 from treeviz._plots.layout.history import history_of

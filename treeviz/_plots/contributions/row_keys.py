@@ -16,6 +16,7 @@ from treeviz._plots.style.ticks import Range
 # Shares of the Axes' width that may be cleared: for a key's entries, and for its first one in a very narrow Axes
 _MOST_TAKEN, _MOST_CLEARED = 0.48, 0.7
 _SHORTEST_NAME = 6  # ems
+_CLEARANCE = 0.6  # ems between a key and the centre of the nearest dot
 # In ems
 _SPACING: dict[str, Any] = {
     "borderpad": 0.15,
@@ -85,7 +86,7 @@ def _that_fit(font: Font, entries: list[KeyEntry], width: float) -> list[KeyEntr
 
 
 def _width(font: Font, entries: Sequence[KeyEntry]) -> float:
-    ems = 2 * _SPACING["borderpad"] + _SPACING["borderaxespad"]
+    ems = 2 * _SPACING["borderpad"] + _SPACING["borderaxespad"] + _CLEARANCE
     ems += len(entries) * (_SPACING["handlelength"] + _SPACING["handletextpad"])
     ems += (len(entries) - 1) * _SPACING["columnspacing"]
     return float(ems * font.size + sum(font.width(entry.name) for entry in entries))
@@ -95,10 +96,10 @@ def draw_key(ax: Axes, style: Style, key: RowKey) -> None:
     """The entries read from left to right as their dots do."""
     size = style.small_font.size
     entries = sorted(key.entries, key=lambda entry: entry.mean)
-    look: dict[str, Any] = {"markersize": 0.65 * size, "markeredgewidth": 0, "linestyle": "none"}
+    dot: dict[str, Any] = {"markersize": 0.65 * size, "markeredgewidth": 0, "linestyle": "none"}
     legend = Legend(
         ax,
-        [Line2D([], [], color=entry.color, marker=entry.marker, **look) for entry in entries],
+        [Line2D([], [], color=entry.color, marker=entry.marker, **dot) for entry in entries],
         [""] * len(entries),
         loc="center right" if key.is_right else "center left",
         bbox_to_anchor=(1 if key.is_right else 0, key.y),

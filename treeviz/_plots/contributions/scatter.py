@@ -11,12 +11,12 @@ from matplotlib.patheffects import withStroke
 
 from treeviz._plots.charts.axis_range import Span, limited_view, mark_missing, widened
 from treeviz._plots.charts.frame import Picture, begin, finish, once
-from treeviz._plots.charts.series import SeriesStyle
+from treeviz._plots.charts.series import SeriesStyle, series_styles
 from treeviz._plots.comparison import Comparison
 from treeviz._plots.contributions.amounts import amount_axis
 from treeviz._plots.contributions.dots import Dots, Shading, rows_to_draw
 from treeviz._plots.contributions.one_feature import FeatureRows
-from treeviz._plots.contributions.styles import dot_colormap, series_styles
+from treeviz._plots.contributions.styles import dot_colormap
 from treeviz._plots.contributions.words import amount_label, measure, sample_notes, scale_notes
 from treeviz._plots.drawing import Drawing
 from treeviz._plots.style import colors

@@ -10,11 +10,12 @@ from matplotlib.axes import Axes
 from treeviz._plots.charts.bars import draw_guides, new_lanes
 from treeviz._plots.charts.frame import Picture, begin, finish, once
 from treeviz._plots.charts.rows import Rest, RowChoice, categories_note, choose_rows, place_rows
+from treeviz._plots.charts.series import series_styles
 from treeviz._plots.comparison import Comparison
 from treeviz._plots.contributions.amounts import amount_axis
 from treeviz._plots.contributions.dots import Dots, Shading, rows_to_draw, swarm
 from treeviz._plots.contributions.one_feature import FeatureRows
-from treeviz._plots.contributions.styles import dot_colormap, series_styles
+from treeviz._plots.contributions.styles import dot_colormap
 from treeviz._plots.contributions.words import amount_label, measure, sample_notes, scale_notes
 from treeviz._plots.drawing import Drawing
 from treeviz._plots.style.style import Style

@@ -68,8 +68,8 @@ def draw_backdrop(
     marks = observed_marks(style, series)
     if not marks:
         return np.empty(0), []
-    is_shared = has_neutral_y(series)
-    thin: dict[str, Any] = {"linewidth": 0.7 * style.line_width, "alpha": 0.85 if is_shared else 0.5}
+    is_shared = shares_observations(series)
+    thin: dict[str, Any] = {"linewidth": 0.7 * style.line_width, "alpha": 0.85 if has_neutral_y(series) else 0.5}
     dashes = (0, (3, 2))
     heights = []
     for each, marker in marks:
@@ -94,7 +94,7 @@ def draw_backdrop(
 
     # A class's dots would all lie at 0 or 1, and the view might show only one of the two.
     is_class = series[0].result._targets[0].class_position is not None
-    has_dots = shares_observations(series) and not is_class and len(series[0].folds) == 1
+    has_dots = is_shared and not is_class and len(series[0].folds) == 1
     notes = _draw_dots(ax, style, drawing, span, series[0]) if has_dots else []
     return np.concatenate(heights), notes
 

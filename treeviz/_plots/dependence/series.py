@@ -2,13 +2,11 @@
 
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
-from matplotlib.colors import same_color
 
 from treeviz._models.outputs import Target
 from treeviz._plots.charts.frame import once
@@ -119,8 +117,9 @@ def make_series(
             members.append((entry.results, position))
             names.append(labels.listing(filter(None, (entry_name, target_name))) or None)
 
-    colors = _target_colors(ax, style, targets_that_color(comparison, drawing), shown)
-    styles = next_styles(ax, style, drawing, series_keys(comparison), names, colors)
+    targets = targets_that_color(comparison, drawing)
+    colors = [style.target(targets[position], targets) for position in shown] if len(targets) > 1 else None
+    styles = next_styles(ax, style, drawing, series_keys(comparison), names, colors, first._targets[0])
     has_keys = view.needs_curves or view.smooth or comparison.has_folds or first._observed is not None
     if has_keys and view.shows_average and styles[0].label is None:
         styles[0] = replace(styles[0], label=once(ax, curve_name(first, labels)))
@@ -129,19 +128,6 @@ def make_series(
         Series(folds, position, series_style, is_labelled)
         for (folds, position), series_style in zip(members, styles, strict=True)
     ]
-
-
-def _target_colors(ax: Axes, style: Style, targets: list[Target], shown: list[int]) -> list[Any] | None:
-    """A class has the same colour in every plot. None leaves the choice to the Axes' colour cycle."""
-    if not targets or (targets[0].n_columns == 1 and style.palette is None):
-        return None
-    if len(targets) > 1 or style.color is not None:
-        return [style.target(targets[position], targets) for position in shown]
-    # A second call must not repeat the first one's colour.
-    own = style.target(targets[0], targets)
-    candidates = [own, *(style.palette or ()), *style.cycle]
-    taken = [line.get_color() for line in ax.lines]
-    return [next((color for color in candidates if not any(same_color(color, each) for each in taken)), own)]
 
 
 def shares_observations(series: Sequence[Series]) -> bool:

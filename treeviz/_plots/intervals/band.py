@@ -9,10 +9,11 @@ from matplotlib.lines import Line2D
 from treeviz._data.sampling import sample_rows
 from treeviz._plots.charts.axis_range import widened
 from treeviz._plots.charts.frame import Picture, begin, finish
+from treeviz._plots.charts.series import series_styles
 from treeviz._plots.comparison import Comparison
 from treeviz._plots.drawing import Drawing
 from treeviz._plots.intervals import words
-from treeviz._plots.intervals.marks import INTERVAL_ALPHA, draw_true_values, series_styles, split_true_values
+from treeviz._plots.intervals.marks import INTERVAL_ALPHA, draw_true_values, split_true_values
 from treeviz._plots.layout.room import axes_size
 from treeviz._plots.style.style import Style
 from treeviz._plots.style.ticks import number_axis

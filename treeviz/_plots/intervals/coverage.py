@@ -9,11 +9,11 @@ from matplotlib.axes import Axes
 from treeviz._plots.charts.bars import draw_dots, draw_guides, write_column
 from treeviz._plots.charts.frame import Picture, begin, finish, once
 from treeviz._plots.charts.rows import Row, place_rows
-from treeviz._plots.charts.series import RowValues
+from treeviz._plots.charts.series import RowValues, series_styles
 from treeviz._plots.comparison import Comparison
 from treeviz._plots.drawing import Drawing
 from treeviz._plots.intervals import words
-from treeviz._plots.intervals.marks import DASHED, series_styles
+from treeviz._plots.intervals.marks import DASHED
 from treeviz._plots.intervals.series import shares_of
 from treeviz._plots.layout.history import history_of
 from treeviz._plots.style.style import Style

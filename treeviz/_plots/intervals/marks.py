@@ -9,7 +9,6 @@ from matplotlib.collections import PathCollection
 
 from treeviz._plots.charts.frame import once
 from treeviz._plots.charts.markers import MOST_VECTOR_DOTS
-from treeviz._plots.charts.series import SeriesStyle, next_styles
 from treeviz._plots.comparison import Comparison
 from treeviz._plots.drawing import Drawing
 from treeviz._plots.layout.room import axes_size
@@ -31,15 +30,6 @@ class TrueValues:
     rows: np.ndarray  # a mask
     is_inside: bool
     label: str
-
-
-def series_styles(ax: Axes, style: Style, drawing: Drawing, comparison: Comparison[Intervals]) -> list[SeriesStyle]:
-    """A classifier's lone series has the colour of its class."""
-    colors = None
-    if uses_class_color(drawing, comparison) and not (ax.has_data() and drawing.palette is None):
-        targets = comparison.first._targets
-        colors = [style.target(targets[0], targets)]
-    return next_styles(ax, style, drawing, comparison.keys, comparison.names(style.labels), colors)
 
 
 def uses_class_color(drawing: Drawing, comparison: Comparison[Intervals]) -> bool:

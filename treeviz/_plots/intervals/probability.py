@@ -7,11 +7,12 @@ from matplotlib.axes import Axes
 
 from treeviz._plots.charts.axis_range import limited_view, widened
 from treeviz._plots.charts.frame import Picture, begin, finish, once
+from treeviz._plots.charts.series import series_styles
 from treeviz._plots.comparison import Comparison
 from treeviz._plots.drawing import Drawing
 from treeviz._plots.intervals import words
 from treeviz._plots.intervals.band import fill_band
-from treeviz._plots.intervals.marks import DASHED, series_styles
+from treeviz._plots.intervals.marks import DASHED
 from treeviz._plots.intervals.series import shares_of
 from treeviz._plots.style.style import Style
 from treeviz._plots.style.ticks import percent_axis

@@ -18,6 +18,7 @@ class History:
     is_facet: bool = False  # seaborn lays the Axes out, and draws the legend
     is_raised: bool = False  # it has taken room at the bottom
     n_series: int = 0
+    class_color: Any = None  # that the first series took out of turn
     series_labels: list[str] = field(default_factory=list)  # of series that came with a colour and a label
     rows: list[Any] = field(default_factory=list)
     lanes: list[Any] = field(default_factory=list)

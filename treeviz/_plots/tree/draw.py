@@ -11,6 +11,7 @@ from matplotlib.patches import Rectangle
 from matplotlib.text import Text
 
 from treeviz._plots.charts.frame import Picture, begin
+from treeviz._plots.charts.series import legend_label
 from treeviz._plots.drawing import Drawing
 from treeviz._plots.layout.room import cell_size, has_engine
 from treeviz._plots.style.fonts import Font
@@ -124,7 +125,7 @@ def _label_classes(ax: Axes, names: Sequence[str], colors: Sequence[Any], small_
         texts, n_rows, legend_height = _legend_entries(names, font, width)
 
     for text, color in zip(texts, colors, strict=True):
-        label = f" {text}" if text.startswith("_") else text  # matplotlib leaves those out of legends
+        label = legend_label(text)
         ax.add_patch(Rectangle((0, 0), 0, 0, facecolor=color, linewidth=0, label=label, transform=ax.transAxes))
     if has_legend and legend_height <= 0.25 * height:
         legend = ax.legend(
