@@ -32,7 +32,7 @@ def test_the_users_text_stays_text():
     svg = io.StringIO()
     with plt.rc_context({"svg.fonttype": "none"}):
         figure.savefig(svg, format="svg")
-    expected = {*names, "= $0-$10", 'R&D <5 "x" = $0-$10', "Predicted $a$", "$2$"}
+    expected = {*names, "= $0-$10", 'R&D <5 "x" = $0-$10', "Predicted $a$", "$4$"}
     assert expected <= set(ElementTree.fromstring(svg.getvalue()).itertext())
     assert expected <= set(texts(figure))
 

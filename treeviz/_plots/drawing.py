@@ -15,6 +15,7 @@ from matplotlib.layout_engine import PlaceHolderLayoutEngine
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch, Rectangle
 
+from treeviz._data.categories import is_missing
 from treeviz._data.names import suggestion
 from treeviz._data.table import listing
 from treeviz._models.outputs import Target
@@ -22,7 +23,6 @@ from treeviz._plots.layout.history import history_of
 from treeviz._plots.style import colors
 from treeviz._plots.style.style import Style, color_cycle
 from treeviz._text.labels import Labels
-from treeviz._text.number_format import is_missing
 from treeviz.compute._common import checks
 
 _SCATTER_ALIASES = {"sizes": "s", "c": "color"}

@@ -8,8 +8,8 @@ from decimal import Decimal
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
+from treeviz._data.categories import is_missing
 from treeviz._text.locales import rules_of
 
 MINUS = "−"
@@ -161,10 +161,6 @@ def is_year(name: Hashable, value: float) -> bool:
 
 def is_number(value: Any) -> bool:
     return isinstance(value, int | float | np.integer | np.floating) and not isinstance(value, bool | np.timedelta64)
-
-
-def is_missing(value: Any) -> bool:
-    return bool(pd.api.types.is_scalar(value) and pd.isna(value))
 
 
 # Errors, reprs and frames are always English.

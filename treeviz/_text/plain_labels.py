@@ -7,11 +7,12 @@ from functools import cached_property, partial
 from typing import Any
 
 from treeviz._config import Config, current_config
+from treeviz._data.categories import is_missing
 from treeviz._models.outputs import Target
 from treeviz._models.quantities import Quantity, Unit
 from treeviz._text.catalogue import capital, fill_template, find_template
 from treeviz._text.measures import measure_keys
-from treeviz._text.number_format import MINUS, NumberFormat, is_missing, is_number
+from treeviz._text.number_format import MINUS, NumberFormat, is_number
 from treeviz._text.user_format import ValueFormat, apply_format, checked_format
 
 _SHARES = {Quantity.PROBABILITY, Quantity.SHARE}

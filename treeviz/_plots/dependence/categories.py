@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
+from treeviz._data.categories import is_missing
 from treeviz._plots.charts.axis_range import widened
 from treeviz._plots.charts.bars import Lane, draw_dots, draw_guides, new_lanes, reference_line, write_column
 from treeviz._plots.charts.curves import BAND_ALPHA
@@ -29,7 +30,6 @@ from treeviz._plots.dependence.view import View
 from treeviz._plots.dependence.words import earlier_label, one_way_picture, value_label, with_marks, y_notes
 from treeviz._plots.drawing import Drawing
 from treeviz._plots.style.style import Style
-from treeviz._text.number_format import is_missing
 from treeviz.compute._dependence.grid import NO_POINT, Grid
 from treeviz.compute._dependence.result import PartialDependence
 

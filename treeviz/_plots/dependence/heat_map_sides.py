@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from matplotlib.axis import Axis
 
+from treeviz._data.categories import is_missing
 from treeviz._plots.charts.axis_range import Span
 from treeviz._plots.charts.heat_map import categories_that_fit, category_axis
 from treeviz._plots.charts.missing_cell import missing_cell_ends, with_missing_cell
@@ -13,7 +14,6 @@ from treeviz._plots.dependence.rows import drawable_numbers
 from treeviz._plots.drawing import Drawing
 from treeviz._plots.style.style import Style
 from treeviz._plots.style.ticks import Range
-from treeviz._text.number_format import is_missing
 from treeviz.compute._dependence.grid import NO_POINT, midpoints
 from treeviz.compute._dependence.result import PartialDependence
 

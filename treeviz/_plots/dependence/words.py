@@ -114,6 +114,9 @@ def y_notes(results: Sequence[PartialDependence], labels: Labels) -> list[str]:
         notes.append(labels.say("dependence.note_other_scale"))
     if any(result._observed is not None and result.method == "pdp" for result in results):
         notes.append(labels.say("dependence.note_not_a_fit"))
+    with_actual = [result for result in results if result._observed is not None and result.method == "marginal"]
+    if any(not target.is_mean for result in with_actual for target in result._targets):
+        notes.append(labels.say("dependence.note_not_a_mean"))
     return notes
 
 
