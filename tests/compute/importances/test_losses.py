@@ -21,6 +21,7 @@ from treeviz import compute
 from treeviz._models.objectives import Family
 from treeviz._models.quantities import LossKind
 from treeviz.compute._common import loss_formulas
+from treeviz.compute._common.losses import default_loss
 from treeviz.compute._importances.shuffler import shuffles
 
 
@@ -40,6 +41,7 @@ def wrong_pairs(score, grade, weights):
 
 
 def partial_likelihood(log_hazard, y, weights):
+    weights = weights / weights[weights > 0].mean()
     events = np.flatnonzero((y > 0) & (weights > 0))
     at_risk = [np.sum((weights * np.exp(log_hazard))[np.abs(y) >= y[row]]) for row in events]
     return np.average(np.log(at_risk) - log_hazard[events], weights=weights[events])
@@ -53,6 +55,16 @@ def test_the_losses_that_compare_rows_equal_their_definitions(rows):
     score, y, weights = np.array([*rows, (0, 1, 1), (1, 2, 1)], float).T
     assert loss_formulas.misordered_pairs(score, y, weights) == pytest.approx(wrong_pairs(score, y, weights))
     assert loss_formulas.cox(score, y, weights) == pytest.approx(partial_likelihood(score, y, weights))
+
+
+def test_coxs_loss_equals_xgboosts_own():
+    X, _, _ = claims(0)
+    days = np.random.default_rng(0).exponential(np.exp(-X["a"])) * np.where(X["b"] < 0.2, -1, 1)
+    model = xgboost.XGBRegressor(objective="survival:cox", n_estimators=3, max_depth=2)
+    model.fit(X, days, eval_set=[(X, days)], verbose=False)
+    loss = default_loss(compute.prepare(model).outputs, days[:, None])
+    own = model.evals_result()["validation_0"]["cox-nloglik"][-1]
+    assert loss(model.predict(X)[:, None].astype(float)) == pytest.approx(own, rel=1e-5)
 
 
 def pinball(y, predicted):

@@ -33,6 +33,7 @@ def failure_time(log_time: np.ndarray, bounds: np.ndarray, scale: float, distrib
 
 def cox(log_hazard: np.ndarray, signed_time: np.ndarray, weights: np.ndarray) -> float:
     """The negative log partial likelihood per event, with Breslow's rule for ties. A censored time is negative."""
+    weights = weights / weights[weights > 0].mean()  # their unit would add a constant to the loss
     _, time_rank = np.unique(np.abs(signed_time), return_inverse=True)
     log_hazard = log_hazard - log_hazard.max()
     hazard_by_time = np.bincount(time_rank, weights * np.exp(log_hazard))
