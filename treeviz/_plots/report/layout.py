@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations, pairwise
 
-LEAST_WIDTH, LEAST_HEIGHT = 205.0, 150.0  # of a section with its title
+LEAST_WIDTH, LEAST_HEIGHT = 185.0, 150.0  # of a section with its title
 _COLUMN_SPACING, _ROW_SPACING = 14.0, 8.0
 
 
@@ -52,7 +52,7 @@ def arrange(needs: Sequence[Need], area: Box) -> list[Box]:
 
 
 def _most_rows(area: Box) -> int:
-    return max(1, int((area.height + _ROW_SPACING) / (LEAST_HEIGHT + _ROW_SPACING) + 0.15))
+    return max(1, int((area.height + _ROW_SPACING) / (LEAST_HEIGHT + _ROW_SPACING)))
 
 
 def _most_columns(area: Box) -> int:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
+from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import SubFigure
 
@@ -97,5 +98,8 @@ def _draw_effects(effects: Effects, is_chosen: bool, labels: Labels, area: SubFi
     notes = []
     if n_shown < n_terms and is_chosen:
         notes.append(labels.say("report.note_more_terms", shown=n_shown, total=n_terms))
-    draw_effects(area, Drawing(labels), effects._select(top=n_shown), notes)
-    area.suptitle(area.get_suptitle(), x=0, ha="left", size=Font.from_rc("axes.labelsize").size)
+    # The sentence that states the fidelity is no title here, but a line under the section's.
+    size = Font.from_rc("axes.labelsize").size
+    with rc_context({"axes.titlesize": size}):
+        draw_effects(area, Drawing(labels), effects._select(top=n_shown), notes)
+    area.suptitle(area.get_suptitle(), x=0, ha="left", size=size)

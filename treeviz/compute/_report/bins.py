@@ -6,6 +6,7 @@ import numpy as np
 
 from treeviz._models.outputs import Target
 from treeviz._models.quantities import Quantity
+from treeviz.compute._common.weighting import weighted_quantile
 from treeviz.compute._intervals.coverage import wilson
 
 _MOST_BINS = 10
@@ -28,15 +29,14 @@ def observed_in_bins(target: Target, true: np.ndarray, predicted: np.ndarray, we
     """The bins have about equal weight. Equal predictions stay together, so there may be fewer."""
     true, predicted, weights = (values[weights > 0] for values in (true, predicted, weights))
     n_bins = min(max(len(true) // _ROWS_PER_BIN, 2), _MOST_BINS)
-    edges = _weighted_quantiles(predicted, weights, np.arange(1, n_bins) / n_bins)
+    edges = [weighted_quantile(predicted, weights, step / n_bins) for step in range(1, n_bins)]
     _, bins = np.unique(np.searchsorted(edges, predicted), return_inverse=True)
     totals = np.bincount(bins, weights)
     mean_predicted = np.bincount(bins, weights * predicted) / totals
 
     if target.quantity is Quantity.QUANTILE and target.alpha is not None:
-        level = np.array([target.alpha])
         in_bin = (bins == position for position in range(len(totals)))
-        quantiles = np.concatenate([_weighted_quantiles(true[rows], weights[rows], level) for rows in in_bin])
+        quantiles = np.array([weighted_quantile(true[rows], weights[rows], target.alpha) for rows in in_bin])
         return Bins(targets=[target], predicted=mean_predicted, observed=quantiles)
 
     observed = np.bincount(bins, weights * true) / totals
@@ -49,10 +49,3 @@ def observed_in_bins(target: Target, true: np.ndarray, predicted: np.ndarray, we
         low = np.maximum(observed - half_width, np.minimum(target.support[0], observed))
         high = observed + half_width
     return Bins(targets=[target], predicted=mean_predicted, observed=observed, low=low, high=high)
-
-
-def _weighted_quantiles(values: np.ndarray, weights: np.ndarray, levels: np.ndarray) -> np.ndarray:
-    """The smallest values at or below which those shares of the weight lie."""
-    order = np.argsort(values, kind="stable")
-    cumulative = np.cumsum(weights[order])
-    return np.asarray(values[order][np.searchsorted(cumulative, levels * cumulative[-1] * (1 - 1e-12))])

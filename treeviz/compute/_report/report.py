@@ -9,7 +9,7 @@ import numpy as np
 
 from treeviz._data.dataset import Dataset
 from treeviz._data.names import find_feature
-from treeviz._data.sampling import sample_rows
+from treeviz._data.sampling import sample_weighted_rows
 from treeviz._models.outputs import Target
 from treeviz._models.predictor import Predictor, TreePredictor
 from treeviz._models.readers.base import NotAdditiveError
@@ -99,10 +99,8 @@ class _Answers:
         self.targets = _choose_targets(predictor, options.target)
         self.terms = None if options.features is None else _read_terms(predictor, options.features)
         # An integer is handed on as it is, so that each panel equals its own function's result.
-        self.seed = options.random_state
-        if not checks.is_integer(self.seed):
-            self.seed = checks.random_state(self.seed).randint(2**31)
-        checks.random_state(self.seed)
+        drawn = checks.seed(options.random_state)
+        self.seed = options.random_state if checks.is_integer(options.random_state) else drawn
         self.sampled_rows = self._sampled_rows(data, _MOST_ROWS)
         self.sample = data if len(data) <= _MOST_ROWS else data.take(self.sampled_rows)
         self.shared_options: dict[str, Any] = {
@@ -116,8 +114,7 @@ class _Answers:
         """Rows of no weight would add nothing to a sample, and might fill it."""
         if len(data) <= most:
             return np.arange(len(data))
-        weighted = np.flatnonzero(data.row_weights)
-        return weighted[sample_rows(len(weighted), most, self.seed)]
+        return sample_weighted_rows(data.row_weights, most, self.seed)
 
     @cached_property
     def shuffled(self) -> Dataset:
@@ -199,7 +196,7 @@ class _Answers:
         if predictor.outputs.shares_y:
             target = self.one_target.key
         if isinstance(predictor, TreePredictor) and predictor.trees.averaged:
-            if predictor.ensemble.values.shape[1] < predictor.ensemble.n_outputs:  # each class has trees of its own
+            if not predictor.ensemble.outputs_share_trees:  # each class has trees of its own
                 target = self.one_target.key
             return tree_graph_of(predictor, self.sample, target=target, **self.shared_options)
         if np.count_nonzero(self.data.row_weights) < _FEWEST_ROWS_FOR_SURROGATE:
@@ -210,7 +207,7 @@ class _Answers:
         predictor, options = self.predictor, self.options
         method = options.method
         if not isinstance(predictor, TreePredictor):
-            if predictor.adapter.own_measure is None:
+            if not predictor.adapter.has_own_shap:
                 return Omission.ROW_NEEDS_TREES
             method = method or "shap"  # the library's own
         in_responses = options.background is not None and predictor.outputs.link.is_elementwise
