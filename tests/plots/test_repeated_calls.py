@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from drawing import MODEL, X, Y
+from made_intervals import made_intervals
 from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 from sklearn.linear_model import LinearRegression
@@ -39,3 +40,12 @@ def test_a_curve_stays_in_view_when_a_neighbour_widens_the_shared_axis():
     assert left.get_ylim()[1] < 2
     tv.plot_pdp(model, skewed[:10], "x", grid=[0, 5], ax=right)
     assert 5 <= left.get_ylim()[1] < 10
+
+
+def test_keys_follow_all_the_series_in_the_legend():
+    curves, coverage = Figure().subplots(1, 2)
+    for label in "ab":
+        tv.plot_pdp(MODEL, X, "width", band=True, label=label, ax=curves)
+        tv.plot_intervals(made_intervals(), kind="coverage", label=label, ax=coverage)
+    assert curves.get_legend_handles_labels()[1] == ["a", "b", "10–90% of rows"]
+    assert coverage.get_legend_handles_labels()[1] == ["a", "b", "Nominal 90%"]

@@ -44,7 +44,7 @@ def curves(ax, shape=np.sqrt, x=POINTS, **options):
     with limited_view(ax, x=span.ends):
         draw_curves(ax, style, [Curve(x, shape(x + k), look, missing=1) for k, look in enumerate(styles)], span)
         draw_rug(ax, style, span, np.r_[x, np.nan])
-    finish(ax, style, drawing, "x", "Prediction", span.outlier_notes(style.labels, x, len(x)))
+    finish(ax, style, drawing, "x", "Prediction", span.notes(style.labels, x, len(x)))
 
 
 def waves(ax):

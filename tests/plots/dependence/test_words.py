@@ -124,3 +124,10 @@ def test_a_quantile_is_not_said_to_miss_the_mean():
     note = "Actual values are means, which this model does not aim at."
     assert note in said(tv.plot_pdp, model, SMALL_X, "width", y=Y, method="marginal")
     assert note not in said(tv.plot_pdp, MODEL, SMALL_X, "width", y=Y, method="marginal")
+
+
+def test_a_log_axis_has_no_tick_for_missing_values_so_a_note_names_them():
+    ax = Figure().subplots()
+    ax.set_xscale("log")
+    tv.plot_pdp(MODEL, SMALL_X.mask(SMALL_X < 0.1), "width", ax=ax)
+    assert ax.texts[-1].get_text().replace("\n", " ") == "The marks set apart at one end are for missing width."

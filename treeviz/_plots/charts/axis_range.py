@@ -79,6 +79,7 @@ class Span:
     has_missing: bool
     is_cut: bool
     is_missing_first: bool = False
+    has_own_ticks: bool = True  # not so on a scale that the user has set, such as a log scale
 
     @classmethod
     def of(cls, name: Hashable, points: np.ndarray, sample: np.ndarray, has_missing: bool) -> "Span":
@@ -132,7 +133,7 @@ class Span:
             within = (span.low, np.inf) if span.is_missing_first else (-np.inf, span.high)
         formatter = style.labels.feature_formatter(span.name)
         number_axis(axis, style, formatter, name=span.name, whole=span.whole, within=within, missing_at=missing_at)
-        return span
+        return replace(span, has_own_ticks=axis.get_scale() == "linear")
 
     def _join_earlier(self, ax: Axes) -> "Span":
         siblings = ax.get_shared_x_axes().get_siblings(ax)
@@ -153,8 +154,14 @@ class Span:
             history_of(other).span = joined
         return joined
 
-    def outlier_notes(self, labels: Labels, sample: np.ndarray, n_rows: int) -> list[str]:
+    def notes(self, labels: Labels, sample: np.ndarray, n_rows: int) -> list[str]:
         """`sample` holds the feature's values in some of the `n_rows` rows."""
+        notes = self._outlier_notes(labels, sample, n_rows)
+        if self.has_missing and not self.has_own_ticks:
+            notes.append(labels.say("chart.note_missing_apart", feature=labels.feature(self.name)))
+        return notes
+
+    def _outlier_notes(self, labels: Labels, sample: np.ndarray, n_rows: int) -> list[str]:
         n_beyond = int(np.sum(~self.holds(sample) & ~np.isnan(sample)))
         if not (self.is_cut and n_beyond):
             return []

@@ -10,10 +10,11 @@ from matplotlib.colorbar import Colorbar
 
 from treeviz._plots.layout.history import history_of
 from treeviz._plots.layout.room import axes_size
-from treeviz._plots.style.fonts import Font
+from treeviz._plots.style.fonts import Font, count_lines
 from treeviz._plots.style.style import Style
 from treeviz._plots.style.ticks import LabelAwareLocator, NumberFormatter, round_ticks
 
+_MOST_LABEL_LINES = 4
 _PAD, _WIDTH = 0.6, 0.8  # ems
 
 
@@ -29,7 +30,10 @@ def add_color_bar(
     """The bar is an inset, so the Axes keeps its place in the grid and stays in line with those that share an axis."""
     history, font = history_of(ax), style.font
     label_font = Font.from_rc("axes.labelsize")
-    label = label_font.fit(label, axes_size(ax)[1] - 2 * font.line, 4)
+    length = axes_size(ax)[1] - 2 * font.line
+    if count_lines(label_font.wrap(label, length)) > _MOST_LABEL_LINES:  # it may overhang rather than be cut
+        length += 2 * font.line
+    label = label_font.fit(label, length, _MOST_LABEL_LINES)
     numbers = NumberFormatter(style.labels, formatter, name)
     likely_ticks = next(round_ticks(*mappable.get_clim()), np.empty(0))
     texts = numbers.format_ticks(likely_ticks) if ticks is None else list(ticks.values())

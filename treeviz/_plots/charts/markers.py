@@ -1,10 +1,11 @@
 """Markers: the dots that are drawn as a line's markers, and the keys that stand for marks in the legend."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
 
 from treeviz._plots.charts.frame import once
 
@@ -38,4 +39,11 @@ def as_marker_properties(scatter_kws: Mapping[str, Any]) -> dict[str, Any]:
 def add_key(ax: Axes, text: str, **properties: Any) -> None:
     """An empty line, which shows only in the legend."""
     keywords: dict[str, Any] = {"marker": "", "linestyle": "-", **properties}
+    remove_lines([line for line in ax.lines if not np.size(line.get_xdata())], text)
     ax.plot([], [], label=once(ax, text), **keywords)
+
+
+def remove_lines(lines: Iterable[Line2D], label: str | None) -> None:
+    """Removes an earlier call's key or reference line. Drawn anew, it follows all the series in the legend."""
+    for line in [line for line in lines if line.get_label() == label]:
+        line.remove()

@@ -77,7 +77,7 @@ def draw_scatter(
 def _unseen_notes(labels: Labels, span: Span, x: np.ndarray) -> list[str]:
     """About the rows that are out of view, and those that no view could show."""
     drawable = x[~np.isinf(x)]
-    notes = span.outlier_notes(labels, drawable, len(drawable))
+    notes = span.notes(labels, drawable, len(drawable))
     if n_infinite := len(x) - len(drawable):
         notes.append(labels.say("contributions.note_infinite", count=n_infinite, feature=labels.feature(span.name)))
     return notes

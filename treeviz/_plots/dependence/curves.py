@@ -40,7 +40,7 @@ def draw_numeric(
     rows = pool_rows(comparison)
     span = _span(series, rows.values).put_on(ax.xaxis, style)
     notes = notes + y_notes(results, labels) + target_notes(first, labels)
-    notes += span.outlier_notes(labels, rows.values, rows.n_rows)
+    notes += span.notes(labels, rows.values, rows.n_rows)
 
     _keep_earlier_curves_in_view(ax, span)
     # Each layer gives the heights that should be in view, so the view is known only after drawing.

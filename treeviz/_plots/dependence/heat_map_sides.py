@@ -120,7 +120,7 @@ def _numeric_side(axis: Axis, style: Style, result: PartialDependence, position:
         tile_edges=tile_edges,
         row_tiles=row_tiles,
         is_numeric_tile=np.full(n_tiles, not has_few_values),
-        notes=span.outlier_notes(style.labels, sample, result._sample.n_rows),
+        notes=span.notes(style.labels, sample, result._sample.n_rows),
     )
     return _with_missing_cell(side, span, len(grid.points), np.isnan(sample)) if grid.has_missing else side
 

@@ -30,7 +30,7 @@ from treeviz.compute._interactions.effects_result import Effects, Term
 
 _ROWS_PER_CELL = 6
 _FEWEST_BINS, _MOST_BINS = 4, 16
-_OUTLINE_COLOR = (0.6, 0.6, 0.6, 1.0)
+_OUTLINE_COLOR = (0.6, 0.6, 0.6, 0.35)
 
 
 @dataclass(frozen=True)

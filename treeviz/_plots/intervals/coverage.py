@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 
 from treeviz._plots.charts.bars import draw_dots, draw_guides, write_column
 from treeviz._plots.charts.frame import Picture, begin, finish, once
+from treeviz._plots.charts.markers import remove_lines
 from treeviz._plots.charts.rows import Row, place_rows
 from treeviz._plots.charts.series import RowValues, series_styles
 from treeviz._plots.comparison import Comparison
@@ -100,14 +101,14 @@ def _bin_names(labels: Labels, edges: np.ndarray) -> list[str]:
 def _draw_levels(ax: Axes, style: Style, comparison: Comparison[Intervals], history: CoverageHistory) -> None:
     """A line at each share that the bounds aim to hold."""
     labels = style.labels
-    levels = {result.level for result in comparison.results if result.level is not None}
-    for level in sorted(levels - history.levels):
+    history.levels |= {result.level for result in comparison.results if result.level is not None}
+    for level in sorted(history.levels):
         name = labels.say("intervals.legend_nominal", level=labels.numbers.percent_tick(level))
         # A legend's title is about the groups, and the axis label names the level too.
         label = None if comparison.is_grouped else name
+        remove_lines(ax.lines, name)
         ax.axvline(level, color=style.muted, linewidth=0.7 * style.line_width, linestyle=DASHED, label=label)
         ax.update_datalim([(level, 0)], updatey=False)
-    history.levels |= levels
     ax.update_datalim([(1, 0)], updatey=False)
     ax.autoscale_view(scaley=False)
 

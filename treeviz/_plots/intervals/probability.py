@@ -7,6 +7,7 @@ from matplotlib.axes import Axes
 
 from treeviz._plots.charts.axis_range import limited_view, widened
 from treeviz._plots.charts.frame import Picture, begin, finish, once
+from treeviz._plots.charts.markers import remove_lines
 from treeviz._plots.charts.series import series_styles
 from treeviz._plots.comparison import Comparison
 from treeviz._plots.drawing import Drawing
@@ -100,7 +101,8 @@ def _draw_diagonal(ax: Axes, style: Style, predicted: np.ndarray, name: str | No
     """It runs from 0 to 1, but keeps only the range of the predictions in view."""
     low, high = widened(predicted.min(), predicted.max())
     keywords: dict[str, Any] = {"color": style.muted, "linewidth": 0.7 * style.line_width, "linestyle": DASHED}
-    keywords |= {"marker": "", "label": None if name is None else once(ax, name), "zorder": 1.5}
+    keywords |= {"marker": "", "label": name, "zorder": 1.5}
+    remove_lines(ax.lines, name)
     ends = [min(low, 0), max(high, 1)]
     with limited_view(ax, x=(low, high), y=(low, high)):
         ax.plot(ends, ends, **keywords | line_kws)
