@@ -22,6 +22,7 @@ from treeviz.compute._intervals.band import Band, band_of, prediction_order
 
 _MOST_BARS = 100  # more make a comb, which hides how the width changes
 _MOST_DOTS = 50_000
+_CROWD = 5000  # among this many dots, only strong edges show the band
 
 
 def draw_band(ax: Axes, style: Style, drawing: Drawing, comparison: Comparison[Intervals]) -> None:
@@ -42,8 +43,10 @@ def draw_band(ax: Axes, style: Style, drawing: Drawing, comparison: Comparison[I
     if len(order) <= _MOST_BARS:
         _draw_bars(ax, style, result._lower[order, 0], result._upper[order, 0], series_style.color, name)
     else:
-        for edge in fill_band(ax, style, band.rank, band, series_style.color, name):
-            edge.set(linewidth=0.35 * style.line_width, alpha=0.7)  # or they would read as two more curves
+        edges = fill_band(ax, style, band.rank, band, series_style.color, name)
+        if result._true is None or len(order) < _CROWD:
+            for edge in edges:
+                edge.set(linewidth=0.35 * style.line_width, alpha=0.7)  # or they would read as two more curves
         if band.is_smoothed:
             notes.append(labels.say("intervals.note_smoothed"))
     ax.update_datalim([(1, end) for end in widened(band.lower.min(), band.upper.max())])

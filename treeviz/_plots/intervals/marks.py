@@ -69,7 +69,7 @@ def _dot_keywords(style: Style, group: TrueValues, area_per_mark: float) -> dict
     size = scale * style.marker_size
     if group.is_inside:
         area = max(0.62 * size, _SMALLEST_DOT) ** 2
-        alpha = float(np.clip(_MOST_INK * area_per_mark / area, 0.04, 1))
+        alpha = float(np.clip(_MOST_INK * area_per_mark / area, 0.015, 1))
         return {"s": area, "linewidth": 0, "color": style.muted, "alpha": alpha, "zorder": 2.2}
     # The outline makes a miss stand out in grey too. On a small cross it would cover the colour.
     outline = 0.35 * style.line_width * scale if scale >= _SMALLEST_OUTLINED else 0
