@@ -14,7 +14,7 @@ from matplotlib.ticker import PercentFormatter
 
 from treeviz import config_context
 from treeviz._models.outputs import Outputs, Target
-from treeviz._models.quantities import Quantity, Unit
+from treeviz._models.quantities import Meaning, Quantity, Unit
 from treeviz._text.labels import Labels
 
 
@@ -137,3 +137,9 @@ def test_probabilities_are_percents_and_their_changes_are_points():
     assert [labels.change_formatter(unit, targets)(change) for change in (-0.1, 0)] == ["−10 pts", "0"]
     assert labels.formatter(Unit.LOG_ODDS, targets) is None
     assert Labels(value_format="{x:.2f}").formatter(unit, targets)(0.2) == "0.20"
+
+
+def test_quantiles_of_several_columns_of_y_are_named_by_column():
+    meanings = (Meaning(quantity=Quantity.QUANTILE, alpha=0.9),)
+    targets = Outputs(2, meanings=meanings, output_names=("u", "v")).targets
+    assert [Labels().target(each) for each in targets] == ["u", "v"]

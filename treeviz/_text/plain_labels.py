@@ -113,7 +113,8 @@ class PlainLabels:
 
     def target(self, target: Target) -> str:
         """A short name, to tell several targets apart."""
-        if target.quantity in _LEVEL_NAMES and target.alpha is not None:
+        is_of_one_y = target.shares_y or target.n_outputs == 1  # the columns of a y may all have one level
+        if is_of_one_y and target.quantity in _LEVEL_NAMES and target.alpha is not None:
             return self.say(_LEVEL_NAMES[target.quantity], level=self.numbers.percent_tick(target.alpha))
         if target.class_position is None:
             return self._output(target)

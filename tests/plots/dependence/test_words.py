@@ -129,5 +129,7 @@ def test_a_quantile_is_not_said_to_miss_the_mean():
 def test_a_log_axis_has_no_tick_for_missing_values_so_a_note_names_them():
     ax = Figure().subplots()
     ax.set_xscale("log")
-    tv.plot_pdp(MODEL, SMALL_X.mask(SMALL_X < 0.1), "width", ax=ax)
+    X = SMALL_X.assign(width=np.r_[np.nan, 50, np.linspace(0.01, 1, 58)])
+    tv.plot_pdp(MODEL, X, "width", grid=[0.01, 0.5, 1, 50, np.nan], ax=ax)
+    assert 50 < ax.lines[1].get_xdata()[0] < ax.get_xlim()[1]
     assert ax.texts[-1].get_text().replace("\n", " ") == "The marks set apart at one end are for missing width."

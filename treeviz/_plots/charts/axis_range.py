@@ -75,6 +75,7 @@ class Span:
     name: Hashable
     low: float
     high: float
+    full_range: Range  # with the outliers
     whole: bool
     has_missing: bool
     is_cut: bool
@@ -86,7 +87,7 @@ class Span:
         """The range of `points`, less the far outliers of `sample`."""
         points = points[np.isfinite(points)]
         if not len(points):
-            return cls(name, 0.0, 0.0, whole=True, has_missing=has_missing, is_cut=False)
+            return cls(name, 0.0, 0.0, (0.0, 0.0), whole=True, has_missing=has_missing, is_cut=False)
         low, high = without_outliers(sample)
         is_missing_first = has_missing and bool(points.max() > high)
         if is_missing_first:
@@ -98,6 +99,7 @@ class Span:
             name=name,
             low=float(inside.min()),
             high=float(inside.max()),
+            full_range=(float(points.min()), float(points.max())),
             whole=bool((inside % 1 == 0).all()),
             has_missing=has_missing,
             is_cut=len(inside) < len(points),
@@ -126,14 +128,19 @@ class Span:
 
     def put_on(self, axis: Axis, style: Style) -> "Span":
         """Sets the axis' ticks. Returns the span in force, which on an x axis takes in those of earlier calls."""
-        span = self._join_earlier(axis.axes) if axis is axis.axes.xaxis else self
+        span = self
+        if axis.get_scale() != "linear":  # a log scale has room for outliers, and none for a place below zero
+            low, high = self.full_range
+            span = replace(self, low=low, high=high, is_cut=False, is_missing_first=False, has_own_ticks=False)
+        if axis is axis.axes.xaxis:
+            span = span._join_earlier(axis.axes)
         within = missing_at = None
         if span.has_missing:
             missing_at = span.missing_at
             within = (span.low, np.inf) if span.is_missing_first else (-np.inf, span.high)
         formatter = style.labels.feature_formatter(span.name)
         number_axis(axis, style, formatter, name=span.name, whole=span.whole, within=within, missing_at=missing_at)
-        return replace(span, has_own_ticks=axis.get_scale() == "linear")
+        return span
 
     def _join_earlier(self, ax: Axes) -> "Span":
         siblings = ax.get_shared_x_axes().get_siblings(ax)
