@@ -34,7 +34,7 @@ def test_the_users_text_stays_text():
         figure.savefig(svg, format="svg")
     expected = {*names, "= $0-$10", 'R&D <5 "x" = $0-$10', "Predicted $a$", "$4$"}
     assert expected <= set(ElementTree.fromstring(svg.getvalue()).itertext())
-    assert expected <= set(texts(figure))
+    assert expected <= {text.replace(r"\$", "$") for text in texts(figure)}
 
     graph = compute.tree_graph(model).to_graphviz()
     assert r'label="R&amp;D <5 \"x\"\n' in graph.source

@@ -29,7 +29,9 @@ def target(quantity=Quantity.VALUE, **fields):
 
 
 BAD = target(Quantity.PROBABILITY, label="bad", class_position=1)
-QUANTILES = [target(Quantity.QUANTILE, alpha=alpha, output_name="days", n_outputs=2) for alpha in (0.025, 0.95)]
+QUANTILES = [
+    target(Quantity.QUANTILE, shares_y=True, alpha=alpha, output_name="days", n_outputs=2) for alpha in (0.025, 0.95)
+]
 
 
 @pytest.mark.parametrize(

@@ -115,7 +115,7 @@ class PlainLabels:
         """A short name, to tell several targets apart."""
         is_of_one_y = target.shares_y or target.n_outputs == 1  # the columns of a y may all have one level
         if is_of_one_y and target.quantity in _LEVEL_NAMES and target.alpha is not None:
-            return self.say(_LEVEL_NAMES[target.quantity], level=self.numbers.percent_tick(target.alpha))
+            return self.level_name(target)
         if target.class_position is None:
             return self._output(target)
         if self.class_labels and target.label in self.class_labels:
@@ -123,6 +123,11 @@ class PlainLabels:
         else:
             label = self.category(target.label)
         return label if target.n_outputs == 1 else f"{self._output(target)} = {label}"
+
+    def level_name(self, target: Target) -> str:
+        """Which quantile or expectile a target is: "95% quantile"."""
+        assert target.alpha is not None
+        return self.say(_LEVEL_NAMES[target.quantity], level=self.numbers.percent_tick(target.alpha))
 
     def _output(self, target: Target) -> str:
         if target.output_name:

@@ -44,7 +44,7 @@ def prediction_name(labels: Labels, result: Intervals) -> str:
     """What the prediction is called in the legend."""
     target = result._targets[0]
     if target.alpha is not None:
-        return capital(labels.target(target))
+        return capital(labels.level_name(target))
     if result._true is not None and not (target.is_on_y_scale or result._is_classifier):
         return labels.axis_label([target])
     return labels.say("intervals.legend_predicted")
