@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from sklearn import preprocessing
 
+from treeviz._data.derived_names import Derivation, DerivedName
 from treeviz._models.pipeline.lineage import (
     Lineage,
     all_sources,
@@ -21,7 +22,9 @@ from treeviz._models.readers.base import fitted_names
 def per_column_outputs(step: Any, columns: list[Lineage]) -> list[Lineage]:
     if isinstance(step, preprocessing.SplineTransformer):
         each = step.n_features_out_ // len(columns)
-        return [_renamed(column, f"{column.name} spline {k}") for column in columns for k in range(each)]
+        return [
+            _renamed(column, DerivedName(Derivation.SPLINE, column.name, k)) for column in columns for k in range(each)
+        ]
     if isinstance(step, preprocessing.KBinsDiscretizer) and step.encode != "ordinal":
         return [
             replace(_renamed(column, name), labels=(False, True), sparse=step.encode == "onehot")
@@ -34,7 +37,7 @@ def per_column_outputs(step: Any, columns: list[Lineage]) -> list[Lineage]:
 def _bin_names(column: Lineage, cuts: np.ndarray) -> list[str]:
     crossing = column.crossing(cuts)
     if crossing is None or not crossing[1] or not len(cuts) or not np.isfinite(crossing[0]).all():
-        return [f"{column.name} (transformed) in bin {k + 1}" for k in range(len(cuts) + 1)]
+        return [DerivedName(Derivation.BIN, column.name, k + 1) for k in range(len(cuts) + 1)]
     lows, highs = ["", *(f"{cut:g} ≤ " for cut in crossing[0])], [*(f" < {cut:g}" for cut in crossing[0]), ""]
     return [f"{low}{column.name}{high}" for low, high in zip(lows, highs, strict=True)]
 

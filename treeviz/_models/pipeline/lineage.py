@@ -11,9 +11,9 @@ import numpy as np
 import pandas as pd
 
 from treeviz._data.categories import is_missing
+from treeviz._data.derived_names import as_transformed
 
 ValueMap = Callable[[np.ndarray], np.ndarray]
-TRANSFORMED = " (transformed)"  # after the name of a column whose values are not the user's
 
 # Probes for a function's shape: both signs, from tiny to huge, and closely spaced around everyday sizes.
 _SIZES = np.unique(np.r_[np.logspace(-15, 18, 133), np.arange(1, 41) / 4])
@@ -51,7 +51,7 @@ class Lineage:
         if lookup is not None and lookup.other == 0 and len(lookup.outputs) == 1:
             (label,) = lookup.outputs
             return f"({self.name} = {'missing' if is_missing(label) else label})"
-        return str(self.name)
+        return self.name if isinstance(self.name, str) else str(self.name)
 
     def apply(self, values: np.ndarray) -> np.ndarray:
         with np.errstate(all="ignore"):
@@ -122,7 +122,7 @@ def made_from(columns: Sequence[Lineage], names: Sequence[Hashable] | None, name
     """The output `name` of a step that knows its input `columns` by `names`, and may mix them."""
     named = dict(zip(names or [column.name for column in columns], columns, strict=False))
     if name in named:  # it keeps the credit, but its values may no longer be the user's
-        return Lineage(named[name].title + TRANSFORMED, all_sources(columns), named[name].owner, is_users=False)
+        return Lineage(as_transformed(named[name].title), all_sources(columns), named[name].owner, is_users=False)
     prefixed = sorted((str(key) for key in named if "__" in str(key)), key=len, reverse=True)
     if prefixed:
         name = re.sub("|".join(map(re.escape, prefixed)), lambda match: named[match[0]].title, str(name))

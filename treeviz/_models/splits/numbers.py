@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from treeviz._models.pipeline.lineage import TRANSFORMED, Lineage
+from treeviz._data.derived_names import as_transformed
+from treeviz._models.pipeline.lineage import Lineage
 from treeviz._models.splits import rounding
 from treeviz._models.splits.known import KnownValues
 from treeviz._models.splits.routing import Router
@@ -21,7 +22,7 @@ def in_readable_units(router: Router) -> tuple[Router, np.ndarray, bool]:
     stored = np.where(np.abs(stored) >= rounding.HUGE, np.copysign(np.inf, stored), stored)
     crossing = router.column.crossing(stored if _is_linear(router.column) else compared)
     if crossing is None:
-        name = str(router.column.name).removesuffix(TRANSFORMED) + TRANSFORMED
+        name = as_transformed(router.column.name)
         return router.with_column(Lineage(name, frozenset(), None, is_users=False)), stored, True
 
     thresholds, rises = crossing
