@@ -144,7 +144,9 @@ def test_a_tree_can_be_read_without_rows(name, seed):
 @pytest.mark.parametrize("name", [name for name, kind in KINDS.items() if not kind.is_sum])
 def test_other_models_are_refused_with_what_would_work(name):
     model, X, _ = KINDS[name].fit(0)
-    with pytest.raises(ValueError, match=r"Permutation importance .* partial dependence"):
+    with pytest.raises(ValueError, match="tree='surrogate'"):
         compute.tree_graph(model, X)
-    with pytest.raises(ValueError, match="cannot be given"):
+    with pytest.raises(
+        ValueError, match=r"cannot be given.*(Permutation importance .* partial dependence|method='shap')"
+    ):
         compute.contributions(model, X)

@@ -121,10 +121,10 @@ def test_a_new_process_needs_no_pyplot_can_fork_and_stops_at_ctrl_c():
         with multiprocessing.get_context("fork").Pool(1) as pool:
             print(pool.map_async(total, [1, 2]).get(120) == [in_parent] * 2, flush=True)
 
-        def announced(*arguments, kernel=shapley.shap_values):
+        def announced(*arguments, kernel=shapley.shap_values, **options):
             if next(once, False):
                 print("working", flush=True)
-            return kernel(*arguments)
+            return kernel(*arguments, **options)
 
         signal.signal(signal.SIGINT, signal.default_int_handler)
         shapley.shap_values = announced
