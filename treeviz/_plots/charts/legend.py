@@ -37,6 +37,8 @@ _OUTSIDE: dict[str, Any] = {
     "columnspacing": 1.2,
     "labelspacing": 0.3,
 }
+_NARROW = _OUTSIDE | {"columnspacing": 0.8, "handlelength": 1.6, "handletextpad": 0.5}
+_MOST_IN_ONE_COLUMN = 5
 _BESIDE = _OUTSIDE | {"alignment": "left", "labelspacing": 0.6, "handlelength": 1.6, "handletextpad": 0.5}
 _MOST_WIDTH_BESIDE = 0.5  # of the Axes
 
@@ -88,23 +90,32 @@ def _add_outside(ax: Axes) -> Legend:
     history = history_of(ax)
     texts = ax.get_legend_handles_labels()[1]
     widest = (axes_size(ax)[0] + history.y_tick_width + 3 * Font.from_rc("legend.fontsize").size) / _SAFETY
-    sizes = {n: _size(texts, history.legend_title, n, _OUTSIDE) for n in range(1, len(texts) + 1)}
-    most_columns = max((n for n, (width, _) in sizes.items() if width <= widest), default=1)
-    n_rows = math.ceil(len(texts) / most_columns)
-    n_columns = math.ceil(len(texts) / n_rows)
-    if not has_room_below(ax, sizes[n_columns][1] + history.note_height) and (legend := _add_beside(ax)):
+    spacing = _OUTSIDE
+    n_columns = _n_columns(texts, history.legend_title, widest, spacing)
+    if n_columns == 1 and len(texts) > _MOST_IN_ONE_COLUMN:  # so tall a legend would flatten the Axes
+        spacing = _NARROW
+        n_columns = _n_columns(texts, history.legend_title, _SAFETY * widest, spacing)
+    width, height = _size(texts, history.legend_title, n_columns, spacing)
+    if not has_room_below(ax, height + history.note_height) and (legend := _add_beside(ax)):
         return legend
-    return _add_below(ax, n_columns, *sizes[n_columns])
+    return _add_below(ax, n_columns, width, height, spacing)
 
 
-def _add_below(ax: Axes, n_columns: int, width: float, height: float) -> Legend:
+def _n_columns(texts: Sequence[str], title: str | None, widest: float, spacing: dict[str, Any]) -> int:
+    """The fewest columns that give the fewest rows within this width."""
+    fitting = [n for n in range(1, len(texts) + 1) if _size(texts, title, n, spacing)[0] <= widest]
+    n_rows = math.ceil(len(texts) / max(fitting, default=1))
+    return math.ceil(len(texts) / n_rows)
+
+
+def _add_below(ax: Axes, n_columns: int, width: float, height: float, spacing: dict[str, Any]) -> Legend:
     history = history_of(ax)
     history.legend_height = height
     distance = x_axis_height(ax) + 1 + sum(history_of(twin).legend_height for twin in twins_of(ax)[1:])
     place = {"loc": "upper center", "bbox_to_anchor": (0.5, 0)}
     if width * _SAFETY > axes_size(ax)[0]:
         place = {"loc": "upper right", "bbox_to_anchor": (1, 0)}
-    keywords: dict[str, Any] = _OUTSIDE | place | {"bbox_transform": _shifted(ax, 0, -distance)}
+    keywords: dict[str, Any] = spacing | place | {"bbox_transform": _shifted(ax, 0, -distance)}
     return ax.legend(title=history.legend_title, ncols=n_columns, **keywords)
 
 
