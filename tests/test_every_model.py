@@ -64,6 +64,7 @@ def test_each_rows_prediction_is_the_models_own(name, seed):
     close(by_target(predicted, len(X)), own_predictions(model, with_value(X, "b", 3)), KINDS[name])
 
 
+@pytest.mark.slow
 @every(KINDS, n_seeds=2)
 def test_partial_dependence_equals_brute_force(name, seed):
     kind = KINDS[name]
@@ -107,6 +108,7 @@ def default_loss(model, X, y, task):
     return ((predicted[:, 1::2] - y if task == "flags" else predicted - y.reshape(len(y), -1)) ** 2).mean()
 
 
+@pytest.mark.slow
 @every(KINDS, n_seeds=2)
 def test_permutation_equals_brute_force(name, seed):
     kind = KINDS[name]

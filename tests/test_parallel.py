@@ -51,6 +51,7 @@ def assert_same(first, second):
     pd.testing.assert_frame_equal(first.to_frame(), second.to_frame(), check_exact=True)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("n_jobs", [2, 7])
 def test_results_do_not_depend_on_the_workers(analyses, n_jobs):
     for analyse in analyses.values():
@@ -90,6 +91,7 @@ def test_a_dask_cluster_runs_the_tasks(analyses):
             assert_same(remote, analyse(n_jobs=1))
 
 
+@pytest.mark.slow
 def test_several_threads_share_a_prepared_model(analyses):
     expected = [analyse(n_jobs=1) for analyse in analyses.values()]
     with ThreadPoolExecutor(6) as pool:

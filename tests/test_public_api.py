@@ -101,6 +101,7 @@ def released_defaults(path):
     return {name: default for name, default in defaults.items() if default is not None}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", CALLS)
 def test_a_plot_without_arguments_acts_as_with_the_released_defaults(name):
     defaults = released_defaults(f"treeviz.{CALLS[name][0].__name__}")

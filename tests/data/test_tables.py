@@ -87,6 +87,7 @@ def test_every_table_gives_the_results_of_a_clean_one(table, name):
     assert_same(results(model, TABLES[table](X), y), expected)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("first", ["none", "polars-enum"] if TAKES_POLARS else ["none"])
 @pytest.mark.parametrize("second", ["category", "nullable", "polars-categorical", "arrow-dictionary"])
 def test_a_pipeline_fitted_on_one_kind_of_table_takes_another(first, second):
@@ -135,6 +136,7 @@ def read_only(array):
     return array
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "convert", [read_only, np.asfortranarray, lambda X: X.astype(object), sparse.csc_matrix, sparse.coo_array]
 )
@@ -144,6 +146,7 @@ def test_arrays_with_feature_names_equal_the_frame(convert):
     assert_same(results(model, convert(X.to_numpy()), y, "a", feature_names=list(X)), results(model, X, y, "a"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("convert", [pd.DataFrame.copy, lambda X: X.to_numpy(copy=True)])
 def test_steps_that_work_in_place_leave_the_table_alone(convert):
     def halve(rows):
@@ -158,6 +161,7 @@ def test_steps_that_work_in_place_leave_the_table_alone(convert):
     assert_array_equal(X, before)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "model",
     [

@@ -41,6 +41,7 @@ def check_every_kernel(trees, rows, width=1):
     assert_allclose(dependence.summed(ensemble, by_column, axes, None), curves.sum(axis=0), atol=1e-9)
 
 
+@pytest.mark.slow
 @given(seeds, st.lists(st.integers(0, 25), min_size=1, max_size=3), st.integers(1, 2), st.sampled_from([1, 64, 270]))
 def test_every_kernel_on_random_trees_and_odd_values(seed, sizes, width, n_rows):
     rng = np.random.default_rng(seed)
@@ -59,6 +60,7 @@ def is_sound(tree):
     return not pending and tree.set_index.max() < len(tree.sets)
 
 
+@pytest.mark.slow
 @settings(max_examples=200)
 @given(
     seeds,
@@ -164,6 +166,7 @@ def test_quantiles_of_the_rows_that_share_a_leaf(n_trees, n_leaves):
         assert_array_equal(found[row], expected if shares.any() else np.nan)
 
 
+@pytest.mark.slow
 def test_a_tree_thousands_of_levels_deep():
     X, y = np.arange(2500.0)[:, None], np.arange(2500.0) % 2
     model = DecisionTreeRegressor().fit(X, y)

@@ -114,6 +114,7 @@ def values_by_pair(ensemble, rows, others, features, n_features):
     return shapley_values(game, n_features)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("most_in_table", [0, 2, 8], ids=["walk", "both", "tables"])
 @settings(max_examples=20)
 @given(seeds, tree_sizes, groupings, st.sampled_from([(1, 1), (64, 3), (70, 130), (3, 5000)]))

@@ -64,6 +64,7 @@ def test_the_table_lists_every_objective_that_xgboost_offers():
     assert offered <= {name for family, name in TASK_OF if family is Family.XGBOOST}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("family", "name"), EVERY_NAME)
 def test_a_model_outputs_what_its_row_says(family, name):
     model, rows, y = fitted(family, name)
@@ -101,6 +102,7 @@ def predicted_with_offset(model, rows, offset):
     return catboost.CatBoost.predict(model, catboost.Pool(rows, baseline=offset))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("family", "name"), [case for case in FIRST_NAMES if case[0] in BOOSTERS])
 @settings(max_examples=2)
 @given(seed=st.integers(0, 10_000))
@@ -117,6 +119,7 @@ def test_an_offset_moves_the_margins_as_in_the_library(family, name, seed):
     assert_allclose(adapter.predict_unchanged(model, rows, offset), expected, 1e-5, 1e-5)
 
 
+@pytest.mark.slow
 def test_a_lightgbm_forest_adds_the_offset_to_its_mean():
     model = lightgbm.LGBMRegressor(boosting_type="rf", n_estimators=4, subsample=0.7, subsample_freq=1, **LIGHT)
     model.fit(X, TARGETS["value"])

@@ -33,6 +33,7 @@ def test_rounding_in_a_long_sum_is_no_mismatch(model, target):
     assert_allclose(ours["predicted"], own, rtol=1e-4, atol=1e-5)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("offset", [0, 1e5])
 @pytest.mark.parametrize("name", [*BOOSTERS, "forest"])
 def test_a_model_fitted_again_after_prepare_is_refused(name, offset):

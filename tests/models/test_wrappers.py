@@ -58,6 +58,7 @@ def assert_dependence_is_the_models(model, table=X, atol=1e-5):
     assert_allclose(frame["average"], np.transpose(expected).ravel(), atol=atol)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", ["sigmoid", "isotonic"])
 @pytest.mark.parametrize(
     ("name", "task"), [*((name, "binary") for name in CLASSIFIERS), ("forest", "classes"), ("gradient", "classes")]
@@ -87,6 +88,7 @@ def test_a_calibrated_frozen_booster_survives_pickling_and_is_refused_once_fitte
         compute.contributions(prepared, X)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "make",
     [
@@ -166,6 +168,7 @@ def vote(*members):
     return VotingRegressor([(str(position), member) for position, member in enumerate(members)])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("model", "task", "message"),
     [

@@ -7,6 +7,7 @@ from xml.etree import ElementTree
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
+import pytest
 from legibility import texts
 from matplotlib.figure import Figure
 from scenes import in_pipeline
@@ -16,6 +17,7 @@ import treeviz as tv
 from treeviz import compute
 
 
+@pytest.mark.slow
 def test_the_users_text_stays_text():
     names = ["a_$_b_$", 'R&D <5 "x"', "<b>\\N</b>"]
     X = pd.DataFrame(

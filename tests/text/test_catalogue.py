@@ -39,6 +39,7 @@ def test_keys_are_tidy():
     assert [key for key in ENGLISH if not re.fullmatch(r"[a-z]+\.[a-z][a-z0-9_]*", key)] == []
 
 
+@pytest.mark.slow
 def test_every_key_is_used(strings_in_source):
     assert set(ENGLISH) - strings_in_source == set()
 

@@ -20,12 +20,11 @@ _PLURAL_FORMS = ("zero", "one", "two", "few", "many", "other")
 @functools.cache
 def read_catalogue(language: str) -> dict[str, Phrase]:
     """A language's phrases by their keys, "table.name". It is empty if none ship for the language."""
-    phrases = {}
-    for file in (resources.files("treeviz._text") / "catalogues").iterdir():
-        if file.name.startswith(f"{language}.") and file.name.endswith(".toml"):
-            for table, entries in tomllib.loads(file.read_text(encoding="utf-8")).items():
-                phrases.update({f"{table}.{name}": phrase for name, phrase in entries.items()})
-    return phrases
+    file = resources.files("treeviz._text") / "catalogues" / f"{language}.toml"
+    if not file.is_file():
+        return {}
+    tables = tomllib.loads(file.read_text(encoding="utf-8"))
+    return {f"{table}.{name}": phrase for table, entries in tables.items() for name, phrase in entries.items()}
 
 
 def find_template(key: str, language: str, replacements: Mapping[str, Phrase], count: float | None) -> str:

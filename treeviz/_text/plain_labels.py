@@ -8,6 +8,7 @@ from typing import Any
 
 from treeviz._config import Config, current_config
 from treeviz._data.categories import is_missing
+from treeviz._data.derived_names import Derivation, DerivedName
 from treeviz._models.outputs import Target
 from treeviz._models.quantities import Quantity, Unit
 from treeviz._text.catalogue import capital, fill_template, find_template
@@ -17,6 +18,11 @@ from treeviz._text.user_format import ValueFormat, apply_format, checked_format
 
 _SHARES = {Quantity.PROBABILITY, Quantity.SHARE}
 _LEVEL_NAMES = {Quantity.QUANTILE: "common.quantile", Quantity.EXPECTILE: "common.expectile"}
+_DERIVATIONS = {
+    Derivation.TRANSFORMED: "common.transformed",
+    Derivation.SPLINE: "common.spline",
+    Derivation.BIN: "common.bin",
+}
 
 
 @dataclass(frozen=True)
@@ -82,6 +88,8 @@ class PlainLabels:
     def feature(self, name: Hashable) -> str:
         if self.feature_labels and name in self.feature_labels:
             return self.user_text(self.feature_labels[name])
+        if isinstance(name, DerivedName):
+            return self.say(_DERIVATIONS[name.derivation], name=self.feature(name.source), number=name.number)
         return self.literal(name)
 
     def category(self, value: Any) -> str:

@@ -45,6 +45,7 @@ def predict(model, table, **options):
     return Runner().predict(*load(model, table, **options))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("library", LIBRARIES)
 def test_offsets_give_counts_and_zero_gives_rates(library):
     model = poisson(library)
@@ -53,6 +54,7 @@ def test_offsets_give_counts_and_zero_gives_rates(library):
     assert_allclose(predict(model, X, offset=0)[:, 0], 2 + 6 * X["a"], rtol=1e-2)
 
 
+@pytest.mark.slow
 @given(st.integers(0, 2**31))
 def test_offsets_under_softmax_equal_the_models_own(seed):
     model, table, _ = KINDS["xgb-classes"].fit(0)
@@ -70,6 +72,7 @@ def test_a_booster_far_from_y_warns_at_the_users_line(library):
         load(poisson(library), X, y=Y, offset=CLAIMS["exposure"])
 
 
+@pytest.mark.slow
 def test_a_booster_fitted_on_top_of_another_model_warns():
     generator = np.random.default_rng(0)
     table, baseline = generator.normal(size=(200, 2)), generator.normal(10, 1, 200)

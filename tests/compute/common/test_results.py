@@ -15,6 +15,7 @@ from treeviz import compute
 every_result = pytest.mark.parametrize("function", [name for name in NEEDS if name != "what_if"])
 
 
+@pytest.mark.slow
 @every_result
 @pytest.mark.parametrize("name", ["forest", "one-hot-rare", "ordinal", "log-target", "lgb-labels"])
 def test_results_pickle_and_describe_themselves(function, name):

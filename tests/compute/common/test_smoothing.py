@@ -51,6 +51,7 @@ def test_few_distinct_values_give_their_means():
     assert loess(np.array([np.nan]), np.ones((1, 1)))[1].shape == (0, 1)
 
 
+@pytest.mark.slow
 @settings(max_examples=100)
 @given(
     st.lists(

@@ -69,6 +69,7 @@ def check_against_own_predict(name, seed):
     assert_allclose(result.base, own(model, background).mean(axis=0).repeat(5), atol=tolerance, rtol=tolerance)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "name",
     ["forest-outputs", "histogram", "xgb-classes", "xgb-vector-leaves", "lgb", "cat-flags", "one-hot", "splines"],
@@ -84,6 +85,7 @@ def test_any_model_of_the_zoo(name):
     check_against_own_predict(name, 0)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "name", ["xgb-binary", "xgb-flags", "lgb-tweedie", "lgb-ova", "gradient-exponential", "isolation", "log-target"]
 )

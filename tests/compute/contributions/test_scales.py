@@ -45,6 +45,7 @@ def margins_at(model, X, offset):
     return own_margins(model, X) + offset  # LightGBM leaves its init_score to the caller
 
 
+@pytest.mark.slow
 @settings(max_examples=20)
 @given(st.sampled_from(sorted(LINKS)), st.sampled_from(["path", "shap", "background"]), st.integers(0, 99))
 def test_offsets_go_into_the_base(name, method, seed):
@@ -155,6 +156,7 @@ def test_changing_what_a_result_gives_leaves_the_result_alone():
     assert_allclose(result.prediction, model.predict(X[:1]))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("how", ["sigmoid", "isotonic"])
 @pytest.mark.parametrize("name", ["histogram-binary", "xgb-binary", "forest-binary"])
 def test_contributions_end_at_the_calibrated_probability(name, how):

@@ -109,6 +109,7 @@ def boosters_own(model, X):
     return np.reshape(own, (len(X), -1, X.shape[1] + 1))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "name",
     [

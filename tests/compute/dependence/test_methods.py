@@ -56,6 +56,7 @@ def margins_with_offset(model, X, offset):
     return model.predict(X, raw_score=True).reshape(offset.shape) + offset
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", LINKS)
 @QUICK
 @given(seed=SEEDS)
@@ -101,6 +102,7 @@ def test_columns_may_be_named():
     pd.testing.assert_frame_equal(named, direct)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["forest", "histogram-labels", "lgb-tweedie", "pca"])
 @pytest.mark.parametrize("reference", [0.2, 0.1234, 99, np.nan])
 def test_a_reference_on_or_off_the_grid(name, reference):
@@ -149,6 +151,7 @@ def test_local_effects_are_zero_at_a_reference_between_points():
     assert_allclose(effect, 2 * (effect.index - 0.123))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["forest", "histogram-labels", "xgb-quantiles", "one-hot", "logistic"])
 @QUICK
 @given(seed=SEEDS)
@@ -193,6 +196,7 @@ def test_dates_are_binned_too():
     assert [day.day for day in frame.index] == list(range(2, 30, 3))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["forest", "histogram-binary", "lgb-labels", "one-hot", "pca", "logistic"])
 def test_the_pure_interaction_equals_its_definition(name):
     model, prepared, X, _ = fitted(name)
@@ -215,6 +219,7 @@ def test_the_pure_interaction_equals_its_definition(name):
     assert_allclose(by_target(frame["average"], len(grid)), expected, atol=1e-6)
 
 
+@pytest.mark.slow
 def test_a_link_alone_makes_no_interaction():
     X, signal = make_table(0, 2500)
     model = HistGradientBoostingRegressor(loss="poisson", max_depth=1, max_iter=20).fit(X, np.exp(signal / 3))

@@ -60,6 +60,7 @@ def test_target_is_a_class_label():
     assert_allclose(average(DecisionTreeClassifier().fit(X, [1, 2, 3]), X, 0, target=1), [1, 0, 0])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["histogram", "xgb", "xgb-values", "lgb", "cat"])
 def test_leaves_counted_with_bit_masks(name, monkeypatch):
     kind = KINDS[name]
@@ -87,6 +88,7 @@ def test_a_grid_of_over_a_thousand_points(name):
     assert_allclose(result.curves, curves.T.reshape(-1, len(grid)), atol=1e-9)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["forest-values", "histogram-binary", "pca", "logistic"])
 def test_many_chunks_waves_and_parts(name, monkeypatch):
     for module, constant, value in [
@@ -173,6 +175,7 @@ def test_two_way_with_a_grid_for_each():
     assert_allclose(frame["average"], expected, atol=1e-6)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "keys"),
     [

@@ -10,6 +10,7 @@ from sklearn.tree import DecisionTreeRegressor
 from treeviz import compute
 
 
+@pytest.mark.slow
 def test_centred_dependence_on_rooms(boston, boston_forest):
     X, _ = boston
     average = compute.pdp(boston_forest, X, "RM", centered=True).to_frame()["average"]

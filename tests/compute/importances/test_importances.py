@@ -93,6 +93,7 @@ SCORED = [
 ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("is_weighted", [False, True])
 @pytest.mark.parametrize(("name", "scoring"), SCORED)
 def test_permutation_equals_scikit_learns(name, scoring, is_weighted):
@@ -105,6 +106,7 @@ def test_permutation_equals_scikit_learns(name, scoring, is_weighted):
     assert_allclose(ours.to_frame().loc[X.columns], np.c_[theirs.importances_mean, theirs.importances_std], atol=1e-9)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "ours", "theirs"),
     [("forest", None, "neg_mean_squared_error"), ("forest-binary", None, "neg_brier_score")]
@@ -231,6 +233,7 @@ RECOGNISING = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", RECOGNISING)
 def test_training_rows_are_labelled_and_new_rows_are_not(name):
     X, y = table(n_rows=300)

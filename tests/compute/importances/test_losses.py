@@ -100,6 +100,7 @@ OBJECTIVES = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("family", "name"), OBJECTIVES)
 def test_the_default_loss_suits_the_objective(family, name):
     model, X, y = fitted(family, name)
@@ -163,6 +164,7 @@ def test_an_output_without_a_loss_is_judged_by_its_change():
     assert_allclose(permuted(model, X, y, target=1).loc[X.columns], expected, atol=1e-9)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("library", LIBRARIES)
 @pytest.mark.parametrize(
     ("scoring", "loss"),
@@ -196,6 +198,7 @@ def with_threshold(library, X, y):
     return FixedThresholdClassifier(RandomForestClassifier(4, random_state=0), threshold=0.75).fit(X, y)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("library", ["catboost", "sklearn"])
 @pytest.mark.parametrize("target", [None, 0, 1])
 def test_a_scorer_uses_the_classifiers_own_threshold(library, target):

@@ -41,6 +41,7 @@ def test_a_pair_can_come_first():
     assert frame.to_dict("index") == {("a", "b"): pytest.approx({"strength": 5, "fidelity": 1})}
 
 
+@pytest.mark.slow
 @settings(max_examples=15)
 @given(st.sampled_from(list(ORACLES)), st.integers(0, 10_000), st.integers(1, 10))
 def test_each_term_is_the_best_one_left(name, seed, top):
@@ -71,6 +72,7 @@ def test_a_margin_that_does_not_vary_has_no_terms(y, rows):
     assert "0 terms" in repr(result)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["one-hot", "pca", "ada-regressor"])
 @pytest.mark.parametrize("given", [[(2,)], [(2,), (0, 2), (0,)]])
 def test_given_terms_keep_their_order_and_get_their_fidelity(name, given):

@@ -66,6 +66,7 @@ def test_worked_examples(y, strength, h2):
     assert frame.iloc[0].to_dict() == pytest.approx({"strength": strength, "h2": h2})
 
 
+@pytest.mark.slow
 def test_worked_example_of_shap():
     result = compute.interactions(square_tree([0, 0, 0, 10]), SQUARE, method="shap")
     assert_allclose(result.by_row["a", "b"], [2.5, -2.5, -2.5, 2.5])
@@ -84,6 +85,7 @@ def test_every_kind_of_model(name):
     assert_matches_definition(model, rows[:14], margins_of, weights, kind.tolerance if kind.is_sum else 1e-6)
 
 
+@pytest.mark.slow
 @settings(max_examples=10)
 @given(st.integers(0, 10_000), st.integers(1, 70), st.booleans())
 def test_random_forests_rows_and_weights(seed, n_rows, is_weighted):
@@ -174,6 +176,7 @@ def test_friedmans_one_interaction_comes_first_by_far(method):
     assert strength.is_monotonic_decreasing
 
 
+@pytest.mark.slow
 @METHODS
 def test_many_pairs_are_streamed_and_the_strongest_kept(method, monkeypatch):
     table, y = make_friedman1(300, 30, random_state=0)

@@ -67,6 +67,7 @@ def literal_oob(model, X_train, y, X, level, output=0):
     return np.c_[np.minimum(low - widening, predicted), np.maximum(high + widening, predicted)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("n_trees", "leaf", "n_new", "level"),
     [(3, 1, 30, 0.9), (10, 5, 30, 0.3), (10, 2, 30, 0.5), (140, 1, 30, 0.8), (70, 40, 30, 0.95), (5, 3, 4300, 0.9)],
@@ -114,6 +115,7 @@ def test_too_few_rows_for_the_level(method, level, needed):
         bounds(model, [[1]], method=method, level=level, calibration=([[0]] * (needed - 1), range(needed - 1)))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", ["trees", "oob", "split", "adaptive"])
 def test_bounds_scale_with_the_target(method):
     (X, y), (held, held_y), (new, _) = noisy(0, 100), noisy(1, 60), noisy(2, 20)
@@ -137,6 +139,7 @@ def test_the_level_holds_and_the_width_follows_the_noise(method):
     assert ratio == pytest.approx(1) if method == "split" else ratio > 1.3
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["one-hot", "lgb", "cat-statistics", "forest-values", "log-target"])
 def test_any_regressor_can_be_calibrated(name):
     kind = KINDS[name]
@@ -170,6 +173,7 @@ def refitted_isotonic(scores, labels, new):
     return [[fit(score, 0), fit(score, 1)] for score in new]
 
 
+@pytest.mark.slow
 @given(st.lists(st.tuples(st.integers(0, 10), st.integers(0, 1)), min_size=1, max_size=19))
 def test_venn_abers_equals_refitting(pairs):
     tenths = np.arange(11)
@@ -254,6 +258,7 @@ BAGGED = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", BAGGED)
 def test_the_training_rows_are_accepted_and_no_others(name):
     X, signal = make_table(0, gaps=name == "gaps")

@@ -19,6 +19,7 @@ pytestmark = pytest.mark.filterwarnings("ignore:calibration= holds rows", "ignor
 COLUMNS = ["lower", "predicted", "upper"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("library", LIBRARIES)
 @given(seed=st.integers(1, 3), n_rows=st.sampled_from([9, 19, 49]))
 def test_each_table_has_its_own_offsets_and_no_count_is_negative(library, seed, n_rows):
@@ -31,6 +32,7 @@ def test_each_table_has_its_own_offsets_and_no_count_is_negative(library, seed, 
     assert_allclose(found.to_frame()[COLUMNS], expected, atol=1e-4)
 
 
+@pytest.mark.slow
 def test_offsets_by_name_and_as_a_number():
     model, predict = poisson_booster("xgboost")
     (held, y, held_offset), (X, true, offset) = claims(1, 400), claims(2, 1000)
@@ -46,6 +48,7 @@ def test_offsets_by_name_and_as_a_number():
         compute.intervals(model, X, offset=offset, calibration=(held, y))
 
 
+@pytest.mark.slow
 def test_offsets_shift_the_spread_of_a_forest():
     X, y, offset = claims(0)
     model = lightgbm.LGBMRegressor(boosting_type="rf", n_estimators=5, subsample=0.5, subsample_freq=1, verbose=-1).fit(

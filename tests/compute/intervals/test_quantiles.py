@@ -51,6 +51,7 @@ def conformalised(new, held, y, level):
     return np.c_[np.minimum(new[:, 0] - widening, new[:, 1]), new[:, 1], np.maximum(new[:, -1] + widening, new[:, 1])]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["xgboost", "catboost", "tuple"])
 def test_plain_quantiles_are_the_models_own(name):
     model = fitted(name)
@@ -91,6 +92,7 @@ def test_crossed_intercepts_are_sorted_and_counted():
     assert repr(result) == "<Intervals: quantile at 90%, 2 rows, 2 with crossed quantiles>"
 
 
+@pytest.mark.slow
 @given(st.lists(st.tuples(*[st.integers(0, 4)] * 3), min_size=1, max_size=8))
 def test_any_three_models_are_sorted_row_by_row(rows):
     values, table = np.array(rows, float), np.arange(len(rows))[:, None]

@@ -95,6 +95,7 @@ def test_a_quantile_model_is_scored_by_pinball_loss_and_set_beside_observed_quan
     assert quality.bins[0].observed.tolist() == [np.quantile(y, 0.8, method="inverted_cdf")]
 
 
+@pytest.mark.slow
 @given(st.integers(0, 2**31), st.integers(1, 200))
 def test_bins_hold_every_row_once_in_the_order_of_the_predictions(seed, n_rows):
     generator = np.random.default_rng(seed)

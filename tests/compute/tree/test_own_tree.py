@@ -85,6 +85,7 @@ def test_weights_and_a_sample_choose_the_typical_tree(monkeypatch):
     assert compute.tree_graph(model, X).to_frame()["n"][0] == len(X)
 
 
+@pytest.mark.slow
 def test_one_hot_columns_cost_a_few_labels_each(monkeypatch):
     table = pd.DataFrame({"c": [f"k{k}" for k in range(200)]})
     model = make_pipeline(OneHotEncoder(), DecisionTreeRegressor()).fit(table, 1.1 ** np.arange(200))

@@ -71,6 +71,7 @@ def test_values_and_fidelity_over_the_zoo(name):
     assert_agrees_with_brute_force(model, X, np.random.default_rng(0).uniform(0.1, 3, len(X)))
 
 
+@pytest.mark.slow
 @settings(max_examples=15, deadline=None)
 @given(seed=st.integers(0, 10_000), max_leaves=st.integers(2, 30))
 def test_values_and_fidelity_with_categories_flags_and_missing_values(seed, max_leaves):

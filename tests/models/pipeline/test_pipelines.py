@@ -41,6 +41,7 @@ def test_one_hot_columns_fold_into_one_contribution():
     assert conditions(model) == ["c ≠ b", "c = b"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "selection",
     [["c"], [1], [-3], slice("c", "c"), slice(1, 2), X.columns == "c", X.columns[1:2], make_column_selector("c")],
@@ -57,11 +58,13 @@ def nested(model):
     return make_pipeline(make_pipeline(first, second), make_pipeline(prep.StandardScaler(), model))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("output", ["default", "pandas", *["polars"] * TAKES_POLARS])
 def test_nested_pipelines_with_every_output(output):
     assert_explained(nested(forest(0)).set_output(transform=output).fit(X, y), X)
 
 
+@pytest.mark.slow
 def test_pandas_output_set_globally():
     with sklearn.config_context(transform_output="pandas"):
         inner = encoded(forest(0), one_hot(), prep.PowerTransformer())
@@ -69,6 +72,7 @@ def test_pandas_output_set_globally():
         assert_explained(model, X)
 
 
+@pytest.mark.slow
 def test_searches_and_frozen_estimators_are_unwrapped():
     frozen = pytest.importorskip("sklearn.frozen").FrozenEstimator
     search = RandomizedSearchCV(forest(0), {"max_depth": [2, 3]}, n_iter=2, cv=2)
@@ -95,6 +99,7 @@ def as_categories(rows):
     return rows.astype({name: pd.CategoricalDtype(["w", "y", "z", ACCENTED]) for name in rows if name.endswith("c")})
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("prefixed", [False, True])
 @pytest.mark.parametrize(
     "booster",
@@ -122,6 +127,7 @@ def test_a_fill_before_catboost():
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "function",
     [
@@ -138,6 +144,7 @@ def test_a_function_that_rewrites_columns_is_read_through(function):
     assert_explained(make_pipeline(prep.FunctionTransformer(function), encoded(forest(0))).fit(X, y), X)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "function",
     [
@@ -168,6 +175,7 @@ def test_a_step_that_reads_the_other_rows_is_refused(function):
         compute.pdp(model, X, "a")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("dtype", [int, "Int64", str])
 def test_numbers_cast_to_text_before_an_encoder(dtype):
     table = X.astype({"b": dtype})
@@ -194,6 +202,7 @@ def test_engineered_columns_have_their_own_names():
     assert_allclose(average, model.predict(X.assign(d=1)).mean())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("step", "names"),
     [
@@ -234,6 +243,7 @@ class Doubled(Pipeline):
         return 2 * super().predict(X)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "model",
     [

@@ -60,6 +60,7 @@ ENCODERS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("name", ENCODERS)
 def test_one_row_alone_is_explained_as_it_is_within_the_table(name):

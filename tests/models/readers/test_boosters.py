@@ -68,6 +68,7 @@ def test_lightgbm_splits_ordered_categories_by_their_order():
         compute.tree_graph(model)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", BOOSTERS)
 @pytest.mark.parametrize("labels", [["Zürich", "東京", "Москва", "a b"], [40, -3, 10, 1000]], ids=["text", "integers"])
 def test_names_with_spaces_and_labels_of_any_kind(name, labels):
@@ -87,6 +88,7 @@ def test_labels_that_xgboost_cut_short_need_their_dtype():
         compute.contributions(model, table.astype({"c": object}))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", BOOSTERS)
 @pytest.mark.parametrize("dtype", ["int8", "int32", "int64"])
 def test_integer_labels_of_any_width(name, dtype):
@@ -114,6 +116,7 @@ def test_xgboost_with_columns_of_two_levels():
     assert_allclose(predictions(model, table.iloc[:, ::-1]), model.predict(table), atol=1e-5)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("convert", [np.asarray, pd.DataFrame])
 def test_lightgbm_rounds_large_integers_in_an_array_but_not_in_a_frame(convert):
     table = convert(np.arange(len(y))[:, None] + 2**25)
@@ -146,6 +149,7 @@ def logistic_objective(truth, raw):
     return probability - truth, probability * (1 - probability)
 
 
+@pytest.mark.slow
 def test_a_custom_objective_gives_margins_and_refuses_probabilities():
     model = lightgbm.LGBMClassifier(n_estimators=3, objective=logistic_objective, **LIGHT).fit(X, y > 0)
     assert_allclose(predictions(model, X), model.predict(X, raw_score=True))
@@ -158,6 +162,7 @@ def test_a_custom_objective_in_xgboost_keeps_the_classifiers_link():
     assert_explained(model, NUMBERS, ["a"])
 
 
+@pytest.mark.slow
 def test_rankers():
     grades, queries = (y > 0) + 1 * (y > 1), np.arange(len(y)) // 20
     for model in (

@@ -12,6 +12,7 @@ from treeviz import compute
 STOP = {"pred_early_stop": True, "pred_early_stop_freq": 1, "pred_early_stop_margin": 1}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("kind", "target", "options"),
     [

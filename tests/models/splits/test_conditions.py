@@ -36,6 +36,7 @@ def test_whole_numbers_get_a_whole_threshold(stump):
     assert conditions(model)[0].removesuffix(" or missing") in ("Garage_Cars ≤ 2.5", "Garage_Cars < 3")
 
 
+@pytest.mark.slow
 @every_stump
 @pytest.mark.parametrize(
     ("values", "name", "shown"),

@@ -117,6 +117,7 @@ def test_a_chart_keeps_every_habit(draw):
     assert broken_habits(draw) == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("layout", [None, "constrained"])
 def test_twins_keep_their_notes_and_legends_apart(layout):
     ax = Figure(layout=layout).subplots()

@@ -52,6 +52,7 @@ BAD_CALLS = [
 ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("arguments", "options", "error", "message"), BAD_CALLS)
 def test_bad_input_is_named_and_nothing_is_drawn(arguments, options, error, message):
     assert_refused(lambda ax: tv.plot_contributions(*arguments, ax=ax, **options), error, message)

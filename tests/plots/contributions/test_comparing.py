@@ -117,6 +117,7 @@ def test_strips_are_dodged_on_their_categorys_row():
         assert (np.sign(y - y.round()) == side).all()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("options", [{"kind": "bar"}, {"feature": "age"}, {"feature": "job"}])
 def test_repeated_calls_with_labels_show_what_the_dict_does(options):
     together, ax = plot(MODELS, X, **options), None

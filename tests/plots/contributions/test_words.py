@@ -74,6 +74,7 @@ def test_a_figure_names_its_measure_and_what_it_leaves_out(table, kind, expected
     assert [phrase for phrase in expected if phrase not in words] == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "draw",
     [
@@ -89,6 +90,7 @@ def test_every_word_comes_from_the_catalogue(draw):
     assert untranslated(draw, names=[*X.columns, *X["job"].cat.categories]) == []
 
 
+@pytest.mark.slow
 def test_the_note_can_be_replaced_or_left_out():
     def words(note):
         return set(texts(plot(classifier(), X, order=["age"], note=note).figure))

@@ -136,6 +136,7 @@ def test_models_may_differ_in_library_and_columns():
     assert "booster" in plot({"tree": MODEL, "booster": BOOSTER}, X, "district").texts[-1].get_text()
 
 
+@pytest.mark.slow
 def test_probabilities_and_log_odds_are_not_compared():
     model = lightgbm.LGBMClassifier(n_estimators=2, verbose=-1).fit(X[["year"]], BAND == "steep")
     results = {scale: compute.pdp(model, X, "year", scale=scale) for scale in ("response", "raw")}
@@ -181,6 +182,7 @@ def test_a_list_is_its_mean_and_range():
     assert set(ax.collections[0].get_paths()[0].vertices[:, 1]) == {*averages.min(axis=1), *averages.max(axis=1)}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("options", [{}, {"centered": True}, {"scale": "ratio"}, {"method": "ale"}])
 def test_groups_share_the_grid_and_the_reference_of_all_rows(options):
     ax = plot(MODEL, X, "year", hue="district", grid_resolution=8, **options)

@@ -28,6 +28,7 @@ def test_labels_and_formats_are_the_users():
     assert "Probability of repaid" in said(tv.plot_pdp, model, X, "Age", y=y, class_labels={"good": "repaid"})
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("table", "kind", "expected"),
     [
@@ -85,6 +86,7 @@ def test_several_quantiles_are_named_and_share_one_y():
     assert {"5% quantile", "50% quantile", "95% quantile", "Observed rows"} <= set(words)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", SCENES)
 def test_every_phrase_comes_from_the_catalogue(kind):
     _, _, (X, y), _ = fitted("penguins")

@@ -53,11 +53,13 @@ BAD_FIRST_ARGUMENTS = [
 ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("keywords", "error", "message"), BAD_KEYWORDS)
 def test_a_bad_keyword_is_named_and_nothing_is_drawn(keywords, error, message):
     assert_refused(lambda ax: draw("importances", ax, **keywords), error, message)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("given", "error", "message"), BAD_FIRST_ARGUMENTS)
 def test_series_that_cannot_be_compared_are_refused(given, error, message):
     assert_refused(lambda ax: plot_importances(given, ax=ax), error, message)

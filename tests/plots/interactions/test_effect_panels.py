@@ -80,6 +80,7 @@ def test_main_effects_share_a_y_scale_and_pairs_a_colour_scale():
     assert sum(len(ax.child_axes) for ax in pairs) == 1
 
 
+@pytest.mark.slow
 def test_the_stated_fidelity_is_that_of_the_drawn_panels():
     assert words(draw(RESULT, top=1).get_suptitle()).startswith("This panel is 55% of the model")
     small = tv.plot_effects(RESULT, fig=Figure(figsize=(4, 2)))
@@ -87,6 +88,7 @@ def test_the_stated_fidelity_is_that_of_the_drawn_panels():
     assert len(tv.plot_effects(RESULT, top=4, fig=Figure(figsize=(4, 2))).axes) == 4
 
 
+@pytest.mark.slow
 def test_a_result_gives_the_same_picture_as_its_model_and_a_pickled_one_too():
     figure = draw(RESULT)
     copy = pickle.loads(pickle.dumps(figure))
@@ -94,6 +96,7 @@ def test_a_result_gives_the_same_picture_as_its_model_and_a_pickled_one_too():
     figure.savefig(io.BytesIO(), format="pdf", bbox_inches="tight")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("layout", ["constrained", None])
 def test_a_subfigure_holds_it_all_and_nothing_else_changes(layout):
     figure = Figure(figsize=(10, 5), layout=layout)
@@ -134,6 +137,7 @@ def test_a_constant_model_says_so():
     assert words(ax.texts[0].get_text()).startswith("No single feature or pair explains")
 
 
+@pytest.mark.slow
 def test_given_terms_are_drawn_even_if_flat():
     figure = draw(effects_of(*load(fitted(A), X), terms=[(1,), (1, 2), (0,)]))
     assert [ax.get_title("left") for ax in figure.axes] == ["Panel 1: 0%", "Panels 1–2: 0%", "Panels 1–3: 100%"]
@@ -146,6 +150,7 @@ def test_infinite_values_are_said_to_be_out_of_view():
     assert draw(model, table).get_supxlabel() == "Far outliers of a are out of view."
 
 
+@pytest.mark.slow
 def test_every_word_is_translated():
     assert untranslated(lambda: draw(MODEL, X, n_rows=11), names=[*X.columns, "p", "q"]) == []
 

@@ -24,6 +24,7 @@ def test_plot(name):
     return picture(PICTURES[name])
 
 
+@pytest.mark.slow
 @matches_baseline
 def test_effects():
     return tv.plot_effects(MODEL, X, target_label="price")

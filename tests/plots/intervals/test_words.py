@@ -12,6 +12,7 @@ import treeviz as tv
 from treeviz.compute._common.training_rows import SeenRows
 
 
+@pytest.mark.slow
 def test_the_trees_spread_is_not_called_an_interval_and_training_rows_are_named():
     model, train, _, _ = fitted("ames")
     words = " ".join(said(tv.plot_intervals, model, *train))
@@ -36,6 +37,7 @@ def test_a_figure_names_its_measure_and_what_it_leaves_out(table, kind, expected
     assert [phrase for phrase in expected if phrase not in words] == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("changes", "expected"),
     [

@@ -60,6 +60,7 @@ def test_the_report_speaks_in_the_users_terms(table, library):
     assert faults(figure) == []
 
 
+@pytest.mark.slow
 def test_the_report_leaves_out_what_cannot_be_given():
     X = np.random.default_rng(0).random((50, 2))
     page = tv.plot_report(LinearRegression().fit(X, X[:, 0]), X, X[:, 0], row=3)

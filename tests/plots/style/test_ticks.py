@@ -68,6 +68,7 @@ def test_the_users_log_scale_keeps_its_own_ticks():
     assert ax.xaxis.get_major_formatter() is formatter
 
 
+@pytest.mark.slow
 @settings(max_examples=30, deadline=None, derandomize=True)
 @given(st.floats(-1e3, 1e3), st.floats(1e-3, 1e3), st.integers(-9, 12))
 def test_ticks_are_in_view_and_read_differently(start, length, power):

@@ -20,6 +20,7 @@ BAD_CALLS = [
 ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("call", "error", "message"), BAD_CALLS)
 def test_bad_input_is_named_and_nothing_is_drawn(call, error, message):
     assert_refused(call, error, message)

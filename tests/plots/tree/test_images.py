@@ -15,6 +15,7 @@ PICTURES = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", PICTURES)
 @matches_baseline
 def test_plot(name):

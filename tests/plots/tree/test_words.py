@@ -1,5 +1,6 @@
 """What the pictures say, as strings."""
 
+import pickle
 import re
 
 import numpy as np
@@ -19,8 +20,9 @@ from sklearn.metrics import r2_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
-from zoo import ACCENTED, encoded, make_table
+from zoo import ACCENTED, KINDS, encoded, make_table
 
+import treeviz
 import treeviz as tv
 from treeviz import compute
 from treeviz.compute._tree import own_tree
@@ -190,3 +192,13 @@ def test_missing_values_come_before_a_negation_and_a_class_is_a_percent():
     graph = compute.tree_graph(model, X)
     assert "is missing or ≠ fixed" in graph.to_graphviz().source
     assert "job ≠ fixed or missing" in set(graph.to_frame()["condition"])
+
+
+def test_a_derived_columns_name_is_worded_in_the_figures_language():
+    model, X, _ = KINDS["splines"].fit(0)
+    graph = pickle.loads(pickle.dumps(compute.tree_graph(model, X)))
+    assert any(" spline " in name for name in graph.to_frame()["feature"].dropna())
+    with treeviz.config_context(language="ru"):
+        source = graph.to_graphviz().source
+    assert ", сплайн " in source
+    assert "spline" not in source
