@@ -20,7 +20,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
 from sklearn.tree import DecisionTreeRegressor
 from xgboost import XGBRegressor
-from zoo import ACCENTED, KINDS, TAKES_POLARS, encoded, forest, make_table
+from zoo import ACCENTED, KINDS, TAKES_POLARS, encoded, forest, make_table, needs_xgboost_labels
 
 from treeviz import compute
 
@@ -76,7 +76,7 @@ TABLES = {
     "object-array": lambda X: X.to_numpy(),
     "lists": lambda X: X.to_numpy().tolist(),
 }
-MODELS = ["one-hot", "histogram", "xgb", "lgb", "cat"]
+MODELS = ["one-hot", "histogram", pytest.param("xgb", marks=needs_xgboost_labels), "lgb", "cat"]
 
 
 @pytest.mark.slow

@@ -11,6 +11,7 @@ import catboost
 import lightgbm
 import numpy as np
 import pandas as pd
+import pytest
 import sklearn
 import xgboost
 from sklearn import ensemble, tree
@@ -25,6 +26,7 @@ from sklearn.pipeline import make_pipeline, make_union
 
 TREES_TAKE_CATEGORIES = "categorical_features" in signature(tree.DecisionTreeRegressor).parameters
 XGBOOST = tuple(int(part) for part in xgboost.__version__.split(".")[:2])
+needs_xgboost_labels = pytest.mark.skipif(XGBOOST < (3, 1), reason="older versions store no labels, and read codes")
 ACCENTED = "é" if XGBOOST >= (3, 4) else "x"  # older ones cut non-ASCII labels short
 TAKES_POLARS = not sklearn.__version__.startswith("1.5.")  # it does not know current polars
 

@@ -98,6 +98,8 @@ _CATBOOST_SETTINGS = {
 
 def is_installed(name):
     """Whether the installed version of the library has the objective."""
+    if name == "RMSPE":
+        return tuple(map(int, catboost.__version__.split(".")[:3])) > (1, 2, 8)
     return name != "reg:expectileerror" or XGBOOST >= (3, 3)
 
 

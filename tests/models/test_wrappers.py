@@ -13,7 +13,6 @@ from scipy.special import expit
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.cluster import KMeans
 from sklearn.ensemble import (
-    AdaBoostClassifier,
     BaggingRegressor,
     GradientBoostingClassifier,
     HistGradientBoostingRegressor,
@@ -32,7 +31,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 from xgboost import XGBClassifier, XGBRegressor
-from zoo import forest, make_table, make_target
+from zoo import KINDS, forest, make_table, make_target
 
 from treeviz import compute
 from treeviz.compute._common.loading import load
@@ -44,7 +43,7 @@ CLASSIFIERS = {
     "forest": lambda: forest(0, RandomForestClassifier),
     "gradient": lambda: GradientBoostingClassifier(n_estimators=5),
     "exponential": lambda: GradientBoostingClassifier(n_estimators=5, loss="exponential"),
-    "ada": lambda: AdaBoostClassifier(n_estimators=5, random_state=0),
+    "ada": lambda: KINDS["ada-binary"].make(0),
     "xgb": lambda: XGBClassifier(n_estimators=20, max_depth=2),
     "lgb": lambda: LGBMClassifier(n_estimators=5, min_child_samples=4, verbose=-1),
     "cat": lambda: CatBoostClassifier(iterations=5, **QUIET),

@@ -2,10 +2,11 @@
 
 from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from treeviz._data.names import suggestion
 from treeviz._data.table import Table, listing, read_documents, read_table
@@ -23,6 +24,7 @@ class Schema:
     feature_names: Sequence[Hashable] | None = None  # as the user passed them
     set_aside: frozenset[Hashable] = frozenset()  # X's columns that hold y, weights, offsets or groups
     is_sparse: bool = False
+    categories: Mapping[int, pd.Index] = field(default_factory=dict)  # of X's category columns, by position
 
 
 def read_rows(prepared: Prepared, X: Any, argument: str = "X") -> Table:
@@ -36,7 +38,7 @@ def match_columns(
     fitted = _needed_names(prepared, table)
     set_aside = _non_features(prepared, table, fitted, named)
     table, names = _align(prepared, table.without(set_aside), fitted, feature_names, "X")
-    return table, Schema(names, fitted, table.names, feature_names, set_aside, table.is_sparse)
+    return table, Schema(names, fitted, table.names, feature_names, set_aside, table.is_sparse, _categories(table))
 
 
 def match_like_x(prepared: Prepared, schema: Schema, table: Table, argument: str, named: Iterable[Hashable]) -> Table:
@@ -45,7 +47,25 @@ def match_like_x(prepared: Prepared, schema: Schema, table: Table, argument: str
     if prepared.fitted_names is None or _only_count(prepared.fitted_names):
         table = _in_order_of_x(schema, table, argument)
     has_no_names = table.names is None and schema.table_names is None
-    return _align(prepared, table, schema.fitted_names, schema.feature_names if has_no_names else None, argument)[0]
+    table, _ = _align(prepared, table, schema.fitted_names, schema.feature_names if has_no_names else None, argument)
+    return _coded_like_x(schema, table)
+
+
+def _categories(table: Table) -> dict[int, pd.Index]:
+    dtypes = [] if table.is_sparse else table.data.dtypes
+    return {
+        position: dtype.categories for position, dtype in enumerate(dtypes) if isinstance(dtype, pd.CategoricalDtype)
+    }
+
+
+def _coded_like_x(schema: Schema, table: Table) -> Table:
+    """A model that stores no labels reads a category's code, so each label must have the code that it has in X."""
+    recoded = {}
+    for position, own in _categories(table).items():
+        known = schema.categories.get(position)
+        if known is not None and not own.equals(known) and own.isin(known).all():
+            recoded[position] = table.column(position).cat.set_categories(known)
+    return table.with_columns(recoded) if recoded else table
 
 
 def _in_order_of_x(schema: Schema, table: Table, argument: str) -> Table:

@@ -85,7 +85,7 @@ def test_a_booster_fitted_on_top_of_another_model_warns():
 def test_a_few_rows_without_a_rare_event_raise_no_alarm():
     generator = np.random.default_rng(0)
     table, y = generator.normal(size=(2000, 2)), generator.poisson(0.05, 2000)
-    model = XGBRegressor(objective="count:poisson", n_estimators=5).fit(table, y)
+    model = XGBRegressor(objective="count:poisson", n_estimators=5, base_score=y.mean()).fit(table, y)
     with warnings.catch_warnings(record=True, action="always") as caught:
         for size in (20, 100):
             for start in range(0, 20 * size, size):

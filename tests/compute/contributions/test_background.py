@@ -75,6 +75,8 @@ def check_against_own_predict(name, seed):
     ["forest-outputs", "histogram", "xgb-classes", "xgb-vector-leaves", "lgb", "cat-flags", "one-hot", "splines"],
 )
 def test_the_values_are_those_of_the_models_own_predict(name):
+    if not KINDS[name].is_sum:
+        pytest.skip("this version of its library does not store what contributions need")
     check_against_own_predict(name, 0)
 
 

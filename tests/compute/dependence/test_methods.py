@@ -167,8 +167,8 @@ def test_marginal_means_are_those_of_each_values_rows(name, seed):
         for column, amounts in (("average", predicted), ("observed", truth)):
             expected = [np.average(amounts[mask], 0, weights[mask]) for mask in masks]
             assert_allclose(by_target(frame[column], len(values)), expected, atol=1e-5)
-        assert list(frame["count"][: len(values)]) == [mask.sum() for mask in masks]
-        assert_allclose(frame["weight"][: len(values)], [weights[mask].sum() for mask in masks])
+        assert list(frame["count"].iloc[: len(values)]) == [mask.sum() for mask in masks]
+        assert_allclose(frame["weight"].iloc[: len(values)], [weights[mask].sum() for mask in masks])
 
 
 def test_bins_have_equal_weight_and_keep_equal_values_together():

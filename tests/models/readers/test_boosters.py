@@ -194,6 +194,8 @@ def test_the_bundled_tables_as_pandas_reads_them(load, name):
     typed = table.astype(dict.fromkeys(texts, "category"))
     model = BOOSTERS[name](texts).fit(typed, target == "bad" if load is load_credit else target)
     dtypes = typed.dtypes[texts].to_dict()
+    if name == "xgboost" and XGBOOST < (3, 1):  # it stores no labels, so it needs the dtypes of fitting
+        table = typed
     assert_explained(model, table[::5], texts[:1], predict=lambda rows: model.predict(rows.astype(dtypes)))
 
 

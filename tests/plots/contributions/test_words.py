@@ -42,7 +42,7 @@ def test_a_one_hot_column_is_one_bar():
 
 
 def test_log_odds_are_named_and_given_as_probabilities():
-    model = xgboost.XGBClassifier(n_estimators=1).fit(np.zeros((4, 1)), [0, 0, 0, 1])
+    model = xgboost.XGBClassifier(n_estimators=1, base_score=0.25).fit(np.zeros((4, 1)), [0, 0, 0, 1])
     words = said(tv.plot_contributions, model, np.zeros((1, 1)))
     assert {"Baseline (25%)", "−1.1", "25%"} <= set(words)
     assert "Probability of class 1 in row 0, by path contributions in log-odds" in words

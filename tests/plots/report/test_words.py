@@ -11,7 +11,7 @@ from scenes import fitted
 from sklearn.ensemble import HistGradientBoostingRegressor
 from sklearn.linear_model import LinearRegression
 from sklearn.tree import DecisionTreeRegressor
-from zoo import KINDS
+from zoo import KINDS, XGBOOST
 
 import treeviz as tv
 from treeviz import datasets
@@ -51,7 +51,10 @@ def test_the_report_speaks_in_the_users_terms(table, library):
             "lightgbm": ("lgb", "lgb-labels"),
         }[library][is_class]
         y = (y == "good").astype(int) if library == "xgboost" and is_class else y
-        model = KINDS[name].make(0).fit(X.astype(dict.fromkeys(text, "category"))[:2000], y[:2000])
+        typed = X.astype(dict.fromkeys(text, "category"))
+        model = KINDS[name].make(0).fit(typed[:2000], y[:2000])
+        if library == "xgboost" and XGBOOST < (3, 1):  # it stores no labels, so it needs the dtypes of fitting
+            X = typed
     figure = tv.plot_report(
         model, X[2500:], y[2500:], calibration=None if library == "pipeline" else (X[2000:2500], y[2000:2500])
     )

@@ -22,7 +22,6 @@ from sklearn.preprocessing import OneHotEncoder
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 from zoo import ACCENTED, KINDS, encoded, make_table
 
-import treeviz
 import treeviz as tv
 from treeviz import compute
 from treeviz.compute._tree import own_tree
@@ -198,7 +197,7 @@ def test_a_derived_columns_name_is_worded_in_the_figures_language():
     model, X, _ = KINDS["splines"].fit(0)
     graph = pickle.loads(pickle.dumps(compute.tree_graph(model, X)))
     assert any(" spline " in name for name in graph.to_frame()["feature"].dropna())
-    with treeviz.config_context(language="ru"):
+    with tv.config_context(language="ru"):
         source = graph.to_graphviz().source
     assert ", сплайн " in source
     assert "spline" not in source

@@ -81,7 +81,7 @@ class DecisionTreesAdapter(Adapter):
             left=nodes.children_left,
             right=nodes.children_right,
             feature=feature,
-            threshold=nodes.threshold,
+            threshold=np.fmax(nodes.threshold, -np.inf),  # version 1.5 can store NaN, which sends every number right
             missing_left=nodes.missing_go_to_left,
             cover=nodes.weighted_n_node_samples,
             value=value,

@@ -63,9 +63,11 @@ def polynomial(
     """The least-squares polynomial between `ends`, at a lower degree if x has too few distinct values."""
     degree = min(degree, len(np.unique(x)) - 1)
     mean = np.average(y, weights=weights)
+    at = np.linspace(*ends, _POINTS)
+    if degree < 1:
+        return at, np.full(len(at), mean)
     # Where close values leave terms undecided, the fit falls back on the mean; `full` spares the warning.
     curve, _ = np.polynomial.Chebyshev.fit(x, y - mean, degree, full=True, w=np.sqrt(weights))
-    at = np.linspace(*ends, _POINTS)
     return at, mean + curve(at)
 
 
