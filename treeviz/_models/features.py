@@ -92,7 +92,7 @@ def map_features(
     elif not prepared.is_known_library:
         preprocessor.keeps_dtype.update(range(len(names)))
     lineage *= prepared.n_members
-    first_row = None if table is None else table.take([0])
+    first_row = None if table is None else table.take(slice(1))
     features = FeatureMap(names, lineage, labels, preprocessor, first_row)
     if prepared.trees is None or first_row is None or first_row.is_sparse:
         return features

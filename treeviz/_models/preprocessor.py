@@ -36,7 +36,7 @@ class Preprocessor:
         frame = plain_frame(table.data, self.missing_markers, self.keeps_dtype)
         if self.prepared.takes_documents:
             return frame.iloc[:, 0]
-        if self.fitted_names is not None:
+        if self.fitted_names is not None and frame.columns.tolist() != self.fitted_names:
             frame = frame.set_axis(self.fitted_names, axis=1)
         if self.lacks_dropped_columns:
             frame = frame.reindex(columns=self.prepared.fitted_names)

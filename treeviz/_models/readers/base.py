@@ -121,15 +121,17 @@ class Adapter:
         else:
             positions = columns
         frame = pd.DataFrame(data, copy=False) if isinstance(data, np.ndarray) else data
-        is_category = np.isin(columns, list(categories))
-        is_number = np.array([is_plain_number(dtype) for dtype in frame.dtypes.to_numpy()[positions]], bool)
+        is_number = np.array([is_plain_number(dtype) for dtype in frame.dtypes.tolist()], bool)[positions]
+        if is_number.all() and not categories:
+            uses_all = np.array_equal(positions, np.arange(frame.shape[1]))  # selecting is much of a small call
+            numbers = (frame if uses_all else frame.iloc[:, positions]).to_numpy()
+            return self.as_compared(np.array(numbers, float, order="C"), columns)
+
         # Plain numbers are copied in one block, which is far faster than column by column.
+        is_category = np.isin(columns, list(categories))
         is_plain = is_number & ~is_category
-        if is_plain.all():
-            matrix = np.array(frame.iloc[:, positions].to_numpy(), float, order="C")
-        else:
-            matrix = np.empty((len(frame), len(columns)))
-            matrix[:, is_plain] = frame.iloc[:, positions[is_plain]].to_numpy(float)
+        matrix = np.empty((len(frame), len(columns)))
+        matrix[:, is_plain] = frame.iloc[:, positions[is_plain]].to_numpy(float)
         for k in np.flatnonzero(~is_plain):
             read = categories[columns[k]].codes if is_category[k] else as_numbers
             matrix[:, k] = read(frame.iloc[:, positions[k]], names[columns[k]])

@@ -77,11 +77,14 @@ class DecisionTreesAdapter(Adapter):
         nodes = self.members[position].tree_
         columns = self._columns_of(position)
         feature = nodes.feature if columns is None else columns[np.maximum(nodes.feature, 0)]
+        threshold = nodes.threshold
+        if self.misplaces_missing_rows:  # such versions can store NaN, which sends every number right
+            threshold = np.fmax(threshold, -np.inf)
         tree = Tree(
             left=nodes.children_left,
             right=nodes.children_right,
             feature=feature,
-            threshold=np.fmax(nodes.threshold, -np.inf),  # version 1.5 can store NaN, which sends every number right
+            threshold=threshold,
             missing_left=nodes.missing_go_to_left,
             cover=nodes.weighted_n_node_samples,
             value=value,

@@ -58,9 +58,9 @@ def find_base(request: Request, reference_margins: np.ndarray) -> Base:
         return target_margins(mean_margins + shifts, request.targets).T
 
     # An offset of 0 can shift the margins too: XGBoost then drops its intercept.
-    start_shift = request.predictor.margin_shift(request.data.take([0]).at_zero_offset())
-    if start_shift is None:
-        start_shift = np.zeros((1, len(mean_margins)))
+    start_shift = np.zeros((1, len(mean_margins)))
+    if request.data.offset is not None:
+        start_shift = request.predictor.adapter.margin_shift(start_shift)
     start = shifted_by(start_shift)[:, 0]
     start_response = None
     if outputs.has_response and not outputs.link.is_identity and not request.in_responses:
