@@ -30,10 +30,10 @@ def shortest(thresholds: np.ndarray, values: np.ndarray, cuts: np.ndarray, n_row
 
     `values` are sorted and distinct, and `cuts` says how many of them go with the smaller ones at each threshold.
     """
-    if values.dtype == np.float32:
-        values = values.astype(str)  # readers see 0.1, not 0.100000001
     padded = np.r_[-np.inf, values.astype(float), np.inf]
     low, high = padded[cuts], padded[cuts + 1]
+    if values.dtype == np.float32:  # readers see 0.1, not 0.100000001
+        low, high = (each.astype(np.float32).astype(str).astype(float) for each in (low, high))
     # A few rows lie far apart, and a threshold rounded to anywhere between them would misstate the model.
     fewest = np.where(np.isinf(low) | np.isinf(high) | (n_rows < FEW_ROWS), 3, 1)
     shown = np.where(np.isinf(thresholds), thresholds, np.nan)

@@ -11,6 +11,8 @@ from matplotlib.transforms import Bbox
 from treeviz._plots.layout.history import history_of
 from treeviz._plots.layout.room import twins_of
 
+_CELLS_ACROSS = 2000
+
 
 class DrawnData:
     """The marks in an Axes and its twins, with coordinates as shares of its width and height."""
@@ -27,9 +29,10 @@ class DrawnData:
         for line in ax.lines:
             # Reference lines and guides cross the whole Axes, and are no data.
             if line.get_transform() == ax.transData:
-                self._points.append(self._in_axes(line.get_path(), ax.transData).vertices)
+                vertices = _thinned(self._in_axes(line.get_path(), ax.transData).vertices)
+                self._points.append(vertices)
                 if line.get_linestyle() != "None":
-                    self._paths.append((self._in_axes(line.get_path(), ax.transData), False))
+                    self._paths.append((Path(vertices), False))
         self._paths += [(self._in_axes(patch.get_path(), patch.get_transform()), True) for patch in ax.patches]
         for collection in ax.collections:
             self._add_collection(ax, collection)
@@ -62,3 +65,11 @@ class DrawnData:
         if box.count_contains(np.concatenate(self._points)):
             return True
         return any(len(path) > 1 and path.intersects_bbox(box, filled) for path, filled in self._paths)
+
+
+def _thinned(vertices: np.ndarray) -> np.ndarray:
+    """Without those that lie in the same small cell as the one before, since a curve can have a million."""
+    cells = np.round(vertices * _CELLS_ACROSS)
+    is_new = np.ones(len(cells), bool)
+    is_new[1:] = (cells[1:, 0] != cells[:-1, 0]) | (cells[1:, 1] != cells[:-1, 1])
+    return np.asarray(vertices[is_new])

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -59,12 +60,14 @@ class Series:
         by_fold = self._by_fold
         return np.array([by_fold.min(axis=1), by_fold.max(axis=1)])
 
-    @property
+    @cached_property
     def observed(self) -> np.ndarray | None:
         """The mean of y."""
         means = [fold._observed.by_point[:, self.target] for fold in self.folds if fold._observed is not None]
         if not means or np.isnan(means).all():
             return None
+        if len(means) == 1:
+            return np.asarray(means[0])
         return np.asarray(pd.DataFrame(np.column_stack(means)).mean(axis=1))
 
     def band(self, points: np.ndarray) -> np.ndarray:

@@ -1,7 +1,7 @@
 """The methods that need only the trees: path contributions and path-dependent SHAP."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 
 import numpy as np
@@ -10,10 +10,12 @@ from treeviz._kernels import shapley, walk
 from treeviz._kernels.ensemble import Ensemble
 from treeviz._kernels.simd import LANES
 from treeviz._models.predictor import TreePredictor
-from treeviz.compute._common.runner import Task
+from treeviz.compute._common.runner import FIXED_PARTS, Task
 from treeviz.compute._contributions.request import Explanation, Request
 
 _SPEEDUP_BY_TABLES = 2
+# Up to these sizes, and from that many nodes on, the workers share out the trees and not the rows.
+_FEW_ROWS, _FEW_VALUES, _MANY_NODES = 4 * LANES, 2**20, 50_000
 
 Kernel = Callable[[Ensemble, np.ndarray, np.ndarray, int], np.ndarray]
 
@@ -36,9 +38,27 @@ def explain_by_tree_shap(request: Request) -> Explanation:
     by_tables = shapley.tables_are_faster(ensemble, len(request.data))
     if by_tables:
         row_cost = math.ceil(row_cost / _SPEEDUP_BY_TABLES)
+    n_values = len(request.data) * request.n_features * ensemble.n_outputs
+    if len(request.data) <= _FEW_ROWS and n_values <= _FEW_VALUES and row_cost >= _MANY_NODES:
+        return _explain_few_rows(request, predictor, ensemble)
     return _explain(
         request, predictor, partial(shapley.shap_values, by_tables=by_tables), row_cost=row_cost, multiple=LANES
     )
+
+
+def _explain_few_rows(request: Request, predictor: TreePredictor, ensemble: Ensemble) -> Explanation:
+    """Every chunk of rows would list all trees' edges again, and a single row would keep one worker busy."""
+
+    def chunks() -> Iterator[tuple[slice, np.ndarray]]:
+        matrix, features = predictor.matrix(request.data.table), request.credited[ensemble.columns]
+        parts = [ensemble.with_trees(slice(first, None, FIXED_PARTS)) for first in range(FIXED_PARTS)]
+        tasks = [partial(shapley.shap_values, part, matrix, features, request.n_features) for part in parts]
+        with request.runner.tracking(1) as advance:
+            values = np.sum(request.runner.run(tasks), axis=0)
+            advance(1)
+        yield slice(0, len(matrix)), request.by_target(values)
+
+    return Explanation(reference_margins=predictor.ensemble.expected()[None], chunks=chunks())
 
 
 def _explain(
