@@ -94,9 +94,10 @@ def test_a_few_rows_without_a_rare_event_raise_no_alarm():
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize("seed", [0, 1])
 @pytest.mark.parametrize("name", KINDS)
-def test_no_false_alarm_on_the_zoo(name):
-    model, table, y = KINDS[name].fit(0)
+def test_no_false_alarm_on_the_zoo(name, seed):
+    model, table, y = KINDS[name].fit(seed)
     with warnings.catch_warnings(record=True, action="always") as caught:
         load(model, table, y=y)
     assert not [each for each in caught if "offset=" in str(each.message)]

@@ -8,11 +8,13 @@ from exposures import claims, poisson_booster
 from legibility import texts
 from made_intervals import made_intervals
 from matplotlib.collections import LineCollection, PathCollection
+from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 from numpy.testing import assert_allclose
 from scipy.stats import binomtest
 from sklearn.ensemble import HistGradientBoostingRegressor
 from sklearn.linear_model import LinearRegression, LogisticRegression
+from zoo import KINDS
 
 from treeviz import compute, plot_intervals
 
@@ -162,3 +164,9 @@ def test_a_facet_grid_shares_its_rows():
         assert line(grid.axes_dict[region], half).get_xdata()[-1] == pytest.approx(expected)
         assert len(grid.axes_dict[region].get_yticks()) == 6
     assert [text.get_text() for text in grid.legend.get_texts()] == ["odd", "even"]
+
+
+def test_a_second_outputs_band_differs_in_colour_from_its_misses():
+    model, X, y = KINDS["forest-values"].fit(0)
+    ax = plot_intervals(model, X, y, target=1, ax=Figure().subplots())
+    assert to_hex(ax.lines[0].get_color()) == to_hex("C0")

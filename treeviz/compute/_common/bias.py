@@ -14,6 +14,7 @@ _MOST_ROWS = 10_000
 # A difference must be both beyond chance and large.
 _STANDARD_ERRORS = 3.5
 _LARGE_RATIO = 1.25  # under a log link
+_FEW_TREES, _LARGE_RATIO_FOR_FEW_TREES = 10, 2.0  # so few may not have come far from their starting value
 _LARGE_SHARE_OF_SPREAD = 0.5  # otherwise, of y's standard deviation
 
 
@@ -29,8 +30,11 @@ def warn_of_bias(predictor: Predictor, data: Dataset, n_jobs: int | None) -> Non
     weights = sample.row_weights / sample.row_weights.sum()
     truth = outputs.truth(sample.y)
     predicted = Runner(n_jobs, progress=False).predict(predictor, sample)
+    ensemble = predictor.prepared.ensemble
+    has_few_trees = ensemble is not None and ensemble.n_trees < _FEW_TREES
+    large_ratio = _LARGE_RATIO_FOR_FEW_TREES if has_few_trees else _LARGE_RATIO
     for true, own in zip(truth.T, predicted.T, strict=True):
-        if _is_biased(true, own, weights, outputs.link.kind is LinkKind.LOG):
+        if _is_biased(true, own, weights, outputs.link.kind is LinkKind.LOG, large_ratio):
             if data.offset is None:
                 advice = "If it was fitted with base_margin, init_score or baseline, pass the same values as offset="
             else:
@@ -42,7 +46,9 @@ def warn_of_bias(predictor: Predictor, data: Dataset, n_jobs: int | None) -> Non
             return
 
 
-def _is_biased(true: np.ndarray, predicted: np.ndarray, weights: np.ndarray, is_log_link: bool) -> bool:
+def _is_biased(
+    true: np.ndarray, predicted: np.ndarray, weights: np.ndarray, is_log_link: bool, large_ratio: float
+) -> bool:
     """The weights sum to 1."""
     mean_true, mean_predicted = weights @ true, weights @ predicted
     bias = mean_predicted - mean_true
@@ -52,7 +58,7 @@ def _is_biased(true: np.ndarray, predicted: np.ndarray, weights: np.ndarray, is_
         standard_error = np.linalg.norm(weights * (predicted - bias - true))
     elif mean_true > 0 and mean_predicted > 0:
         ratio = mean_predicted / mean_true
-        is_large = not 1 / _LARGE_RATIO < ratio < _LARGE_RATIO
+        is_large = not 1 / large_ratio < ratio < large_ratio
         # The variance of counts grows with their mean, so rows that happen to hold few events understate it.
         standard_error = np.linalg.norm(weights * (predicted / ratio - true)) * np.sqrt(max(ratio, 1))
     else:
