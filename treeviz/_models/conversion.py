@@ -115,6 +115,7 @@ def _adapter_for_members(estimator: Any) -> Adapter:
     if obstacle is None:
         return (members.VotingAdapter if is_vote else members.MultiOutputAdapter)(estimator, adapters)
     refusal = f"{obstacle}; pass one member, such as model.estimators_[0]"
-    whole = WholeAdapter(estimator, _catboost_names(estimator.estimators_[0]), refusal)
+    is_catboost = "catboost" in libraries_of(estimator.estimators_[0])
+    whole = WholeAdapter(estimator, adapters[0].names if is_catboost else None, refusal)
     whole.outputs = members.with_common_meaning(whole.outputs, adapters)
     return whole

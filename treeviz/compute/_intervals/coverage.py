@@ -7,7 +7,7 @@ import numpy as np
 
 from treeviz.compute._intervals.result import Intervals
 
-_Z = 1.959964  # for 95% confidence
+Z_95 = 1.959964  # for 95% confidence
 _COVERAGE_BINS = 5
 _ROWS_FOR_TEN_BINS = 500
 
@@ -67,8 +67,8 @@ def over_folds(folds: Sequence[Shares]) -> Shares:
 
 def wilson(hits: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The 95% Wilson interval of a share."""
-    centre = (hits + _Z**2 / 2) / (counts + _Z**2)
-    half_width = _Z * np.sqrt(hits * (counts - hits) / counts + _Z**2 / 4) / (counts + _Z**2)
+    centre = (hits + Z_95**2 / 2) / (counts + Z_95**2)
+    half_width = Z_95 * np.sqrt(hits * (counts - hits) / counts + Z_95**2 / 4) / (counts + Z_95**2)
     return np.clip(centre - half_width, 0, 1), np.clip(centre + half_width, 0, 1)
 
 

@@ -7,11 +7,10 @@ import numpy as np
 from treeviz._models.outputs import Target
 from treeviz._models.quantities import Quantity
 from treeviz.compute._common.weighting import weighted_quantile
-from treeviz.compute._intervals.coverage import wilson
+from treeviz.compute._intervals.coverage import Z_95, wilson
 
 _MOST_BINS = 10
 _ROWS_PER_BIN = 15
-_Z = 1.959964  # for 95% confidence
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,7 +44,7 @@ def observed_in_bins(target: Target, true: np.ndarray, predicted: np.ndarray, we
         low, high = wilson(observed.clip(0, 1) * effective_rows, effective_rows)
     else:
         variance = np.bincount(bins, (weights * (true - observed[bins])) ** 2) / totals**2
-        half_width = _Z * np.sqrt(variance * effective_rows / np.maximum(effective_rows - 1, 1))
+        half_width = Z_95 * np.sqrt(variance * effective_rows / np.maximum(effective_rows - 1, 1))
         low = np.maximum(observed - half_width, np.minimum(target.support[0], observed))
         high = observed + half_width
     return Bins(targets=[target], predicted=mean_predicted, observed=observed, low=low, high=high)
