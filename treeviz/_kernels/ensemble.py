@@ -11,7 +11,7 @@ from functools import cached_property
 import numpy as np
 
 from treeviz._kernels.nodes import FLAG_BITS, NODE
-from treeviz._kernels.packing import NOT_A_TREE, pack_tree, renumber_columns
+from treeviz._kernels.packing import NOT_A_TREE, PENDING, pack_tree, renumber_columns
 
 _NODES_PER_THREAD = 100_000
 _NO_INTS = np.empty(0, np.int64)
@@ -153,13 +153,13 @@ def pack(
         if not _is_consistent(tree, width, len(base)):
             raise _damaged(position)
     sets, set_starts = _join_sets(trees)
-    nodes = np.empty(starts[-1], NODE)
-    values = np.empty((starts[-1], width))
-    shares = np.empty(starts[-1])
+    nodes, values, shares = _allocate(starts[-1], width)
     origin = np.zeros(starts[-1], np.uint32) if keep_origin else _NO_INDICES
+    most_nodes = np.diff(starts).max(initial=0)
 
     def pack_some(positions: np.ndarray) -> tuple[int, np.ndarray]:
         depth, used = 0, np.zeros(n_columns, np.uint32)
+        stack, splits = np.empty(most_nodes + 1, PENDING), np.empty(most_nodes, np.uint32)
         for position in positions:
             tree = trees[position]
             tree_depth = pack_tree(
@@ -177,6 +177,8 @@ def pack(
                 shares,
                 origin,
                 used,
+                stack,
+                splits,
             )
             if tree_depth == NOT_A_TREE:
                 raise _damaged(position)
@@ -205,6 +207,14 @@ def pack(
         origin=origin,
         distinct_splits=DistinctSplits(nodes),
     )
+
+
+def _allocate(n_nodes: int, width: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Nodes, values and shares. One block gets huge pages sooner than three, and page faults are much of packing."""
+    node_numbers = NODE.itemsize // 8
+    block = np.empty(n_nodes * (node_numbers + width + 1))
+    nodes, values, shares = np.split(block, [n_nodes * node_numbers, n_nodes * (node_numbers + width)])
+    return nodes.view(NODE), values.reshape(n_nodes, width), shares
 
 
 def _damaged(position: int) -> ValueError:

@@ -81,7 +81,7 @@ def add_differences(
     second_is_ordered = root_ranges[_SECOND_AXIS] < n_ordered[1]
     stack = np.empty((depth + 2, _NODE + 1), np.int64)
 
-    # These two are nested, because a helper would count references to the arrays at each call.
+    # These two are nested, as they read most of the kernel's arrays.
     def weight_at(entry: np.uint64) -> float:
         """What a leaf's value is multiplied by."""
         start, end = stack[entry, _ROWS], stack[entry, _ROWS + 1]

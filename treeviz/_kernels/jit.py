@@ -29,6 +29,9 @@ Matrix = Annotated[np.ndarray, array(np.float64, 2)]
 Cube = Annotated[np.ndarray, array(np.float64, 3)]
 Mask = Annotated[np.ndarray, array(np.bool_, 2)]
 OutIndices = Annotated[np.ndarray, array(np.uint32, written=True)]
+OutInts = Annotated[np.ndarray, array(np.int64, written=True)]
+OutIntMatrix = Annotated[np.ndarray, array(np.int64, 2, written=True)]
+OutWords = Annotated[np.ndarray, array(np.uint64, 2, written=True)]
 OutFloats = Annotated[np.ndarray, array(np.float64, written=True)]
 OutMatrix = Annotated[np.ndarray, array(np.float64, 2, written=True)]
 OutCube = Annotated[np.ndarray, array(np.float64, 3, written=True)]
@@ -37,10 +40,12 @@ OutHypercube = Annotated[np.ndarray, array(np.float64, 4, written=True)]
 # Sums may be reordered into vector lanes, but NaN must keep its meaning: it marks a missing value.
 _OPTIONS: dict[str, Any] = {
     "no_cfunc_wrapper": True,
+    "no_rewrites": True,  # they serve array expressions, which no kernel has, and take time to compile
     "error_model": "numpy",
     "fastmath": {"contract", "reassoc", "nsz"},
 }
-_HELPER_OPTIONS: dict[str, Any] = _OPTIONS | {"forceinline": True, "no_cpython_wrapper": True}
+# Without its runtime, as `register_jitable` documents it, a helper does not count references to its arrays.
+_HELPER_OPTIONS: dict[str, Any] = _OPTIONS | {"forceinline": True, "no_cpython_wrapper": True, "_nrt": False}
 
 
 def intrinsic(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -49,7 +54,7 @@ def intrinsic(function: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def helper(function: Function) -> Function:
-    """Mark a function that only kernels call."""
+    """Mark a function that only kernels call. It may neither make nor return an array."""
     return cast(Function, numba.njit(**_HELPER_OPTIONS)(function))
 
 

@@ -52,6 +52,12 @@ def child_for(node: Any, value: float, sets: np.ndarray) -> Any:
 
 
 @helper
+def plain_child_for(node: Any, value: float) -> Any:
+    """`child_for` where there are no categories and no missing values."""
+    return np.uint64(node.left) + np.uint64(value > node.threshold)
+
+
+@helper
 def bits_going_right(node: Any, values: np.ndarray, block: Integer, sets: np.ndarray) -> Any:
     """`goes_right` for the `block`-th 64 numbers of a contiguous array, one bit each."""
     if not node.key & CATEGORICAL:

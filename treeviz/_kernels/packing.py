@@ -9,7 +9,7 @@ from treeviz._kernels.nodes import CATEGORICAL, FLAG_BITS, LEAF, MISSING_RIGHT, 
 
 NOT_A_TREE = -1
 # A node that waits to be copied: its number in the library's tree, and its place in the ensemble.
-_PENDING = np.dtype([("source", np.uint64), ("place", np.uint64), ("depth", np.int64)])
+PENDING = np.dtype([("source", np.uint64), ("place", np.uint64), ("depth", np.int64)])
 _FLAGS = 2**FLAG_BITS - 1
 
 StridedInts = Annotated[np.ndarray, array(np.int64, strided=True)]
@@ -33,15 +33,17 @@ def pack_tree(
     shares: OutFloats,
     origin: OutIndices,
     used: OutIndices,
+    stack: Annotated[np.ndarray, array(PENDING, written=True)],
+    splits: OutIndices,
 ) -> int:
     """Copies one tree, depth first, from `root` on, and marks the columns that it uses.
 
-    Returns its depth, or NOT_A_TREE. `set_start` and `origin` may be empty.
+    Returns its depth, or NOT_A_TREE. `set_start` and `origin` may be empty. `stack` and `splits` are scratch, with
+    more entries than the tree has nodes.
     """
     n_nodes, width = value.shape
-    splits = np.empty(n_nodes, np.uint64)
-    stack = np.empty(n_nodes + 1, _PENDING)
-    _set_pending(stack[0], 0, root, 0)
+    first = stack[0]
+    first.source, first.place, first.depth = 0, root, 0
     n_pending, n_splits, next_free, deepest = 1, 0, root + 1, 0
     while n_pending:
         n_pending -= 1

@@ -17,7 +17,22 @@ import pandas as pd
 
 from treeviz._kernels import simd
 from treeviz._kernels.ensemble import Ensemble
-from treeviz._kernels.jit import Floats, Indices, Int, Matrix, OutIndices, OutMatrix, array, kernel
+from treeviz._kernels.jit import (
+    Floats,
+    Indices,
+    Int,
+    Integer,
+    Matrix,
+    OutFloats,
+    OutIndices,
+    OutIntMatrix,
+    OutInts,
+    OutMatrix,
+    OutWords,
+    array,
+    helper,
+    kernel,
+)
 from treeviz._kernels.layouts import Columns
 from treeviz._kernels.nodes import Nodes, bits_going_right, column_of, is_leaf
 from treeviz._kernels.simd import LANES
@@ -29,6 +44,10 @@ NUMBERS_PER_TERM = 3  # its size, in float64 numbers
 
 LEFT, RIGHT = 0, 1
 _DONE = 2  # after both sides of a split
+# A node that waits to be counted, and the number of features above it.
+_PENDING = np.dtype([("node", np.int64), ("level", np.int64), ("n_on_path", np.int64)])
+# A node of the current path, with its feature's position among those of the path.
+_LEVEL = np.dtype([("node", np.int64), ("next_side", np.int64), ("first_term", np.int64), ("position", np.int64)])
 
 
 @dataclass(frozen=True)
@@ -45,7 +64,8 @@ class Terms:
 def count_terms(ensemble: Ensemble, features: np.ndarray) -> np.ndarray:
     """(trees, 3): each tree's splits, its terms, and the most features on one of its paths."""
     sizes = np.zeros((ensemble.n_trees, 3), np.int64)
-    _count_terms(ensemble.nodes, ensemble.roots, ensemble.depth, features, sizes)
+    stack, feature_at = np.empty(ensemble.depth + 2, _PENDING), np.empty(ensemble.depth + 1, np.int64)
+    _count_terms(ensemble.nodes, ensemble.roots, features, stack, feature_at, sizes)
     return sizes
 
 
@@ -71,18 +91,27 @@ def find_terms(
     branches = np.empty(n_terms, np.uint32)
     amounts = np.zeros((n_terms, 2))
     keys = np.empty(n_terms, np.int64)
+    depth, most_on_path = ensemble.depth, sizes[:, 2].max(initial=0)
+    all_rows = np.packbits(np.arange(background.values.shape[1]) < n_rows, bitorder="little").view(np.uint64)
+    passing = np.zeros((2 * depth + 2, len(all_rows)), np.uint64)
+    failing = np.zeros((3 * depth + 3, len(all_rows)), np.uint64)
+    passing[ALL_ROWS] = failing[0] = all_rows
     _find_terms(
         ensemble.nodes,
         ensemble.sets,
         ensemble.roots,
         ensemble.values.ravel(),
-        ensemble.depth,
-        sizes[:, 2].max(initial=0),
         features,
         n_features,
         background.values,
-        n_rows,
         np.empty(0) if weights is None else weights,
+        passing,
+        failing,
+        np.empty((most_on_path, most_on_path)),
+        np.empty(most_on_path),
+        np.empty(most_on_path, np.int64),
+        np.empty(most_on_path, np.int64),
+        np.empty(depth + 1, _LEVEL),
         splits,
         branches,
         amounts,
@@ -117,33 +146,52 @@ def _nonzero_terms(splits: np.ndarray, amounts: np.ndarray) -> np.ndarray:
 def _count_terms(
     nodes: Nodes,
     roots: Indices,
-    depth: Int,
     features: Indices,
-    sizes: Annotated[np.ndarray, array(np.int64, 2, written=True)],
+    stack: Annotated[np.ndarray, array(_PENDING, written=True)],
+    feature_at: OutInts,
+    sizes: OutIntMatrix,
 ) -> None:
-    stack = np.empty((depth + 2, 3), np.int64)  # a node, its level, and the number of features above it
-    feature_at = np.empty(depth + 1, np.int64)
     for tree in range(len(roots)):
-        top = 0
-        stack[0, 0], stack[0, 1], stack[0, 2] = roots[tree], 0, 0
+        n_splits = n_terms = most_on_path = top = 0
+        entry = stack[0]
+        entry.node, entry.level, entry.n_on_path = roots[tree], 0, 0
         while top >= 0:
-            node, level, n_on_path = nodes[stack[top, 0]], stack[top, 1], stack[top, 2]
-            top -= 1
+            entry = stack[top]
+            node, level, n_on_path = nodes[entry.node], entry.level, entry.n_on_path
             if is_leaf(node):
+                top -= 1
                 continue
-            feature_at[level] = features[column_of(node)]
+            feature = features[column_of(node)]
+            feature_at[level] = feature
             first_level = 0
-            while feature_at[first_level] != feature_at[level]:
+            while feature_at[first_level] != feature:
                 first_level += 1
             if first_level == level:
                 n_on_path += 1
-            sizes[tree, 0] += 1
-            sizes[tree, 1] += n_on_path
-            if n_on_path > sizes[tree, 2]:
-                sizes[tree, 2] = n_on_path
-            for side in range(2):
-                top += 1
-                stack[top, 0], stack[top, 1], stack[top, 2] = node.left + side, level + 1, n_on_path
+            n_splits += 1
+            n_terms += n_on_path
+            most_on_path = max(most_on_path, n_on_path)
+            top += 1
+            sibling = stack[top]
+            entry.node, entry.level, entry.n_on_path = node.left, level + 1, n_on_path
+            sibling.node, sibling.level, sibling.n_on_path = node.left + 1, level + 1, n_on_path
+        sizes[tree, 0], sizes[tree, 1], sizes[tree, 2] = n_splits, n_terms, most_on_path
+
+
+@helper
+def _weight_outside(
+    failing: np.ndarray, group: Integer, passing: np.ndarray, first: Integer, second: Integer, weights: np.ndarray
+) -> float:
+    """The weight of the rows in `failing[group]` that are in neither of two branches."""
+    rows, one, other = np.uint64(group), np.uint64(first), np.uint64(second)
+    count, total = 0, 0.0
+    for block in range(passing.shape[1]):
+        bits = failing[rows, block] & ~(passing[one, block] | passing[other, block])
+        count += simd.count_bits(bits)
+        while len(weights) and bits:
+            total += weights[block * LANES + simd.lowest_bit(bits)]
+            bits &= bits - np.uint64(1)
+    return total if len(weights) else np.float64(count)
 
 
 @kernel
@@ -152,68 +200,47 @@ def _find_terms(
     sets: Indices,
     roots: Indices,
     values: Floats,
-    depth: Int,
-    most_on_path: Int,
     features: Indices,
     n_features: Int,
     padded: Matrix,
-    n_rows: Int,
     weights: Floats,
+    passing: OutWords,
+    failing: OutWords,
+    sums: OutMatrix,
+    failing_only: OutFloats,
+    feature_at: OutInts,
+    branch_at: OutInts,
+    path: Annotated[np.ndarray, array(_LEVEL, written=True)],
     splits: Annotated[np.ndarray, array(SPLIT, written=True)],
     branches: OutIndices,
     amounts: OutMatrix,
-    keys: Annotated[np.ndarray, array(np.int64, written=True)],
+    keys: OutInts,
 ) -> None:
-    """The features on the current path are numbered by position, in the order in which they first appear."""
-    n_blocks = padded.shape[1] // LANES
-    no_rows = 2 * depth + 1
-    passing = np.empty((no_rows + 1, n_blocks), np.uint64)  # the rows of each branch
-    failing = np.empty((3 * depth + 3, n_blocks), np.uint64)  # per level, the rows that fail 0, 1 and 2 features
-    for block in range(n_blocks):
-        rows = simd.rows_in_block(block, n_rows)
-        passing[ALL_ROWS, block], passing[no_rows, block] = rows, 0
-        failing[0, block], failing[1, block], failing[2, block] = rows, 0, 0
+    """The features on the current path are numbered by position, in the order in which they first appear.
 
-    # Summed over the leaves so far: value × the weight of the rows that fail no features but these two.
-    sums = np.empty((most_on_path, most_on_path))
-    failing_only = np.empty(most_on_path)
-    feature_at, branch_at = np.empty(most_on_path, np.int64), np.empty(most_on_path, np.int64)
-    path, next_side = np.empty(depth + 1, np.int64), np.empty(depth + 1, np.int64)
-    first_term_at, position_at = np.empty(depth + 1, np.int64), np.empty(depth + 1, np.int64)
+    From `passing` to `path` all is scratch. `passing` has the rows of each branch, and last no rows. `failing` has,
+    for each level, the rows that fail 0, 1 and 2 features. For two positions, `sums` adds up over the leaves so far
+    value × the weight of the rows that fail no features but these.
+    """
+    n_blocks, no_rows = passing.shape[1], len(passing) - 1
     n_splits = n_terms = n_on_path = 0
-
-    # Nested, because a helper would count references to the arrays at each call, which takes longer than the work.
-    def weight_outside(group: int, first: int, second: int) -> float:
-        """The weight of the rows in `failing[group]` that are in neither of two branches."""
-        rows, one, other = np.uint64(group), np.uint64(first), np.uint64(second)
-        if not len(weights):
-            count = 0
-            for block in range(n_blocks):
-                count += simd.count_bits(failing[rows, block] & ~(passing[one, block] | passing[other, block]))
-            return float(count)
-        total = 0.0
-        for block in range(n_blocks):
-            bits = failing[rows, block] & ~(passing[one, block] | passing[other, block])
-            while bits:
-                total += weights[block * LANES + simd.lowest_bit(bits)]
-                bits &= bits - np.uint64(1)
-        return total
-
-    for root in roots:
-        level = 0
-        path[0], next_side[0] = root, LEFT
+    for tree in range(len(roots)):
+        root, level = roots[tree], 0
+        top = path[0]
+        top.node, top.next_side = root, LEFT
         while level >= 0:
-            node, side = nodes[path[level]], next_side[level]
+            current = path[level]
+            node, side = nodes[current.node], current.next_side
             if is_leaf(node):
-                value = values[path[level]] - values[root]  # a shift changes no effect, and spares digits
-                failing_none = weight_outside(3 * level, no_rows, no_rows)
+                value = values[current.node] - values[root]  # a shift changes no effect, and spares digits
+                failing_none = _weight_outside(failing, 3 * level, passing, no_rows, no_rows, weights)
                 for high in range(n_on_path):
                     branch = branch_at[high]
-                    failing_only[high] = weight_outside(3 * level + 1, branch, branch)
-                    alone = failing_none + failing_only[high]
+                    only = _weight_outside(failing, 3 * level + 1, passing, branch, branch, weights)
+                    failing_only[high], alone = only, failing_none + only
                     sums[high, high] += value * alone
                     for low in range(high):
-                        both = weight_outside(3 * level + 2, branch, branch_at[low])
+                        both = _weight_outside(failing, 3 * level + 2, passing, branch, branch_at[low], weights)
                         sums[high, low] += value * (alone + failing_only[low] + both)
                 level -= 1
                 continue
@@ -229,13 +256,13 @@ def _find_terms(
                     n_on_path += 1
                     for other in range(n_on_path):
                         sums[position, other] = 0.0
-                first_term_at[level], position_at[level] = n_terms, position
+                current.first_term, current.position = n_terms, position
                 for other in range(n_on_path):
                     branches[n_terms + other] = branch_at[other]
                     partner = feature_at[other]
                     keys[n_terms + other] = min(feature, partner) * n_features + max(feature, partner)
                 split = splits[n_splits]
-                split.node, split.left_branch = path[level], left_branch
+                split.node, split.left_branch = current.node, left_branch
                 split.own_term, split.end = n_terms + position, n_terms + n_on_path
                 n_splits += 1
                 n_terms += n_on_path
@@ -244,26 +271,28 @@ def _find_terms(
                     rows = passing[branch_at[position], block]
                     passing[left_branch, block], passing[left_branch + 1, block] = rows & ~right, rows & right
 
-            first_term, position = first_term_at[level], position_at[level]
+            first_term, position = current.first_term, current.position
             earlier_branch = branches[first_term + position]
             is_first_split = earlier_branch == ALL_ROWS
             for other in range(n_on_path):
                 term, total = first_term + other, sums[max(position, other), min(position, other)]
+                if_left, if_right = amounts[term, LEFT], amounts[term, RIGHT]
                 # The growth of the sum while one side is walked is taken from the rows that turn the other way.
                 if side == LEFT:
-                    amounts[term, RIGHT] += total
+                    if_right += total
                 elif side == RIGHT:
-                    amounts[term, RIGHT] -= total
-                    amounts[term, LEFT] += total
+                    if_right -= total
+                    if_left += total
                 else:
-                    amounts[term, LEFT] -= total
+                    if_left -= total
                 # Where a pair first meets, all rows get its growth below, less the other feature's main effect.
                 if is_first_split and side != RIGHT:
                     excess = total - sums[other, other]
                     if side == LEFT:
                         excess = -excess
-                    amounts[term, LEFT] += excess
-                    amounts[term, RIGHT] += excess
+                    if_left += excess
+                    if_right += excess
+                amounts[term, LEFT], amounts[term, RIGHT] = if_left, if_right
 
             if side == _DONE:
                 branch_at[position] = earlier_branch
@@ -281,6 +310,7 @@ def _find_terms(
                     rows = failing[here + np.uint64(n_failed), block]
                     failing[here + np.uint64(3 + n_failed), block] = (rows & ~lost) | (fewer & lost)
                     fewer = rows
-            next_side[level] += 1
+            current.next_side += 1
             level += 1
-            path[level], next_side[level] = node.left + side, LEFT
+            below = path[level]
+            below.node, below.next_side = node.left + side, LEFT

@@ -4,15 +4,29 @@ A row is walked again only from the first node at which the new value turns the 
 that are as good as random are used as numbers, since a branch on them would be mispredicted.
 """
 
+from typing import Annotated
+
 import numpy as np
 
 from treeviz._kernels import walk
 from treeviz._kernels.ensemble import Ensemble
-from treeviz._kernels.jit import Cube, Indices, Int, Ints, Mask, Matrix, OutHypercube, helper, kernel
+from treeviz._kernels.jit import (
+    Cube,
+    Indices,
+    Ints,
+    Mask,
+    Matrix,
+    OutHypercube,
+    OutIndices,
+    OutIntMatrix,
+    array,
+    helper,
+    kernel,
+)
 from treeviz._kernels.nodes import Nodes, child_for, column_of, is_leaf
-from treeviz._kernels.walk import STEP, follow_paths
 
 _ROWS_AT_ONCE = 128
+_STEP = np.dtype([("row", np.uint32), ("place", np.uint32), ("child", np.uint32)])  # of a row, from a node
 _DETOUR = np.dtype([("row", np.uint32), ("group", np.uint32), ("place", np.uint32)])  # the node that it has reached
 
 
@@ -27,16 +41,21 @@ def shuffled_predictions(
     ensemble.require_owners(groups, n_groups + 1)
     raw = walk.predict(ensemble, versions[0], counted)
     change = np.zeros((len(versions) - 1, n_groups + 1, *raw.shape))
+    capacity = _ROWS_AT_ONCE * (ensemble.depth + 2)
     _add_changes(
         ensemble.nodes,
         ensemble.sets,
         ensemble.roots,
         ensemble.outputs,
         ensemble.values,
-        ensemble.depth,
         versions,
         groups,
         counted,
+        np.empty(capacity, _STEP),
+        np.empty(capacity, _DETOUR),
+        np.empty(capacity, np.uint32),
+        np.empty(len(raw), np.uint32),
+        np.zeros((_ROWS_AT_ONCE, n_groups + 1), np.int64),
         change,
     )
     change *= walk.row_scale(ensemble, counted, len(raw))
@@ -51,19 +70,18 @@ def _add_changes(
     roots: Indices,
     outputs: Ints,
     values: Matrix,
-    depth: Int,
     versions: Cube,
     groups: Indices,
     counted: Mask,
+    steps: Annotated[np.ndarray, array(_STEP, written=True)],
+    detours: Annotated[np.ndarray, array(_DETOUR, written=True)],
+    moving: OutIndices,
+    own_leaf: OutIndices,
+    turned_in: OutIntMatrix,
     change: OutHypercube,
 ) -> None:
+    """From `steps` to `turned_in` all is scratch. That holds the last pass in which each (row, group) turned."""
     n_rows, staying = versions.shape[1], change.shape[1] - 1
-    capacity = _ROWS_AT_ONCE * (depth + 2)
-    steps = np.empty(capacity, STEP)
-    detours = np.empty(capacity, _DETOUR)
-    moving = np.empty(capacity, np.uint32)
-    own_leaf = np.empty(n_rows, np.uint32)
-    turned_in = np.zeros((_ROWS_AT_ONCE, change.shape[1]), np.int64)  # the last pass in which (row, group) turned
     this_pass = 0
     for tree in range(len(roots)):
         for first in range(0, n_rows, _ROWS_AT_ONCE):
@@ -72,7 +90,7 @@ def _add_changes(
                 if counted.size == 0 or counted[tree, row]:
                     steps[n_steps].row, steps[n_steps].place = row, roots[tree]
                     n_steps += 1
-            n_steps = follow_paths(nodes, sets, versions[0], False, steps, n_steps)
+            n_steps = _follow_paths(nodes, sets, versions, steps, n_steps)
             for index in range(n_steps):
                 own_leaf[steps[index].row] = steps[index].child
 
@@ -99,6 +117,25 @@ def _add_changes(
                         detour = detours[index]
                         gain = values[detour.place, own_output] - values[own_leaf[detour.row], own_output]
                         change[repeat, detour.group, detour.row, output] += gain
+
+
+@helper
+def _follow_paths(nodes: np.ndarray, sets: np.ndarray, versions: np.ndarray, steps: np.ndarray, n_steps: int) -> int:
+    """Extend some rows' first steps to their whole paths, and return the number of steps.
+
+    `steps` is a queue, so each row's steps stay in order. Its last is from its leaf to itself.
+    """
+    index = 0
+    while index < n_steps:
+        step = steps[np.uint64(index)]
+        row, node = step.row, nodes[step.place]
+        child = child_for(node, versions[0, row, column_of(node)], sets)
+        step.child = child
+        following = steps[np.uint64(n_steps)]
+        following.row, following.place = row, child
+        n_steps += not is_leaf(node)
+        index += 1
+    return n_steps
 
 
 @helper

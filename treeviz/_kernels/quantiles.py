@@ -1,11 +1,22 @@
 """Weighted quantiles of the training targets that share a row's leaves."""
 
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 
-from treeviz._kernels.jit import Floats, Indices, Int, Mask, OutMatrix, array, helper, kernel
+from treeviz._kernels.jit import (
+    Floats,
+    Indices,
+    Mask,
+    OutFloats,
+    OutIndices,
+    OutIntMatrix,
+    OutMatrix,
+    array,
+    helper,
+    kernel,
+)
 from treeviz._kernels.simd import LANES, bits_above, count_bits
 
 _ROWS_AT_ONCE = 4100  # not a power of two, or the trees' rows of `spans` would share cache sets
@@ -29,30 +40,40 @@ class LeafMembers:
         if leaves.shape != in_bag.shape or leaves.shape[1] != len(y) or leaves.max() >= n_nodes or not in_bag.any():
             raise ValueError("the leaves do not belong to these training rows")
         order = np.argsort(y, kind="stable").astype(np.uint32)
-        starts, ranks = _group_ranks(leaves, in_bag, order, n_nodes, int(in_bag.sum()))
+        starts, ranks = np.zeros(n_nodes + 2, np.uint32), np.empty(np.count_nonzero(in_bag), np.uint32)
+        _group_ranks(leaves, in_bag, order, starts, ranks)
         return cls(starts, ranks, y[order])
 
     def quantiles(self, leaves: np.ndarray, counted: np.ndarray, levels: tuple[float, ...]) -> np.ndarray:
         """(rows, levels): the least target whose cumulative weight reaches each level; NaN with no tree."""
         if counted.size and counted.shape != leaves.shape:
             raise ValueError(f"the mask has shape {counted.shape}, not {leaves.shape}")
-        found = np.empty((leaves.shape[1], len(levels)))
-        counted = np.ascontiguousarray(counted)
-        _bisect_ranks(self.starts, self.ranks, self.sorted_y, leaves, counted, np.array(levels, float), found)
+        n_trees, n_rows = leaves.shape
+        found = np.empty((n_rows, len(levels)))
+        _bisect_ranks(
+            self.starts,
+            self.ranks,
+            self.sorted_y,
+            leaves,
+            np.ascontiguousarray(counted),
+            np.array(levels, float),
+            np.empty((n_trees, min(_ROWS_AT_ONCE, n_rows)), _SPAN),
+            np.empty(n_trees + LANES),
+            np.empty(n_trees, _SPAN),
+            np.empty((n_trees, 3), np.int64),
+            np.empty(n_trees),
+            found,
+        )
         return found
 
 
 @kernel
-def _group_ranks(
-    leaves: Leaves, in_bag: Mask, order: Indices, n_nodes: Int, n_members: Int
-) -> tuple[np.ndarray, np.ndarray]:
+def _group_ranks(leaves: Leaves, in_bag: Mask, order: Indices, starts: OutIndices, ranks: OutIndices) -> None:
     """A counting sort by leaf. Entry k + 1 of `starts` is leaf k's cursor, and ends as the start of leaf k + 1."""
-    starts = np.zeros(n_nodes + 2, np.uint32)
-    ranks = np.empty(n_members, np.uint32)
     for tree in range(len(leaves)):
         for row in range(len(order)):
             starts[leaves[tree, row] + 2] += in_bag[tree, row]
-    for node in range(n_nodes):
+    for node in range(len(starts) - 2):
         starts[node + 2] += starts[node + 1]
     for tree in range(len(leaves)):
         for rank in range(len(order)):
@@ -60,21 +81,29 @@ def _group_ranks(
                 cursor = leaves[tree, order[rank]] + 1
                 ranks[starts[cursor]] = rank
                 starts[cursor] += 1
-    return starts, ranks
 
 
 @kernel
 def _bisect_ranks(
-    starts: Indices, ranks: Indices, sorted_y: Floats, leaves: Leaves, counted: Mask, levels: Floats, found: OutMatrix
+    starts: Indices,
+    ranks: Indices,
+    sorted_y: Floats,
+    leaves: Leaves,
+    counted: Mask,
+    levels: Floats,
+    spans: Annotated[np.ndarray, array(_SPAN, 2, written=True)],
+    lone_ranks: OutFloats,
+    wide: Annotated[np.ndarray, array(_SPAN, written=True)],
+    windows: OutIntMatrix,
+    weights: OutFloats,
+    found: OutMatrix,
 ) -> None:
-    """Halves the range of ranks, keeping a window into each leaf, so large leaves cost only their logarithm."""
+    """Halves the range of ranks, keeping a window into each leaf, so large leaves cost only their logarithm.
+
+    From `spans` to `weights` all is scratch. A row's leaves are `wide`, or have a single member, which weighs 1.
+    Those are in `lone_ranks`, and are merely counted, 64 at a time.
+    """
     n_trees, n_rows = leaves.shape
-    spans = np.empty((n_trees, min(_ROWS_AT_ONCE, n_rows)), _SPAN)
-    # A row's leaves. One with a single member weighs 1, so those are merely counted, 64 at a time.
-    lone_ranks = np.empty(n_trees + LANES)
-    wide = np.empty(n_trees, _SPAN)
-    windows = np.empty((n_trees, 3), np.int64)
-    weights = np.empty(n_trees)
     for row in range(n_rows):
         nth_row = np.uint64(row % _ROWS_AT_ONCE)
         if nth_row == 0:
@@ -138,7 +167,7 @@ def _least_rank(
         pivot = (low + high) // 2
         n_lone_below = n_blocks * LANES
         for block in range(n_blocks):
-            n_lone_below -= count_bits(bits_above(lone_ranks, block, float(pivot)))
+            n_lone_below -= count_bits(bits_above(lone_ranks, block, np.float64(pivot)))
         weight_reached = weight_passed
         for index in range(n_open):
             start = windows[index, _START]
@@ -146,7 +175,7 @@ def _least_rank(
             windows[index, _CUT] = cut
             weight_reached += weights[index] * (cut - start)
 
-        half = int(weight_reached + n_lone_below < needed)  # 1 for the upper one
+        half: Any = np.int64(weight_reached + n_lone_below < needed)  # 1 for the upper one
         low, high = low + half * (pivot + 1 - low), pivot + half * (high - pivot)
         weight_passed += half * (weight_reached - weight_passed)
         n_kept = 0

@@ -6,16 +6,17 @@ writing every entry and counting only those that stay. One tree is walked at a t
 Indices are unsigned, which spares numba's test for negative ones.
 """
 
-from typing import Annotated, Any
+from typing import Annotated
 
 import numpy as np
 
 from treeviz._kernels.ensemble import Ensemble
-from treeviz._kernels.jit import Indices, Int, Ints, Mask, Matrix, OutCube, OutMatrix, array, helper, kernel
-from treeviz._kernels.nodes import Nodes, child_for, column_of, is_leaf
+from treeviz._kernels.jit import Indices, Int, Ints, Mask, Matrix, OutCube, OutIndices, OutMatrix, array, kernel
+from treeviz._kernels.nodes import Nodes, child_for, column_of, is_leaf, plain_child_for
 
 ALL_TREES = np.empty((0, 0), bool)
-STEP = np.dtype([("row", np.uint32), ("place", np.uint32), ("child", np.uint32)])  # of a row, from a node
+# A row on its way down: its node, and where its numbers start in the flat matrix and the flat credit.
+_WALKER = np.dtype([("place", np.uint64), ("first_cell", np.uint64), ("first_credit", np.uint64)])
 _ROWS_AT_ONCE = 64
 _LEAVES_AT_ONCE = 2**22
 _NODES_IN_CACHE = 8192  # per tree
@@ -33,8 +34,19 @@ def leaves(ensemble: Ensemble, matrix: np.ndarray) -> np.ndarray:
         order = np.argsort(first_leaves).astype(np.uint32)
         matrix = matrix[order]
     found = np.empty((ensemble.n_trees, len(matrix)), np.uint32)
-    is_plain = _is_plain(ensemble, matrix)
-    _find_leaves(ensemble.nodes, ensemble.sets, ensemble.roots, ensemble.depth, matrix, order, is_plain, found)
+    _find_leaves(
+        ensemble.nodes,
+        ensemble.sets,
+        ensemble.roots,
+        _n_first_steps(ensemble),
+        matrix,
+        order,
+        _is_plain(ensemble, matrix),
+        np.empty(_ROWS_AT_ONCE, np.uint32),
+        np.empty(_ROWS_AT_ONCE, np.uint32),
+        np.empty(len(matrix), np.uint32),
+        found,
+    )
     return found
 
 
@@ -73,14 +85,20 @@ def path_contributions(ensemble: Ensemble, matrix: np.ndarray, features: np.ndar
         ensemble.roots,
         ensemble.outputs,
         ensemble.values,
-        ensemble.depth,
+        _n_first_steps(ensemble),
         matrix,
         features,
-        _is_plain(ensemble, matrix),
+        ensemble.n_outputs == 1 and _is_plain(ensemble, matrix),
+        np.empty(_ROWS_AT_ONCE, _WALKER),
         credit,
     )
     credit *= ensemble.scale
     return credit
+
+
+def _n_first_steps(ensemble: Ensemble) -> int:
+    """A row may idle at its leaf, which is cheaper than looking after every step."""
+    return min(ensemble.depth, max(_FEWEST_FIRST_STEPS, ensemble.depth // 3))
 
 
 def _is_plain(ensemble: Ensemble, matrix: np.ndarray) -> bool:
@@ -88,40 +106,33 @@ def _is_plain(ensemble: Ensemble, matrix: np.ndarray) -> bool:
     return not len(ensemble.sets) and not np.isnan(matrix).any()
 
 
-@helper
-def _step(node: Any, value: float, sets: np.ndarray, is_plain: int) -> Any:
-    if is_plain:
-        return np.uint64(node.left) + np.uint64(value > node.threshold)
-    return child_for(node, value, sets)
-
-
 @kernel
 def _find_leaves(
     nodes: Nodes,
     sets: Indices,
     roots: Indices,
-    depth: Int,
+    n_first_steps: Int,
     matrix: Matrix,
     order: Indices,
     is_plain: Int,
+    moving_rows: OutIndices,
+    places: OutIndices,
+    leaf_of: OutIndices,
     found: Annotated[np.ndarray, array(np.uint32, 2, written=True)],
 ) -> None:
-    """The matrix's row k is the caller's row `order[k]`."""
-    moving_rows, places = np.empty(_ROWS_AT_ONCE, np.uint32), np.empty(_ROWS_AT_ONCE, np.uint32)
-    leaf_of = np.empty(len(matrix), np.uint32)
+    """The matrix's row k is the caller's row `order[k]`. `moving_rows`, `places` and `leaf_of` are scratch."""
     for tree in range(len(roots)):
         for first in range(0, len(matrix), _ROWS_AT_ONCE):
             n_moving = min(_ROWS_AT_ONCE, len(matrix) - first)
             for index in range(n_moving):
                 moving_rows[index], places[index] = first + index, roots[tree]
-            # A row may idle at its leaf, which is cheaper than looking after every step.
-            n_steps = min(depth, max(_FEWEST_FIRST_STEPS, depth // 3))
+            n_steps = n_first_steps
             while n_moving:
                 for _ in range(n_steps):
                     if is_plain:
                         for index in range(n_moving):
                             node = nodes[places[index]]
-                            places[index] = _step(node, matrix[moving_rows[index], column_of(node)], sets, True)
+                            places[index] = plain_child_for(node, matrix[moving_rows[index], column_of(node)])
                     else:
                         for index in range(n_moving):
                             node = nodes[places[index]]
@@ -156,43 +167,49 @@ def _credit_paths(
     roots: Indices,
     outputs: Ints,
     values: Matrix,
-    depth: Int,
+    n_first_steps: Int,
     matrix: Matrix,
     features: Indices,
-    is_plain: Int,
+    is_simple: Int,
+    walkers: Annotated[np.ndarray, array(_WALKER, written=True)],
     credit: OutCube,
 ) -> None:
-    steps = np.empty(_ROWS_AT_ONCE * (depth + 2), STEP)
+    """Walks as `_find_leaves` does. `is_simple` is for plain turns and one output, and `walkers` is scratch."""
+    n_rows, n_features, n_outputs = credit.shape
+    cells, flat_values, flat_credit = matrix.flat, values.flat, credit.flat
     for tree in range(len(roots)):
-        for first in range(0, len(matrix), _ROWS_AT_ONCE):
-            n_steps = min(_ROWS_AT_ONCE, len(matrix) - first)
-            for index in range(n_steps):
-                steps[index].row, steps[index].place = first + index, roots[tree]
-            n_steps = follow_paths(nodes, sets, matrix, is_plain, steps, n_steps)
-            for own_output in range(values.shape[1]):
-                output = np.uint64(outputs[tree] + own_output)
-                for index in range(n_steps):
-                    step = steps[index]
-                    feature = features[column_of(nodes[step.place])]
-                    credit[step.row, feature, output] += values[step.child, own_output] - values[step.place, own_output]
-
-
-@helper
-def follow_paths(
-    nodes: np.ndarray, sets: np.ndarray, matrix: np.ndarray, is_plain: int, steps: np.ndarray, n_steps: int
-) -> int:
-    """Extend some rows' first steps to their whole paths, and return the number of steps.
-
-    `steps` is a queue, so each row's steps stay in order. Its last is from its leaf to itself.
-    """
-    index = 0
-    while index < n_steps:
-        step = steps[np.uint64(index)]
-        row, node = step.row, nodes[step.place]
-        child = _step(node, matrix[row, column_of(node)], sets, is_plain)
-        step.child = child
-        following = steps[np.uint64(n_steps)]
-        following.row, following.place = row, child
-        n_steps += not is_leaf(node)
-        index += 1
-    return n_steps
+        for first in range(0, n_rows, _ROWS_AT_ONCE):
+            n_moving = min(_ROWS_AT_ONCE, n_rows - first)
+            for index in range(n_moving):
+                walker, row = walkers[index], first + index
+                walker.place = roots[tree]
+                walker.first_cell, walker.first_credit = row * matrix.shape[1], row * n_features * n_outputs
+            n_steps = n_first_steps
+            while n_moving:
+                for _ in range(n_steps):
+                    if is_simple:
+                        for index in range(n_moving):
+                            walker = walkers[index]
+                            place, node = walker.place, nodes[walker.place]
+                            column = column_of(node)
+                            child = plain_child_for(node, cells[walker.first_cell + column])
+                            change = flat_values[child] - flat_values[place]
+                            flat_credit[walker.first_credit + features[column]] += change
+                            walker.place = child
+                    else:
+                        for index in range(n_moving):
+                            walker = walkers[index]
+                            place, node = walker.place, nodes[walker.place]
+                            column = column_of(node)
+                            child = child_for(node, cells[walker.first_cell + column], sets)
+                            start = walker.first_credit + np.uint64(features[column] * n_outputs + outputs[tree])
+                            for output in range(np.uint64(values.shape[1])):
+                                flat_credit[start + output] += values[child, output] - values[place, output]
+                            walker.place = child
+                n_kept = 0
+                for index in range(n_moving):
+                    walker, kept = walkers[index], walkers[np.uint64(n_kept)]
+                    place, first_cell, first_credit = walker.place, walker.first_cell, walker.first_credit
+                    kept.place, kept.first_cell, kept.first_credit = place, first_cell, first_credit
+                    n_kept += not is_leaf(nodes[place])
+                n_moving, n_steps = n_kept, _LATER_STEPS
