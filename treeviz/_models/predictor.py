@@ -1,6 +1,6 @@
 """Predicts for any rows in the user's columns: through the model's own `predict`, or through its converted trees."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from treeviz._data.dataset import Dataset
-from treeviz._data.table import NUMBERS_AT_ONCE, Table
+from treeviz._data.table import NUMBERS_AT_ONCE, Rows, Table
 from treeviz._kernels.ensemble import Ensemble
 from treeviz._models.alignment import Schema
 from treeviz._models.features import FeatureMap
@@ -93,6 +93,16 @@ class TreePredictor(Predictor):
         if columns is None:
             columns = self.ensemble.columns
         return self.adapter.encode(inputs, columns, self.features.input_names)
+
+    def matrix_by_rows(self, table: Table, columns: np.ndarray | None = None) -> Callable[[Rows], np.ndarray]:
+        """A function that gives the `matrix` of some of the table's rows, which its caller must not write to.
+
+        A small table is read once, since a Pipeline takes milliseconds however few rows it gets.
+        """
+        if not 0 < len(table) * self.row_size <= NUMBERS_AT_ONCE:
+            return lambda rows: self.matrix(table.take(rows), columns)
+        whole = self.matrix(table, columns)
+        return lambda rows: whole[rows]
 
     def step_outputs(self, table: Table, columns: Sequence[int]) -> dict[int, pd.Series]:
         """Input columns as the step that named them made them, where later steps can be undone."""

@@ -118,7 +118,12 @@ def load_optional_rows(
 
 
 def load_labelled(predictor: Predictor, given: Any, argument: str, offset: Any = None) -> Dataset:
-    """The rows of `train=` or `calibration=`: (X, y) or (X, y, offset). `offset` is the call's own argument."""
+    """The rows of `train=` or `calibration=`: (X, y) or (X, y, offset). `offset` is the call's own argument.
+
+    Rows that this predictor has loaded already pass as they are.
+    """
+    if isinstance(given, Dataset):
+        return given
     if not isinstance(given, tuple | list) or len(given) not in (2, 3):
         raise TypeError(f"{argument} must be a pair, got {type(given).__name__}; pass {argument}(X, y)")
     if len(given) == 3:

@@ -140,10 +140,10 @@ class Runner:
 
     def margins(self, predictor: TreePredictor, data: Dataset, *, counted: np.ndarray = walk.ALL_TREES) -> np.ndarray:
         """(rows, margins), offsets included. `counted`, (trees, rows), averages a forest over some trees only."""
-        ensemble = predictor.ensemble
+        ensemble, matrix_of = predictor.ensemble, predictor.matrix_by_rows(data.table)
 
         def make_task(rows: slice) -> Task:
-            return partial(walk.predict, ensemble, predictor.matrix(data.table.take(rows)), mask_for(counted, rows))
+            return partial(walk.predict, ensemble, matrix_of(rows), mask_for(counted, rows))
 
         chunks = self.map_rows(len(data), make_task, row_cost=ensemble.row_cost, row_numbers=predictor.row_size)
         sums = np.concatenate([part for _, part in chunks])

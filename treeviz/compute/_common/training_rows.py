@@ -26,9 +26,10 @@ class SeenRows(StrEnum):
 
 def find_leaves(predictor: TreePredictor, table: Table, ensemble: Ensemble, runner: Runner) -> np.ndarray:
     """(trees, rows): the node of `ensemble` in which each row ends."""
+    matrix_of = predictor.matrix_by_rows(table, ensemble.columns)
 
     def make_task(rows: slice) -> Task:
-        return partial(walk.leaves, ensemble, predictor.matrix(table.take(rows), ensemble.columns))
+        return partial(walk.leaves, ensemble, matrix_of(rows))
 
     leaves = np.empty((ensemble.n_trees, len(table)), np.uint32)
     row_numbers = predictor.row_size + ensemble.n_trees // 2

@@ -66,9 +66,10 @@ def _explain(
 ) -> Explanation:
     ensemble = predictor.ensemble.with_outputs(request.margins)
     features = request.credited[ensemble.columns]
+    matrix_of = predictor.matrix_by_rows(request.data.table)
 
     def make_task(rows: slice) -> Task:
-        return partial(kernel, ensemble, predictor.matrix(request.data.table.take(rows)), features, request.n_features)
+        return partial(kernel, ensemble, matrix_of(rows), features, request.n_features)
 
     chunks = request.runner.map_rows(
         len(request.data),

@@ -114,11 +114,11 @@ class GridPredictor:
 
     def _curves(self, ensemble: Ensemble, axes: list[Axis], transform: OutputTransform, data: Dataset) -> np.ndarray:
         n_cells = math.prod(len(axis.cells) for axis in axes)
+        matrix_of = self._trees.matrix_by_rows(data.table)
 
         def make_task(rows: slice) -> Task:
-            part = data.take(rows)
-            matrix = self._trees.matrix(part.table)
-            return partial(_row_curves, ensemble, matrix, axes, transform, self.predictor.margin_shift(part))
+            shift = self.predictor.margin_shift(data.take(rows))
+            return partial(_row_curves, ensemble, matrix_of(rows), axes, transform, shift)
 
         curves = np.empty((len(data), n_cells, len(self.targets)))
         chunks = self.runner.map_rows(
@@ -156,10 +156,11 @@ class GridPredictor:
     def _mean_of_curves(self, ensemble: Ensemble, axes: list[Axis], transform: OutputTransform) -> np.ndarray:
         """Under a link the mean cannot be taken leaf by leaf."""
         n_numbers = math.prod(len(axis.cells) for axis in axes) * ensemble.n_outputs
+        matrix_of = self._trees.matrix_by_rows(self.data.table)
 
         def make_task(rows: slice) -> Task:
             part = self.data.take(rows)
-            matrix, shift = self._trees.matrix(part.table), self.predictor.margin_shift(part)
+            matrix, shift = matrix_of(rows), self.predictor.margin_shift(part)
             return partial(_summed_curves, ensemble, matrix, axes, transform, shift, part.row_weights)
 
         chunks = self.runner.map_rows(

@@ -87,11 +87,11 @@ class Shuffler:
         group_of_column = np.full(len(ensemble.columns), len(columns), np.uint32)
         for group, members in enumerate(columns):
             group_of_column[members] = group
-        shift = predictor.margin_shift(self.data)
+        shift, matrix_of = predictor.margin_shift(self.data), predictor.matrix_by_rows(self.data.table)
 
         def make_task(rows: slice) -> Task:
             own_and_donors = np.r_[np.arange(rows.start, rows.stop), self.orders[:, rows].ravel()]
-            matrix = predictor.matrix(self.data.table.take(own_and_donors))
+            matrix = matrix_of(own_and_donors)
             return partial(
                 _shuffle_chunk,
                 ensemble=ensemble,

@@ -53,12 +53,13 @@ class QuantileForest:
 
     def bounds(self, table: Table) -> Bounds:
         predictor = self._predictor
+        matrix_of = predictor.matrix_by_rows(table)
 
         def make_task(rows: slice) -> Task:
             return partial(
                 _predictions_and_quantiles,
                 ensemble=predictor.ensemble,
-                matrix=predictor.matrix(table.take(rows)),
+                matrix=matrix_of(rows),
                 outputs=predictor.outputs,
                 columns=self._columns,
                 members=self._members,

@@ -31,10 +31,10 @@ def spread_of_trees(request: Request) -> Bounds:
     predictor, data = request.main.predictor.require_trees("The trees' spread"), request.main.data
     ensemble = predictor.ensemble
     by_output = ensemble.with_trees(np.argsort(ensemble.outputs, kind="stable"))
-    shift = predictor.margin_shift(data)
+    shift, matrix_of = predictor.margin_shift(data), predictor.matrix_by_rows(data.table)
 
     def make_task(rows: slice) -> Task:
-        matrix = predictor.matrix(data.table.take(rows))
+        matrix = matrix_of(rows)
         own_shift = 0.0 if shift is None else shift[rows]
         return partial(_percentiles, by_output, matrix, own_shift, predictor.outputs, request.columns, request.level)
 

@@ -121,6 +121,11 @@ class _Answers:
         return self.data.take(self._sampled_rows(self.data, _MOST_SHUFFLED_ROWS))
 
     @cached_property
+    def train(self) -> Dataset | None:
+        given = self.options.train
+        return None if given is None else load_labelled(self.predictor, given, "train=", self.options.offset)
+
+    @cached_property
     def predicted(self) -> np.ndarray:
         return self.runner.predict(self.predictor, self.sample)
 
@@ -151,9 +156,8 @@ class _Answers:
         if self.data.y is None:
             return Omission.QUALITY_NEEDS_Y
         training_scores = {}
-        if options.train is not None:
-            train = load_labelled(predictor, options.train, "train=", options.offset)
-            train = train.take(self._sampled_rows(train, _MOST_ROWS))
+        if self.train is not None:
+            train = self.train.take(self._sampled_rows(self.train, _MOST_ROWS))
             training_scores = scores_of(
                 predictor, train, self.runner.predict(predictor, train), target, options.scoring
             )
@@ -231,7 +235,7 @@ class _Answers:
         if not predictor.outputs.has_response:
             return Omission.INTERVALS_NEED_TARGET_SCALE
         # Training rows give any model its training scores, but only a bagged forest its intervals.
-        train = options.train if out_of_bag_obstacle(predictor) is None else None
+        train = self.train if out_of_bag_obstacle(predictor) is None else None
         calibration, rows = options.calibration, self.sample
         if not is_comparable_with_y(self.one_target):
             if not has_spread(predictor):

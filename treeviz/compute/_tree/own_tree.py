@@ -76,10 +76,10 @@ def _choose_tree(
 
 def _most_typical(predictor: TreePredictor, data: Dataset, forest: Ensemble, runner: Runner) -> int:
     """The tree with the least squared distance from the mean of all."""
+    matrix_of, weights = predictor.matrix_by_rows(data.table), data.row_weights
 
     def make_task(rows: slice) -> Task:
-        chunk = data.take(rows)
-        return partial(_distances, forest, predictor.matrix(chunk.table), chunk.row_weights)
+        return partial(_distances, forest, matrix_of(rows), weights[rows])
 
     row_numbers = predictor.row_size + 2 * forest.n_trees * forest.values.shape[1]
     chunks = runner.map_rows(len(data), make_task, row_cost=forest.row_cost, row_numbers=row_numbers, summed=True)
