@@ -10,6 +10,7 @@ from sklearn.ensemble import HistGradientBoostingRegressor
 from sklearn.tree import DecisionTreeRegressor
 
 from treeviz import compute
+from treeviz._plots.contributions.dots import swarm
 from treeviz._plots.style.colors import luminance
 
 RESULT = compute.contributions(regressor(), X)
@@ -140,3 +141,8 @@ def test_ordered_categories_keep_their_order_even_if_a_group_lacks_some():
     table = X.assign(job=X["job"].cat.as_ordered())
     ax = plot(regressor(), table, feature="job", hue=table["job"] == "clerk")
     assert row_labels(ax) == ["clerk", "cook", "pilot"]
+
+
+def test_amounts_that_differ_by_rounding_share_a_pile():
+    amounts = np.array([0.0, 0.3, 0.1 + 0.2])
+    assert len(set(swarm(amounts, (0.0, amounts.max()), 1.0)[1:])) == 2

@@ -77,3 +77,21 @@ def test_ticks_are_in_view_and_read_differently(start, length, power):
     ticks, slack = ax.get_xticks(), 1e-6 * (high - low)
     assert low - slack <= ticks.min() < ticks.max() <= high + slack
     assert len(set(tick_texts(ax))) == len(ticks)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda ax: ax.set_xlim(0, 9),
+        lambda ax: ax.set_position((0.1, 0.1, 0.3, 0.8)),
+        lambda ax: ax.figure.set_size_inches(2, 2),
+        lambda ax: ax.tick_params(labelsize=30),
+        lambda ax: ax.xaxis.set_major_formatter("{x:,.0f} square feet"),
+    ],
+)
+def test_ticks_that_were_asked_for_once_still_follow_a_change(change):
+    asked, fresh = (axes_with(number_axis, (0, 4100), width=5) for _ in range(2))
+    before = asked.get_xticks().tolist()
+    change(asked)
+    change(fresh)
+    assert asked.get_xticks().tolist() == fresh.get_xticks().tolist() != before

@@ -10,7 +10,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure, SubFigure
 from matplotlib.text import Text
 
-from treeviz._plots.layout.room import axes_size, has_engine
+from treeviz._plots.layout.history import history_of
+from treeviz._plots.layout.room import axes_size, has_engine, labelled_pixels
 from treeviz._plots.style.fonts import SMALLEST, Font, count_lines
 from treeviz._plots.style.small_fonts import fonts_at_most
 
@@ -54,7 +55,12 @@ def panel_grid(fig: Figure | SubFigure, n_panels: int) -> Iterator[list[Axes]]:
     n_columns = max(range(1, n_panels + 1), key=roomy_font_size)
     with fonts_at_most(roomy_font_size(n_columns), fig):
         grid = fig.add_gridspec(math.ceil(n_panels / n_columns), n_columns)
-        yield [fig.add_subplot(grid[position]) for position in range(n_panels)]
+        axes = [fig.add_subplot(grid[position]) for position in range(n_panels)]
+        for ax in axes:
+            history_of(ax).awaits_spacing = True
+        yield axes
+        for ax in axes:
+            history_of(ax).awaits_spacing = False
 
 
 def in_same_row(ax: Axes, other: Axes) -> bool:
@@ -93,8 +99,7 @@ def make_room(fig: Figure | SubFigure, axes: list[Axes], title: Text | None, not
         # How far each panel's labels reach to the left, below, to the right and above, by row and column.
         reach = np.zeros((n_rows * n_columns, 4))
         for position, ax in enumerate(axes):
-            whole: Any = ax.get_tightbbox(for_layout_only=True)
-            reach[position] = np.abs(whole.extents - ax.bbox.extents) + pad
+            reach[position] = np.abs(np.subtract(labelled_pixels(ax).extents, ax.bbox.extents)) + pad
         left, below, right, above = reach.T.reshape(4, n_rows, n_columns)
         x0, x1 = page.x0 + left[:, 0].max(), page.x1 - right[:, -1].max()
         y0, y1 = floor + below[-1].max(), ceiling - above[0].max()

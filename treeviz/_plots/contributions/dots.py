@@ -131,7 +131,7 @@ def swarm(
     Dots of different `kinds` lie one above another, so that no kind hides the others.
     """
     length = ends[1] - ends[0] or 1.0
-    bins = ((amounts - ends[0]) / length * _SWARM_BINS).astype(int)
+    bins = ((amounts - ends[0]) / length * _SWARM_BINS + 1e-9).astype(int)  # rounding must not split the last pile
     if kinds is None:
         kinds = np.zeros(len(bins))
     # Within a kind the order is random, or a sorted table would show as stripes.

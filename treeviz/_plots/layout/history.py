@@ -16,6 +16,7 @@ class History:
 
     picture: Any = None
     is_facet: bool = False  # seaborn lays the Axes out, and draws the legend
+    awaits_spacing: bool = False  # it is in a grid of ours, which will be spaced once all panels are drawn
     is_raised: bool = False  # it has taken room at the bottom
     n_series: int = 0
     class_color: Any = None  # that the first series took out of turn

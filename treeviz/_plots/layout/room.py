@@ -2,11 +2,14 @@
 
 from collections.abc import Iterable
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from matplotlib import rcParams
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
+from matplotlib.backends.backend_agg import RendererAgg
+from matplotlib.figure import Figure
 from matplotlib.layout_engine import PlaceHolderLayoutEngine
 from matplotlib.transforms import Bbox
 
@@ -17,6 +20,7 @@ _PAD = 3.0  # kept free at the figure's edge and beside a neighbour
 _DEFAULT_SHARE = 0.775  # of a figure's width or height, that matplotlib gives a lone Axes
 _SHARE_BESIDE_LEGEND = 0.9  # of a facet's width, that is left after FacetGrid.add_legend
 _MOST_TAKEN = 0.7  # of an Axes' width or height
+_RENDERERS: WeakKeyDictionary[Figure, RendererAgg] = WeakKeyDictionary()
 
 
 def has_engine(ax: Axes) -> bool:
@@ -141,11 +145,25 @@ def _margins_in_grid(ax: Axes) -> np.ndarray:
     return np.array([columns.sum(), rows.sum()]) * shares
 
 
-def _reach(ax: Axes) -> Bbox:
-    """The plotting area with its labels."""
+def _renderer(ax: Axes) -> RendererAgg:
+    """One that only measures. A figure made without pyplot would get a new one each time, and measure all again."""
+    area: Any = ax.figure
+    figure = area.figure
+    if figure not in _RENDERERS or _RENDERERS[figure].dpi != figure.dpi:
+        _RENDERERS[figure] = RendererAgg(1, 1, figure.dpi)
+    return _RENDERERS[figure]
+
+
+def labelled_pixels(ax: Axes) -> Bbox:
+    """The plotting area with its labels, in pixels."""
     extras = [*ax.texts, *ax.child_axes, *filter(None, [ax.get_legend()])]
-    pixels: Any = ax.get_tightbbox(bbox_extra_artists=extras, for_layout_only=True)
-    return _in_points(ax, pixels)
+    pixels = ax.get_tightbbox(_renderer(ax), bbox_extra_artists=extras, for_layout_only=True)
+    assert pixels is not None
+    return pixels
+
+
+def _reach(ax: Axes) -> Bbox:
+    return _in_points(ax, labelled_pixels(ax))
 
 
 def _neighbours(ax: Axes) -> list[Axes]:
@@ -221,7 +239,7 @@ def _moving_with(ax: Axes, interval: str) -> list[Axes]:
 
 def take_room(ax: Axes) -> None:
     """Shrinks the Axes within its own cell, if its labels would be cut off and no engine will see to them."""
-    if ax.get_subplotspec() is None or has_engine(ax):
+    if ax.get_subplotspec() is None or has_engine(ax) or history_of(ax).awaits_spacing:
         return
     figure: Any = ax.figure
     own, reach, free = _box(ax), _reach(ax), _free_area(ax)

@@ -107,6 +107,8 @@ class LabelAwareLocator(Locator):
     def __init__(self, whole: bool = False, within: Range | None = None, missing_at: float | None = None) -> None:
         self.whole, self.missing_at = whole, missing_at
         self.within = within or (-np.inf, np.inf)
+        self._chosen_for: tuple[Any, ...] = ()
+        self._chosen = np.empty(0)
 
     def candidates(self, low: float, high: float) -> Iterator[np.ndarray]:
         plain = list(round_ticks(low, high, self.whole))
@@ -124,7 +126,12 @@ class LabelAwareLocator(Locator):
 
     def __call__(self) -> Any:
         axis: Any = self.axis
-        return self.tick_values(*axis.get_view_interval())
+        view = axis.get_view_interval().tolist()
+        length = axis.axes.bbox.width if axis.axis_name == "x" else axis.axes.bbox.height
+        state = (view, length, axis.axes.figure.dpi, Font.of_ticks(axis), axis.major.formatter, axis.get_transform())
+        if state != self._chosen_for:  # matplotlib asks several times in each drawing
+            self._chosen, self._chosen_for = self.tick_values(*view), state
+        return self._chosen.copy()
 
     def tick_values(self, vmin: float, vmax: float) -> Any:
         low, high = sorted((vmin, vmax))
