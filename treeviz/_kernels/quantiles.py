@@ -10,7 +10,6 @@ from treeviz._kernels.jit import (
     Indices,
     Mask,
     OutFloats,
-    OutIndices,
     OutIntMatrix,
     OutMatrix,
     array,
@@ -39,10 +38,16 @@ class LeafMembers:
         """`leaves` and `in_bag` are (trees, training rows)."""
         if leaves.shape != in_bag.shape or leaves.shape[1] != len(y) or leaves.max() >= n_nodes or not in_bag.any():
             raise ValueError("the leaves do not belong to these training rows")
-        order = np.argsort(y, kind="stable").astype(np.uint32)
-        starts, ranks = np.zeros(n_nodes + 2, np.uint32), np.empty(np.count_nonzero(in_bag), np.uint32)
-        _group_ranks(leaves, in_bag, order, starts, ranks)
-        return cls(starts, ranks, y[order])
+        order = np.argsort(y, kind="stable")
+        rank_of = np.argsort(order)
+        sizes, ranks = np.zeros(n_nodes + 1, np.uint32), []
+        for tree_leaves, is_member in zip(leaves, in_bag, strict=True):  # a later tree's nodes have higher numbers
+            rows = np.flatnonzero(is_member)
+            member_leaves = tree_leaves[rows].astype(np.int64)
+            np.add.at(sizes, member_leaves + 1, np.uint32(1))
+            # With the leaf above the rank's 32 bits, one sort orders by both.
+            ranks.append(np.sort(member_leaves << 32 | rank_of[rows]).astype(np.uint32))
+        return cls(np.cumsum(sizes, dtype=np.uint32), np.concatenate(ranks), y[order])
 
     def quantiles(self, leaves: np.ndarray, counted: np.ndarray, levels: tuple[float, ...]) -> np.ndarray:
         """(rows, levels): the least target whose cumulative weight reaches each level; NaN with no tree."""
@@ -65,22 +70,6 @@ class LeafMembers:
             found,
         )
         return found
-
-
-@kernel
-def _group_ranks(leaves: Leaves, in_bag: Mask, order: Indices, starts: OutIndices, ranks: OutIndices) -> None:
-    """A counting sort by leaf. Entry k + 1 of `starts` is leaf k's cursor, and ends as the start of leaf k + 1."""
-    for tree in range(len(leaves)):
-        for row in range(len(order)):
-            starts[leaves[tree, row] + 2] += in_bag[tree, row]
-    for node in range(len(starts) - 2):
-        starts[node + 2] += starts[node + 1]
-    for tree in range(len(leaves)):
-        for rank in range(len(order)):
-            if in_bag[tree, order[rank]]:
-                cursor = leaves[tree, order[rank]] + 1
-                ranks[starts[cursor]] = rank
-                starts[cursor] += 1
 
 
 @kernel
