@@ -2,6 +2,7 @@
 
 import io
 import pickle
+from itertools import pairwise
 
 import matplotlib
 import matplotlib.pyplot as plt
@@ -182,3 +183,20 @@ def test_bad_calls_draw_nothing(arguments, options, error, message):
     with pytest.raises(error, match=message):
         tv.plot_effects(*arguments, **options)
     assert not plt.get_fignums()
+
+
+def test_without_an_engine_a_colour_bar_widens_only_the_space_beside_it():
+    figure = tv.plot_effects(RESULT, top=4, fig=Figure(figsize=(12, 2.2)))
+    boxes = [ax.bbox for ax in figure.axes]
+    spaces = [right.x0 - left.x1 for left, right in pairwise(boxes)]
+    assert_allclose([box.width for box in boxes], boxes[0].width)
+    assert 0 < spaces[0] < spaces[1] / 2  # two main effects share a scale, and a pair has its own labels
+    assert problems(figure) == []
+
+
+def test_a_y_label_fits_the_height_that_the_title_and_the_note_leave():
+    figure = Figure(figsize=(7.6, 1.75), layout="constrained")
+    tv.plot_effects(RESULT, top=4, fig=figure, note="A note.", target_label="claims")
+    figure.draw_without_rendering()
+    first = figure.axes[0]
+    assert first.yaxis.label.get_window_extent().height < 1.15 * first.bbox.height

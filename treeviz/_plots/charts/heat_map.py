@@ -78,12 +78,14 @@ def hatch_cells(ax: Axes, x_edges: np.ndarray, y_edges: np.ndarray, cells: np.nd
         ax.add_artist(PathPatch(outline, facecolor="none", edgecolor=color, linewidth=0, hatch=hatch, zorder=1.5))
 
 
-def _length(axis: Axis, font: Font, color_bar: bool = True) -> float:
-    """The points that an axis of a heat map is likely to get."""
+def _length(axis: Axis, font: Font, is_heat_map: bool = True) -> float:
+    """The points that the cells along an axis are likely to get."""
     width, height = axes_size(axis.axes)
     if axis is not axis.axes.xaxis:
         return max(height - 2 * font.line, height / 2)
-    if color_bar and not history_of(axis.axes).right_width:  # it is still to come
+    if not is_heat_map:
+        return width / (1 + 2 * axis.axes.margins()[0])
+    if not history_of(axis.axes).right_width:  # the colour bar is still to come
         return max(width - _COLOR_BAR_WIDTH * font.size, width / 2)
     return width
 
@@ -92,12 +94,12 @@ def categories_that_fit(axis: Axis, style: Style) -> int:
     return max(2, int(_length(axis, style.font) / (1.15 * style.font.line)))
 
 
-def category_axis(axis: Axis, style: Style, texts: Sequence[str], color_bar: bool = True) -> None:
+def category_axis(axis: Axis, style: Style, texts: Sequence[str], is_heat_map: bool = True) -> None:
     """Labels the cells at 0, 1, 2. On the x axis, labels stand upright if they do not fit side by side."""
     ax, font = axis.axes, style.font
     history = history_of(ax)
     cell_width, cell_height = cell_size(ax)
-    pitch = _length(axis, font, color_bar) / len(texts)
+    pitch = _length(axis, font, is_heat_map) / len(texts)
     n_lines = int(np.clip(pitch / (1.1 * font.line), 1, 3))
     axis.set_tick_params(length=0)
     if axis is not ax.xaxis:
@@ -106,7 +108,10 @@ def category_axis(axis: Axis, style: Style, texts: Sequence[str], color_bar: boo
         history.y_tick_width = max(map(font.width, fitted))
         return
 
-    wrapped = [font.wrap(text, pitch - font.size / 2) for text in texts]
+    # A long name may reach into the cell of a short one.
+    widths = np.array([font.width(text) for text in texts])
+    are_clear = widths.max() <= 1.3 * pitch and (widths[:-1] + widths[1:] <= 2 * pitch - font.size).all()
+    wrapped = list(texts) if are_clear else [font.wrap(text, pitch - font.size / 2) for text in texts]
     keeps_words = all(text.split() == lines.split() for text, lines in zip(texts, wrapped, strict=True))
     height = max(map(font.height, wrapped))
     if keeps_words and height <= 2 * font.line:

@@ -11,7 +11,7 @@ from matplotlib.figure import Figure, SubFigure
 from matplotlib.text import Text
 
 from treeviz._plots.layout.history import history_of
-from treeviz._plots.layout.room import axes_size, has_engine, labelled_pixels
+from treeviz._plots.layout.room import has_engine, labelled_pixels
 from treeviz._plots.style.fonts import SMALLEST, Font, count_lines
 from treeviz._plots.style.small_fonts import fonts_at_most
 
@@ -19,6 +19,7 @@ _PANEL_WIDTH, _PANEL_HEIGHT = 25.0, 21.0  # ems, with their labels, in a figure 
 _LEAST_WIDTH, _LEAST_HEIGHT = 17.0, 12.5  # ems
 _ROOMY_WIDTH, _ROOMY_HEIGHT = 22.0, 17.0  # ems; a smaller panel gets a smaller font
 _TEXT_HEIGHT = 5.0  # ems, for the title and the note
+_LEAST_TEXT_HEIGHT = 3.3  # with a line each
 _PAD = 4.0
 
 
@@ -54,10 +55,12 @@ def panel_grid(fig: Figure | SubFigure, n_panels: int) -> Iterator[list[Axes]]:
 
     n_columns = max(range(1, n_panels + 1), key=roomy_font_size)
     with fonts_at_most(roomy_font_size(n_columns), fig):
-        grid = fig.add_gridspec(math.ceil(n_panels / n_columns), n_columns)
+        n_rows = math.ceil(n_panels / n_columns)
+        grid = fig.add_gridspec(n_rows, n_columns)
         axes = [fig.add_subplot(grid[position]) for position in range(n_panels)]
         for ax in axes:
             history_of(ax).awaits_spacing = True
+            history_of(ax).heading_height = _LEAST_TEXT_HEIGHT * Font.from_rc("axes.labelsize").size / n_rows
         yield axes
         for ax in axes:
             history_of(ax).awaits_spacing = False
@@ -80,9 +83,9 @@ def align_x_labels(axes: Sequence[Axes]) -> None:
         figure.align_xlabels([other for other in aligned if in_same_row(ax, other)])
 
 
-def fitting_label(ax: Axes, full: str, short: str) -> str:
+def fitting_label(length: float, full: str, short: str) -> str:
     """A small panel leaves the measure to the sentence that states the fidelity."""
-    wrapped = Font.from_rc("axes.labelsize").wrap(full, 0.8 * axes_size(ax)[1])
+    wrapped = Font.from_rc("axes.labelsize").wrap(full, length)
     return full if count_lines(wrapped) <= 2 else short
 
 
@@ -105,22 +108,28 @@ def make_room(fig: Figure | SubFigure, axes: list[Axes], title: Text | None, not
         y0, y1 = floor + below[-1].max(), ceiling - above[0].max()
         if x0 >= x1 or y0 >= y1:
             return
+        # Every other row and column is empty, so that each space is only as large as its own labels need.
         grid = fig.add_gridspec(
-            n_rows,
-            n_columns,
+            2 * n_rows - 1,
+            2 * n_columns - 1,
             left=(x0 - page.x0) / page.width,
             right=(x1 - page.x0) / page.width,
             bottom=(y0 - page.y0) / page.height,
             top=(y1 - page.y0) / page.height,
-            wspace=_spacing((right[:, :-1] + left[:, 1:]).max(initial=0), x1 - x0, n_columns),
-            hspace=_spacing((below[:-1] + above[1:]).max(initial=0), y1 - y0, n_rows),
+            width_ratios=_with_spaces(right.max(axis=0)[:-1] + left.max(axis=0)[1:], x1 - x0),
+            height_ratios=_with_spaces(below.max(axis=1)[:-1] + above.max(axis=1)[1:], y1 - y0),
+            wspace=0,
+            hspace=0,
         )
         for position, ax in enumerate(axes):
-            ax.set_subplotspec(grid[position])
+            row, column = divmod(position, n_columns)
+            ax.set_subplotspec(grid[2 * row, 2 * column])
         align_x_labels(axes)
 
 
-def _spacing(distance: float, length: float, n_panels: int) -> float:
-    """The distance between panels that share a length, as a grid takes it: in panel sizes."""
-    panel = (length - (n_panels - 1) * distance) / n_panels
-    return float(distance / max(panel, 0.1 * length / n_panels))
+def _with_spaces(spaces: np.ndarray, length: float) -> list[float]:
+    """The sizes of equal panels that share a length, with those of the spaces between them."""
+    n_panels = len(spaces) + 1
+    sizes = np.full(2 * n_panels - 1, max(length - spaces.sum(), 0.1 * length) / n_panels)
+    sizes[1::2] = spaces
+    return list(sizes)

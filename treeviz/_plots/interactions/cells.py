@@ -93,7 +93,7 @@ def with_whole_names(axis: Axis, style: Style, cells_for: Callable[[int], Catego
     """Fewer than `most` categories, if their names then have room to wrap and need no shortening."""
     for count in range(most, _FEWEST_CATEGORIES - 1, -1):
         cells = cells_for(count)
-        category_axis(axis, style, cells.texts, color_bar=False)
+        category_axis(axis, style, cells.texts, is_heat_map=False)
         if all(_is_whole(tick.get_text(), cells.texts) for tick in axis.get_ticklabels()):
             return cells
     return cells_for(most)

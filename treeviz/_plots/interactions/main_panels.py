@@ -46,7 +46,7 @@ def draw_main_effects(panels: list[tuple[Axes, Term]], drawing: Drawing, effects
             ax.tick_params(labelleft=False)  # its neighbour shows the scale
         else:
             full = labels.change_label(scope.targets, scope.unit)
-            ylabel = fitting_label(ax, full, labels.say("effects.axis_effect"))
+            ylabel = fitting_label(axes_size(ax)[1] + style.font.size, full, labels.say("effects.axis_effect"))
         reference_line(ax, style, y=0)
         draw = _draw_categories if is_category(effects._feature_values[name]) else _draw_curve
         if draw(ax, style, drawing, effects, term).is_cut:
@@ -100,7 +100,7 @@ def _choose_categories(ax: Axes, style: Style, effects: Effects, term: Term) -> 
     cells = with_whole_names(ax.xaxis, style, cells_for, most)
     if not values.cat.ordered:
         cells = cells.sorted_by(effects._cell_means(term, cells.of_rows, len(cells.texts)))
-    category_axis(ax.xaxis, style, cells.texts, color_bar=False)
+    category_axis(ax.xaxis, style, cells.texts, is_heat_map=False)
     return cells
 
 

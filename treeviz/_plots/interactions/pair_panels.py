@@ -25,6 +25,7 @@ from treeviz._plots.interactions.cells import (
     number_cells,
     with_whole_names,
 )
+from treeviz._plots.layout.room import axes_size
 from treeviz._plots.style.style import Style
 from treeviz.compute._interactions.effects_result import Effects, Term
 
@@ -57,7 +58,7 @@ def draw_pairs(panels: list[tuple[Axes, Term]], drawing: Drawing, effects: Effec
         bar_label = None
         if ax is with_bar:
             full = labels.say("effects.axis_interaction_in", measure=labels.measure(scope.targets, scope.unit))
-            bar_label = fitting_label(ax, full, labels.say("effects.axis_effect"))
+            bar_label = fitting_label(axes_size(ax)[1] - 2 * style.font.line, full, labels.say("effects.axis_effect"))
         _draw_pair(ax, style, drawing, effects, pair, colormap, largest, bar_label)
     return maps
 

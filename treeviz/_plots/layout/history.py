@@ -37,6 +37,7 @@ class History:
     legend_title: str | None = None
     # In points
     cell_size: tuple[float, float] | None = None
+    heading_height: float = 0.0  # the cell's part of the room for the figure's title and note
     first_interval: tuple[float, float] | None = None  # from the left edge to the right, before room was taken
     y_tick_width: float = 0.0
     x_tick_height: float = 0.0

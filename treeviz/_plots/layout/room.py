@@ -53,7 +53,7 @@ def cell_size(ax: Axes) -> tuple[float, float]:
             size = _share_of_grid(ax) if has_engine(ax) else np.minimum(size, _share_of_grid(ax))
         if history.is_facet:
             size[0] *= _SHARE_BESIDE_LEGEND
-        history.cell_size = float(size[0]), float(size[1])
+        history.cell_size = float(size[0]), float(max(size[1] - history.heading_height, size[1] / 2))
     return history.cell_size
 
 
