@@ -28,6 +28,7 @@ DEFAULTS |= {"level": 0.9, "random_state": 0, "max_memory": 2**32}
 
 def report(model, X, y=None, sample_weight=None, **options):
     predictor, data = load(model, X, y=y, sample_weight=sample_weight, offset=options.get("offset"))
+    options["sample_weight"] = sample_weight
     return reporting.compute_report(predictor, data, reporting.ReportOptions(**DEFAULTS | options))
 
 
@@ -148,7 +149,27 @@ def test_a_long_table_is_sampled_but_any_row_can_be_explained(monkeypatch):
     assert report(model, X, y, np.arange(40) < 7).n_shuffled == 7
     sampled = found.intervals.to_frame()
     assert len(sampled) == 30
-    assert_allclose(found.quality.scores[Metric.R2], metrics.r2_score(sampled["true"], sampled["predicted"]))
+    assert_allclose(found.quality.scores[Metric.R2], model.score(X, y))
+    monkeypatch.setattr(reporting, "_MOST_SCORED_NUMBERS", 10)
+    quality = report(model, X, y).quality
+    assert quality.n_rows == 30
+    assert_allclose(quality.scores[Metric.R2], metrics.r2_score(sampled["true"], sampled["predicted"]))
+
+
+def test_a_column_of_weights_weighs_the_training_rows_too():
+    model, X, y = KINDS["tree"].fit(0)
+    weights = np.arange(len(X)) + 1.0
+    weighted = X.assign(exposure=weights)
+    quality = report(model, weighted[:20], y[:20], "exposure", train=(weighted, y)).quality
+    assert quality.is_training_weighted
+    assert_allclose(quality.training_scores[Metric.R2], model.score(X, y, weights))
+    assert not report(model, weighted[:20], y[:20], "exposure", train=(X, y)).quality.is_training_weighted
+
+
+def test_rows_that_equal_train_are_training_rows_for_any_model():
+    model, X, y = KINDS["logistic"].fit(0)
+    assert report(model, X, y, train=(X.reset_index(drop=True), np.array(y)), features=[]).seen_rows == "training rows"
+    assert report(model, X[:20], y[:20], train=(X[20:], y[20:]), features=[]).seen_rows is None
 
 
 @pytest.mark.parametrize(

@@ -118,7 +118,12 @@ def _facts(report: ReportData, labels: Labels) -> list[str]:
     if report.seen_rows in _SEEN_ROWS:
         facts.append(labels.say(_SEEN_ROWS[report.seen_rows]))
     if report.n_sampled < report.n_rows:
-        facts.append(labels.say("report.note_sample", rows=labels.say("common.rows", count=report.n_sampled)))
+        sampled = labels.say("common.rows", count=report.n_sampled)
+        if isinstance(report.quality, Omission) or report.quality.n_rows == report.n_sampled:
+            facts.append(labels.say("report.note_sample", rows=sampled))
+        else:
+            scored = labels.say("common.rows", count=report.quality.n_rows)
+            facts.append(labels.say("report.note_scored_and_sample", scored=scored, rows=sampled))
     is_shuffled = not isinstance(report.importances, Omission) and "permutation" in report.importances.repeats
     if is_shuffled and report.n_shuffled < report.n_rows:
         facts.append(labels.say("report.note_shuffled_sample", rows=labels.say("common.rows", count=report.n_shuffled)))

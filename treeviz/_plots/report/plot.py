@@ -51,7 +51,7 @@ def plot_report(
 
     How good is it? What matters? How does it act? What does it do, in rules? Why this row? How sure is it?
     A question that the model or the arguments cannot answer gives its room to the others, and the page says why.
-    Above 50,000 rows the answers rest on a seeded sample, and the page says so.
+    Above 50,000 rows all but the scores rest on a seeded sample, and the page says so.
 
     Parameters
     ----------
@@ -112,6 +112,7 @@ def plot_report(
     options = ReportOptions(
         train=train,
         calibration=calibration,
+        sample_weight=sample_weight,
         offset=offset,
         row=row,
         features=features,

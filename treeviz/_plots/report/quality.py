@@ -35,19 +35,27 @@ _SCORE_NAMES: dict[ScoreName, str] = {
     OwnScorer("neg_mean_absolute_error"): "report.loss_absolute_error",
     OwnScorer("neg_mean_squared_error"): "report.loss_squared_error",
 }
+_IN_TARGET_UNITS = (
+    Metric.RMSE,
+    OwnScorer("neg_mean_absolute_error"),
+    OwnScorer("neg_median_absolute_error"),
+    OwnScorer("neg_root_mean_squared_error"),
+    OwnScorer("neg_max_error"),
+)
 _AT_MOST_ONE = (Metric.R2, Metric.AUC, Metric.MEAN_AUC, Metric.ACCURACY, LossKind.RANKING)
 
 
 def score_lines(quality: Quality, labels: Labels, has_weights: bool) -> list[str]:
     """A line for each score, with its training figure beside it."""
     lines = []
+    if quality.against_rest is not None:
+        lines.append(labels.say("report.text_against_rest", subject=labels.subject([quality.against_rest])))
+    key = "report.text_score_and_training"
+    if has_weights and not quality.is_training_weighted:
+        key = "report.text_score_and_unweighted_training"
     for score, value in quality.scores.items():
-        if isinstance(score, OwnScorer) and score not in _SCORE_NAMES:
-            name = labels.literal(str(score.name).removeprefix("neg_").replace("_", " "))
-        else:
-            name = labels.say(_SCORE_NAMES[score])
+        name = _score_name(score, quality, labels)
         if score in quality.training_scores:
-            key = "report.text_score_and_unweighted_training" if has_weights else "report.text_score_and_training"
             own, training = _score_texts(score, [value, quality.training_scores[score]], labels)
             lines.append(labels.say(key, name=name, value=own, training=training))
         else:
@@ -55,11 +63,23 @@ def score_lines(quality: Quality, labels: Labels, has_weights: bool) -> list[str
     return lines
 
 
+def _score_name(score: ScoreName, quality: Quality, labels: Labels) -> str:
+    if isinstance(score, OwnScorer) and score not in _SCORE_NAMES:
+        name = labels.literal(str(score.name).removeprefix("neg_").replace("_", " "))
+    else:
+        name = labels.say(_SCORE_NAMES[score])
+    if isinstance(score, OwnScorer) and score.positive_class is not None and quality.against_rest is None:
+        return labels.say("report.loss_of_class", name=name, subject=labels.subject([score.positive_class]))
+    if score in (LossKind.PINBALL, LossKind.EXPECTILE) and quality.n_levels > 1:
+        return labels.say("report.loss_mean_over_levels", name=name, count=quality.n_levels)
+    return name
+
+
 def _score_texts(score: ScoreName, values: list[float], labels: Labels) -> list[str]:
-    """With equal decimals. Only the RMSE is in the target's units, for which `value_format` is meant."""
+    """With equal decimals. `value_format` is meant only for those in the target's units."""
     if score in _AT_MOST_ONE and min(values) > -10:
         return [labels.numbers.fixed(value, 3) for value in values]
-    return labels.amounts(values, Unit.RESPONSE if score is Metric.RMSE else Unit.MARGIN, signed=False)
+    return labels.amounts(values, Unit.RESPONSE if score in _IN_TARGET_UNITS else Unit.MARGIN, signed=False)
 
 
 def draw_bins(ax: Axes, labels: Labels, all_bins: list[Bins]) -> None:

@@ -127,10 +127,15 @@ class Cards:
             if name is None:
                 texts.append(value)
                 continue
-            short = self._short_target_names[name] + ("" if self.series.names_class else ":")
+            short = self._short_target_names[name] + ("" if self._names_need_no_colon else ":")
             fits_one_line = count_lines(short) == 1 and self.font.width(f"{short} {value}") <= 1.2 * self.widths.text
             texts.append(f"{short} {value}" if fits_one_line else f"{short}\n{value}")
         return texts
+
+    @cached_property
+    def _names_need_no_colon(self) -> bool:
+        """A class and its share read well without one, unless as in "1 63%" they would run together."""
+        return self.series.names_class and not any(name[-1:].isdigit() for name in self.series.target_names)
 
     @cached_property
     def _short_target_names(self) -> dict[str, str]:

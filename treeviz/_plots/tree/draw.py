@@ -81,6 +81,8 @@ def _caveats(graph: TreeGraph, labels: Labels, options: TreeOptions) -> list[str
         notes.append(labels.say("tree.note_counts", count=len(rows.leaves)))
     if rows is not None and options.shows_data and len(rows.sample) < len(rows.leaves):
         notes.append(labels.say("tree.note_drawn_sample", count=len(rows.sample)))
+    if values.is_rebalanced:
+        notes.append(labels.say("tree.note_rebalanced"))
     if values.lacks_offsets:
         notes.append(labels.say("tree.note_offsets"))
     if not values.names_class and len(values.targets) > MOST_VALUES:

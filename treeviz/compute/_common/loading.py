@@ -145,6 +145,16 @@ def load_labelled(predictor: Predictor, given: Any, argument: str, offset: Any =
     return data
 
 
+def named_weights(predictor: Predictor, given: Any, sample_weight: Any, argument: str) -> np.ndarray | None:
+    """Another table's weights, if `sample_weight` names a column and that table has it too."""
+    if not isinstance(sample_weight, str):
+        return None
+    table = read_rows(predictor.prepared, given, argument)
+    if sample_weight not in (table.names or ()):
+        return None
+    return read_weights(_look_up(table, {"sample_weight": sample_weight}, argument)["sample_weight"], table)
+
+
 def load_table(predictor: Predictor, given: Any, argument: str) -> Dataset:
     """Other rows with X's columns and nothing else, such as a background."""
     table = match_like_x(

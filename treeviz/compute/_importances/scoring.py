@@ -10,6 +10,7 @@ from treeviz._data.table import Table
 from treeviz._models.outputs import Outputs, Target, with_complements
 from treeviz._models.predictor import Predictor, TreePredictor
 from treeviz._models.quantities import LossKind
+from treeviz._models.readers.sklearn_scorers import given_options, positive_label, scorer_name, with_options
 from treeviz.compute._common.losses import judged_targets
 
 
@@ -27,6 +28,10 @@ class Scorer:
     ) -> None:
         outputs = predictor.outputs
         self._scorer = _read_scorer(scoring)
+        self.name = scoring if isinstance(scoring, str) else scorer_name(self._scorer)
+        self.positive_class = _positive_class(self._scorer, outputs, target)
+        if target is not None and outputs.classes is not None:
+            self._scorer = _against_rest(self._scorer, outputs, target)
         self._predictor = predictor
         self._columns = [each.column for each in judged_targets(outputs, target)]
         self._is_one_against_rest = target is not None and outputs.classes is not None
@@ -88,6 +93,43 @@ def _read_scorer(scoring: Any) -> Any:
             f"scoring={scoring.__name__} is a metric, not a scorer; wrap it in sklearn.metrics.make_scorer"
         )
     return metrics.get_scorer(scoring)
+
+
+def _classes_by_label(outputs: Outputs, output: int) -> dict[Any, Target]:
+    return {each.label: each for each in outputs.targets if each.class_position is not None and each.output == output}
+
+
+def _positive_class(scorer: Any, outputs: Outputs, target: Target | None) -> Target | None:
+    """The class that a scorer such as recall judges. `target` chooses it, unless the scorer was given one."""
+    label = positive_label(scorer)
+    if label is None or outputs.classes is None:
+        return None
+    if target is None:
+        return _classes_by_label(outputs, 0).get(label) if len(outputs.targets) == 2 else None
+    return _classes_by_label(outputs, target.output).get(given_options(scorer).get("pos_label"), target)
+
+
+def _against_rest(scorer: Any, outputs: Outputs, target: Target) -> Any:
+    """The scorer for labels in which the target is 1 and the rest 0, if its options name the model's classes."""
+    classes, options = _classes_by_label(outputs, target.output), given_options(scorer)
+
+    def relabelled(label: Any) -> Any:
+        if label not in classes:
+            return label
+        if label != target.label and len(classes) > 2:
+            raise ValueError(
+                f"target={target.key!r} judges that class against the rest, but scoring= names the class {label!r}; "
+                "name the same class in both, or leave target= out"
+            )
+        return int(label == target.label)
+
+    if options.get("pos_label") is not None:
+        scorer = with_options(scorer, pos_label=relabelled(options["pos_label"]))
+    if options.get("labels") is not None:
+        labels = list(options["labels"])
+        is_all = set(labels) == set(classes)
+        scorer = with_options(scorer, labels=[0, 1] if is_all else [relabelled(label) for label in labels])
+    return scorer
 
 
 def _needs_model(predictor: Predictor, scorer: Any, target: Target | None, has_offsets: bool) -> bool:

@@ -28,6 +28,8 @@ def observed_in_bins(target: Target, true: np.ndarray, predicted: np.ndarray, we
     """The bins have about equal weight. Equal predictions stay together, so there may be fewer."""
     true, predicted, weights = (values[weights > 0] for values in (true, predicted, weights))
     n_bins = min(max(len(true) // _ROWS_PER_BIN, 2), _MOST_BINS)
+    order = np.argsort(predicted)  # sorted once, the rows are quick to sort again for each edge
+    true, predicted, weights = true[order], predicted[order], weights[order]
     edges = [weighted_quantile(predicted, weights, step / n_bins) for step in range(1, n_bins)]
     _, bins = np.unique(np.searchsorted(edges, predicted), return_inverse=True)
     totals = np.bincount(bins, weights)

@@ -1,7 +1,7 @@
 """How good a model is: its scores, and observed against predicted values in bins."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from typing import Any
 
@@ -34,6 +34,7 @@ class OwnScorer:
     """The user's `scoring`. A function has no name."""
 
     name: str | None
+    positive_class: Target | None = field(default=None, compare=False)  # of a scorer such as recall
 
 
 ScoreName = Metric | LossKind | OwnScorer
@@ -49,6 +50,10 @@ _USUAL_SCORERS: dict[str, ScoreName] = {
 class Quality:
     scores: dict[ScoreName, float]
     training_scores: dict[ScoreName, float]  # empty without training rows
+    is_training_weighted: bool
+    n_rows: int
+    against_rest: Target | None  # the one of several classes that is judged
+    n_levels: int  # the quantiles or expectiles that the loss is averaged over
     bins: list[Bins]  # empty where y cannot be set beside the prediction
 
 
@@ -62,9 +67,8 @@ def scores_of(
     if scoring is not None:
         scorer = Scorer(predictor, scoring, truth, target, data.weights, data.offset is not None)
         loss = scorer.of_model(data.table) if scorer.needs_model else scorer(predicted)
-        name = scoring if isinstance(scoring, str) else None
-        is_negated = name is not None and name.startswith("neg_")
-        scores[OwnScorer(name)] = loss if is_negated else -loss
+        is_negated = scorer.name is not None and scorer.name.startswith("neg_")
+        scores[OwnScorer(scorer.name, scorer.positive_class)] = loss if is_negated else -loss
 
     own_loss = default_loss(outputs, truth, data.weights, target)
     first = own_loss.targets[0]

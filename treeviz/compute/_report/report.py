@@ -10,14 +10,16 @@ import numpy as np
 from treeviz._data.dataset import Dataset
 from treeviz._data.names import find_feature
 from treeviz._data.sampling import sample_weighted_rows
+from treeviz._data.table import Table
 from treeviz._models.outputs import Target
 from treeviz._models.predictor import Predictor, TreePredictor
 from treeviz._models.readers.base import NotAdditiveError
 from treeviz.compute._common import checks
 from treeviz.compute._common.bags import out_of_bag_obstacle
-from treeviz.compute._common.loading import load_labelled
+from treeviz.compute._common.loading import load_labelled, named_weights
+from treeviz.compute._common.losses import judged_targets
 from treeviz.compute._common.runner import Runner
-from treeviz.compute._common.training_rows import detect_training_rows
+from treeviz.compute._common.training_rows import SeenRows, detect_training_rows
 from treeviz.compute._contributions.contributions import contributions_of
 from treeviz.compute._contributions.methods import choose_method
 from treeviz.compute._contributions.result import Contributions
@@ -38,6 +40,7 @@ from treeviz.compute._tree.result import TreeGraph
 from treeviz.compute._tree.tree_graph import tree_graph_of
 
 _MOST_ROWS = 50_000
+_MOST_SCORED_NUMBERS = 2_000_000  # scores take all rows if they can: a sample of a rare class would blur them
 _MOST_SHUFFLED_ROWS = 10_000
 _N_TERMS = 4
 _FEWEST_ROWS_FOR_SURROGATE = 20
@@ -49,6 +52,7 @@ class ReportOptions:
 
     train: Any
     calibration: Any
+    sample_weight: Any
     offset: Any
     row: int | None
     features: Sequence[Hashable] | None
@@ -75,7 +79,7 @@ def compute_report(predictor: Predictor, data: Dataset, options: ReportOptions) 
         n_rows=len(data),
         n_sampled=len(answers.sample),
         n_shuffled=len(answers.shuffled),
-        seen_rows=detect_training_rows(predictor, data.table, answers.runner),
+        seen_rows=answers.seen_rows(),
         has_weights=data.weights is not None,
         has_offsets=data.offset is not None,
         has_chosen_features=options.features is not None,
@@ -149,23 +153,41 @@ class _Answers:
     def chosen_target(self) -> Target | None:
         return None if self.options.target is None else self.targets[0]
 
+    def seen_rows(self) -> SeenRows | None:
+        if self.train is not None and _are_equal(self.train.table, self.data.table):
+            return SeenRows.TRAINING
+        return detect_training_rows(self.predictor, self.data.table, self.runner)
+
     def quality(self) -> Quality | Omission:
         predictor, options, target = self.predictor, self.options, self.chosen_target
         if not has_loss(predictor, target):
             return Omission.QUALITY_HAS_NO_LOSS
         if self.data.y is None:
             return Omission.QUALITY_NEEDS_Y
-        training_scores = {}
+        training_scores, training_weights = {}, None
         if self.train is not None:
-            train = self.train.take(self._sampled_rows(self.train, _MOST_ROWS))
+            training_weights = named_weights(predictor, options.train[0], options.sample_weight, "train=")
+            train = self._to_score(replace(self.train, weights=training_weights))
             training_scores = scores_of(
                 predictor, train, self.runner.predict(predictor, train), target, options.scoring
             )
+        rows = self._to_score(self.data)
+        predicted = self.predicted if rows is self.sample else self.runner.predict(predictor, rows)
+        outputs = predictor.outputs
+        is_one_of_several = target is not None and len(outputs.classes[target.output] if outputs.classes else ()) > 2
         return Quality(
-            scores=scores_of(predictor, self.sample, self.predicted, target, options.scoring),
+            scores=scores_of(predictor, rows, predicted, target, options.scoring),
             training_scores=training_scores,
-            bins=bins_of(predictor, self.sample, self.predicted, predictor.outputs.choose(options.target)),
+            is_training_weighted=training_weights is not None,
+            n_rows=len(rows),
+            against_rest=target if is_one_of_several else None,
+            n_levels=len(judged_targets(outputs, target)) if outputs.shares_y else 1,
+            bins=bins_of(predictor, rows, predicted, outputs.choose(options.target)),
         )
+
+    def _to_score(self, data: Dataset) -> Dataset:
+        most = max(_MOST_ROWS, _MOST_SCORED_NUMBERS // len(self.predictor.outputs.targets))
+        return data if len(data) <= most else data.take(self._sampled_rows(data, most))
 
     def importances(self) -> Importances | Omission:
         """Permutation leads, as impurity favours features with many values."""
@@ -197,7 +219,8 @@ class _Answers:
     def tree(self) -> TreeGraph | Omission:
         """A lone tree as it is, a forest's typical tree, or else a surrogate."""
         predictor, target = self.predictor, self.options.target
-        if predictor.outputs.shares_y:
+        # Of two classes, the boxes give the page's own: if it is rare, the other would be the commonest in all.
+        if predictor.outputs.shares_y or (predictor.outputs.classes is not None and len(self.targets) == 1):
             target = self.one_target.key
         if isinstance(predictor, TreePredictor) and predictor.trees.averaged:
             if not predictor.ensemble.outputs_share_trees:  # each class has trees of its own
@@ -253,6 +276,14 @@ class _Answers:
             offset=options.offset,
             **self.shared_options,
         )
+
+
+def _are_equal(table: Table, other: Table) -> bool:
+    if len(table) != len(other) or table.is_sparse != other.is_sparse:
+        return False
+    if table.is_sparse:
+        return not (table.data != other.data).nnz
+    return all(table.column(k).array.equals(other.column(k).array) for k in range(table.width))
 
 
 def _choose_targets(predictor: Predictor, target: Hashable) -> list[Target]:

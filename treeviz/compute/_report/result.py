@@ -35,7 +35,7 @@ class ReportData:
     model_name: str
     targets: list[Target]
     n_rows: int
-    n_sampled: int  # the rows behind the scores and the intervals
+    n_sampled: int  # the rows behind the intervals and the default row
     n_shuffled: int  # those behind permutation importance
     seen_rows: SeenRows | None
     has_weights: bool

@@ -57,9 +57,13 @@ def _box_lines(nodes: Nodes, wording: ValueWording, node: int) -> list[str]:
     labels, lines = wording.labels, []
     if nodes.shape.left[node] >= 0:
         lines.append(labels.feature(nodes.feature(node)))
-    separator = " " if wording.values.names_class else ": "
     for name, value in wording.named_values(node, share_decimals=1):
-        lines.append(value if name is None else name + separator + value)
+        if name is None:
+            lines.append(value)
+        elif wording.values.names_class and not name[-1:].isdigit():
+            lines.append(f"{name} {value}")
+        else:
+            lines.append(f"{name}: {value}")
     if np.isfinite(nodes.n_rows[node]):
         lines.append(labels.say("common.rows", count=int(nodes.n_rows[node])))
     return lines

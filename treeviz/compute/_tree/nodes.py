@@ -108,6 +108,7 @@ class NodeValues:
     kind: ValueKind = ValueKind.PREDICTION
     unit: Unit = Unit.RESPONSE
     may_name_class: bool = True  # False once a class is chosen, or where a cut-off and not the majority decides
+    is_rebalanced: bool = False  # they come from training rows that were weighted by class, or resampled
     lacks_offsets: bool = False  # the rows have offsets, which the values leave out
 
     def of(self, target: Target) -> np.ndarray:

@@ -1,0 +1,32 @@
+"""What a scikit-learn scorer measures. It says so only in private attributes, which a plain function lacks."""
+
+import copy
+from collections.abc import Hashable
+from typing import Any
+
+
+def scorer_name(scorer: Any) -> str | None:
+    """As `get_scorer_names` would spell it, such as "neg_mean_absolute_error". None if its metric has no name."""
+    name = getattr(getattr(scorer, "_score_func", None), "__name__", "")
+    if not name.isidentifier():
+        return None
+    return ("neg_" if scorer._sign < 0 else "") + name.removesuffix("_score")
+
+
+def given_options(scorer: Any) -> dict[str, Any]:
+    """The keywords that `make_scorer` was given for the metric."""
+    return dict(getattr(scorer, "_kwargs", {}))
+
+
+def positive_label(scorer: Any) -> Hashable | None:
+    """The class that a scorer such as recall is about. None for one that treats all classes alike."""
+    if not hasattr(scorer, "_get_pos_label") or given_options(scorer).get("average", "binary") != "binary":
+        return None
+    label: Hashable = scorer._get_pos_label()
+    return label
+
+
+def with_options(scorer: Any, **options: Any) -> Any:
+    changed = copy.copy(scorer)
+    changed._kwargs = given_options(scorer) | options
+    return changed
