@@ -206,4 +206,4 @@ def test_a_derived_columns_name_is_worded_in_the_figures_language():
 def test_a_class_that_is_a_number_is_kept_apart_from_its_share():
     model = DecisionTreeClassifier(max_depth=1).fit([[0], [0], [0], [0], [1]], [1, 1, 1, 2, 2])
     assert "1: 75%" in texts(tv.plot_tree_graph(model, ax=Figure().subplots()).figure)
-    assert "1: 75.0%" in compute.tree_graph(model).to_graphviz().source
+    assert "1: 75%" in compute.tree_graph(model).to_graphviz().source
