@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
+from datetime import datetime, time
 from decimal import Decimal
 from typing import Any
 
@@ -79,6 +80,8 @@ class NumberFormat:
         """A category or a class: never rounded or grouped, as it is a name."""
         if is_missing(value):
             return _MISSING
+        if isinstance(value, datetime) and value.time() == time.min:
+            return str(value.date())
         if not isinstance(value, float | np.floating):
             return str(value)
         if float(value).is_integer():

@@ -26,7 +26,7 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 import treeviz as tv
 from treeviz import compute
 from treeviz._plots.drawing import Drawing
-from treeviz._plots.interactions.cells import number_cells
+from treeviz._plots.interactions.cells import along_axis, number_cells
 from treeviz._plots.interactions.effects import draw_effects
 from treeviz._text.labels import Labels
 from treeviz.compute._common.loading import load
@@ -162,7 +162,7 @@ def test_each_row_lies_in_its_cell(seed, n_rows, decimals, has_missing, has_outl
     numbers = (rng.standard_cauchy(n_rows) if has_outliers else rng.uniform(0, 30, n_rows)).round(decimals)
     if has_missing:
         numbers[::3] = np.nan
-    cells = number_cells("x", pd.Series(numbers), 8)
+    cells = number_cells(*along_axis("x", pd.Series(numbers)), 8)
     places = np.where(np.isnan(numbers), cells.span.missing_at, numbers)
     assert (np.diff(cells.edges) > 0).all()
     assert (cells.edges[cells.of_rows] <= places).all()

@@ -8,6 +8,7 @@ import numpy as np
 
 from treeviz._models.splits import rounding
 from treeviz._models.splits.splits import CategorySplits, NumberSplits, Splits
+from treeviz._models.splits.times import Time
 
 _ALWAYS_LISTED = 3  # so few categories are named even where "not in" would be shorter
 
@@ -27,6 +28,7 @@ class Relation(Enum):
 class Limit:
     value: float
     is_included: bool
+    time: Time | None = None  # if the value stands for one, in days
 
 
 @dataclass(frozen=True)
@@ -83,8 +85,8 @@ class Region:
         if 0 < abs(threshold) < rounding.TINY:  # how LightGBM sets zero apart
             threshold, strict = 0.0, threshold < 0
         if is_upper_side:
-            return replace(region, low=_tighter_low(self.low, Limit(threshold, strict)))
-        return replace(region, high=_tighter_high(self.high, Limit(threshold, not strict)))
+            return replace(region, low=_tighter_low(self.low, Limit(threshold, strict, splits.time)))
+        return replace(region, high=_tighter_high(self.high, Limit(threshold, not strict, splits.time)))
 
     def holds(self, value: float) -> bool:
         """Whether a number lies within the limits."""

@@ -8,12 +8,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from treeviz._models.splits.times import Time
+
 
 @dataclass(frozen=True)
 class KnownValues:
     """Each fact is found once, however many of the model's input columns come from this one."""
 
     values: pd.Series  # plain numbers, or a category
+    time: Time | None = None  # if the categories are times, to be split by a threshold
 
     @property
     def is_category(self) -> bool:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from treeviz._models.splits.rounding import FEW_ROWS
+from treeviz._models.splits.times import Time
 
 _LARGEST_COUNT = 100  # larger whole numbers are read as measurements
 
@@ -24,6 +25,7 @@ class NumberSplits:
     special: tuple[float, np.ndarray] | None = None  # a number that the model reads as missing, and if it goes right
     is_count: bool = False  # the known values are small whole numbers
     starts_at_zero: bool = False  # the known values are whole numbers from 0 up
+    time: Time | None = None  # the column holds such times; `shown` is then in days, and `thresholds` are NaN
 
 
 @dataclass(frozen=True, kw_only=True)

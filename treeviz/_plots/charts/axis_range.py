@@ -13,9 +13,10 @@ from matplotlib.collections import PathCollection
 from matplotlib.lines import Line2D
 from matplotlib.transforms import Bbox
 
+from treeviz._models.splits.times import Time
 from treeviz._plots.layout.history import history_of
 from treeviz._plots.style.style import Style
-from treeviz._plots.style.ticks import Range, number_axis
+from treeviz._plots.style.ticks import Range, number_axis, time_axis
 from treeviz._text.labels import Labels
 
 _TAIL = 0.005
@@ -81,9 +82,12 @@ class Span:
     is_cut: bool
     is_missing_first: bool = False
     has_own_ticks: bool = True  # not so on a scale that the user has set, such as a log scale
+    time: Time | None = None  # if the numbers stand for times, in days
 
     @classmethod
-    def of(cls, name: Hashable, points: np.ndarray, sample: np.ndarray, has_missing: bool) -> "Span":
+    def of(
+        cls, name: Hashable, points: np.ndarray, sample: np.ndarray, has_missing: bool, time: Time | None = None
+    ) -> "Span":
         """The range of `points`, less the far outliers of `sample`."""
         points = points[np.isfinite(points)]
         if not len(points):
@@ -104,10 +108,13 @@ class Span:
             has_missing=has_missing,
             is_cut=len(inside) < len(points),
             is_missing_first=is_missing_first,
+            time=time,
         )
 
     @property
     def length(self) -> float:
+        if self.time is not None:
+            return self.high - self.low or 1.0
         return self.high - self.low or abs(self.high) or 1.0
 
     @property
@@ -138,8 +145,11 @@ class Span:
         if span.has_missing:
             missing_at = span.missing_at
             within = (span.low, np.inf) if span.is_missing_first else (-np.inf, span.high)
-        formatter = style.labels.feature_formatter(span.name)
-        number_axis(axis, style, formatter, name=span.name, whole=span.whole, within=within, missing_at=missing_at)
+        if span.time is not None:
+            time_axis(axis, style, span.time, within, missing_at)
+        else:
+            formatter = style.labels.feature_formatter(span.name)
+            number_axis(axis, style, formatter, name=span.name, whole=span.whole, within=within, missing_at=missing_at)
         return span
 
     def _join_earlier(self, ax: Axes) -> "Span":

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -84,7 +85,8 @@ def _length(axis: Axis, font: Font, is_heat_map: bool = True) -> float:
     if axis is not axis.axes.xaxis:
         return max(height - 2 * font.line, height / 2)
     if not is_heat_map:
-        return width / (1 + 2 * axis.axes.margins()[0])
+        margins: Any = axis.axes.margins()
+        return width / (1 + 2 * margins[0])
     if not history_of(axis.axes).right_width:  # the colour bar is still to come
         return max(width - _COLOR_BAR_WIDTH * font.size, width / 2)
     return width

@@ -8,6 +8,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.collections import PathCollection
 
+from treeviz._models.splits.times import time_of
 from treeviz._plots.charts.axis_range import widened
 from treeviz._plots.charts.bars import draw_guides, new_lanes
 from treeviz._plots.charts.color_bar import add_color_bar
@@ -89,7 +90,7 @@ def _make_swarms(
 
 def _has_categories(values: pd.Series) -> bool:
     """Whether the values have no order that a colour bar could show."""
-    return values.dtype == "category" and not values.cat.ordered
+    return values.dtype == "category" and not values.cat.ordered and time_of(values) is None
 
 
 def _kinds(values: pd.Series | None) -> np.ndarray | None:

@@ -1,12 +1,14 @@
 """One feature's values and contributions in each series, which a scatter or strips then draw."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
+from treeviz._data.groups import MOST_GROUPS
 from treeviz._data.names import find_feature
+from treeviz._models.splits.times import Time, in_days, time_of
 from treeviz._plots.comparison import Comparison
 from treeviz.compute import Contributions
 
@@ -20,6 +22,7 @@ class FeatureRows:
     amounts: np.ndarray
     weights: np.ndarray | None
     category_order: pd.Index  # of an ordered feature, with the categories that this series lacks
+    time: Time | None = None  # if the values stand for times, in days
 
     @property
     def is_categorical(self) -> bool:
@@ -32,6 +35,16 @@ def read_feature(comparison: Comparison[Contributions], feature: Hashable) -> li
     features.require_same("features", lambda rows: repr(rows.name), "pass the feature by its name")
     features.require_same("kinds of feature", lambda rows: "categories" if rows.is_categorical else "numbers")
     return features.results
+
+
+def with_times_in_days(features: list[FeatureRows]) -> list[FeatureRows]:
+    """Dates or durations go on an axis, unless they are so few that each can have a strip."""
+    time = time_of(features[0].values)
+    if time is None or any(time_of(each.values) is not time for each in features):
+        return features
+    if all(each.values.nunique() <= MOST_GROUPS for each in features):
+        return features
+    return [replace(each, values=pd.Series(in_days(each.values, time)), time=time) for each in features]
 
 
 def _feature_rows(result: Contributions, feature: Hashable) -> FeatureRows:

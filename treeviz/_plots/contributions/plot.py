@@ -14,7 +14,7 @@ from treeviz._plots.contributions.bar_chart import draw_bar_chart, features_of
 from treeviz._plots.contributions.beeswarm import draw_beeswarm
 from treeviz._plots.contributions.dots import Shading
 from treeviz._plots.contributions.hue import hue_of_result, is_auto, partner_hue
-from treeviz._plots.contributions.one_feature import read_feature
+from treeviz._plots.contributions.one_feature import read_feature, with_times_in_days
 from treeviz._plots.contributions.request import Request
 from treeviz._plots.contributions.scatter import draw_scatter
 from treeviz._plots.contributions.strips import categories_of, draw_strips
@@ -240,6 +240,8 @@ def _plot_one_feature(
         comparison = _split(comparison, hue)
         drawing.check_palette(comparison.keys)
     features = read_feature(comparison, request.feature)
+    if drawing.order is None:
+        features = with_times_in_days(features)
     if features[0].is_categorical:
         drawing.check_order(categories_of(features))
     elif drawing.order is not None:

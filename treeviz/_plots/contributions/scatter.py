@@ -46,7 +46,9 @@ def draw_scatter(
     all_x = [each.values.to_numpy(float) for each in features]
     drawn_rows = [rows_to_draw(len(x)) for x in all_x]
     drawn_x = np.concatenate([x[rows] for x, rows in zip(all_x, drawn_rows, strict=True)])
-    span = Span.of(features[0].name, drawn_x, drawn_x, bool(np.isnan(drawn_x).any())).put_on(ax.xaxis, style)
+    span = Span.of(features[0].name, drawn_x, drawn_x, bool(np.isnan(drawn_x).any()), features[0].time).put_on(
+        ax.xaxis, style
+    )
 
     dots = Dots(ax, style, drawing, len(drawn_x), enlargement=1.6)
     with limited_view(ax, x=widened(*span.ends)):

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axis import Axis
 
+from treeviz._models.splits.times import in_days, time_of
 from treeviz._plots.charts.axis_range import Span
 from treeviz._plots.charts.heat_map import category_axis
 from treeviz._plots.charts.missing_cell import MISSING_HALF_WIDTH, missing_cell_ends, with_missing_cell
@@ -64,12 +65,15 @@ class CategoryCells:
 
 
 def is_category(values: pd.Series) -> bool:
-    return isinstance(values.dtype, pd.CategoricalDtype)
+    return isinstance(values.dtype, pd.CategoricalDtype) and time_of(values) is None
 
 
-def span_of(name: Hashable, numbers: np.ndarray) -> Span:
-    span = Span.of(name, np.unique(numbers), numbers, has_missing=bool(np.isnan(numbers).any()))
-    return replace(span, is_cut=True) if np.isinf(numbers).any() else span
+def along_axis(name: Hashable, values: pd.Series) -> tuple[np.ndarray, Span]:
+    """Each row's place on an axis of numbers or times, and the stretch of it that is in view."""
+    time = time_of(values)
+    numbers = values.to_numpy(float) if time is None else in_days(values, time)
+    span = Span.of(name, np.unique(numbers), numbers, has_missing=bool(np.isnan(numbers).any()), time=time)
+    return numbers, replace(span, is_cut=True) if np.isinf(numbers).any() else span
 
 
 def category_cells(
@@ -104,11 +108,9 @@ def _is_whole(fitted: str, names: list[str]) -> bool:
     return "…" not in fitted and not breaks_word
 
 
-def number_cells(name: Hashable, values: pd.Series, n_bins: int) -> NumberCells:
+def number_cells(numbers: np.ndarray, span: Span, n_bins: int) -> NumberCells:
     """Few distinct values get a cell each. Far outliers get one on either side, which lies out of view."""
-    numbers = values.to_numpy(float)
     finite = numbers[np.isfinite(numbers)]
-    span = span_of(name, numbers)
     edges = _bin_edges(span, finite[span.holds(finite)], n_bins)
     if span.has_missing:  # the bins must not reach their cell
         reach = MISSING_HALF_WIDTH * span.length

@@ -17,9 +17,9 @@ from treeviz._plots.drawing import Drawing
 from treeviz._plots.interactions.cells import (
     MOST_CATEGORIES,
     CategoryCells,
+    along_axis,
     category_cells,
     is_category,
-    span_of,
     with_whole_names,
 )
 from treeviz._plots.layout.room import axes_size
@@ -67,12 +67,12 @@ def _leave_room_for_rugs(axes: list[Axes]) -> None:
 
 def _draw_curve(ax: Axes, style: Style, drawing: Drawing, effects: Effects, term: Term) -> Span:
     (name,) = term.features
-    numbers = effects._feature_values[name].to_numpy(float)
+    numbers, span = along_axis(name, effects._feature_values[name])
     points, cells = np.unique(numbers, return_inverse=True)
     means = effects._cell_means(term, cells, len(points))
     is_drawn = np.isfinite(points) & ~np.isnan(means)
     missing = float(means[-1]) if np.isnan(points[-1]) else None
-    span = span_of(name, numbers).put_on(ax.xaxis, style)
+    span = span.put_on(ax.xaxis, style)
     curve = Curve(points[is_drawn], means[is_drawn], SeriesStyle(style.main), missing=missing)
     with limited_view(ax, x=span.ends, y=_heights_in_view(curve, span)):
         draw_curves(ax, style, [curve], span, drawing.line_kws)

@@ -20,6 +20,7 @@ from treeviz._plots.interactions.cells import (
     MOST_CATEGORIES,
     CategoryCells,
     NumberCells,
+    along_axis,
     category_cells,
     is_category,
     number_cells,
@@ -104,7 +105,7 @@ def _pair_map(ax: Axes, style: Style, effects: Effects, term: Term) -> PairMap:
             cells_for = partial(category_cells, style.labels, name, values, effects._shares, term.values)
             return with_whole_names(axis, style, cells_for, min(MOST_CATEGORIES, n_that_fit))
         n_bins = np.clip(min(math.isqrt(len(values) // _ROWS_PER_CELL), 2 * n_that_fit), _FEWEST_BINS, _MOST_BINS)
-        return number_cells(name, values, int(n_bins))
+        return number_cells(*along_axis(name, values), int(n_bins))
 
     x_name, y_name = sorted(term.features, key=n_categories)
     x, y = cells_of(x_name, ax.xaxis), cells_of(y_name, ax.yaxis)

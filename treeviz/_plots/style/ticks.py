@@ -10,9 +10,11 @@ from matplotlib.axis import Axis
 from matplotlib.ticker import Formatter, Locator, NullLocator
 from scipy.special import expit, logit
 
+from treeviz._models.splits.times import Time
 from treeviz._plots.style.fonts import Font
 from treeviz._plots.style.style import Style
 from treeviz._text.labels import Labels
+from treeviz._text.time_format import time_texts
 
 Range = tuple[float, float]
 
@@ -46,11 +48,24 @@ class NumberFormatter(Formatter):
 
     def format_ticks(self, values: Any) -> list[str]:
         numbers = [float(value) for value in values if value != self.missing_at]
-        if self.formatter is None:
-            texts = iter(self.labels.numbers.ticks(numbers, self.name))
-        else:
-            texts = map(self.formatter, numbers)
+        texts = iter(self._texts(numbers))
         return [self.labels.missing if value == self.missing_at else next(texts) for value in values]
+
+    def _texts(self, numbers: list[float]) -> list[str]:
+        if self.formatter is None:
+            return self.labels.numbers.ticks(numbers, self.name)
+        return [self.formatter(number) for number in numbers]
+
+
+class TimeFormatter(NumberFormatter):
+    """Labels numbers of days with the dates or durations that they stand for."""
+
+    def __init__(self, labels: Labels, time: Time, missing_at: float | None) -> None:
+        super().__init__(labels, missing_at=missing_at)
+        self.time = time
+
+    def _texts(self, numbers: list[float]) -> list[str]:
+        return time_texts(self.time.from_days(np.array(numbers)), self.labels.numbers, are_ticks=True)
 
 
 class ProbabilityFormatter(Formatter):
@@ -155,7 +170,7 @@ class LabelAwareLocator(Locator):
             pixels, sizes = axis.axes.bbox.width, np.array([font.width(text) for text in texts])
             closest = 0.3 * font.size
         else:
-            pixels, sizes = axis.axes.bbox.height, np.full(len(texts), font.line)
+            pixels, sizes = axis.axes.bbox.height, np.array([font.height(text) for text in texts])
             closest = -0.1 * font.size  # a line is taller than its digits
         scaled = axis.get_transform().transform(np.array([low, high, *ticks, *missing]))
         centres = (scaled[2:] - scaled[0]) / (scaled[1] - scaled[0]) * pixels * 72 / axis.axes.figure.dpi
@@ -173,6 +188,20 @@ class LabelAwareLocator(Locator):
         least[is_beside_zero & (steps < 0.99 * steps.max(initial=0))] = closest
         is_legible = bool((spacing >= least).all()) and len(set(texts[kept])) == len(kept)
         return [ticks[position] for position in kept], is_legible
+
+
+class TimeLocator(LabelAwareLocator):
+    """Ticks on an axis of days, at round dates or durations."""
+
+    def __init__(self, time: Time, within: Range | None, missing_at: float | None) -> None:
+        super().__init__(within=within, missing_at=missing_at)
+        self.time = time
+
+    def candidates(self, low: float, high: float) -> Iterator[np.ndarray]:
+        by_step = self.time.round_values(low, high, _MOST_TICKS)
+        yield from (ticks for ticks in reversed(by_step) if len(ticks) > 1)
+        yield from (ticks[[0, -1]] for ticks in by_step if len(ticks) > 2)
+        yield from (ticks[:1] for ticks in reversed(by_step) if len(ticks))
 
 
 class OddsLocator(LabelAwareLocator):
@@ -221,6 +250,11 @@ def number_axis(
     if axis.get_scale() == "linear":
         axis.set_major_locator(LabelAwareLocator(whole, within, missing_at))
         axis.set_major_formatter(NumberFormatter(style.labels, formatter, name, missing_at))
+
+
+def time_axis(axis: Axis, style: Style, time: Time, within: Range | None, missing_at: float | None) -> None:
+    axis.set_major_locator(TimeLocator(time, within, missing_at))
+    axis.set_major_formatter(TimeFormatter(style.labels, time, missing_at))
 
 
 def percent_axis(axis: Axis, style: Style, within: Range | None = None) -> None:

@@ -13,6 +13,7 @@ from treeviz._models.predictor import Predictor
 from treeviz._models.splits.known import KnownValues
 from treeviz._models.splits.reading import column_major
 from treeviz._models.splits.splits import Splits
+from treeviz._models.splits.times import Time, in_days, time_of
 from treeviz.compute._tree.request import Request, stored_sparsely
 from treeviz.compute._tree.shape import Shape
 from treeviz.compute._tree.surrogate_inputs import encode_columns, encode_sparse
@@ -50,9 +51,19 @@ class _Columns:
     def values(self, feature: int, rows: np.ndarray | slice) -> pd.Series:
         return readable(self._by_column.column(feature).iloc[rows], feature in self._categorical)
 
+    def _time(self, feature: int, values: pd.Series) -> Time | None:
+        """Times that the model takes for labels stay labels."""
+        return None if feature in self._categorical else time_of(values)
+
+    def to_encode(self, feature: int, rows: np.ndarray) -> pd.Series:
+        values = self.values(feature, rows)
+        time = self._time(feature, values)
+        return values if time is None else pd.Series(in_days(values, time))
+
     def known(self, feature: int) -> KnownValues:
         if feature not in self._known:
-            self._known[feature] = KnownValues(self.values(feature, slice(None)).copy())
+            values = self.values(feature, slice(None)).copy()
+            self._known[feature] = KnownValues(values, self._time(feature, values))
         return self._known[feature]
 
 
@@ -67,7 +78,7 @@ def grow_tree(
         matrix = encode_sparse(columns.table.data[rows][:, columns.used])
         owners = np.arange(len(columns.used))
     else:
-        values = [columns.values(feature, rows) for feature in columns.used]
+        values = [columns.to_encode(feature, rows) for feature in columns.used]
         matrix, owners = encode_columns(values, predictions, weights)
 
     # One scale for all targets keeps their shares of the variance, and suits the tree's fixed tolerances.

@@ -15,6 +15,7 @@ from treeviz._models.splits.splits import (
     smaller_sides,
     starts_at_zero,
 )
+from treeviz._models.splits.times import in_days
 
 
 def describe_split(
@@ -33,7 +34,21 @@ def describe_split(
     left_rows, right_rows = left_rows[~is_missing[left_rows]], right_rows[~is_missing[right_rows]]
 
     splits: Splits
-    if known.is_category or is_flag(known.distinct):
+    if time := known.time:
+        days = in_days(known.values, time)
+        threshold = _between(days[left_rows], days[right_rows])
+        if np.isfinite(threshold):
+            threshold = time.roundest(days[left_rows].max(), days[right_rows].min())
+        splits = NumberSplits(
+            feature=feature,
+            thresholds=np.array([np.nan]),
+            shown=np.array([threshold]),
+            missing_right=stated_missing,
+            strict=True,
+            time=time,
+        )
+        goes_right = days >= threshold
+    elif known.is_category or is_flag(known.distinct):
         codes = known.values.cat.codes.to_numpy() if known.is_category else (known.values == 1).to_numpy(np.int64)
         label_right = np.full(len(known.distinct), unseen_right)
         label_right[codes[left_rows]] = False

@@ -8,6 +8,7 @@ import numpy as np
 
 from treeviz._models.splits.conditions import Condition, Limit, Relation
 from treeviz._text.plain_labels import PlainLabels
+from treeviz._text.time_format import time_texts
 from treeviz.compute._tree.nodes import NodeValues, Origin, ValueKind
 
 _RELATIONS = {
@@ -52,11 +53,11 @@ def _values_text(
         shown = category_texts(labels, feature, condition.categories) if categories is None else categories
         text = _membership_text(labels, condition, shown)
     elif high is not None:
-        text = f"{_less_sign(high)} {_number(labels, feature, high.value)}"
+        text = f"{_less_sign(high)} {_limit(labels, feature, high)}"
     else:
         assert low is not None
         sign = "=" if relation is Relation.EQUALS else _greater_sign(low)
-        text = f"{sign} {_number(labels, feature, low.value)}"
+        text = f"{sign} {_limit(labels, feature, low)}"
 
     if condition.or_value is not None:
         text = labels.say("condition.or_value", condition=text, value=_number(labels, feature, condition.or_value))
@@ -71,7 +72,7 @@ def condition_text(labels: PlainLabels, feature: Hashable, condition: Condition)
     if condition.or_missing:
         text = labels.say("condition.or_missing", condition=text)
     if condition.low is not None and condition.high is not None:
-        return f"{_number(labels, feature, condition.low.value)} {_less_sign(condition.low)} {text}"
+        return f"{_limit(labels, feature, condition.low)} {_less_sign(condition.low)} {text}"
     return text
 
 
@@ -94,6 +95,12 @@ def _less_sign(limit: Limit) -> str:
 
 def _greater_sign(limit: Limit) -> str:
     return "≥" if limit.is_included else ">"
+
+
+def _limit(labels: PlainLabels, feature: Hashable, limit: Limit) -> str:
+    if limit.time is None:
+        return _number(labels, feature, limit.value)
+    return time_texts(limit.time.from_days(np.array([limit.value])), labels.numbers)[0]
 
 
 def _number(labels: PlainLabels, feature: Hashable, value: float) -> str:
