@@ -186,3 +186,14 @@ def test_members_with_class_weights_have_no_average(class_weight):
     tree = DecisionTreeClassifier(class_weight=class_weight)
     for model in (BaggingClassifier(tree, 2, bootstrap=False), VotingClassifier([("tree", tree)], voting="soft")):
         assert compute.contributions(model.fit(X, y), X)._base.is_average is (class_weight is None)
+
+
+def test_a_mean_and_a_variance_each_add_up_on_the_response_scale():
+    X, y = make_table(0, 80)
+    model = catboost.CatBoostRegressor(
+        loss_function="RMSEWithUncertainty", iterations=5, depth=2, verbose=0, allow_writing_files=False
+    ).fit(X, y)
+    result = compute.contributions(model, X[:3], background=X[:9], scale="response")
+    assert result.scale == "response"
+    assert_allclose(result.base, model.predict(X[:9]).mean(axis=0).repeat(3))
+    assert_allclose(result.base + result.to_frame().sum(axis=1), model.predict(X[:3]).T.ravel())
