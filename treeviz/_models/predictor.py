@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -16,6 +16,9 @@ from treeviz._models.features import FeatureMap
 from treeviz._models.outputs import Outputs
 from treeviz._models.prepared import Prepared
 from treeviz._models.readers.base import Adapter, TreeSum
+
+_TREES_ROUNDING = 1e-12  # of the largest margin
+_PREDICT_ROUNDING = 1e-6  # of the margins' spread; a model's own predict may work in single precision
 
 
 @dataclass(frozen=True)
@@ -49,12 +52,29 @@ class Predictor:
 
     def own_predictions(self, data: Dataset) -> np.ndarray:
         """(rows, targets), from the model's own `predict`."""
-        inputs = self.inputs(data.table)
+        return self._ask(partial(self.prepared.own_predictions, offset=data.offset), data.table)
+
+    def own_margins(self, data: Dataset) -> np.ndarray:
+        """(rows, margins), offsets included, for a model that has a `margin_unit` but no trees."""
+        size = max(1, NUMBERS_AT_ONCE // self.row_size)
+        chunks = (data.table.take(slice(start, start + size)) for start in range(0, len(data), size))
+        margins = np.concatenate([self._ask(self.prepared.own_margins, chunk) for chunk in chunks])
+        shift = self.margin_shift(data)
+        return margins if shift is None else margins + shift
+
+    def _ask(self, predict: Callable[[Any], np.ndarray], table: Table) -> np.ndarray:
+        inputs = self.inputs(table)
         try:
-            return self.prepared.own_predictions(inputs, data.offset)
+            return predict(inputs)
         except Exception as error:  # each library has its own classes
             problem = f"the model's own predict fails on these rows: {error}"
-            raise self.features.preprocessor.refusal(problem, data.table) from error
+            raise self.features.preprocessor.refusal(problem, table) from error
+
+    def rounding(self, margins: np.ndarray) -> np.ndarray:
+        """For margins of shape (targets, rows): each target's size below which an effect cannot be told from zero."""
+        return np.asarray(
+            self.adapter.precision * np.abs(margins).max(axis=1) + _PREDICT_ROUNDING * margins.std(axis=1)
+        )
 
     def margin_shift(self, data: Dataset) -> np.ndarray | None:
         """(rows, margins): what the rows' offsets add to the sum of the trees. None without offsets."""
@@ -81,6 +101,9 @@ class TreePredictor(Predictor):
 
     def require_trees(self, purpose: str, instead: str = "") -> "TreePredictor":
         return self
+
+    def rounding(self, margins: np.ndarray) -> np.ndarray:
+        return np.asarray(_TREES_ROUNDING * np.abs(margins).max(axis=1))
 
     def matrix(self, table: Table, columns: np.ndarray | None = None) -> np.ndarray:
         """The numbers that the splits compare, for the ensemble's columns or the given input columns."""

@@ -7,6 +7,7 @@ import numpy as np
 
 from treeviz._kernels.ensemble import Ensemble, pack
 from treeviz._models.pipeline.steps import reads_documents
+from treeviz._models.quantities import Unit
 from treeviz._models.readers.base import Adapter, fitted_names
 from treeviz._models.wrappers.base import WholeAdapter
 from treeviz._models.wrappers.members import MembersAdapter
@@ -64,7 +65,22 @@ class Prepared:
     @property
     def is_known_library(self) -> bool:
         """False for an estimator that is only asked to predict, and may rely on anything in its input."""
-        return type(self.adapter) not in (Adapter, WholeAdapter)
+        from treeviz._models.readers.sklearn_linear import LinearAdapter  # loads scikit-learn
+
+        return type(self.adapter) not in (Adapter, WholeAdapter, LinearAdapter)
+
+    @property
+    def margin_unit(self) -> Unit:
+        """The scale of the margins, or the prediction's where there is no link or no way to get behind it."""
+        link, inner_link = self.outputs.link, self.adapter.outputs.link
+        if self.trees is not None:
+            return link.unit
+        if link is inner_link:
+            return self.adapter.margin_unit
+        # A wrapper has added a step to the link.
+        is_only_rescaled = inner_link.is_identity and all(wrapper.is_affine for wrapper in self._parts.wrappers)
+        link_takes_own_margins = self.adapter.margin_unit is inner_link.unit
+        return link.unit if link_takes_own_margins and not is_only_rescaled else Unit.RESPONSE
 
     @property
     def is_calibrated(self) -> bool:
@@ -109,6 +125,12 @@ class Prepared:
         for wrapper in self._parts.wrappers:
             predicted = wrapper.predict(self.adapter, inputs, predicted)
         return predicted
+
+    def own_margins(self, inputs: Any) -> np.ndarray:
+        """The margins of a model without trees. Only where `margin_unit` is not the prediction's."""
+        if self.adapter.margin_unit is Unit.RESPONSE:  # the whole link is a wrapper's
+            return self.adapter.predict(inputs)
+        return self.adapter.own_margins(inputs)
 
     def predict_unchanged(self, rows: Any, offset: np.ndarray | None) -> np.ndarray:
         """The outermost model's predictions for rows as the user holds them."""

@@ -215,7 +215,7 @@ def test_the_pure_interaction_equals_its_definition(name):
     frame = result.to_frame()
     grid = list((frame.index.droplevel(0) if frame.index.nlevels == 3 else frame.index).unique())
     expected = uncentred(grid) - np.average(uncentred(list(zip(X[first], X["a"], strict=True))), 0, weights)
-    assert result.scale == ("raw" if name in ("histogram-binary", "lgb-labels") else "response")
+    assert result.scale == ("raw" if name in ("histogram-binary", "lgb-labels", "logistic") else "response")
     assert_allclose(by_target(frame["average"], len(grid)), expected, atol=1e-6)
 
 

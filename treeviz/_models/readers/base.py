@@ -12,7 +12,9 @@ from treeviz._data.categories import Categories
 from treeviz._data.table import as_numbers, is_plain_number
 from treeviz._kernels.ensemble import Tree
 from treeviz._models.outputs import Outputs
-from treeviz._models.quantities import SHARE, Quantity
+from treeviz._models.quantities import SHARE, Quantity, Unit
+
+_LIBRARIES = ("sklearn", "xgboost", "lightgbm", "catboost")
 
 
 class NotAdditiveError(ValueError):
@@ -70,6 +72,11 @@ class Adapter:
         """Whether `is_read_as_missing` holds for any number."""
         return not np.isnan(self.missing_value)
 
+    @property
+    def margin_unit(self) -> Unit:
+        """The scale of `own_margins`, or the prediction's if it has none. A subclass's `predict` may ignore them."""
+        return self.outputs.link.unit if library_of_predict(self.estimator) in _LIBRARIES else Unit.RESPONSE
+
     def spell(self, name: Hashable) -> str:
         """A column's name as the library stores it."""
         return str(name)
@@ -103,6 +110,10 @@ class Adapter:
         if self.outputs.quantity is Quantity.SHARE:
             return self.outputs.truth(pd.DataFrame(predicted))
         return predicted.astype(float)
+
+    def own_margins(self, data: Any) -> np.ndarray:
+        """The library's own margins, without offsets. Only for a model with no `trees`, and with a `margin_unit`."""
+        return as_columns(self.estimator.decision_function(self.as_input(data)))
 
     def own_importances(self) -> np.ndarray:
         """The library's own importance of each input column. Only for a model with `own_measure`."""
@@ -170,6 +181,12 @@ def _outputs_of(estimator: Any) -> Outputs:
     has_several_outputs = np.ndim(classes[0]) > 0
     outputs = Outputs.classifier(classes if has_several_outputs else [classes])
     return outputs if hasattr(estimator, "predict_proba") else replace(outputs, meanings=(SHARE,))
+
+
+def library_of_predict(estimator: Any) -> str:
+    """The package of the class that last defined the estimator's `predict` or `predict_proba`."""
+    owners = (base for base in type(estimator).__mro__ if {"predict", "predict_proba"} & vars(base).keys())
+    return next(owners).__module__.partition(".")[0]
 
 
 def has_class_weights(estimator: Any) -> bool:

@@ -167,6 +167,10 @@ class CatBoostAdapter(Adapter):
         loss = str(parameters.get("objective") or parameters.get("loss_function"))
         return loss.startswith(("Poisson", "Tweedie")) or loss == "RMSEWithUncertainty"
 
+    def own_margins(self, data: Any) -> np.ndarray:
+        margins = as_columns(catboost.CatBoost.predict(self.estimator, self.as_input(data), "RawFormulaVal"))
+        return self._for_all_classes(margins[:, self._seen], _UNSEEN_CLASS_MARGIN)
+
     def own_importances(self) -> np.ndarray:
         return np.asarray(self.estimator.get_feature_importance(type="PredictionValuesChange"), float)
 

@@ -130,16 +130,26 @@ class LightGBMAdapter(Adapter):
         data = with_category_dtypes(_as_read(data), self._labels(data), self.names)
         return data.astype(float) if sparse.issparse(data) else data
 
-    def predict(self, data: Any, offset: np.ndarray | None = None) -> np.ndarray:
-        # The wrappers only hand this call on, and some versions warn about names that they made up themselves.
+    @property
+    def _predicting_model(self) -> Any:
+        """The wrappers only hand `predict` on, and some versions warn about names that they made up themselves."""
         is_subclass = not type(self.estimator).__module__.startswith("lightgbm")
-        model = self.estimator if is_subclass or self._stops_early else self._booster
-        return self.predict_unchanged(model, self.as_input(data), offset)
+        return self.estimator if is_subclass or self._stops_early else self._booster
+
+    def predict(self, data: Any, offset: np.ndarray | None = None) -> np.ndarray:
+        return self.predict_unchanged(self._predicting_model, self.as_input(data), offset)
+
+    def own_margins(self, data: Any) -> np.ndarray:
+        return self._margins(self._predicting_model, self.as_input(data))
+
+    def _margins(self, model: Any, data: Any) -> np.ndarray:
+        """A forest's raw score is the sum of its trees, but it predicts from their mean."""
+        return as_columns(model.predict(data, raw_score=True)) / self._n_averaged
 
     def predict_unchanged(self, model: Any, data: Any, offset: np.ndarray | None = None) -> np.ndarray:
         # LightGBM's predict takes no init_score: its manual says to add that to the raw score.
         if offset is not None or self._objective is CUSTOM:
-            margins = as_columns(model.predict(data, raw_score=True)) / self._n_averaged
+            margins = self._margins(model, data)
             return self.outputs.to_response(margins if offset is None else margins + offset)
         if hasattr(model, "predict_proba"):
             return as_columns(model.predict_proba(data))

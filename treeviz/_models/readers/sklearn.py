@@ -11,6 +11,7 @@ from treeviz._models.outputs import Outputs
 from treeviz._models.readers.base import Adapter
 from treeviz._models.readers.sklearn_boosting import GradientAdapter, HistogramAdapter
 from treeviz._models.readers.sklearn_forests import BAGGING, AdaBoostAdapter, ForestAdapter, IsolationAdapter
+from treeviz._models.readers.sklearn_linear import LinearAdapter, is_linear_with_link
 
 _FORESTS = (
     ensemble.RandomForestClassifier,
@@ -39,7 +40,7 @@ def adapt(estimator: Any) -> Adapter:
         return AdaBoostAdapter(estimator)
     if isinstance(estimator, ensemble.IsolationForest):
         return IsolationAdapter(estimator)
-    adapter = Adapter(estimator)
+    adapter = LinearAdapter(estimator) if is_linear_with_link(estimator) else Adapter(estimator)
     adapter.outputs = _outputs_by_class(estimator) or adapter.outputs
     if isinstance(estimator, ensemble.AdaBoostRegressor):
         adapter.refusal = "predicts a weighted median of its members, which is not a sum of trees"

@@ -143,16 +143,7 @@ class XGBoostAdapter(Adapter):
         return with_category_dtypes(data, labels, self.names)
 
     def predict_unchanged(self, model: Any, data: Any, offset: np.ndarray | None = None) -> np.ndarray:
-        # Only the options that are needed are passed, as a subclass may take nothing but X.
-        options: dict[str, Any] = {}
-        if not self._is_wrapper:
-            data = xgboost.DMatrix(data, enable_categorical=True, base_margin=offset)
-            options["validate_features"] = False
-        elif offset is not None:
-            options["base_margin"] = offset
-        if self.names and sparse.issparse(data):
-            options["validate_features"] = False
-
+        data, options = self._predict_arguments(data, offset)
         if self._needs_margins:
             return self.outputs.to_response(as_columns(model.predict(data, output_margin=True, **options)))
         if self._is_classifier:
@@ -163,6 +154,22 @@ class XGBoostAdapter(Adapter):
         if self.outputs.is_binary_margin and has_one_column_per_output:
             return with_complements(predicted)
         return predicted
+
+    def own_margins(self, data: Any) -> np.ndarray:
+        data, options = self._predict_arguments(self.as_input(data), None)
+        return as_columns(self.estimator.predict(data, output_margin=True, **options))
+
+    def _predict_arguments(self, data: Any, offset: np.ndarray | None) -> tuple[Any, dict[str, Any]]:
+        """The data, and only the options that are needed, as a subclass may take nothing but X."""
+        options: dict[str, Any] = {}
+        if not self._is_wrapper:
+            data = xgboost.DMatrix(data, enable_categorical=True, base_margin=offset)
+            options["validate_features"] = False
+        elif offset is not None:
+            options["base_margin"] = offset
+        if self.names and sparse.issparse(data):
+            options["validate_features"] = False
+        return data, options
 
     @property
     def _needs_margins(self) -> bool:

@@ -14,6 +14,7 @@ class OutputWrapper:
     """A step that comes after the estimator, such as a calibrator. The base class changes nothing."""
 
     passes_offsets = False
+    is_affine = False  # it only scales and shifts the predictions
 
     def __init__(self, fitted: Any) -> None:
         self.fitted = fitted

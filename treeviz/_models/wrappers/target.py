@@ -17,6 +17,10 @@ _LOG_FUNCTIONS = (np.log, np.log1p, np.log2, np.log10)
 
 
 class TargetTransform(OutputWrapper):
+    def __init__(self, fitted: Any) -> None:
+        super().__init__(fitted)
+        self.is_affine = affine_of(fitted) is not None
+
     def wrap(self, adapter: Adapter, outputs: Outputs, trees: TreeSum | None) -> tuple[Outputs, TreeSum | None]:
         affine = affine_of(self.fitted)
         # The inner model's bounds say nothing of the target's, and only a scaler keeps a mean a mean.

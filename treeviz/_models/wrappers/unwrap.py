@@ -12,6 +12,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
 from treeviz._models.pipeline.steps import flattened, unwrap_frozen
+from treeviz._models.readers.base import library_of_predict
 from treeviz._models.wrappers.base import OutputWrapper
 from treeviz._models.wrappers.classifiers import Calibration, Threshold
 from treeviz._models.wrappers.target import TargetTransform
@@ -65,10 +66,7 @@ def unwrap(model: Any, *, opens_classifiers: bool = True) -> Parts:
 
 def predicts_as(model: Any, wrapper: type | tuple[type, ...]) -> bool:
     """A subclass with a `predict` of its own is left whole."""
-    if not isinstance(model, wrapper):
-        return False
-    owners = (base for base in type(model).__mro__ if {"predict", "predict_proba"} & vars(base).keys())
-    return next(owners).__module__.startswith(("sklearn.", "imblearn."))
+    return isinstance(model, wrapper) and library_of_predict(model) in ("sklearn", "imblearn")
 
 
 def libraries_of(estimator: Any) -> set[str]:

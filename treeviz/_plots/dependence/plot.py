@@ -30,7 +30,7 @@ from treeviz._plots.sources import read_sources
 from treeviz._text.labels import Labels, ValueFormat
 from treeviz.compute._common import checks
 from treeviz.compute._common.runner import Runner
-from treeviz.compute._dependence.options import DependenceOptions, check_centered
+from treeviz.compute._dependence.options import DEFAULT_SCALE, DependenceOptions, check_centered
 from treeviz.compute._dependence.result import PartialDependence
 
 
@@ -48,7 +48,7 @@ def plot_pdp(
     grid_resolution: int | None = None,
     centered: bool = unset(False),
     reference: Any = None,
-    scale: str = unset("response"),
+    scale: str = unset(DEFAULT_SCALE),
     n_curves: int = unset(200),
     feature_names: Sequence[Hashable] | None = None,
     target: Hashable = None,

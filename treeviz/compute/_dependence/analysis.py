@@ -111,7 +111,7 @@ def _make_result(request: Request, layout: Layout, estimate: Estimate) -> Partia
         _curve_index=data.index[estimate.curve_rows],
         _curve_weights=estimate.curve_weights,
         _targets=grid_predictor.targets,
-        _unit=request.predictor.outputs.link.unit if grid_predictor.is_raw else Unit.RESPONSE,
+        _unit=request.predictor.prepared.margin_unit if grid_predictor.is_raw else Unit.RESPONSE,
         _sample=sample,
         _n_rows=len(data),
         _reference=None if layout.reference is None else tuple(value[0] for value in layout.reference),
@@ -120,16 +120,16 @@ def _make_result(request: Request, layout: Layout, estimate: Estimate) -> Partia
         _is_per_exposure=estimate.exposure is not None,
         _is_y_off_scale=data.y is not None and (grid_predictor.is_raw or not is_on_y_scale),
         _n_centring_rows=estimate.n_centring_rows,
-        _settings=_plain_settings(options),
+        _settings=_plain_settings(options, grid_predictor.is_raw),
     )
 
 
-def _plain_settings(options: DependenceOptions) -> dict[str, Any]:
+def _plain_settings(options: DependenceOptions, is_raw: bool) -> dict[str, Any]:
     settings: dict[str, Any] = {
         "method": options.method,
         "grid_resolution": options.grid_resolution,
         "centered": bool(options.centered),
-        "scale": options.scale,
+        "scale": "raw" if is_raw else str(options.scale),
         "n_curves": options.n_curves,
     }
     return settings | seed_setting(options.random_state)

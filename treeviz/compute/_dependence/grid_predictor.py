@@ -60,7 +60,9 @@ class GridPredictor:
         """(rows, targets), for rows as they are."""
         if not self.is_raw:
             return self.runner.predict(self.predictor, data)[:, [target.column for target in self.targets]]
-        return target_margins(self.runner.margins(self._trees, data), self.targets)
+        if isinstance(self.predictor, TreePredictor):
+            return target_margins(self.runner.margins(self.predictor, data), self.targets)
+        return target_margins(self.predictor.own_margins(data), self.targets)
 
     def on_grid(self, points: Sequence[pd.Index], curve_rows: np.ndarray = NO_ROWS) -> GridPredictions:
         """At every combination of the features' points, the last feature's varying fastest."""

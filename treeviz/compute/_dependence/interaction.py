@@ -44,7 +44,8 @@ def pure_interaction(request: Request, layout: Layout) -> Estimate:
     pure = on_grid - np.average(at_rows, axis=0, weights=weights)
 
     # What is left of an additive model is rounding noise, which a colour scale would blow up.
-    pure[np.abs(pure) <= 1e-12 * np.abs(together).max()] = 0
+    margins = np.vstack([together.reshape(-1, together.shape[-1]), joint.predict(joint.data.take(rows))])
+    pure[np.abs(pure) <= request.predictor.rounding(margins.T)] = 0
     is_sampled = len(rows) < np.count_nonzero(all_weights)
     return Estimate(
         grids=layout.grids,

@@ -9,6 +9,13 @@ import numpy as np
 from treeviz.compute._common import checks
 
 
+class _DefaultScale(str):
+    """Equal to the scale's name, but a distinct object: it tells that the caller asked for no scale."""
+
+
+DEFAULT_SCALE: str = _DefaultScale("response")
+
+
 @dataclass(frozen=True, kw_only=True)
 class DependenceOptions:
     """The arguments of `pdp` that are neither the model nor per-row data."""
@@ -19,7 +26,7 @@ class DependenceOptions:
     grid_resolution: int | None = None
     centered: bool = False
     reference: Any = None
-    scale: str = "response"
+    scale: str = DEFAULT_SCALE
     n_curves: int = 200
     target: Hashable = None
     random_state: Any = 0

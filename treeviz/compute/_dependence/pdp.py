@@ -8,7 +8,7 @@ from treeviz.compute._common import checks
 from treeviz.compute._common.loading import load
 from treeviz.compute._common.runner import Runner
 from treeviz.compute._dependence.analysis import dependence_of
-from treeviz.compute._dependence.options import DependenceOptions
+from treeviz.compute._dependence.options import DEFAULT_SCALE, DependenceOptions
 from treeviz.compute._dependence.result import PartialDependence
 
 __all__ = ["PartialDependence", "pdp"]
@@ -26,7 +26,7 @@ def pdp(
     grid_resolution: int | None = None,
     centered: bool = False,
     reference: Any = None,
-    scale: str = "response",
+    scale: str = DEFAULT_SCALE,
     n_curves: int = 200,
     feature_names: Sequence[Hashable] | None = None,
     target: Hashable = None,
@@ -68,7 +68,8 @@ def pdp(
         NaN means the missing value.
     scale : {"response", "raw", "ratio"}, default "response"
         The prediction (a probability, for a classifier), a booster's margin, or the prediction divided by
-        its value at `reference`, which defaults to the median or the heaviest category.
+        its value at `reference`, which defaults to the median or the heaviest category. Under a link,
+        ``"interaction"`` gives margins by default, and refuses to be asked for ``"response"``.
     n_curves : int, default 200
         How many rows' own curves to keep. ``lower`` and ``upper`` are their 10% and 90% points, weighted if
         the rows are.

@@ -11,9 +11,8 @@ import numpy as np
 
 from treeviz._data.dataset import Dataset
 from treeviz._data.table import Table
-from treeviz._models.links import LinkKind
 from treeviz._models.outputs import Target, target_margins
-from treeviz._models.predictor import Predictor, TreePredictor
+from treeviz._models.predictor import TreePredictor
 from treeviz._models.quantities import Unit
 from treeviz.compute._common.runner import rows_per_chunk, slices
 from treeviz.compute._interactions.pair_source import Chunk, Selection
@@ -21,15 +20,6 @@ from treeviz.compute._interactions.request import Request, weighted_sum
 
 MOST_ROWS = 100
 MOST_FEATURES = 8
-_TINY = np.finfo(float).tiny
-
-
-def unit_of(predictor: Predictor) -> Unit:
-    """The margins' unit, or the prediction's where the margins cannot be had from it."""
-    link = predictor.outputs.link
-    if isinstance(predictor, TreePredictor) or link.kind in (LinkKind.LOG, LinkKind.LOGIT, LinkKind.UNKNOWN):
-        return link.unit
-    return Unit.RESPONSE
 
 
 class PredictSource:
@@ -101,14 +91,10 @@ class PredictSource:
         return set(np.argsort(-changes, kind="stable")[:MOST_FEATURES].tolist())
 
     def _predict(self, table: Table) -> np.ndarray:
-        """(targets, rows), on the scale that `unit_of` names."""
+        """(targets, rows), on the scale of the model's `margin_unit`."""
         predictor, targets, runner = self.request.predictor, self.request.targets, self.request.runner
         if isinstance(predictor, TreePredictor):
             return target_margins(runner.margins(predictor, Dataset(table)), targets).T
-        predicted = runner.predict(predictor, Dataset(table))[:, [target.column for target in targets]].T
-        kind = predictor.outputs.link.kind
-        if kind is LinkKind.LOG:
-            return np.asarray(np.log(np.maximum(predicted, _TINY)))
-        if kind is LinkKind.LOGIT:
-            return np.asarray(np.log(np.maximum(predicted, _TINY)) - np.log(np.maximum(1 - predicted, 2.0**-53)))
-        return np.asarray(predicted, float)
+        if predictor.prepared.margin_unit is not Unit.RESPONSE:
+            return target_margins(predictor.own_margins(Dataset(table)), targets).T
+        return runner.predict(predictor, Dataset(table))[:, [target.column for target in targets]].T

@@ -6,15 +6,12 @@ from functools import partial
 
 import numpy as np
 
-from treeviz.compute._interactions.from_predict import PredictSource, unit_of
+from treeviz.compute._interactions.from_predict import PredictSource
 from treeviz.compute._interactions.from_trees import TreeSource, separate_features
 from treeviz.compute._interactions.pair_source import Chunk, Selection
 from treeviz.compute._interactions.request import Request, find_features, weighted_sum
 from treeviz.compute._interactions.scope import Route, Scope, scope_of
 from treeviz.compute._interactions.strongest import MeasuredPairs, PairTable, measure_pairs
-
-_ROUNDING = 1e-12  # of the largest margin; a smaller interaction is rounding error
-_PREDICT_ROUNDING = 1e-6  # of the margins' spread; a model's own predict may work in single precision
 
 
 @dataclass(frozen=True)
@@ -34,7 +31,7 @@ def h_pairs(request: Request, features: list[Hashable] | None) -> PairTable:
 def decompose(request: Request, selection: Selection) -> Decomposition:
     source, scope = _choose_source(request, selection)
     request = source.request
-    rounding = _rounding_errors(source.margins, scope.route)
+    rounding = request.predictor.rounding(source.margins)
     measured = measure_pairs(source, partial(_measure, request.shares, rounding))
     names = request.predictor.features.names
     measured_features = selection.features or range(len(names))
@@ -51,15 +48,8 @@ def decompose(request: Request, selection: Selection) -> Decomposition:
     return Decomposition(request=request, table=table, margins=source.margins, rounding=rounding)
 
 
-def _rounding_errors(margins: np.ndarray, route: Route) -> np.ndarray:
-    rounding = _ROUNDING * np.abs(margins).max(axis=1)
-    if route is Route.PREDICT:
-        rounding += _PREDICT_ROUNDING * margins.std(axis=1)
-    return np.asarray(rounding)
-
-
 def _choose_source(request: Request, selection: Selection) -> tuple[TreeSource | PredictSource, Scope]:
-    unit = unit_of(request.predictor)
+    unit = request.predictor.prepared.margin_unit
     columns_of = separate_features(request.predictor, selection.features)
     if columns_of is not None:
         return TreeSource(request, columns_of, selection), scope_of(request, unit, Route.TREES)
