@@ -1,5 +1,6 @@
 """Names for the columns that a Pipeline's steps make from one of the user's."""
 
+import math
 from collections.abc import Hashable
 from enum import Enum
 from typing import Any, Self
@@ -27,6 +28,24 @@ class DerivedName(str):
 
     def __getnewargs__(self) -> Any:
         return self.derivation, self.source, self.number
+
+
+class BinName(str):
+    """The name of the bin low ≤ source < high, which remembers those parts. An open end is infinite."""
+
+    source: Hashable
+    low: float
+    high: float
+
+    def __new__(cls, source: Hashable, low: float, high: float) -> Self:
+        start = f"{low:g} ≤ " if math.isfinite(low) else ""
+        end = f" < {high:g}" if math.isfinite(high) else ""
+        name = super().__new__(cls, f"{start}{source}{end}")
+        name.source, name.low, name.high = source, float(low), float(high)
+        return name
+
+    def __getnewargs__(self) -> Any:
+        return self.source, self.low, self.high
 
 
 def as_transformed(name: Hashable) -> DerivedName:

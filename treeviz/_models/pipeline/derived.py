@@ -2,12 +2,13 @@
 
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 from sklearn import preprocessing
 
-from treeviz._data.derived_names import Derivation, DerivedName
+from treeviz._data.derived_names import BinName, Derivation, DerivedName
 from treeviz._models.pipeline.lineage import (
     Lineage,
     all_sources,
@@ -38,8 +39,7 @@ def _bin_names(column: Lineage, cuts: np.ndarray) -> list[str]:
     crossing = column.crossing(cuts)
     if crossing is None or not crossing[1] or not len(cuts) or not np.isfinite(crossing[0]).all():
         return [DerivedName(Derivation.BIN, column.name, k + 1) for k in range(len(cuts) + 1)]
-    lows, highs = ["", *(f"{cut:g} ≤ " for cut in crossing[0])], [*(f" < {cut:g}" for cut in crossing[0]), ""]
-    return [f"{low}{column.name}{high}" for low, high in zip(lows, highs, strict=True)]
+    return [BinName(column.name, low, high) for low, high in pairwise([-np.inf, *crossing[0], np.inf])]
 
 
 def _renamed(column: Lineage, name: str) -> Lineage:
