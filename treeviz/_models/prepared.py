@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from treeviz._kernels.ensemble import Ensemble, pack
-from treeviz._models.pipeline.steps import reads_documents
+from treeviz._models.pipeline.steps import is_resampler, reads_documents
 from treeviz._models.quantities import Unit
 from treeviz._models.readers.base import Adapter, fitted_names
 from treeviz._models.wrappers.base import WholeAdapter
@@ -81,6 +81,11 @@ class Prepared:
         is_only_rescaled = inner_link.is_identity and all(wrapper.is_affine for wrapper in self._parts.wrappers)
         link_takes_own_margins = self.adapter.margin_unit is inner_link.unit
         return link.unit if link_takes_own_margins and not is_only_rescaled else Unit.RESPONSE
+
+    @property
+    def is_rebalanced(self) -> bool:
+        """Whether its training rows were weighted by class or resampled, so that the trees' means are not theirs."""
+        return self.adapter.is_rebalanced or any(map(is_resampler, self.steps))
 
     @property
     def is_calibrated(self) -> bool:

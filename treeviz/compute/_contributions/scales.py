@@ -4,7 +4,6 @@ import numpy as np
 
 from treeviz._models.links import LinkKind
 from treeviz._models.outputs import Outputs, Target, target_margins
-from treeviz._models.pipeline.steps import is_resampler
 from treeviz._models.predictor import Predictor, TreePredictor
 from treeviz._warning import warn
 from treeviz.compute._contributions.request import Request
@@ -81,7 +80,7 @@ def _is_mean_prediction(request: Request) -> bool:
     if request.background is not None:
         return request.in_responses or predictor.outputs.link.is_identity
     # The trees know the training rows only as they were weighted or resampled in fitting.
-    if predictor.adapter.is_rebalanced or any(map(is_resampler, predictor.prepared.steps)):
+    if predictor.prepared.is_rebalanced:
         return False
     return predictor.outputs.link.is_identity and predictor.outputs.is_mean
 
