@@ -3,9 +3,11 @@
 import io
 import multiprocessing
 import os
+import statistics
 import subprocess
 import sys
 import tempfile
+from collections.abc import Sequence
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from typing import Any
@@ -16,6 +18,8 @@ from sklearn.ensemble import HistGradientBoostingRegressor, RandomForestRegresso
 
 import treeviz
 from treeviz.__main__ import _fit_demo
+
+N_RUNS = 7
 
 
 def python(*arguments: str, **variables: str) -> None:
@@ -38,19 +42,26 @@ def in_new_process(function: Any, *arguments: Any) -> Any:
         return pool.submit(function, *arguments).result()
 
 
+def spread(seconds: Sequence[float]) -> str:
+    return f"{min(seconds):.1f} (median {statistics.median(seconds):.1f}, most {max(seconds):.1f})"
+
+
 def start_up() -> None:
     print_header("Start-up", "Work", "Seconds")
     print_row("`import treeviz`", f"{timed(partial(python, '-c', 'import treeviz'), budget=4)[0]:.2f}")
     usual = partial(python, "-c", "import matplotlib.pyplot, pandas, sklearn.ensemble")
     print_row("Importing pyplot, pandas and `sklearn.ensemble`", f"{timed(usual, budget=4)[0]:.2f}")
     with tempfile.TemporaryDirectory() as folder:
-        os.environ["NUMBA_CACHE_DIR"] = f"{folder}/calls"
-        compiling, _ = in_new_process(first_and_later_calls)
-        first, later = map(min, zip(*(in_new_process(first_and_later_calls) for _ in range(2)), strict=True))
+        runs = []
+        for run in range(N_RUNS):
+            os.environ["NUMBA_CACHE_DIR"] = f"{folder}/calls{run}"
+            compiling, _ = in_new_process(first_and_later_calls)
+            runs.append((compiling, *in_new_process(first_and_later_calls)))
         del os.environ["NUMBA_CACHE_DIR"]
-        print_row("The demo report, drawn and saved, on an empty compile cache", f"{compiling:.1f}")
-        print_row("The same once compiled, in a new process", f"{first:.1f}")
-        print_row("The same again in that process", f"{later:.1f}")
+        compiling, first, later = map(spread, zip(*runs, strict=True))
+        print_row("The demo report, drawn and saved, on an empty compile cache", compiling)
+        print_row("The same once compiled, in a new process", first)
+        print_row("The same again in that process", later)
         command = partial(python, "-m", "treeviz", f"{folder}/report.png", NUMBA_CACHE_DIR=f"{folder}/command")
         print_row("`python -m treeviz`, with imports and fitting, on an empty cache", f"{timed(command, ONCE)[0]:.1f}")
         print_row("The same once compiled", f"{timed(command, budget=10)[0]:.1f}")

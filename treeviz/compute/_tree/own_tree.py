@@ -11,7 +11,6 @@ from treeviz._data.sampling import sample_weighted_rows
 from treeviz._kernels import walk
 from treeviz._kernels.ensemble import Ensemble, Tree
 from treeviz._models.outputs import Target, target_margins
-from treeviz._models.pipeline.steps import is_resampler
 from treeviz._models.predictor import Predictor, TreePredictor
 from treeviz._models.quantities import Quantity, Unit
 from treeviz._models.splits.reading import ColumnSplits, read_splits
@@ -108,7 +107,6 @@ def _node_values(
         margins, kind = base + ensemble.scale_of_one(n_trees) * stored, ValueKind.PREDICTION
     else:
         margins, kind = ensemble.scale * stored, ValueKind.INCREMENT
-    is_rebalanced = predictor.adapter.is_rebalanced or any(map(is_resampler, predictor.prepared.steps))
     values = NodeValues(
         array=target_margins(margins, targets),
         all_targets=targets,
@@ -116,7 +114,7 @@ def _node_values(
         kind=kind,
         unit=outputs.link.unit,
         may_name_class=outputs.threshold is None,
-        is_rebalanced=is_rebalanced and kind is ValueKind.PREDICTION,
+        is_rebalanced=predictor.prepared.is_rebalanced and kind is ValueKind.PREDICTION,
         lacks_offsets=shift is not None and kind is ValueKind.PREDICTION,
     )
 
