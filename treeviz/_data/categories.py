@@ -3,6 +3,7 @@
 from collections.abc import Hashable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from numbers import Real
 from typing import Any, Protocol
 
 import numpy as np
@@ -38,6 +39,25 @@ def refuse_other_kind(found: Sequence[Any], known: Sequence[Any], name: Hashable
             f"column {name!r} holds {listing(found, 3)}, but the model was fitted on labels such as "
             f"{listing(known, 3)}; pass the column with those labels"
         )
+
+
+def refuse_unlike_x(found: Sequence[Any], in_x: Sequence[Any], name: Hashable) -> None:
+    """As `refuse_other_kind`, for a model that stores no labels. To CatBoost, 1 and "1" are the same label."""
+    if (_are_numbers(found) and _are_words(in_x)) or (_are_words(found) and _are_numbers(in_x)):
+        raise ValueError(
+            f"column {name!r} holds values such as {found[0]!r}, but in X such as {in_x[0]!r}; "
+            "pass both with the labels that the model was fitted on, and no codes in their place"
+        )
+
+
+def _are_numbers(labels: Sequence[Any]) -> bool:
+    return len(labels) > 0 and all(isinstance(label, Real) for label in labels)
+
+
+def _are_words(labels: Sequence[Any]) -> bool:
+    """Whether all are text, and none spells a number."""
+    is_text = len(labels) > 0 and all(isinstance(label, str) for label in labels)
+    return is_text and bool(pd.to_numeric(pd.Series(labels), errors="coerce").isna().all())
 
 
 @dataclass(frozen=True)

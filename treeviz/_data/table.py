@@ -1,6 +1,7 @@
 """The user's table, whatever holds it, as a pandas frame or a CSR matrix."""
 
-from collections.abc import Collection, Container, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Collection, Container, Hashable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -145,6 +146,11 @@ def _wrap(X: Any, argument: str) -> Table:
         )
     if len(X) == 0:
         return Table(pd.DataFrame(), None)
+    if not isinstance(X, np.ndarray) and len(getattr(X[0], "shape", ())) > 1:
+        raise ValueError(
+            f"{argument} must be one table, but it is a {type(X).__name__} that holds a table; "
+            "pass the table alone, without y"
+        )
     if getattr(getattr(X, "dtype", None), "names", None) or isinstance(X[0], Mapping):
         return _wrap(pd.DataFrame(X), argument)
     shape = X.shape if isinstance(X, np.ndarray) else np.array(X, dtype=object).shape
@@ -265,6 +271,17 @@ def _refuse_other_order(index: pd.Index, table: Table, argument: str) -> None:
     raise ValueError(
         f"{argument} has the table's index labels in another order, so it is unclear how the rows pair up; {remedy}"
     )
+
+
+@contextmanager
+def naming_table(argument: str) -> Iterator[None]:
+    """Errors about a column are taken to mean X's, so those of any other table get its name."""
+    try:
+        yield
+    except ValueError as error:
+        if argument == "X":
+            raise
+        raise ValueError(f"in {argument}, {error}") from error
 
 
 def listing(values: Iterable[Any], most: int = 12) -> str:

@@ -8,8 +8,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from treeviz._data.categories import Categories, missing_markers, readable, refuse_other_kind
-from treeviz._data.sampling import rows_to_probe
+from treeviz._data.categories import (
+    MOST_LABELS,
+    Categories,
+    Coded,
+    missing_markers,
+    readable,
+    refuse_other_kind,
+    refuse_unlike_x,
+)
+from treeviz._data.sampling import rows_to_probe, sample_rows
 from treeviz._data.table import Table
 from treeviz._models.pipeline.lineage import Lineage, users_columns
 from treeviz._models.prepared import Prepared
@@ -24,7 +32,7 @@ class FeatureMap:
     lineage: list[Lineage]
     encoded_labels: Mapping[int, tuple[Any, ...]]  # by feature: the categories that an encoder learned
     preprocessor: Preprocessor
-    first_row: Table | None  # some libraries take their category labels from the table
+    sample: Table | None  # a few rows of X; some libraries take their category labels from the table
 
     @cached_property
     def input_names(self) -> list[Hashable]:
@@ -33,7 +41,7 @@ class FeatureMap:
     @cached_property
     def native_categories(self) -> dict[int, Categories]:
         """The input columns that the estimator splits as categories."""
-        inputs = None if self.first_row is None else self.preprocessor.transform(self.first_row)
+        inputs = None if self.sample is None else self.preprocessor.transform(self.sample.take(slice(1)))
         return self.preprocessor.prepared.adapter.categories(inputs)
 
     @cached_property
@@ -78,6 +86,24 @@ class FeatureMap:
         for feature, labels in self.encoded_labels.items():
             refuse_other_kind(table.column(feature).dropna().unique().tolist(), labels, self.names[feature])
 
+    def check_like_x(self, table: Table) -> None:
+        """Where the model's labels are not known, refuse codes in place of X's text labels, or the reverse."""
+        if self.sample is None or self.sample.is_sparse:
+            return
+        for feature in self._with_unknown_labels():
+            found, in_x = (each.column(feature).dropna().tolist() for each in (table, self.sample))
+            refuse_unlike_x(found, in_x, self.names[feature])
+
+    def _with_unknown_labels(self) -> list[int]:
+        """The features that the estimator may read as labels which it does not reveal."""
+        if self.preprocessor.prepared.is_known_library:
+            native = self.native_categories.items()
+            hashed = {position for position, each in native if each.labels is None and not isinstance(each, Coded)}
+            columns = [column for position, column in enumerate(self.lineage) if position in hashed]
+        else:
+            columns = self.lineage
+        return sorted({column.owner for column in columns if column.is_users and column.owner is not None})
+
 
 def map_features(
     prepared: Prepared, names: list[Hashable], fitted_names: list[Hashable] | None, table: Table | None
@@ -92,17 +118,24 @@ def map_features(
     elif not prepared.is_known_library:
         preprocessor.keeps_dtype.update(range(len(names)))
     lineage *= prepared.n_members
-    first_row = None if table is None else table.take(slice(1))
-    features = FeatureMap(names, lineage, labels, preprocessor, first_row)
-    if prepared.trees is None or first_row is None or first_row.is_sparse:
+    sample = None if table is None else table.take(np.union1d(0, sample_rows(len(table), MOST_LABELS)))
+    features = FeatureMap(names, lineage, labels, preprocessor, sample)
+    preprocessor.text_columns.update(feature for feature, known in labels.items() if _has_text(known))
+    if prepared.trees is None or sample is None or sample.is_sparse:
         return features
 
-    features.check_labels(first_row)
+    features.check_labels(sample.take(slice(1)))
     for position, categories in features.native_categories.items():
         column = lineage[position]
         if column.is_users and column.owner is not None and not column.maps:
             markers.setdefault(column.owner, missing_markers(categories.labels or ()))
+            if _has_text(categories.labels or ()):
+                preprocessor.text_columns.add(column.owner)
     return features
+
+
+def _has_text(labels: Sequence[Any]) -> bool:
+    return any(isinstance(label, str) for label in labels)
 
 
 def _trace(

@@ -181,7 +181,7 @@ OBJECTIVES: dict[Family, list[Objective]] = {
         Objective("log_loss", PROBABILITY, SIGMOID),  # with more than two classes, softmax
         Objective("exponential", PROBABILITY, sigmoid(2)),
     ],
-    # These go by their class. But for IsolationForest they are used through `predict`, so their links do not show.
+    # These go by their class. But for IsolationForest they are used through `predict`, which applies their links.
     Family.OTHERS: [
         Objective("PoissonRegressor", _POISSON),
         Objective("GammaRegressor", _GAMMA),

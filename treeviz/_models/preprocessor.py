@@ -20,9 +20,10 @@ class Preprocessor:
     prepared: Prepared
     names: Sequence[Hashable]  # of the user's columns
     fitted_names: list[Hashable] | None  # what the model calls the same columns
-    # Both by the position of the user's column. Tracing the Pipeline fills them in.
+    # All by the position of the user's column. Tracing the Pipeline fills them in.
     missing_markers: Mapping[int, tuple[Any, ...]] = field(default_factory=dict)
     keeps_dtype: set[int] = field(default_factory=set)  # read by unknown code, which may rely on the dtype
+    text_columns: set[int] = field(default_factory=set)  # the model learned text labels for them
 
     @property
     def lacks_dropped_columns(self) -> bool:
@@ -33,7 +34,7 @@ class Preprocessor:
         """The table as the outermost model takes it."""
         if table.is_sparse:
             return table.data
-        frame = plain_frame(table.data, self.missing_markers, self.keeps_dtype)
+        frame = plain_frame(self._with_text_dtypes(table).data, self.missing_markers, self.keeps_dtype)
         if self.prepared.takes_documents:
             return frame.iloc[:, 0]
         if self.fitted_names is not None and frame.columns.tolist() != self.fitted_names:
@@ -49,6 +50,15 @@ class Preprocessor:
         if table.names is None and self.fitted_names is None:
             return frame.to_numpy()
         return frame
+
+    def _with_text_dtypes(self, table: Table) -> Table:
+        """pandas makes floats of a text column in which every value is missing, as in a single row."""
+        retyped = {}
+        for position in self.text_columns:
+            column = table.column(position)
+            if column.dtype.kind == "f" and column.isna().all():
+                retyped[position] = column.astype(object)
+        return table.with_columns(retyped) if retyped else table
 
     def transform(self, table: Table) -> Any:
         """What the Pipeline's steps make of a table."""

@@ -8,7 +8,7 @@ import pandas as pd
 
 from treeviz._data.dataset import Dataset
 from treeviz._data.sampling import rows_to_verify
-from treeviz._data.table import Table, is_plain_number, plain_frame
+from treeviz._data.table import Table, is_plain_number, naming_table, plain_frame
 from treeviz._kernels import walk
 from treeviz._kernels.ensemble import Ensemble
 from treeviz._models.pipeline.steps import warnings_ignored
@@ -25,20 +25,25 @@ def verify(predictor: Predictor, data: Dataset, argument: str = "X") -> None:
     Where it does not take them so, it gets them in the dtypes that it was fitted on.
     """
     sample = data.take(rows_to_verify(data.table))
-    predictor.features.check_labels(sample.table)
+    with naming_table(argument):
+        predictor.features.check_labels(sample.table)
+        if argument != "X":
+            predictor.features.check_like_x(sample.table)
     if isinstance(predictor, TreePredictor):
-        differences = partial(_differences_from_trees, predictor, sample, predictor.matrix(sample.table))
+        with naming_table(argument):
+            matrix = predictor.matrix(sample.table)
+        differences = partial(_differences_from_trees, predictor, sample, matrix)
         untouched = _predict_untouched(predictor, sample)
         if untouched is not None and not differences(untouched).any():
             return
-        if difference := differences(_predict_recoded(predictor, sample)).max():
+        if difference := differences(_predict_recoded(predictor, sample, argument)).max():
             raise ValueError(
                 f"the trees read from this {predictor.model_name} do not reproduce its own predictions on {argument} "
                 f"(they differ by up to {difference:.3g}), so nothing is shown. If the model was fitted again after "
                 "prepare(), prepare it again; otherwise its class, options or library version are not supported"
             )
     else:
-        differences = partial(_differences_between, _predict_recoded(predictor, sample))
+        differences = partial(_differences_between, _predict_recoded(predictor, sample, argument))
         untouched = _predict_untouched(predictor, sample)
 
     if untouched is None or not differences(untouched).any():
@@ -51,8 +56,9 @@ def verify(predictor: Predictor, data: Dataset, argument: str = "X") -> None:
         )
 
 
-def _predict_recoded(predictor: Predictor, sample: Dataset) -> np.ndarray:
-    with joblib.parallel_config(backend="sequential"):  # a few rows are not worth a pool, let alone a cluster
+def _predict_recoded(predictor: Predictor, sample: Dataset, argument: str) -> np.ndarray:
+    # A few rows are not worth a pool, let alone a cluster.
+    with joblib.parallel_config(backend="sequential"), naming_table(argument):
         return predictor.own_predictions(sample)
 
 

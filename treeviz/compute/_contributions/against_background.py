@@ -9,6 +9,7 @@ from itertools import islice
 import numpy as np
 
 from treeviz._data.dataset import Dataset
+from treeviz._data.table import naming_table
 from treeviz._kernels.background import background_shap, path_sizes, steps_per_tree
 from treeviz._kernels.ensemble import Ensemble
 from treeviz._kernels.layouts import Columns
@@ -40,7 +41,8 @@ def explain_against_background(request: Request) -> Explanation:
         instead = "Leave background= out and pass method='shap', which its library computes itself."
     predictor = request.predictor.require_trees("Contributions against a background", instead)
     assert request.background is not None
-    margins = request.runner.margins(predictor, request.background)
+    with naming_table("background"):
+        margins = request.runner.margins(predictor, request.background)
     return Explanation(reference_margins=margins, chunks=_chunks(request, predictor, request.background, margins))
 
 
