@@ -135,7 +135,8 @@ def test_a_links_kind_is_exact(family, name):
     for kind, expected in exact.items():
         assert np.allclose(link(margins), expected) == (link.kind is kind)
     if link.is_elementwise:
-        assert_allclose(link(margins)[:, :1], link(margins[:, :1]))
+        assert_allclose(link(margins)[:, 0], link(margins - np.array([0, 5]))[:, 0])
+        assert_allclose(link(margins)[:, 1], link(margins + np.array([5, 0]))[:, 1])
         assert (np.diff(link(margins), axis=0) >= 0).all()
 
 

@@ -78,7 +78,7 @@ def test_worked_example_of_shap():
 def test_every_kind_of_model(name):
     kind = KINDS[name]
     model, rows, _ = kind.fit(0)
-    margins_of = partial(own_margins if kind.is_sum else own_predictions, model)
+    margins_of = partial(own_margins if kind.is_sum or name == "logistic" else own_predictions, model)
     if kind.is_sum and compute.contributions(model, rows[:1]).scale == "response":
         margins_of = partial(own_predictions, model)
     weights = np.random.default_rng(0).integers(0, 4, 14) if len(name) % 2 else None
