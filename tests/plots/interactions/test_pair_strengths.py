@@ -72,10 +72,10 @@ def test_classes_and_further_calls_share_the_rows():
 
 
 @KINDS
-@pytest.mark.parametrize("depth", [1, None])
-def test_an_additive_model_is_said_to_be(kind, depth):
+@pytest.mark.parametrize(("depth", "subject"), [(1, "The model"), (None, "Each pair")])
+def test_only_a_model_whose_paths_have_one_feature_is_said_to_be_additive(kind, depth, subject):
     model = DecisionTreeRegressor(max_depth=depth).fit(X, X["a"] + 0.1 * X["b"])
-    assert sentences(draw(model, X, kind=kind)) == "The model is additive: no two features interact in these rows."
+    assert sentences(draw(model, X, kind=kind)) == f"{subject} is additive: no two features interact in these rows."
     assert "in the measured features" in sentences(draw(MODEL, X, kind=kind, features=["a", "d"]))
 
 

@@ -19,6 +19,8 @@ from treeviz._plots.style.style import Style
 from treeviz._plots.style.ticks import Range, number_axis, time_axis
 from treeviz._text.labels import Labels
 
+LARGEST_DRAWN = 1e300  # beyond it, matplotlib's transforms overflow
+
 _TAIL = 0.005
 _FAR = 0.6  # a tail is out of view if it is longer than this share of the rest
 _TO_MISSING = 0.14  # from the last number to the place of missing values, as a share of the range
@@ -48,6 +50,17 @@ def without_outliers(values: np.ndarray, tail: float = _TAIL) -> Range:
     if finite.max() - high <= reach:
         high = np.inf
     return low, high
+
+
+def check_drawable(name: Hashable, numbers: np.ndarray) -> None:
+    """Refuses numbers that are too large for an axis, unless they are outliers that stay out of view."""
+    finite = numbers[np.isfinite(numbers)]
+    scaled = finite / LARGEST_DRAWN  # so that no difference overflows
+    if np.abs(np.clip(scaled, *without_outliers(scaled))).max(initial=0) > 1:
+        raise ValueError(
+            f"{name!r} reaches ±{np.abs(finite).max():.3g}, which is too large for a matplotlib axis; "
+            "rescale the column, or leave those rows out"
+        )
 
 
 @contextmanager

@@ -145,7 +145,7 @@ def _wrap_axis_labels(ax: Axes) -> bool:
         if name == "x":
             wrapped = _wrap_x_label(ax, font, text)
         else:
-            wrapped = _fitted(font, text, max(axes_size(ax)[1] + font.size, 6 * font.size))
+            wrapped = _fitted(ax, font, text, max(axes_size(ax)[1] + font.size, 6 * font.size))
             ax.yaxis.label.set_text(wrapped)
         labels[name] = (text, wrapped)
     return labels != before
@@ -155,13 +155,13 @@ def _wrap_x_label(ax: Axes, font: Font, text: str) -> str:
     """A label too long to be centred ends at the Axes' right edge, and reaches under the rows' labels."""
     history = history_of(ax)
     if history.is_facet:  # seaborn will make the facets equally wide, so their labels should wrap alike
-        wrapped = _fitted(font, text, 0.85 * cell_size(ax)[0])
+        wrapped = _fitted(ax, font, text, 0.85 * cell_size(ax)[0])
         ax.set_xlabel(wrapped)
         return wrapped
     width = axes_size(ax)[0]
     overhang = min(history.right_width, history.y_tick_width or 3 * font.size)
-    wrapped = _fitted(font, text, width + font.size / 2 + 2 * overhang)
-    flush_right = _fitted(font, text, width + history.y_tick_width)
+    wrapped = _fitted(ax, font, text, width + font.size / 2 + 2 * overhang)
+    flush_right = _fitted(ax, font, text, width + history.y_tick_width)
     extra_height = font.height(wrapped) - font.height(ax.get_xlabel() or " ")
     if count_lines(wrapped) > 1 and not has_room_below(ax, extra_height):
         return _spread_x_label(ax, font, text)
@@ -176,17 +176,22 @@ def _wrap_x_label(ax: Axes, font: Font, text: str) -> str:
 def _spread_x_label(ax: Axes, font: Font, text: str) -> str:
     """With no room for more lines, the label takes the cell's whole width, as near to the middle as it can be."""
     width, left, right = x_label_span(ax)
-    wrapped = _fitted(font, text, left + width + right)
+    wrapped = _fitted(ax, font, text, left + width + right)
     half = font.width(wrapped) / 2
     middle = min(max(width / 2, half - left), width + right - half)
     ax.set_xlabel(wrapped, x=middle / width, ha="center")
     return wrapped
 
 
-def _fitted(font: Font, text: str, length: float) -> str:
+def _fitted(ax: Axes, font: Font, text: str, length: float) -> str:
+    """A label that must be shortened still differs from the others in its figure."""
     length = min(max(length, font.widest_word_part(text)), 1.5 * length)  # a word may overhang rather than break
     wrapped = font.wrap_evenly(text, length)
-    return wrapped if count_lines(wrapped) <= _MOST_LABEL_LINES else font.fit(text, length, _MOST_LABEL_LINES)
+    if count_lines(wrapped) <= _MOST_LABEL_LINES:
+        return wrapped
+    figure: Any = ax.figure
+    others = [whole for each in figure.axes for whole, _ in history_of(each).axis_labels.values()]
+    return font.fit_all([text, *others], length, _MOST_LABEL_LINES)[0]
 
 
 def _needs_legend(ax: Axes, drawing: Drawing) -> bool:

@@ -17,6 +17,8 @@ from treeviz._plots.style.fonts import Font, count_lines
 from treeviz._plots.style.style import Style
 from treeviz._text.labels import Labels
 
+TIMES = " × "  # between the names of a pair
+
 _LABEL_SHARE = 0.45  # of the cell's width
 _WIDER = 1.2
 _MOST_LINES = 3
@@ -42,6 +44,7 @@ class Row:
     bold: bool = False
     tail: str = ""
     is_rest: bool = False  # the row that other items share
+    pair: tuple[str, ...] = ()  # the two names in the label, which can each be shortened
 
 
 @dataclass(frozen=True)
@@ -210,16 +213,16 @@ def place_rows(ax: Axes, style: Style, rows: Sequence[Row]) -> np.ndarray:
 
 def _label_rows(ax: Axes, rows: Sequence[Row]) -> None:
     font = Font.of_ticks(ax.yaxis)
-    texts, tails = [row.label for row in rows], [row.tail for row in rows]
+    tails = [row.tail for row in rows]
     usual = _label_width(ax, font)
     pitch = _rows_height(ax) / len(rows)
     # Before a label is shortened, the labels get more of the width.
     widest = _WIDER * usual
     attempts = [(widest, n_lines) for n_lines in range(_MOST_LINES, 0, -1)]
-    if all(count_lines(font.wrap(text, usual)) <= _MOST_LINES for text in texts):
+    if all(count_lines(font.wrap(row.label, usual)) <= _MOST_LINES for row in rows):
         attempts.insert(0, (usual, _MOST_LINES))
     for width, n_lines in attempts:
-        fitted = font.fit_all(texts, width, n_lines, tails)
+        fitted = font.fit_all(_with_short_pairs(font, rows, width, n_lines), width, n_lines, tails)
         # A label may use some of the lines that were kept free.
         if _pitch_for(font, [count_lines(text) for text in fitted]) <= 1.08 * pitch:
             break
@@ -230,6 +233,23 @@ def _label_rows(ax: Axes, rows: Sequence[Row]) -> None:
         # Ticks are reused by position, and new ones copy the first, so each weight is set.
         for tick, row in zip(ax.yaxis.get_major_ticks(len(rows)), rows, strict=True):
             tick.label1.set_fontweight("bold" if row.bold else "normal")
+
+
+def _with_short_pairs(font: Font, rows: Sequence[Row], width: float, n_lines: int) -> list[str]:
+    """The rows' labels. A pair that does not fit gives each of its names half a line, or a line of its own."""
+    room = width - font.width(TIMES)
+    if n_lines == 1:
+        room /= 2
+    names = [name for row in rows for name in row.pair]
+    short = dict(zip(names, font.fit_all(names, room), strict=True))
+    texts = []
+    for row in rows:
+        if row.pair and font.width(row.pair[1]) > room and count_lines(font.wrap(row.label, width)) > n_lines:
+            joint = TIMES if n_lines == 1 else TIMES.rstrip() + "\n"
+            texts.append(joint.join(short[name] for name in row.pair))
+        else:
+            texts.append(row.label)
+    return texts
 
 
 def _tick_width(ax: Axes) -> float:

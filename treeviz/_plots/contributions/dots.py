@@ -12,7 +12,7 @@ from matplotlib.collections import PathCollection
 from matplotlib.colors import Colormap
 
 from treeviz._data.sampling import sample_rows
-from treeviz._plots.charts.axis_range import widened, without_outliers
+from treeviz._plots.charts.axis_range import LARGEST_DRAWN, widened, without_outliers
 from treeviz._plots.charts.color_bar import add_color_bar
 from treeviz._plots.charts.markers import MOST_VECTOR_DOTS, add_key
 from treeviz._plots.drawing import Drawing
@@ -50,7 +50,8 @@ class Dots:
     def by_value(
         self, x: np.ndarray, y: np.ndarray, values: np.ndarray, colormap: Colormap, limits: tuple[float, float]
     ) -> PathCollection:
-        mapping: dict[str, Any] = {"c": np.clip(values, -1e300, 1e300), "cmap": colormap}  # scatter drops infinities
+        finite = np.clip(values, -LARGEST_DRAWN, LARGEST_DRAWN)  # scatter drops infinities
+        mapping: dict[str, Any] = {"c": finite, "cmap": colormap}
         if "norm" not in self.drawing.scatter_kws:
             mapping |= {"vmin": limits[0], "vmax": limits[1]}
         return self.ax.scatter(x, y, **self._keywords(**mapping))

@@ -3,12 +3,14 @@
 from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
 from treeviz import compute
 from treeviz._data.groups import group_rows, is_continuous
 from treeviz._docstrings import fill_parameters
+from treeviz._plots.charts.axis_range import check_drawable
 from treeviz._plots.comparison import Comparison, by_groups
 from treeviz._plots.contributions.bar_chart import draw_bar_chart, features_of
 from treeviz._plots.contributions.beeswarm import draw_beeswarm
@@ -235,6 +237,7 @@ def _plot_one_feature(
     shading = None
     if hue is not None and is_continuous(hue):
         shading = Shading.of(hue)
+        check_drawable(shading.name or "hue", shading.values)
         drawing.colormap()  # refuses a palette that makes none
     else:
         comparison = _split(comparison, hue)
@@ -246,6 +249,8 @@ def _plot_one_feature(
         drawing.check_order(categories_of(features))
     elif drawing.order is not None:
         raise ValueError(f"order= lists features or categories, but {features[0].name!r} is a number; leave order out")
+    else:
+        check_drawable(features[0].name, np.concatenate([each.values.to_numpy(float) for each in features]))
 
     ax, style = drawing.start()
     if features[0].is_categorical:

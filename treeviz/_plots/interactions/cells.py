@@ -9,7 +9,7 @@ import pandas as pd
 from matplotlib.axis import Axis
 
 from treeviz._models.splits.times import in_days, time_of
-from treeviz._plots.charts.axis_range import Span
+from treeviz._plots.charts.axis_range import LARGEST_DRAWN, Span
 from treeviz._plots.charts.heat_map import category_axis
 from treeviz._plots.charts.missing_cell import MISSING_HALF_WIDTH, missing_cell_ends, with_missing_cell
 from treeviz._plots.style.style import Style
@@ -72,6 +72,7 @@ def along_axis(name: Hashable, values: pd.Series) -> tuple[np.ndarray, Span]:
     """Each row's place on an axis of numbers or times, and the stretch of it that is in view."""
     time = time_of(values)
     numbers = values.to_numpy(float) if time is None else in_days(values, time)
+    numbers = np.where(np.abs(numbers) > LARGEST_DRAWN, np.copysign(np.inf, numbers), numbers)
     span = Span.of(name, np.unique(numbers), numbers, has_missing=bool(np.isnan(numbers).any()), time=time)
     return numbers, replace(span, is_cut=True) if np.isinf(numbers).any() else span
 

@@ -5,7 +5,9 @@ from typing import Any
 
 from matplotlib.figure import Figure, SubFigure
 
+from treeviz._data.categories import is_categorical
 from treeviz._docstrings import fill_parameters
+from treeviz._plots.charts.axis_range import check_drawable
 from treeviz._plots.charts.panel_grid import make_room, new_figure, panel_grid, panels_that_fit, size_of
 from treeviz._plots.drawing import Drawing
 from treeviz._plots.interactions.panels import draw_effect_panels, fidelity_sentence
@@ -114,11 +116,14 @@ def plot_effects(
         feature_names=feature_names,
     )._select(top=options.passed.get("top"))
 
-    n_terms = len(result._terms[0])
-    if fig is None:
-        fig = new_figure(max(1, n_terms))
-    elif "top" not in options.passed:
+    if fig is not None and "top" not in options.passed:
         result = result._select(top=panels_that_fit(fig))
+    for name in dict.fromkeys(name for term in result._terms[0] for name in term.features):
+        values = result._feature_values[name]
+        if not is_categorical(values):
+            check_drawable(name, values.to_numpy(float))
+    if fig is None:
+        fig = new_figure(max(1, len(result._terms[0])))
     draw_effects(fig, drawing, result)
     return fig
 

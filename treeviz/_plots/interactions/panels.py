@@ -52,11 +52,10 @@ def draw_effect_panels(axes: Sequence[Axes], drawing: Drawing, effects: Effects)
     x_features = {ax: term.features[0] for ax, term in panels}
     x_features.update((ax, pair.features[0]) for (ax, _), pair in zip(pairs, maps, strict=True))
     font = Font.from_rc("axes.labelsize")
+    texts = [labels.feature(name) for term in terms for name in term.features]
     for ax, name in x_features.items():  # only now is it known how narrow the panels will be
-        ax.set_xlabel(
-            font.fit(labels.feature(name), max(axes_size(ax)[0], _SHORTEST_LINE * font.size), _MOST_LABEL_LINES),
-            loc="center",
-        )
+        width = max(axes_size(ax)[0], _SHORTEST_LINE * font.size)
+        ax.set_xlabel(font.fit_all([labels.feature(name), *texts], width, _MOST_LABEL_LINES)[0], loc="center")
     align_x_labels(axes)
     if panels:
         _add_titles(panels, labels)

@@ -12,7 +12,7 @@ from treeviz._plots.charts.bars import draw_bars, write_column
 from treeviz._plots.charts.color_bar import add_color_bar
 from treeviz._plots.charts.frame import Picture, begin, finish
 from treeviz._plots.charts.heat_map import HeatMap, categories_that_fit, category_axis, draw_heat_map
-from treeviz._plots.charts.rows import Rest, Row, choose_rows, place_rows
+from treeviz._plots.charts.rows import TIMES, Rest, Row, choose_rows, place_rows
 from treeviz._plots.charts.series import RowValues, next_styles
 from treeviz._plots.drawing import Drawing
 from treeviz._plots.interactions.source import scope_notes
@@ -22,6 +22,7 @@ from treeviz._plots.style.style import Style
 from treeviz._plots.style.ticks import number_axis
 from treeviz._text.labels import Labels
 from treeviz.compute._interactions.result import Interactions
+from treeviz.compute._interactions.scope import Route
 
 _DEFAULT_PAIRS = 10
 _DEFAULT_FEATURES = 12
@@ -67,8 +68,8 @@ def draw_pair_bars(ax: Axes, style: Style, drawing: Drawing, result: Interaction
 
     ranked = [tuple(pair) for pair in interacting[: drawing.top or _MOST_RANKED_PAIRS].tolist()]
     pairs = ranked if drawing.order is None else ordered_pairs(result, drawing.order)
-    endings = [" × " + labels.feature(result._names[second]) for _, second in pairs]
-    texts = [labels.feature(result._names[pair[0]]) + ending for pair, ending in zip(pairs, endings, strict=True)]
+    pair_names = [tuple(labels.feature(result._names[feature]) for feature in pair) for pair in pairs]
+    texts = [TIMES.join(each) for each in pair_names]
     limits = Drawing(labels, top=drawing.top, order=None if drawing.order is None else pairs)
     choice = choose_rows(ax, style, limits, pairs, texts, _DEFAULT_PAIRS, len(scope.targets), rest=Rest.DROP)
     if drawing.order is None and len(choice.shown) < len(interacting):
@@ -82,7 +83,10 @@ def draw_pair_bars(ax: Axes, style: Style, drawing: Drawing, result: Interaction
         styles = next_styles(ax, style, drawing, keys, names, colors)
     strengths = result._strengths_of([pairs[position] for position in choice.shown])
     # A label that must be shortened keeps its second feature.
-    rows = [Row(texts[position], tail=endings[position]) for position in choice.shown]
+    rows = [
+        Row(texts[position], tail=TIMES + pair_names[position][1], pair=pair_names[position])
+        for position in choice.shown
+    ]
     y = place_rows(ax, style, rows)
     draw_bars(ax, style, y, [RowValues(*series) for series in zip(strengths, styles, strict=True)], drawing.bar_kws)
     write_column(ax, style, y, labels.amounts(strengths[0].tolist(), scope.unit, scope.targets, signed=False))
@@ -130,8 +134,12 @@ def _strength_label(labels: Labels, result: Interactions) -> str:
 def _say_additive(ax: Axes, style: Style, drawing: Drawing, result: Interactions) -> None:
     """In place of the picture, or in the note if the Axes already has one."""
     labels = style.labels
-    is_partial = len(result._measured_features) < len(result._names)
-    text = labels.say("interactions.text_additive_in_part" if is_partial else "interactions.text_additive")
+    if len(result._pairs) or result._scope.route is Route.PREDICT:  # three features may still interact
+        text = labels.say("interactions.text_additive_pairs")
+    else:
+        text = labels.say("interactions.text_additive")
+    if len(result._measured_features) < len(result._names):
+        text = labels.say("interactions.text_additive_in_part")
     notes = scope_notes(labels, result._scope)
     if ax.has_data():
         notes.insert(0, text)

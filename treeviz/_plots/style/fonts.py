@@ -3,6 +3,8 @@
 import functools
 import os
 import re
+import sys
+from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -22,6 +24,7 @@ LEADING = 1.22
 _HINTING = 1.05  # on screen, hinted letters run a little wider than their outlines
 _NARROWEST_LETTER = 0.125  # ems
 _ELLIPSIS = "…"
+_TELLING_LETTERS = 3  # a shortened text needs more than so many that are its own
 # An escaped dollar sign and a stretch of mathtext are never divided.
 _LETTER = re.compile(r"\\\$|\$(?:\\\$|[^$])*\$|.", re.DOTALL)
 
@@ -157,15 +160,24 @@ class Font:
         return best or _ELLIPSIS
 
     def fit_all(self, texts: Sequence[str], width: float, n_lines: int = 1, tails: Sequence[str] = ()) -> list[str]:
-        """As `fit`, but texts that differ still differ afterwards."""
-        tail_of = dict(zip(texts, tails, strict=False))
-        fitted = {text: self.fit(text, width, n_lines, tail_of.get(text, "")) for text in texts}
+        """As `fit`, but texts that differ still differ afterwards, and so do their parts before the tails."""
+        tail_of = dict.fromkeys(texts, "") | dict(zip(texts, tails, strict=False))
+        heads = sorted({text.removesuffix(tail) for text, tail in tail_of.items()}, key=_without_spaces)
+        fitted = {}
+        for text, tail in tail_of.items():
+            fitted[text] = self.fit(text, width, n_lines, tail)
+            kept, ellipsis, _ = fitted[text].partition(_ELLIPSIS)
+            if ellipsis and _without_spaces(fitted[text]) != _without_spaces(text):
+                shared = _shared_beginning(heads, kept[:-_TELLING_LETTERS])
+                fitted[text] = self._fit_difference(text, shared, width, n_lines, tail)
+
         alike = defaultdict(list)
         for text, short in fitted.items():
             alike[short].append(text)
         for group in alike.values():
             if len(group) > 1:
-                fitted.update({text: self._fit_difference(text, group, width, n_lines) for text in group})
+                shared = _common_prefix(group)
+                fitted.update({text: self._fit_difference(text, shared, width, n_lines) for text in group})
 
         counts = Counter(fitted.values())
         still_alike = [text for text, short in fitted.items() if counts[short] > 1]
@@ -174,15 +186,33 @@ class Font:
             fitted[text] = self.fit(text, width - self.width(mark), n_lines) + mark
         return [fitted[text] for text in texts]
 
-    def _fit_difference(self, text: str, group: Sequence[str], width: float, n_lines: int) -> str:
-        """The text's beginning, then the part in which it differs from the others of the group."""
-        n_shared = len(os.path.commonprefix(list(group)))  # noqa: RUF071 (letter by letter is meant)
-        parts = _split(text, _ends_word_part)
-        shared = ""
-        while len(parts) > 1 and len(shared + parts[0]) <= n_shared:
-            shared += parts.pop(0)
-        ending = self.fit("".join(parts), 0.6 * width)
-        return self.fit(shared + ending, width, n_lines, ending)
+    def _fit_difference(self, text: str, shared: str, width: float, n_lines: int, tail: str = "") -> str:
+        """The text's beginning, then the part that follows what it has `shared` with others, then its tail."""
+        parts = _split(text.removesuffix(tail), _ends_word_part)
+        beginning = ""
+        while len(parts) > 1 and len(beginning + parts[0]) <= len(shared):
+            beginning += parts.pop(0)
+        if not beginning:
+            return self.fit(text, width, n_lines, tail)
+        ending = self.fit("".join(parts), 0.6 * min(width, n_lines * width - self.width(tail))) + tail
+        return self.fit(beginning + ending, width, n_lines, ending)
+
+
+def _without_spaces(text: str) -> str:
+    """The same however the text is wrapped."""
+    return "".join(text.split())
+
+
+def _common_prefix(texts: Sequence[str]) -> str:
+    return os.path.commonprefix(list(texts))  # noqa: RUF071 (letter by letter is meant)
+
+
+def _shared_beginning(texts: Sequence[str], start: str) -> str:
+    """What the texts that begin with `start` have in common, if they are several. They are sorted without spaces."""
+    start = _without_spaces(start)
+    first = bisect_left(texts, start, key=_without_spaces)
+    end = bisect_left(texts, start + chr(sys.maxunicode), key=_without_spaces)
+    return _common_prefix([texts[first], texts[end - 1]]) if end - first > 1 else ""
 
 
 def count_lines(text: str) -> int:

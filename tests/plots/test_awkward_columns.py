@@ -1,0 +1,67 @@
+"""Columns with names that are long and alike, or with values that no axis can hold."""
+
+import re
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+import pytest
+from matplotlib.figure import Figure
+from sklearn.ensemble import HistGradientBoostingRegressor
+
+import treeviz as tv
+from treeviz import compute
+
+STEM = "customer_behavioural_score_rolling_twelve_month_average_"
+ENDS = ["age", "income", "urban"]
+NAMES = [STEM + end for end in ENDS]
+X = pd.DataFrame(np.random.default_rng(0).uniform(-1, 1, (200, 3)).round(2), columns=NAMES)
+AGE, INCOME, URBAN = X.to_numpy().T
+MODEL = HistGradientBoostingRegressor(max_iter=20, min_samples_leaf=3).fit(X, AGE + 3 * AGE * INCOME + AGE * URBAN)
+
+
+def ends_in(text):
+    return re.findall(f"[_…]({'|'.join(ENDS)})", text.replace("\n", ""))
+
+
+def small_axes():
+    return Figure(figsize=(4, 2)).subplots()
+
+
+@pytest.mark.parametrize("kind", ["waterfall", "bar"])
+def test_a_shortened_row_keeps_the_end_of_its_name_and_its_value(kind):
+    rows = pd.DataFrame([[1, 1, 0.5]], columns=NAMES)
+    ax = tv.plot_contributions(MODEL, rows, row=0, kind=kind, top=3, ax=small_axes())
+    texts = [" ".join(tick.get_text().split()) for tick in ax.get_yticklabels()]
+    assert {text.partition("…")[2] for text in texts if "…" in text} == {"age = 1", "income = 1", "urban = 0.5"}
+
+
+def test_a_shortened_pair_keeps_the_ends_of_both_names():
+    ax = tv.plot_interactions(MODEL, X, top=2, ax=small_axes())
+    assert [ends_in(tick.get_text()) for tick in ax.get_yticklabels()] == [["age", "income"], ["age", "urban"]]
+
+
+def test_shortened_axis_labels_keep_the_ends_of_their_names():
+    effects = compute.effects(MODEL, X, top=3)
+    fig = tv.plot_effects(effects, top=3, fig=Figure(figsize=(4.5, 1.8)))
+    shown = [ends_in(ax.get_xlabel()) + ends_in(ax.get_ylabel()) for ax in fig.axes]
+    assert shown == [[name.removeprefix(STEM) for name in term] for term in effects.to_frame().index]
+    ax = tv.plot_contributions(MODEL, X, feature=NAMES[0], hue=NAMES[1], ax=small_axes())
+    assert ends_in(ax.child_axes[0].get_ylabel()) == ["income"]
+
+
+@pytest.mark.parametrize(
+    ("plot", "options"),
+    [
+        (tv.plot_effects, {}),
+        (tv.plot_contributions, {"feature": NAMES[0]}),
+        (tv.plot_contributions, {"feature": NAMES[1], "hue": "auto"}),
+    ],
+)
+def test_huge_numbers_are_refused_unless_they_are_outliers(plot, options):
+    before = plt.get_fignums()
+    with pytest.raises(ValueError, match=r"age' reaches ±1\.\d+e\+308, which is too large"):
+        plot(MODEL, X.assign(**{NAMES[0]: AGE * 1.5e308}), **options)
+    assert plt.get_fignums() == before
+    figure = plot(MODEL, X.assign(**{NAMES[0]: np.r_[1e308, AGE[1:]]}), **options).figure
+    assert max(figure.axes[0].get_xlim()) < 2
