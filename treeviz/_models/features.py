@@ -17,7 +17,7 @@ from treeviz._data.categories import (
     refuse_other_kind,
     refuse_unlike_x,
 )
-from treeviz._data.sampling import rows_to_probe, sample_rows
+from treeviz._data.sampling import rows_to_probe
 from treeviz._data.table import Table
 from treeviz._models.pipeline.lineage import Lineage, users_columns
 from treeviz._models.prepared import Prepared
@@ -32,7 +32,7 @@ class FeatureMap:
     lineage: list[Lineage]
     encoded_labels: Mapping[int, tuple[Any, ...]]  # by feature: the categories that an encoder learned
     preprocessor: Preprocessor
-    sample: Table | None  # a few rows of X; some libraries take their category labels from the table
+    sample: Table | None  # X's first rows; some libraries take their category labels from the table
 
     @cached_property
     def input_names(self) -> list[Hashable]:
@@ -118,7 +118,7 @@ def map_features(
     elif not prepared.is_known_library:
         preprocessor.keeps_dtype.update(range(len(names)))
     lineage *= prepared.n_members
-    sample = None if table is None else table.take(np.union1d(0, sample_rows(len(table), MOST_LABELS)))
+    sample = None if table is None else table.take(slice(MOST_LABELS))
     features = FeatureMap(names, lineage, labels, preprocessor, sample)
     preprocessor.text_columns.update(feature for feature, known in labels.items() if _has_text(known))
     if prepared.trees is None or sample is None or sample.is_sparse:

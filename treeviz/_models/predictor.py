@@ -23,7 +23,7 @@ _PREDICT_ROUNDING = 1e-6  # of the margins' spread; a model's own predict may wo
 
 @dataclass(frozen=True)
 class Predictor:
-    """Any fitted model, joined to the columns of the user's table. It holds only a small sample of the rows."""
+    """Any fitted model, joined to the columns of the user's table. It holds only the first few rows."""
 
     prepared: Prepared
     schema: Schema

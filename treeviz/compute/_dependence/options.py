@@ -9,11 +9,11 @@ import numpy as np
 from treeviz.compute._common import checks
 
 
-class _DefaultScale(str):
+class DefaultScale(str):
     """Equal to the scale's name, but a distinct object: it tells that the caller asked for no scale."""
 
 
-DEFAULT_SCALE: str = _DefaultScale("response")
+DEFAULT_SCALE: str = DefaultScale("response")
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -69,7 +69,7 @@ def pdp(
     scale : {"response", "raw", "ratio"}, default "response"
         The prediction (a probability, for a classifier), a booster's margin, or the prediction divided by
         its value at `reference`, which defaults to the median or the heaviest category. Under a link,
-        ``"interaction"`` gives margins by default, and refuses to be asked for ``"response"``.
+        ``"interaction"`` gives margins, and warns if it was asked for ``"response"``.
     n_curves : int, default 200
         How many rows' own curves to keep. ``lower`` and ``upper`` are their 10% and 90% points, weighted if
         the rows are.

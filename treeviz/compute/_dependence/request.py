@@ -13,12 +13,13 @@ from treeviz._data.names import find_feature
 from treeviz._models.missing_numbers import feature_values
 from treeviz._models.predictor import Predictor
 from treeviz._models.quantities import Unit
+from treeviz._warning import warn
 from treeviz.compute._common.loading import true_values
 from treeviz.compute._common.runner import Runner
 from treeviz.compute._dependence.grid import Grid
 from treeviz.compute._dependence.grid_predictor import NO_ROWS, GridPredictor
 from treeviz.compute._dependence.observed import Observed
-from treeviz.compute._dependence.options import DEFAULT_SCALE, DependenceOptions
+from treeviz.compute._dependence.options import DefaultScale, DependenceOptions
 from treeviz.compute._dependence.predictions import GridPredictions
 
 
@@ -78,11 +79,11 @@ class Request:
             return has_margins
         # An interaction is measured where the trees add up, so that a link alone makes none.
         if options.method == "interaction" and has_margins:
-            if options.scale is not DEFAULT_SCALE:
-                raise ValueError(
-                    f"method='interaction' works on this {predictor.model_name}'s {predictor.prepared.margin_unit} "
-                    "scale, since with scale='response' its link alone would make an interaction; leave scale out, "
-                    "or pass method='pdp' for the pair's predictions"
+            if not isinstance(options.scale, DefaultScale):
+                warn(
+                    f"method='interaction' gives this {predictor.model_name}'s margins, since with scale='response' "
+                    "its link alone would make an interaction; leave scale out, or pass method='pdp' for the pair's "
+                    "predictions"
                 )
             return True
         predictor.require_response(f"scale={options.scale!r}", "pass scale='raw'")
