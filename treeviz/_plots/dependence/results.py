@@ -11,6 +11,7 @@ from treeviz._data.dataset import Dataset
 from treeviz._data.groups import MOST_GROUPS, group_rows
 from treeviz._data.table import listing
 from treeviz._models.predictor import Predictor
+from treeviz._plots.charts.axis_range import LARGEST_DRAWN
 from treeviz._plots.comparison import Comparison
 from treeviz._plots.dependence.view import View
 from treeviz._plots.dependence.words import method_in_english, reference_in_english, unit_in_english
@@ -22,7 +23,6 @@ from treeviz.compute._dependence.options import DependenceOptions
 from treeviz.compute._dependence.request import TooFewRowsError, find_features
 from treeviz.compute._dependence.result import PartialDependence
 
-LARGEST_DRAWN = 1e300  # beyond it, matplotlib's transforms overflow
 _HEAT_MAP_FIX = "draw one feature at a time, or give each heat map its own Axes"
 
 

@@ -5,9 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from treeviz._plots.charts.axis_range import Span
+from treeviz._plots.charts.axis_range import LARGEST_DRAWN, Span
 from treeviz._plots.comparison import Comparison
-from treeviz._plots.dependence.results import LARGEST_DRAWN
 from treeviz.compute._dependence.result import PartialDependence, RowSample
 
 
