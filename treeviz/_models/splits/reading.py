@@ -11,6 +11,7 @@ import pandas as pd
 from treeviz._data.table import Table
 from treeviz._kernels.ensemble import Tree
 from treeviz._models.predictor import TreePredictor
+from treeviz._models.splits.bins import imputed_goes_right
 from treeviz._models.splits.categories import CategoryReader, find_labels
 from treeviz._models.splits.known import KnownValues
 from treeviz._models.splits.numbers import in_readable_units, read_number_splits
@@ -87,6 +88,8 @@ def _read_feature(
         has_missing = has_missing or _splits_off_missing(splits, has_rows=known is not None)
         if has_missing or (known is None and column.fills):
             splits = replace(splits, missing_right=router.missing_goes_right(is_label=has_labels))
+        if table is not None and (imputed_right := imputed_goes_right(predictor, table, router)) is not None:
+            splits = replace(splits, missing_right=imputed_right)
         values = known.values if known is not None and router.column is column else None
         yield ColumnSplits(router.position, router.nodes, splits, values, shows_missing=has_missing)
 

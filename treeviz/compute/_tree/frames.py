@@ -1,12 +1,15 @@
 """A tree as a frame of nodes, and as a frame of rules."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Hashable, Sequence
 
 import numpy as np
 import pandas as pd
 
 from treeviz._config import Config
-from treeviz._models.splits.conditions import Relation, merged_conditions
+from treeviz._data.derived_names import BinName
+from treeviz._models.splits.bins import bin_ranges
+from treeviz._models.splits.conditions import Condition, Region, Relation, merged_conditions
 from treeviz._text.plain_labels import PlainLabels
 from treeviz.compute._tree.nodes import Nodes, NodeValues, Regions
 from treeviz.compute._tree.wording import condition_text
@@ -47,18 +50,27 @@ def rule_frame(nodes: Nodes, values: NodeValues) -> pd.DataFrame:
 
 def _rule(regions: Regions) -> str:
     """One clause for each feature, in the order in which the path first splits on them."""
-    clauses = [
-        (feature, condition)
-        for feature, region in regions.items()
-        for condition in merged_conditions(region)
-        if condition.relation is not Relation.IS_ANY or condition.but_not is not None
-    ]
+    clauses: list[tuple[Hashable, list[Condition]]] = []  # a feature must meet one of its conditions
+    bins: dict[Hashable, dict[BinName, Region]] = defaultdict(dict)
+    for feature, region in regions.items():
+        if isinstance(feature, BinName):
+            bins[feature.source][feature] = region
+    for feature, region in regions.items():
+        if not isinstance(feature, BinName):
+            clauses += [(feature, [condition]) for condition in merged_conditions(region) if _excludes_some(condition)]
+        elif feature.source in bins:
+            clauses.append((feature.source, bin_ranges(bins.pop(feature.source))))
+
     texts = []
-    for feature, condition in clauses:
-        text = condition_text(_ENGLISH, feature, condition)
-        has_or = condition.or_missing or condition.or_value is not None
+    for feature, conditions in clauses:
+        text = " or ".join(condition_text(_ENGLISH, feature, condition) for condition in conditions)
+        has_or = len(conditions) > 1 or conditions[0].or_missing or conditions[0].or_value is not None
         texts.append(f"({text})" if has_or and len(clauses) > 1 else text)
     return " and ".join(texts) or "all rows"
+
+
+def _excludes_some(condition: Condition) -> bool:
+    return condition.relation is not Relation.IS_ANY or condition.but_not is not None
 
 
 def _value_columns(values: NodeValues) -> dict[str, np.ndarray]:
