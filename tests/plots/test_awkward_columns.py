@@ -1,4 +1,4 @@
-"""Columns with names that are long and alike, or with values that no axis can hold."""
+"""Columns with names that are long and alike, with values that no axis can hold, or with free text."""
 
 import re
 
@@ -7,7 +7,11 @@ import numpy as np
 import pandas as pd
 import pytest
 from matplotlib.figure import Figure
+from numpy.testing import assert_allclose
 from sklearn.ensemble import HistGradientBoostingRegressor
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
+from sklearn.tree import DecisionTreeRegressor
 
 import treeviz as tv
 from treeviz import compute
@@ -65,3 +69,27 @@ def test_huge_numbers_are_refused_unless_they_are_outliers(plot, options):
     assert plt.get_fignums() == before
     figure = plot(MODEL, X.assign(**{NAMES[0]: np.r_[1e308, AGE[1:]]}), **options).figure
     assert max(figure.axes[0].get_xlim()) < 2
+
+
+def effects_of_labels(labels):
+    """The effects of a model that adds a label's number, and multiplies it by a."""
+    table = pd.DataFrame({"text": [f"review {label}" for label in labels], "a": np.resize([-1, 1], len(labels))})
+    step = FunctionTransformer(lambda rows: rows.assign(text=rows["text"].str[7:].astype(int)))
+    y = labels + table["a"] * (labels - labels.mean()) / 2
+    return compute.effects(make_pipeline(step, DecisionTreeRegressor()).fit(table, y), table, top=2)
+
+
+def test_free_text_shows_all_rows_sorted_by_their_effect():
+    effects = effects_of_labels(np.repeat(np.arange(50), 2)[::-1][:98] + np.r_[1, np.zeros(97, int)])
+    fig = tv.plot_effects(effects, fig=Figure())
+    main, pair = fig.axes
+    curve = max(main.lines, key=lambda line: len(line.get_xdata()))
+    assert_allclose(curve.get_xydata(), np.c_[(np.arange(98) + 0.5) / 98, np.sort(effects._terms[0][0].values)])
+    assert {" ".join(ax.get_xlabel().split()) for ax in fig.axes} == {"text: rows by effect"}
+    assert (np.diff(pair.collections[0].get_array()[1]) > 0).all()
+    assert "sorted by their effect" in " ".join(fig.get_supxlabel().split())
+
+
+def test_many_labels_are_named_if_a_few_hold_most_rows():
+    main = tv.plot_effects(effects_of_labels(np.r_[np.zeros(38, int), np.arange(62)]), fig=Figure()).axes[0]
+    assert "review 0" in [" ".join(tick.get_text().split()) for tick in main.get_xticklabels()]

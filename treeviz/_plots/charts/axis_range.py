@@ -16,7 +16,7 @@ from matplotlib.transforms import Bbox
 from treeviz._models.splits.times import Time
 from treeviz._plots.layout.history import history_of
 from treeviz._plots.style.style import Style
-from treeviz._plots.style.ticks import Range, number_axis, time_axis
+from treeviz._plots.style.ticks import Range, number_axis, percent_axis, time_axis
 from treeviz._text.labels import Labels
 
 LARGEST_DRAWN = 1e300  # beyond it, matplotlib's transforms overflow
@@ -96,6 +96,7 @@ class Span:
     is_missing_first: bool = False
     has_own_ticks: bool = True  # not so on a scale that the user has set, such as a log scale
     time: Time | None = None  # if the numbers stand for times, in days
+    is_share: bool = False  # the numbers are shares of the rows
 
     @classmethod
     def of(
@@ -160,6 +161,8 @@ class Span:
             within = (span.low, np.inf) if span.is_missing_first else (-np.inf, span.high)
         if span.time is not None:
             time_axis(axis, style, span.time, within, missing_at)
+        elif span.is_share:
+            percent_axis(axis, style, span.full_range)
         else:
             formatter = style.labels.feature_formatter(span.name)
             number_axis(axis, style, formatter, name=span.name, whole=span.whole, within=within, missing_at=missing_at)

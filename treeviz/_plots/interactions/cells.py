@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axis import Axis
 
+from treeviz._data.categories import is_categorical
 from treeviz._models.splits.times import in_days, time_of
 from treeviz._plots.charts.axis_range import LARGEST_DRAWN, Span
 from treeviz._plots.charts.heat_map import category_axis
@@ -16,9 +17,11 @@ from treeviz._plots.style.style import Style
 from treeviz._plots.style.ticks import Range
 from treeviz._text.labels import Labels
 from treeviz.compute._dependence.grid import midpoints
+from treeviz.compute._interactions.effects_result import Effects, Term
 
 MOST_CATEGORIES = 15
 _FEWEST_CATEGORIES = 4  # rather than show fewer, we shorten their names
+_MOST_NAMED = 60  # of more categories, a few are named only if they hold most of the rows
 _WIDTH_SHARE = 0.4  # bins lie between those of equal width and those of equal counts
 
 
@@ -65,7 +68,32 @@ class CategoryCells:
 
 
 def is_category(values: pd.Series) -> bool:
-    return isinstance(values.dtype, pd.CategoricalDtype) and time_of(values) is None
+    """Whether the axis names the values."""
+    return is_categorical(values) and time_of(values) is None and not is_free_text(values)
+
+
+def is_free_text(values: pd.Series) -> bool:
+    """Whether these are labels, such as texts or identifiers, of which a few would say nothing about the rest."""
+    if not is_categorical(values) or values.cat.ordered or time_of(values) is not None:
+        return False
+    counts = values.value_counts(dropna=False).to_numpy()
+    half = len(values) / 2
+    return bool(len(counts) > min(_MOST_NAMED, half) and counts[:MOST_CATEGORIES].sum() < half)
+
+
+def axis_label(labels: Labels, effects: Effects, name: Hashable) -> str:
+    if is_free_text(effects._feature_values[name]):
+        return labels.say("effects.axis_sorted_rows", feature=labels.feature(name))
+    return labels.feature(name)
+
+
+def sorted_rows(effects: Effects, term: Term, name: Hashable) -> tuple[np.ndarray, Span]:
+    """Each row's place from 0 to 1, in the order of the feature's main effect or, if that is not shown, of the term."""
+    main = next((each for each in effects._terms[0] if each.features == (name,)), term)
+    order = np.argsort(main.values, kind="stable")
+    places = np.empty(len(order))
+    places[order] = np.cumsum(effects._shares[order]) - effects._shares[order] / 2
+    return places, Span(name, 0.0, 1.0, (0.0, 1.0), whole=False, has_missing=False, is_cut=False, is_share=True)
 
 
 def along_axis(name: Hashable, values: pd.Series) -> tuple[np.ndarray, Span]:

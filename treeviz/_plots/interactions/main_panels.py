@@ -18,8 +18,11 @@ from treeviz._plots.interactions.cells import (
     MOST_CATEGORIES,
     CategoryCells,
     along_axis,
+    axis_label,
     category_cells,
     is_category,
+    is_free_text,
+    sorted_rows,
     with_whole_names,
 )
 from treeviz._plots.layout.room import axes_size
@@ -52,7 +55,7 @@ def draw_main_effects(panels: list[tuple[Axes, Term]], drawing: Drawing, effects
         if draw(ax, style, drawing, effects, term).is_cut:
             cut.append(name)
         number_axis(ax.yaxis, style, labels.change_formatter(scope.unit, scope.targets))
-        finish(ax, style, drawing, xlabel=labels.feature(name), ylabel=ylabel)
+        finish(ax, style, drawing, xlabel=axis_label(labels, effects, name), ylabel=ylabel)
         drawn.append(ax)
     if drawn:
         _leave_room_for_rugs(drawn)
@@ -67,7 +70,8 @@ def _leave_room_for_rugs(axes: list[Axes]) -> None:
 
 def _draw_curve(ax: Axes, style: Style, drawing: Drawing, effects: Effects, term: Term) -> Span:
     (name,) = term.features
-    numbers, span = along_axis(name, effects._feature_values[name])
+    values = effects._feature_values[name]
+    numbers, span = sorted_rows(effects, term, name) if is_free_text(values) else along_axis(name, values)
     points, cells = np.unique(numbers, return_inverse=True)
     means = effects._cell_means(term, cells, len(points))
     is_drawn = np.isfinite(points) & ~np.isnan(means)
@@ -76,7 +80,8 @@ def _draw_curve(ax: Axes, style: Style, drawing: Drawing, effects: Effects, term
     curve = Curve(points[is_drawn], means[is_drawn], SeriesStyle(style.main), missing=missing)
     with limited_view(ax, x=span.ends, y=_heights_in_view(curve, span)):
         draw_curves(ax, style, [curve], span, drawing.line_kws)
-        draw_rug(ax, style, span, numbers, effects._shares)
+        if not span.is_share:
+            draw_rug(ax, style, span, numbers, effects._shares)
     return span
 
 

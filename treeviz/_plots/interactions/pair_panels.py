@@ -21,9 +21,12 @@ from treeviz._plots.interactions.cells import (
     CategoryCells,
     NumberCells,
     along_axis,
+    axis_label,
     category_cells,
     is_category,
+    is_free_text,
     number_cells,
+    sorted_rows,
     with_whole_names,
 )
 from treeviz._plots.layout.room import axes_size
@@ -88,7 +91,8 @@ def _draw_pair(
     if bar_label is not None:
         add_color_bar(ax, style, mesh, bar_label, labels.change_formatter(effects._scope.unit, effects._scope.targets))
     pair.x.label(ax.xaxis, style)
-    finish(ax, style, drawing, xlabel=labels.feature(pair.features[0]), ylabel=labels.feature(pair.features[1]))
+    xlabel, ylabel = (axis_label(labels, effects, name) for name in pair.features)
+    finish(ax, style, drawing, xlabel=xlabel, ylabel=ylabel)
 
 
 def _pair_map(ax: Axes, style: Style, effects: Effects, term: Term) -> PairMap:
@@ -105,7 +109,8 @@ def _pair_map(ax: Axes, style: Style, effects: Effects, term: Term) -> PairMap:
             cells_for = partial(category_cells, style.labels, name, values, effects._shares, term.values)
             return with_whole_names(axis, style, cells_for, min(MOST_CATEGORIES, n_that_fit))
         n_bins = np.clip(min(math.isqrt(len(values) // _ROWS_PER_CELL), 2 * n_that_fit), _FEWEST_BINS, _MOST_BINS)
-        return number_cells(*along_axis(name, values), int(n_bins))
+        numbers, span = sorted_rows(effects, term, name) if is_free_text(values) else along_axis(name, values)
+        return number_cells(numbers, span, int(n_bins))
 
     x_name, y_name = sorted(term.features, key=n_categories)
     x, y = cells_of(x_name, ax.xaxis), cells_of(y_name, ax.yaxis)

@@ -7,9 +7,7 @@ from matplotlib.axes import Axes
 
 from treeviz._plots.charts.panel_grid import align_x_labels
 from treeviz._plots.drawing import Drawing
-from treeviz._plots.interactions.cells import (
-    is_category,
-)
+from treeviz._plots.interactions.cells import axis_label, is_category, is_free_text
 from treeviz._plots.interactions.main_panels import draw_main_effects, reserve_category_names
 from treeviz._plots.interactions.pair_panels import draw_pairs
 from treeviz._plots.interactions.source import scope_notes
@@ -52,15 +50,17 @@ def draw_effect_panels(axes: Sequence[Axes], drawing: Drawing, effects: Effects)
     x_features = {ax: term.features[0] for ax, term in panels}
     x_features.update((ax, pair.features[0]) for (ax, _), pair in zip(pairs, maps, strict=True))
     font = Font.from_rc("axes.labelsize")
-    texts = [labels.feature(name) for term in terms for name in term.features]
+    texts = {name: axis_label(labels, effects, name) for term in terms for name in term.features}
     for ax, name in x_features.items():  # only now is it known how narrow the panels will be
         width = max(axes_size(ax)[0], _SHORTEST_LINE * font.size)
-        ax.set_xlabel(font.fit_all([labels.feature(name), *texts], width, _MOST_LABEL_LINES)[0], loc="center")
+        ax.set_xlabel(font.fit_all([texts[name], *texts.values()], width, _MOST_LABEL_LINES)[0], loc="center")
     align_x_labels(axes)
     if panels:
         _add_titles(panels, labels)
 
     notes = scope_notes(labels, effects._scope)
+    if unnamed := [labels.feature(name) for name in texts if is_free_text(effects._feature_values[name])]:
+        notes.append(labels.say("effects.note_sorted_rows", features=labels.listing(unnamed)))
     for pair in maps:
         cut += [name for name, cells in zip(pair.features, (pair.x, pair.y), strict=True) if cells.is_cut]
     return notes + _cut_notes(labels, effects, list(dict.fromkeys(cut)))
