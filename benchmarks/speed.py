@@ -15,11 +15,16 @@ from woodelf.pdp import woodelf_pdp
 
 from treeviz import compute
 
+QUICK_SECONDS, N_TURNS = 0.2, 20
+
 
 def compare(work: str, peer: str, ours: Callable[[], Any], theirs: Callable[[], Any]) -> float:
     """Both calls give arrays of the same meaning. Returns the peer's time."""
     ours()  # loads the kernels
     (our_time, our_answer), (peer_time, peer_answer) = timed(ours), timed(theirs)
+    # A shared CPU changes its speed from second to second, so quick calls take turns for longer.
+    for _ in range(N_TURNS if peer_time < QUICK_SECONDS else 0):
+        our_time, peer_time = min(our_time, timed(ours)[0]), min(peer_time, timed(theirs)[0])
     report(work, peer, our_time, peer_time, our_answer, peer_answer)
     return peer_time
 

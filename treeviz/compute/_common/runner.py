@@ -1,7 +1,6 @@
 """Runs a kernel over the rows in chunks, through joblib, with a progress bar."""
 
 import math
-import operator
 import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -54,8 +53,7 @@ class Runner:
         if self._is_local and (len(tasks) == 1 or self.n_workers == 1):
             return [task() for task in tasks]
         if self._uses_own_threads:  # joblib looks for results only every 10 ms, which is much of a small call
-            with ThreadPoolExecutor(self.n_workers) as pool:
-                return list(pool.map(operator.call, tasks))
+            return _run_on_threads(tasks, self.n_workers)
         parallel = joblib.Parallel(n_jobs=self._n_jobs, prefer="threads", batch_size=1, pre_dispatch="all")
         return list(parallel(joblib.delayed(task)() for task in tasks))
 
@@ -149,6 +147,20 @@ class Runner:
         sums = np.concatenate([part for _, part in chunks])
         shift = predictor.margin_shift(data)
         return sums if shift is None else sums + shift
+
+
+def _run_on_threads(tasks: Sequence[Task], n_threads: int) -> list[Any]:
+    """The calling thread is one of them. If it slept, the system would often start two others on its core."""
+    pool = ThreadPoolExecutor(n_threads - 1)
+    try:
+        futures = {position: pool.submit(task) for position, task in enumerate(tasks) if position > 0}
+        results = {}
+        for position, task in enumerate(tasks):
+            if position == 0 or futures[position].cancel():  # no other thread has begun it
+                results[position] = task()
+        return [results[k] if k in results else futures[k].result() for k in range(len(tasks))]
+    finally:
+        pool.shutdown(cancel_futures=True)
 
 
 def slices(length: int, size: int) -> list[slice]:
