@@ -20,6 +20,8 @@ _WALKER = np.dtype([("place", np.uint64), ("first_cell", np.uint64), ("first_cre
 _ROWS_AT_ONCE = 64
 _LEAVES_AT_ONCE = 2**22
 _NODES_IN_CACHE = 8192  # per tree
+_NODES_PER_CACHE_LINE = 4
+_NODES_PER_ROW_TO_PRELOAD = 8  # so many rows visit much of a tree
 _FEWEST_TREES_TO_SORT = 5
 _FEWEST_FIRST_STEPS, _LATER_STEPS = 8, 3
 
@@ -83,6 +85,7 @@ def path_contributions(ensemble: Ensemble, matrix: np.ndarray, features: np.ndar
         ensemble.nodes,
         ensemble.sets,
         ensemble.roots,
+        np.where(ensemble.sizes <= _NODES_PER_ROW_TO_PRELOAD * len(matrix), ensemble.sizes, 0),
         ensemble.outputs,
         ensemble.values,
         _n_first_steps(ensemble),
@@ -165,6 +168,7 @@ def _credit_paths(
     nodes: Nodes,
     sets: Indices,
     roots: Indices,
+    n_preloaded: Ints,
     outputs: Ints,
     values: Matrix,
     n_first_steps: Int,
@@ -173,11 +177,18 @@ def _credit_paths(
     is_simple: Int,
     walkers: Annotated[np.ndarray, array(_WALKER, written=True)],
     credit: OutCube,
-) -> None:
-    """Walks as `_find_leaves` does. `is_simple` is for plain turns and one output, and `walkers` is scratch."""
+) -> float:
+    """Walks as `_find_leaves` does. `is_simple` is for plain turns and one output, and `walkers` is scratch.
+
+    A tree's first `n_preloaded` nodes are read in order beforehand, which brings them into the cache sooner than the
+    walk would. The sum of what was read is returned only so that the compiler keeps that loop.
+    """
     n_rows, n_features, n_outputs = credit.shape
     cells, flat_values, flat_credit = matrix.flat, values.flat, credit.flat
+    preloaded = 0.0
     for tree in range(len(roots)):
+        for ahead in range(roots[tree], roots[tree] + n_preloaded[tree], _NODES_PER_CACHE_LINE):
+            preloaded += nodes[np.uint64(ahead)].threshold + values[np.uint64(ahead), 0]
         for first in range(0, n_rows, _ROWS_AT_ONCE):
             n_moving = min(_ROWS_AT_ONCE, n_rows - first)
             for index in range(n_moving):
@@ -213,3 +224,4 @@ def _credit_paths(
                     kept.place, kept.first_cell, kept.first_credit = place, first_cell, first_credit
                     n_kept += not is_leaf(nodes[place])
                 n_moving, n_steps = n_kept, _LATER_STEPS
+    return preloaded

@@ -41,8 +41,10 @@ class FeatureMap:
     @cached_property
     def native_categories(self) -> dict[int, Categories]:
         """The input columns that the estimator splits as categories."""
-        inputs = None if self.sample is None else self.preprocessor.transform(self.sample.take(slice(1)))
-        return self.preprocessor.prepared.adapter.categories(inputs)
+        adapter = self.preprocessor.prepared.adapter
+        if self.sample is None or not adapter.takes_labels_from_table:
+            return adapter.categories(None)
+        return adapter.categories(self.preprocessor.transform(self.sample.take(slice(1))))
 
     @cached_property
     def categorical(self) -> set[int]:
@@ -124,7 +126,7 @@ def map_features(
     if prepared.trees is None or sample is None or sample.is_sparse:
         return features
 
-    features.check_labels(sample.take(slice(1)))
+    features.check_labels(sample)
     for position, categories in features.native_categories.items():
         column = lineage[position]
         if column.is_users and column.owner is not None and not column.maps:

@@ -46,6 +46,7 @@ class Adapter:
     rounds_to_float32 = False
     sparse_zeros_are_missing = False  # in a sparse table
     missing_value = np.nan  # a number that the model reads as missing
+    takes_labels_from_table = False  # `categories` reads its `data`
     takes_offset = False
     is_bagged = False
     n_training_rows: int | None = None

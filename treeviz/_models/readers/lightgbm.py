@@ -25,6 +25,7 @@ _DEFAULT_VARIANCE_POWER = 1.5
 class LightGBMAdapter(Adapter):
     """A LightGBM model: one of the scikit-learn wrappers, or a Booster."""
 
+    takes_labels_from_table = True
     takes_offset = True
 
     def __init__(self, estimator: Any) -> None:

@@ -30,6 +30,7 @@ class XGBoostAdapter(Adapter):
     precision = 5e-7  # it sums in float32
     rounds_to_float32 = True
     sparse_zeros_are_missing = True
+    takes_labels_from_table = True
     takes_offset = True
 
     def __init__(self, estimator: Any) -> None:

@@ -23,6 +23,7 @@ class MembersAdapter(Adapter):
         self.n_inputs = members[0].n_columns or 0
         self.n_columns = self.n_inputs * len(members)
         self.precision = max(member.precision for member in members)
+        self.takes_labels_from_table = any(member.takes_labels_from_table for member in members)
 
     @property
     def is_rebalanced(self) -> bool:
