@@ -10,13 +10,13 @@ from matplotlib.transforms import Affine2D, Bbox, ScaledTranslation, Transform
 
 from treeviz._plots.style.fonts import Font
 from treeviz._plots.style.style import Style
-from treeviz._plots.tree.cards import SLACK
 from treeviz._plots.tree.charts import make_text
 from treeviz._plots.tree.fitting import TreeFitter
 from treeviz._plots.tree.layout import Role
 from treeviz._plots.tree.painter import Painter
 
 MARGIN = 2.0  # points
+_CAPTION_SLACK = 1.09  # at 72 dpi, hinting can widen a whole line by 8%
 
 
 class TreeArtist(Artist):
@@ -89,7 +89,7 @@ class TreeArtist(Artist):
         if has_closed and self._mentions_closed:
             sentences.append(self._style.labels.say("tree.note_closed"))
         font = self._caption_font
-        return font.wrap(" ".join(filter(None, sentences)), max(width / SLACK, 10 * font.size))
+        return font.wrap(" ".join(filter(None, sentences)), max(width / _CAPTION_SLACK, 10 * font.size))
 
     def _free_area(self, renderer: Any) -> Bbox:
         """In whole points, so that rounding noise does not lay the tree out again."""
