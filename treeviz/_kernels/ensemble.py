@@ -3,7 +3,7 @@
 The packer checks every index, so the other kernels can trust what it returns.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -157,7 +157,7 @@ def pack(
     origin = np.zeros(starts[-1], np.uint32) if keep_origin else _NO_INDICES
     most_nodes = np.diff(starts).max(initial=0)
 
-    def pack_some(positions: np.ndarray) -> tuple[int, np.ndarray]:
+    def pack_some(positions: Iterator[int]) -> tuple[int, np.ndarray]:
         depth, used = 0, np.zeros(n_columns, np.uint32)
         stack, splits = np.empty(most_nodes + 1, PENDING), np.empty(most_nodes, np.uint32)
         for position in positions:
@@ -186,11 +186,11 @@ def pack(
         return depth, used
 
     n_threads = max(1, min(n_threads, starts[-1] // _NODES_PER_THREAD))
-    first, *others = np.array_split(np.arange(len(trees)), n_threads)
+    waiting = iter(range(len(trees)))  # shared, so that a thread that starts late takes fewer
     # Threads rather than joblib, as all write into the same arrays.
     with ThreadPoolExecutor(n_threads) as pool:
-        pending = [pool.submit(pack_some, part) for part in others]
-        depths, used = zip(pack_some(first), *(future.result() for future in pending), strict=True)
+        pending = [pool.submit(pack_some, waiting) for _ in range(n_threads - 1)]
+        depths, used = zip(pack_some(waiting), *(future.result() for future in pending), strict=True)
     columns = _drop_unused_columns(nodes, np.any(used, axis=0))
     return Ensemble(
         nodes=nodes,

@@ -25,6 +25,7 @@ def verify(predictor: Predictor, data: Dataset, argument: str = "X") -> None:
     Where it does not take them so, it gets them in the dtypes that it was fitted on.
     """
     sample = data.take(rows_to_verify(data.table))
+    sample = sample.with_table(sample.table.copy())  # pandas joins a copy's columns in blocks, which read faster
     with naming_table(argument):
         predictor.features.check_labels(sample.table)
         if argument != "X":

@@ -75,22 +75,23 @@ class DecisionTreesAdapter(Adapter):
     def _tree(self, position: int, value: np.ndarray, output: int = 0) -> Tree:
         """One member as our tree, with the given value at each node."""
         nodes = self.members[position].tree_
+        fields = nodes.__getstate__()["nodes"]  # each public attribute would make this view anew
         columns = self._columns_of(position)
-        feature = nodes.feature if columns is None else columns[np.maximum(nodes.feature, 0)]
-        threshold = nodes.threshold
+        feature = fields["feature"] if columns is None else columns[np.maximum(fields["feature"], 0)]
+        threshold = fields["threshold"]
         if self.misplaces_missing_rows:  # such versions can store NaN, which sends every number right
             threshold = np.fmax(threshold, -np.inf)
         tree = Tree(
-            left=nodes.children_left,
-            right=nodes.children_right,
+            left=fields["left_child"],
+            right=fields["right_child"],
             feature=feature,
             threshold=threshold,
-            missing_left=nodes.missing_go_to_left,
-            cover=nodes.weighted_n_node_samples,
+            missing_left=fields["missing_go_to_left"],
+            cover=fields["weighted_n_node_samples"],
             value=value,
             output=output,
-            n_rows=nodes.n_node_samples,
-            impurity=nodes.impurity,
+            n_rows=fields["n_node_samples"],
+            impurity=fields["impurity"],
         )
         if not self._labels:
             return tree
