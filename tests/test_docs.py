@@ -22,6 +22,8 @@ PAGES = {path.name: path.read_text("utf-8") for path in [ROOT / "README.md", *so
 PYTHON_BLOCK = re.compile(r"```python\n(.*?)```", re.DOTALL)
 # These pages fit their own models.
 SELF_CONTAINED = ("README.md", "tutorial.md")
+# Old releases of matplotlib call names that pyparsing deprecates, with a subclass of UserWarning.
+without_a_warning = pytest.mark.filterwarnings("error::UserWarning", "ignore:.* deprecated(,| -) use '")
 EXAMPLES = {
     "DecisionTree, ExtraTree": ["tree", "extra-tree"],
     "RandomForest": ["forest", "forest-binary", "one-hot"],
@@ -125,7 +127,7 @@ def names():
 
 
 @pytest.mark.slow
-@pytest.mark.filterwarnings("error::UserWarning")
+@without_a_warning
 @pytest.mark.parametrize(
     "page", [page for page, text in PAGES.items() if PYTHON_BLOCK.search(text) and page not in SELF_CONTAINED]
 )
@@ -138,7 +140,7 @@ def test_the_examples_run_without_a_warning(page, names, tmp_path, monkeypatch):
 
 
 @pytest.mark.slow
-@pytest.mark.filterwarnings("error::UserWarning")
+@without_a_warning
 def test_the_calls_for_users_of_other_libraries_run(names):
     scope = {name: getattr(treeviz, name) for name in treeviz.__all__} | names
     scope |= {"forest": names["model"], "B": names["X_held"], "groups": names["table"]["Central_Air"]}
