@@ -1,6 +1,8 @@
 """Sphinx settings."""
 
+import re
 from importlib import metadata
+from pathlib import Path
 
 project = "treeviz"
 release = metadata.version("treeviz")
@@ -27,3 +29,12 @@ sphinx_gallery_conf = {
     "capture_repr": (),
     "image_srcset": ["1.5x"],
 }
+
+# The page on languages lists the English phrases.
+_root = Path(__file__).parent.parent
+_english = [
+    f"[{file.stem}]\n" + re.search(r"\[en\]\n(.*?)^\[", file.read_text("utf-8"), re.DOTALL | re.MULTILINE)[1]
+    for file in sorted(_root.glob("treeviz/_text/catalogues/*.toml"))
+]
+(_root / "build").mkdir(exist_ok=True)
+(_root / "build/phrases.toml").write_text("".join(_english), "utf-8")

@@ -78,6 +78,12 @@ def _agrees(value: Any, setting: Any) -> bool:
     return bool(np.iterable(setting) and np.array_equal(np.array(value, dtype=object), np.array(setting, dtype=object)))
 
 
+def refuse_unused(picture: str, **arguments: Any) -> None:
+    """Refuses any of these arguments that the caller passed, as `picture`, such as "a beeswarm", makes no use of it."""
+    for name in Options(**arguments).passed:
+        raise ValueError(f"{name}= has no effect on {picture}; leave it out")
+
+
 def a_result(kind: type[Result]) -> str:
     """For an error: "a Contributions result", "an Importances result"."""
     article = "an" if kind.__name__[0] in "AEIOU" else "a"

@@ -19,12 +19,13 @@ _PLURAL_FORMS = ("zero", "one", "two", "few", "many", "other")
 
 @functools.cache
 def read_catalogue(language: str) -> dict[str, Phrase]:
-    """A language's phrases by their keys, "table.name". It is empty if none ship for the language."""
-    file = resources.files("treeviz._text") / "catalogues" / f"{language}.toml"
-    if not file.is_file():
-        return {}
-    tables = tomllib.loads(file.read_text(encoding="utf-8"))
-    return {f"{table}.{name}": phrase for table, entries in tables.items() for name, phrase in entries.items()}
+    """A language's phrases by their keys, "subject.name". It is empty if none ship for the language."""
+    catalogue = {}
+    for file in sorted((resources.files("treeviz._text") / "catalogues").iterdir(), key=lambda file: file.name):
+        subject = file.name.removesuffix(".toml")
+        phrases = tomllib.loads(file.read_text(encoding="utf-8")).get(language, {})
+        catalogue |= {f"{subject}.{name}": phrase for name, phrase in phrases.items()}
+    return catalogue
 
 
 def find_template(key: str, language: str, replacements: Mapping[str, Phrase], count: float | None) -> str:

@@ -45,6 +45,22 @@ class PlainLabels:
         checked = {name: checked_format(f"feature_formats[{name!r}]", style) for name, style in formats}
         object.__setattr__(self, "feature_formats", checked)
 
+    def check_keys(self, features: Iterable[Hashable], targets: Iterable[Target] = ()) -> None:
+        """Refuses a key that differs from a name only in case, spaces or punctuation.
+
+        Other unknown keys pass, because one dict often serves several models.
+        """
+        features = list(features)
+        classes = [target.label for target in targets if target.class_position is not None]
+        for argument, names in (("feature_labels", features), ("feature_formats", features), ("class_labels", classes)):
+            given = getattr(self, argument)
+            lacking = {_letters(name): name for name in names if name not in given and _letters(name)}
+            for key in given:
+                if _letters(key) in lacking and key not in names:
+                    raise ValueError(
+                        f"{argument} has the unknown key {key!r}; did you mean {lacking[_letters(key)]!r}?"
+                    )
+
     # Text
 
     def literal(self, text: Any) -> str:
@@ -275,6 +291,11 @@ class PlainLabels:
         if number < 0:
             return MINUS + text.removeprefix("+")
         return "+" + text.removeprefix("+") if signed else text
+
+
+def _letters(name: Hashable) -> str:
+    """A name without its case, spaces and punctuation. A number keeps its sign and point: -1 is no slip for 1."""
+    return "".join(filter(str.isalnum, name.casefold())) if isinstance(name, str) else str(name)
 
 
 def _copied_dict(argument: str, given: Any) -> dict[Any, Any]:
