@@ -20,6 +20,7 @@ class Dataset:
     weights: np.ndarray | None = None
     offset: np.ndarray | None = None  # (rows, margins), as the user gave it
     hue: pd.Series | None = None
+    by: pd.Series | None = None  # the groups that are calibrated apart
 
     def __len__(self) -> int:
         return len(self.table)
@@ -40,6 +41,7 @@ class Dataset:
             weights=None if self.weights is None else self.weights[rows],
             offset=None if self.offset is None else self.offset[rows],
             hue=None if self.hue is None else self.hue.iloc[rows],
+            by=None if self.by is None else self.by.iloc[rows],
         )
 
     def at_zero_offset(self) -> "Dataset":
@@ -87,11 +89,11 @@ def is_one_number(value: Any) -> bool:
     return isinstance(value, Real) or (isinstance(value, np.ndarray) and value.ndim == 0)
 
 
-def read_hue(hue: Any, table: Table) -> pd.Series:
+def read_hue(hue: Any, table: Table, argument: str = "hue") -> pd.Series:
     """Named after the user's column, if it has a name."""
-    frame = read_vector(hue, table, "hue")
+    frame = read_vector(hue, table, argument)
     if frame.shape[1] != 1:
-        raise ValueError(f"hue has {frame.shape[1]} columns; pass one column's name, or one value per row")
+        raise ValueError(f"{argument} has {frame.shape[1]} columns; pass one column's name, or one value per row")
     name = frame.columns[0]
     return frame.iloc[:, 0].rename(name if isinstance(name, str) else None)
 

@@ -223,3 +223,25 @@ def test_a_feature_as_hue_is_missing_where_the_model_reads_it_so():
     frame = pd.DataFrame({"n": [1, 2, -999]})
     _, data = load(XGBRegressor(missing=-999, n_estimators=1).fit(frame, [0, 9, 9]), frame, hue="n")
     assert_allclose(data.hue, [1, 2, np.nan])
+
+
+@pytest.mark.parametrize("by", ["a", "region"])
+def test_by_names_a_column_of_both_tables_beside_hue(by):
+    table = CLAIMS.assign(region=list("nesw") * 5)
+    model = DecisionTreeRegressor().fit(X, Y)
+    predictor, data = load(model, table, hue="b", by=by)
+    assert data.table.names == ["a"]
+    assert data.hue.equals(table["b"])
+    assert data.take([2, 1]).by.tolist() == table[by][[2, 1]].tolist()
+    other = load_labelled(predictor, (table.iloc[:5:-1, ::-1], "claims"), "calibration=", by=by)
+    assert other.by.tolist() == table[by][:5:-1].tolist()
+
+
+def test_by_must_be_known_for_the_other_table_too():
+    model = DecisionTreeRegressor().fit(X, Y)
+    predictor, data = load(model, CLAIMS, by=CLAIMS["b"].to_numpy())
+    assert data.by.tolist() == CLAIMS["b"].tolist()
+    with pytest.raises(ValueError, match="pass its name as by="):
+        load_labelled(predictor, (X, Y), "calibration=", by=CLAIMS["b"].to_numpy())
+    with pytest.raises(ValueError, match="by='b' is not a column of calibration="):
+        load_labelled(load(model, CLAIMS, by="b")[0], (X, Y), "calibration=", by="b")

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from treeviz._data.dataset import Dataset, is_one_number, read_hue, read_offset, read_weights
 from treeviz._data.names import suggestion
@@ -66,15 +67,16 @@ def load(
     sample_weight: Any = None,
     offset: Any = None,
     hue: Any = None,
+    by: Any = None,
     feature_names: Sequence[Hashable] | None = None,
     n_jobs: int | None = None,
 ) -> tuple[Predictor, Dataset]:
-    """Each of `y`, `sample_weight`, `offset` and `hue` holds one value per row, or names a column of X."""
+    """Each of `y`, `sample_weight`, `offset`, `hue` and `by` holds one value per row, or names a column of X."""
     prepared = prepare(model, n_jobs=n_jobs)
     if X is None:
         raise TypeError("X is missing; pass the table of rows after the model")
     whole = read_rows(prepared, X)
-    per_row = {"y": y, "sample_weight": sample_weight, "offset": offset, "hue": hue}
+    per_row = {"y": y, "sample_weight": sample_weight, "offset": offset, "hue": hue, "by": by}
     named = {argument: value for argument, value in per_row.items() if isinstance(value, str)}
     named_features = {argument: name for argument, name in named.items() if _is_given_name(name, whole, feature_names)}
     named_columns = {argument: name for argument, name in named.items() if argument not in named_features}
@@ -86,13 +88,14 @@ def load(
         y=None if y is None else read_vector(per_row["y"], table, "y"),
         weights=None if sample_weight is None else read_weights(per_row["sample_weight"], table),
         offset=None if offset is None else _read_offset(prepared, per_row["offset"], table, "offset"),
-        hue=None if hue is None else read_hue(per_row["hue"], table),
     )
     predictor = make_predictor(prepared, schema, map_features(prepared, schema.names, schema.fitted_names, table))
     verify(predictor, data)
-    if isinstance(hue, str) and hue in schema.names and hue not in schema.set_aside:
-        column = without_missing_numbers(predictor, table).column(schema.names.index(hue))
-        data = replace(data, hue=read_hue(column.rename(hue), table))
+    data = replace(
+        data,
+        hue=_read_groups(predictor, hue, whole, table, "hue", "X"),
+        by=_read_groups(predictor, by, whole, table, "by", "X"),
+    )
     predictor = _with_named_outputs(predictor, data)
     warn_of_bias(predictor, data, n_jobs)
     return predictor, data
@@ -117,8 +120,8 @@ def load_optional_rows(
     return make_predictor(prepared, schema, map_features(prepared, schema.names, schema.fitted_names, None)), None
 
 
-def load_labelled(predictor: Predictor, given: Any, argument: str, offset: Any = None) -> Dataset:
-    """The rows of `train=` or `calibration=`: (X, y) or (X, y, offset). `offset` is the call's own argument.
+def load_labelled(predictor: Predictor, given: Any, argument: str, offset: Any = None, by: Any = None) -> Dataset:
+    """The rows of `train=` or `calibration=`: (X, y) or (X, y, offset). `offset` and `by` are the call's own arguments.
 
     Rows that this predictor has loaded already pass as they are.
     """
@@ -132,6 +135,11 @@ def load_labelled(predictor: Predictor, given: Any, argument: str, offset: Any =
         offset = given[2]
     elif not (offset is None or isinstance(offset, str) or is_one_number(offset)):
         raise ValueError(f"X has offsets, so {argument} needs its own; pass {argument}(X, y, offset)")
+    if not (by is None or isinstance(by, str)):
+        raise ValueError(
+            f"by= gives the groups of X only, and {argument} needs its own; add them to both tables as a column, "
+            "and pass its name as by="
+        )
 
     whole = read_rows(predictor.prepared, given[0], argument)
     per_row = {"y": given[1], "offset": offset}
@@ -142,7 +150,7 @@ def load_labelled(predictor: Predictor, given: Any, argument: str, offset: Any =
     if offset is not None:
         data = replace(data, offset=_read_offset(predictor.prepared, per_row["offset"], table, f"offset of {argument}"))
     verify(predictor, data, argument)
-    return data
+    return replace(data, by=_read_groups(predictor, by, whole, table, "by", argument))
 
 
 def named_weights(predictor: Predictor, given: Any, sample_weight: Any, argument: str) -> np.ndarray | None:
@@ -198,6 +206,19 @@ def _look_up(table: Table, named: Mapping[str, str], table_name: str) -> dict[st
         if names.count(name) > 1:
             raise ValueError(f"{table_name} has the name {name!r} more than once; give each column its own name")
     return {argument: table.column(names.index(name)).rename(name) for argument, name in named.items()}
+
+
+def _read_groups(
+    predictor: Predictor, given: Any, whole: Table, table: Table, argument: str, table_name: str
+) -> pd.Series | None:
+    """`hue` or `by`. `table` holds the model's columns of `whole`; in these, a marker such as -999 is missing."""
+    if isinstance(given, str):
+        schema = predictor.schema
+        if given in schema.names and given not in schema.set_aside:
+            given = without_missing_numbers(predictor, table).column(schema.names.index(given)).rename(given)
+        else:
+            given = _look_up(whole, {argument: given}, table_name)[argument]
+    return None if given is None else read_hue(given, table, argument)
 
 
 def _read_offset(prepared: Prepared, offset: Any, table: Table, argument: str) -> np.ndarray:
