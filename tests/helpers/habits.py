@@ -49,6 +49,14 @@ def standing_beside_another(draw):
         _assert_close(ours.bbox.intervaly, theirs.bbox.intervaly)
 
 
+def leaving_a_neighbour_alone(draw):
+    for size in ((6.4, 4.8), (8, 3)):
+        ours, theirs = Figure(figsize=size).subplots(1, 2)
+        before = theirs.get_position().bounds
+        draw(ours)
+        assert theirs.get_position().bounds == before, f"the neighbour moved at {size}"
+
+
 def sharing_the_y_axis(draw):
     left, right = Figure(figsize=(10, 4), layout="constrained").subplots(1, 2, sharey=True)
     draw(left)
@@ -77,10 +85,10 @@ def setting_limits(draw):
 def editing_and_resizing(draw):
     ax = _axes_with(draw)
     marks = [*ax.lines, *ax.patches, *ax.collections, *ax.images]
-    if ax.get_legend() is not None:
-        ours = _legend_words(ax.get_legend())
-        assert _legend_words(ax.legend()) == ours, "ax.legend() gives other entries"
-        ax.get_legend().remove()
+    ours, rebuilt = ax.get_legend(), ax.legend()
+    assert ours is None or _legend_words(rebuilt) == _legend_words(ours), "ax.legend() gives other entries"
+    ax.figure.draw_without_rendering()
+    rebuilt.remove()
     for text in list(ax.texts):
         text.remove()
     ax.set_yticks([np.mean(ax.get_ylim())], ["CO$_2$"])
@@ -111,7 +119,7 @@ def choosing_the_font_size(draw):
         assert sizes == {size}, f"sizes {sizes} in place of {size}"
 
 
-WITHOUT_AXIS = [saving_and_copying, standing_beside_another]
+WITHOUT_AXIS = [saving_and_copying, standing_beside_another, leaving_a_neighbour_alone]
 WITH_AXIS = [
     sharing_the_y_axis,
     adding_a_twin,

@@ -47,8 +47,8 @@ def curves(ax, shape=np.sqrt, x=POINTS, **options):
     finish(ax, style, drawing, "x", "Prediction", span.notes(style.labels, x, len(x)))
 
 
-def waves(ax):
-    curves(ax, lambda x: np.sin(3 * x))
+def waves(ax, **options):
+    curves(ax, lambda x: np.sin(3 * x), **options)
 
 
 def heat_map(ax):
@@ -135,11 +135,30 @@ def test_tight_layout_afterwards_leaves_no_empty_margin():
     assert ax.get_tightbbox().x0 < 0.04 * ax.figure.bbox.width
 
 
-def test_a_neighbour_that_shares_nothing_stays_where_it_is():
-    ours, theirs = side_by_side()
+@pytest.mark.parametrize("draw", [rows, waves])
+def test_a_neighbour_that_shares_nothing_stays_where_it_is(draw):
+    ours, theirs = Figure().subplots(1, 2)
     before = theirs.get_position().bounds
-    rows(ours)
+    draw(ours, note="A note that is too long to stand inside the Axes. " * 5)
     assert theirs.get_position().bounds == before
+    assert problems(ours.figure) == []
+
+
+@pytest.mark.parametrize(
+    "move",
+    [
+        lambda ax: ax.legend(),
+        lambda ax: ax.legend(bbox_to_anchor=(1, 1)),
+        lambda ax: ax.get_legend().set_loc("best"),
+        lambda ax: ax.twinx().legend(ax.lines[:1], ["twin"]),
+        lambda ax: ax.legend(loc="upper right", bbox_to_anchor=(1, -0.15)),
+    ],
+)
+def test_the_note_stays_clear_of_a_legend_that_the_user_places(move):
+    ax = Figure(layout="constrained").subplots()
+    curves(ax, note="A note.")
+    move(ax)
+    assert problems(ax.figure) == []
 
 
 def test_top_is_binding_and_else_the_room_decides():

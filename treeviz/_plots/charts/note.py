@@ -24,23 +24,34 @@ class _NoteBelow(Annotation):
     def __init__(self, text: str, **properties: Any) -> None:
         super().__init__(text, (1, 0), (0, -_PAD), self._corner, "offset points", annotation_clip=False, **properties)
         self._width = Font.of(self).width(text)
+        self._legend_depth = 0.0  # points from the Axes' lower edge down to the lowest legend's
+
+    def _find_legends(self, renderer: Any) -> None:
+        """Kept out of `_corner`: a legend at loc="best" asks every text where it is, and so would never return."""
+        ax: Any = self.axes
+        legends = filter(None, (twin.get_legend() for twin in twins_of(ax)))
+        bottom = min((legend.get_window_extent(renderer).y0 for legend in legends), default=ax.bbox.y0)
+        self._legend_depth = max(ax.bbox.y0 - bottom, 0) * 72 / ax.figure.dpi
 
     def _corner(self, renderer: Any) -> Bbox:
         ax: Any = self.axes
-        boxes = [ax.bbox]
+        boxes = [ax.bbox.translated(0, -self._legend_depth * ax.figure.dpi / 72)]
         if ax.axison and ax.xaxis.get_visible() and ax.xaxis.label.get_visible():
             boxes.append(ax.xaxis.label.get_window_extent(renderer))
         elif ax.axison:
             boxes.append(ax.xaxis.get_tightbbox(renderer))
-        legends = filter(None, (twin.get_legend() for twin in twins_of(ax)))
-        boxes += [legend.get_window_extent(renderer) for legend in legends]
         bottom = min(box.y0 for box in boxes if box is not None)
         right = max(ax.bbox.x1, ax.figure.bbox.x0 + self._width * ax.figure.dpi / 72)  # it stays in the figure
         return Bbox.from_extents(ax.bbox.x0, bottom, right, ax.bbox.y1)
 
+    def draw(self, renderer: Any) -> None:
+        self._find_legends(renderer)
+        super().draw(renderer)
+
     def get_tightbbox(self, renderer: Any = None) -> Bbox | None:
         """Like an axis label, it asks a layout engine for height only: a narrower Axes would not make it fit."""
         ax: Any = self.axes
+        self._find_legends(renderer)
         box = super().get_tightbbox(renderer)
         if box is None or not has_engine(ax):
             return box

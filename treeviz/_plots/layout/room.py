@@ -250,10 +250,7 @@ def take_room(ax: Axes) -> None:
         for each in _moving_with(ax, "intervalx"):
             _shrink(each, left, right, across=True)
     if bottom:
-        moving = _moving_with(ax, "intervaly")
-        if free.y0 <= _in_points(ax, figure.bbox).y0:  # the figure's margin is too small for the whole row
-            moving += [each for each in _aligned(ax, _neighbours(ax), "intervaly") if each.get_subplotspec()]
-        for each in dict.fromkeys(moving):
+        for each in _moving_with(ax, "intervaly"):
             _shrink(each, 0, bottom, across=False)
 
 
