@@ -176,7 +176,7 @@ def _wrap_x_label(ax: Axes, font: Font, text: str) -> str:
 def _spread_x_label(ax: Axes, font: Font, text: str) -> str:
     """With no room for more lines, the label takes the cell's whole width, as near to the middle as it can be."""
     width, left, right = x_label_span(ax)
-    wrapped = _fitted(ax, font, text, left + width + right)
+    wrapped = _fitted(ax, font, text.replace("\n", " "), left + width + right)
     half = font.width(wrapped) / 2
     middle = min(max(width / 2, half - left), width + right - half)
     ax.set_xlabel(wrapped, x=middle / width, ha="center")
