@@ -1,9 +1,11 @@
 """What a later call must keep true of the earlier ones."""
 
+import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import pytest
-from drawing import MODEL, X, Y
+import seaborn
+from drawing import MODEL, X, Y, pixels
 from made_intervals import made_intervals
 from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
@@ -49,3 +51,31 @@ def test_keys_follow_all_the_series_in_the_legend():
         tv.plot_intervals(made_intervals(), kind="coverage", label=label, ax=coverage)
     assert curves.get_legend_handles_labels()[1] == ["a", "b", "10–90% of rows"]
     assert coverage.get_legend_handles_labels()[1] == ["a", "b", "Nominal 90%"]
+
+
+def test_another_feature_is_refused_and_the_axes_can_still_be_added_to():
+    ax = tv.plot_pdp(MODEL, X, "width", ax=Figure().subplots())
+    before = pixels(ax.figure)
+    with pytest.raises(ValueError, match=r"already shows .*'width'.*'height'.*pass another ax="):
+        tv.plot_pdp(MODEL, X, "height", ax=ax)
+    assert pixels(ax.figure) == before
+    tv.plot_pdp(MODEL, X[:30], "width", ax=ax)
+    ax.clear()
+    assert tv.plot_pdp(MODEL, X, "height", ax=ax).get_xlabel() == "height"
+
+
+def test_twins_must_agree_on_the_axis_that_they_share():
+    ax = tv.plot_pdp(MODEL, X, "width", ax=Figure().subplots())
+    with pytest.raises(ValueError, match="the twin of this Axes already shows"):
+        tv.plot_pdp(MODEL, X, "height", ax=ax.twinx())
+    assert tv.plot_pdp(MODEL, X, "width", method="ale", ax=ax.twinx()).has_data()
+    other = tv.plot_pdp(MODEL, X, "width", ax=Figure().subplots())
+    assert tv.plot_pdp(MODEL, X, "height", ax=other.twiny()).get_xlabel() == "height"
+
+
+def test_a_facet_that_is_taken_is_refused_rather_than_drawn_elsewhere():
+    grid = seaborn.FacetGrid(X.assign(half=X.index % 2), col="half")
+    grid.map_dataframe(tv.plot_pdp, model=MODEL, feature="width")
+    with pytest.raises(ValueError, match="already shows"):
+        grid.map_dataframe(tv.plot_pdp, model=MODEL, feature="height")
+    assert plt.get_fignums() == [grid.figure.number]

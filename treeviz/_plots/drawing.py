@@ -1,6 +1,6 @@
 """A plot's arguments that say how to draw, checked before anything is drawn."""
 
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -27,6 +27,10 @@ from treeviz.compute._common import checks
 
 _SCATTER_ALIASES = {"sizes": "s", "c": "color"}
 _POSITIONS = ("x", "y", "xy", "width", "bounds", "data", "xdata", "ydata")
+
+
+class AxesInUseError(ValueError):
+    """The Axes holds a picture that cannot be read together with the new one."""
 
 
 class Drawing:
@@ -118,6 +122,19 @@ class Drawing:
             return colors.diverging(*(cycle if len(cycle) > 1 else colors.CLASSES)[:2])
         return colormaps["viridis"] if self.color is None else colors.shades_of(self.color)
 
+    def draw(self, chart: Callable[..., None], *arguments: Any, targets: Sequence[Target] = ()) -> Axes:
+        """Calls `chart(ax, style, self, *arguments)`, in a new figure if pyplot's current Axes cannot take it."""
+        ax, style = self.start(targets)
+        try:
+            chart(ax, style, self, *arguments)
+        except AxesInUseError:
+            if self.ax is not None or history_of(ax).is_facet:
+                raise
+            _new_figure()
+            ax, style = self.start(targets)
+            chart(ax, style, self, *arguments)
+        return ax
+
     def start(self, targets: Sequence[Target] = ()) -> tuple[Axes, Style]:
         """The Axes, made if need be, and its style. Given `targets`, the style's palette has a colour for each."""
         palette = self.palette
@@ -172,14 +189,20 @@ def check_axes(ax: Any) -> None:
 
 
 def _axes_or_current(ax: Axes | None) -> Axes:
-    """The given Axes or pyplot's current one. A figure that we create has constrained layout."""
+    """The given Axes or pyplot's current one."""
     if ax is not None:
         return ax
     import matplotlib.pyplot as plt
 
     if not plt.get_fignums():
-        plt.figure(layout="constrained")
+        _new_figure()
     return plt.gca()
+
+
+def _new_figure() -> None:
+    import matplotlib.pyplot as plt  # only here, as a user who passes ax= may not want pyplot
+
+    plt.figure(layout="constrained")
 
 
 def one_target(targets: Sequence[Target], what: str) -> Target:

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 
 from treeviz._plots.charts import note
 from treeviz._plots.charts.legend import add_legend, hides_data
-from treeviz._plots.drawing import Drawing
+from treeviz._plots.drawing import AxesInUseError, Drawing
 from treeviz._plots.layout.history import history_of
 from treeviz._plots.layout.room import (
     axes_size,
@@ -17,13 +17,13 @@ from treeviz._plots.layout.room import (
     has_room_below,
     shows_tick_labels,
     take_room,
+    twins_of,
     x_axis_height,
     x_axis_owner,
     x_label_span,
 )
 from treeviz._plots.style.fonts import Font, count_lines
 from treeviz._plots.style.style import Style
-from treeviz._warning import warn
 
 NO_LABEL = "_nolegend_"
 _MOST_LABEL_LINES = 4
@@ -44,15 +44,22 @@ class Picture:
 
 
 def begin(ax: Axes, style: Style, picture: Picture) -> None:
-    """Warns if the Axes already holds a picture that cannot be read together with this one."""
-    history = history_of(ax)
-    earlier = history.picture
-    history.picture = picture
-    if earlier is not None and (ax.has_data() or ax.artists) and (earlier != picture or picture.is_alone):
-        warn(
-            f"this Axes already shows {earlier.describe()}, which cannot be read together with "
-            f"{picture.describe()}; pass another ax="
-        )
+    """Refuses a picture that cannot be read together with what the Axes holds. Call it before drawing anything."""
+    for twin in twins_of(ax):
+        earlier = history_of(twin).picture
+        if earlier is None or not (twin.has_data() or twin.artists):
+            continue
+        if twin is ax:
+            is_at_odds = earlier != picture or picture.is_alone
+        else:  # a twin has one axis of its own, and the other must mean the same in both
+            shared = "x" if ax.get_shared_x_axes().joined(ax, twin) else "y"
+            is_at_odds = earlier.kind == picture.kind and getattr(earlier, shared) != getattr(picture, shared)
+        if is_at_odds:
+            raise AxesInUseError(
+                f"{'this Axes' if twin is ax else 'the twin of this Axes'} already shows {earlier.describe()}, which "
+                f"cannot be read together with {picture.describe()}; pass another ax="
+            )
+    history_of(ax).picture = picture
 
 
 def once(ax: Axes, text: str) -> str:

@@ -115,10 +115,7 @@ def plot_tree_graph(
         dot_properties=as_marker_properties(drawing.scatter_kws),
     )
     _check_drawable(graph, options)
-
-    ax, style = drawing.start(_colored_targets(graph, options))
-    draw_tree(ax, style, drawing, graph, options)
-    return ax
+    return drawing.draw(draw_tree, graph, options, targets=_colored_targets(graph, options))
 
 
 def _graph_from(given: Any, options: Options, row: int | None, target: Hashable) -> TreeGraph:
