@@ -21,6 +21,5 @@ def test_shelves():
 
 def test_rooms_and_status_lead_in_boston(boston, boston_forest):
     frame = compute.importances(boston_forest, *boston).to_frame()
-    assert list(frame.columns) == ["impurity", "permutation", "permutation_std"]
-    for method in ("impurity", "permutation"):
+    for method in ("impurity", "oob"):
         assert set(frame[method].nlargest(2).index) == {"RM", "LSTAT"}

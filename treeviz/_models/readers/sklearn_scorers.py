@@ -1,6 +1,7 @@
 """What a scikit-learn scorer measures. It says so only in private attributes, which a plain function lacks."""
 
 import copy
+import inspect
 from collections.abc import Hashable
 from typing import Any
 
@@ -24,6 +25,17 @@ def positive_label(scorer: Any) -> Hashable | None:
         return None
     label: Hashable = scorer._get_pos_label()
     return label
+
+
+def with_known_label(scorer: Any, classes: list[Any]) -> Any:
+    """A metric's default `pos_label` of 1 gives way to the second of two classes, if the model has no such class."""
+    if not hasattr(scorer, "_score_func") or "pos_label" in given_options(scorer) or len(classes) != 2:
+        return scorer
+    parameter = inspect.signature(scorer._score_func).parameters.get("pos_label")
+    if parameter is None or parameter.default in classes:
+        return scorer
+    is_of_one_class = given_options(scorer).get("average", "binary") == "binary" or scorer._response_method != "predict"
+    return with_options(scorer, pos_label=classes[1] if is_of_one_class else None)
 
 
 def with_options(scorer: Any, **options: Any) -> Any:

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -82,15 +83,19 @@ def draw_bars(
     bar_kws: Mapping[str, Any] | None = None,
     stacked: bool = False,
     is_folded: bool = False,
+    pale: Sequence[np.ndarray] | None = None,
 ) -> list[Lane]:
-    """Horizontal bars, side by side unless `stacked`. If the last row `is_folded`, its bars are paler."""
+    """Horizontal bars, side by side unless `stacked`. If the last row `is_folded`, its bars are paler.
+
+    `pale` marks, for each series, the rows whose bars are paler still.
+    """
     bar_kws = dict(bar_kws or {})
     if stacked:
         (shared,) = new_lanes(ax, style, 1)
         lanes = [shared for _ in series]
     else:
         lanes = new_lanes(ax, style, len(series))
-    for lane, each in zip(lanes, series, strict=True):
+    for position, (lane, each) in enumerate(zip(lanes, series, strict=True)):
         known = np.flatnonzero(~np.isnan(each.values))
         keywords: dict[str, Any] = {
             "color": each.style.color if each.colors is None else [each.colors[row] for row in known.tolist()],
@@ -104,6 +109,9 @@ def draw_bars(
         bars = ax.barh(y[known] + lane.offset, each.values[known], **keywords | bar_kws)
         if is_folded and len(known) > 1 and known[-1] == len(y) - 1:
             bars[-1].set_alpha(0.55 * (bars[-1].get_alpha() or 1))
+        if pale is not None:
+            for bar in compress(bars, pale[position][known]):
+                bar.set_alpha(0.3 * (bar.get_alpha() or 1))
         lane.keep(*bars)
         _draw_whiskers(ax, lane, y, each, style.text_color, 0.6 * style.line_width)
     return lanes

@@ -1,7 +1,8 @@
 """How each importance method is shown: its name, what its bars measure, and in what unit."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from enum import Enum, auto
 
 from treeviz._models.quantities import LossKind
 from treeviz._text.labels import Labels
@@ -28,6 +29,16 @@ _SCORERS = {
     "r2": "importances.axis_r2",
     "roc_auc": "importances.axis_roc_auc",
 }
+# A log-likelihood has no natural zero, so a rise in it cannot be a percentage.
+_HAS_ZERO = (LossKind.SQUARED_ERROR, LossKind.BRIER, LossKind.PINBALL, LossKind.EXPECTILE, LossKind.RANKING)
+_MAX_RELATIVE_RISE = 1000  # beyond it, the baseline is about zero
+
+
+class Scale(Enum):
+    OWN = auto()
+    RELATIVE = auto()  # the rise over the loss with nothing shuffled
+    SHARES = auto()
+    RAW_IMPURITY = auto()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,6 +49,7 @@ class Shown:
     measure: Callable[[Labels, Results], str]
     unit: Callable[[Importances], str]
     is_share: bool = False
+    is_relative: bool = False
     is_in_target_units: bool = False
     needs_all_rows: bool = False  # so that hue cannot split them
 
@@ -49,12 +61,6 @@ def _phrase(key: str) -> Callable[[Labels, Results], str]:
 def _impurity_name(labels: Labels, results: Results) -> str:
     is_gain = all(result._is_gain for result in results)
     return labels.say("importances.method_gain" if is_gain else "importances.method_impurity")
-
-
-def _impurity_share(labels: Labels, results: Results) -> str:
-    if len({result._is_gain for result in results}) > 1:
-        return labels.say("importances.axis_impurity_or_gain_share")
-    return labels.say("importances.axis_gain_share" if results[0]._is_gain else "importances.axis_impurity_share")
 
 
 def _raw_impurity_measure(labels: Labels, results: Results) -> str:
@@ -90,6 +96,10 @@ def _out_of_bag_measure(labels: Labels, results: Results) -> str:
     return labels.say("importances.axis_out_of_bag", measure=_loss_measure(labels, results))
 
 
+def _conditional_measure(labels: Labels, results: Results) -> str:
+    return labels.say("importances.axis_conditional", measure=_loss_measure(labels, results))
+
+
 def _loss_unit(result: Importances) -> str:
     if result._loss is not None:
         return f"the loss {result._loss.value!r}"
@@ -101,11 +111,14 @@ def _shares(result: Importances) -> str:
 
 
 SHOWN = {
-    "impurity": Shown(name=_impurity_name, measure=_impurity_share, unit=_shares, is_share=True),
+    "impurity": Shown(
+        name=_impurity_name, measure=_phrase("importances.axis_impurity_share"), unit=_shares, is_share=True
+    ),
     "permutation": Shown(name=_phrase("importances.method_permutation"), measure=_loss_measure, unit=_loss_unit),
     "oob": Shown(
         name=_phrase("importances.method_oob"), measure=_out_of_bag_measure, unit=_loss_unit, needs_all_rows=True
     ),
+    "conditional": Shown(name=_phrase("importances.method_conditional"), measure=_conditional_measure, unit=_loss_unit),
     "shap": Shown(
         name=_phrase("importances.method_shap"), measure=_shap_measure, unit=_shap_unit, is_in_target_units=True
     ),
@@ -126,8 +139,22 @@ _SEVERAL = Shown(
 )
 
 
-def shown_as(methods: Sequence[str], normalize: bool) -> Shown:
-    """How the axis reads when these methods share it."""
+def scale_of(results: Results, methods: Sequence[str], normalize: bool) -> Scale:
     if len(methods) > 1:
-        return _SEVERAL
-    return SHOWN[methods[0]] if normalize else _RAW_IMPURITY
+        return Scale.SHARES
+    if not normalize:
+        return Scale.RAW_IMPURITY
+    return Scale.RELATIVE if all(_has_baseline(result, methods[0]) for result in results) else Scale.OWN
+
+
+def _has_baseline(result: Importances, method: str) -> bool:
+    if method not in result._shuffles or result._loss not in _HAS_ZERO:
+        return False
+    return bool(result.to_frame()[method].abs().max() < _MAX_RELATIVE_RISE * result._shuffles[method].baseline)
+
+
+def shown_as(methods: Sequence[str], scale: Scale) -> Shown:
+    """How the axis reads when these methods share it."""
+    if scale is Scale.RELATIVE:
+        return replace(SHOWN[methods[0]], is_relative=True, unit=lambda result: f"percent of {_loss_unit(result)}")
+    return {Scale.SHARES: _SEVERAL, Scale.RAW_IMPURITY: _RAW_IMPURITY}.get(scale, SHOWN[methods[0]])

@@ -10,15 +10,17 @@ from treeviz._docstrings import fill_parameters
 from treeviz._plots.comparison import Comparison
 from treeviz._plots.drawing import Drawing
 from treeviz._plots.importances.bars import draw_importances
-from treeviz._plots.importances.methods import SHOWN, shown_as
+from treeviz._plots.importances.methods import SHOWN, scale_of, shown_as
 from treeviz._plots.importances.series import features_of, leading_first
-from treeviz._plots.options import Options, unset
+from treeviz._plots.options import Options, refuse_unused, unset
 from treeviz._plots.sources import Sources, read_sources
 from treeviz._text.labels import Labels, ValueFormat
 from treeviz.compute import Importances
 from treeviz.compute._common import checks
-from treeviz.compute._importances.importances import importances_of
-from treeviz.compute._importances.methods import METHODS, choose_methods
+from treeviz.compute._common.runner import Runner
+from treeviz.compute._importances.default import Offer, default_method, offer_of
+from treeviz.compute._importances.importances import SHAP_ROWS, Choice, choose, importances_of, resolve_groups
+from treeviz.compute._importances.methods import METHODS, read_methods
 
 
 @fill_parameters(compute.importances)
@@ -32,7 +34,8 @@ def plot_importances(
     method: str | Sequence[str] | None = None,
     scoring: Any = None,
     n_repeats: int = unset(5),
-    groups: Mapping[Hashable, Sequence[Hashable]] | None = None,
+    n_rows: int | None = unset(SHAP_ROWS),
+    groups: Mapping[Hashable, Sequence[Hashable]] | str | None = None,
     feature_names: Sequence[Hashable] | None = None,
     target: Hashable = None,
     sample_weight: Any = None,
@@ -59,12 +62,13 @@ def plot_importances(
 ) -> Axes:
     """Draw which features matter, as sorted bars.
 
-    One method is drawn in its own unit. Several are each divided by the sum of their absolute
-    values, so that they can be compared, and are sorted by permutation if it is among them.
-    Whiskers span the shuffles, or the folds of a list.
+    A rise in the default loss is drawn as a percentage of the loss with nothing shuffled, and any
+    other single method in its own unit. Whiskers are 95% intervals, or span the folds of a list.
+    A bar is pale if chance could explain it.
 
-    With a dict, `hue` or `label`, the default is a single method: permutation if every series
-    has it, and otherwise the first that they share.
+    Several methods are each divided by the sum of their absolute values, so that they can be
+    compared, and are sorted by permutation if it is among them. With a dict or a list, the default
+    is the best method that all share.
 
     Parameters
     ----------
@@ -116,6 +120,7 @@ def plot_importances(
         method=method,
         scoring=scoring,
         n_repeats=n_repeats,
+        n_rows=n_rows,
         groups=groups,
         target=target,
         random_state=random_state,
@@ -125,21 +130,37 @@ def plot_importances(
     )
     options.check_against(sources.given, _settings, plot_importances)
 
-    is_compared = isinstance(model, Mapping) or hue is not None or label is not None
-    methods = _choose_methods(sources, method, is_compared)
+    for predictor, _ in sources.loaded:
+        drawing.labels.check_keys(predictor.features.names, predictor.outputs.targets)
+    for result in sources.given:
+        members = [name for group in result.groups.values() for name in group]
+        drawing.labels.check_keys([*result.to_frame().index, *members], result._targets)
+
+    is_compared = isinstance(model, Mapping) or label is not None
+    methods, choices = _choose_methods(sources, options, is_compared)
     if hue is not None:
         _check_can_be_grouped(methods)
+        # Every group of rows gets the same groups of features.
+        options.values["groups"] = resolve_groups(*sources.loaded[0], groups, max_memory)
     if not normalize and methods != ["impurity"]:
         raise ValueError("normalize=False is for impurity importance alone; pass method='impurity'")
-    options.values["method"] = methods
     shuffles = any(METHODS[name].shuffles for name in methods)
+    if sources.loaded:
+        # It is no mistake to pass n_repeats= with rows that turn out to be the training rows.
+        may_shuffle = shuffles or (method is None and y is not None)
+        refuse_unused(
+            f"bars of {' and '.join(methods)} importance",
+            n_repeats=None if may_shuffle else n_repeats,
+            n_rows=None if "shap" in methods else n_rows,
+            target=None if any(METHODS[name].uses_rows for name in methods) else target,
+        )
     comparison = sources.compute(
-        lambda predictor, dataset: importances_of(predictor, dataset, **options.values),
+        lambda predictor, rows: importances_of(predictor, rows, **options.values | {"method": choices[id(predictor)]}),
         least_rows=2 if shuffles else 1,  # a single row cannot be shuffled
     )
 
     _check_comparable(comparison, methods, normalize)
-    drawing.check_order(features_of(comparison))
+    drawing.check_order(features_of(comparison.results, methods))
     drawing.check_palette(comparison.keys if len(methods) == 1 else [None] * len(comparison.keys) * len(methods))
     ax, style = drawing.start()
     draw_importances(ax, style, drawing, comparison, methods, normalize)
@@ -151,7 +172,7 @@ def _settings(result: Importances) -> dict[str, Any]:
 
     def has_methods(method: Any) -> bool:
         names = checks.one_or_many(method)
-        return bool(names) and all(name in result._methods for name in names)
+        return bool(names) and all(name in _methods_in(result) for name in names)
 
     def has_target(target: Any) -> bool:
         keys = [each.key for each in result._targets]
@@ -159,27 +180,47 @@ def _settings(result: Importances) -> dict[str, Any]:
 
     def has_groups(groups: Any) -> bool:
         if not isinstance(groups, Mapping):
-            return False
+            return isinstance(groups, str) and groups == result._settings.get("groups")
         listed = {name: checks.one_or_many(members) for name, members in groups.items()}
-        return bool(listed == result._settings.get("groups", {}))
+        return bool(listed == result.groups)
 
     return {**result._settings, "method": has_methods, "target": has_target, "groups": has_groups}
 
 
-def _choose_methods(sources: Sources, method: Any, is_compared: bool) -> list[str]:
-    """The methods to draw, which every series must have."""
-    available = [choose_methods(predictor, dataset, method) for predictor, dataset in sources.loaded]
-    available += [result._methods for result in sources.given]
+def _methods_in(result: Importances) -> list[str]:
+    return [name for name in result.to_frame() if name in METHODS]
+
+
+def _choose_methods(sources: Sources, options: Options, is_compared: bool) -> tuple[list[str], dict[int, Choice]]:
+    """The methods to draw, which every series must have, and what to compute for each predictor, by its id."""
+    method, scoring, runner = options["method"], options["scoring"], Runner(options["n_jobs"], progress=False)
     if method is not None:
-        return leading_first(checks.one_or_many(method))
-    shared = leading_first([name for name in available[0] if all(name in each for each in available)])
-    if not shared:
-        described = " against ".join(dict.fromkeys(" and ".join(each) for each in available))
+        choices = {
+            id(predictor): choose(predictor, data, method, scoring, runner) for predictor, data in sources.loaded
+        }
+        return leading_first(checks.one_or_many(method)), choices
+    if not is_compared and not sources.loaded and len({frozenset(result._methods) for result in sources.given}) == 1:
+        return leading_first(sources.given[0]._methods), {}
+
+    offers = [offer_of(predictor, data, scoring, runner) for predictor, data in sources.loaded]
+    if sources.hue is not None:
+        usable = [name for name in offers[0].methods if not SHOWN[name].needs_all_rows]
+        offers = [Offer(usable, offers[0].seen_rows)]
+    own = offers + [Offer(result._methods) for result in sources.given]
+    shared = default_method(own)
+    # The impurity that a default result also holds serves only beside a series that has nothing better.
+    if shared is None and any(default_method([offer]) == "impurity" for offer in own):
+        shared = default_method(offers + [Offer(_methods_in(result)) for result in sources.given])
+    if shared is None:
+        described = " against ".join(dict.fromkeys(" and ".join(offer.methods) for offer in own))
         raise ValueError(
             f"importances of different methods cannot be compared: {described}; "
             "use one method for all, such as method='permutation' with X and y"
         )
-    return shared[:1] if is_compared else shared
+    return [shared], {
+        id(predictor): Choice(read_methods(predictor, data, shared), True, offer.seen_rows)
+        for (predictor, data), offer in zip(sources.loaded, offers, strict=True)
+    }
 
 
 def _check_can_be_grouped(methods: Sequence[str]) -> None:
@@ -196,10 +237,10 @@ def _check_can_be_grouped(methods: Sequence[str]) -> None:
 
 
 def _check_comparable(comparison: Comparison[Importances], methods: Sequence[str], normalize: bool) -> None:
-    comparison.require_same("units", shown_as(methods, normalize).unit)
+    comparison.require_same("units", shown_as(methods, scale_of(comparison.results, methods, normalize)).unit)
     for entry in comparison.entries:
         for result in entry.results[1:]:
-            if unshared := set(result.to_frame().index) ^ set(entry.result.to_frame().index):
+            if unshared := set(features_of([result], methods)) ^ set(features_of([entry.result], methods)):
                 raise ValueError(
                     f"the results in a list must have the same features, but only some have "
                     f"{min(unshared, key=str)!r}; to compare different models, pass a dict"

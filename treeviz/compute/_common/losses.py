@@ -34,17 +34,16 @@ class DefaultLoss:
     def __call__(self, predicted: np.ndarray) -> float:
         return float(self.target_weight @ [self._of_target(target, predicted) for target in self.targets])
 
-    def of_rows(self, rows: slice) -> "DefaultLoss":
+    def of_rows(self, rows: slice | np.ndarray) -> "DefaultLoss":
         """These rows' part of the whole loss."""
         return replace(self, truth=self.truth[rows], row_weights=self.row_weights[rows])
 
-    def rise(self, before: np.ndarray, after: np.ndarray) -> np.ndarray:
-        """How much worse `after` is, which may have leading axes. A prediction that did not move adds exactly 0."""
-        total = np.zeros(after.shape[:-2])
-        for target, weight in zip(self.targets, self.target_weight, strict=True):
-            differences = self._by_row(target, after) - self._by_row(target, before)
-            total += weight * np.einsum("...r,r->...", differences, self.row_weights)
-        return total
+    def by_row(self, predicted: np.ndarray) -> np.ndarray:
+        """Each row's part of a loss that is a mean over rows. `predicted` may have leading axes."""
+        parts = zip(self.targets, self.target_weight, strict=True)
+        return np.asarray(
+            sum(self._by_row(target, predicted) * (weight * self.row_weights) for target, weight in parts)
+        )
 
     def _of_target(self, target: Target, predicted: np.ndarray) -> float:
         if self.is_mean_over_rows:

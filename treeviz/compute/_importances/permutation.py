@@ -1,6 +1,6 @@
-"""Importance as the rise in loss when a feature is shuffled, on given rows or out of bag."""
+"""Importance as the rise in loss when a feature is shuffled, on given rows, among like rows, or out of bag."""
 
-from collections.abc import Hashable
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,11 +9,17 @@ from treeviz._data.dataset import Dataset
 from treeviz._kernels import walk
 from treeviz._models.predictor import Predictor
 from treeviz._models.quantities import LossKind, Quantity
-from treeviz.compute._common.bags import verified_bags
+from treeviz.compute._common.bags import out_of_bag_obstacle, verified_bags
 from treeviz.compute._common.losses import DefaultLoss, default_loss, judged_targets, loss_truth
+from treeviz.compute._common.runner import Runner
+from treeviz.compute._importances.correlation import Subgroups
 from treeviz.compute._importances.request import Request, Scores
+from treeviz.compute._importances.result import Shuffles
 from treeviz.compute._importances.scoring import Scorer
 from treeviz.compute._importances.shuffler import Shuffler
+from treeviz.compute._importances.standard_errors import Rises
+
+_ALPHA = 0.05
 
 
 def can_permute(predictor: Predictor, data: Dataset | None) -> bool:
@@ -30,26 +36,52 @@ def check_permutation(predictor: Predictor, data: Dataset | None) -> None:
         )
 
 
-def permutation_importance(request: Request) -> Scores:
-    data = request.data
-    assert data is not None
+def can_use_out_of_bag(predictor: Predictor, data: Dataset, scoring: Any, runner: Runner) -> bool:
+    """Whether these are a bagged forest's training rows in their order, and the scorer can judge some of its trees."""
+    if data.y is None or predictor.outputs.quantity is Quantity.ANOMALY or out_of_bag_obstacle(predictor) is not None:
+        return False
+    truth = loss_truth(predictor.outputs, data)
+    if scoring is not None and Scorer(predictor, scoring, truth, None, None, False).needs_model:
+        return False
+    try:
+        verified_bags(predictor, data.table, truth, runner, "X", "")
+    except ValueError:
+        return False
+    return True
+
+
+def permutation_importance(request: Request, is_conditional: bool = False) -> Scores:
+    assert request.data is not None
+    data = request.data.take(request.shuffled_rows)
     loss = _choose_loss(request, data, _truth(request, data), data.weights)
-    return _shuffle(request, data, loss, walk.ALL_TREES)
+    shuffler = Shuffler(request.predictor, data, request.runner, loss, walk.ALL_TREES)
+    groups, orders = list(request.members.values()), request.orders
+    assert orders is not None
+    if not is_conditional:
+        return _scores(request, shuffler, shuffler.rises(groups, orders))
+
+    subgroups, rises = Subgroups(request.predictor, data.table), Rises.zeros(len(groups), len(orders))
+    with request.runner.tracking(len(groups)) as advance:
+        for position, group in enumerate(groups):
+            rises.put([position], shuffler.rises([group], subgroups.restrict(orders, group)))
+            advance(1)
+    return _scores(request, shuffler, rises)
 
 
 def out_of_bag_importance(request: Request) -> Scores:
     """Each training row is predicted by the trees that did not see it."""
-    data = request.data
-    assert data is not None
-    truth = _truth(request, data)
+    assert request.data is not None and request.orders is not None
+    truth, rows = _truth(request, request.data), request.shuffled_rows
     instead = "use method='permutation' on held-out rows"
-    bags = verified_bags(request.predictor, data.table, truth, request.runner, "X", instead)
-    loss = _choose_loss(request, data, truth, bags.has_tree * data.row_weights)
+    counted = ~verified_bags(request.predictor, request.data.table, truth, request.runner, "X", instead).in_bag[:, rows]
+    data = request.data.take(rows)
+    loss = _choose_loss(request, data, truth[rows], counted.any(axis=0) * data.row_weights)
     if isinstance(loss, Scorer) and loss.needs_model:
         raise ValueError(
             "method='oob' cannot use a function that takes the whole model; pass a scorer's name or make_scorer(...)"
         )
-    return _shuffle(request, data, loss, ~bags.in_bag)
+    shuffler = Shuffler(request.predictor, data, request.runner, loss, np.ascontiguousarray(counted))
+    return _scores(request, shuffler, shuffler.rises(list(request.members.values()), request.orders))
 
 
 def _truth(request: Request, data: Dataset) -> np.ndarray:
@@ -70,13 +102,24 @@ def _choose_loss(
     return Scorer(request.predictor, request.scoring, truth, request.target, weights, data.offset is not None)
 
 
-def _shuffle(request: Request, data: Dataset, loss: DefaultLoss | Scorer, counted: np.ndarray) -> Scores:
-    assert request.orders is not None
-    members: dict[Hashable, list[int]] = {}
-    for position, name in enumerate(request.predictor.features.names):
-        members.setdefault(request.group_of.get(name, name), []).append(position)
-    shuffler = Shuffler(request.predictor, data, request.runner, request.orders, counted)
-    rises = shuffler.rises(list(members.values()), loss) + 0.0  # turns -0.0 into 0.0
-    repeats = pd.DataFrame(rises, pd.Index(list(members), tupleize_cols=False)).rename_axis(columns="repeat")
-    kind = loss.kind if isinstance(loss, DefaultLoss) else None
-    return Scores(values=repeats.mean(axis=1), repeats=repeats, loss=kind)
+def _scores(request: Request, shuffler: Shuffler, rises: Rises) -> Scores:
+    from scipy.special import stdtrit  # slow to import
+
+    index = pd.Index(list(request.members), tupleize_cols=False)
+    repeats = pd.DataFrame(rises.repeats + 0.0, index).rename_axis(columns="repeat")  # the sum turns -0.0 into 0.0
+    values, degrees = repeats.mean(axis=1), np.minimum(rises.n_blocks - 1, 1e6)
+    reach = stdtrit(degrees, 1 - _ALPHA / 2)
+    loss = shuffler.loss
+    shuffles = Shuffles(
+        baseline=shuffler.baseline if isinstance(loss, DefaultLoss) else -shuffler.baseline,
+        margin=pd.Series(reach * rises.se, index),
+        relative_margin=pd.Series(reach * rises.relative_se, index),
+    )
+    return Scores(
+        values=values,
+        repeats=repeats,
+        se=pd.Series(rises.se, index),
+        is_clear=values > stdtrit(degrees, 1 - _ALPHA / len(index)) * rises.se,  # one-sided, with Bonferroni's rule
+        shuffles=shuffles,
+        loss=loss.kind if isinstance(loss, DefaultLoss) else None,
+    )

@@ -1,5 +1,6 @@
 """A scikit-learn scorer as a loss."""
 
+import copy
 from numbers import Real
 from typing import Any
 
@@ -10,7 +11,13 @@ from treeviz._data.table import Table
 from treeviz._models.outputs import Outputs, Target, with_complements
 from treeviz._models.predictor import Predictor, TreePredictor
 from treeviz._models.quantities import LossKind
-from treeviz._models.readers.sklearn_scorers import given_options, positive_label, scorer_name, with_options
+from treeviz._models.readers.sklearn_scorers import (
+    given_options,
+    positive_label,
+    scorer_name,
+    with_known_label,
+    with_options,
+)
 from treeviz.compute._common.losses import judged_targets
 
 
@@ -29,6 +36,8 @@ class Scorer:
         outputs = predictor.outputs
         self._scorer = _read_scorer(scoring)
         self.name = scoring if isinstance(scoring, str) else scorer_name(self._scorer)
+        if target is None and outputs.classes is not None and outputs.n_outputs == 1:
+            self._scorer = with_known_label(self._scorer, list(_classes_by_label(outputs, 0)))
         self.positive_class = _positive_class(self._scorer, outputs, target)
         if target is not None and outputs.classes is not None:
             self._scorer = _against_rest(self._scorer, outputs, target)
@@ -38,7 +47,17 @@ class Scorer:
         self._replay = _replay(outputs, target)
         self._y = _labels(outputs, truth, target, self._columns)
         self.needs_model = _needs_model(predictor, self._scorer, target, has_offsets)
+        self._weigh(weights)
 
+    def of_rows(self, rows: np.ndarray) -> "Scorer":
+        """The scorer for these rows, which may repeat."""
+        part = copy.copy(self)
+        part._y = self._y[rows]
+        part._weigh(None if self._weights is None else self._weights[rows])
+        return part
+
+    def _weigh(self, weights: np.ndarray | None) -> None:
+        self._weights = weights
         self._rows: slice | np.ndarray = slice(None)
         self._options = {}
         if weights is not None:

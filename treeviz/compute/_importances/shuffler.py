@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from treeviz._models.predictor import Predictor, TreePredictor
 from treeviz.compute._common.losses import DefaultLoss
 from treeviz.compute._common.runner import Runner, Task, mask_for, slices
 from treeviz.compute._importances.scoring import Scorer
+from treeviz.compute._importances.standard_errors import BlockScores, PairLoss, Rises, RowTally
 
 _NUMBERS_FOR_SCORER = 2**24
 _DETOUR_COST = 4  # a repeat, in plain walks
@@ -38,16 +39,30 @@ class Shuffler:
     predictor: Predictor
     data: Dataset
     runner: Runner
-    orders: np.ndarray  # (repeats, rows)
+    loss: DefaultLoss | Scorer
     counted: np.ndarray  # (trees, rows), or empty for all trees
 
-    def rises(self, groups: Sequence[Sequence[int]], loss: DefaultLoss | Scorer) -> np.ndarray:
-        """(groups, repeats). A group that no tree reads stays at 0."""
-        predictor = self.predictor
-        if not isinstance(predictor, TreePredictor) or _needs_model(loss):
-            return self._by_whole_tables(groups, loss)
+    @cached_property
+    def baseline(self) -> float:
+        """The loss with nothing shuffled."""
+        if isinstance(self.loss, Scorer) and self.loss.needs_model:
+            return self.loss.of_model(self.data.table)
+        return self.loss(self._predicted)
 
-        rises = np.zeros((len(groups), len(self.orders)))
+    @cached_property
+    def _predicted(self) -> np.ndarray:
+        return self.runner.predict(self.predictor, self.data, counted=self.counted)
+
+    @property
+    def _needs_model(self) -> bool:
+        return isinstance(self.loss, Scorer) and self.loss.needs_model
+
+    def rises(self, groups: Sequence[Sequence[int]], orders: np.ndarray) -> Rises:
+        """`orders` is (repeats, rows). A group that no tree reads stays at 0."""
+        predictor = self.predictor
+        if not isinstance(predictor, TreePredictor) or self._needs_model:
+            return self._by_whole_tables(groups, orders)
+
         in_kernel: dict[int, np.ndarray] = {}
         mixed = []  # a step mixes these groups with other features, so the Pipeline must run again
         for position, group in enumerate(groups):
@@ -56,41 +71,44 @@ class Shuffler:
                 mixed.append(position)
             elif len(columns):
                 in_kernel[position] = columns
+        rises = Rises.zeros(len(groups), len(orders))
         if in_kernel:
-            rises[list(in_kernel)] = self._by_kernel(predictor, list(in_kernel.values()), loss)
+            rises.put(list(in_kernel), self._by_kernel(predictor, list(in_kernel.values()), orders))
         if mixed:
-            rises[mixed] = self._by_whole_tables([groups[position] for position in mixed], loss)
+            rises.put(mixed, self._by_whole_tables([groups[position] for position in mixed], orders))
         return rises
 
-    def _by_kernel(
-        self, predictor: TreePredictor, columns: Sequence[np.ndarray], loss: DefaultLoss | Scorer
-    ) -> np.ndarray:
+    def _by_kernel(self, predictor: TreePredictor, columns: Sequence[np.ndarray], orders: np.ndarray) -> Rises:
+        loss = self.loss
         if isinstance(loss, DefaultLoss) and loss.is_mean_over_rows:
-            return np.asarray(sum(part for _, part in self._chunks(predictor, columns, loss))).T
+            tally = RowTally(orders, loss.row_weights, loss.by_row(self._predicted), len(columns))
+            for rows, part in self._chunks(predictor, columns, orders, loss):
+                tally.add(slice(None), rows, part)
+            return tally.rises()
 
         # This loss needs all rows at once, so the groups take turns.
-        n_repeats, n_rows, n_targets = len(self.orders), len(self.data), len(predictor.outputs.targets)
-        baseline = self._loss_of(self.data, loss)
-        rises = []
-        for batch in slices(len(columns), max(1, _NUMBERS_FOR_SCORER // (n_repeats * n_rows * n_targets))):
-            predicted = np.empty((n_repeats, batch.stop - batch.start, n_rows, n_targets))
-            for rows, part in self._chunks(predictor, columns[batch], None):
+        n_targets = len(predictor.outputs.targets)
+        blocks, rises = self._blocks(orders), Rises.zeros(len(columns), len(orders))
+        for batch in slices(len(columns), max(1, _NUMBERS_FOR_SCORER // (orders.size * n_targets))):
+            predicted = np.empty((len(orders), batch.stop - batch.start, len(self.data), n_targets))
+            for rows, part in self._chunks(predictor, columns[batch], orders, None):
                 predicted[:, :, rows] = part
-            rises += [[loss(repeat) - baseline for repeat in group] for group in predicted.swapaxes(0, 1)]
-        return np.array(rises)
+            for group, each in enumerate(predicted.swapaxes(0, 1), batch.start):
+                rises.put([group], blocks.rises(self._loss_of_predictions(each)))
+        return rises
 
     def _chunks(
-        self, predictor: TreePredictor, columns: Sequence[np.ndarray], loss: DefaultLoss | None
+        self, predictor: TreePredictor, columns: Sequence[np.ndarray], orders: np.ndarray, loss: DefaultLoss | None
     ) -> Iterator[tuple[slice, np.ndarray]]:
-        """Each chunk of rows with its part of the rise in loss or, without a loss, its shuffled predictions."""
-        ensemble, n_versions = predictor.ensemble, len(self.orders) + 1
+        """Each chunk of rows with its rows' rises in loss or, without a loss, its shuffled predictions."""
+        ensemble, n_versions = predictor.ensemble, len(orders) + 1
         group_of_column = np.full(len(ensemble.columns), len(columns), np.uint32)
         for group, members in enumerate(columns):
             group_of_column[members] = group
         shift, matrix_of = predictor.margin_shift(self.data), predictor.matrix_by_rows(self.data.table)
 
         def make_task(rows: slice) -> Task:
-            own_and_donors = np.r_[np.arange(rows.start, rows.stop), self.orders[:, rows].ravel()]
+            own_and_donors = np.r_[np.arange(rows.start, rows.stop), orders[:, rows].ravel()]
             matrix = matrix_of(own_and_donors)
             return partial(
                 _shuffle_chunk,
@@ -101,7 +119,7 @@ class Shuffler:
                 counted=mask_for(self.counted, rows),
                 shift=None if shift is None else shift[rows],
                 outputs=predictor.outputs,
-                rise=None if loss is None else loss.of_rows(rows).rise,
+                by_row=None if loss is None else loss.of_rows(rows).by_row,
             )
 
         return self.runner.map_rows(
@@ -112,24 +130,50 @@ class Shuffler:
             summed=True,
         )
 
-    def _by_whole_tables(self, groups: Sequence[Sequence[int]], loss: DefaultLoss | Scorer) -> np.ndarray:
-        rises = np.empty((len(groups), len(self.orders)))
-        with self.runner.tracking(rises.size) as advance:
-            baseline = self._loss_of(self.data, loss)
-            for group, repeat in np.ndindex(rises.shape):
-                table = self.data.table.shuffled(groups[group], self.orders[repeat])
-                rises[group, repeat] = self._loss_of(self.data.with_table(table), loss) - baseline
+    def _by_whole_tables(self, groups: Sequence[Sequence[int]], orders: np.ndarray) -> Rises:
+        loss = self.loss
+        with self.runner.tracking(len(groups)) as advance:
+            if isinstance(loss, DefaultLoss) and loss.is_mean_over_rows:
+                row_losses = loss.by_row(self._predicted)
+                tally = RowTally(orders, loss.row_weights, row_losses, len(groups))
+                for position, group in enumerate(groups):
+                    by_row = np.array([loss.by_row(self._predict(group, order)) - row_losses for order in orders])
+                    tally.add(slice(position, position + 1), slice(None), by_row[:, None])
+                    advance(1)
+                return tally.rises()
+
+            blocks, rises = self._blocks(orders), Rises.zeros(len(groups), len(orders))
+            for position, group in enumerate(groups):
+                if self._needs_model:
+                    shuffled = self._loss_of_model(group, orders)
+                else:
+                    shuffled = self._loss_of_predictions(np.array([self._predict(group, order) for order in orders]))
+                rises.put([position], blocks.rises(shuffled))
                 advance(1)
-        return rises
+            return rises
 
-    def _loss_of(self, data: Dataset, loss: DefaultLoss | Scorer) -> float:
-        if isinstance(loss, Scorer) and loss.needs_model:
-            return loss.of_model(data.table)
-        return loss(self.runner.predict(self.predictor, data, counted=self.counted))
+    def _predict(self, group: Sequence[int], order: np.ndarray) -> np.ndarray:
+        data = self.data.with_table(self.data.table.shuffled(group, order))
+        return self.runner.predict(self.predictor, data, counted=self.counted)
 
+    def _blocks(self, orders: np.ndarray) -> BlockScores:
+        if self._needs_model:
+            return BlockScores(orders, self.baseline, self._loss_of_model([], orders))
+        unshuffled = np.broadcast_to(self._predicted, (len(orders), *self._predicted.shape))
+        return BlockScores(orders, self.baseline, self._loss_of_predictions(unshuffled))
 
-def _needs_model(loss: DefaultLoss | Scorer) -> bool:
-    return isinstance(loss, Scorer) and loss.needs_model
+    def _loss_of_predictions(self, predicted: np.ndarray) -> PairLoss:
+        """`predicted` is (repeats, rows, targets)."""
+        return lambda repeats, rows: self.loss.of_rows(rows)(predicted[repeats, rows])
+
+    def _loss_of_model(self, group: Sequence[int], orders: np.ndarray) -> PairLoss:
+        def loss(repeats: np.ndarray, rows: np.ndarray) -> float:
+            assert isinstance(self.loss, Scorer)
+            with_donors = self.data.table.take(np.r_[rows, orders[repeats, rows]])
+            swapped = with_donors.shuffled(group, np.roll(np.arange(len(with_donors)), len(rows)))
+            return self.loss.of_rows(rows).of_model(swapped.take(slice(len(rows))))
+
+        return loss
 
 
 def _shuffle_chunk(
@@ -141,12 +185,14 @@ def _shuffle_chunk(
     counted: np.ndarray,
     shift: np.ndarray | None,
     outputs: Outputs,
-    rise: Callable[[np.ndarray, np.ndarray], np.ndarray] | None,
+    by_row: Callable[[np.ndarray], np.ndarray] | None,
 ) -> np.ndarray:
     margins, shuffled = shuffled_predictions(ensemble, versions, group_of_column, n_groups, counted)
     if shift is not None:
         margins += shift
         shuffled += shift
-    if rise is None:
+    if by_row is None:
         return outputs.to_response(shuffled)
-    return rise(outputs.to_response(margins), outputs.to_response(shuffled))
+    rises = by_row(outputs.to_response(shuffled))
+    rises -= by_row(outputs.to_response(margins))  # a prediction that did not move gives exactly 0
+    return rises

@@ -1,0 +1,115 @@
+"""Which features move together, and which rows are alike in the features other than one."""
+
+from collections.abc import Hashable, Sequence
+
+import numpy as np
+import pandas as pd
+
+from treeviz._data.categories import is_categorical
+from treeviz._data.dataset import Dataset
+from treeviz._data.sampling import sample_rows, sample_weighted_rows
+from treeviz._data.table import Table
+from treeviz._models.missing_numbers import feature_values
+from treeviz._models.predictor import Predictor
+from treeviz.compute._common import checks
+
+JOINT = " + "  # between the members in a group's name
+
+_MIN_CORRELATION = 0.7
+_MIN_ROWS = 20  # fewer correlate by chance
+_MAX_ROWS = 5000
+_LEAF_ROWS = 30
+_MAX_PREDICTORS = 30
+_MAX_CATEGORIES = 20
+
+
+def auto_groups(predictor: Predictor, data: Dataset | None, max_memory: int) -> dict[Hashable, list[Hashable]]:
+    """What `groups="auto"` stands for."""
+    if data is None:
+        raise ValueError("groups='auto' finds correlated features in the rows; pass X")
+    names = predictor.features.names
+    checks.memory(len(names) * 4 * (len(names) + min(len(data), _MAX_ROWS)), max_memory, "list the groups in a dict")
+    sets = correlated_sets(predictor, data, range(len(names)))
+    return {JOINT.join(map(str, members)): members for members in sets}
+
+
+def correlated_sets(predictor: Predictor, data: Dataset, features: Sequence[int]) -> list[list[Hashable]]:
+    """Sets whose mean |Spearman| is high, by average linkage. Sets and members keep the order of `features`."""
+    if len(features) < 2:
+        return []
+    table = data.table.take(sample_weighted_rows(data.row_weights, _MAX_ROWS, 0))
+    ranks, is_nominal = _ranks(predictor, table, features)
+    ranks[:, is_nominal] = np.nan
+    distances = 1 - _correlations(ranks)[np.triu_indices(len(features), 1)]
+    reach = 1 - _MIN_CORRELATION + 1e-12
+    if distances.min() > reach:
+        return []
+    from scipy.cluster.hierarchy import fcluster, linkage  # slow to import
+
+    sets: dict[int, list[Hashable]] = {}
+    for feature, cluster in zip(features, fcluster(linkage(distances, "average"), reach, "distance"), strict=True):
+        sets.setdefault(cluster, []).append(predictor.features.names[feature])
+    return [members for members in sets.values() if len(members) > 1]
+
+
+def _ranks(predictor: Predictor, table: Table, features: Sequence[int]) -> tuple[np.ndarray, np.ndarray]:
+    """(rows, features) from 0 to 1, or NaN if missing, and which features are categories without an order."""
+    ranks, is_nominal = np.empty((len(table), len(features)), order="F"), np.zeros(len(features), bool)
+    for place, feature in enumerate(features):
+        values = table.column(feature)
+        if values.dtype.kind not in "mM":
+            values = feature_values(predictor, table, feature)
+        if is_categorical(values):
+            is_nominal[place] = not values.cat.ordered and len(values.cat.categories) > 2
+            values = values.cat.codes.where(values.notna())
+        ranks[:, place] = values.rank(pct=True).where(values.notna())
+    return ranks, is_nominal
+
+
+def _correlations(ranks: np.ndarray) -> np.ndarray:
+    """The absolute correlation of each pair of columns, on the rows that have both."""
+    known = np.isfinite(ranks).astype(float)
+    values = np.nan_to_num(ranks)
+    counts = known.T @ known
+    means = values.T @ known / np.maximum(counts, 1)
+    variances = np.square(values).T @ known / np.maximum(counts, 1) - means**2
+    covariances = values.T @ values / np.maximum(counts, 1) - means * means.T
+    is_defined = (counts >= _MIN_ROWS) & (variances > 1e-12) & (variances.T > 1e-12)
+    spreads = np.sqrt(np.where(is_defined, variances * variances.T, np.inf))
+    return np.asarray(np.minimum(np.abs(covariances) / spreads, 1))
+
+
+class Subgroups:
+    """Shuffles among rows that are alike in the other features (Molnar, König, Bischl and Casalicchio, 2023)."""
+
+    def __init__(self, predictor: Predictor, table: Table) -> None:
+        ranks, self._is_nominal = _ranks(predictor, table, range(table.width))
+        self._ranks = np.nan_to_num(ranks, nan=-0.5).astype(np.float32)
+        self._fitted = self._ranks[sample_rows(len(table), _MAX_ROWS)]
+        centred = self._fitted - self._fitted.mean(axis=0)
+        self._standard = centred / np.maximum(np.linalg.norm(centred, axis=0), 1e-6)
+
+    def restrict(self, orders: np.ndarray, group: Sequence[int]) -> np.ndarray:
+        """The shuffles, with each row's donor taken from its own leaf of a tree that predicts the group."""
+        from sklearn.tree import DecisionTreeRegressor  # slow to import
+
+        others = np.setdiff1d(np.arange(self._ranks.shape[1]), group)
+        if not len(others):
+            return orders
+        closeness = np.abs(self._standard[:, group].T @ self._standard).max(axis=0)
+        others = others[np.argsort(-closeness[others], kind="stable")[:_MAX_PREDICTORS]]
+        targets = np.column_stack([self._target(feature) for feature in group])
+        tree = DecisionTreeRegressor(min_samples_leaf=_LEAF_ROWS, random_state=0).fit(self._fitted[:, others], targets)
+        leaves = tree.apply(self._ranks[:, others])
+        restricted = np.empty_like(orders)
+        by_leaf = np.argsort(leaves, kind="stable")
+        for new, order in zip(restricted, orders, strict=True):
+            new[by_leaf] = order[np.argsort(leaves[order], kind="stable")]
+        return restricted
+
+    def _target(self, feature: int) -> np.ndarray:
+        """The feature's ranks, or a column for each of its commonest categories."""
+        ranks = self._fitted[:, [feature]]
+        if not self._is_nominal[feature]:
+            return ranks
+        return np.asarray(ranks == pd.Series(ranks[:, 0]).value_counts().index[:_MAX_CATEGORIES].to_numpy())
