@@ -32,6 +32,7 @@ class Link:
     function: Callable[[np.ndarray], np.ndarray] | None
     unit: Unit
     kind: LinkKind = LinkKind.OTHER
+    softmax_factor: float | None = None  # times the difference of two classes' margins gives their log-odds
 
     def __call__(self, raw: np.ndarray) -> np.ndarray:
         return raw if self.function is None else self.function(raw)
@@ -100,7 +101,7 @@ def sigmoid(factor: float = 1.0) -> Link:
 
 def softmax(factor: float = 1.0) -> Link:
     """The softmax of factor × margins."""
-    return Link(partial(_softmax, factor=factor), Unit.MARGIN, LinkKind.SOFTMAX)
+    return Link(partial(_softmax, factor=factor), Unit.MARGIN, LinkKind.SOFTMAX, factor)
 
 
 def anomaly_score(typical_path_length: float) -> Link:

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from oracles import own_margins, own_predictions
 from scipy import sparse
-from shapley_games import shapley_values
+from shapley_games import values_by_pair
 from sklearn.compose import TransformedTargetRegressor
 from sklearn.tree import DecisionTreeRegressor
 from zoo import KINDS, shared_fit
@@ -26,21 +26,6 @@ PAIRS = pd.DataFrame({"a": [0, 0, 1, 1], "b": [0, 1, 0, 1]})
 # Their trees split on mixes of the user's columns, which then get the credit.
 MIXING = {"pca", "polynomial", "knn-imputer"}
 SUMS = sorted(name for name, kind in KINDS.items() if kind.is_sum and name not in MIXING)
-
-
-def values_by_pair(predict, rows, background):
-    """(targets, rows, background rows, features), from hybrids of the user's own columns."""
-    both = pd.concat([rows, background], ignore_index=True)
-    own, other = np.indices((len(rows), len(background))).reshape(2, -1)
-
-    def game(known):
-        sources = [own if position in known else len(rows) + other for position in range(both.shape[1])]
-        columns = {
-            name: both[name].iloc[source].reset_index(drop=True) for name, source in zip(both, sources, strict=True)
-        }
-        return predict(pd.DataFrame(columns)).T.reshape(-1, len(rows), len(background))
-
-    return shapley_values(game, both.shape[1])
 
 
 def values_of(result, X):
@@ -158,16 +143,6 @@ def test_the_other_class_gets_the_opposite_values():
     assert_allclose(first.prediction, model.predict_proba(X)[:, 0], atol=1e-6)
 
 
-@pytest.mark.parametrize("with_background", [False, True])
-def test_a_softmax_keeps_its_margins_and_says_why(with_background):
-    model, X, _ = shared_fit(KINDS["xgb-classes"], 0)
-    options = {"background": X} if with_background else {}
-    with pytest.warns(UserWarning, match="given on the margins.*softmax"):
-        result = compute.contributions(model, X, scale="response", **options)
-    assert result.scale == "raw"
-    assert_allclose(result.prediction, own_margins(model, X).T.ravel(), atol=1e-5)
-
-
 @pytest.mark.parametrize("scale", [None, "response"])
 def test_neither_the_cutting_of_the_work_nor_the_workers_change_the_values(scale, monkeypatch):
     model, X, _ = shared_fit(KINDS["xgb-flags"], 0)
@@ -216,6 +191,7 @@ def test_a_sparse_background_and_one_of_a_single_row():
         ("forest", lambda X: {"background": 100}, "background"),
         ("one-hot-rare", lambda X: {"background": X.assign(c="new")}, "new"),
         ("xgb-binary", lambda X: {"scale": "response"}, "pass background=X"),
+        ("xgb-classes", lambda X: {"scale": "response"}, "pass background=X"),
         ("cat-statistics", lambda X: {"background": X}, "Leave background= out"),
         ("logistic", lambda X: {"background": X}, "cannot be given for this LogisticRegression"),
     ],

@@ -81,7 +81,9 @@ def test_a_background_row_is_evaluated_at_the_explained_rows_offset(name):
 @pytest.mark.parametrize("method", ["path", "background"])
 def test_factors_multiply_to_the_prediction_or_its_odds(name, method):
     model, X, _ = shared_fit(KINDS[name], 0)
-    result = compute.contributions(model, X, scale="ratio", **({"background": X} if method == "background" else {}))
+    result = compute.contributions(
+        model, X, scale="ratio", **({"background": X} if method == "background" else {"method": method})
+    )
     expected = own_predictions(model, X).T.ravel()
     if hasattr(model, "predict_proba"):
         expected = expected / (1 - expected)

@@ -138,7 +138,7 @@ def test_catboosts_default_model_through_its_own_routines(classes, target, colum
     sizes = compute.importances(model, X, method="shap", target=target).to_frame()["shap"]
     assert_allclose(sizes[X.columns], np.abs(own[:, :-1]).mean(axis=0))
     with pytest.raises(ValueError, match="Pass method='shap'"):
-        compute.contributions(model, X)
+        compute.contributions(model, X, method="path")
 
 
 def test_each_value_at_depth_100():
@@ -191,7 +191,7 @@ def test_path_contributions_credit_each_step_to_its_split():
             path = np.flatnonzero(visited)
             np.add.at(expected[row], tree.feature[path[:-1]], np.diff(tree.value[path, 0, 0]) / len(model))
     complete = X.notna().all(axis=1)  # older versions of decision_path misroute gaps
-    frame = compute.contributions(model, X).to_frame()
+    frame = compute.contributions(model, X, method="path").to_frame()
     pd.testing.assert_frame_equal(frame[complete], pd.DataFrame(expected, X.index, X.columns)[complete])
 
 

@@ -8,10 +8,17 @@ from sklearn.tree import DecisionTreeRegressor
 from treeviz import compute
 
 
+def test_by_default_symmetric_features_get_equal_credit():
+    X = np.array([[0, 0], [0, 1], [1, 0], [1, 1]])
+    model = DecisionTreeRegressor().fit(X, [0, 0, 0, 100])
+    assert_allclose(compute.contributions(model, X, row=3).to_frame(), [[37.5, 37.5]])
+    assert sorted(compute.contributions(model, X, row=3, method="path").to_frame().iloc[0]) == [25, 50]
+
+
 def test_one_boston_row_through_a_small_tree(boston):
     X, y = boston
     model = DecisionTreeRegressor(max_depth=3, random_state=256).fit(X, y)
-    result = compute.contributions(model, X, row=367)
+    result = compute.contributions(model, X, row=367, method="path")
     credit = result.to_frame().loc[367]
     assert_allclose([result.base[0], result.prediction[0]], [22.5328, 22.9052], atol=1e-4)
     assert credit[credit != 0].to_dict() == pytest.approx({"RM": -2.5991, "LSTAT": 3.4161, "DIS": -0.4446}, abs=1e-4)

@@ -22,6 +22,7 @@ from sklearn.model_selection import FixedThresholdClassifier
 from sklearn.tree import DecisionTreeClassifier
 
 from treeviz import compute
+from treeviz._plots.layout.history import history_of
 
 ROW = X.iloc[[7]]
 
@@ -41,10 +42,28 @@ def test_the_bars_point_from_the_average_to_the_prediction_and_need_no_legend():
             assert point[1] == pytest.approx(bar.get_center()[1])
 
 
-def test_a_mean_margin_is_a_baseline():
-    ax = plot(classifier(), ROW)
-    assert row_labels(ax)[0] == f"Baseline ({expit(levels(ax)[0]):.1%})".replace(".0%", "%")
-    assert expit(levels(ax)[-1]) == pytest.approx(classifier().predict_proba(ROW)[0, 1], rel=1e-4)
+def column(ax):
+    """What is written beside the rows, from the top down."""
+    return [text.get_text() for text in history_of(ax).column]
+
+
+def percent(probability):
+    return f"{probability:.1%}".replace(".0%", "%")
+
+
+def test_log_odds_read_as_probabilities_and_odds_factors_unless_raw():
+    ax, probability = plot(classifier(), ROW), classifier().predict_proba(ROW)[0, 1]
+    assert row_labels(ax)[0] == "Baseline"
+    assert expit(levels(ax)[-1]) == pytest.approx(probability, rel=1e-4)
+    start, *factors, end = column(ax)
+    assert (start, end) == (percent(expit(levels(ax)[0])), percent(probability))
+    assert [float(text.removeprefix("×")) for text in factors] == pytest.approx(np.exp(np.diff(levels(ax))), abs=0.006)
+
+    asked = compute.contributions(classifier(), ROW, scale="raw")
+    plain = compute.contributions(classifier(), ROW)
+    for raw in (plot(classifier(), ROW, scale="raw"), plot(asked), plot(plain, scale="raw")):
+        assert row_labels(raw)[0] == f"Baseline ({start})"
+        assert float(column(raw)[-1].replace("−", "-")) == pytest.approx(logit(probability), abs=0.01)
 
 
 def test_the_offset_has_a_row_and_factors_lie_on_a_log_axis():
@@ -75,11 +94,40 @@ def test_against_a_background_it_runs_in_probabilities_and_names_the_reference()
     assert one_line(plot(classifier(), ROW, background=typical).get_xlabel()).endswith("against row typical")
 
 
-def test_a_softmax_says_why_it_keeps_its_margins():
-    with pytest.warns(UserWarning, match="softmax"):
-        ax = plot(classifier(3), ROW, background=X[:9], scale="response")
-    assert "Shown as margins" in " ".join(texts(ax.figure))
-    assert ax.get_xlabel().startswith(f"Margin of class {classifier(3).predict(ROW)[0]}")
+def test_a_softmax_sets_the_predicted_class_against_the_runner_up():
+    model = classifier(3)
+    probabilities = model.predict_proba(ROW)[0]
+    last, second, first = np.argsort(probabilities)
+    for options, (own, rival) in [
+        ({}, (first, second)),
+        ({"target": last}, (last, first)),
+        ({"versus": last}, (first, last)),
+    ]:
+        for ax in (plot(model, X, row=7, **options), plot(compute.contributions(model, X), row=7, **options)):
+            assert one_line(ax.get_xlabel()).startswith(
+                f"Probability of class {own} rather than class {rival} in row 7"
+            )
+            assert column(ax)[-1] == percent(probabilities[own] / probabilities[[own, rival]].sum())
+            assert f"class {own} has {percent(probabilities[own])}" in one_line(" ".join(texts(ax.figure)))
+
+
+def test_a_softmax_runs_in_probabilities_against_a_background():
+    ax, probabilities = plot(classifier(3), ROW, background=X[:9]), classifier(3).predict_proba(ROW)[0]
+    start = classifier(3).predict_proba(X[:9])[:, probabilities.argmax()].mean()
+    assert (levels(ax)[0], levels(ax)[-1]) == pytest.approx((start, probabilities.max()), abs=1e-6)
+
+
+def test_a_margin_that_moves_against_its_probability_is_drawn_only_on_request():
+    model = classifier(3)
+    result = compute.contributions(model, X, target=1)
+    rise = model.predict_proba(X)[:, 1] - result._base.start_response
+    row = np.flatnonzero((result.prediction - result.base) * rise < 0)[0]
+    with pytest.raises(ValueError, match="moves against its probability; pass the model"):
+        plot(result, row=row)
+    assert row_labels(plot(result, row=row, scale="raw"))[0] == "Baseline"  # it names no probability to compare
+    ax = plot(model, X, row=row, target=1)
+    start, end = (float(column(ax)[position].rstrip("%")) for position in (0, -1))
+    assert np.sign(end - start) == np.sign(levels(ax)[-1] - levels(ax)[0])
 
 
 @pytest.mark.parametrize("is_booster", [False, True])
@@ -90,7 +138,7 @@ def test_a_cutoff_is_marked(is_booster):
     (line,) = (line for line in ax.lines if line.get_linestyle() == "--")
     assert line.get_xdata()[0] == pytest.approx(logit(0.9) if is_booster else 0.9)
     assert ax.get_xlim()[0] < line.get_xdata()[0] < ax.get_xlim()[1]
-    assert row_labels(ax)[-1] == ("Cut-off (90%)" if is_booster else "Cut-off")
+    assert (row_labels(ax)[-1], column(ax)[-1]) == ("Cut-off", "90%" if is_booster else "90.0%")
 
 
 def test_a_calibrated_models_margins_end_at_the_calibrated_probability():

@@ -16,7 +16,7 @@ import treeviz as tv
 
 def test_the_boston_path_and_waterfall(boston):
     model = DecisionTreeRegressor(max_depth=3, random_state=256).fit(*boston)
-    ax = tv.plot_contributions(model, boston[0], row=367, top=3)
+    ax = tv.plot_contributions(model, boston[0], row=367, top=3, method="path")
     labels = ["Average", "LSTAT = 13.33", "RM = 3.863", "DIS = 1.511", "9 other features", "Prediction"]
     assert [label.get_text() for label in ax.get_yticklabels()] == labels
     assert {
@@ -44,21 +44,22 @@ def test_a_one_hot_column_is_one_bar():
 def test_log_odds_are_named_and_given_as_probabilities():
     model = xgboost.XGBClassifier(n_estimators=1, base_score=0.25).fit(np.zeros((4, 1)), [0, 0, 0, 1])
     words = said(tv.plot_contributions, model, np.zeros((1, 1)))
-    assert {"Baseline (25%)", "−1.1", "25%"} <= set(words)
-    assert "Probability of class 1 in row 0, by path contributions in log-odds" in words
+    assert {"Baseline", "×1.00", "25%"} <= set(words)
+    assert "Probability of class 1 in row 0, by SHAP values as odds factors" in words
 
 
 def test_sampled_dots_are_declared():
     X = np.random.default_rng(0).random((6000, 2))
     model = DecisionTreeRegressor(max_depth=3).fit(X, X[:, 0])
-    assert "Dots: a sample of 5,000 of 6,000 rows." in said(tv.plot_contributions, model, X)
+    assert "Dots: a sample of 5,000 of 6,000 rows." in said(tv.plot_contributions, model, X, n_rows=None)
+    assert "A sample of 1,000 of 6,000 rows." in said(tv.plot_contributions, model, X)
 
 
 def test_several_targets_ask_for_one():
     model, _, (X, _), _ = fitted("penguins")
     with pytest.raises(ValueError, match="pass target= as one of 'Adelie', 'Chinstrap', 'Gentoo'"):
         tv.plot_contributions(model, X)
-    assert f"Probability of {model.predict(X[:1])[0]} in row {X.index[0]}, by path contributions" in said(
+    assert f"Probability of {model.predict(X[:1])[0]} in row {X.index[0]}, by SHAP values" in said(
         tv.plot_contributions, model, X[:1]
     )
 
@@ -66,7 +67,7 @@ def test_several_targets_ask_for_one():
 @pytest.mark.parametrize(
     ("table", "kind", "expected"),
     [
-        ("credit-booster", "beeswarm", ["Path contribution to log-odds of good", "missing"]),
+        ("credit-booster", "beeswarm", ["SHAP value for log-odds of good", "missing"]),
     ],
 )
 def test_a_figure_names_its_measure_and_what_it_leaves_out(table, kind, expected):
@@ -80,7 +81,9 @@ def test_a_figure_names_its_measure_and_what_it_leaves_out(table, kind, expected
     [
         lambda: plot(poisson(), X, row=0, offset=LOG_EXPOSURE, scale="ratio", top=2),
         lambda: plot(classifier(), X, row=0, background=X[:9]),
-        lambda: plot(classifier(), X),
+        lambda: plot(classifier(3), X, row=0),
+        lambda: plot(classifier(3), X, row=0, scale="raw"),
+        lambda: plot(classifier(), X, n_rows=50),
         lambda: plot(classifier(), X, kind="bar", hue="debt"),
         lambda: plot(classifier(), X, feature="age", trend=2),
         lambda: plot(classifier(), X, feature="job", hue=X["age"].to_numpy(), top=2),

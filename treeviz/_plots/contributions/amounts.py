@@ -37,6 +37,11 @@ def amount_texts(labels: Labels, result: Contributions, amounts: np.ndarray, sig
     """A column of contributions, such as "+0.21", or "×1.23" for factors."""
     if result.scale != "ratio":
         return labels.amounts(amounts.tolist(), result._unit, result._targets, signed=signed)
+    return factor_texts(labels, amounts)
+
+
+def factor_texts(labels: Labels, amounts: np.ndarray) -> list[str]:
+    """The factors whose logs are these amounts."""
     largest = float(np.abs(amounts).max()) or 1.0
     decimals = int(np.clip(1 - math.floor(math.log10(largest)), 2, _MOST_DECIMALS))
     texts = []

@@ -12,7 +12,7 @@ from treeviz._plots.charts.rows import choose_rows, place_rows
 from treeviz._plots.charts.series import RowValues, SeriesStyle, next_styles, series_styles
 from treeviz._plots.comparison import Comparison
 from treeviz._plots.contributions.amounts import DEFAULT_TOP, amount_axis, amount_texts, label_features
-from treeviz._plots.contributions.words import amount_label, measure, scale_notes
+from treeviz._plots.contributions.words import amount_label, background_notes, measure
 from treeviz._plots.drawing import Drawing
 from treeviz._plots.layout.history import history_of
 from treeviz._plots.style.style import Style
@@ -22,13 +22,13 @@ from treeviz.compute._contributions.summaries import aggregate_rows
 _MOST_STACKED_TARGETS = 12
 
 
-def features_of(results: Sequence[Contributions]) -> list[Hashable]:
-    """The features that any of the results has."""
-    return list(dict.fromkeys(name for result in results for name in result._features))
-
-
 def draw_bar_chart(
-    ax: Axes, style: Style, drawing: Drawing, comparison: Comparison[Contributions], aggregate: str = "mean_abs"
+    ax: Axes,
+    style: Style,
+    drawing: Drawing,
+    comparison: Comparison[Contributions],
+    aggregate: str,
+    notes: Sequence[str],
 ) -> None:
     """Several series stand side by side. A lone result's several targets are stacked."""
     labels, results, first = style.labels, comparison.results, comparison.first
@@ -67,14 +67,14 @@ def draw_bar_chart(
         style,
         drawing,
         xlabel=amount_label(labels, results, statistic, names_row),
-        notes=[*scale_notes(labels, results), *choice.notes, *comparison.notes(labels)],
+        notes=[*notes, *background_notes(labels, results), *choice.notes, *comparison.notes(labels)],
         legend_title=comparison.title(labels),
     )
 
 
 def _ranked_amounts(results: Sequence[Contributions], aggregate: str | None) -> tuple[list[Hashable], np.ndarray]:
     """The features, the largest first, and a column of amounts per result and target. NaN marks a lacking feature."""
-    names = features_of(results)
+    names = list(dict.fromkeys(name for result in results for name in result._features))
     position_of = {name: position for position, name in enumerate(names)}
     blocks = []
     for result in results:

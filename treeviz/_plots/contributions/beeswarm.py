@@ -19,7 +19,7 @@ from treeviz._plots.contributions.amounts import DEFAULT_TOP, amount_axis
 from treeviz._plots.contributions.dots import MISSING_MARKER, Dots, rows_to_draw, swarm
 from treeviz._plots.contributions.row_keys import KeyEntry, RowKey, draw_key, fit_keys
 from treeviz._plots.contributions.styles import dot_colormap
-from treeviz._plots.contributions.words import amount_label, sample_notes, scale_notes
+from treeviz._plots.contributions.words import amount_label, sample_notes
 from treeviz._plots.drawing import Drawing
 from treeviz._plots.layout.history import history_of
 from treeviz._plots.style.style import Style
@@ -44,7 +44,7 @@ class Swarm:
     values: pd.Series | None
 
 
-def draw_beeswarm(ax: Axes, style: Style, drawing: Drawing, result: Contributions) -> None:
+def draw_beeswarm(ax: Axes, style: Style, drawing: Drawing, result: Contributions, notes: Sequence[str]) -> None:
     """`result` has one target."""
     labels = style.labels
     begin(ax, style, Picture("a beeswarm", is_alone=True))
@@ -64,7 +64,7 @@ def draw_beeswarm(ax: Axes, style: Style, drawing: Drawing, result: Contribution
     (series,) = next_styles(ax, style, drawing, colors=[style.grey])
     if series.label is not None:
         dots.add_key(series.label, series.color)
-    notes = [*scale_notes(labels, [result]), *sample_notes(labels, len(rows), len(result._index)), *choice.notes]
+    notes = [*notes, *sample_notes(labels, len(rows), len(result._index)), *choice.notes]
     finish(ax, style, drawing, xlabel=amount_label(labels, [result]), notes=notes)
 
 

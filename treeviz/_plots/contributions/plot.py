@@ -1,6 +1,7 @@
 """`plot_contributions`: reads its arguments, and hands the results to one of the pictures."""
 
 from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,24 +13,31 @@ from treeviz._data.groups import group_rows, is_continuous
 from treeviz._docstrings import fill_parameters
 from treeviz._plots.charts.axis_range import check_drawable
 from treeviz._plots.comparison import Comparison, by_groups
-from treeviz._plots.contributions.bar_chart import draw_bar_chart, features_of
+from treeviz._plots.contributions.bar_chart import draw_bar_chart
 from treeviz._plots.contributions.beeswarm import draw_beeswarm
 from treeviz._plots.contributions.dots import Shading
 from treeviz._plots.contributions.hue import hue_of_result, is_auto, partner_hue
-from treeviz._plots.contributions.one_feature import read_feature, with_times_in_days
+from treeviz._plots.contributions.one_feature import Outline, feature_rows, has_strips, read_values
 from treeviz._plots.contributions.request import Request
 from treeviz._plots.contributions.scatter import draw_scatter
 from treeviz._plots.contributions.strips import categories_of, draw_strips
-from treeviz._plots.contributions.waterfall import draw_waterfall, predicted_class
+from treeviz._plots.contributions.waterfall import draw_waterfall
 from treeviz._plots.drawing import Drawing, palette_for_targets
-from treeviz._plots.options import Options
+from treeviz._plots.options import Options, unset
 from treeviz._plots.sources import Sources, read_sources
 from treeviz._text.labels import Labels, ValueFormat
 from treeviz.compute import Contributions
 from treeviz.compute._common import checks
-from treeviz.compute._common.groups import read_groups
+from treeviz.compute._common.groups import grouped_credit, read_groups
+from treeviz.compute._common.result import target_positions
 from treeviz.compute._common.runner import Runner
-from treeviz.compute._contributions.contributions import contributions_of
+from treeviz.compute._contributions.contributions import contributions_of, find_rival
+from treeviz.compute._contributions.feature_values import FeatureValues, keep_feature_values
+from treeviz.compute._contributions.one_row import explain_row, one_class
+from treeviz.compute._contributions.sampling import stratified_sample
+from treeviz.compute._contributions.scales import choose_scale
+
+_DEFAULT_ROWS = 1000
 
 
 @fill_parameters(compute.contributions)
@@ -46,15 +54,18 @@ def plot_contributions(
     groups: Mapping[Hashable, Any] | None = None,
     feature_names: Sequence[Hashable] | None = None,
     target: Hashable = None,
+    versus: Hashable = None,
     sample_weight: Any = None,
     offset: Any = None,
+    n_rows: int | None = unset(_DEFAULT_ROWS),
+    random_state: Any = unset(0),
     n_jobs: int | None = None,
     max_memory: int = checks.MAX_MEMORY,
     progress: bool | None = None,
     kind: str | None = None,
     feature: Hashable = None,
-    aggregate: str = "mean_abs",
-    trend: str | int | None = "loess",
+    aggregate: str = unset("mean_abs"),
+    trend: str | int | None = unset("loess"),
     top: int | None = None,
     order: Sequence[Hashable] | None = None,
     feature_labels: Mapping[Any, str] | None = None,
@@ -84,6 +95,15 @@ def plot_contributions(
         A column's name, or one value per row, that splits the rows into at most ten groups. A number with
         many values is cut into quartiles for bars, and gets a colour bar in a dependence plot. There,
         ``"auto"`` stands for the feature that interacts most with `feature`, unless a column has that name.
+    scale : {"raw", "response", "ratio"}, optional
+        As in `treeviz.compute.contributions`. By default a waterfall of log-odds has probabilities at its ends and
+        odds factors between them, or runs in probabilities if there is a `background`. ``"raw"`` prints the margins.
+    versus : class label, optional
+        Under a softmax, explain the log-odds against this class. A waterfall with no `background` sets `target`, or
+        else the predicted class, against the likeliest other one.
+    n_rows : int or None, default 1000
+        The most rows to compute for a picture of many rows. From a longer table a seeded sample is taken, which keeps
+        the groups of `hue` and the categories of `feature`. None uses all, as sums always do.
     kind : {"waterfall", "bar", "beeswarm", "dependence"}, optional
         The default is a waterfall for one row, a beeswarm for many, and dependence if `feature` is given.
     feature : str or int, optional
@@ -129,7 +149,9 @@ def plot_contributions(
         scatter_kws=scatter_kws,
         has_data=data is not None,
     )
-    request = Request(kind=kind, feature=feature, aggregate=aggregate, trend=trend, row=row, has_hue=hue is not None)
+    choices = Options(aggregate=aggregate, trend=trend)
+    request = Request(kind=kind, feature=feature, row=row, has_hue=hue is not None, **choices.values)
+    sampling = Options(n_rows=n_rows, random_state=random_state)
     runner = Runner(n_jobs, progress)
     is_result = isinstance(model, Contributions)
     wants_partner = not is_result and not isinstance(model, Mapping) and is_auto(hue, data if X is None else X)
@@ -148,7 +170,14 @@ def plot_contributions(
         takes_folds=False,
     )
     options = Options(
-        row=row, method=method, background=background, scale=scale, groups=groups, target=target, max_memory=max_memory
+        row=row,
+        method=method,
+        background=background,
+        scale=scale,
+        groups=groups,
+        target=target,
+        versus=versus,
+        max_memory=max_memory,
     )
     options.check_against(sources.given, _settings)
     kind = request.choose_kind(_most_rows(sources), len(sources.members.results))
@@ -156,35 +185,57 @@ def plot_contributions(
     if hue_values is not None:
         group_rows(hue_values)  # refuses too many groups before the work starts
 
-    comparison = _compute(sources, options, runner)
-    if kind == "waterfall":
-        comparison = comparison.map(predicted_class)
-    request.check_results(kind, comparison)
-    if kind != "dependence":
-        return _plot_all_features(drawing, _split(comparison, hue_values), kind, aggregate)
+    outlines = sources.members.map(lambda source: _outline(source, options, has_values=feature is not None))
+    columns = [] if feature is None else read_values(outlines, feature)
+    in_strips = bool(columns) and has_strips(columns, order is not None)
+    keywords = {"bar_kws": bar_kws, "line_kws": line_kws, "scatter_kws": scatter_kws}
+    request.check_used(kind, in_strips, top=top, order=order, **choices.passed, **sampling.passed, **keywords)
+    if not sources.loaded:
+        sampling.check_against(sources.given, lambda result: {})
+    _check_names(drawing, outlines.results, columns if in_strips else [])
+    if kind != "waterfall":  # which chooses a class
+        request.check_targets(kind, outlines.map(lambda outline: outline.targets))
 
     notes = []
+    if sources.loaded and row is None and request.aggregate != "sum":
+        n_all = len(sources.loaded[0][1])
+        categories = next((values for values in columns if in_strips and len(values) == n_all), None)
+        sources = _sampled(sources, categories, drawing.order, **sampling.values)
+        hue_values = sources.hue
+        if (n_sampled := len(sources.loaded[0][1])) < n_all:
+            notes.append(drawing.labels.say("contributions.note_rows", sample=n_sampled, count=n_all))
+
+    comparison = sources.members.map(lambda source: _explain(source, options, runner, kind == "waterfall"))
+    request.check_targets(kind, comparison.map(lambda result: result._targets))
+    request.check_results(kind, comparison)
+    if kind != "dependence":
+        return _plot_all_features(drawing, _split(comparison, hue_values), kind, request.aggregate, notes)
+
+    name = columns[0].name
     if wants_partner:
-        name = read_feature(comparison, feature)[0].name
         hue_values = partner_hue(*sources.loaded[0], comparison.first, name, runner, drawing.labels)
         if hue_values is None:
             notes.append(drawing.labels.say("contributions.note_no_partner", feature=drawing.labels.feature(name)))
-    return _plot_one_feature(drawing, comparison, request, hue_values, notes)
+    return _plot_one_feature(drawing, comparison, name, in_strips, request.trend, hue_values, notes)
 
 
 def _settings(result: Contributions) -> dict[str, Any]:
-    """What a result was computed with. `row` and `target` select from it."""
+    """What a result was computed with. `row`, `target` and `versus` select from it."""
 
     def has_scale(scale: Any) -> bool:
-        return bool(scale == result.scale or (scale == "response" and result._fell_back_to_margins))
+        has_no_link = result.scale == "response" and result._reference is None
+        return bool(scale == result.scale or (scale == "raw" and has_no_link))
 
     def has_groups(groups: Any) -> bool:
         return bool(read_groups(list(result._data.position_of), groups) == result._data.group_of)
 
-    def selects(value: Any) -> bool:
-        return True
+    def has_rival(versus: Any) -> bool:
+        if result._rival is not None:
+            return result._rival.target.answers_to(versus)
+        return result._softmax_factor is not None and len(result._targets) > 1
 
-    return {"method": result.method, "scale": has_scale, "groups": has_groups, "row": selects, "target": selects}
+    selecting = dict.fromkeys(["row", "target"], lambda value: True)
+    return {"method": result.method, "scale": has_scale, "groups": has_groups, "versus": has_rival, **selecting}
 
 
 def _most_rows(sources: Sources) -> int:
@@ -192,16 +243,71 @@ def _most_rows(sources: Sources) -> int:
     return max(lengths)
 
 
-def _compute(sources: Sources, options: Options, runner: Runner) -> Comparison[Contributions]:
-    """Each source's contributions, for all of its rows whatever `hue` is."""
-
-    def explain(source: Any) -> Contributions:
-        if isinstance(source, Contributions):
-            return source._select(options["row"], options["target"])
+def _outline(source: Any, options: Options, has_values: bool) -> Outline:
+    target, versus = options["target"], options["versus"]
+    values: FeatureValues | None
+    if isinstance(source, Contributions):
+        features, group_of, values = source._features, source._data.group_of, source._data
+        all_targets = source._targets + ([source._rival.target] if source._rival else [])
+        targets = [source._targets[position] for position in target_positions(source._targets, target)]
+    else:
         predictor, data = source
-        return contributions_of(predictor, data, runner, **options.values)
+        if versus is not None:
+            choose_scale(predictor, options["scale"], options["background"] is not None, versus)  # refuses other links
+        group_of = read_groups(predictor.features.names, options["groups"])
+        features, _ = grouped_credit(predictor.features, group_of)
+        values = keep_feature_values(predictor, data.table, group_of) if has_values else None
+        all_targets, targets = predictor.outputs.targets, predictor.outputs.choose(target)
+    rival = None if versus is None else find_rival(all_targets, target, versus)
+    return Outline(features, group_of, [each for each in targets if each != rival], all_targets, values)
 
-    return sources.members.map(explain)
+
+def _check_names(drawing: Drawing, outlines: Sequence[Outline], categories: Sequence[pd.Series]) -> None:
+    """Refuses a misspelt name in `order` or in a dict of labels. `order` lists the `categories`, if there are any."""
+    features = list(dict.fromkeys(name for outline in outlines for name in outline.features))
+    members = [name for outline in outlines for name in outline.group_of]
+    drawing.labels.check_keys(features + members, [target for outline in outlines for target in outline.all_targets])
+    if categories:
+        drawing.check_order(categories_of(categories))
+        return
+    for name in drawing.order or ():
+        if name not in features:
+            outlines[0].refuse_grouped(name)
+    drawing.check_order(features)
+
+
+def _sampled(
+    sources: Sources, categories: pd.Series | None, order: list[Hashable] | None, n_rows: int | None, random_state: Any
+) -> Sources:
+    """The sources with the same sample of rows for every model."""
+    seed, data = checks.seed(random_state), sources.loaded[0][1]
+    if n_rows is None or len(data) <= checks.at_least("n_rows", n_rows, 1):
+        return sources
+    strata = [] if data.hue is None or is_continuous(data.hue) else [data.hue]
+    if categories is not None:
+        codes = categories.cat.codes
+        if order is not None:  # those that are left out need no rows of their own
+            codes = codes.where(categories.isin(order) | categories.isna(), -2)
+        strata.append(codes)
+    rows, weights = stratified_sample(data.row_weights, strata, n_rows, seed)
+
+    def take(source: Any) -> Any:
+        if isinstance(source, Contributions):
+            return source
+        return source[0], replace(source[1].take(rows), weights=weights)
+
+    return Sources(sources.members.map(take))
+
+
+def _explain(source: Any, options: Options, runner: Runner, is_waterfall: bool) -> Contributions:
+    """One source's contributions, for all of its rows whatever `hue` is."""
+    if not isinstance(source, Contributions):
+        predictor, data = source
+        return (explain_row if is_waterfall else contributions_of)(predictor, data, runner, **options.values)
+    result = source._select(options["row"], versus=options["versus"])
+    if options["scale"] == "raw":
+        result = replace(result, _asked_raw=True)
+    return one_class(result, options["target"]) if is_waterfall else result._select(target=options["target"])
 
 
 def _split(comparison: Comparison[Contributions], hue: pd.Series | None) -> Comparison[Contributions]:
@@ -210,9 +316,10 @@ def _split(comparison: Comparison[Contributions], hue: pd.Series | None) -> Comp
     return by_groups(hue, comparison.first._take, weights=comparison.first._weights)
 
 
-def _plot_all_features(drawing: Drawing, comparison: Comparison[Contributions], kind: str, aggregate: str) -> Axes:
+def _plot_all_features(
+    drawing: Drawing, comparison: Comparison[Contributions], kind: str, aggregate: str, notes: list[str]
+) -> Axes:
     first = comparison.first
-    drawing.check_order(features_of(comparison.results))
     is_stacked = len(first._targets) > 1
     if kind == "beeswarm":
         drawing.colormap()  # refuses a palette that makes none
@@ -225,14 +332,20 @@ def _plot_all_features(drawing: Drawing, comparison: Comparison[Contributions], 
     if kind == "waterfall":
         draw_waterfall(ax, style, drawing, first)
     elif kind == "beeswarm":
-        draw_beeswarm(ax, style, drawing, first)
+        draw_beeswarm(ax, style, drawing, first, notes)
     else:
-        draw_bar_chart(ax, style, drawing, comparison, aggregate)
+        draw_bar_chart(ax, style, drawing, comparison, aggregate, notes)
     return ax
 
 
 def _plot_one_feature(
-    drawing: Drawing, comparison: Comparison[Contributions], request: Request, hue: pd.Series | None, notes: list[str]
+    drawing: Drawing,
+    comparison: Comparison[Contributions],
+    name: Hashable,
+    in_strips: bool,
+    trend: Any,
+    hue: pd.Series | None,
+    notes: list[str],
 ) -> Axes:
     shading = None
     if hue is not None and is_continuous(hue):
@@ -242,19 +355,15 @@ def _plot_one_feature(
     else:
         comparison = _split(comparison, hue)
         drawing.check_palette(comparison.keys)
-    features = read_feature(comparison, request.feature)
-    if drawing.order is None:
-        features = with_times_in_days(features)
-    if features[0].is_categorical:
-        drawing.check_order(categories_of(features))
-    elif drawing.order is not None:
-        raise ValueError(f"order= lists features or categories, but {features[0].name!r} is a number; leave order out")
+    features = [feature_rows(result, name, in_strips) for result in comparison.results]
+    if in_strips:
+        drawing.check_order(categories_of([each.values for each in features]))  # `row` may have left fewer
     else:
-        check_drawable(features[0].name, np.concatenate([each.values.to_numpy(float) for each in features]))
+        check_drawable(name, np.concatenate([each.values.to_numpy(float) for each in features]))
 
     ax, style = drawing.start()
-    if features[0].is_categorical:
+    if in_strips:
         draw_strips(ax, style, drawing, comparison, features, shading, notes)
     else:
-        draw_scatter(ax, style, drawing, comparison, features, request.trend, shading, notes)
+        draw_scatter(ax, style, drawing, comparison, features, trend, shading, notes)
     return ax

@@ -4,15 +4,28 @@ from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import Any
 
+from treeviz._models.outputs import Target
 from treeviz._plots.comparison import Comparison
 from treeviz._plots.contributions.words import unit_in_english
 from treeviz._plots.drawing import one_target
+from treeviz._plots.options import refuse_unused
 from treeviz.compute import Contributions
 from treeviz.compute._common import checks
 from treeviz.compute._contributions.summaries import AGGREGATES
 
 _KINDS = ("waterfall", "bar", "beeswarm", "dependence")
 _ONE_SERIES = {"waterfall": "a waterfall", "beeswarm": "a beeswarm"}
+# Each picture, and what it uses of the arguments that only some do
+_USES = {
+    "waterfall": ("a waterfall", "top order bar_kws"),
+    "row": ("one row's bars", "top order bar_kws"),
+    "bar": ("bars", "top order bar_kws aggregate n_rows random_state"),
+    "sum": ("bars of sums, which use every row", "top order bar_kws aggregate"),
+    "beeswarm": ("a beeswarm", "top order scatter_kws n_rows random_state"),
+    "strips": ("a plot of categories", "top order scatter_kws line_kws n_rows random_state"),
+    "scatter": ("a plot of a feature that is a number", "trend scatter_kws line_kws n_rows random_state"),
+    "dots": ("a plot of a feature that is a number, with no trend", "scatter_kws n_rows random_state"),
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -59,11 +72,24 @@ class Request:
             raise ValueError(f"a waterfall explains one row, but there are {n_rows:,}; pass row=")
         return kind
 
-    def check_results(self, kind: str, comparison: Comparison[Contributions]) -> None:
+    def check_targets(self, kind: str, targets: Comparison[list[Target]]) -> None:
         if kind != "bar":
-            comparison.map(lambda result: one_target(result._targets, f"kind={kind!r}"))
-        elif self.has_hue or len(comparison.results) > 1:
-            comparison.map(lambda result: one_target(result._targets, "a comparison of contributions"))
+            targets.map(lambda each: one_target(each, f"kind={kind!r}"))
+        elif self.has_hue or len(targets.results) > 1:
+            targets.map(lambda each: one_target(each, "a comparison of contributions"))
+
+    def check_used(self, kind: str, in_strips: bool, **given: Any) -> None:
+        """Refuses those of the `given` arguments that the picture would ignore."""
+        if kind == "dependence":
+            kind = "strips" if in_strips else "dots" if self.trend is None else "scatter"
+        elif kind == "bar" and self.row is not None:
+            kind = "row"
+        elif kind == "bar" and self.aggregate == "sum":
+            kind = "sum"
+        picture, used = _USES[kind]
+        refuse_unused(picture, **{name: value for name, value in given.items() if name not in used.split()})
+
+    def check_results(self, kind: str, comparison: Comparison[Contributions]) -> None:
         comparison.require_same(
             "units", unit_in_english, "pass scale='response' with background=, or draw them in separate Axes"
         )

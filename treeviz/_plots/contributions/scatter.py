@@ -17,7 +17,7 @@ from treeviz._plots.contributions.amounts import amount_axis
 from treeviz._plots.contributions.dots import Dots, Shading, rows_to_draw
 from treeviz._plots.contributions.one_feature import FeatureRows
 from treeviz._plots.contributions.styles import dot_colormap
-from treeviz._plots.contributions.words import amount_label, measure, sample_notes, scale_notes
+from treeviz._plots.contributions.words import amount_label, background_notes, measure, sample_notes
 from treeviz._plots.drawing import Drawing
 from treeviz._plots.style import colors
 from treeviz._plots.style.style import Style
@@ -67,7 +67,7 @@ def draw_scatter(
     counted = all_x[0] if comparison.is_dict else np.concatenate(all_x)
     notes = [
         *notes,
-        *scale_notes(labels, results),
+        *background_notes(labels, results),
         *sample_notes(labels, len(drawn_x), sum(map(len, all_x))),
         *_unseen_notes(labels, span, counted),
         *comparison.notes(labels),

@@ -16,7 +16,7 @@ from treeviz._plots.contributions.amounts import amount_axis
 from treeviz._plots.contributions.dots import Dots, Shading, rows_to_draw, swarm
 from treeviz._plots.contributions.one_feature import FeatureRows
 from treeviz._plots.contributions.styles import dot_colormap
-from treeviz._plots.contributions.words import amount_label, measure, sample_notes, scale_notes
+from treeviz._plots.contributions.words import amount_label, background_notes, measure, sample_notes
 from treeviz._plots.drawing import Drawing
 from treeviz._plots.style.style import Style
 from treeviz.compute import Contributions
@@ -26,10 +26,10 @@ _MOST_CATEGORIES = 30
 _DOT_ALPHA = 0.6
 
 
-def categories_of(features: Sequence[FeatureRows]) -> list[Hashable]:
+def categories_of(columns: Sequence[pd.Series]) -> list[Hashable]:
     """The categories that any series has, and last None if values are missing."""
-    labels = [label for each in features for label in each.values.cat.categories.tolist()]
-    if any(each.values.hasnans for each in features):
+    labels = [label for values in columns for label in values.cat.categories.tolist()]
+    if any(values.hasnans for values in columns):
         labels.append(None)
     return list(dict.fromkeys(labels))
 
@@ -84,7 +84,7 @@ def draw_strips(
 
     notes = [
         *notes,
-        *scale_notes(labels, results),
+        *background_notes(labels, results),
         *sample_notes(labels, len(drawn_amounts), sum(map(len, shown_rows))),
         *categories_note(len(choice.rest), choice.is_ordered, labels),
     ]
@@ -103,7 +103,7 @@ def _choose_categories(
     ax: Axes, style: Style, drawing: Drawing, features: Sequence[FeatureRows], summaries: Sequence[CategoryMeans]
 ) -> tuple[list[Hashable], RowChoice]:
     """The categories, the commonest first, and those that get a row: in their own order, or else by their mean."""
-    categories = categories_of(features)
+    categories = categories_of([each.values for each in features])
     position_of = {label: position for position, label in enumerate(categories)}
     counts, totals = np.zeros((2, len(categories)))
     for summary in summaries:

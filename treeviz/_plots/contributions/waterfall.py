@@ -8,14 +8,15 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Rectangle
 from matplotlib.path import Path
 
+from treeviz._models.links import SIGMOID
 from treeviz._models.quantities import Unit
 from treeviz._plots.charts.axis_range import widened
 from treeviz._plots.charts.bars import draw_guides, new_lanes, write_column
 from treeviz._plots.charts.frame import Picture, begin, finish
 from treeviz._plots.charts.rows import Rest, Row, choose_rows, place_rows
 from treeviz._plots.charts.series import next_styles
-from treeviz._plots.contributions.amounts import DEFAULT_TOP, amount_texts, label_features
-from treeviz._plots.contributions.words import scale_notes, waterfall_label
+from treeviz._plots.contributions.amounts import DEFAULT_TOP, amount_texts, factor_texts, label_features
+from treeviz._plots.contributions.words import waterfall_label, waterfall_notes
 from treeviz._plots.drawing import Drawing
 from treeviz._plots.layout.room import axes_size
 from treeviz._plots.style.style import Style
@@ -46,23 +47,13 @@ class Steps:
     amounts: np.ndarray
 
 
-def predicted_class(result: Contributions) -> Contributions:
-    """Of one row's several classes, the one that the model predicts."""
-    first = result._targets[0]
-    if first.class_position is None or first.n_outputs > 1:
-        return result
-    # A calibrator can rank the classes otherwise than the margins do.
-    scores = result.prediction if result._responses is None else result._responses
-    return result._select(target=result._targets[int(np.argmax(scores))].key)
-
-
 def draw_waterfall(ax: Axes, style: Style, drawing: Drawing, result: Contributions) -> None:
     """`result` has one row and one target."""
     labels = style.labels
     begin(ax, style, Picture("a waterfall", is_alone=True))
     xlabel = waterfall_label(labels, result)
     cutoff = None if result._cutoffs is None else result._cutoffs[0]
-    notes = scale_notes(labels, [result])
+    notes = waterfall_notes(labels, result)
     if cutoff is not None and cutoff.position is None:
         probability = labels.numbers.percent(cutoff.probability)
         notes.append(labels.say("contributions.note_cutoff_not_reached", probability=probability))
@@ -80,7 +71,8 @@ def draw_waterfall(ax: Axes, style: Style, drawing: Drawing, result: Contributio
     if cutoff is not None and cutoff.position is not None:
         marked.append(cutoff.position)
     start_text, *last_texts = (_level_text(labels, result, level, np.abs(amounts).max()) for level in marked)
-    texts = [start_text, *amount_texts(labels, result, amounts), *last_texts]
+    step_texts = factor_texts(labels, amounts) if result._reads_as_odds else amount_texts(labels, result, amounts)
+    texts = [start_text, *step_texts, *last_texts]
     (lane,) = new_lanes(ax, style, 1)
     write_column(ax, style, y, texts, bold=(0, end))
 
@@ -122,7 +114,7 @@ def _level_rows(labels: Labels, result: Contributions) -> list[Row]:
         start = labels.say("contributions.row_background_average")
     names = [start, labels.say("contributions.row_prediction")]
     responses = []
-    if base.start_response is not None and result._responses is not None:
+    if base.start_response is not None and result._responses is not None and not result._mixes_margins:
         responses = [base.start_response[0], result._responses[0, 0]]
     if result._cutoffs is not None and result._cutoffs[0].position is not None:
         names.append(labels.say("contributions.row_cutoff"))
@@ -130,7 +122,7 @@ def _level_rows(labels: Labels, result: Contributions) -> list[Row]:
 
     rows = [Row(name) for name in names]
     # A margin alone would say little, so its row names the prediction that it stands for.
-    if result._responses is not None and not _is_in_responses(result):
+    if result._responses is not None and not (_is_in_responses(result) or result._reads_as_odds):
         for position, response in enumerate(responses):
             value = labels.prediction(response, result._targets)
             text = labels.say("contributions.row_with_prediction", name=names[position], value=value)
@@ -144,6 +136,8 @@ def _is_in_responses(result: Contributions) -> bool:
 
 
 def _level_text(labels: Labels, result: Contributions, level: float, largest_step: float) -> str:
+    if result._reads_as_odds:
+        return labels.prediction(float(SIGMOID(np.array(level))), result._targets)
     if result.scale != "ratio":
         return labels.level(level, largest_step, result._unit, result._targets)
     unit = Unit.RESPONSE if _is_in_responses(result) else result._unit

@@ -1,6 +1,7 @@
 """The axis labels and notes of the pictures of contributions."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from treeviz._models.outputs import Target
 from treeviz._models.quantities import Quantity, Unit
@@ -29,10 +30,20 @@ def measure(labels: PlainLabels, results: Sequence[Contributions]) -> str:
     """What the contributions add up to, or the factors multiply to."""
     first, targets = results[0], _distinct_targets(results)
     if first.scale != "ratio":
-        return labels.measure(targets, first._unit)
-    if first._unit is Unit.LOG_ODDS:
-        return labels.odds(targets)
-    return labels.measure(targets)
+        text = labels.measure(targets, first._unit)
+    else:
+        text = labels.odds(targets) if first._unit is Unit.LOG_ODDS else labels.measure(targets)
+    return _with_rival(labels, text, first)
+
+
+def _with_rival(labels: PlainLabels, text: str, result: Contributions) -> str:
+    if result._rival is None:
+        return text
+    return labels.say("contributions.text_versus", measure=text, rival=_class_name(labels, result._rival.target))
+
+
+def _class_name(labels: PlainLabels, target: Target) -> str:
+    return replace(labels, target_label=None).subject([target])
 
 
 def _distinct_targets(results: Sequence[Contributions]) -> list[Target]:
@@ -60,7 +71,8 @@ def amount_label(
 def waterfall_label(labels: Labels, result: Contributions) -> str:
     """The label of a waterfall's axis. Log-odds are labelled with probabilities."""
     if result._unit is Unit.LOG_ODDS and result.scale != "ratio":
-        key, text = "contributions.axis_waterfall_log_odds", labels.measure(result._targets)
+        key = "contributions.axis_waterfall_odds" if result._reads_as_odds else "contributions.axis_waterfall_log_odds"
+        text = _with_rival(labels, labels.measure(result._targets), result)
     else:
         key, text = "contributions.axis_waterfall", measure(labels, [result])
     text = _with_row(labels, text, [result])
@@ -84,13 +96,22 @@ def _with_reference(labels: Labels, text: str, results: Sequence[Contributions])
     return labels.say("contributions.axis_against_rows", label=text, count=reference.n_rows)
 
 
-def scale_notes(labels: Labels, results: Sequence[Contributions]) -> list[str]:
-    notes = []
-    if any(result._fell_back_to_margins for result in results):
-        notes.append(labels.say("contributions.note_margins"))
-    if any(result._reference != results[0]._reference for result in results):
-        notes.append(labels.say("contributions.note_backgrounds_differ"))
-    return notes
+def waterfall_notes(labels: Labels, result: Contributions) -> list[str]:
+    """What the model predicts, where the waterfall's end does not show it."""
+    if result._responses is None or not (result._mixes_margins or result._rival):
+        return []
+    value = labels.prediction(result._responses[0, 0], result._targets)
+    if result._rival is None:
+        return [labels.say("contributions.note_margins"), labels.say("contributions.note_prediction", value=value)]
+    names = {"name": _class_name(labels, result._targets[0]), "rival": _class_name(labels, result._rival.target)}
+    rival_value = labels.prediction(result._rival.probabilities[0], result._targets)
+    return [labels.say("contributions.note_versus", value=value, rival_value=rival_value, **names)]
+
+
+def background_notes(labels: Labels, results: Sequence[Contributions]) -> list[str]:
+    if all(result._reference == results[0]._reference for result in results):
+        return []
+    return [labels.say("contributions.note_backgrounds_differ")]
 
 
 def sample_notes(labels: Labels, n_dots: int, n_rows: int) -> list[str]:
@@ -105,6 +126,8 @@ def unit_in_english(result: Contributions) -> str:
     if quantity in (Quantity.QUANTILE, Quantity.EXPECTILE):  # they are in the target's units
         quantity = Quantity.VALUE
     name = quantity.name.lower().replace("_", " ")
+    if result._rival is not None:
+        name += f" versus {result._rival.target.key!r}"
     if result.scale == "ratio":
         return f"factors on the {name}"
     if result._unit is Unit.RESPONSE:

@@ -20,7 +20,7 @@ from treeviz.compute._contributions.request import Explanation, Request
 from treeviz.compute._contributions.response_scale import Rescaler
 
 _FEWEST_STEPS = 2e7  # below this, a task costs more than it saves
-_MOST_STEPS = 1e9  # keeps a task short enough for Ctrl-C and the progress bar
+_MOST_STEPS = 3e8  # about a quarter of a second, as Ctrl-C is heard only between tasks
 _MOST_WEIGHTS = 2**19  # in the rescaling of one block of pairs
 _TASKS_PER_WORKER = 2  # at a time; each holds a result for a whole chunk of rows
 
@@ -55,23 +55,24 @@ def _chunks(
         (Columns.of(predictor.matrix(background.table.take(rows))), background_margins[rows])
         for rows in slices(len(background), size.n_background)
     ]
-    trees_of = {margin: _groups_of_trees(predictor.ensemble, margin, size.n_trees) for margin in request.margins}
-    tasks_per_chunk = len(parts) * sum(map(len, trees_of.values()))
+    # For each margin that is wanted, those whose values go into it
+    is_mixed = request.in_responses and not predictor.outputs.link.is_elementwise
+    inputs = [range(predictor.outputs.n_margins) if is_mixed else [margin] for margin in request.margins]
+    trees_of = {margin: _groups_of_trees(predictor.ensemble, margin, size.n_trees) for margin in set().union(*inputs)}
+    tasks_per_chunk = len(parts) * sum(len(trees_of[margin]) for margins in inputs for margin in margins)
 
     def make_tasks(data: Dataset) -> Iterator[tuple[int, Task]]:
-        """Each task for some rows, after the place of its margin."""
+        """Each task for some rows, after the place of the margin that it is for."""
         matrix = predictor.matrix(data.table)
         rows = Columns.of(matrix)
         rescaler = Rescaler.of(predictor, matrix, data) if request.in_responses else None
         for others, other_margins in parts:
-            weights = None if rescaler is None else rescaler.pair_weights(other_margins)
-            for place, margin in enumerate(request.margins):
-                own_weights = None if weights is None else np.ascontiguousarray(weights[:, :, margin])
-                for trees in trees_of[margin]:
-                    yield (
-                        place,
-                        partial(background_shap, trees, rows, others, features, request.n_features, own_weights),
-                    )
+            weights = None if rescaler is None else rescaler.pair_weights(other_margins, request.margins)
+            for place, margins in enumerate(inputs):
+                for margin in margins:
+                    own = None if weights is None else weights[place][margin]
+                    for trees in trees_of[margin]:
+                        yield place, partial(background_shap, trees, rows, others, features, request.n_features, own)
 
     with request.runner.tracking(len(request.data)) as advance:
         for chunk in slices(len(request.data), size.n_rows):
@@ -95,7 +96,10 @@ def _groups_of_trees(ensemble: Ensemble, margin: int, size: int) -> list[Ensembl
 def _task_size(request: Request, predictor: TreePredictor, n_background: int) -> _TaskSize:
     ensemble = predictor.ensemble.with_outputs(request.margins[:1])
     sizes = path_sizes(ensemble, request.credited[ensemble.columns], request.n_features)
-    most_pairs = _MOST_WEIGHTS // predictor.outputs.n_margins if request.in_responses else math.inf
+    weights_per_pair = predictor.outputs.n_margins * (
+        1 if predictor.outputs.link.is_elementwise else len(request.margins)
+    )
+    most_pairs = _MOST_WEIGHTS // weights_per_pair if request.in_responses else math.inf
     n_rows = min(len(request.data), rows_per_chunk(max(predictor.row_size, request.n_features * len(request.margins))))
     n_background = min(n_background, rows_per_chunk(predictor.row_size))
     while True:
@@ -108,7 +112,7 @@ def _task_size(request: Request, predictor: TreePredictor, n_background: int) ->
         else:
             n_background = _half_in_whole_runs(n_background)
     worth_a_task = max(ensemble.n_trees / FIXED_PARTS, _FEWEST_STEPS / steps)
-    return _TaskSize(n_rows, n_background, math.ceil(min(worth_a_task, _MOST_STEPS / steps)))
+    return _TaskSize(n_rows, n_background, max(1, min(math.ceil(worth_a_task), int(_MOST_STEPS / steps))))
 
 
 def _half_in_whole_runs(n_rows: int) -> int:

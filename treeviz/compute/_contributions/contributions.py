@@ -6,18 +6,21 @@ from typing import Any
 import numpy as np
 
 from treeviz._data.dataset import Dataset
+from treeviz._data.table import listing
 from treeviz._docstrings import fill_parameters
+from treeviz._models.outputs import Target
 from treeviz._models.predictor import Predictor, TreePredictor
 from treeviz._models.quantities import Unit
 from treeviz.compute._common import checks
 from treeviz.compute._common.groups import grouped_credit, read_groups
 from treeviz.compute._common.loading import load, load_table, take_row
 from treeviz.compute._common.runner import Runner
+from treeviz.compute._contributions.average import is_mean_prediction
 from treeviz.compute._contributions.feature_values import keep_feature_values
 from treeviz.compute._contributions.methods import METHODS, choose_method
 from treeviz.compute._contributions.request import Explanation, Request
 from treeviz.compute._contributions.result import Contributions, Reference
-from treeviz.compute._contributions.scales import SCALES, choose_scale, find_base, find_cutoffs
+from treeviz.compute._contributions.scales import choose_scale, find_base, find_cutoffs
 
 __all__ = ["Contributions", "contributions", "contributions_of"]
 
@@ -34,6 +37,7 @@ def contributions(
     groups: Mapping[Hashable, Any] | None = None,
     feature_names: Sequence[Hashable] | None = None,
     target: Hashable = None,
+    versus: Hashable = None,
     sample_weight: Any = None,
     offset: Any = None,
     n_jobs: int | None = None,
@@ -46,16 +50,18 @@ def contributions(
     ----------
     row : int, optional
         Explain only the row at this position, as in ``iloc``.
-    method : {"path", "shap"}, optional
-        ``"path"`` credits each split's feature with the change in value along the row's path. ``"shap"`` gives
-        exact Shapley values: path-dependent TreeSHAP, or interventional ones against a `background`. The default
-        is ``"path"``, and ``"shap"`` if there is a background.
-    scale : {"response", "ratio"}, optional
-        The default is the scale on which the trees add up, such as a boosted classifier's log-odds.
+    method : {"shap", "path"}, optional
+        ``"shap"``, the default, gives exact Shapley values: path-dependent TreeSHAP, or interventional ones against
+        a `background`. ``"path"`` credits each split's feature with the change in value along the row's path. It is
+        quicker on deep trees, but depends on the order of the splits.
+    scale : {"raw", "response", "ratio"}, optional
+        The default is ``"raw"``, the scale on which the trees add up, such as a boosted classifier's log-odds.
         ``"response"`` is the prediction's own units, such as probabilities. Under a link it needs a `background`,
-        and takes time in proportion to rows × background rows; a softmax keeps its margins, with a warning.
-        ``"ratio"`` gives factors, whose product with the base is the prediction under a log link, and its odds
-        under a logit link.
+        and takes time in proportion to rows × background rows. ``"ratio"`` gives factors, whose product with the
+        base is the prediction under a log link, and its odds under a logit link or with `versus`.
+    versus : class label, optional
+        Under a softmax, explain the log-odds of `target`, or of every other class, against this class. One
+        class's own margin can fall while its probability rises.
     groups : dict, optional
         From a group's name to its columns. Each group gets one column, the sum of its members' contributions
         (the product of their factors).
@@ -102,6 +108,7 @@ def contributions(
         scale=scale,
         groups=groups,
         target=target,
+        versus=versus,
         max_memory=max_memory,
     )
 
@@ -117,24 +124,28 @@ def contributions_of(
     scale: str | None = None,
     groups: Any = None,
     target: Hashable = None,
+    versus: Hashable = None,
     max_memory: int = checks.MAX_MEMORY,
 ) -> Contributions:
     """`contributions` for a model and rows that are loaded already. The options are as the user gave them."""
     method = choose_method(method, background is not None)
-    checks.one_of("scale", scale, SCALES)
-    result_scale = choose_scale(predictor, scale, background is not None)
+    result_scale = choose_scale(predictor, scale, background is not None, versus)
+    link, targets = predictor.outputs.link, predictor.outputs.choose(target)
+    if versus is not None:
+        rival = find_rival(predictor.outputs.targets, target, versus)
+        targets = [*(each for each in targets if each != rival), rival]
     names, credited = predictor.features.credit()
     group_of = read_groups(predictor.features.names, groups)
     columns, _ = grouped_credit(predictor.features, group_of)
     request = Request(
         predictor=predictor,
         data=take_row(predictor, data, row),
-        targets=predictor.outputs.choose(target),
+        targets=targets,
         credited=credited,
         n_features=len(names),
         runner=runner,
         background=None if background is None else load_table(predictor, background, "background"),
-        in_responses=result_scale == "response" and not predictor.outputs.link.is_identity,
+        in_responses=result_scale == "response" and not link.is_identity,
     )
     _check_memory(request, len(columns), max_memory)
 
@@ -146,12 +157,13 @@ def contributions_of(
     responses = None
     if result_scale != "response" and predictor.outputs.has_response:
         responses = runner.predict(predictor, request.data).T[[each.column for each in request.targets]]
-    return Contributions(
+    is_average = is_mean_prediction(request, data, explanation.reference_margins[0])
+    result = Contributions(
         method=method,
         scale=result_scale,
         _values=values,
-        _base=find_base(request, explanation.reference_margins),
-        _unit=Unit.RESPONSE if result_scale == "response" else predictor.outputs.link.unit,
+        _base=find_base(request, explanation.reference_margins, is_average),
+        _unit=Unit.RESPONSE if result_scale == "response" else link.unit,
         _features=columns,
         _index=request.data.index,
         _targets=request.targets,
@@ -160,8 +172,20 @@ def contributions_of(
         _weights=request.data.weights,
         _reference=None if request.background is None else _reference(request.background),
         _cutoffs=find_cutoffs(request),
-        _fell_back_to_margins=scale == "response" and result_scale == "raw",
+        _softmax_factor=None if request.in_responses else link.softmax_factor,
+        _mixes_margins=responses is not None and not link.is_elementwise,
+        _asked_raw=scale == "raw",
     )
+    return result._select(versus=versus)
+
+
+def find_rival(targets: Sequence[Target], target: Hashable, versus: Hashable) -> Target:
+    """The class that `versus=` names."""
+    others = [each for each in targets if target is None or not each.answers_to(target)]
+    for each in others:
+        if each.answers_to(versus):
+            return each
+    raise ValueError(f"versus={versus!r} is not another class; pass one of {listing(each.key for each in others)}")
 
 
 def _check_memory(request: Request, n_columns: int, max_memory: int) -> None:

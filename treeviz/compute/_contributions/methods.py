@@ -31,7 +31,7 @@ METHODS: dict[str, Callable[[Request], Explanation]] = {"path": explain_by_path,
 
 def choose_method(method: str | None, has_background: bool) -> str:
     if method is None:
-        return "shap" if has_background else "path"
+        return "shap"
     checks.one_of("method", method, tuple(METHODS))
     if has_background and method != "shap":
         raise ValueError(f"method={method!r} takes no background; pass method='shap', or leave background= out")

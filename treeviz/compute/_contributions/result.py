@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from treeviz._data.table import Rows
-from treeviz._models.outputs import Target
+from treeviz._models.outputs import Target, find_target
 from treeviz._models.quantities import Unit
 from treeviz._text.number_format import count
 from treeviz.compute._common import checks
@@ -44,6 +44,14 @@ class Reference:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Rival:
+    """The class of `versus=`."""
+
+    target: Target
+    probabilities: np.ndarray  # (rows,)
+
+
+@dataclass(frozen=True, kw_only=True)
 class Cutoff:
     """Where a classifier changes its decision."""
 
@@ -62,7 +70,7 @@ class Contributions(Result):
     scale : {"response", "raw", "ratio"}
         Where base, contributions and prediction lie: in the prediction's own units, or on a booster's
         margin, such as log-odds. Under ``"ratio"`` the contributions are factors, and under a logit link
-        base and prediction are then odds.
+        base and prediction are then odds. With ``versus=``, the log-odds or odds are those against that class.
     """
 
     method: str
@@ -79,7 +87,10 @@ class Contributions(Result):
     _weights: np.ndarray | None = None
     _reference: Reference | None = None
     _cutoffs: list[Cutoff] | None = None  # for each target
-    _fell_back_to_margins: bool = False  # the prediction's units were asked for, but the link mixes margins
+    _rival: Rival | None = None
+    _softmax_factor: float | None = None  # if the values add up to the margins of a softmax
+    _mixes_margins: bool = False  # they add up to margins, and a prediction depends on several of those
+    _asked_raw: bool = False  # a waterfall is to print the margins as they are
 
     @property
     def base(self) -> np.ndarray:
@@ -100,6 +111,11 @@ class Contributions(Result):
         columns = pd.Index(self._features, tupleize_cols=False)
         return pd.DataFrame(self._on_scale(self._values).reshape(len(index), -1), index, columns, copy=False)
 
+    @property
+    def _reads_as_odds(self) -> bool:
+        """Whether a waterfall gives its log-odds as probabilities and odds factors."""
+        return self._unit is Unit.LOG_ODDS and self.scale == "raw" and not self._asked_raw
+
     def _on_scale(self, amounts: np.ndarray) -> np.ndarray:
         """A new array."""
         return np.asarray(np.exp(amounts)) if self.scale == "ratio" else amounts.copy()
@@ -111,6 +127,8 @@ class Contributions(Result):
         method = self.method
         if self._reference is not None:
             method += f" against {count(self._reference.n_rows, 'background row')}"
+        if self._rival is not None:
+            method += f", versus {self._rival.target.key!r}"
         scale = self._unit if self.scale == "raw" else self.scale
         return f"{method}, {' × '.join(sizes)}, on the {scale} scale"
 
@@ -133,22 +151,48 @@ class Contributions(Result):
             _data=self._data.take(rows),
             _responses=None if self._responses is None else self._responses[:, rows],
             _weights=None if self._weights is None else self._weights[rows],
+            _rival=self._rival and replace(self._rival, probabilities=self._rival.probabilities[rows]),
         )
 
-    def _select(self, row: Any = None, target: Any = None) -> "Contributions":
-        """The result as if it had been computed with this `row=` and `target=`."""
+    def _versus(self, key: Any) -> "Contributions":
+        """From the margins of a softmax to the log-odds of each other class against this one."""
+        factor, rival = self._softmax_factor, find_target(self._targets, key)
+        assert factor is not None
+        assert self._responses is not None
+        others = [position for position in range(len(self._targets)) if position != rival]
+
+        def log_odds(margins: np.ndarray) -> np.ndarray:
+            return np.asarray(factor * (margins[others] - margins[rival]))
+
+        base = self._base
+        return replace(
+            self,
+            _values=log_odds(self._values),
+            _base=replace(base, start=log_odds(base.start), start_response=None, by_row=log_odds(base.by_row)),
+            _unit=Unit.LOG_ODDS,
+            _targets=[self._targets[position] for position in others],
+            _responses=self._responses[others],
+            _rival=Rival(target=self._targets[rival], probabilities=self._responses[rival]),
+            _softmax_factor=None,
+            _mixes_margins=False,
+        )
+
+    def _select(self, row: Any = None, target: Any = None, versus: Any = None) -> "Contributions":
+        """The result as if it had been computed with this `row=`, `target=` and `versus=`."""
         chosen = self
         if row is not None:
             chosen = replace(self._take([checks.position("row", row, len(self._index), "rows")]), _weights=None)
-        positions = target_positions(self._targets, target)
-        if len(positions) == len(self._targets):
+        if versus is not None and self._rival is None:
+            chosen = chosen._versus(versus)
+        positions = target_positions(chosen._targets, target)
+        if len(positions) == len(chosen._targets):
             return chosen
         kept = slice(positions[0], positions[0] + 1)
         return replace(
             chosen,
             _values=chosen._values[kept],
             _base=chosen._base.of_targets(kept),
-            _targets=self._targets[kept],
+            _targets=chosen._targets[kept],
             _responses=None if chosen._responses is None else chosen._responses[kept],
             _cutoffs=None if self._cutoffs is None else self._cutoffs[kept],
         )

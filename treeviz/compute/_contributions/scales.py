@@ -1,50 +1,58 @@
 """The scale that contributions are given on, and where the base and a classifier's cut-off lie on it."""
 
+from collections.abc import Hashable
+
 import numpy as np
 
 from treeviz._models.links import LinkKind
 from treeviz._models.outputs import Outputs, Target, target_margins
 from treeviz._models.predictor import Predictor, TreePredictor
-from treeviz._warning import warn
+from treeviz.compute._common import checks
 from treeviz.compute._contributions.request import Request
 from treeviz.compute._contributions.response_scale import mean_responses
 from treeviz.compute._contributions.result import Base, Cutoff
 
-SCALES = (None, "response", "ratio")
 _WIDEST_MARGIN = 50.0  # where a cut-off is looked for, in multiples of the margins' reach
 
 
-def choose_scale(predictor: Predictor, asked: str | None, has_background: bool) -> str:
+def choose_scale(predictor: Predictor, asked: str | None, has_background: bool, versus: Hashable) -> str:
     """The result's scale: "response", "raw" or "ratio"."""
-    link = predictor.outputs.link
+    checks.one_of("scale", asked, (None, "raw", "response", "ratio"))
+    link, name = predictor.outputs.link, predictor.model_name
+    is_softmax = link.kind is LinkKind.SOFTMAX
+    if versus is not None:
+        if not is_softmax:
+            raise ValueError(f"versus= compares two classes under a softmax, which this {name} lacks; leave it out")
+        if asked == "response":
+            raise ValueError("versus= explains the odds between two classes; leave out either it or scale='response'")
+        return asked or "raw"
     if asked == "ratio":
         if link.kind not in (LinkKind.LOG, LinkKind.LOGIT):
+            fix = "pass versus= a class, for factors on the odds against it" if is_softmax else "leave scale out"
             raise ValueError(
                 f"scale='ratio' needs a log or logit link, under which contributions multiply, but the trees of "
-                f"this {predictor.model_name} add up on another scale; leave scale out for contributions that add up"
+                f"this {name} add up on another scale; {fix}"
             )
         return "ratio"
     if link.is_identity:
         return "response"
-    if asked is None:
+    if asked != "response":
         return "raw"
     predictor.require_response("scale='response'", "leave scale out")
-    if not link.is_elementwise:
-        example = ", as a softmax does" if link.kind is LinkKind.SOFTMAX else ""
-        warn(
-            f"the contributions are given on the margins: scale='response' needs each prediction to follow from "
-            f"one margin, but this {predictor.model_name} mixes its margins{example}"
+    if not (link.is_elementwise or is_softmax):
+        raise ValueError(
+            f"scale='response' needs a softmax, or each prediction to follow from one margin, but this {name} "
+            "mixes its margins in another way; leave scale out for contributions to the margins"
         )
-        return "raw"
     if not has_background:
         raise ValueError(
-            f"this {predictor.model_name} adds its trees up on the {link.unit} scale, so scale='response' needs "
+            f"this {name} adds its trees up on the {link.unit} scale, so scale='response' needs "
             "rows to compare with; pass background=X, or any other reference rows"
         )
     return "response"
 
 
-def find_base(request: Request, reference_margins: np.ndarray) -> Base:
+def find_base(request: Request, reference_margins: np.ndarray, is_average: bool) -> Base:
     """What the contributions start from, with and without the rows' offsets."""
     outputs, n_rows = request.predictor.outputs, len(request.data)
     columns = [target.column for target in request.targets]
@@ -70,19 +78,8 @@ def find_base(request: Request, reference_margins: np.ndarray) -> Base:
         start_response=start_response,
         by_row=np.broadcast_to(start[:, None], (len(start), n_rows)) if shifts is None else shifted_by(shifts),
         has_offsets=shifts is not None,
-        is_average=shifts is None and _is_mean_prediction(request),
+        is_average=is_average,
     )
-
-
-def _is_mean_prediction(request: Request) -> bool:
-    """Whether the base is the mean of the predictions for the background, or else for the training rows."""
-    predictor = request.predictor
-    if request.background is not None:
-        return request.in_responses or predictor.outputs.link.is_identity
-    # The trees know the training rows only as they were weighted or resampled in fitting.
-    if predictor.prepared.is_rebalanced:
-        return False
-    return predictor.outputs.link.is_identity and predictor.outputs.is_mean
 
 
 def find_cutoffs(request: Request) -> list[Cutoff] | None:
