@@ -72,7 +72,7 @@ def _draw_bars(ax: Axes, style: Style, lower: np.ndarray, upper: np.ndarray, col
     ax.vlines(ranks, lower, upper, color=color, alpha=INTERVAL_ALPHA, linewidth=width, capstyle="butt", label=label)
 
 
-def fill_band(ax: Axes, style: Style, x: np.ndarray, band: Band, color: Any, label: str) -> list[Line2D]:
+def fill_band(ax: Axes, style: Style, x: np.ndarray, band: Band, color: Any, label: str | None) -> list[Line2D]:
     """Returns the edges, which lie over the dots and show a band that is thinner than a line."""
     ax.fill_between(x, band.lower, band.upper, facecolor=color, alpha=INTERVAL_ALPHA, linewidth=0, label=label)
     edges = np.column_stack([band.lower, band.upper])

@@ -1,6 +1,8 @@
-"""How often a regressor's bounds held, in each fifth of the predictions and in all rows."""
+"""How often bounds or class sets held: in each group, class or fifth of the predictions, and in all rows."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
@@ -10,7 +12,7 @@ from treeviz._plots.charts.bars import draw_dots, draw_guides, write_column
 from treeviz._plots.charts.frame import Picture, begin, finish, once
 from treeviz._plots.charts.markers import remove_lines
 from treeviz._plots.charts.rows import Row, place_rows
-from treeviz._plots.charts.series import RowValues, series_styles
+from treeviz._plots.charts.series import RowValues, next_styles, series_styles
 from treeviz._plots.comparison import Comparison
 from treeviz._plots.drawing import Drawing
 from treeviz._plots.intervals import words
@@ -21,7 +23,17 @@ from treeviz._plots.style.style import Style
 from treeviz._plots.style.ticks import percent_axis
 from treeviz._text.labels import Labels
 from treeviz.compute import Intervals
-from treeviz.compute._intervals.coverage import bin_edges, coverage_by_bin
+from treeviz.compute._intervals.coverage import (
+    Shares,
+    bin_edges,
+    class_members,
+    coverage_among,
+    coverage_by_bin,
+    group_members,
+    largest_groups,
+)
+
+_MAX_GROUPS = 12
 
 
 @dataclass
@@ -36,17 +48,22 @@ class CoverageHistory:
 
 def draw_coverage(ax: Axes, style: Style, drawing: Drawing, comparison: Comparison[Intervals]) -> None:
     labels = style.labels
-    ylabel = words.prediction_axis(labels, comparison.results)
+    ylabel = _row_axis(labels, comparison.results)
     begin(ax, style, Picture("coverage", y=ylabel))
     history = _history(ax, ylabel, comparison)
-    series, notes = shares_of(labels, comparison, coverage_by_bin, history.edges)
+    names, order, statistic = _parts(labels, comparison.results, history.edges)
+    series, notes = shares_of(labels, comparison, statistic)
 
-    # The highest predictions are at the top, as on any y axis, and all rows come last.
-    n_bins = len(history.edges) + 1
-    shown = [*range(n_bins - 1, -1, -1), n_bins] if n_bins > 1 else [n_bins]
-    rows = [*map(Row, _bin_names(labels, history.edges)[::-1]), Row(labels.say("intervals.row_all"), bold=True)]
+    rows, shown = [Row(name) for name in names], order
+    # Where y calibrated the bounds, the share among all rows is the level by construction.
+    if not rows or not all(result._is_self_calibrated for result in comparison.results):
+        rows.append(Row(labels.say("intervals.row_all"), bold=True))
+        shown.append(-1)
     y = place_rows(ax, style, rows)
-    styles = series_styles(ax, style, drawing, comparison)
+    if comparison.first.method == "sets":  # they are of no one class, whose colour they could take
+        styles = next_styles(ax, style, drawing, comparison.keys, comparison.names(labels))
+    else:
+        styles = series_styles(ax, style, drawing, comparison)
     for series_style, entry in zip(styles, comparison.entries, strict=True):
         for result in entry.results:
             bounds = words.bounds_name(labels, result), words.method_name(labels, result)
@@ -60,15 +77,45 @@ def draw_coverage(ax: Axes, style: Style, drawing: Drawing, comparison: Comparis
     if not ax.has_data():
         draw_guides(ax, style, y[1:] - 0.5)  # between the rows, so that dodged series are seen to belong to one
     draw_dots(ax, style, y, dots, drawing.line_kws)
-    amounts = ["" if np.isnan(share) else labels.numbers.percent(share, trim=False) for share in dots[0].values]
-    write_column(ax, style, y, amounts, bold=[len(y) - 1])
+    write_column(ax, style, y, words.percents(labels, dots[0].values), bold=[len(y) - 1] if rows[-1].bold else [])
 
     _draw_levels(ax, style, comparison, history)
     percent_axis(ax.xaxis, style, within=(0, 1))
     measure, method_notes = _describe(labels, history)
     xlabel = words.with_error_bars(labels, comparison, measure)
     notes = words.caveats(labels, comparison) + notes
+    if _has_groups(comparison.results):
+        notes += words.groups_left_out(labels, comparison.results, len(names))
     finish(ax, style, drawing, xlabel, ylabel, notes, comparison.title(labels), shared_notes=method_notes)
+
+
+def _has_groups(results: list[Intervals]) -> bool:
+    return all(result._groups is not None for result in results)
+
+
+def _row_axis(labels: Labels, results: list[Intervals]) -> str:
+    groups = results[0]._groups
+    if groups is not None and _has_groups(results):
+        return labels.say("intervals.axis_group") if groups.name is None else labels.feature(groups.name)
+    if results[0].method == "sets":
+        return labels.say("intervals.axis_true_class")
+    return words.prediction_axis(labels, results)
+
+
+def _parts(
+    labels: Labels, results: list[Intervals], edges: np.ndarray
+) -> tuple[list[str], list[int], Callable[[Intervals], Shares]]:
+    """The names of the picture's rows from the top, their places among the shares, and how to get those."""
+    if _has_groups(results):
+        keys, _ = largest_groups(results, _MAX_GROUPS)
+        names = words.group_names(labels, results[0], keys)
+        return names, [*range(len(names))], lambda result: coverage_among(result, group_members(result, keys))
+    if results[0].method == "sets":
+        names = [labels.target(target) for target in results[0]._targets]
+        return names, [*range(len(names))], lambda result: coverage_among(result, class_members(result))
+    # The highest predictions are at the top, as on any y axis.
+    names = _bin_names(labels, edges)[::-1]
+    return names, [*reversed(range(len(names)))], partial(coverage_by_bin, edges=edges)
 
 
 def _history(ax: Axes, measure: str, comparison: Comparison[Intervals]) -> CoverageHistory:

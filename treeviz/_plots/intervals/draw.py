@@ -8,6 +8,7 @@ from treeviz._plots.intervals.band import draw_band
 from treeviz._plots.intervals.coverage import draw_coverage
 from treeviz._plots.intervals.probability import draw_certainty, draw_reliability
 from treeviz._plots.intervals.ranges import draw_ranges, labels_fit
+from treeviz._plots.intervals.sets import draw_sets
 from treeviz._plots.style.style import Style
 from treeviz.compute import Intervals
 
@@ -15,9 +16,11 @@ from treeviz.compute import Intervals
 def draw_intervals(
     ax: Axes, style: Style, drawing: Drawing, comparison: Comparison[Intervals], kind: str = "intervals"
 ) -> None:
-    """Each result has one target, and for "coverage" true values."""
+    """Each result has one target or class sets, and for "coverage" true values."""
     result = comparison.first
-    if kind == "coverage":
+    if result.method == "sets":
+        draw = draw_coverage if kind == "coverage" else draw_sets
+    elif kind == "coverage":
         draw = draw_reliability if result._is_classifier else draw_coverage
     elif labels_fit(ax, style, len(result._index)):
         draw = draw_ranges

@@ -34,7 +34,7 @@ class TrueValues:
 
 def uses_class_color(drawing: Drawing, comparison: Comparison[Intervals]) -> bool:
     is_named = comparison.is_dict or comparison.is_grouped or drawing.label is not None
-    return comparison.first._is_classifier and not is_named
+    return comparison.first._is_classifier and comparison.first.method != "sets" and not is_named
 
 
 def split_true_values(style: Style, result: Intervals) -> list[TrueValues]:
@@ -42,8 +42,11 @@ def split_true_values(style: Style, result: Intervals) -> list[TrueValues]:
     covered, labels = result._covered, style.labels
     if covered is None:
         return []
+    keys = "intervals.legend_inside", "intervals.legend_outside"
+    if result._is_self_calibrated:  # the shares are then set by the level
+        keys = "intervals.legend_inside_unchecked", "intervals.legend_outside_unchecked"
     groups = []
-    for is_inside, key in ((True, "intervals.legend_inside"), (False, "intervals.legend_outside")):
+    for is_inside, key in zip((True, False), keys, strict=True):
         rows = covered[:, 0] == is_inside
         if rows.any():
             groups.append(TrueValues(rows, is_inside, labels.say(key, share=labels.numbers.percent(rows.mean()))))

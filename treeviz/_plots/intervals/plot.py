@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Hashable, Mapping, Sequence
+from functools import partial
 from numbers import Real
 from typing import Any
 
@@ -19,15 +20,16 @@ from treeviz._plots.intervals.draw import draw_intervals
 from treeviz._plots.intervals.marks import uses_class_color
 from treeviz._plots.intervals.series import FEWEST_ROWS
 from treeviz._plots.intervals.words import target_in_english
-from treeviz._plots.options import Options, unset
+from treeviz._plots.options import Options, refuse_unused, unset
 from treeviz._plots.sources import read_sources
 from treeviz._text.labels import Labels, ValueFormat
 from treeviz.compute import Intervals
 from treeviz.compute._common import checks
-from treeviz.compute._intervals.intervals import DEFAULT_LEVEL, intervals_of
-from treeviz.compute._intervals.quantile import load_models
+from treeviz.compute._intervals.intervals import intervals_of
+from treeviz.compute._intervals.quantile import QuantileModels, load_models
 
 _TO_COMPARE = "pass kind='coverage'"
+_NEEDS_Y = "kind='coverage' compares the bounds with true values; pass y"
 
 
 @fill_parameters(compute.intervals)
@@ -38,10 +40,11 @@ def plot_intervals(
     *,
     data: Any = None,
     hue: Any = None,
-    level: float = unset(DEFAULT_LEVEL),
+    level: float | None = None,
     method: str | None = None,
     train: tuple[Any, ...] | None = None,
     calibration: tuple[Any, ...] | None = None,
+    by: Any = None,
     feature_names: Sequence[Hashable] | None = None,
     target: Hashable = None,
     offset: Any = None,
@@ -68,7 +71,8 @@ def plot_intervals(
 
     Up to 40 rows get a labelled range each, if their labels fit. More are sorted by prediction: up to 100 keep
     a range each, and beyond that they share a band, which is smoothed where the width varies from row to row.
-    A classifier's bounds are drawn against the model's own probability.
+    A classifier's bounds are drawn against the model's own probability. Class sets get a bar per class for
+    their mean size, beside the share of them that hold the true class.
 
     Parameters
     ----------
@@ -79,8 +83,9 @@ def plot_intervals(
         With ``kind="coverage"``, a series for each group of rows: one value per row, or a column's name. A number
         with many values is cut into quartiles. Groups of fewer than five rows are left out, and named in the note.
     kind : {"intervals", "coverage"}, default "intervals"
-        ``"coverage"`` needs y. It shows how often the bounds held in each fifth of the predictions and in all
-        rows, or for a classifier a reliability diagram. The error bars are 95% Wilson intervals.
+        ``"coverage"`` needs y. It shows how often the bounds held in each group of `by`, or else in each fifth of
+        the predictions, or for class sets in each class. For bounds on a probability it is a reliability diagram.
+        The error bars are 95% Wilson intervals.
     palette : str, list or dict, optional
         A seaborn palette's name, a list of colours, or a dict by class or series. For a regressor's bounds, its
         second colour marks the true values that they miss.
@@ -125,13 +130,14 @@ def plot_intervals(
         offset=offset,
         feature_names=feature_names,
         n_jobs=n_jobs,
-        loader=load_models,
+        loader=partial(load_models, by=by),
     )
     options = Options(
         level=level,
         method=method,
         train=train,
         calibration=calibration,
+        by=by,
         target=target,
         random_state=random_state,
         n_jobs=n_jobs,
@@ -143,6 +149,19 @@ def plot_intervals(
         sources.members.require_single("A picture of intervals", _TO_COMPARE)
         if hue is not None:
             raise ValueError(f"A picture of intervals holds one series, but got hue=; to compare, {_TO_COMPARE}")
+        if "sets" in (method, *(result.method for result in sources.given)):
+            refuse_unused("a picture of class sets", line_kws=line_kws, scatter_kws=scatter_kws)
+        if y is None and all(result._true is None for result in sources.given):
+            refuse_unused("intervals without y", scatter_kws=scatter_kws)
+    else:
+        refuse_unused("a picture of coverage", scatter_kws=scatter_kws)
+        if y is None and sources.loaded:
+            raise ValueError(_NEEDS_Y)
+    for result in sources.given:
+        drawing.labels.check_keys(result._feature_names, result._targets)
+    for loaded, _ in sources.loaded:
+        predictor = loaded.loaded[0][0] if isinstance(loaded, QuantileModels) else loaded
+        drawing.labels.check_keys(predictor.features.names, predictor.outputs.targets)
 
     comparison = sources.compute(
         lambda loaded, dataset: intervals_of(loaded, dataset, offset=offset, **options.values),
@@ -166,12 +185,12 @@ def _settings(result: Intervals) -> dict[str, Any]:
     """What a result was computed with. `target=` chooses among its targets."""
 
     def has_level(level: Any) -> bool:
-        own = DEFAULT_LEVEL if result.level is None else result.level
-        return isinstance(level, Real) and math.isclose(level, own)
+        return isinstance(level, Real) and result.level is not None and math.isclose(level, result.level)
 
     return {
         "level": has_level,
         "method": result.method,
+        "by": lambda by: isinstance(by, str) and result._groups is not None and by == result._groups.name,
         "random_state": result._random_state,
         "target": lambda target: True,
     }
@@ -184,7 +203,8 @@ def _hue_of_result(hue: Any, result: Intervals) -> pd.Series:
 
 
 def _checked(result: Intervals, kind: str) -> Intervals:
-    one_target(result._targets, "An interval plot")
+    if result.method != "sets":
+        one_target(result._targets, "An interval plot")
     if kind == "coverage" and result._true is None:
-        raise ValueError("kind='coverage' compares the bounds with true values; pass y")
+        raise ValueError(_NEEDS_Y)
     return result

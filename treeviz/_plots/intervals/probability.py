@@ -1,5 +1,7 @@
 """A classifier's bounds and its observed shares, each against the model's own probability."""
 
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,7 +16,7 @@ from treeviz._plots.drawing import Drawing
 from treeviz._plots.intervals import words
 from treeviz._plots.intervals.band import fill_band
 from treeviz._plots.intervals.marks import DASHED
-from treeviz._plots.intervals.series import shares_of
+from treeviz._plots.intervals.series import by_own_groups, shares_of
 from treeviz._plots.style.style import Style
 from treeviz._plots.style.ticks import percent_axis
 from treeviz.compute import Intervals
@@ -27,23 +29,30 @@ _FEWEST_OBSERVED = 25  # rows; the shares among fewer would only distract
 def draw_certainty(ax: Axes, style: Style, drawing: Drawing, comparison: Comparison[Intervals]) -> None:
     """Where the bounds lie off the diagonal, the model's probability is too high or too low."""
     labels, result = style.labels, comparison.first
-    band = band_of(result)
+    comparison, group_notes = by_own_groups(labels, comparison)
     measure = labels.measure(result._targets)
     begin(ax, style, Picture("bounds on a probability", x=measure, is_alone=True))
-    (series_style,) = series_styles(ax, style, drawing, comparison)
-    notes = words.caveats(labels, comparison)
+    notes, name = words.caveats(labels, comparison) + group_notes, words.bounds_name(labels, result)
+    diagonal = labels.say("intervals.legend_own_probability")
 
-    edges = fill_band(ax, style, band.predicted, band, series_style.color, words.bounds_name(labels, result))
-    if series_style.label is not None:
-        edges[0].set_label(series_style.label)
-    if band.predicted[0] == band.predicted[-1]:  # a band of no length would not show
-        ax.vlines(
-            band.predicted[0], band.lower[0], band.upper[0], color=series_style.color, linewidth=3 * style.line_width
-        )
-    if band.is_smoothed:
+    bands = [band_of(each) for each in comparison.results]
+    for band, series_style in zip(bands, series_styles(ax, style, drawing, comparison), strict=True):
+        color = series_style.color
+        edges = fill_band(ax, style, band.predicted, band, color, None if comparison.is_grouped else name)
+        for edge in edges:
+            edge.set_linestyle(series_style.linestyle)
+        if series_style.label is not None:
+            edges[0].set_label(series_style.label)
+        if band.predicted[0] == band.predicted[-1]:  # a band of no length would not show
+            ax.vlines(band.predicted[0], band.lower[0], band.upper[0], color=color, linewidth=3 * style.line_width)
+    if any(band.is_smoothed for band in bands):
         notes.append(labels.say("intervals.note_smoothed"))
-    _draw_diagonal(ax, style, band.predicted, labels.say("intervals.legend_own_probability"), drawing.line_kws)
-    if result._true is not None and len(result._index) >= _FEWEST_OBSERVED:
+    predicted = np.concatenate([band.predicted for band in bands])
+    # A legend's title is about the groups, so the bounds are then named in the note.
+    _draw_diagonal(ax, style, predicted, None if comparison.is_grouped else diagonal, drawing.line_kws)
+    if comparison.is_grouped:
+        notes.insert(0, f"{name}.")
+    elif result._true is not None and not result._is_self_calibrated and len(predicted) >= _FEWEST_OBSERVED:
         shares = reliability(result, bin_edges([result]))
         label = labels.say("intervals.legend_observed_share")
         size = (0.7 * style.marker_size) ** 2
@@ -52,17 +61,23 @@ def draw_certainty(ax: Axes, style: Style, drawing: Drawing, comparison: Compari
         _draw_error_bars(ax, style, shares, style.text_color)
 
     ylabel = labels.axis_label(result._targets)
-    if result._is_calibrated:
+    if result.method == "observed":
+        ylabel = labels.say("intervals.axis_observed_share", subject=labels.subject(result._targets))
+    elif result._is_calibrated:
         ylabel = labels.say("intervals.axis_calibrated", measure=measure)
     _use_percents(ax, style)
-    finish(ax, style, drawing, labels.say("intervals.axis_own_probability", measure=measure), ylabel, notes)
+    xlabel = labels.say("intervals.axis_own_probability", measure=measure)
+    finish(ax, style, drawing, xlabel, ylabel, notes, comparison.title(labels))
 
 
 def draw_reliability(ax: Axes, style: Style, drawing: Drawing, comparison: Comparison[Intervals]) -> None:
     """How often the class occurred, in bins of its predicted probability."""
     labels, targets = style.labels, comparison.first._targets
+    comparison, group_notes = by_own_groups(labels, comparison)
     measure = labels.measure(targets)
-    series, notes = shares_of(labels, comparison, reliability, bin_edges(comparison.results))
+    series, notes = shares_of(labels, comparison, partial(reliability, edges=bin_edges(comparison.results)))
+    # The bounds are not drawn, so what matters of their calibration is only whether the model saw the rows.
+    notes = words.caveats(labels, comparison.map(lambda result: replace(result, _is_self_calibrated=False))) + notes
     begin(ax, style, Picture("reliability", x=measure))
     styles = series_styles(ax, style, drawing, comparison)
 
@@ -92,7 +107,7 @@ def draw_reliability(ax: Axes, style: Style, drawing: Drawing, comparison: Compa
         drawing,
         xlabel=labels.say("intervals.axis_own_probability", measure=measure),
         ylabel=words.with_error_bars(labels, comparison, observed),
-        notes=words.caveats(labels, comparison) + notes,
+        notes=notes + group_notes,
         legend_title=comparison.title(labels),
     )
 

@@ -5,22 +5,23 @@ from dataclasses import replace
 
 import numpy as np
 
-from treeviz._plots.comparison import Comparison
+from treeviz._plots.comparison import Comparison, Entry
+from treeviz._plots.intervals import words
 from treeviz._text.labels import Labels
 from treeviz.compute import Intervals
-from treeviz.compute._intervals.coverage import Shares, over_folds
+from treeviz.compute._intervals.coverage import Shares, group_members, largest_groups, over_folds
 
+_MAX_GROUPS = 6
 FEWEST_ROWS = 5  # the share among fewer could be almost anything
 
 
 def shares_of(
     labels: Labels,
     comparison: Comparison[Intervals],
-    statistic: Callable[[Intervals, np.ndarray], Shares],
-    edges: np.ndarray,
+    statistic: Callable[[Intervals], Shares],
 ) -> tuple[list[Shares], list[str]]:
     """Each series' shares in the same bins, and a note if some are left out."""
-    series = [over_folds([statistic(result, edges) for result in entry.results]) for entry in comparison.entries]
+    series = [over_folds([statistic(result) for result in entry.results]) for entry in comparison.entries]
     if len(series) == 1:
         return series, []
     # Bins are cut from the pooled rows, so one series may have next to none in some.
@@ -29,6 +30,18 @@ def shares_of(
         return series, []
     series = [_without(shares, bins) for shares, bins in zip(series, is_sparse, strict=True)]
     return series, [labels.say("intervals.note_sparse_bins", count=FEWEST_ROWS)]
+
+
+def by_own_groups(labels: Labels, comparison: Comparison[Intervals]) -> tuple[Comparison[Intervals], list[str]]:
+    """Where `by` has groups and there are no other series: one for each of the largest, and a note on the rest."""
+    result = comparison.first
+    if result._groups is None or not comparison.is_single:
+        return comparison, []
+    keys, _ = largest_groups([result], _MAX_GROUPS)
+    members = group_members(result, keys)
+    entries = [Entry(key, [result._take(np.flatnonzero(rows))]) for key, rows in zip(keys, members.T, strict=True)]
+    grouped = Comparison(entries, is_grouped=True, hue_name=result._groups.name)
+    return grouped, words.groups_left_out(labels, [result], len(keys))
 
 
 def _without(shares: Shares, bins: np.ndarray) -> Shares:

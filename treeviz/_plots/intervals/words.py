@@ -1,14 +1,19 @@
 """What a picture of intervals says: the name of the bounds, the axis of values, and the caveats."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import replace
 
+import numpy as np
+import pandas as pd
+
+from treeviz._data.table import listing
 from treeviz._models.outputs import Target
 from treeviz._models.quantities import Quantity
 from treeviz._plots.comparison import Comparison
 from treeviz._text.labels import Labels, capital
 from treeviz.compute import Intervals
 from treeviz.compute._common.training_rows import SeenRows
+from treeviz.compute._intervals.coverage import largest_groups
 
 _METHODS = {
     "trees": "intervals.method_trees",
@@ -16,8 +21,12 @@ _METHODS = {
     "split": "intervals.method_split",
     "adaptive": "intervals.method_adaptive",
     "quantile": "intervals.method_quantile",
+    "observed": "intervals.method_observed",
+    "sets": "intervals.method_sets",
     "venn-abers": "intervals.method_venn_abers",
 }
+_BOUNDS = {"trees": "intervals.text_spread", "observed": "intervals.text_observed", "sets": "intervals.text_sets"}
+_MAX_NAMES = 5
 _SEEN_ROWS = {
     SeenRows.TRAINING: "intervals.note_training_rows",
     SeenRows.SOME_TRAINING: "intervals.note_some_training_rows",
@@ -32,11 +41,14 @@ def method_name(labels: Labels, result: Intervals) -> str:
 
 
 def bounds_name(labels: Labels, result: Intervals) -> str:
-    """The level and the method. The trees' spread is not called an interval, as it need not hold y."""
+    """The level and the method. Bounds that were not calibrated are not called an interval."""
     method = method_name(labels, result)
+    if result._quantiles is not None:
+        low, high = (labels.numbers.percent(alpha) for alpha in result._quantiles)
+        return labels.say("intervals.text_quantiles", low=low, high=high)
     if result.level is None:
         return capital(method)
-    key = "intervals.text_spread" if result.method == "trees" else "intervals.text_interval"
+    key = _BOUNDS.get(result.method, "intervals.text_interval")
     return labels.say(key, level=labels.numbers.percent_tick(result.level), method=method)
 
 
@@ -53,6 +65,8 @@ def prediction_name(labels: Labels, result: Intervals) -> str:
 def value_axis(labels: Labels, result: Intervals) -> str:
     """The label of an axis that holds predictions and bounds, and perhaps true values."""
     target = result._targets[0]
+    if result.method == "observed":
+        return labels.say("intervals.axis_share", subject=labels.subject([target]))
     # The trees' spread is that of predictions. Other bounds are on y itself.
     if result._is_classifier or (result.method == "trees" and result._true is None):
         return labels.axis_label([target])
@@ -74,9 +88,42 @@ def _as_plain_value(target: Target) -> Target:
 
 def target_in_english(result: Intervals) -> str:
     """What is predicted, for an error. It is equal for results that can share an axis."""
+    if result.method == "sets":
+        return f"sets of the classes {listing(target.key for target in result._targets)}"
     if result._is_classifier:
         return f"the probability of class {result._targets[0].label!r}"
     return "a number"
+
+
+def percents(labels: Labels, shares: np.ndarray) -> list[str]:
+    return ["" if np.isnan(share) else labels.numbers.percent(share, trim=False) for share in shares]
+
+
+def group_names(labels: Labels, result: Intervals, keys: Sequence[Hashable]) -> list[str]:
+    """Of some groups of `by`."""
+    assert result._groups is not None
+    name = result._groups.name
+    return [
+        labels.row(key) if isinstance(key, pd.Timestamp) else labels.feature_value(name, key, is_category=True)
+        for key in keys
+    ]
+
+
+def groups_left_out(labels: Labels, results: Sequence[Intervals], n_shown: int) -> list[str]:
+    """A note if only the largest groups of `by` are drawn."""
+    _, others = largest_groups(results, n_shown)
+    if not others:
+        return []
+    return [
+        labels.say("intervals.note_largest_groups", groups=_few_names(labels, group_names(labels, results[0], others)))
+    ]
+
+
+def _few_names(labels: Labels, names: Sequence[str]) -> str:
+    listed = labels.listing(names[:_MAX_NAMES])
+    if len(names) <= _MAX_NAMES:
+        return listed
+    return labels.say("intervals.text_and_more", names=listed, number=len(names) - _MAX_NAMES)
 
 
 def with_error_bars(labels: Labels, comparison: Comparison[Intervals], measure: str) -> str:
@@ -104,9 +151,25 @@ def caveats(labels: Labels, comparison: Comparison[Intervals]) -> list[str]:
 
 
 def _caveats_of(labels: Labels, folds: Sequence[Intervals]) -> list[str]:
-    notes = [labels.say(key) for seen, key in _SEEN_ROWS.items() if any(fold._seen_rows is seen for fold in folds)]
-    if any(fold._calibrated_on_training for fold in folds):
-        notes.append(labels.say("intervals.note_calibrated_on_training"))
+    notes = list(dict.fromkeys(note for fold in folds for note in _caveats_of_one(labels, fold)))
     if n_crossed := sum(fold._n_crossed for fold in folds):
         notes.append(labels.say("intervals.note_crossed", count=n_crossed))
+    return notes
+
+
+def _caveats_of_one(labels: Labels, result: Intervals) -> list[str]:
+    notes = []
+    if result._is_self_calibrated:
+        is_out_of_bag = result._seen_rows is SeenRows.TRAINING
+        notes.append(labels.say("intervals.note_out_of_bag" if is_out_of_bag else "intervals.note_self_calibrated"))
+    elif result._seen_rows is not None:
+        notes.append(labels.say(_SEEN_ROWS[result._seen_rows]))
+    if result._feature_beyond is not None:
+        notes.append(labels.say("intervals.note_beyond", feature=labels.feature(result._feature_beyond)))
+    if result._pooled_groups:
+        names = _few_names(labels, group_names(labels, result, result._pooled_groups))
+        notes.append(labels.say("intervals.note_pooled", groups=names))
+    if result._rare_targets:
+        names = _few_names(labels, [labels.target(target) for target in result._rare_targets])
+        notes.append(labels.say("intervals.note_rare_classes", classes=names))
     return notes

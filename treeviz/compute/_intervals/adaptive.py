@@ -1,4 +1,4 @@
-"""Adaptive intervals: the out-of-bag method, on a helper forest that is fitted to the calibration residuals."""
+"""Adaptive intervals: split conformal, in units of the size of error that helper forests expect in each row."""
 
 from typing import Any
 
@@ -6,49 +6,72 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from treeviz._data.table import Table, read_table
+from treeviz._data.table import Table
 from treeviz._models.features import FeatureMap
-from treeviz.compute._common.loading import load
 from treeviz.compute._common.runner import rows_per_chunk, slices
-from treeviz.compute._intervals.calibration import calibration_set, conformal_rank, including, out_of_bag_set
-from treeviz.compute._intervals.out_of_bag import QuantileForest
 from treeviz.compute._intervals.request import Bounds, Request
 
-_HELPER = {"n_estimators": 100, "min_samples_leaf": 10, "max_features": 1 / 3}
-_MOST_DRAWS = 20_000  # rows per tree of the helper
+_HELPER = {"n_estimators": 20, "min_samples_leaf": 25, "max_features": 0.5}
+_BLOCKS = 5
+_SHRINKAGE = 0.5  # times the mean size, added to every row's
+_MAX_DRAWS = 20_000  # rows per tree of a helper
 _CHUNKS_AT_ONCE = 8
 
 
 def adaptive(request: Request) -> Bounds:
-    predictor, table = request.main.predictor, request.main.data.table
-    calibration = calibration_set(request)
-    conformal_rank(len(calibration.truth), request.level)  # refuses too few rows before any fitting
-    predicted = request.predict()
-    below, above = np.empty_like(predicted), np.empty_like(predicted)
+    known, predicted = request.known, request.predict()
+    known.require_enough(request.level)  # before any fitting
+    sizes = np.abs(known.truth - known.predicted)
+    known_scale, scale = np.empty_like(sizes), np.empty_like(predicted)
     for target in range(predicted.shape[1]):
-        calibration_predicted = calibration.predicted[:, target]
-        residuals = calibration.truth[:, target] - calibration_predicted
-        unit = float(np.abs(residuals).mean()) or 1.0  # scikit-learn's trees have absolute tolerances
-        is_sparse = table.is_sparse or calibration.table.is_sparse
-        features = _HelperFeatures(predictor.features, calibration.table, calibration_predicted, is_sparse)
-        helper = _fit_helper(request, features.of(calibration.table, calibration_predicted), residuals / unit)
-        for rows in slices(len(table), _CHUNKS_AT_ONCE * rows_per_chunk(predictor.row_size)):
-            found = helper.bounds(read_table(features.of(table.take(rows), predicted[rows, target])))
-            below[rows, target] = unit * found.lower[:, 0]
-            above[rows, target] = unit * found.upper[:, 0]
-    lower, upper = including(predicted + below, predicted + above, predicted)
-    return Bounds(predicted=predicted, lower=lower, upper=upper, level=request.level)
+        known_scale[:, target], scale[:, target] = _scales(
+            request, sizes[:, target], known.predicted[:, target], predicted[:, target]
+        )
+    half_width = scale * request.thresholds(sizes / known_scale)
+    return Bounds(predicted=predicted, lower=predicted - half_width, upper=predicted + half_width, level=request.level)
 
 
-def _fit_helper(request: Request, matrix: Any, residuals: np.ndarray) -> QuantileForest:
-    from sklearn.ensemble import RandomForestRegressor  # slow to import
+def _scales(
+    request: Request, sizes: np.ndarray, known_predicted: np.ndarray, predicted: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The expected size of error in the calibration rows and in those of X.
 
-    runner = request.runner
-    draws = _MOST_DRAWS if len(residuals) > _MOST_DRAWS else None
-    forest = RandomForestRegressor(**_HELPER, max_samples=draws, random_state=request.seed, n_jobs=runner.n_threads)
-    helper, data = load(forest.fit(matrix, residuals), matrix, n_jobs=runner.n_threads)
-    calibration = out_of_bag_set(helper, data.table, residuals[:, None], [0], runner)
-    return QuantileForest(helper, calibration, [0], request.level, runner)
+    Neighbouring rows often share a group or a day, and with it their error. So a calibration row's size comes from
+    a helper that saw nothing of its block of rows.
+    """
+    known_table, table = request.known.data.table, request.data.table
+    is_sparse = table.is_sparse or known_table.is_sparse
+    features = _HelperFeatures(request.predictor.features, known_table, known_predicted, is_sparse)
+    matrix = features.of(known_table, known_predicted)
+    known_scale, helpers = np.empty(len(sizes)), []
+    for number, block in enumerate(np.array_split(np.arange(len(sizes)), min(_BLOCKS, len(sizes)))):
+        others = np.delete(np.arange(len(sizes)), block) if len(sizes) > 1 else block
+        helpers.append(_Helper(matrix[others], sizes[others], request.seed + number, request.runner.n_threads))
+        known_scale[block] = helpers[-1].scale(matrix[block])
+    if request.known.is_own:
+        return known_scale, known_scale
+
+    scale = np.empty(len(table))
+    for rows in slices(len(table), _CHUNKS_AT_ONCE * rows_per_chunk(request.predictor.row_size)):
+        matrix = features.of(table.take(rows), predicted[rows])
+        scale[rows] = np.mean([helper.scale(matrix) for helper in helpers], axis=0)
+    return known_scale, scale
+
+
+class _Helper:
+    """A small forest that learns the size of the errors, and never their sign."""
+
+    def __init__(self, matrix: Any, sizes: np.ndarray, seed: int, n_threads: int) -> None:
+        from sklearn.ensemble import RandomForestRegressor  # slow to import
+
+        self._unit = float(sizes.mean()) or 1.0  # scikit-learn's trees have absolute tolerances
+        draws = _MAX_DRAWS if len(sizes) > _MAX_DRAWS else None
+        forest = RandomForestRegressor(**_HELPER, max_samples=draws, random_state=seed, n_jobs=n_threads)
+        # Threads would add up the trees' predictions in any order.
+        self._forest = forest.fit(matrix, sizes / self._unit).set_params(n_jobs=1)
+
+    def scale(self, matrix: Any) -> np.ndarray:
+        return np.asarray(self._unit * (self._forest.predict(matrix) + _SHRINKAGE))
 
 
 class _HelperFeatures:

@@ -32,7 +32,8 @@ def band_of(result: Intervals) -> Band:
     order = prediction_order(result)
     predicted, lower, upper = (values[order, 0] for values in (result._predicted, result._lower, result._upper))
     tolerance = 1e-9 * (upper.max() - lower.min())
-    is_smoothed = bool((np.diff([lower, upper]) < -tolerance).any())
+    is_by_score = result.method == "observed"  # these depend on nothing but the prediction
+    is_smoothed = not is_by_score and bool((np.diff([lower, upper]) < -tolerance).any())
     if is_smoothed:
         at, distances = loess(predicted, np.column_stack([predicted - lower, upper - predicted]), span=_SPAN)
         below, above = (np.interp(predicted, at, each) for each in distances.T)

@@ -1,29 +1,28 @@
 """The table of interval methods, and the choice among them."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from dataclasses import dataclass
 
-from treeviz._data.dataset import Dataset
 from treeviz._models.predictor import Predictor
 from treeviz.compute._intervals.adaptive import adaptive
+from treeviz.compute._intervals.calibration import Calibration, Source
+from treeviz.compute._intervals.observed import observed_shares
 from treeviz.compute._intervals.out_of_bag import out_of_bag
-from treeviz.compute._intervals.quantile import check_quantiles, has_quantiles, own_quantiles
-from treeviz.compute._intervals.request import Bounds, Request, Source
+from treeviz.compute._intervals.quantile import check_quantiles, own_quantiles
+from treeviz.compute._intervals.request import Bounds, Request
+from treeviz.compute._intervals.sets import class_sets
 from treeviz.compute._intervals.split import split_conformal
 from treeviz.compute._intervals.spread import check_spread, spread_of_trees
 from treeviz.compute._intervals.venn_abers import venn_abers
 
 _ROWS_FOR_ADAPTIVE = 200
-_WHAT_TO_PASS = {
-    Source.CALIBRATION: "calibration=(X, y), rows that the model was not fitted on",
-    Source.TRAIN: "train=(X, y), the rows that the forest was fitted on",
-}
+_HELD_OUT = (Source.CALIBRATION, Source.Y)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Method:
     compute: Callable[[Request], Bounds]
-    sources: tuple[Source, ...] = ()  # the rows that it can calibrate on, the best first
+    sources: tuple[Source, ...] = ()  # the rows that it can calibrate on
     needs_source: bool = True
     for_regressors: bool = True
     for_classifiers: bool = False
@@ -33,31 +32,25 @@ class Method:
 METHODS = {
     "trees": Method(compute=spread_of_trees, needs_source=False, for_classifiers=True, check=check_spread),
     "oob": Method(compute=out_of_bag, sources=(Source.TRAIN,)),
-    "split": Method(compute=split_conformal, sources=(Source.CALIBRATION,)),
-    "adaptive": Method(compute=adaptive, sources=(Source.CALIBRATION,)),
+    "split": Method(compute=split_conformal, sources=_HELD_OUT),
+    "adaptive": Method(compute=adaptive, sources=_HELD_OUT),
     "quantile": Method(compute=own_quantiles, sources=(Source.CALIBRATION,), needs_source=False, check=check_quantiles),
+    "observed": Method(compute=observed_shares, sources=tuple(Source), for_regressors=False, for_classifiers=True),
+    "sets": Method(compute=class_sets, sources=tuple(Source), for_regressors=False, for_classifiers=True),
     "venn-abers": Method(
         compute=venn_abers, sources=(Source.CALIBRATION, Source.TRAIN), for_regressors=False, for_classifiers=True
     ),
 }
 
 
-def default_method(predictor: Predictor, given: Collection[Source]) -> str:
-    """The best method that the given rows allow. See also `suited_to_size`."""
-    if has_quantiles(predictor):
-        return "quantile"
-    if not given:
-        return "trees"
+def default_method(predictor: Predictor, calibration: Calibration, lies_beyond: bool) -> str:
+    """For a model without quantiles of its own."""
     if predictor.outputs.classes is not None:
-        return "venn-abers"
-    return "adaptive" if Source.CALIBRATION in given else "oob"
-
-
-def suited_to_size(default: str, calibration_rows: Dataset | None) -> str:
-    """A helper forest needs enough rows to learn where the errors are large."""
-    if default == "adaptive" and calibration_rows is not None and len(calibration_rows) < _ROWS_FOR_ADAPTIVE:
-        return "split"
-    return default
+        return "observed"
+    if calibration.source is Source.TRAIN:
+        return "oob"
+    # The helper forests need enough rows, and know nothing of the errors beyond them.
+    return "split" if lies_beyond or len(calibration.truth) < _ROWS_FOR_ADAPTIVE else "adaptive"
 
 
 def check_method(name: str, predictor: Predictor) -> None:
@@ -65,20 +58,11 @@ def check_method(name: str, predictor: Predictor) -> None:
     is_classifier = predictor.outputs.classes is not None
     if is_classifier and not method.for_classifiers:
         raise ValueError(
-            f"method={name!r} is for regression, but this {model} is a classifier; pass method='venn-abers'"
+            f"method={name!r} is for regression, but this {model} is a classifier; pass 'observed' or 'sets'"
         )
     if not is_classifier and not method.for_regressors:
         raise ValueError(f"method={name!r} is for classifiers; for this {model} pass 'oob', 'split' or 'adaptive'")
+    if name == "sets" and predictor.outputs.n_outputs > 1:
+        raise ValueError(f"method='sets' is for one output, but this {model} has several; pass method='observed'")
     if method.check is not None:
         method.check(predictor)
-
-
-def choose_source(name: str, given: Collection[Source]) -> Source | None:
-    """Which of the given rows the method calibrates on, if any."""
-    method = METHODS[name]
-    for source in method.sources:
-        if source in given:
-            return source
-    if method.needs_source:
-        raise ValueError(f"method={name!r} needs {', or '.join(_WHAT_TO_PASS[source] for source in method.sources)}")
-    return None

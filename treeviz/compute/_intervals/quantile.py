@@ -1,5 +1,6 @@
 """A model's own quantiles as bounds, plain or conformalised (Romano, Patterson and Candès, 2019)."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -14,7 +15,7 @@ from treeviz._models.predictor import Predictor, TreePredictor
 from treeviz._models.quantities import Quantity
 from treeviz.compute._common.loading import load
 from treeviz.compute._common.runner import Runner
-from treeviz.compute._intervals.calibration import conformal_rank, conformal_widening, including
+from treeviz.compute._intervals.calibration import including
 from treeviz.compute._intervals.request import Bounds, Request
 from treeviz.compute._intervals.support import is_comparable_with_y
 
@@ -78,34 +79,47 @@ def middle_target(predictor: Predictor) -> Target:
     return min(predictor.outputs.targets, key=lambda target: abs((target.alpha or 0) - 0.5))
 
 
+def _sorted_targets(members: Sequence[tuple[Predictor, Dataset]]) -> list[Target]:
+    if len(members) == 1:
+        return sorted(members[0][0].outputs.targets, key=lambda target: target.alpha or 0)
+    return [predictor.outputs.targets[0] for predictor, _ in members]
+
+
+def own_levels(members: Sequence[tuple[Predictor, Dataset]]) -> list[float]:
+    """The share between the outermost quantiles, the next two, and so on. Empty if the models do not store them."""
+    alphas, levels = [_alpha(target) for target in _sorted_targets(members)], []
+    for low, high in zip(alphas[: len(alphas) // 2], reversed(alphas), strict=False):
+        if low is not None and high is not None:
+            levels.append(round(high - low, 6))  # some libraries store their quantiles in single precision
+    return levels
+
+
 def own_quantiles(request: Request) -> Bounds:
     """The prediction is the chosen target's quantile, after sorting."""
-    members = request.members
-    if len(members) == 1:
-        targets = sorted(request.main.predictor.outputs.targets, key=lambda target: target.alpha or 0)
-        order = [target.column for target in targets]
-        middle = order.index(request.columns[0])
-    else:
-        targets = [member.predictor.outputs.targets[0] for member in members]
-        order, middle = [0, 1, 2], 1
+    members, known = request.members, request.calibration
+    targets = _sorted_targets(members)
+    order = [target.column for target in targets] if len(members) == 1 else [0, 1, 2]
+    middle = order.index(request.columns[0]) if len(members) == 1 else 1
 
-    quantiles, unsorted = _predict(request.runner, [(member.predictor, member.data) for member in members], order)
+    quantiles, unsorted = _predict(request.runner, members, order)
     n_crossed = int((np.diff(unsorted, axis=1) < 0).any(axis=1).sum())
-    lower, predicted, upper = quantiles[:, [0]], quantiles[:, [middle]], quantiles[:, [-1]]
-    if request.source is None:
-        low, high = _alpha(targets[0]), _alpha(targets[-1])
-        # Some libraries store their quantiles in single precision.
-        level = None if low is None or high is None else round(high - low, 6)
-        return Bounds(predicted=predicted, lower=lower, upper=upper, level=level, n_crossed=n_crossed)
+    predicted = quantiles[:, [middle]]
+    if known is None:
+        levels = own_levels(members)
+        low = next((pair for pair, level in enumerate(levels) if math.isclose(level, request.level)), 0)
+        return Bounds(
+            predicted=predicted,
+            lower=quantiles[:, [low]],
+            upper=quantiles[:, [-1 - low]],
+            level=levels[low] if levels else None,
+            quantiles=(targets[low].alpha or 0, targets[-1 - low].alpha or 0) if levels else None,
+            n_crossed=n_crossed,
+        )
 
-    truth = request.calibration_truth()
-    rank = conformal_rank(len(truth), request.level)
-    held_out = [
-        (member.predictor, member.calibration_rows) for member in members if member.calibration_rows is not None
-    ]
+    held_out = [(predictor, rows) for (predictor, _), rows in zip(members, known.datasets, strict=True)]
     held_out_quantiles, _ = _predict(request.runner, held_out, order)
-    widening = conformal_widening(held_out_quantiles[:, [0]], held_out_quantiles[:, [-1]], truth, rank)
-    lower, upper = including(lower - widening, upper + widening, predicted)
+    widening = request.widening(held_out_quantiles[:, [0]], held_out_quantiles[:, [-1]])
+    lower, upper = including(quantiles[:, [0]] - widening, quantiles[:, [-1]] + widening, predicted)
     return Bounds(predicted=predicted, lower=lower, upper=upper, level=request.level, n_crossed=n_crossed)
 
 

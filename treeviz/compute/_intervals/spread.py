@@ -28,7 +28,7 @@ def check_spread(predictor: Predictor) -> None:
 
 
 def spread_of_trees(request: Request) -> Bounds:
-    predictor, data = request.main.predictor.require_trees("The trees' spread"), request.main.data
+    predictor, data = request.predictor.require_trees("The trees' spread"), request.data
     ensemble = predictor.ensemble
     by_output = ensemble.with_trees(np.argsort(ensemble.outputs, kind="stable"))
     shift, matrix_of = predictor.margin_shift(data), predictor.matrix_by_rows(data.table)

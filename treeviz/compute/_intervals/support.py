@@ -26,17 +26,19 @@ def scale_error(predictor: Predictor, target: Target) -> ValueError:
 
 
 def within_support(request: Request, bounds: Bounds) -> Bounds:
-    """Calibrated bounds, cut off where y cannot lie. No true value is lost, so the coverage stays."""
+    """Calibrated bounds, cut off where y cannot lie."""
     lowest, highest = np.array([_support(request, target) for target in request.targets]).T
     # Some objectives let y or the prediction stray outside, as a Tweedie model of power 0 does.
-    seen = np.vstack([request.calibration_truth(), bounds.predicted])
+    seen = np.vstack([request.known.truth, bounds.predicted])
     lowest[seen.min(axis=0) < lowest] = -np.inf
     highest[seen.max(axis=0) > highest] = np.inf
-    return replace(bounds, lower=np.maximum(bounds.lower, lowest), upper=np.minimum(bounds.upper, highest))
+    # Counts and prices are never negative, whatever the objective, and even where a prediction is.
+    lowest = np.where(request.known.truth.min(axis=0) >= 0, np.maximum(lowest, 0), lowest)
+    return replace(bounds, lower=bounds.lower.clip(lowest, highest), upper=bounds.upper.clip(lowest, highest))
 
 
 def _support(request: Request, target: Target) -> tuple[float, float]:
-    outputs = request.main.predictor.outputs
+    outputs = request.predictor.outputs
     lowest, highest = target.support
     if np.isinf(lowest) and outputs.link.unit is Unit.LOG:
         # The model was fitted to a log of y, such as log1p, so y lies above what its inverse tends to.

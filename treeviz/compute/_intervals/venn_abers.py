@@ -3,24 +3,24 @@
 import numpy as np
 
 from treeviz._kernels.isotonic import fits_with_positive
-from treeviz.compute._intervals.calibration import calibration_set
-from treeviz.compute._intervals.request import Bounds, Request
-
-_DIGITS = 12  # equal shares of votes must tie, whatever order they were summed in
+from treeviz.compute._intervals.request import SCORE_DIGITS, Bounds, Request
 
 
 def venn_abers(request: Request) -> Bounds:
     """For each class against the rest: the isotonic fit if the new row were negative, and if it were positive."""
-    calibration = calibration_set(request)
-    predicted = request.predict()
+    known, predicted = request.known, request.predict()
     lower, upper = np.empty_like(predicted), np.empty_like(predicted)
-    for target in range(predicted.shape[1]):
-        new_scores = np.round(predicted[:, target], _DIGITS)
-        calibration_scores = np.round(calibration.predicted[calibration.usable, target], _DIGITS)
-        scores, places, counts = np.unique(calibration_scores, return_inverse=True, return_counts=True)
-        positives = np.bincount(places, calibration.truth[calibration.usable, target])
-        upper[:, target] = fits_with_positive(counts, positives)[np.searchsorted(scores, new_scores)]
-        # A negative row is a positive one of the other class, whose scores run the other way.
-        mirrored = fits_with_positive(counts[::-1], (counts - positives)[::-1])
-        lower[:, target] = 1 - mirrored[len(scores) - np.searchsorted(scores, new_scores, side="right")]
+    for pool in request.pools:
+        for target in range(predicted.shape[1]):
+            rows, peers = (pool.rows, target), (pool.peers, target)
+            new_scores, known_scores = (
+                np.round(predicted[rows], SCORE_DIGITS),
+                np.round(known.predicted[peers], SCORE_DIGITS),
+            )
+            scores, places, counts = np.unique(known_scores, return_inverse=True, return_counts=True)
+            positives = np.bincount(places, known.truth[peers])
+            upper[rows] = fits_with_positive(counts, positives)[np.searchsorted(scores, new_scores)]
+            # A negative row is a positive one of the other class, whose scores run the other way.
+            mirrored = fits_with_positive(counts[::-1], (counts - positives)[::-1])
+            lower[rows] = 1 - mirrored[len(scores) - np.searchsorted(scores, new_scores, side="right")]
     return Bounds(predicted=predicted, lower=lower, upper=upper, level=None)

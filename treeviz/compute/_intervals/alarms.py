@@ -1,0 +1,125 @@
+"""Signs that the rows of X are not like those that would calibrate their bounds."""
+
+from collections.abc import Hashable
+
+import numpy as np
+import pandas as pd
+
+from treeviz._data.dataset import Dataset
+from treeviz._data.sampling import sample_rows
+from treeviz._data.table import Table
+from treeviz._kernels.quantiles import LeafMembers
+from treeviz._models.predictor import Predictor, TreePredictor
+from treeviz.compute._common.bags import Bags
+from treeviz.compute._common.runner import Runner
+from treeviz.compute._common.training_rows import find_leaves
+from treeviz.compute._intervals.calibration import Calibration
+
+_MIN_ROWS = 20  # of X; fewer could be unusual by chance
+_CHANCE = 1e-6  # of an alarm where the rows are alike
+_DATES = ("datetime64", "datetime", "date", "period")
+_ROWS_COMPARED = 300
+_TREES_COMPARED = 100
+_PLAINLY_CLOSER = 0.65  # the share of pairs of rows in which the training row has the closer neighbour
+_FAR_SMALLER = 2.5  # a fully grown forest's errors on new rows are about 2.7 times those on its training rows
+_ALIKE = 1e-3  # the chance of taking a random sample for a chosen part
+
+
+def are_same_rows(first: Dataset, second: Dataset) -> bool:
+    """Whether both hold the same X and y in the same order. Dense tables are compared as text, as dtypes may differ."""
+    if first.y is None or second.y is None or not np.array_equal(first.y, second.y):
+        return False
+    tables = first.table, second.table
+    if tables[0].is_sparse or tables[1].is_sparse:
+        return tables[0].is_sparse == tables[1].is_sparse and not (tables[0].data != tables[1].data).nnz
+    texts = [pd.DataFrame(table.take(slice(_ROWS_COMPARED)).data.astype(str).to_numpy()) for table in tables]
+    return bool(texts[0].equals(texts[1]))
+
+
+def feature_beyond(predictor: Predictor, known: Table, table: Table) -> Hashable:
+    """A number or date in which most of the table's rows lie outside the range of the `known` ones, or None."""
+    if known.is_sparse or table.is_sparse or len(table) < _MIN_ROWS:
+        return None
+    for position, name in enumerate(predictor.features.names):
+        old, new = (_numbers(predictor, each, position) for each in (known, table))
+        if len(old):
+            n_outside = np.count_nonzero((new < old.min()) | (new > old.max()))
+            if n_outside >= _MIN_ROWS and 2 * n_outside > len(table):
+                return name
+    return None
+
+
+def _numbers(predictor: Predictor, table: Table, position: int) -> np.ndarray:
+    """A feature's values without the missing ones, dates as seconds. Empty for labels."""
+    column = table.column(position).dropna()
+    kind = pd.api.types.infer_dtype(column)
+    if kind in _DATES:
+        dates = pd.PeriodIndex(column).to_timestamp() if kind == "period" else column
+        return np.asarray((pd.to_datetime(dates, utc=True) - pd.Timestamp(0, tz="UTC")) / pd.Timedelta(seconds=1))
+    values = predictor.features.values(position, table)
+    return np.empty(0) if values.dtype == "category" else values.dropna().to_numpy(float)
+
+
+def is_far_from_training_rows(predictor: TreePredictor, bags: Bags, table: Table, runner: Runner) -> bool:
+    """Whether training rows have plainly closer neighbours among each other than the table's rows have among them.
+
+    Then they come in groups or runs, and a row that is out of bag still has its twins in the bag.
+    """
+    from scipy.stats import mannwhitneyu  # slow to import
+
+    if len(table) < _MIN_ROWS:
+        return False
+    leaves, in_bag = bags.leaves[:_TREES_COMPARED], bags.in_bag[:_TREES_COMPARED]
+    members = LeafMembers.collect(leaves, in_bag, np.arange(in_bag.shape[1]), len(predictor.ensemble.nodes))
+    judged = np.flatnonzero(~in_bag.all(axis=0))
+    judged = judged[sample_rows(len(judged), _ROWS_COMPARED)]
+    sample = table.take(sample_rows(len(table), _ROWS_COMPARED))
+    new_leaves = find_leaves(predictor, sample, predictor.ensemble, runner)[:_TREES_COMPARED]
+
+    def closeness(row_leaves: np.ndarray) -> float:
+        """The largest share of these leaves that one training row is in."""
+        neighbours = [members.ranks[members.starts[leaf] : members.starts[leaf + 1]] for leaf in row_leaves]
+        return float(np.bincount(np.concatenate(neighbours), minlength=1).max() / len(row_leaves))
+
+    old = [closeness(leaves[~in_bag[:, row], row]) for row in judged]
+    # A new row is judged by as few trees as a training row is.
+    new = [
+        closeness(own[~in_bag[:, row]]) for own, row in zip(new_leaves.T, np.resize(judged, len(sample)), strict=True)
+    ]
+    test = mannwhitneyu(old, new, alternative="greater", method="asymptotic")
+    return bool(test.pvalue < _CHANCE and test.statistic > _PLAINLY_CLOSER * len(old) * len(new))
+
+
+def has_far_smaller_errors(predictor: Predictor, known: Calibration, own: Calibration) -> bool:
+    """Whether the `known` rows have far smaller errors than those of X, `own`, although their features are alike.
+
+    Errors are measured from their median, since a drift that shifts them all is no sign of training rows.
+    """
+    from scipy.stats import hypergeom  # slow to import
+
+    errors = [each.truth - each.predicted for each in (known, own)]
+    old, new = (np.abs(each - np.median(each, axis=0)).mean(axis=1) for each in errors)
+    if len(new) < _MIN_ROWS or new.mean() <= _FAR_SMALLER * old.mean():
+        return False
+    # A few outliers can make the means differ, so large errors must also be more common (Fisher's exact test).
+    chances = []
+    for large in np.quantile(old, [0.9, 0.99]):
+        n_old, n_new = np.count_nonzero(old > large), np.count_nonzero(new > large)
+        chances.append(hypergeom.sf(n_new - 1, len(old) + len(new), n_old + n_new, len(new)))
+    return min(chances) < _CHANCE and _are_alike(predictor, known.data, own.data)
+
+
+def _are_alike(predictor: Predictor, first: Dataset, second: Dataset) -> bool:
+    """False where one is a chosen part, such as a noisy segment or a later year, whose errors may well differ."""
+    from scipy.stats import ks_2samp
+
+    if first.table.is_sparse or second.table.is_sparse:
+        return True
+    pairs = [[predictor.features.values(k, each.table) for each in (first, second)] for k in range(first.table.width)]
+    if first.by is not None and second.by is not None:
+        pairs.append([first.by, second.by])
+    for pair in pairs:
+        ranks, _ = pd.factorize(np.concatenate([each.to_numpy(object) for each in pair]), sort=True)
+        if ks_2samp(ranks[: len(first)], ranks[len(first) :], method="asymp").pvalue < _ALIKE / len(pairs):
+            return False
+    return True
