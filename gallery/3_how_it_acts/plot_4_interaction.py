@@ -2,9 +2,9 @@
 Find an interaction, then show it
 =================================
 
-``plot_interactions`` ranks the pairs that act differently together than apart. ``method="interaction"`` then maps
-what the strongest pair adds to its two separate curves. A large basement and a third garage place are worth more
-together than the sum of each.
+``plot_interactions`` ranks the pairs that act differently together than apart, by their share of the prediction's
+variance. ``method="interaction"`` then maps what the strongest pair adds to its two separate curves. A large basement
+and a third garage place are worth more together than the sum of each.
 """
 
 import matplotlib.pyplot as plt

@@ -31,12 +31,8 @@ class Axis:
         """The axis without ordered points that no split tells apart, and where each point went."""
         starts_cell = np.ones(len(self.cells), bool)
         starts_cell[1 : self.n_ordered] = False
-        keys = ensemble.nodes["key"]
-        is_split = (keys & LEAF) == 0
         for column, values in zip(self.columns, self.cells[: self.n_ordered].T, strict=True):
-            splits_column = is_split & ((keys >> FLAG_BITS) == column)
-            thresholds = np.sort(ensemble.nodes["threshold"][splits_column])
-            n_below = np.searchsorted(thresholds, values)
+            n_below = np.searchsorted(thresholds_of(ensemble, column), values)
             starts_cell[1 : self.n_ordered] |= n_below[1:] != n_below[:-1]
         axis = Axis(self.columns, self.cells[starts_cell], int(starts_cell[: self.n_ordered].sum()))
         return axis, np.cumsum(starts_cell) - 1
@@ -49,6 +45,18 @@ class Axis:
 
 
 _SINGLE_POINT = Axis(np.empty(0, np.int64), np.empty((1, 0)), 1)  # the second axis of a one-way grid
+
+
+def thresholds_of(ensemble: Ensemble, column: int) -> np.ndarray:
+    """The distinct thresholds at which the trees split a matrix column, sorted."""
+    keys = ensemble.nodes["key"]
+    return np.unique(ensemble.nodes["threshold"][((keys & LEAF) == 0) & ((keys >> FLAG_BITS) == column)])
+
+
+def split_counts(ensemble: Ensemble) -> np.ndarray:
+    """How often the trees split each matrix column."""
+    keys = ensemble.nodes["key"]
+    return np.bincount(keys[(keys & LEAF) == 0] >> FLAG_BITS, minlength=len(ensemble.columns))
 
 
 def summed(ensemble: Ensemble, by_column: np.ndarray, axes: Sequence[Axis], weights: np.ndarray | None) -> np.ndarray:

@@ -63,14 +63,14 @@ def test_worked_examples(y, strength, h2):
     frame = compute.interactions(square_tree(y), SQUARE).to_frame()
     assert frame.index.tolist() == [("a", "b")]
     assert frame.index.names == ["feature_1", "feature_2"]
-    assert frame.iloc[0].to_dict() == pytest.approx({"strength": strength, "h2": h2})
+    assert frame.iloc[0].to_dict() == pytest.approx({"strength": strength, "h2": h2, "share": h2})
 
 
 @pytest.mark.slow
 def test_worked_example_of_shap():
     result = compute.interactions(square_tree([0, 0, 0, 10]), SQUARE, method="shap")
     assert_allclose(result.by_row["a", "b"], [2.5, -2.5, -2.5, 2.5])
-    assert result.to_frame().iloc[0].to_dict() == pytest.approx({"strength": 2.5})
+    assert result.to_frame().iloc[0].to_dict() == pytest.approx({"strength": 2.5, "share": 1 / 3})
 
 
 @pytest.mark.slow

@@ -126,11 +126,11 @@ def test_own_margins_include_offsets():
     assert_allclose(curve, model.predict(ROWS.assign(a=1.0), output_margin=True, base_margin=offset).mean(), 1e-5)
 
 
-def test_the_interaction_map_warns_of_the_response_scale_only_under_a_link():
+def test_the_interaction_map_refuses_the_response_scale_only_under_a_link():
     model, options = LogisticRegression().fit(X, FLAGS), {"feature": ("a", "b"), "method": "interaction"}
-    with pytest.warns(UserWarning, match=r"margins.*leave scale out"):
-        assert compute.pdp(model, ROWS, scale="response", **options).scale == "raw"
-    with pytest.warns(UserWarning, match=r"margins.*leave scale out"):
+    with pytest.raises(ValueError, match="leave scale out"):
+        compute.pdp(model, ROWS, scale="response", **options)
+    with pytest.raises(ValueError, match="leave scale out"):
         plot_pdp(model, ROWS, scale="response", ax=Figure().subplots(), **options)
     result = compute.pdp(model, ROWS, **options)
     with pytest.raises(TypeError, match="scale= would need computing again"):

@@ -27,6 +27,15 @@ BAD_CALLS = [
     (lambda ax: draw("pdp", ax, band=0.9), TypeError, "True or False"),
     (lambda ax: draw("pdp", ax, order=[1]), ValueError, "the feature is numeric"),
     (lambda ax: draw("pdp", ax, grid=[-1.7e308, 1.7e308]), ValueError, "too large for a matplotlib axis"),
+    (lambda ax: draw("pdp", ax, top=3), ValueError, "top= has no effect on a curve"),
+    (lambda ax: tv.plot_pdp(result(), top=3, ax=ax), ValueError, "top= has no effect on a curve"),
+    (lambda ax: draw("pdp", ax, n_curves=9), ValueError, "n_curves= has no effect"),
+    (lambda ax: draw("pdp", ax, scatter_kws={"s": 1}), ValueError, "scatter_kws= has no effect"),
+    (lambda ax: draw("pdp", ax, kind="individual", line_kws={"lw": 1}), ValueError, "line_kws= has no effect"),
+    (lambda ax: tv.plot_pdp(MODEL, X, (0, 1), top=3, ax=ax), ValueError, "top= has no effect on a heat map"),
+    (lambda ax: tv.plot_pdp(MODEL, X, (0, 1), rug=True, ax=ax), ValueError, "rug= has no effect on a heat map"),
+    (lambda ax: draw("pdp", ax, feature_labels={"Width": "w"}), ValueError, "did you mean 'width'"),
+    (lambda ax: tv.plot_pdp(result(), feature_formats={"Width": "{x}"}, ax=ax), ValueError, "did you mean 'width'"),
     (lambda ax: draw("pdp", ax, hue=range(3)), ValueError, "60 rows but hue has 3"),
     (lambda ax: draw("pdp", ax, hue=[str(k) for k in range(60)]), ValueError, "FacetGrid"),
     (lambda ax: draw("pdp", ax, hue="depth", palette={"a": "red"}), ValueError, "palette"),
@@ -51,6 +60,11 @@ BAD_CALLS = [
 @pytest.mark.parametrize(("call", "error", "message"), BAD_CALLS)
 def test_bad_input_is_named_and_nothing_is_drawn(call, error, message):
     assert_refused(call, error, message)
+
+
+def test_an_unused_argument_is_refused_before_the_computation(monkeypatch):
+    monkeypatch.setattr("treeviz._plots.dependence.results.dependence_of", None)
+    assert_refused(lambda ax: draw("pdp", ax, top=3), ValueError, "top= has no effect")
 
 
 def test_arguments_that_agree_with_a_result_pass():

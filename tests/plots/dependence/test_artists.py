@@ -38,8 +38,9 @@ def line(ax, label):
 
 def assert_curve(drawn, expected):
     expected = expected[expected.index.notna()]
-    assert_allclose(drawn.get_xdata(), expected.index)
-    assert_allclose(drawn.get_ydata(), expected, atol=1e-6)
+    at_points = drawn.get_xydata()[slice(None) if drawn.get_markevery() is None else drawn.get_markevery()]
+    assert len(at_points) == len(expected) or len(at_points) > 300  # a long grid is thinned
+    assert_allclose(at_points[:, 1], expected[at_points[:, 0]], atol=1e-6)
 
 
 def by_row(ax, dots):

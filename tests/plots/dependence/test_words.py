@@ -49,7 +49,7 @@ def test_labels_and_formats_are_the_users():
         ("credit", "pdp-marginal", ["Share of good"]),
         ("credit", "pdp-two-way", ["Probability of good", "Hatched"]),
         ("credit", "pdp", ["Probability of good", "missing"]),
-        ("200-categories", "pdp-categories", ["rarer categories not shown"]),
+        ("200-categories", "pdp-categories", ["other categories not shown"]),
     ],
 )
 def test_a_figure_names_its_measure_and_what_it_leaves_out(table, kind, expected):
@@ -60,7 +60,7 @@ def test_a_figure_names_its_measure_and_what_it_leaves_out(table, kind, expected
 def test_categories_that_the_grid_left_out_count_as_not_shown():
     X = pd.DataFrame({"kind": [f"kind {number}" for number in range(300)]})
     model = make_pipeline(OneHotEncoder(), Ridge()).fit(X, np.arange(300))
-    assert "290 rarer categories not shown." in said(tv.plot_pdp, model, X, "kind", top=10)
+    assert "290 other categories not shown." in said(tv.plot_pdp, model, X, "kind", top=10)
 
 
 @pytest.mark.parametrize(

@@ -63,7 +63,7 @@ def test_each_panel_shows_its_term():
     assert words(figure.get_suptitle()) == "These 4 panels are 100% of the model, by the variance of predicted y"
     assert [ax.get_title("left") for ax in figure.axes[:2]] == ["Panel 1: 55%", "Panels 1–2: 85%"]
     assert [ax.get_xlabel() for ax in figure.axes] == ["a", "c", "b", "a"]
-    assert_allclose(curve.lines[1].get_xydata(), [[0, -10], [1, 0]], atol=1e-12)
+    assert_allclose(curve.lines[1].get_xydata(), [[0, -10], [0, -10], [0.5, 0], [1, 0]], atol=1e-12)
     assert_allclose(curve.lines[2].get_ydata(), [10])
     assert [text.get_text() for text in categories.get_xticklabels()] == ["q", "p"]
     assert_allclose(categories.lines[1].get_ydata(), [-6, 6])
@@ -173,6 +173,7 @@ def test_each_row_lies_in_its_cell(seed, n_rows, decimals, has_missing, has_outl
     ("arguments", "options", "error", "message"),
     [
         ((compute.effects(MODEL, X, top=2),), {"top": 3}, TypeError, "would need computing again"),
+        ((MODEL, X), {"feature_labels": {"A": "age"}}, ValueError, "did you mean 'a'"),
         ((RESULT,), {"top": 0}, ValueError, "top must be"),
         ((RESULT,), {"palette": "no such map"}, ValueError, "is not known"),
         ((RESULT,), {"fig": Figure().subplots()}, TypeError, "Figure or SubFigure"),

@@ -20,6 +20,7 @@ Y = 4 * X["a"] * X["b"] + 12 * X["b"] * X["c"] + X["d"]
 MODEL = DecisionTreeRegressor(random_state=0).fit(X, Y)
 CLASSIFIER = DecisionTreeClassifier(random_state=0).fit(X, np.array(["p", "q", "r"])[X["a"] + X["b"]])
 RESULT = compute.interactions(MODEL, X)
+VARIANCE = np.var(Y)
 KINDS = pytest.mark.parametrize("kind", ["bar", "matrix"])
 
 
@@ -38,11 +39,28 @@ def sentences(ax):
 def test_bars_show_the_pairs_that_interact():
     ax = draw(MODEL, X, target_label="y", feature_labels={"c": "cost in $"})
     assert ticks(ax.yaxis) == [r"b × cost in \$", "a × b"]
-    assert_allclose([bar.get_width() for bar in ax.patches], [3, 1])
-    assert " ".join(ax.get_xlabel().split()) == "Interaction strength in predicted y (root mean square)"
-    assert [float(text.get_text()) for text in ax.texts] == [3, 1]
+    assert_allclose([bar.get_width() for bar in ax.patches], np.array([9, 1]) / VARIANCE)
+    assert " ".join(ax.get_xlabel().split()) == "Share of the variance of predicted y"
+    assert [text.get_text() for text in ax.texts] == ["24.8%", "2.8%"]
     assert sentences(ax) == ""
-    assert "SHAP interaction" in draw(MODEL, X, method="shap").get_xlabel()
+    assert "SHAP" in draw(MODEL, X, method="shap").get_xlabel()
+
+
+@pytest.mark.parametrize("method", ["h", "shap"])
+def test_a_negligible_pair_looks_negligible(method):
+    model = DecisionTreeRegressor().fit(X, 10 * X["a"] + X["a"] * X["b"])
+    ax = draw(model, X, method=method)
+    assert 0 < ax.patches[0].get_width() < 0.03 * ax.get_xlim()[1]
+    assert draw(model, X, method=method, kind="matrix").collections[0].get_clim() == (0, 0.1)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{"order": [("a", "z")]}, {"order": ["a", "z"], "kind": "matrix"}, {"features": ["a", "z"], "method": "shap"}],
+)
+def test_a_misspelt_name_is_refused_before_the_computation(options, monkeypatch):
+    monkeypatch.setattr("treeviz._plots.interactions.plot.interactions_of", None)
+    assert_refused(lambda ax: tv.plot_interactions(MODEL, X, ax=ax, **options), ValueError, "'z'")
 
 
 def test_top_and_order_are_binding():
@@ -50,25 +68,25 @@ def test_top_and_order_are_binding():
     assert (ticks(ax.yaxis), sentences(ax)) == (["b × c"], "1 weaker pair is not shown.")
     ax = draw(RESULT, order=[("b", "a"), ("a", "d")])
     assert ticks(ax.yaxis) == ["a × b", "a × d"]
-    assert_allclose([bar.get_width() for bar in ax.patches], [1, 0])
+    assert_allclose([bar.get_width() for bar in ax.patches], [1 / VARIANCE, 0])
 
 
 def test_the_matrix_holds_each_pair_twice():
     ax = draw(RESULT, kind="matrix", order=["c", "a", "b"])
     assert ticks(ax.xaxis) == ticks(ax.yaxis) == ["c", "a", "b"]
-    assert_allclose(ax.collections[0].get_array().filled(-1), [[-1, 0, 3], [0, -1, 1], [3, 1, -1]])
+    assert_allclose((VARIANCE * ax.collections[0].get_array()).filled(-1), [[-1, 0, 9], [0, -1, 1], [9, 1, -1]])
     assert ticks(draw(RESULT, kind="matrix").yaxis) == ["b", "c", "a"]
 
 
 def test_classes_and_further_calls_share_the_rows():
     ax = draw(CLASSIFIER, X)
     assert [text.get_text() for text in ax.get_legend().get_texts()] == ["p", "q", "r"]
-    assert_allclose([bar.get_width() for bar in ax.patches], [0.25, 0.5, 0.25])
+    assert_allclose([bar.get_width() for bar in ax.patches], [1 / 3, 1, 1 / 3])
 
     ax = draw(RESULT, label="first")
     tv.plot_interactions(DecisionTreeRegressor().fit(X, 8 * X["a"] * X["b"]), X, label="second", ax=ax)
     assert ticks(ax.yaxis) == ["b × c", "a × b"]
-    assert (round(ax.patches[-1].get_center()[1]), ax.patches[-1].get_width()) == (1, pytest.approx(2))
+    assert (round(ax.patches[-1].get_center()[1]), ax.patches[-1].get_width()) == (1, pytest.approx(1 / 3))
 
 
 @KINDS
@@ -108,6 +126,9 @@ def test_the_axes_stays_an_ordinary_one(kind):
         ((RESULT,), {"kind": "heat"}, ValueError, "pass one of 'bar', 'matrix'"),
         ((RESULT,), {"method": "shap"}, TypeError, "would need computing again"),
         ((RESULT, X), {}, TypeError, "would need computing again"),
+        ((RESULT,), {"kind": "matrix", "bar_kws": {"alpha": 1}}, ValueError, "bar_kws= has no effect"),
+        ((RESULT,), {"feature_labels": {"A": "age"}}, ValueError, "did you mean 'a'"),
+        ((MODEL, X[:1]), {"method": "shap"}, ValueError, "does not vary"),
         ((RESULT,), {"order": ["a", "b"]}, ValueError, "must list pairs"),
         ((RESULT,), {"order": [("a", "z")]}, ValueError, "order has 'z'"),
         ((RESULT,), {"kind": "matrix", "top": 1}, ValueError, "at least two features"),

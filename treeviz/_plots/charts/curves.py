@@ -13,12 +13,15 @@ from matplotlib.lines import Line2D
 from treeviz._plots.charts.axis_range import Span, mark_missing
 from treeviz._plots.charts.series import Curve
 from treeviz._plots.layout.history import history_of
+from treeviz._plots.style.colors import mix
 from treeviz._plots.style.style import Style
 
 RUG_HEIGHT = 0.06  # as a share of the Axes' height
 BAND_ALPHA = 0.22
+PALE = 0.35  # the share of its colour that a pale stretch keeps
 _MOST_MARKED_POINTS = 12
 _RUG_BINS = 60
+_VEIL_OVERHANG = 0.7  # points
 
 
 @dataclass(frozen=True)
@@ -38,13 +41,20 @@ def draw_curves(
     for curve in curves:
         keywords: dict[str, Any] = {"color": curve.style.color, "linestyle": curve.style.linestyle, "zorder": 3}
         marks: dict[str, Any] = {"marker": curve.style.marker, "markersize": 0.8 * style.marker_size}
-        if len(curve.x) <= _MOST_MARKED_POINTS:
+        is_point = np.ones(len(curve.x), bool) if curve.is_point is None else curve.is_point
+        if is_point.sum() <= _MOST_MARKED_POINTS:
             keywords |= marks
         keywords |= {"label": curve.style.label} | dict(line_kws or {})
-        lines += ax.plot(curve.x, curve.y, **keywords)
+        steps: dict[str, Any] = {} if curve.is_point is None else {"drawstyle": "steps-post", "markevery": is_point}
+        lines += ax.plot(curve.x, curve.y, **steps | keywords)
+        if curve.is_pale is not None and curve.is_pale.any():
+            _veil(ax, style, lines[-1], curve.pale_stretches, is_point & curve.is_pale, is_point & ~curve.is_pale)
         color = keywords["color"]
         if curve.low is not None and curve.high is not None:
-            ax.fill_between(curve.x, curve.low, curve.high, facecolor=color, alpha=BAND_ALPHA, linewidth=0, zorder=2)
+            band: dict[str, Any] = {"facecolor": color, "linewidth": 0, "zorder": 2, "step": "post" if steps else None}
+            for where, strength in ((curve.solid_stretches, 1), (curve.pale_stretches, PALE)):
+                if where.any():
+                    ax.fill_between(curve.x, curve.low, curve.high, where, alpha=strength * BAND_ALPHA, **band)
             if len(curve.x) == 1:
                 _draw_range(ax, style, curve.x[0], (curve.low[0], curve.high[0]), color)
         if span is not None and curve.missing is not None:
@@ -53,6 +63,21 @@ def draw_curves(
             if curve.missing_range is not None:
                 mark_missing(_draw_range(ax, style, span.missing_at, curve.missing_range, color))
     return lines
+
+
+def _veil(
+    ax: Axes, style: Style, line: Line2D, where: np.ndarray, pale_marks: np.ndarray, solid_marks: np.ndarray
+) -> None:
+    """Pales a line by drawing over it in the background's colour, so that the line itself stays whole."""
+    x, y = np.asarray(line.get_xydata()).T
+    veil: dict[str, Any] = {"color": style.axes_color, "alpha": 1 - PALE, "zorder": line.get_zorder()}
+    width = line.get_linewidth() + _VEIL_OVERHANG
+    ax.plot(x, np.where(where, y, np.nan), "-", marker="", drawstyle=line.get_drawstyle(), linewidth=width, **veil)
+    if line.get_marker() not in ("None", "none", ""):  # the veil has cut through the markers
+        marks: dict[str, Any] = {"marker": line.get_marker(), "markersize": line.get_markersize(), "linestyle": "none"}
+        for chosen, share in ((pale_marks, PALE), (solid_marks, 1)):
+            color = mix(style.axes_color, line.get_color(), share)
+            ax.plot(x[chosen], y[chosen], color=color, zorder=line.get_zorder(), **marks)
 
 
 def _draw_range(ax: Axes, style: Style, x: float, ends: tuple[float, float], color: Any) -> Line2D:

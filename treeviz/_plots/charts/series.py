@@ -45,6 +45,19 @@ class Curve:
     high: np.ndarray | None = None
     missing: float | None = None
     missing_range: tuple[float, float] | None = None
+    is_point: np.ndarray | None = None  # makes it steps, each level up to the next x; only these can have markers
+    is_pale: np.ndarray | None = None
+
+    @property
+    def pale_stretches(self) -> np.ndarray:
+        """The vertices that its pale parts run through."""
+        is_pale = np.zeros(len(self.x), bool) if self.is_pale is None else self.is_pale
+        return np.asarray(is_pale | np.r_[False, is_pale[:-1]])
+
+    @property
+    def solid_stretches(self) -> np.ndarray:
+        is_solid = np.ones(len(self.x), bool) if self.is_pale is None else ~self.is_pale
+        return np.asarray(is_solid | np.r_[False, is_solid[:-1]])
 
 
 @dataclass(frozen=True)

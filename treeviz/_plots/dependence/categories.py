@@ -13,7 +13,7 @@ from treeviz._plots.charts.bars import Lane, draw_dots, draw_guides, new_lanes, 
 from treeviz._plots.charts.curves import BAND_ALPHA
 from treeviz._plots.charts.frame import begin, finish
 from treeviz._plots.charts.markers import add_key, as_marker_properties
-from treeviz._plots.charts.rows import Rest, RowChoice, categories_note, choose_rows, place_rows
+from treeviz._plots.charts.rows import Rest, RowChoice, choose_rows, place_rows
 from treeviz._plots.charts.series import RowValues
 from treeviz._plots.comparison import Comparison
 from treeviz._plots.dependence.keys import add_shared_keys
@@ -27,10 +27,18 @@ from treeviz._plots.dependence.series import (
     value_axis,
 )
 from treeviz._plots.dependence.view import View
-from treeviz._plots.dependence.words import earlier_label, one_way_picture, value_label, with_marks, y_notes
+from treeviz._plots.dependence.words import (
+    earlier_label,
+    left_out_notes,
+    one_way_picture,
+    value_label,
+    with_marks,
+    y_notes,
+)
 from treeviz._plots.drawing import Drawing
 from treeviz._plots.style.style import Style
 from treeviz.compute._dependence.grid import NO_POINT, Grid
+from treeviz.compute._dependence.grid_choice import effect_held
 from treeviz.compute._dependence.result import PartialDependence
 
 _DEFAULT_TOP = 30
@@ -38,12 +46,13 @@ _MOST_FULL_LANES = 3  # more dots may overlap in height, as they differ in shape
 
 
 def categories_of(results: Sequence[PartialDependence]) -> list[Hashable]:
-    """The categories of all results, the heaviest first. None is the missing one."""
-    weights: dict[Hashable, float] = {}
+    """The categories of all results: first those that hold most of the effect. None is the missing one."""
+    ranks: dict[Hashable, np.ndarray] = {}
     for result in results:
-        for name, weight in zip(_names(result._grids[0]), result._weights, strict=True):
-            weights[name] = weights.get(name, 0.0) + weight
-    return sorted(weights, key=lambda name: -weights[name])
+        held = effect_held(result._predictions.by_point, result._weights)
+        for name, rank in zip(_names(result._grids[0]), np.column_stack([held, result._weights]), strict=True):
+            ranks[name] = ranks.get(name, 0) - rank
+    return sorted(ranks, key=lambda name: tuple(ranks[name]))
 
 
 def _names(grid: Grid) -> list[Hashable]:
@@ -81,10 +90,11 @@ def draw_categories(
         lanes = new_lanes(ax, style, len(series))
     for lane, each, own_points in zip(lanes, series, points, strict=True):
         is_present = own_points != NO_POINT
+        cells = each.cells(own_points[is_present])
         if view.band:
-            _draw_band(ax, lane, y[is_present], each.band(own_points[is_present]), each.style.color)
+            _draw_band(ax, lane, y[is_present], each.band(cells), each.style.color)
         if view.shows_individuals:
-            _draw_individuals(ax, style, lane, y[is_present], each.individuals(own_points[is_present]), each)
+            _draw_individuals(ax, style, lane, y[is_present], each.individuals(cells), each)
         if not view.shows_average and each.style.label is not None:
             add_key(ax, each.style.label, color=each.style.color, marker="|", linestyle="none")
     add_shared_keys(ax, style, series, view)
@@ -95,7 +105,7 @@ def draw_categories(
     _frame_values(ax, style, first)
     n_left_out = len(choice.rest) + max(each.grid.n_left_out for each in series)
     notes = notes + y_notes(results, labels) + target_notes(first, labels)
-    notes += categories_note(n_left_out, choice.is_ordered, labels)
+    notes += left_out_notes(n_left_out, labels)
     feature = labels.feature(first._grids[0].name)
     xlabel = value_label(results, labels, earlier_label(ax, "x"))
     if not view.has_keys_for_y:
@@ -104,7 +114,7 @@ def draw_categories(
 
 
 def _choose(ax: Axes, style: Style, drawing: Drawing, series: Sequence[Series], names: list[Hashable]) -> RowChoice:
-    """The heaviest categories that fit: in their own order or by falling value, and the missing one last."""
+    """The first categories that fit: in their own order or by falling value, and the missing one last."""
     grid = series[0].grid
     texts = [style.labels.feature_value(grid.name, name, is_category=True) for name in names]
     n_key_rows = 0 if series[0].observed is None else 1

@@ -10,15 +10,14 @@ from matplotlib.patheffects import withStroke
 
 from treeviz._plots.charts.axis_range import Span, mark_missing, widened, without_outliers
 from treeviz._plots.charts.bars import reference_line
-from treeviz._plots.charts.curves import RUG_HEIGHT, draw_curves, draw_rug
+from treeviz._plots.charts.curves import PALE, RUG_HEIGHT, draw_curves, draw_rug
 from treeviz._plots.charts.frame import begin, finish
 from treeviz._plots.charts.markers import add_key
-from treeviz._plots.charts.series import Curve
 from treeviz._plots.comparison import Comparison
 from treeviz._plots.dependence.keys import add_shared_keys
 from treeviz._plots.dependence.observed import draw_actual, draw_backdrop
 from treeviz._plots.dependence.rows import clear_of_missing, pool_rows
-from treeviz._plots.dependence.series import Series, make_series, neutral_level, target_notes, value_axis
+from treeviz._plots.dependence.series import Series, make_series, neutral_level, target_notes, value_axis, with_band
 from treeviz._plots.dependence.view import View
 from treeviz._plots.dependence.words import earlier_label, one_way_picture, value_label, with_marks, y_notes
 from treeviz._plots.drawing import Drawing
@@ -27,7 +26,6 @@ from treeviz._plots.style.style import Style
 from treeviz._plots.style.ticks import Range
 from treeviz.compute._dependence.result import PartialDependence
 
-_MOST_POINTS = 1500  # of an individual curve; more than any page can resolve
 _MOST_VECTOR_POINTS = 10_000
 
 
@@ -40,6 +38,8 @@ def draw_numeric(
     rows = pool_rows(comparison)
     span = _span(series, rows.values).put_on(ax.xaxis, style)
     notes = notes + y_notes(results, labels) + target_notes(first, labels)
+    if any((each.curve.pale_stretches & span.holds(each.curve.x)).any() for each in series):
+        notes.append(labels.say("dependence.note_pale"))
     notes += span.notes(labels, rows.values, rows.n_rows)
 
     _keep_earlier_curves_in_view(ax, span)
@@ -59,14 +59,14 @@ def draw_numeric(
     if level is not None:
         reference_line(ax, style, y=level)
         heights.append(np.array([level]))
-    if view.rug:
+    if view.has_rug:
         draw_rug(ax, style, span, clear_of_missing(span, rows.values), rows.weights)
         notes += _rug_notes(first, style)
 
     in_view = np.concatenate(heights)
     low, high = widened(float(np.nanmin(in_view)), float(np.nanmax(in_view)))
     value_axis(ax.yaxis, style, first, low)
-    if view.rug:
+    if view.has_rug:
         low = _below_rug(ax, (low, high))
     ax.dataLim.set_points(earlier_limits.get_points())
     ax.update_datalim(np.column_stack([span.ends, (low, high)]))
@@ -90,29 +90,26 @@ def _keep_earlier_curves_in_view(ax: Axes, span: Span) -> None:
     for other in ax.get_shared_x_axes().get_siblings(ax):
         for line in other.lines:
             x, y = np.asarray(line.get_xydata()).T
-            is_curve = line.get_transform() == other.transData and len(x) > 1 and (np.diff(x) > 0).all()
+            is_curve = line.get_transform() == other.transData and len(x) > 1 and x[0] < x[-1]
             if is_curve:
                 other.update_datalim([(span.low, height) for height in _heights_in_view(span, x, y)], updatex=False)
                 other.autoscale_view(scalex=False)
 
 
 def _heights_in_view(span: Span, x: np.ndarray, values: np.ndarray) -> np.ndarray:
-    """A curve's values within the span, where it leaves the span, and at the missing point, which comes last."""
-    numbers, missing = values[: len(x)], values[len(x) :]
-    at_ends = np.interp([span.low, span.high], x, numbers) if len(x) else []
-    return np.concatenate([numbers[span.holds(x)], at_ends, missing])
+    """A curve's values within the span, and where it leaves the span."""
+    at_ends = np.interp([span.low, span.high], x, values) if len(x) else []
+    return np.concatenate([values[span.holds(x)], at_ends])
 
 
 def _draw_series(
     ax: Axes, style: Style, drawing: Drawing, span: Span, series: Series, view: View, is_alone: bool
 ) -> np.ndarray:
     """Returns the heights that should be in view."""
-    x = series.grid.points.to_numpy(float)
-    average = series.average
-    heights = [_heights_in_view(span, x, average)]
-    bounds = series.band(np.arange(len(average))) if view.band else series.fold_range
-    if bounds is not None:
-        heights += [_heights_in_view(span, x, bound) for bound in bounds]
+    curve = with_band(series.curve, series.band(series.curve_cells)) if view.band else series.curve
+    heights = [_heights_in_view(span, curve.x, each) for each in (curve.y, curve.low, curve.high) if each is not None]
+    if curve.missing is not None:
+        heights.append(np.array([curve.missing, *(curve.missing_range or ())]))
 
     line_kws = dict(drawing.line_kws)
     if series.result.method == "marginal":  # a bin between two empty ones has no line
@@ -123,64 +120,51 @@ def _draw_series(
         # An outline lifts the mean off the curves of its own colour.
         line_kws.setdefault("path_effects", [withStroke(linewidth=2 * width, foreground=style.axes_color)])
     if view.shows_average:
-        draw_curves(ax, style, [_as_curve(series, average, bounds)], span, line_kws)
+        draw_curves(ax, style, [curve], span, line_kws)
     if view.smooth:
-        at, fit = series.result._smoothed(average)
+        at, fit = series.result._smoothed(series.average)
         color = style.text_color if is_alone else colors.mix(series.style.color, style.text_color, 0.4)
         ax.plot(at, fit, "-", color=color, linewidth=0.7 * style.line_width, zorder=4)
     return np.concatenate(heights)
 
 
-def _as_curve(series: Series, average: np.ndarray, bounds: np.ndarray | None) -> Curve:
-    x, has_missing = series.grid.points.to_numpy(float), series.grid.has_missing
-    return Curve(
-        x=x,
-        y=average[: len(x)],
-        style=series.style,
-        low=None if bounds is None else bounds[0, : len(x)],
-        high=None if bounds is None else bounds[1, : len(x)],
-        missing=average[-1] if has_missing else None,
-        missing_range=tuple(bounds[:, -1]) if has_missing and bounds is not None else None,
-    )
-
-
 def _draw_individuals(ax: Axes, style: Style, span: Span, series: Series, is_named: bool) -> np.ndarray:
     """Returns the heights that should be in view."""
-    x = series.grid.points.to_numpy(float)
-    points = _points_to_draw(x, span)
-    curves = series.individuals(points)
+    mean = series.curve
+    x = mean.x
+    curves, at_missing = np.hsplit(series.individuals(series.curve_cells), [len(x)])
     alpha = float(np.clip(2.5 / np.sqrt(len(curves)), 0.08, 0.7))
     color, width = series.style.color, style.line_width / 3
-    lines = LineCollection(
-        [np.column_stack([x[points], curve]) for curve in curves],
-        color=color,
-        alpha=alpha,
-        linewidth=width,
-        rasterized=curves.size > _MOST_VECTOR_POINTS,
-        zorder=2,
-    )
-    ax.add_collection(lines, autolim=False)
+    for where, strength in ((mean.solid_stretches, 1), (mean.pale_stretches, PALE)):
+        if where.any():
+            lines = LineCollection(
+                [_corners(x, np.where(where, curve, np.nan), is_steps=mean.is_point is not None) for curve in curves],
+                color=color,
+                alpha=strength * alpha,
+                linewidth=width,
+                rasterized=curves.size > _MOST_VECTOR_POINTS,
+                zorder=2,
+            )
+            ax.add_collection(lines, autolim=False)
     if is_named and series.style.label is not None:  # the lines are too faint for a legend
         add_key(ax, series.style.label, color=color)
 
     dashes: dict[str, Any] = {"color": color, "alpha": alpha, "marker": "_", "linestyle": "none"}
-    heights = curves[:, span.holds(x[points])].ravel()
+    heights = curves[:, span.holds(x)].ravel()
     if len(x) == 1:
         ax.plot(np.repeat(x, len(curves)), curves[:, 0], **dashes)
     if series.grid.has_missing:
-        at_missing = series.individuals(np.array([len(x)]))[:, 0]
-        mark_missing(*ax.plot(np.full(len(at_missing), span.missing_at), at_missing, **dashes))
+        mark_missing(*ax.plot(np.full(len(at_missing), span.missing_at), at_missing[:, 0], **dashes))
         heights = np.append(heights, at_missing)
     return np.clip(heights, *without_outliers(heights))
 
 
-def _points_to_draw(x: np.ndarray, span: Span) -> np.ndarray:
-    """All of a short grid. Of a long one, points spread evenly over the view and over the ranks."""
-    if len(x) <= _MOST_POINTS:
-        return np.arange(len(x))
-    over_view = np.searchsorted(x, np.linspace(span.low, span.high, _MOST_POINTS // 2))
-    over_ranks = np.linspace(0, len(x) - 1, _MOST_POINTS // 2).astype(np.int64)
-    return np.union1d(np.minimum(over_view, len(x) - 1), over_ranks)
+def _corners(x: np.ndarray, y: np.ndarray, is_steps: bool) -> np.ndarray:
+    if not is_steps:
+        return np.column_stack([x, y])
+    # One row's curve is level over most of the thresholds.
+    is_kept = np.r_[True, (y[1:-1] != y[:-2]) | np.isnan(y[2:]), True]
+    return np.column_stack([x[is_kept].repeat(2)[1:], y[is_kept].repeat(2)[:-1]])
 
 
 def _rug_notes(result: PartialDependence, style: Style) -> list[str]:

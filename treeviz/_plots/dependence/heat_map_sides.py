@@ -9,12 +9,13 @@ from treeviz._data.categories import is_missing
 from treeviz._plots.charts.axis_range import Span
 from treeviz._plots.charts.heat_map import categories_that_fit, category_axis
 from treeviz._plots.charts.missing_cell import missing_cell_ends, with_missing_cell
-from treeviz._plots.charts.rows import categories_note
 from treeviz._plots.dependence.rows import drawable_numbers
+from treeviz._plots.dependence.words import left_out_notes
 from treeviz._plots.drawing import Drawing
 from treeviz._plots.style.style import Style
 from treeviz._plots.style.ticks import Range
-from treeviz.compute._dependence.grid import NO_POINT, midpoints
+from treeviz.compute._dependence.grid import NO_POINT, Grid, midpoints
+from treeviz.compute._dependence.grid_choice import effect_held
 from treeviz.compute._dependence.result import PartialDependence
 
 _DEFAULT_TOP = 40
@@ -40,14 +41,14 @@ class Side:
         return np.clip(np.searchsorted(self.edges, places) - 1, 0, len(self.points) - 1)
 
 
-def ordered_feature(result: PartialDependence, drawing: Drawing) -> int | None:
+def ordered_feature(grids: list[Grid], drawing: Drawing) -> int | None:
     """The categorical feature that `order` is about. Refuses an order that suits neither."""
     if drawing.order is None:
         return None
-    categorical = [position for position, grid in enumerate(result._grids) if grid.is_categorical]
+    categorical = [position for position, grid in enumerate(grids) if grid.is_categorical]
     named = {name for name in drawing.order if not is_missing(name)}
-    position = max(categorical, key=lambda each: len(named & set(result._grids[each].points)))
-    drawing.check_order(list(result._grids[position].index))
+    position = max(categorical, key=lambda each: len(named & set(grids[each].points)))
+    drawing.check_order(list(grids[position].index))
     return position
 
 
@@ -63,15 +64,15 @@ def make_side(axis: Axis, style: Style, drawing: Drawing, result: PartialDepende
 
 def _category_side(axis: Axis, style: Style, drawing: Drawing, result: PartialDependence, position: int) -> Side:
     grid, other = result._grids[position], 1 - position
-    is_ordered = ordered_feature(result, drawing) == position
-    if is_ordered:
+    if ordered_feature(result._grids, drawing) == position:
         points = np.array(drawing.check_order(list(grid.index))[: drawing.top])
     else:
         weights = as_matrix(result, result._weights).sum(axis=other)
         n_shown = drawing.top or min(_DEFAULT_TOP, categories_that_fit(axis, style))
-        points = np.sort(np.argsort(-weights, kind="stable")[:n_shown])
+        values = as_matrix(result, result._predictions.by_point[:, 0]).transpose(position, other)
+        points = np.sort(np.lexsort((-weights, -effect_held(values, weights)))[:n_shown])
         if not grid.is_ordered:
-            means = as_matrix(result, result._predictions.by_point[:, 0]).mean(axis=other)
+            means = values.mean(axis=1)
             is_missing_point = points == len(grid.points)
             points = points[np.lexsort((-means[points], is_missing_point))]
     if axis is axis.axes.yaxis:  # the first belongs at the top
@@ -89,7 +90,7 @@ def _category_side(axis: Axis, style: Style, drawing: Drawing, result: PartialDe
         tile_edges=edges,
         row_tiles=cell_of[grid.locate(result._sample.values[position])],
         is_numeric_tile=np.zeros(len(points), bool),
-        notes=categories_note(len(grid) - len(points) + grid.n_left_out, is_ordered, style.labels),
+        notes=left_out_notes(len(grid) - len(points) + grid.n_left_out, style.labels),
     )
 
 

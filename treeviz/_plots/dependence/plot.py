@@ -25,7 +25,7 @@ from treeviz._plots.dependence.series import series_keys, targets_that_color
 from treeviz._plots.dependence.view import View
 from treeviz._plots.drawing import Drawing
 from treeviz._plots.layout.history import history_of
-from treeviz._plots.options import Options, unset
+from treeviz._plots.options import Options, refuse_unused, unset
 from treeviz._plots.sources import read_sources
 from treeviz._text.labels import Labels, ValueFormat
 from treeviz.compute._common import checks
@@ -61,7 +61,7 @@ def plot_pdp(
     kind: str = "average",
     smooth: bool = False,
     band: bool = False,
-    rug: bool = True,
+    rug: bool = unset(True),
     top: int | None = None,
     order: Sequence[Hashable] | None = None,
     feature_labels: Mapping[Any, str] | None = None,
@@ -83,6 +83,11 @@ def plot_pdp(
     A numeric feature gets a curve, a categorical one sorted dots, and a pair a heat map, which is
     hatched where there are few or no rows. To see how well the model fits along a feature, pass
     `y` with ``method="marginal"``.
+
+    The curve shows the steps that the trees make, at their thresholds. With `grid` or `grid_resolution`,
+    another method, or a model whose trees cannot be read apart from the other features, its points are
+    joined by straight lines. It is pale where the other features make a value implausible for most rows.
+    Of too many categories, those that hold most of the effect are shown.
 
     Models and groups that are compared share one grid and one reference, chosen from all the rows.
 
@@ -132,7 +137,7 @@ def plot_pdp(
         scatter_kws=scatter_kws,
         has_data=data is not None,
     )
-    view = View(kind=kind, smooth=smooth, band=band, rug=rug)
+    view = View(kind=kind, smooth=smooth, band=band, rug=Options(rug=rug).passed.get("rug"))
     options = Options(
         feature=feature,
         method=method,
@@ -161,15 +166,22 @@ def plot_pdp(
     )
     options.check_against(sources.given, known_settings, plot_pdp)
 
+    for result in sources.given:
+        labels.check_keys([grid.name for grid in result._grids], result._targets)
+    for predictor, _ in sources.loaded:
+        labels.check_keys(predictor.features.names, predictor.outputs.choose(target))
+
     comparison, notes = sources.members, []
     if sources.loaded:
         settings = DependenceOptions(**options.values)
         if not view.needs_curves:
+            refuse_unused("a picture without the rows' own curves or their band", n_curves=n_curves or None)
             settings = replace(settings, n_curves=0)
         sources, lacking = without_models_lacking(sources, feature)
         if lacking:
             notes.append(labels.say("dependence.note_lacking", models=labels.listing(map(labels.user_text, lacking))))
-        comparison = compute_series(sources, settings, Runner(n_jobs, progress)) if sources.loaded else sources.members
+        runner = Runner(n_jobs, progress)
+        comparison = compute_series(sources, settings, runner, view, drawing) if sources.loaded else sources.members
     return draw_pdp(drawing, comparison.map(lambda result: result._select(target)), view, notes)
 
 
@@ -182,7 +194,7 @@ def draw_pdp(
     first = comparison.first
     notes = [*notes, *comparison.notes(drawing.labels)]
     if len(first._grids) == 2:
-        ordered_feature(first, drawing)
+        ordered_feature(first._grids, drawing)
         colormap = drawing.colormap(diverging=first.method == "interaction")
         ax, style = drawing.start()
         draw_pair(ax, style, drawing, first, colormap, notes)

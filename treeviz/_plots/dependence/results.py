@@ -13,12 +13,15 @@ from treeviz._data.table import listing
 from treeviz._models.predictor import Predictor
 from treeviz._plots.charts.axis_range import LARGEST_DRAWN
 from treeviz._plots.comparison import Comparison
+from treeviz._plots.dependence.heat_map_sides import ordered_feature
 from treeviz._plots.dependence.view import View
 from treeviz._plots.dependence.words import method_in_english, reference_in_english, unit_in_english
 from treeviz._plots.drawing import Drawing, one_target
+from treeviz._plots.options import refuse_unused
 from treeviz._plots.sources import Sources
 from treeviz.compute._common.runner import Runner
 from treeviz.compute._dependence.analysis import dependence_of, shared_layout
+from treeviz.compute._dependence.grid import Grid
 from treeviz.compute._dependence.options import DependenceOptions
 from treeviz.compute._dependence.request import TooFewRowsError, find_features
 from treeviz.compute._dependence.result import PartialDependence
@@ -79,7 +82,9 @@ def without_models_lacking(sources: Sources, feature: Any) -> tuple[Sources, lis
     return Sources(replace(sources.members, entries=kept)), lacking
 
 
-def compute_series(sources: Sources, options: DependenceOptions, runner: Runner) -> Comparison[PartialDependence]:
+def compute_series(
+    sources: Sources, options: DependenceOptions, runner: Runner, view: View, drawing: Drawing
+) -> Comparison[PartialDependence]:
     """Every model or group gets the same grid and reference, chosen from all the rows."""
     hue = sources.hue
     if hue is not None:
@@ -87,6 +92,12 @@ def compute_series(sources: Sources, options: DependenceOptions, runner: Runner)
     layout = shared_layout(sources.loaded, options, runner, for_groups=hue is not None)
     if len(layout.grids) == 2:
         replace(sources.members, is_grouped=hue is not None).require_single("A heat map", _HEAT_MAP_FIX)
+    has_y = options.method == "pdp" and any(data.y is not None for _, data in sources.loaded)
+    check_arguments(
+        layout.grids, view, drawing, has_curves=options.method == "pdp" and options.n_curves > 0, has_y=has_y
+    )
+    if drawing.order is not None and not sources.given:
+        ordered_feature(layout.grids, drawing)
 
     def analyse(predictor: Predictor, data: Dataset) -> PartialDependence | None:
         try:
@@ -130,19 +141,40 @@ def _check_same_subject(comparison: Comparison[PartialDependence]) -> None:
             )
 
 
-def check_drawable(comparison: Comparison[PartialDependence], view: View, drawing: Drawing) -> None:
-    first = comparison.first
-    is_two_way = len(first._grids) == 2
-    if view.needs_curves:
-        argument = f"kind={view.kind!r}" if view.shows_individuals else "band=True"
-        if is_two_way or not all(len(result._curve_index) for result in comparison.results):
-            raise ValueError(f"{argument} needs the rows' own curves: one feature, method='pdp' and n_curves above 0")
-        if comparison.has_folds:
-            raise ValueError(f"{argument} shows rows, but a list is shown as its mean and range; pass a dict")
-    if view.smooth and (is_two_way or first._grids[0].is_categorical):
+def check_arguments(grids: list[Grid], view: View, drawing: Drawing, *, has_curves: bool, has_y: bool) -> None:
+    """Refuses the arguments that the picture of these grids cannot use."""
+    is_two_way, has_categories = len(grids) == 2, any(grid.is_categorical for grid in grids)
+    if view.needs_curves and (is_two_way or not has_curves):
+        raise ValueError(
+            f"{view.curves_argument} needs the rows' own curves: one feature, method='pdp' and n_curves above 0"
+        )
+    if view.smooth and (is_two_way or has_categories):
         raise ValueError("smooth=True needs one numeric feature; leave it out")
-    if drawing.order is not None and not any(grid.is_categorical for grid in first._grids):
+    if drawing.order is not None and not has_categories:
         raise ValueError("order= chooses categories, but the feature is numeric; to choose its values pass grid=")
+
+    line_kws, scatter_kws = drawing.line_kws or None, drawing.scatter_kws or None
+    if not has_categories:
+        refuse_unused("a heat map of numbers" if is_two_way else "a curve", top=drawing.top)
+    if is_two_way:
+        refuse_unused("a heat map", rug=view.rug or None, line_kws=line_kws, scatter_kws=scatter_kws)
+    elif has_categories:
+        refuse_unused("a picture of categories", rug=view.rug or None)
+    elif not has_y:
+        refuse_unused("a curve without y's dots", scatter_kws=scatter_kws)
+    if not view.shows_average:
+        refuse_unused("kind='individual'", line_kws=line_kws, scatter_kws=scatter_kws if has_categories else None)
+
+
+def check_drawable(comparison: Comparison[PartialDependence], view: View, drawing: Drawing) -> None:
+    first, results = comparison.first, comparison.results
+    is_two_way = len(first._grids) == 2
+    has_y = any(result.method == "pdp" and result._observed is not None for result in results)
+    check_arguments(
+        first._grids, view, drawing, has_curves=all(len(each._curve_index) for each in results), has_y=has_y
+    )
+    if view.needs_curves and comparison.has_folds:
+        raise ValueError(f"{view.curves_argument} shows rows, but a list is shown as its mean and range; pass a dict")
 
     is_crowded = len(comparison.entries) > 1 and len(comparison.entries) * len(first._targets) > MOST_GROUPS
     if is_two_way:

@@ -11,7 +11,7 @@ from matplotlib.axis import Axis
 
 from treeviz._models.outputs import Target
 from treeviz._plots.charts.frame import once
-from treeviz._plots.charts.series import SeriesStyle, next_styles
+from treeviz._plots.charts.series import Curve, SeriesStyle, next_styles
 from treeviz._plots.comparison import Comparison
 from treeviz._plots.dependence.view import View
 from treeviz._plots.dependence.words import curve_name
@@ -19,8 +19,9 @@ from treeviz._plots.drawing import Drawing
 from treeviz._plots.style.style import Style
 from treeviz._plots.style.ticks import number_axis, ratio_axis
 from treeviz._text.labels import Labels
-from treeviz.compute._dependence.grid import Grid
+from treeviz.compute._dependence.grid import Grid, midpoints
 from treeviz.compute._dependence.result import PartialDependence
+from treeviz.compute._dependence.support import MAX_UNSUPPORTED
 
 _MOST_TARGETS = 12
 _MOST_OBSERVED_TARGETS = 6  # with y, each target is drawn twice
@@ -70,14 +71,63 @@ class Series:
             return np.asarray(means[0])
         return np.asarray(pd.DataFrame(np.column_stack(means)).mean(axis=1))
 
-    def band(self, points: np.ndarray) -> np.ndarray:
-        """(2, points): the 10% and 90% points of the rows' own curves."""
-        return self.result._band(self.result._predictions.cell_of[points])[..., self.target]
+    @cached_property
+    def curve(self) -> Curve:
+        """A numeric feature's mean and the range of its folds: as steps where every fold has them."""
+        x, is_point, cells = self._vertices
+        by_fold = pd.DataFrame(
+            np.column_stack(
+                [fold._predictions.average[own, self.target] for fold, own in zip(self.folds, cells, strict=True)]
+            )
+        )
+        shares = [fold._unsupported for fold in self.folds if fold._unsupported is not None]
+        is_pale = None
+        if shares:
+            middles = x if is_point is None else np.where(is_point, x, np.r_[midpoints(x), x[-1]])
+            is_pale = np.mean(shares, axis=0)[self.grid.locate(pd.Series(middles))] > MAX_UNSUPPORTED
+        mean = by_fold.mean(axis=1).to_numpy()
+        missing = mean[-1] if self.grid.has_missing else None
+        curve = Curve(x, mean[: len(x)], self.style, missing=missing, is_point=is_point, is_pale=is_pale)
+        if len(self.folds) == 1:
+            return curve
+        return with_band(curve, np.array([by_fold.min(axis=1), by_fold.max(axis=1)]))
 
-    def individuals(self, points: np.ndarray) -> np.ndarray:
-        """(rows, points)"""
-        predictions = self.result._predictions
-        return np.asarray(predictions.curves[:, predictions.cell_of[points], self.target])
+    @property
+    def curve_cells(self) -> np.ndarray:
+        """The first fold's cell at each vertex of the curve, and then at the missing point."""
+        return self._vertices[2][0]
+
+    @cached_property
+    def _vertices(self) -> tuple[np.ndarray, np.ndarray | None, list[np.ndarray]]:
+        points = self.grid.points.to_numpy(float)
+        on_grid = [fold._predictions.cell_of for fold in self.folds]
+        steps = [fold._steps for fold in self.folds if fold._steps is not None]
+        if len(steps) < len(self.folds):
+            return points, None, on_grid
+        # The steps of all folds. At one x, a grid point comes before the step that follows it.
+        x, is_step = np.unique(np.hstack([[each.x, ~each.is_point] for each in steps]), axis=1)
+        is_point = is_step == 0
+        cells = [
+            np.r_[each.cells_at(x, is_point), own[len(points) :]] for each, own in zip(steps, on_grid, strict=True)
+        ]
+        return x, is_point, cells
+
+    def cells(self, points: np.ndarray) -> np.ndarray:
+        return np.asarray(self.result._predictions.cell_of[points])
+
+    def band(self, cells: np.ndarray) -> np.ndarray:
+        """(2, cells): the 10% and 90% points of the rows' own curves."""
+        return self.result._band(cells)[..., self.target]
+
+    def individuals(self, cells: np.ndarray) -> np.ndarray:
+        """(rows, cells)"""
+        return np.asarray(self.result._predictions.curves[:, cells, self.target])
+
+
+def with_band(curve: Curve, bounds: np.ndarray) -> Curve:
+    """`bounds` has two rows, with a column for each vertex and then one for the missing point."""
+    low, high = bounds[:, : len(curve.x)]
+    return replace(curve, low=low, high=high, missing_range=None if curve.missing is None else tuple(bounds[:, -1]))
 
 
 def targets_that_color(comparison: Comparison[PartialDependence], drawing: Drawing) -> list[Target]:

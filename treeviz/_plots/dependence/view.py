@@ -12,13 +12,13 @@ class View:
     kind: str = "average"
     smooth: bool = False
     band: bool = False
-    rug: bool = True
+    rug: bool | None = None  # if the user does not say, a curve has one
     has_keys_for_y: bool = True  # the legend tells the model's marks from y's; if not, the axis label does
 
     def __post_init__(self) -> None:
         checks.one_of("kind", self.kind, ("average", "individual", "both"))
         for argument, value in (("band", self.band), ("rug", self.rug)):
-            if value not in (True, False):
+            if value not in (True, False, None):
                 raise TypeError(f"{argument} must be True or False, got {value!r}")
 
     @property
@@ -28,6 +28,15 @@ class View:
     @property
     def shows_individuals(self) -> bool:
         return self.kind != "average"
+
+    @property
+    def has_rug(self) -> bool:
+        return self.rug is None or self.rug
+
+    @property
+    def curves_argument(self) -> str:
+        """What asked for the rows' own curves, for an error."""
+        return f"kind={self.kind!r}" if self.shows_individuals else "band=True"
 
     @property
     def needs_curves(self) -> bool:

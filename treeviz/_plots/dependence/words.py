@@ -120,6 +120,10 @@ def y_notes(results: Sequence[PartialDependence], labels: Labels) -> list[str]:
     return notes
 
 
+def left_out_notes(n_categories: int, labels: Labels) -> list[str]:
+    return [labels.say("chart.note_other_categories", count=n_categories)] if n_categories else []
+
+
 def unit_in_english(result: PartialDependence) -> str:
     """Equal for results that can share an axis. It leaves out names, which not every result knows."""
     descriptions = []

@@ -21,7 +21,7 @@ from treeviz.compute._interactions.effects_result import Effects, Term
 
 MOST_CATEGORIES = 15
 _FEWEST_CATEGORIES = 4  # rather than show fewer, we shorten their names
-_MOST_NAMED = 60  # of more categories, a few are named only if they hold most of the rows
+_MOST_NAMED = 60  # of more categories, a few are named only if they hold most of the rows or of the effect
 _WIDTH_SHARE = 0.4  # bins lie between those of equal width and those of equal counts
 
 
@@ -67,22 +67,33 @@ class CategoryCells:
         return CategoryCells(new_cell[self.of_rows], [self.texts[cell] for cell in order], self.is_cut)
 
 
-def is_category(values: pd.Series) -> bool:
-    """Whether the axis names the values."""
-    return is_categorical(values) and time_of(values) is None and not is_free_text(values)
+def is_category(effects: Effects, name: Hashable) -> bool:
+    """Whether the axis names the feature's values."""
+    values = effects._feature_values[name]
+    return is_categorical(values) and time_of(values) is None and not is_free_text(effects, name)
 
 
-def is_free_text(values: pd.Series) -> bool:
-    """Whether these are labels, such as texts or identifiers, of which a few would say nothing about the rest."""
+def is_free_text(effects: Effects, name: Hashable) -> bool:
+    """Whether it holds labels, such as texts or identifiers, of which a few would say nothing about the rest."""
+    values = effects._feature_values[name]
     if not is_categorical(values) or values.cat.ordered or time_of(values) is not None:
         return False
-    counts = values.value_counts(dropna=False).to_numpy()
-    half = len(values) / 2
-    return bool(len(counts) > min(_MOST_NAMED, half) and counts[:MOST_CATEGORIES].sum() < half)
+    codes = values.cat.codes.to_numpy(np.int64) + 1
+
+    def few_hold_most(amounts: np.ndarray) -> bool:
+        return bool(np.sort(np.bincount(codes, amounts))[-MOST_CATEGORIES:].sum() >= amounts.sum() / 2)
+
+    n_labels = len(np.unique(codes))
+    if few_hold_most(np.ones(len(codes))):
+        return False
+    if n_labels > len(codes) / 2:
+        return True
+    effect = sum(term.values**2 for term in effects._terms[0] if name in term.features)
+    return n_labels > _MOST_NAMED and not few_hold_most(effects._shares * effect)
 
 
 def axis_label(labels: Labels, effects: Effects, name: Hashable) -> str:
-    if is_free_text(effects._feature_values[name]):
+    if is_free_text(effects, name):
         return labels.say("effects.axis_sorted_rows", feature=labels.feature(name))
     return labels.feature(name)
 

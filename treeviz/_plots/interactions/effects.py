@@ -7,6 +7,8 @@ from matplotlib.figure import Figure, SubFigure
 
 from treeviz._data.categories import is_categorical
 from treeviz._docstrings import fill_parameters
+from treeviz._models.outputs import Target
+from treeviz._models.predictor import Predictor
 from treeviz._plots.charts.axis_range import check_drawable
 from treeviz._plots.charts.panel_grid import make_room, new_figure, panel_grid, panels_that_fit, size_of
 from treeviz._plots.drawing import Drawing
@@ -55,7 +57,8 @@ def plot_effects(
 
     Each term gets a panel, in the order in which `treeviz.compute.effects` chose them. Main effects share one
     y scale. Pairs share one diverging colour scale, and show the mean pure interaction of the rows in each
-    cell; a cell without rows is blank. Above each panel stands the fidelity of the panels so far.
+    cell; a cell without rows is blank. Above each panel stands the fidelity of the panels so far. A curve shows the
+    trees' steps, and is pale where the other features make a value implausible for most rows.
 
     Parameters
     ----------
@@ -103,6 +106,10 @@ def plot_effects(
         progress=progress,
     )
     checks.at_least("top", options["top"], 1)
+
+    def check(source: Effects | Predictor, targets: list[Target]) -> None:
+        labels.check_keys(source._feature_values if isinstance(source, Effects) else source.features.names, targets)
+
     result = result_of(
         model,
         X,
@@ -110,6 +117,7 @@ def plot_effects(
         result_type=Effects,
         analyse=effects_of,
         settings=lambda given: {**given._settings, "top": lambda top: given._has_first(top)},
+        check=check,
         one_target_in="A figure of effects",
         sample_weight=sample_weight,
         offset=offset,

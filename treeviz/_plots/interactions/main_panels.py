@@ -1,12 +1,13 @@
 """The panels of the main effects, on one y scale: a curve for a number, and a dot for each category."""
 
 from collections.abc import Hashable
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 from matplotlib.axes import Axes
 
-from treeviz._plots.charts.axis_range import Span, limited_view
+from treeviz._plots.charts.axis_range import LARGEST_DRAWN, Span, limited_view
 from treeviz._plots.charts.bars import reference_line
 from treeviz._plots.charts.curves import RUG_HEIGHT, draw_curves, draw_rug
 from treeviz._plots.charts.frame import finish
@@ -28,6 +29,7 @@ from treeviz._plots.interactions.cells import (
 from treeviz._plots.layout.room import axes_size
 from treeviz._plots.style.style import Style
 from treeviz._plots.style.ticks import Range, number_axis
+from treeviz.compute._dependence.support import MAX_UNSUPPORTED
 from treeviz.compute._interactions.effects_result import Effects, Term
 
 _CATEGORY_SHARE = 0.85  # of those that fit a lone Axes: the labels of other panels take room too
@@ -51,7 +53,7 @@ def draw_main_effects(panels: list[tuple[Axes, Term]], drawing: Drawing, effects
             full = labels.change_label(scope.targets, scope.unit)
             ylabel = fitting_label(axes_size(ax)[1] + style.font.size, full, labels.say("effects.axis_effect"))
         reference_line(ax, style, y=0)
-        draw = _draw_categories if is_category(effects._feature_values[name]) else _draw_curve
+        draw = _draw_categories if is_category(effects, name) else _draw_curve
         if draw(ax, style, drawing, effects, term).is_cut:
             cut.append(name)
         number_axis(ax.yaxis, style, labels.change_formatter(scope.unit, scope.targets))
@@ -71,13 +73,18 @@ def _leave_room_for_rugs(axes: list[Axes]) -> None:
 def _draw_curve(ax: Axes, style: Style, drawing: Drawing, effects: Effects, term: Term) -> Span:
     (name,) = term.features
     values = effects._feature_values[name]
-    numbers, span = sorted_rows(effects, term, name) if is_free_text(values) else along_axis(name, values)
+    numbers, span = sorted_rows(effects, term, name) if is_free_text(effects, name) else along_axis(name, values)
     points, cells = np.unique(numbers, return_inverse=True)
     means = effects._cell_means(term, cells, len(points))
     is_drawn = np.isfinite(points) & ~np.isnan(means)
     missing = float(means[-1]) if np.isnan(points[-1]) else None
     span = span.put_on(ax.xaxis, style)
     curve = Curve(points[is_drawn], means[is_drawn], SeriesStyle(style.main), missing=missing)
+    if (own := term.curve) is not None:
+        is_drawn = np.abs(own.x) <= LARGEST_DRAWN
+        is_point = None if own.is_point is None else own.is_point[is_drawn]
+        is_pale = own.unsupported[is_drawn] > MAX_UNSUPPORTED
+        curve = replace(curve, x=own.x[is_drawn], y=own.y[is_drawn], is_point=is_point, is_pale=is_pale)
     with limited_view(ax, x=span.ends, y=_heights_in_view(curve, span)):
         draw_curves(ax, style, [curve], span, drawing.line_kws)
         if not span.is_share:
@@ -93,7 +100,7 @@ def _heights_in_view(curve: Curve, span: Span) -> Range:
 def reserve_category_names(panels: list[tuple[Axes, Term]], drawing: Drawing, effects: Effects) -> None:
     """Labels the panels of categories for now, so that other panels in their grid know what height is left."""
     for ax, term in panels:
-        if len(term.features) == 1 and is_category(effects._feature_values[term.features[0]]):
+        if len(term.features) == 1 and is_category(effects, term.features[0]):
             _choose_categories(ax, Style.of(ax, drawing.labels), effects, term)
 
 

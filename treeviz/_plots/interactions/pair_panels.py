@@ -100,16 +100,16 @@ def _pair_map(ax: Axes, style: Style, effects: Effects, term: Term) -> PairMap:
 
     def n_categories(name: Hashable) -> int:
         values = effects._feature_values[name]
-        return len(values.cat.categories) if is_category(values) else 0
+        return len(values.cat.categories) if is_category(effects, name) else 0
 
     def cells_of(name: Hashable, axis: Axis) -> NumberCells | CategoryCells:
         values = effects._feature_values[name]
         n_that_fit = categories_that_fit(axis, style)
-        if is_category(values):
+        if is_category(effects, name):
             cells_for = partial(category_cells, style.labels, name, values, effects._shares, term.values)
             return with_whole_names(axis, style, cells_for, min(MOST_CATEGORIES, n_that_fit))
         n_bins = np.clip(min(math.isqrt(len(values) // _ROWS_PER_CELL), 2 * n_that_fit), _FEWEST_BINS, _MOST_BINS)
-        numbers, span = sorted_rows(effects, term, name) if is_free_text(values) else along_axis(name, values)
+        numbers, span = sorted_rows(effects, term, name) if is_free_text(effects, name) else along_axis(name, values)
         return number_cells(numbers, span, int(n_bins))
 
     x_name, y_name = sorted(term.features, key=n_categories)

@@ -14,6 +14,7 @@ from treeviz._plots.interactions.source import scope_notes
 from treeviz._plots.layout.room import axes_size, cell_size
 from treeviz._plots.style.fonts import Font
 from treeviz._text.labels import Labels
+from treeviz.compute._dependence.support import MAX_UNSUPPORTED
 from treeviz.compute._interactions.effects_result import Effects, Term
 
 _MOST_LABEL_LINES = 3
@@ -59,7 +60,9 @@ def draw_effect_panels(axes: Sequence[Axes], drawing: Drawing, effects: Effects)
         _add_titles(panels, labels)
 
     notes = scope_notes(labels, effects._scope)
-    if unnamed := [labels.feature(name) for name in texts if is_free_text(effects._feature_values[name])]:
+    if any(term.curve is not None and (term.curve.unsupported > MAX_UNSUPPORTED).any() for term in terms):
+        notes.append(labels.say("dependence.note_pale"))
+    if unnamed := [labels.feature(name) for name in texts if is_free_text(effects, name)]:
         notes.append(labels.say("effects.note_sorted_rows", features=labels.listing(unnamed)))
     for pair in maps:
         cut += [name for name, cells in zip(pair.features, (pair.x, pair.y), strict=True) if cells.is_cut]
@@ -68,8 +71,8 @@ def draw_effect_panels(axes: Sequence[Axes], drawing: Drawing, effects: Effects)
 
 def _cut_notes(labels: Labels, effects: Effects, cut: list[Hashable]) -> list[str]:
     """What is said of the features that have rows out of view."""
-    categories = [labels.feature(name) for name in cut if is_category(effects._feature_values[name])]
-    numbers = [labels.feature(name) for name in cut if not is_category(effects._feature_values[name])]
+    categories = [labels.feature(name) for name in cut if is_category(effects, name)]
+    numbers = [labels.feature(name) for name in cut if not is_category(effects, name)]
     notes = []
     if categories:
         notes.append(labels.say("effects.note_minor", features=labels.listing(categories)))

@@ -3,17 +3,20 @@
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any
 
+import numpy as np
 from matplotlib.axes import Axes
 
 from treeviz._data.groups import MOST_GROUPS
 from treeviz._docstrings import fill_parameters
+from treeviz._models.outputs import Target
+from treeviz._models.predictor import Predictor
 from treeviz._plots.drawing import Drawing, one_target, palette_for_targets
 from treeviz._plots.interactions.source import result_of
 from treeviz._plots.interactions.strengths import draw_pair_bars, draw_pair_matrix, ordered_features, ordered_pairs
-from treeviz._plots.options import Options, unset
+from treeviz._plots.options import Options, refuse_unused, unset
 from treeviz._text.labels import Labels
 from treeviz.compute._common import checks
-from treeviz.compute._interactions.interactions import interactions, interactions_of
+from treeviz.compute._interactions.interactions import interactions, interactions_of, measured_names
 from treeviz.compute._interactions.request import DEFAULT_ROWS
 from treeviz.compute._interactions.result import Interactions
 
@@ -52,7 +55,8 @@ def plot_interactions(
 ) -> Axes:
     """Show which pairs of features interact, and how strongly.
 
-    If no pair does, the picture says that the model is additive.
+    Each pair is drawn as its share of the prediction's variance, on a scale that reaches at least 10%, so that
+    a negligible pair looks negligible. If no pair interacts, the picture says that the model is additive.
 
     Parameters
     ----------
@@ -66,6 +70,8 @@ def plot_interactions(
         pairs or 12 features.
     order : list, optional
         The pairs to show as bars, each a tuple of two names, or the features of the matrix, in this order.
+    value_format : str or callable, optional
+        Accepted so that one dict of names and formats serves every plot. Shares are always percents.
 
     Returns
     -------
@@ -111,6 +117,17 @@ def plot_interactions(
         max_memory=max_memory,
         progress=progress,
     )
+    if kind == "matrix":
+        refuse_unused("a matrix", bar_kws=bar_kws)
+
+    def check(source: Interactions | Predictor, targets: list[Target]) -> None:
+        if isinstance(source, Interactions):
+            names = [source._names[feature] for feature in source._measured_features]
+        else:
+            names = measured_names(source, options["method"], features)
+        drawing.labels.check_keys(names, targets)
+        (_check_matrix if kind == "matrix" else _check_bars)(drawing, names, targets)
+
     result = result_of(
         model,
         X,
@@ -118,37 +135,37 @@ def plot_interactions(
         result_type=Interactions,
         analyse=interactions_of,
         settings=lambda given: given._settings,
+        check=check,
         one_target_in="A matrix of interactions" if kind == "matrix" else None,
         data=data,
         sample_weight=sample_weight,
         offset=offset,
         feature_names=feature_names,
     )
-    if kind == "matrix":
-        return _plot_matrix(drawing, result)
-    return _plot_bars(drawing, result)
-
-
-def _plot_bars(drawing: Drawing, result: Interactions) -> Axes:
+    if len(result._interacting_pairs()) and np.isnan(result._measures["share"]).all():
+        raise ValueError(
+            "the prediction does not vary over these rows, so a pair has no share of its variance; "
+            "pass more rows, or read the strengths from treeviz.compute.interactions"
+        )
     targets = result._scope.targets
-    ordered_pairs(result, drawing.order or [])
+    check(result, targets)  # order= may name a feature that was too unimportant to be measured
+    ax, style = drawing.start(targets if len(targets) > 1 else ())
+    (draw_pair_matrix if kind == "matrix" else draw_pair_bars)(ax, style, drawing, result)
+    return ax
+
+
+def _check_bars(drawing: Drawing, names: list[Hashable], targets: list[Target]) -> None:
+    ordered_pairs(names, drawing.order or [])
     if len(targets) > MOST_GROUPS:
         one_target(targets, f"With more than {MOST_GROUPS} targets, a bar chart of interactions")
     if len(targets) == 1:
         drawing.check_palette([None])
-        ax, style = drawing.start()
     else:
         palette_for_targets(drawing.palette, targets)
-        ax, style = drawing.start(targets)
-    draw_pair_bars(ax, style, drawing, result)
-    return ax
 
 
-def _plot_matrix(drawing: Drawing, result: Interactions) -> Axes:
-    ordered_features(result, drawing.order or [])
+def _check_matrix(drawing: Drawing, names: list[Hashable], targets: list[Target]) -> None:
+    ordered_features(names, drawing.order or [])
     if drawing.top == 1 or (drawing.order is not None and len(drawing.order) == 1):
         raise ValueError("a matrix of pairs needs at least two features; raise top=, or list more in order=")
     drawing.colormap()  # refuses a palette that is no colour map
-    ax, style = drawing.start()
-    draw_pair_matrix(ax, style, drawing, result)
-    return ax

@@ -3,6 +3,8 @@
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any, TypeVar
 
+from treeviz._models.outputs import Target
+from treeviz._models.predictor import Predictor
 from treeviz._plots.drawing import one_target
 from treeviz._plots.options import Options
 from treeviz._plots.sources import read_sources
@@ -22,13 +24,17 @@ def result_of(
     result_type: type[R],
     analyse: Callable[..., R],
     settings: Callable[[R], Mapping[str, Any]],
+    check: Callable[[R | Predictor, list[Target]], None],
     one_target_in: str | None,
     data: Any = None,
     sample_weight: Any,
     offset: Any,
     feature_names: Sequence[Hashable] | None,
 ) -> R:
-    """The given result for the chosen target, or the model's. `one_target_in` names a picture that holds only one."""
+    """The given result for the chosen target, or the model's. `one_target_in` names a picture that holds only one.
+
+    `check` gets the result, or the model before anything is computed.
+    """
     if isinstance(model, Mapping | list):
         raise TypeError(
             f"this plot takes one model or result, got a {type(model).__name__}; to compare, call it once for each"
@@ -48,10 +54,13 @@ def result_of(
         result: R = sources.given[0]._select(options["target"])
         if one_target_in is not None:
             one_target(result._scope.targets, one_target_in)
+        check(result, result._scope.targets)
         return result
     predictor, dataset = sources.loaded[0]
+    targets = predictor.outputs.choose(options["target"])
     if one_target_in is not None:
-        one_target(predictor.outputs.choose(options["target"]), one_target_in)
+        one_target(targets, one_target_in)
+    check(predictor, targets)
     return analyse(predictor, dataset, **options.values)
 
 

@@ -1,4 +1,4 @@
-"""The pairs' strengths, as bars or as a matrix."""
+"""The pairs' shares of the prediction's variance, as bars or as a matrix."""
 
 from collections.abc import Hashable
 
@@ -27,11 +27,12 @@ from treeviz.compute._interactions.scope import Route
 _DEFAULT_PAIRS = 10
 _DEFAULT_FEATURES = 12
 _MOST_RANKED_PAIRS = 200  # no Axes has room for more, unless top= asks for them
+_MIN_SCALE = 0.1  # a scale that ended at the largest share would make a negligible one look strong
 _AXIS_KEYS = {"h": "interactions.axis_h", "shap": "interactions.axis_shap"}
 
 
-def ordered_pairs(result: Interactions, order: list[Hashable]) -> list[tuple[int, ...]]:
-    """The positions of the two features of each pair that `order` lists."""
+def ordered_pairs(names: list[Hashable], order: list[Hashable]) -> list[tuple[int, ...]]:
+    """For each pair that `order` lists, its two positions among the names."""
     pairs = []
     for pair in order:
         if not (isinstance(pair, tuple) and len(pair) == 2 and pair[0] != pair[1]):
@@ -39,21 +40,19 @@ def ordered_pairs(result: Interactions, order: list[Hashable]) -> list[tuple[int
                 f"order must list pairs of features, such as [('a', 'b')], got {pair!r}; "
                 "to choose features, pass features= or kind='matrix'"
             )
-        pairs.append(tuple(sorted(ordered_features(result, list(pair)))))
+        pairs.append(tuple(sorted(ordered_features(names, list(pair)))))
     return list(dict.fromkeys(pairs))
 
 
-def ordered_features(result: Interactions, order: list[Hashable]) -> list[int]:
-    """The positions of the features that `order` lists."""
-    position_of = {result._names[feature]: feature for feature in result._measured_features}
+def ordered_features(names: list[Hashable], order: list[Hashable]) -> list[int]:
+    """The positions among the names of the features that `order` lists."""
     for name in order:
-        if name not in position_of:
-            names = list(position_of)
+        if name not in names:
             raise ValueError(
                 f"order has {name!r}, which is not among the measured features{suggestion(name, names)}; "
                 f"choose from {listing(names)}"
             )
-    return [position_of[name] for name in order]
+    return [names.index(name) for name in order]
 
 
 def draw_pair_bars(ax: Axes, style: Style, drawing: Drawing, result: Interactions) -> None:
@@ -67,7 +66,7 @@ def draw_pair_bars(ax: Axes, style: Style, drawing: Drawing, result: Interaction
         return
 
     ranked = [tuple(pair) for pair in interacting[: drawing.top or _MOST_RANKED_PAIRS].tolist()]
-    pairs = ranked if drawing.order is None else ordered_pairs(result, drawing.order)
+    pairs = ranked if drawing.order is None else ordered_pairs(result._names, drawing.order)
     pair_names = [tuple(labels.feature(result._names[feature]) for feature in pair) for pair in pairs]
     texts = [TIMES.join(each) for each in pair_names]
     limits = Drawing(labels, top=drawing.top, order=None if drawing.order is None else pairs)
@@ -81,16 +80,18 @@ def draw_pair_bars(ax: Axes, style: Style, drawing: Drawing, result: Interaction
         keys, names = [each.key for each in scope.targets], [labels.target(each) for each in scope.targets]
         colors = [style.target(target, scope.targets) for target in scope.targets]
         styles = next_styles(ax, style, drawing, keys, names, colors)
-    strengths = result._strengths_of([pairs[position] for position in choice.shown])
+    shares = result._shares_of([pairs[position] for position in choice.shown])
     # A label that must be shortened keeps its second feature.
     rows = [
         Row(texts[position], tail=TIMES + pair_names[position][1], pair=pair_names[position])
         for position in choice.shown
     ]
     y = place_rows(ax, style, rows)
-    draw_bars(ax, style, y, [RowValues(*series) for series in zip(strengths, styles, strict=True)], drawing.bar_kws)
-    write_column(ax, style, y, labels.amounts(strengths[0].tolist(), scope.unit, scope.targets, signed=False))
-    number_axis(ax.xaxis, style, labels.change_formatter(scope.unit, scope.targets))
+    draw_bars(ax, style, y, [RowValues(*series) for series in zip(shares, styles, strict=True)], drawing.bar_kws)
+    write_column(ax, style, y, [_percent(labels, share) for share in shares[0]])
+    ax.update_datalim([(_MIN_SCALE, 0)], updatey=False)
+    ax.autoscale_view(scaley=False)
+    number_axis(ax.xaxis, style, labels.numbers.percent_tick)
     finish(ax, style, drawing, xlabel=xlabel, notes=notes)
 
 
@@ -110,10 +111,10 @@ def draw_pair_matrix(ax: Axes, style: Style, drawing: Drawing, result: Interacti
         if len(features) < len(interacting):
             notes.append(labels.say("interactions.note_features_left_out", count=len(interacting) - len(features)))
     else:
-        features = ordered_features(result, drawing.order)[: drawing.top]
+        features = ordered_features(result._names, drawing.order)[: drawing.top]
     cells = [tuple(sorted((row, column))) for row in features for column in features]
-    values = result._strengths_of(cells).reshape(len(features), len(features))
-    largest = float(values.max()) or 1.0
+    values = result._shares_of(cells).reshape(len(features), len(features))
+    largest = max(float(values.max()), _MIN_SCALE)
     np.fill_diagonal(values, np.nan)
 
     edges = np.arange(len(features) + 1) - 0.5
@@ -123,8 +124,12 @@ def draw_pair_matrix(ax: Axes, style: Style, drawing: Drawing, result: Interacti
     texts = [labels.feature(result._names[feature]) for feature in features]
     category_axis(ax.yaxis, style, texts)
     category_axis(ax.xaxis, style, texts)
-    add_color_bar(ax, style, mesh, measure, labels.change_formatter(scope.unit, scope.targets))
+    add_color_bar(ax, style, mesh, measure, labels.numbers.percent_tick)
     finish(ax, style, drawing, notes=notes)
+
+
+def _percent(labels: Labels, share: float) -> str:
+    return labels.numbers.percent(share, decimals=1, trim=False)
 
 
 def _strength_label(labels: Labels, result: Interactions) -> str:

@@ -33,7 +33,7 @@ def accumulated_effects(request: Request, layout: Layout) -> Estimate:
     numbers = request.values[0].to_numpy(float)
     points = grid.points.to_numpy(float)
     rows = np.flatnonzero((numbers >= points[0]) & (numbers <= points[-1]) & (request.data.row_weights > 0))
-    if layout.is_shared and len(points) > 1:
+    if layout.pooled is not None and len(points) > 1:
         grid = _without_empty_intervals(grid, numbers[rows], reference)
         points = grid.points.to_numpy(float)
 

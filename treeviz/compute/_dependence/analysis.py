@@ -58,7 +58,7 @@ def shared_layout(
 ) -> Layout:
     """One grid and one reference for several models on the same rows or, with `for_groups`, for parts of the rows."""
     requests = [Request(predictor=predictor, data=data, options=options, runner=runner) for predictor, data in loaded]
-    return replace(_choose_layout(requests), is_shared=for_groups)
+    return replace(_choose_layout(requests), pooled=requests[0].values[0] if for_groups else None)
 
 
 def _method(options: DependenceOptions) -> Method:
@@ -106,6 +106,8 @@ def _make_result(request: Request, layout: Layout, estimate: Estimate) -> Partia
         scale="ratio" if options.scale == "ratio" else scale,
         _grids=estimate.grids,
         _predictions=estimate.predictions,
+        _steps=estimate.steps,
+        _unsupported=estimate.unsupported,
         _counts=np.bincount(places[has_point], minlength=n_points),
         _weights=np.bincount(places[has_point], weights[has_point], n_points),
         _curve_index=data.index[estimate.curve_rows],

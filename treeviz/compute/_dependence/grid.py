@@ -1,6 +1,6 @@
 """The values of one feature at which a result is stated."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -20,7 +20,7 @@ class Grid:
     has_missing: bool
     is_categorical: bool = False
     is_ordered: bool = False  # the categories have an order of their own
-    n_left_out: int = 0  # categories that were too rare to get a point
+    n_left_out: int = 0  # categories that got no point
     bin_ends: pd.Index | None = None  # where each point stands for a bin: the last value in each but the last
 
     def __len__(self) -> int:
@@ -96,12 +96,14 @@ def given_grid(name: Hashable, values: pd.Series, wanted: pd.Index, is_time: boo
     )
 
 
-def default_grid(name: Hashable, values: pd.Series, most: int | None, is_time: bool) -> Grid:
-    """The distinct values or, if there are more than `most`, that many quantiles or the commonest categories."""
+def default_grid(
+    name: Hashable, values: pd.Series, most: int | None, is_time: bool, rank_categories: Callable[[], np.ndarray]
+) -> Grid:
+    """The distinct values or, if there are more than `most`, that many quantiles or the codes that rank first."""
     has_missing = bool(values.isna().any())
     if not is_categorical(values):
         numbers = values.to_numpy()
-        points = _quantiles(numbers[np.isfinite(numbers)], most)
+        points = quantiles(numbers[np.isfinite(numbers)], most)
         if points.dtype == np.float16:  # which an Index cannot hold
             points = points.astype(np.float32)
         return Grid(name=name, points=pd.Index(points), has_missing=has_missing)
@@ -109,11 +111,11 @@ def default_grid(name: Hashable, values: pd.Series, most: int | None, is_time: b
     codes = values.cat.codes.to_numpy()
     codes = codes[codes >= 0]
     if is_time:
-        chosen, n_left_out = _quantiles(codes, most), 0
+        chosen, n_left_out = quantiles(codes, most), 0
     else:
-        counts = np.bincount(codes)
-        chosen = np.sort(np.argsort(-counts, kind="stable")[:most])
-        n_left_out = len(counts) - len(chosen)
+        present = np.unique(codes)
+        chosen = present if most is None or len(present) <= most else np.sort(rank_categories()[:most])
+        n_left_out = len(present) - len(chosen)
     return Grid(
         name=name,
         points=values.cat.categories[chosen],
@@ -128,7 +130,7 @@ def _is_ordered(values: pd.Series) -> bool:
     return is_categorical(values) and bool(values.cat.ordered)
 
 
-def _quantiles(numbers: np.ndarray, most: int | None) -> np.ndarray:
+def quantiles(numbers: np.ndarray, most: int | None) -> np.ndarray:
     """The distinct numbers, or if there are too many, those at evenly spaced ranks."""
     distinct = np.unique(numbers)
     if most is None or len(distinct) <= most:

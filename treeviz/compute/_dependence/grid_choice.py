@@ -1,12 +1,15 @@
 """Chooses grids from the user's arguments and the rows. The methods differ in their defaults."""
 
+from functools import partial
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from treeviz.compute._common.weighting import weighted_means
 from treeviz.compute._dependence.grid import Grid, default_grid, given_grid
 from treeviz.compute._dependence.request import Request
-from treeviz.compute._dependence.values import read_values, time_dtype
+from treeviz.compute._dependence.values import read_values, set_features, time_dtype
 
 
 def choose_grids(request: Request, default_resolution: int | None, values: list[pd.Series] | None = None) -> list[Grid]:
@@ -19,12 +22,33 @@ def choose_grids(request: Request, default_resolution: int | None, values: list[
         column = (values or request.values)[position]
         is_time = time_dtype(predictor, table, feature) is not None
         if given is None:
-            grids.append(default_grid(name, column, resolution, is_time))
+            grids.append(default_grid(name, column, resolution, is_time, partial(_rank_categories, request, position)))
         else:
             grids.append(given_grid(name, column, read_values(predictor, table, feature, given, "grid"), is_time))
         if not len(grids[-1]):
             raise ValueError(f"{name!r} has no finite values to choose a grid from; pass grid=")
     return grids
+
+
+def _rank_categories(request: Request, position: int) -> np.ndarray:
+    """The codes, by how much of the feature's effect they hold.
+
+    A pass for each category would be too slow, so each row is only set against the commonest.
+    """
+    data, values, predict = request.data, request.values[position], request.grid_predictor.predict
+    rows = np.flatnonzero(values.notna())
+    codes, weights = values.cat.codes.to_numpy()[rows], data.row_weights[rows]
+    totals = np.bincount(codes, weights)
+    commonest = values.cat.categories[[totals.argmax()]].repeat(len(rows))
+    changes = predict(data.take(rows)) - predict(set_features(data, rows, [request.features[position]], [commonest]))
+    return np.lexsort((-totals, -np.bincount(codes, effect_held(changes, weights))))
+
+
+def effect_held(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Each entry's part of the weighted variance of `values`, (entries, columns), summed over the columns."""
+    weights = np.where(np.isnan(values), 0, weights[:, None] / (weights.sum() or 1))
+    mean = weighted_means(np.nansum(weights * values, axis=0), weights.sum(axis=0))
+    return np.asarray(np.nansum(weights * (values - mean) ** 2, axis=1))
 
 
 def _given_per_feature(given: Any, n_features: int) -> list[Any]:

@@ -58,9 +58,9 @@ def pdp(
         The values to use. The default is every distinct value in X. With ``"marginal"``, each row counts
         towards the nearest.
     grid_resolution : int, optional
-        Use this many quantiles, bins, or commonest categories. The default is 50 each for two features,
-        31 for ``"ale"``, 10 bins for ``"marginal"``, 100 where each value needs a pass through the model,
-        and 1,000 where a model with a link tells more values than that apart.
+        Use this many quantiles, bins, or categories: those that hold most of the effect. The default is 50
+        each for two features, 31 for ``"ale"``, 10 bins for ``"marginal"``, 100 where each value needs a
+        pass through the model, and 1,000 where a model with a link tells more values than that apart.
     centered : bool, default False
         Subtract the value at the first grid point.
     reference : number or category, or a pair for two features, optional
@@ -69,7 +69,7 @@ def pdp(
     scale : {"response", "raw", "ratio"}, default "response"
         The prediction (a probability, for a classifier), a booster's margin, or the prediction divided by
         its value at `reference`, which defaults to the median or the heaviest category. Under a link,
-        ``"interaction"`` gives margins, and warns if it was asked for ``"response"``.
+        ``"interaction"`` gives margins, and refuses ``"response"``.
     n_curves : int, default 200
         How many rows' own curves to keep. ``lower`` and ``upper`` are their 10% and 90% points, weighted if
         the rows are.

@@ -13,7 +13,6 @@ from treeviz._data.names import find_feature
 from treeviz._models.missing_numbers import feature_values
 from treeviz._models.predictor import Predictor
 from treeviz._models.quantities import Unit
-from treeviz._warning import warn
 from treeviz.compute._common.loading import true_values
 from treeviz.compute._common.runner import Runner
 from treeviz.compute._dependence.grid import Grid
@@ -21,6 +20,7 @@ from treeviz.compute._dependence.grid_predictor import NO_ROWS, GridPredictor
 from treeviz.compute._dependence.observed import Observed
 from treeviz.compute._dependence.options import DefaultScale, DependenceOptions
 from treeviz.compute._dependence.predictions import GridPredictions
+from treeviz.compute._dependence.steps import Steps
 
 
 class TooFewRowsError(ValueError):
@@ -34,7 +34,7 @@ class Layout:
     grids: list[Grid]
     reference: list[pd.Index] | None  # one value for each feature
     seed: int
-    is_shared: bool = False  # it was chosen from more rows than a series has
+    pooled: pd.Series | None = None  # where each series is a group of the rows: the first feature's values in all
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -80,10 +80,10 @@ class Request:
         # An interaction is measured where the trees add up, so that a link alone makes none.
         if options.method == "interaction" and has_margins:
             if not isinstance(options.scale, DefaultScale):
-                warn(
-                    f"method='interaction' gives this {predictor.model_name}'s margins, since with scale='response' "
-                    "its link alone would make an interaction; leave scale out, or pass method='pdp' for the pair's "
-                    "predictions"
+                raise ValueError(
+                    f"method='interaction' cannot take scale='response' for this {predictor.model_name}, whose link "
+                    "alone would make an interaction; leave scale out for its margins, or pass method='pdp' for the "
+                    "pair's predictions"
                 )
             return True
         predictor.require_response(f"scale={options.scale!r}", "pass scale='raw'")
@@ -111,6 +111,8 @@ class Estimate:
     at_reference: GridPredictions | None = None
     curve_rows: np.ndarray = field(default_factory=NO_ROWS.copy)
     curve_weights: np.ndarray = field(default_factory=lambda: np.empty(0))
+    steps: Steps | None = None
+    unsupported: np.ndarray | None = None  # at each number of the grid, the share of rows for which it is implausible
     observed: Observed | None = None
     exposure: np.ndarray | None = None  # each row's, where the numbers are per unit of it
     n_centring_rows: int | None = None  # if zero was found from a sample

@@ -15,6 +15,7 @@ from treeviz.compute._common.weighting import weighted_quantile
 from treeviz.compute._dependence.grid import Grid
 from treeviz.compute._dependence.observed import Observed, trend_along
 from treeviz.compute._dependence.predictions import GridPredictions
+from treeviz.compute._dependence.steps import Steps
 
 BAND_LEVELS = (0.1, 0.9)
 
@@ -45,6 +46,8 @@ class PartialDependence(Result):
     # Points run over the product of the grids, the last one's fastest. Targets are always the last axis.
     _grids: list[Grid]
     _predictions: GridPredictions
+    _steps: Steps | None  # of a numeric feature's partial dependence, where the trees and not the user chose them
+    _unsupported: np.ndarray | None  # at each number of the grid, the share of rows for which it is implausible
     _counts: np.ndarray  # of rows, at each point
     _weights: np.ndarray  # of those rows
     _curve_index: pd.Index

@@ -17,6 +17,7 @@ from treeviz.compute._common.runner import Runner
 from treeviz.compute._interactions.effects_result import Effects, Term
 from treeviz.compute._interactions.h_statistic import Decomposition, decompose
 from treeviz.compute._interactions.interactions import interactions
+from treeviz.compute._interactions.main_curves import with_curves
 from treeviz.compute._interactions.pair_source import Selection
 from treeviz.compute._interactions.request import DEFAULT_ROWS, make_request, weighted_sum
 
@@ -133,6 +134,7 @@ def effects_of(
         for feature, name in enumerate(predictor.features.names)
         if name in used
     }
+    by_target = with_curves(decomposition.request, by_target, term_values)
     return Effects(
         _terms=by_target,
         _feature_values=term_values,
@@ -146,8 +148,8 @@ def _measure_terms(decomposition: Decomposition, position: int, pick: Pick) -> l
     """The terms of the target at that position. There are none if its margin does not vary."""
     table, shares = decomposition.table, decomposition.request.shares
     residual = decomposition.request.centered(decomposition.margins[position])
-    variance = weighted_sum(residual**2, shares)
-    if variance <= decomposition.rounding[position] ** 2:
+    variance = table.variances[position]
+    if not variance:
         return []
 
     keys: list[tuple[int, ...]] = [(feature,) for feature in table.features.tolist()]

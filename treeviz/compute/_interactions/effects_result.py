@@ -13,6 +13,16 @@ from treeviz.compute._interactions.scope import Scope
 
 
 @dataclass(frozen=True)
+class MainCurve:
+    """A numeric feature's main effect along its finite values."""
+
+    x: np.ndarray
+    y: np.ndarray
+    unsupported: np.ndarray  # the share of rows for which each x is implausible
+    is_point: np.ndarray | None  # where these are steps: which of them start at a row's value
+
+
+@dataclass(frozen=True)
 class Term:
     """A main effect or a pure pair interaction."""
 
@@ -20,6 +30,7 @@ class Term:
     values: np.ndarray  # at the rows, centred
     strength: float
     fidelity: float  # of this term together with those chosen before it
+    curve: MainCurve | None = None
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -9,9 +9,15 @@ import numpy as np
 from treeviz.compute._interactions.from_predict import PredictSource
 from treeviz.compute._interactions.from_trees import TreeSource, separate_features
 from treeviz.compute._interactions.pair_source import Chunk, Selection
-from treeviz.compute._interactions.request import Request, find_features, weighted_sum
+from treeviz.compute._interactions.request import Request, find_features
 from treeviz.compute._interactions.scope import Route, Scope, scope_of
-from treeviz.compute._interactions.strongest import MeasuredPairs, PairTable, measure_pairs
+from treeviz.compute._interactions.strongest import (
+    MeasuredPairs,
+    PairTable,
+    RunningVariance,
+    margin_variances,
+    measure_pairs,
+)
 
 
 @dataclass(frozen=True)
@@ -19,9 +25,8 @@ class Decomposition:
     """The centred main effects and pure interactions at the rows, beside the margins that they approximate."""
 
     request: Request
-    table: PairTable  # its measures are the strength and H²
+    table: PairTable
     margins: np.ndarray  # (targets, rows)
-    rounding: np.ndarray  # for each target, the size below which an effect cannot be told from zero
 
 
 def h_pairs(request: Request, features: list[Hashable] | None) -> PairTable:
@@ -43,9 +48,10 @@ def decompose(request: Request, selection: Selection) -> Decomposition:
         features=source.features,
         pairs=source.features[source.pairs],
         measured=_centered(measured, request, rounding),
+        variances=margin_variances(request, source.margins),
         scope=scope,
     )
-    return Decomposition(request=request, table=table, margins=source.margins, rounding=rounding)
+    return Decomposition(request=request, table=table, margins=source.margins)
 
 
 def _choose_source(request: Request, selection: Selection) -> tuple[TreeSource | PredictSource, Scope]:
@@ -67,37 +73,12 @@ def _centered(measured: MeasuredPairs, request: Request, rounding: np.ndarray) -
 def _measure(
     shares: np.ndarray, rounding: np.ndarray, position: int, pairs: np.ndarray, chunks: Iterable[Chunk]
 ) -> np.ndarray:
-    """(2, pairs): the pure interactions' root mean squares, and H²."""
-    pure, joint = _RunningVariance(), _RunningVariance()
+    """(3, pairs): the pure interactions' root mean squares, H², and their variances."""
+    pure, joint = RunningVariance(), RunningVariance()
     for chunk in chunks:
         pure.add(chunk.pairs, shares[chunk.rows])
         joint.add(chunk.pairs + chunk.mains[pairs[:, 0]] + chunk.mains[pairs[:, 1]], shares[chunk.rows])
     least_variance = rounding[position] ** 2
     pure_variance = np.where(pure.variance > least_variance, pure.variance, 0.0)
     h2 = np.divide(pure_variance, joint.variance, out=np.zeros(len(pairs)), where=joint.variance > least_variance)
-    return np.stack([np.sqrt(pure_variance), h2])
-
-
-class _RunningVariance:
-    """The weighted variances of several series that arrive a chunk of rows at a time (Chan et al., 1979)."""
-
-    def __init__(self) -> None:
-        self._weight = 0.0
-        self._mean = np.zeros(1)
-        self._squares = np.zeros(1)
-
-    @property
-    def variance(self) -> np.ndarray:
-        return self._squares / self._weight
-
-    def add(self, values: np.ndarray, weights: np.ndarray) -> None:
-        weight = weights.sum()
-        if weight == 0:
-            return
-        mean = weighted_sum(values, weights) / weight
-        deviations = values - mean[:, None]
-        squares = np.einsum("pr,pr,r->p", deviations, deviations, weights)
-        total, step = self._weight + weight, mean - self._mean
-        self._squares = self._squares + squares + step**2 * (self._weight * weight / total)
-        self._mean = self._mean + step * (weight / total)
-        self._weight = total
+    return np.stack([np.sqrt(pure_variance), h2, pure_variance])

@@ -4,6 +4,8 @@ from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from treeviz._data.dataset import Dataset
 from treeviz._docstrings import fill_parameters
 from treeviz._models.predictor import Predictor
@@ -13,7 +15,7 @@ from treeviz.compute._common.result import seed_setting
 from treeviz.compute._common.runner import Runner
 from treeviz.compute._interactions.h_statistic import decompose, h_pairs
 from treeviz.compute._interactions.pair_source import Selection
-from treeviz.compute._interactions.request import DEFAULT_ROWS, Request, make_request
+from treeviz.compute._interactions.request import DEFAULT_ROWS, Request, find_features, make_request
 from treeviz.compute._interactions.result import Interactions
 from treeviz.compute._interactions.shap_pairs import shap_pairs
 from treeviz.compute._interactions.strongest import PairTable
@@ -22,7 +24,7 @@ from treeviz.compute._interactions.strongest import PairTable
 @dataclass(frozen=True)
 class Method:
     compute: Callable[[Request, Any], PairTable]  # its second argument is `features=`
-    columns: tuple[str, ...]  # the names of its measures
+    columns: tuple[str, ...]  # the names of its measures, but for the variance
 
 
 METHODS = {
@@ -59,7 +61,8 @@ def interactions(
         ``"h"`` takes the pure interaction F_jk − F_j − F_k, where F is the centred partial dependence at
         the rows' own values. ``strength`` is its root mean square, and ``h2`` is Friedman's H²: its mean
         square over that of F_jk. ``"shap"`` takes the exact path-dependent SHAP interaction values, and
-        ``strength`` is the mean absolute value of φ_jk + φ_kj.
+        ``strength`` is the mean absolute value of φ_jk + φ_kj. With either, ``share`` is the variance of the
+        pair's interaction over that of the prediction. Shares of dependent features need not add up.
     features : list, optional
         Two or more columns. Only the pairs among them are measured.
     offset : float, array of shape (rows,) or (rows, classes), or str, optional
@@ -83,7 +86,7 @@ def interactions(
     >>> model = DecisionTreeRegressor().fit(X, [0, 0, 0, 10])
     >>> result = compute.interactions(model, X, feature_names=["a", "b"])
     >>> result.to_frame().round(3).to_dict("index")
-    {('a', 'b'): {'strength': 2.5, 'h2': 0.333}}
+    {('a', 'b'): {'strength': 2.5, 'h2': 0.333, 'share': 0.333}}
     >>> result.by_row["a", "b"].tolist()
     [2.5, -2.5, -2.5, 2.5]
     """
@@ -131,17 +134,26 @@ def interactions_of(
     chosen = None if features is None else checks.one_or_many(features)
     table = METHODS[method].compute(request, chosen)
     measures = table.measured.measures
+    columns = {name: measures[:, place] for place, name in enumerate(METHODS[method].columns)}
+    columns["share"] = measures[:, -1] / np.where(table.variances > 0, table.variances, np.nan)[:, None]
     return Interactions(
         method=method,
         _names=table.names,
         _measured_features=table.measured_features,
         _pairs=table.pairs,
-        _measures={name: measures[:, place] for place, name in enumerate(METHODS[method].columns)},
+        _measures=columns,
         _kept=table.measured.kept,
         _by_row=table.measured.values,
         _scope=table.scope,
         _settings={"method": method, "features": chosen, "n_rows": n_rows, **seed_setting(random_state)},
     )
+
+
+def measured_names(predictor: Predictor, method: str, features: Any) -> list[Hashable]:
+    """The names that a result can have pairs of, known before it is computed."""
+    names = predictor.features.credit()[0] if method == "shap" else predictor.features.names
+    wanted = find_features(names, None if features is None else checks.one_or_many(features))
+    return names if wanted is None else [names[position] for position in wanted]
 
 
 def strongest_partner(

@@ -42,7 +42,10 @@ class Interactions(Result):
         return pd.DataFrame(values, index, self._pair_index(self._kept), copy=True)
 
     def to_frame(self) -> pd.DataFrame:
-        """One row per pair, strongest first, with the column ``strength`` and, for ``method="h"``, ``h2``."""
+        """One row per pair, strongest first, with ``strength``, ``h2`` for ``method="h"``, and ``share``.
+
+        ``share`` is NaN if the prediction does not vary over the rows.
+        """
         orders = np.argsort(-self._measures["strength"], axis=1, kind="stable")
         columns = {name: np.take_along_axis(values, orders, axis=1).ravel() for name, values in self._measures.items()}
         return pd.DataFrame(columns, self._scope.stacked([self._pair_index(order) for order in orders]))
@@ -56,17 +59,18 @@ class Interactions(Result):
         return f"{self.method}, {count(len(self._pairs), 'pair')}, {self._scope.summary()}"
 
     def _interacting_pairs(self) -> np.ndarray:
-        """The pairs that interact for some target, strongest first."""
-        strength = self._measures["strength"].max(axis=0)
-        return np.asarray(self._pairs[np.argsort(-strength, kind="stable")[: np.count_nonzero(strength)]])
+        """The pairs that interact for some target, the largest share first."""
+        places = np.flatnonzero(self._measures["strength"].any(axis=0))
+        shares = np.nan_to_num(self._measures["share"][:, places]).max(axis=0)
+        return np.asarray(self._pairs[places[np.argsort(-shares, kind="stable")]])
 
-    def _strengths_of(self, pairs: Sequence[tuple[int, ...]]) -> np.ndarray:
+    def _shares_of(self, pairs: Sequence[tuple[int, ...]]) -> np.ndarray:
         """(targets, pairs), for pairs of measured features with the lower position first."""
         to_key = np.array([len(self._names), 1])
         places = pd.Index(self._pairs @ to_key).get_indexer(np.array(pairs) @ to_key)
-        strengths = np.zeros((len(self._scope.targets), len(pairs)))
-        strengths[:, places >= 0] = self._measures["strength"][:, places[places >= 0]]
-        return strengths
+        shares = np.zeros((len(self._scope.targets), len(pairs)))
+        shares[:, places >= 0] = self._measures["share"][:, places[places >= 0]]
+        return np.nan_to_num(shares)
 
     def _select(self, target: Hashable) -> "Interactions":
         """The same for one target, or for all if it is None."""

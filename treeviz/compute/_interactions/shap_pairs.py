@@ -7,12 +7,12 @@ import numpy as np
 
 from treeviz._kernels import shap_pairs as kernels
 from treeviz._kernels.simd import LANES
-from treeviz._models.outputs import Target
+from treeviz._models.outputs import Target, target_margins
 from treeviz.compute._common.runner import FIXED_PARTS, rows_per_chunk, slices
 from treeviz.compute._interactions.pair_source import Chunk
 from treeviz.compute._interactions.request import Request, find_features, weighted_sum
 from treeviz.compute._interactions.scope import Route, scope_of
-from treeviz.compute._interactions.strongest import PairTable, measure_pairs
+from treeviz.compute._interactions.strongest import PairTable, RunningVariance, margin_variances, measure_pairs
 
 _STEPS_PER_CHUNK = 200_000_000  # nodes × rows; keeps a chunk short enough for Ctrl-C and the progress bar
 _FEWEST_STEPS = 1_000_000  # below this, a task costs more than it saves
@@ -28,12 +28,14 @@ def shap_pairs(request: Request, features: list[Hashable] | None) -> PairTable:
     rounding = _ROUNDING * np.abs(ensemble.values).max(initial=0) * np.abs(ensemble.scale).max()
     measured = measure_pairs(source, partial(_measure, request.shares, rounding))
     measured.values[np.abs(measured.values).max(axis=2) <= rounding] = 0.0
+    margins = target_margins(request.runner.margins(predictor, request.data), request.targets)
     return PairTable(
         names=names,
         measured_features=wanted or range(len(names)),
         features=np.empty(0, np.int64),
         pairs=source.pairs,
         measured=measured,
+        variances=margin_variances(request, margins.T),
         scope=scope_of(request, predictor.outputs.link.unit, Route.TREES),
     )
 
@@ -81,8 +83,9 @@ class _ShapSource:
 def _measure(
     shares: np.ndarray, rounding: float, position: int, pairs: np.ndarray, chunks: Iterable[Chunk]
 ) -> np.ndarray:
-    """(1, pairs): the mean absolute values."""
-    strength = np.zeros((1, len(pairs)))
+    """(2, pairs): the mean absolute values, and the variances."""
+    strength, values = np.zeros(len(pairs)), RunningVariance()
     for chunk in chunks:
         strength += weighted_sum(np.abs(chunk.pairs), shares[chunk.rows])
-    return np.where(strength > rounding, strength, 0.0)
+        values.add(chunk.pairs, shares[chunk.rows])
+    return np.where(strength > rounding, [strength, values.variance], 0.0)

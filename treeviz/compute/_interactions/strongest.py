@@ -7,7 +7,7 @@ import numpy as np
 
 from treeviz.compute._common.runner import slices
 from treeviz.compute._interactions.pair_source import Chunk, PairSource
-from treeviz.compute._interactions.request import KEPT_PAIRS
+from treeviz.compute._interactions.request import KEPT_PAIRS, Request, weighted_sum
 from treeviz.compute._interactions.scope import Scope
 
 _PAIRS_AT_ONCE = 2**15
@@ -35,8 +35,15 @@ class PairTable:
     measured_features: Sequence[int]  # positions among the names
     features: np.ndarray  # the positions, among the names, of those that have main effects
     pairs: np.ndarray  # (pairs, 2) positions among the names
-    measured: MeasuredPairs
+    measured: MeasuredPairs  # its last measure is the variance
+    variances: np.ndarray  # of each target's margin, and 0 where that is rounding error
     scope: Scope
+
+
+def margin_variances(request: Request, margins: np.ndarray) -> np.ndarray:
+    """For margins of shape (targets, rows)."""
+    variances = weighted_sum(request.centered(margins) ** 2, request.shares)
+    return np.where(variances > request.predictor.rounding(margins) ** 2, variances, 0.0)
 
 
 def measure_pairs(source: PairSource, measure: Measure) -> MeasuredPairs:
@@ -90,3 +97,28 @@ def _joined(by_target: list[list[Chunk]], places: np.ndarray) -> tuple[np.ndarra
             mains[position, :, chunk.rows] = chunk.mains
             values[position, :, chunk.rows] = chunk.pairs[places]
     return mains, values
+
+
+class RunningVariance:
+    """The weighted variances of several series that arrive a chunk of rows at a time (Chan et al., 1979)."""
+
+    def __init__(self) -> None:
+        self._weight = 0.0
+        self._mean = np.zeros(1)
+        self._squares = np.zeros(1)
+
+    @property
+    def variance(self) -> np.ndarray:
+        return self._squares / self._weight
+
+    def add(self, values: np.ndarray, weights: np.ndarray) -> None:
+        weight = weights.sum()
+        if weight == 0:
+            return
+        mean = weighted_sum(values, weights) / weight
+        deviations = values - mean[:, None]
+        squares = np.einsum("pr,pr,r->p", deviations, deviations, weights)
+        total, step = self._weight + weight, mean - self._mean
+        self._squares = self._squares + squares + step**2 * (self._weight * weight / total)
+        self._mean = self._mean + step * (weight / total)
+        self._weight = total
