@@ -1,7 +1,8 @@
 """What treeviz needs from a library. The base class serves any estimator, through its own `predict`."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ from scipy import sparse
 
 from treeviz._data.categories import Categories
 from treeviz._data.table import as_numbers, is_plain_number
-from treeviz._kernels.ensemble import Tree
+from treeviz._kernels.ensemble import Ensemble, Tree
 from treeviz._models.outputs import Outputs
 from treeviz._models.quantities import SHARE, Quantity, Unit
 
@@ -89,6 +90,10 @@ class Adapter:
     def bags(self) -> list[np.ndarray]:
         """The training rows that each tree drew. Only for a model that `is_bagged`."""
         raise NotImplementedError
+
+    def row_covers(self, first_trees: Ensemble, leaves: np.ndarray) -> Iterator[np.ndarray]:
+        """For each tree, what each row of weight 1 adds to a cover. `leaves` is (trees, rows)."""
+        return repeat(np.ones(leaves.shape[1]), len(leaves))
 
     def margin_shift(self, offset: np.ndarray) -> np.ndarray:
         """What an offset of shape (rows, margins) adds to the trees' raw output. Only if it `takes_offset`."""

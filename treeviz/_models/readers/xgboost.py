@@ -1,7 +1,7 @@
 """Reads XGBoost's wrappers and its Booster, from the saved model."""
 
 import json
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -11,6 +11,7 @@ import xgboost
 from scipy import sparse
 
 from treeviz._data.categories import Categories
+from treeviz._kernels.ensemble import Ensemble
 from treeviz._models.links import LEAST_EXPECTILE_STEP, SIGMOID, SOFTMAX, SORTED, STACKED_EXPECTILES, LinkKind
 from treeviz._models.objectives import CUSTOM, CUSTOM_REGRESSION, Family, Objective, find_objective
 from treeviz._models.outputs import Outputs, with_complements
@@ -52,6 +53,7 @@ class XGBoostAdapter(Adapter):
 
         n_margins = max(int(parameters["num_class"]), int(parameters["num_target"]))
         self._objective_name = learner["objective"]["name"]
+        self._poisson_step = learner["objective"].get("poisson_regression_param", {}).get("max_delta_step")
         self._objective = _read_objective(learner["objective"], n_margins, document["version"])
         self.outputs = self._read_outputs(n_margins, _read_alphas(learner["objective"]))
         self._intercept = self._read_intercept(parameters["base_score"], n_margins)
@@ -113,6 +115,7 @@ class XGBoostAdapter(Adapter):
 
     def _read_tree_sum(self, booster: dict[str, Any], model: dict[str, Any], best_iteration: str | None) -> TreeSum:
         round_starts = model["iteration_indptr"]
+        self._round_starts = set(round_starts)
         n_trees = len(model["trees"])
         if self._is_wrapper and best_iteration is not None:  # a Booster's predict uses every tree
             n_trees = round_starts[int(best_iteration) + 1]
@@ -131,6 +134,26 @@ class XGBoostAdapter(Adapter):
             return {}
         dtypes = dict(enumerate(data.dtypes)) if isinstance(data, pd.DataFrame) else {}
         return {k: column.categories(dtypes.get(k)) for k, column in self._category_columns.items()}
+
+    def row_covers(self, first_trees: Ensemble, leaves: np.ndarray) -> Iterator[np.ndarray]:
+        """A cover is a sum of hessians, which depend on the margins that the earlier rounds gave."""
+        margins = np.tile(self._intercept, (leaves.shape[1], 1))
+        for position, (output, own) in enumerate(zip(first_trees.outputs, leaves, strict=True)):
+            if position in self._round_starts:
+                hessians = self._hessians(margins)
+            outputs = slice(output, output + first_trees.values.shape[1])
+            yield hessians[:, outputs].sum(axis=1)
+            margins[:, outputs] += first_trees.values[own]
+
+    def _hessians(self, margins: np.ndarray) -> np.ndarray:
+        """Ones where they are constant, or depend on y."""
+        link = self._objective.link
+        if link.kind in (LinkKind.LOGIT, LinkKind.SOFTMAX):
+            probability = link(margins)
+            return np.asarray(probability * (1 - probability) * (2 if link is SOFTMAX else 1))
+        if self._poisson_step is not None:
+            return np.asarray(np.exp(margins + float(self._poisson_step)))
+        return np.ones_like(margins)
 
     def margin_shift(self, offset: np.ndarray) -> np.ndarray:
         return np.asarray(offset - self._intercept)  # a base margin takes the intercept's place
