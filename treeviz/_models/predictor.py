@@ -1,7 +1,7 @@
 """Predicts for any rows in the user's columns: through the model's own `predict`, or through its converted trees."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, partial
 from typing import Any
 
@@ -13,12 +13,21 @@ from treeviz._data.table import NUMBERS_AT_ONCE, Rows, Table
 from treeviz._kernels.ensemble import Ensemble
 from treeviz._models.alignment import Schema
 from treeviz._models.features import FeatureMap
-from treeviz._models.outputs import Outputs
+from treeviz._models.outputs import Outputs, Target
 from treeviz._models.prepared import Prepared
 from treeviz._models.readers.base import Adapter, TreeSum
 
 _TREES_ROUNDING = 1e-12  # of the largest margin
 _PREDICT_ROUNDING = 1e-6  # of the margins' spread; a model's own predict may work in single precision
+
+
+@dataclass(frozen=True)
+class MeanGap:
+    """A mean prediction that is far from the mean of y, which pictures state."""
+
+    target: Target
+    predicted: float
+    observed: float
 
 
 @dataclass(frozen=True)
@@ -29,6 +38,7 @@ class Predictor:
     schema: Schema
     features: FeatureMap
     outputs: Outputs
+    gap: MeanGap | None = field(default=None, kw_only=True)  # on the rows that it was loaded with
 
     @property
     def adapter(self) -> Adapter:

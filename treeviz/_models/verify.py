@@ -5,9 +5,10 @@ from functools import partial
 import joblib
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from treeviz._data.dataset import Dataset
-from treeviz._data.sampling import rows_to_verify
+from treeviz._data.sampling import rows_to_verify, sample_rows
 from treeviz._data.table import Table, is_plain_number, naming_table, plain_frame
 from treeviz._kernels import walk
 from treeviz._kernels.ensemble import Ensemble
@@ -16,6 +17,7 @@ from treeviz._models.predictor import Predictor, TreePredictor
 
 _ROUNDINGS_PER_TREE = 1 / 8  # one addition's rounding, as a part of an adapter's `precision`
 _SAME_MODEL_TOLERANCE = 1e-5  # between two of the model's own predictions, from tables of different dtypes
+_MAX_CHECKED_ROWS = 5000
 
 
 def verify(predictor: Predictor, data: Dataset, argument: str = "X") -> None:
@@ -55,6 +57,21 @@ def verify(predictor: Predictor, data: Dataset, argument: str = "X") -> None:
             f"form that it was fitted on (by up to {difference:.3g}), so it is unclear which to show. "
             f"Pass {argument} with the dtypes that it had in fitting, and the same categories in the same order"
         )
+
+
+def check_inputs(predictor: Predictor, table: Table, argument: str = "X") -> None:
+    """Refuse values that the model's own predict takes, but reads otherwise than it did in fitting."""
+    columns = predictor.adapter.columns_to_check
+    if not columns or table.is_sparse:
+        return
+    rows = np.union1d(sample_rows(len(table), _MAX_CHECKED_ROWS), rows_to_verify(table))
+    inputs = predictor.inputs(table.take(rows))
+    if sparse.issparse(inputs):
+        return
+    frame = pd.DataFrame(inputs, copy=False)
+    with naming_table(argument):
+        for column in columns:
+            predictor.adapter.check_column(column, frame.iloc[:, column], predictor.features.input_names[column])
 
 
 def _predict_recoded(predictor: Predictor, sample: Dataset, argument: str) -> np.ndarray:

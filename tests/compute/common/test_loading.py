@@ -1,6 +1,5 @@
 """Named columns, offsets, and the comparison of predictions with y."""
 
-import warnings
 from functools import cache
 
 import numpy as np
@@ -9,14 +8,14 @@ import pytest
 from catboost import CatBoostRegressor
 from hypothesis import given
 from hypothesis import strategies as st
-from lightgbm import LGBMRegressor
+from lightgbm import LGBMClassifier, LGBMRegressor
 from numpy.testing import assert_allclose
 from scipy import sparse
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.tree import DecisionTreeRegressor
 from xgboost import XGBClassifier, XGBRegressor
-from zoo import KINDS
+from zoo import KINDS, XGBOOST
 
 from treeviz.compute._common.loading import load, load_labelled, load_optional_rows, load_table
 from treeviz.compute._common.runner import Runner
@@ -64,43 +63,99 @@ def test_offsets_under_softmax_equal_the_models_own(seed):
 
 
 @pytest.mark.parametrize("library", LIBRARIES)
-def test_a_booster_far_from_y_warns_at_the_users_line(library):
-    with pytest.warns(UserWarning, match="pass the same values as offset=") as caught:
-        load(poisson(library), X, y=Y)
-    assert caught[0].filename == __file__
-    with pytest.warns(UserWarning, match="such as the log of the exposure"):
-        load(poisson(library), X, y=Y, offset=CLAIMS["exposure"])
+def test_a_gap_from_y_is_left_for_pictures_to_state(library):
+    predictor, _ = load(poisson(library), X, y=Y, offset=0)
+    assert (predictor.gap.predicted, predictor.gap.observed) == pytest.approx((5, 10), rel=1e-2)
+    assert load(poisson(library), X, y=Y, offset=OFFSET)[0].gap is None
 
 
-@pytest.mark.slow
-def test_a_booster_fitted_on_top_of_another_model_warns():
+def booster(library, task, **options):
+    """Unfitted, with the name of its offsets."""
+    if library == "catboost":
+        options |= {"iterations": 20, "learning_rate": 0.3, "verbose": 0, "allow_writing_files": False}
+        return CatBoostRegressor(thread_count=1, **options), "baseline"
+    options |= {"n_estimators": 20, "n_jobs": 1}
+    if library == "lightgbm":
+        options |= {"objective": "poisson"} if task == "counts" else {}
+        return (LGBMClassifier if task == "events" else LGBMRegressor)(verbose=-1, **options), "init_score"
+    options |= {"objective": "count:poisson"} if task == "counts" else {}
+    return (XGBClassifier if task == "events" else XGBRegressor)(**options), "base_margin"
+
+
+def draw(task, offset, n_rows=1500):
     generator = np.random.default_rng(0)
-    table, baseline = generator.normal(size=(200, 2)), generator.normal(10, 1, 200)
-    y = baseline + table[:, 0]
-    model = LGBMRegressor(n_estimators=10, verbose=-1).fit(table, y, init_score=baseline)
-    with pytest.warns(UserWarning, match="offset="):
+    table = generator.normal(size=(n_rows, 2))
+    margin = offset + table[:, 0] / 2
+    if task == "events":
+        return table, (generator.logistic(size=n_rows) < margin).astype(int)
+    return table, generator.poisson(np.exp(margin)) if task == "counts" else generator.normal(margin)
+
+
+TASKS = ["values", "counts", "events"]
+SHOWING_OFFSETS = [("catboost", "values"), *((library, task) for library in ("lightgbm", "xgboost") for task in TASKS)]
+
+
+@pytest.mark.parametrize(("library", "task"), SHOWING_OFFSETS)
+def test_a_forgotten_offset_that_the_model_shows_is_refused(library, task):
+    if library == "xgboost" and task != "values" and XGBOOST < (3, 1):
+        pytest.skip("its intercept is only a step toward the mean")
+    offset = np.full(1500, -3.0)
+    table, y = draw(task, offset + 2 * (library == "xgboost"))  # XGBoost's intercept stands in for a perfect one
+    model, argument = booster(library, task)
+    model.fit(table, y, **{argument: offset})
+    with pytest.raises(ValueError, match=f"pass these rows' {argument} as offset=$"):
         load(model, table, y=y)
+    assert load(model, table, y=y, offset=offset)[0].gap is None
 
 
-def test_a_few_rows_without_a_rare_event_raise_no_alarm():
+@pytest.mark.parametrize(("library", "task"), SHOWING_OFFSETS)
+@pytest.mark.parametrize("cause", ["drift", "weights"])
+def test_drift_and_fit_weights_are_no_error(library, task, cause):
+    table, y = draw(task, -1)
+    model, _ = booster(library, task, subsample=0.5)
+    if cause == "drift":
+        model.fit(table, draw(task, 0.5)[1])
+    else:
+        model.fit(table, y, sample_weight=np.where(y > y.mean(), 20, 1))
+    gap = load(model, table, y=y)[0].gap
+    predicted = model.predict_proba(table)[:, 1] if task == "events" else model.predict(table)
+    assert (gap.predicted, gap.observed) == pytest.approx((predicted.mean(), y.mean()), rel=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("library", "options"),
+    [
+        ("lightgbm", {"subsample": 0.5, "subsample_freq": 1}),
+        ("lightgbm", {"scale_pos_weight": 3}),
+        ("lightgbm", {"class_weight": "balanced"}),
+        ("lightgbm", {"boost_from_average": False}),
+        ("lightgbm", {"boosting_type": "dart"}),
+        ("xgboost", {"scale_pos_weight": 30}),
+        ("xgboost", {"base_score": 0.01}),
+    ],
+)
+def test_a_classifier_fitted_on_even_classes_shows_no_offset(library, options):
+    table, y = draw("events", -2)
+    even = np.r_[np.flatnonzero(y), np.flatnonzero(1 - y)[: y.sum()]]
+    model = booster(library, "events", **options)[0].fit(table[even], y[even])
+    predictor, _ = load(model, table, y=y)
+    assert (predictor.gap.target.label, predictor.gap.observed) == (1, pytest.approx(y.mean()))
+
+
+def test_a_few_rows_without_a_rare_event_show_no_gap():
     generator = np.random.default_rng(0)
     table, y = generator.normal(size=(2000, 2)), generator.poisson(0.05, 2000)
     model = XGBRegressor(objective="count:poisson", n_estimators=5, base_score=y.mean()).fit(table, y)
-    with warnings.catch_warnings(record=True, action="always") as caught:
-        for size in (20, 100):
-            for start in range(0, 20 * size, size):
-                load(model, table[start : start + size], y=y[start : start + size])
-    assert not caught
+    for size in (20, 100):
+        for start in range(0, 20 * size, size):
+            assert load(model, table[start : start + size], y=y[start : start + size])[0].gap is None
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("seed", [0, 1])
 @pytest.mark.parametrize("name", KINDS)
-def test_no_false_alarm_on_the_zoo(name, seed):
-    model, table, y = KINDS[name].fit(seed)
-    with warnings.catch_warnings(record=True, action="always") as caught:
-        load(model, table, y=y)
-    assert not [each for each in caught if "offset=" in str(each.message)]
+def test_no_model_of_the_zoo_shows_an_offset(name):
+    model, table, y = KINDS[name].fit(0)
+    assert load(model, table, y=y)[0].adapter.fitted_offset is None
 
 
 @pytest.mark.parametrize(
@@ -171,8 +226,7 @@ def test_a_column_may_be_named_as_in_feature_names():
 
 def test_taking_rows_slices_all_that_belongs_to_them():
     model = XGBRegressor(n_estimators=1).fit(sparse.csr_matrix(X), Y)
-    with warnings.catch_warnings(action="ignore"):
-        _, data = load(model, sparse.csr_matrix(X), y=Y, sample_weight=Y, offset=Y, hue=Y)
+    _, data = load(model, sparse.csr_matrix(X), y=Y, sample_weight=Y, offset=Y, hue=Y)
     part = data.take(slice(2, 8)).take([1, 4])
     assert part.index.tolist() == [3, 6]
     for values in (part.y, part.weights, part.offset, part.hue):

@@ -49,6 +49,7 @@ class Adapter:
     missing_value = np.nan  # a number that the model reads as missing
     takes_labels_from_table = False  # `categories` reads its `data`
     takes_offset = False
+    fitted_offset: str | None = None  # the library's name for offsets, if the model shows that it was fitted with some
     is_bagged = False
     n_training_rows: int | None = None
     is_constrained = False  # a leaf's value may lie outside its rows' targets
@@ -79,6 +80,11 @@ class Adapter:
         """The scale of `own_margins`, or the prediction's if it has none. A subclass's `predict` may ignore them."""
         return self.outputs.link.unit if library_of_predict(self.estimator) in _LIBRARIES else Unit.RESPONSE
 
+    @property
+    def columns_to_check(self) -> Sequence[int]:
+        """The input columns that `check_column` can judge."""
+        return ()
+
     def spell(self, name: Hashable) -> str:
         """A column's name as the library stores it."""
         return str(name)
@@ -86,6 +92,10 @@ class Adapter:
     def categories(self, data: Any) -> dict[int, Categories]:
         """The columns that the model splits as categories. `data` is its input, or None."""
         return {}
+
+    def check_column(self, column: int, values: pd.Series, name: Hashable) -> None:
+        """Raise ValueError if the model shows that fitting read these values otherwise."""
+        raise NotImplementedError
 
     def bags(self) -> list[np.ndarray]:
         """The training rows that each tree drew. Only for a model that `is_bagged`."""
@@ -111,11 +121,20 @@ class Adapter:
         """As `predict`, but `model`, the estimator or a wrapper around it, gets the data exactly as given."""
         if self.outputs.quantity is Quantity.PROBABILITY:
             predicted = model.predict_proba(data)
-            return np.hstack(predicted) if isinstance(predicted, list) else np.asarray(predicted, float)
+            return self._by_class(np.hstack(predicted) if isinstance(predicted, list) else as_columns(predicted))
         predicted = as_columns(model.predict(data), dtype=None)
         if self.outputs.quantity is Quantity.SHARE:
             return self.outputs.truth(pd.DataFrame(predicted))
         return predicted.astype(float)
+
+    def _by_class(self, probabilities: np.ndarray) -> np.ndarray:
+        """What `predict_proba` gave, with a column for each class of each output."""
+        if probabilities.shape[1] != len(self.outputs.targets):
+            raise ValueError(
+                f"predict_proba gives {probabilities.shape[1]} columns for the {len(self.outputs.targets)} classes in "
+                "classes_, so it is unclear which is which; wrap the model so that it gives one column per class"
+            )
+        return probabilities
 
     def own_margins(self, data: Any) -> np.ndarray:
         """The library's own margins, without offsets. Only for a model with no `trees`, and with a `margin_unit`."""

@@ -1,7 +1,7 @@
 """Reads CatBoost models, from their metadata and their JSON export."""
 
 import json
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -17,7 +17,7 @@ from treeviz._models.objectives import CUSTOM, CUSTOM_REGRESSION, Family, find_o
 from treeviz._models.outputs import Outputs, with_complements
 from treeviz._models.quantities import Quantity
 from treeviz._models.readers.base import Adapter, NotAdditiveError, TreeSum, as_columns
-from treeviz._models.readers.catboost_categories import Hashed, export, label_texts
+from treeviz._models.readers.catboost_categories import Hashed, counted_hashes, export, label_texts, refuse_codes
 from treeviz._models.readers.catboost_trees import TreeReader, category_hashes
 
 _MULTI_LABEL = ("MultiLogloss", "MultiCrossEntropy")
@@ -42,12 +42,15 @@ class CatBoostAdapter(Adapter):
         self._free_texts = estimator.get_text_feature_indices()
         self._embeddings = estimator.get_embedding_feature_indices()
         self._categories: dict[int, Categories] = {k: Hashed([]) for k in estimator.get_cat_feature_indices()}
+        self._known_hashes: dict[int, set[int]] = {}
 
         metadata = estimator.get_metadata()
         scale, bias = estimator.get_scale_and_bias()
         self._scale = float(scale)
         self._bias = np.atleast_1d(np.array(bias, float))
         self.outputs = self._read_outputs(metadata)
+        if not self._bias.any() and _dropped_its_average(json.loads(metadata.get("params", "{}"))):
+            self.fitted_offset = "baseline"
         # With `classes_count` or `class_names`, the trees have margins only for the classes that were seen.
         self._seen = np.arange(len(self._bias))
         if self.outputs.n_margins > len(self._bias):
@@ -94,7 +97,9 @@ class CatBoostAdapter(Adapter):
         except catboost.CatBoostError:
             self.refusal = "cannot be exported by CatBoost, as happens when it was fitted on infinite values"
             return None
-        self._categories = {column: Hashed(hashes) for column, hashes in category_hashes(document).items()}
+        picked_out, counted = category_hashes(document), counted_hashes(document)
+        self._categories = {column: Hashed(hashes) for column, hashes in picked_out.items()}
+        self._known_hashes = {column: {*hashes, *counted.get(column, ())} for column, hashes in picked_out.items()}
         if document["features_info"].get("ctrs"):
             self.refusal = (
                 "splits on statistics of its text columns, not on the columns themselves "
@@ -115,6 +120,13 @@ class CatBoostAdapter(Adapter):
 
     def categories(self, data: Any) -> dict[int, Categories]:
         return self._categories
+
+    @property
+    def columns_to_check(self) -> Sequence[int]:
+        return [column for column, hashes in self._known_hashes.items() if hashes]
+
+    def check_column(self, column: int, values: pd.Series, name: Hashable) -> None:
+        refuse_codes(values, self._known_hashes[column], name)
 
     def as_input(self, data: Any, n_threads: int = -1) -> Any:
         if sparse.issparse(data) and not self._categories:
@@ -192,6 +204,15 @@ class CatBoostAdapter(Adapter):
         model = self.estimator.copy()
         model.set_scale_and_bias(1.0, [0.0] * len(self._bias))
         return model
+
+
+def _dropped_its_average(parameters: dict[str, Any]) -> bool:
+    """Under squared error CatBoost starts from the mean y, unless it is told not to or the rows have a baseline."""
+    return (
+        parameters.get("loss_function", {}).get("type") in ("RMSE", "MultiRMSE")
+        and parameters.get("boosting_options", {}).get("boost_from_average") is False
+        and "boost_from_average" not in parameters.get("flat_params", {"boost_from_average": None})
+    )
 
 
 def _require_additive(values: np.ndarray, margins: np.ndarray) -> None:

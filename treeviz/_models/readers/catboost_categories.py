@@ -4,6 +4,7 @@ import json
 import tempfile
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,10 @@ import pandas as pd
 
 # Labels may be bytes that are not UTF-8. This setting takes them to text and back unchanged.
 _ANY_BYTES = "surrogateescape"
+# A table of statistics is keyed on a label's signed hash, multiplied twice by this number in 64 bits.
+_KEY_TO_HASH = pow(0x4906BA494954CB65, -2, 2**64)
+_EMPTY_KEY = 2**64 - 1
+_MAX_CODES = 256
 
 
 def export(model: Any, pool: Any = None) -> dict[str, Any]:
@@ -59,6 +64,40 @@ class Hashed:
         code_of = {value: code for code, value in enumerate(self.hashes)}
         codes = [code_of.get(self._hash_of[text], len(code_of)) for text in texts]
         return np.array(codes, float)[places]
+
+
+def counted_hashes(document: dict[str, Any]) -> dict[int, list[int]]:
+    """The hashes of all the labels seen in fitting, for each column that the export has statistics of."""
+    columns = {
+        each["feature_index"]: each["flat_feature_index"]
+        for each in document["features_info"].get("categorical_features", [])
+    }
+    hashes = {}
+    for description, table in document.get("ctr_data", {}).items():
+        first, *others = json.loads(description)["identifier"]
+        if not others and first["combination_element"] == "cat_feature_value":
+            keys = map(int, table["hash_map"][:: table["hash_stride"]])
+            hashes[columns[first["cat_feature_index"]]] = [
+                key * _KEY_TO_HASH % 2**32 for key in keys if key != _EMPTY_KEY
+            ]
+    return hashes
+
+
+def refuse_codes(column: pd.Series, known_hashes: set[int], name: Hashable) -> None:
+    """Refuse the numbers 0, 1, 2... or 1, 2, 3... if the model's labels are no such numbers."""
+    found = set(label_texts(column, name)[1])
+    codes = [str(code).encode() for code in range(max(len(found) + 1, _MAX_CODES))]
+    are_codes = len(found) > 1 and found in (set(codes[: len(found)]), set(codes[1 : len(found) + 1]))
+    if are_codes and known_hashes.isdisjoint(_code_hashes(len(codes))):
+        raise ValueError(
+            f"column {name!r} holds codes, and none of them is a label that the model was fitted on; "
+            "pass the labels themselves, as in fitting"
+        )
+
+
+@cache
+def _code_hashes(n_codes: int) -> frozenset[int]:
+    return frozenset(_hash_labels([str(code).encode() for code in range(n_codes)]).values())
 
 
 def _hash_labels(texts: Sequence[bytes]) -> dict[bytes, int]:

@@ -10,7 +10,7 @@ import pandas as pd
 from scipy import sparse
 
 from treeviz._data.categories import Categories, Coded, Labelled
-from treeviz._models.links import SIGNED_SQUARE, sigmoid
+from treeviz._models.links import SIGNED_SQUARE, LinkKind, sigmoid
 from treeviz._models.objectives import CUSTOM, CUSTOM_REGRESSION, Family, Objective, find_objective
 from treeviz._models.outputs import Outputs, with_complements
 from treeviz._models.quantities import Quantity
@@ -49,6 +49,8 @@ class LightGBMAdapter(Adapter):
         self._n_averaged = len(blocks) // n_margins if is_forest else 1
         self._objective = _read_objective(header.get("objective", "custom"), parameters)
         self.outputs = self._read_outputs(n_margins, float(_parameter(parameters, "alpha") or _DEFAULT_ALPHA))
+        if blocks and _shows_init_score(blocks[0], parameters, self._objective):
+            self.fitted_offset = "init_score"
 
         if any(block.get("is_linear") == "1" for block in blocks):
             self.refusal = "has linear models in its leaves (linear_tree=True), not constants"
@@ -185,6 +187,23 @@ def _read_objective(text: str, parameters: str) -> Objective:
         elif key == "sqrt" and objective.link.is_identity:
             objective = replace(objective, link=SIGNED_SQUARE, meaning=replace(objective.meaning, is_mean=False))
     return objective
+
+
+def _shows_init_score(first_tree: dict[str, str], parameters: str, objective: Objective) -> bool:
+    """LightGBM adds the margin of the mean y to its first tree, and resets that tree's shrinkage to 1.
+
+    It does not where the rows have an init_score, or where that margin is 0.
+    """
+    is_usual = _parameter(parameters, "boosting") in ("gbdt", "goss") and objective is not CUSTOM
+    if not is_usual or _parameter(parameters, "boost_from_average") != "1" or first_tree["shrinkage"] == "1":
+        return False
+    values, hessians, counts = (
+        np.array(first_tree[f"leaf_{key}"].split(), float) for key in ("value", "weight", "count")
+    )
+    if objective.link.kind is LinkKind.LOGIT:  # at a margin of 0, each row's hessian is a quarter
+        return bool(hessians.sum() < 0.249 * counts.sum())
+    is_centred = abs(values @ hessians) <= 1e-5 * (np.abs(values) @ hessians)
+    return objective.link.kind is not LinkKind.MONOTONE and not is_centred
 
 
 def _as_read(data: Any) -> Any:

@@ -4,10 +4,11 @@ from typing import Any
 
 import numpy as np
 from sklearn import ensemble
+from sklearn.multioutput import ClassifierChain
 from sklearn.tree import BaseDecisionTree
 
 from treeviz._models.objectives import CUSTOM, Family, find_objective
-from treeviz._models.outputs import Outputs
+from treeviz._models.outputs import Outputs, with_complements
 from treeviz._models.readers.base import Adapter
 from treeviz._models.readers.sklearn_boosting import GradientAdapter, HistogramAdapter
 from treeviz._models.readers.sklearn_forests import BAGGING, AdaBoostAdapter, ForestAdapter, IsolationAdapter
@@ -21,6 +22,13 @@ _FORESTS = (
 )
 _GRADIENT = (ensemble.GradientBoostingClassifier, ensemble.GradientBoostingRegressor)
 _HISTOGRAM = (ensemble.HistGradientBoostingClassifier, ensemble.HistGradientBoostingRegressor)
+
+
+class ChainAdapter(Adapter):
+    """A ClassifierChain's `predict_proba` has one column for each label: the probability of its second class."""
+
+    def _by_class(self, probabilities: np.ndarray) -> np.ndarray:
+        return super()._by_class(with_complements(probabilities))
 
 
 def methods_asked_for(scorer: Any) -> list[str]:
@@ -40,6 +48,8 @@ def adapt(estimator: Any) -> Adapter:
         return AdaBoostAdapter(estimator)
     if isinstance(estimator, ensemble.IsolationForest):
         return IsolationAdapter(estimator)
+    if isinstance(estimator, ClassifierChain):
+        return ChainAdapter(estimator)
     adapter = LinearAdapter(estimator) if is_linear_with_link(estimator) else Adapter(estimator)
     adapter.outputs = _outputs_by_class(estimator) or adapter.outputs
     if isinstance(estimator, ensemble.AdaBoostRegressor):

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ import xgboost
 from scipy import sparse
 
 from treeviz._data.categories import Categories
+from treeviz._data.table import is_plain_number
 from treeviz._kernels.ensemble import Ensemble
 from treeviz._models.links import LEAST_EXPECTILE_STEP, SIGMOID, SOFTMAX, SORTED, STACKED_EXPECTILES, LinkKind
 from treeviz._models.objectives import CUSTOM, CUSTOM_REGRESSION, Family, Objective, find_objective
@@ -23,6 +25,8 @@ from treeviz._models.readers.xgboost_trees import highest_codes, read_trees
 
 _RAW_LOGIT = "binary:logitraw"  # its predict gives log-odds
 _CLASS_NUMBERS = "multi:softmax"  # its predict gives class numbers
+_USUAL_MARKERS = (-99, -999, -9999, -99999, -999999, 999, 9999, 99999, 999999)
+_CHANCE_GAINS = 16
 
 
 class XGBoostAdapter(Adapter):
@@ -63,6 +67,8 @@ class XGBoostAdapter(Adapter):
             self.refusal = "has multi-output trees, whose covers XGBoost stores only from version 3.2 on"
         else:
             self.trees = self._read_tree_sum(booster, model, learner["attributes"].get("best_iteration"))
+            if model["trees"] and _shows_base_margin(learner, model["trees"][0], document["version"]):
+                self.fitted_offset = "base_margin"
 
     def _read_category_columns(self, model: dict[str, Any], types: list[str]) -> dict[int, CategoryColumn]:
         positions = [position for position, kind in enumerate(types) if kind == "c"]
@@ -134,6 +140,37 @@ class XGBoostAdapter(Adapter):
             return {}
         dtypes = dict(enumerate(data.dtypes)) if isinstance(data, pd.DataFrame) else {}
         return {k: column.categories(dtypes.get(k)) for k, column in self._category_columns.items()}
+
+    @cached_property
+    def _ranges_beside_missing(self) -> dict[int, tuple[float, float]]:
+        """The lowest and highest threshold of each number column that had missing values in fitting.
+
+        Splits that never saw one all send them the same way.
+        """
+        if self._is_wrapper or self.trees is None or not self.trees.trees:
+            return {}
+        fields = ("left", "feature", "threshold", "missing_left")
+        nodes = pd.DataFrame({key: np.concatenate([getattr(tree, key) for tree in self.trees.trees]) for key in fields})
+        splits = nodes[(nodes["left"] >= 0) & ~nodes["feature"].isin(self._category_columns)].groupby("feature")
+        ranges = splits["threshold"].agg(["min", "max"])[splits["missing_left"].nunique() > 1]
+        return {column: (lowest, highest) for column, lowest, highest in ranges.itertuples()}
+
+    @property
+    def columns_to_check(self) -> Sequence[int]:
+        return list(self._ranges_beside_missing)
+
+    def check_column(self, column: int, values: pd.Series, name: Hashable) -> None:
+        """A Booster does not keep the `missing=` of its DMatrix."""
+        if not is_plain_number(values.dtype) or values.isna().any():
+            return
+        lowest, highest = self._ranges_beside_missing[column]
+        for marker in (values.min(), values.max()):
+            if marker in _USUAL_MARKERS and (marker < 4 * lowest if marker < 0 else marker > 4 * highest):
+                raise ValueError(
+                    f"column {name!r} holds {marker:.0f}, far from all of this Booster's thresholds, and no missing "
+                    f"values, though it had some in fitting. A Booster does not keep DMatrix(missing={marker:.0f}); "
+                    f"pass X.replace({marker:.0f}, np.nan), or for an array np.where(X == {marker:.0f}, np.nan, X)"
+                )
 
     def row_covers(self, first_trees: Ensemble, leaves: np.ndarray) -> Iterator[np.ndarray]:
         """A cover is a sum of hessians, which depend on the margins that the earlier rounds gave."""
@@ -209,6 +246,24 @@ def _saved_model(booster: Any) -> dict[str, Any]:
     except xgboost.core.XGBoostError as error:  # it cannot save a model that has no features yet
         raise ValueError("this Booster is not fitted; make one with xgboost.train, or call load_model") from error
     return dict(ubjson.loads(bytes(saved)))
+
+
+def _shows_base_margin(learner: dict[str, Any], first_tree: dict[str, Any], version: Sequence[int]) -> bool:
+    """XGBoost fits its intercept to y alone, so the first root has nothing to add unless the rows start elsewhere."""
+    parameters, objective = learner["learner_model_param"], learner["objective"]
+    is_fitted = parameters.get("boost_from_average") == "1" and np.any(
+        np.array(json.loads(parameters["base_score"])) != 0.5  # the value that stays where none is fitted
+    )
+    # Otherwise the intercept is one Newton step from zero, which stops short of the best value.
+    is_best = objective["name"] == "reg:squarederror" or (
+        tuple(version) >= (3, 1) and float(objective.get("reg_loss_param", {}).get("scale_pos_weight", 1)) == 1
+    )
+    gains = first_tree["loss_changes"][first_tree["left_children"] >= 0]
+    if not (is_fitted and is_best and len(gains)):
+        return False
+    # A subsample moves the root by chance, which gains less than a split does on average.
+    root_gain = float(first_tree["base_weights"][0]) ** 2 * float(first_tree["sum_hessian"][0])
+    return bool(root_gain > _CHANCE_GAINS * gains.mean())
 
 
 def _read_objective(stored: dict[str, Any], n_margins: int, version: Sequence[int]) -> Objective:

@@ -12,6 +12,7 @@ from treeviz.compute._common.runner import Runner
 from treeviz.compute._common.training_rows import TREES_EXAMINED, find_leaves, leaf_sizes, pack_with_origin, shortfall
 
 _MEAN_CRITERIA = ("squared_error", "friedman_mse", "poisson", "gini", "entropy", "log_loss")
+_MAX_UNTESTED_DRAWS = 0.1
 
 
 @dataclass(frozen=True)
@@ -41,14 +42,31 @@ _FOR_MISPLACED_ROWS = _Tolerance(shortfall=0.15, wrong_leaves=0.25, wrong_trees=
 
 
 def out_of_bag_obstacle(predictor: Predictor) -> str | None:
-    """Why the model has no out-of-bag rows, if it has none."""
+    """Why the model has no out-of-bag rows that stand for its training rows, if it has none."""
     if (step := cross_fitting_step(predictor.prepared.steps)) is not None:
         return (
             f"its {type(step).__name__} step treats rows otherwise in fitting, so the training matrix cannot be rebuilt"
         )
     if not isinstance(predictor, TreePredictor) or not predictor.adapter.is_bagged:
         return f"this {predictor.model_name} is not a scikit-learn forest fitted with bootstrap=True"
+    if n_rows := _rows_weighted_into_every_bag(predictor.adapter.bags(), predictor.adapter.n_training_rows or 0):
+        return f"its class or sample weights put {n_rows:,} of its rows in every tree's bag, so they are never tested"
     return None
+
+
+def _rows_weighted_into_every_bag(draws: list[np.ndarray], n_rows: int) -> int:
+    """How many rows every tree drew, if they make up far more of the draws than they would without weights."""
+    n_bags, n_draws = np.zeros((2, n_rows))
+    for drawn in draws:
+        times = np.bincount(drawn, minlength=n_rows)
+        n_bags += times > 0
+        n_draws += times
+    is_always_drawn = n_bags == len(draws)
+    in_one_bag = max(-np.expm1(-len(draws[0]) / n_rows), n_bags.mean() / len(draws))  # with replacement, or without
+    expected = in_one_bag ** (len(draws) - 1)
+    chance = 3 * np.sqrt(2 * expected * (1 - expected) / n_rows)
+    excess = n_draws[is_always_drawn].sum() / n_draws.sum() - expected - chance
+    return int(is_always_drawn.sum()) if excess > _MAX_UNTESTED_DRAWS else 0
 
 
 def verified_bags(

@@ -5,54 +5,62 @@ import numpy as np
 from treeviz._data.dataset import Dataset
 from treeviz._data.sampling import sample_rows
 from treeviz._models.links import LinkKind
-from treeviz._models.predictor import Predictor
-from treeviz._warning import warn
+from treeviz._models.predictor import MeanGap, Predictor
+from treeviz._models.quantities import Quantity
 from treeviz.compute._common.runner import Runner
 
-_FEWEST_ROWS = 10
-_MOST_ROWS = 10_000
+_MIN_ROWS = 10
+_MAX_ROWS = 10_000
 # A difference must be both beyond chance and large.
 _STANDARD_ERRORS = 3.5
-_LARGE_RATIO = 1.25  # under a log link
+_LARGE_RATIO = 1.25  # of probabilities, or under a log link
 _FEW_TREES, _LARGE_RATIO_FOR_FEW_TREES = 10, 2.0  # so few may not have come far from their starting value
 _LARGE_SHARE_OF_SPREAD = 0.5  # otherwise, of y's standard deviation
 
 
-def warn_of_bias(predictor: Predictor, data: Dataset, n_jobs: int | None) -> None:
+def check_mean(predictor: Predictor, data: Dataset, n_jobs: int | None) -> MeanGap | None:
+    """The gap between the mean prediction and the mean y, if it is large. Forgotten offsets are an error."""
+    gap = _find_gap(predictor, data, n_jobs)
+    argument = predictor.adapter.fitted_offset
+    if gap is not None and data.offset is None and argument is not None:
+        raise ValueError(
+            f"this {predictor.model_name} was fitted with {argument}, which it does not keep, and without that it "
+            f"predicts {gap.predicted:.3g} on average where the mean of y is {gap.observed:.3g}; "
+            f"pass these rows' {argument} as offset="
+        )
+    return gap
+
+
+def _find_gap(predictor: Predictor, data: Dataset, n_jobs: int | None) -> MeanGap | None:
     outputs = predictor.outputs
-    predicts_mean = outputs.classes is None and outputs.is_mean
-    if data.y is None or len(data) < _FEWEST_ROWS or not predictor.prepared.takes_offset or not predicts_mean:
-        return
-    sample = data.take(sample_rows(len(data), _MOST_ROWS))
+    predicts_mean = outputs.is_mean and outputs.has_response and outputs.quantity is not Quantity.SHARE
+    if data.y is None or len(data) < _MIN_ROWS or not predictor.prepared.takes_offset or not predicts_mean:
+        return None
+    sample = data.take(sample_rows(len(data), _MAX_ROWS))
     assert sample.y is not None
     if not sample.row_weights.any():
-        return
+        return None
     weights = sample.row_weights / sample.row_weights.sum()
     truth = outputs.truth(sample.y)
     predicted = Runner(n_jobs, progress=False).predict(predictor, sample)
     ensemble = predictor.prepared.ensemble
     has_few_trees = ensemble is not None and ensemble.n_trees < _FEW_TREES
     large_ratio = _LARGE_RATIO_FOR_FEW_TREES if has_few_trees else _LARGE_RATIO
-    for true, own in zip(truth.T, predicted.T, strict=True):
-        if _is_biased(true, own, weights, outputs.link.kind is LinkKind.LOG, large_ratio):
-            if data.offset is None:
-                advice = "If it was fitted with base_margin, init_score or baseline, pass the same values as offset="
-            else:
-                advice = "Check that offset= is on the margin's scale, such as the log of the exposure"
-            warn(
-                f"this {predictor.model_name} predicts {weights @ own:.3g} on average, but the mean of y is "
-                f"{weights @ true:.3g}. {advice}"
-            )
-            return
+    by_ratio = outputs.classes is not None or outputs.link.kind is LinkKind.LOG
+    for target in outputs.targets:
+        if _is_biased(truth[:, target.column], predicted[:, target.column], weights, by_ratio, large_ratio):
+            shown = outputs.targets[1] if outputs.is_binary else target  # the class that pictures show
+            return MeanGap(shown, float(weights @ predicted[:, shown.column]), float(weights @ truth[:, shown.column]))
+    return None
 
 
 def _is_biased(
-    true: np.ndarray, predicted: np.ndarray, weights: np.ndarray, is_log_link: bool, large_ratio: float
+    true: np.ndarray, predicted: np.ndarray, weights: np.ndarray, by_ratio: bool, large_ratio: float
 ) -> bool:
     """The weights sum to 1."""
     mean_true, mean_predicted = weights @ true, weights @ predicted
     bias = mean_predicted - mean_true
-    if not is_log_link:
+    if not by_ratio:
         spread = np.sqrt(weights @ (true - mean_true) ** 2)
         is_large = spread > 0 and abs(bias) > _LARGE_SHARE_OF_SPREAD * spread
         standard_error = np.linalg.norm(weights * (predicted - bias - true))

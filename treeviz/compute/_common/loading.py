@@ -16,9 +16,9 @@ from treeviz._models.links import LinkKind
 from treeviz._models.missing_numbers import without_missing_numbers
 from treeviz._models.predictor import Predictor, TreePredictor, make_predictor
 from treeviz._models.prepared import Prepared
-from treeviz._models.verify import verify
+from treeviz._models.verify import check_inputs, verify
 from treeviz.compute._common import checks
-from treeviz.compute._common.bias import warn_of_bias
+from treeviz.compute._common.bias import check_mean
 from treeviz.compute._common.result import Result
 from treeviz.compute._common.runner import Runner
 
@@ -91,14 +91,14 @@ def load(
     )
     predictor = make_predictor(prepared, schema, map_features(prepared, schema.names, schema.fitted_names, table))
     verify(predictor, data)
+    check_inputs(predictor, table)
     data = replace(
         data,
         hue=_read_groups(predictor, hue, whole, table, "hue", "X"),
         by=_read_groups(predictor, by, whole, table, "by", "X"),
     )
     predictor = _with_named_outputs(predictor, data)
-    warn_of_bias(predictor, data, n_jobs)
-    return predictor, data
+    return replace(predictor, gap=check_mean(predictor, data, n_jobs)), data
 
 
 def load_optional_rows(
@@ -150,6 +150,7 @@ def load_labelled(predictor: Predictor, given: Any, argument: str, offset: Any =
     if offset is not None:
         data = replace(data, offset=_read_offset(predictor.prepared, per_row["offset"], table, f"offset of {argument}"))
     verify(predictor, data, argument)
+    check_inputs(predictor, table, argument)
     return replace(data, by=_read_groups(predictor, by, whole, table, "by", argument))
 
 
@@ -170,6 +171,7 @@ def load_table(predictor: Predictor, given: Any, argument: str) -> Dataset:
     )
     data = Dataset(table)
     verify(predictor, data, argument)
+    check_inputs(predictor, table, argument)
     return data
 
 
