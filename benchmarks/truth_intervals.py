@@ -224,10 +224,11 @@ def real_table(package: str, name: str, target: str, classifies: bool) -> Rows:
 
 
 def splits(n_rows: int) -> Iterator[list[np.ndarray]]:
-    """Rows to fit, to calibrate and to bound: two interleaved splits, and four random ones of various sizes."""
+    """Rows to fit, to calibrate and to bound: three interleaved splits, and four random ones of various sizes."""
     rows = np.arange(n_rows)
     yield [rows[start::3] for start in range(3)]
     yield [rows[::2], rows[1::4], rows[3::4]]
+    yield [rows[rows % 5 > 1], rows[::5], rows[1::5]]
     for seed, cuts in enumerate([(1 / 3, 2 / 3), (0.6, 0.8), (0.8, 0.9), (0.2, 0.9)]):
         yield np.split(np.random.default_rng(seed).permutation(n_rows), [round(cut * n_rows) for cut in cuts])
 

@@ -8,19 +8,19 @@ import pandas as pd
 from treeviz._data.dataset import Dataset
 from treeviz._data.sampling import sample_rows
 from treeviz._data.table import Table
-from treeviz._kernels.quantiles import LeafMembers
 from treeviz._models.predictor import Predictor, TreePredictor
-from treeviz.compute._common.bags import Bags
-from treeviz.compute._common.runner import Runner
-from treeviz.compute._common.training_rows import find_leaves
+from treeviz.compute._common.training_rows import TREES_EXAMINED
 from treeviz.compute._intervals.calibration import Calibration
 
 _MIN_ROWS = 20  # of X; fewer could be unusual by chance
 _CHANCE = 1e-6  # of an alarm where the rows are alike
 _DATES = ("datetime64", "datetime", "date", "period")
 _ROWS_COMPARED = 300
-_TREES_COMPARED = 100
-_PLAINLY_CLOSER = 0.65  # the share of pairs of rows in which the training row has the closer neighbour
+_COLUMNS_COMPARED = 20  # those with the most splits
+_MAX_NEIGHBORS = 10_000
+_N_NEAREST = 3
+_SMALLEST_GAP = 0.01  # between two rows in one column, as a share of the rows
+_PLAINLY_FARTHER = 0.65  # the share of pairs of an old and a new row in which the new one is farther
 _FAR_SMALLER = 2.5  # a fully grown forest's errors on new rows are about 2.7 times those on its training rows
 _ALIKE = 1e-3  # the chance of taking a random sample for a chosen part
 
@@ -60,34 +60,36 @@ def _numbers(predictor: Predictor, table: Table, position: int) -> np.ndarray:
     return np.empty(0) if values.dtype == "category" else values.dropna().to_numpy(float)
 
 
-def is_far_from_training_rows(predictor: TreePredictor, bags: Bags, table: Table, runner: Runner) -> bool:
+def is_far_from_training_rows(predictor: TreePredictor, train: Table, table: Table) -> bool:
     """Whether training rows have plainly closer neighbours among each other than the table's rows have among them.
 
     Then they come in groups or runs, and a row that is out of bag still has its twins in the bag.
     """
-    from scipy.stats import mannwhitneyu  # slow to import
+    from scipy.stats import mannwhitneyu, rankdata  # slow to import
 
-    if len(table) < _MIN_ROWS:
+    splits = np.concatenate([tree.feature[tree.left >= 0] for tree in predictor.trees.trees[:TREES_EXAMINED]])
+    columns, n_splits = np.unique(splits, return_counts=True)
+    columns = np.sort(columns[np.argsort(-n_splits, kind="stable")[:_COLUMNS_COMPARED]])
+    if min(len(train), len(table)) < _MIN_ROWS or len(columns) < 2:
         return False
-    leaves, in_bag = bags.leaves[:_TREES_COMPARED], bags.in_bag[:_TREES_COMPARED]
-    members = LeafMembers.collect(leaves, in_bag, np.arange(in_bag.shape[1]), len(predictor.ensemble.nodes))
-    judged = np.flatnonzero(~in_bag.all(axis=0))
-    judged = judged[sample_rows(len(judged), _ROWS_COMPARED)]
-    sample = table.take(sample_rows(len(table), _ROWS_COMPARED))
-    new_leaves = find_leaves(predictor, sample, predictor.ensemble, runner)[:_TREES_COMPARED]
+    old = predictor.matrix(train.take(sample_rows(len(train), _MAX_NEIGHBORS)), columns)
+    new = predictor.matrix(table.take(sample_rows(len(table), _ROWS_COMPARED)), columns)
+    ranks = rankdata(np.nan_to_num(np.r_[old, new], nan=-np.inf), axis=0) / (len(old) + len(new))
+    ranks = ranks.T.astype(np.float32, order="C")
+    neighbors = ranks[:, : len(old)]
 
-    def closeness(row_leaves: np.ndarray) -> float:
-        """The largest share of these leaves that one training row is in."""
-        neighbours = [members.ranks[members.starts[leaf] : members.starts[leaf + 1]] for leaf in row_leaves]
-        return float(np.bincount(np.concatenate(neighbours), minlength=1).max() / len(row_leaves))
+    def distance(row: int) -> float:
+        # The log rewards near twins in a few columns. The widest gap is left out, or taking every other row of a
+        # table that cycles through months or doses would look like a new group.
+        gaps = np.log(np.abs(neighbors - ranks[:, [row]]) + _SMALLEST_GAP)
+        distances = gaps.sum(axis=0) - gaps.max(axis=0)
+        distances[row : row + 1] = np.inf  # a training row is not its own neighbour
+        return float(np.partition(distances, _N_NEAREST)[:_N_NEAREST].mean())
 
-    old = [closeness(leaves[~in_bag[:, row], row]) for row in judged]
-    # A new row is judged by as few trees as a training row is.
-    new = [
-        closeness(own[~in_bag[:, row]]) for own, row in zip(new_leaves.T, np.resize(judged, len(sample)), strict=True)
-    ]
-    test = mannwhitneyu(old, new, alternative="greater", method="asymptotic")
-    return bool(test.pvalue < _CHANCE and test.statistic > _PLAINLY_CLOSER * len(old) * len(new))
+    of_old = [distance(row) for row in sample_rows(len(old), _ROWS_COMPARED)]
+    of_new = [distance(row) for row in range(len(old), len(old) + len(new))]
+    test = mannwhitneyu(of_new, of_old, alternative="greater", method="asymptotic")
+    return bool(test.pvalue < _CHANCE and test.statistic > _PLAINLY_FARTHER * len(of_old) * len(of_new))
 
 
 def has_far_smaller_errors(predictor: Predictor, known: Calibration, own: Calibration) -> bool:

@@ -138,10 +138,9 @@ def _unlike_training_rows(request: Request, known: Calibration) -> str:
     if known.is_own:
         return ""
     predictor, table = request.predictor.require_trees("Out-of-bag rows"), request.data.table
-    assert known.bags is not None
     if (feature := alarms.feature_beyond(predictor, known.data.table, table)) is not None:
         cause = f"most rows of X lie beyond the training rows in {feature!r}"
-    elif alarms.is_far_from_training_rows(predictor, known.bags, table, request.runner):
+    elif alarms.is_far_from_training_rows(predictor, known.data.table, table):
         cause = "X is farther from the training rows than these are from each other, as new groups or later days are"
     else:
         return ""
