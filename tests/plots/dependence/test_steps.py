@@ -85,7 +85,7 @@ def test_the_curve_is_the_mean_prediction_between_the_rows(name, seed, dtype, ha
     X = pd.DataFrame(rng.normal(size=(80, 2)).round(1).astype(dtype), columns=["a", "b"])
     y = np.exp(X["a"] + X["b"] * X["a"] / 3)
     X.loc[: 3 if has_missing else -1, "a"] = np.nan
-    models, X = [MODELS[name]().fit(X[first::2], y[first::2]) for first in (0, 1)], X[:12]
+    models, X = [MODELS[name]().fit(X[first::2], y[first::2].copy()) for first in (0, 1)], X[:12]
     places = rng.uniform(X["a"].min(), X["a"].max(), 40)
     expected = np.array([mean_predictions(model.predict, X, places) for model in models])
     assert_allclose(heights(plot(models[0], X, "a").lines[0].get_path().vertices, places), expected[0], atol=1e-4)
