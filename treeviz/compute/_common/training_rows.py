@@ -96,7 +96,7 @@ def detect_training_rows(predictor: Predictor, table: Table, runner: Runner) -> 
     # New rows mirror the training rows too, if both were dealt from a sorted table or from one of repeated rows.
     if disorder <= needed or disorder * _share_of_unique_rows(predictor, table, packed.columns) <= needed:
         return None
-    return SeenRows.TRAINING if is_same_size or sizes.is_proportional else SeenRows.SOME_TRAINING
+    return SeenRows.TRAINING if is_same_size or sizes.n_proportional else SeenRows.SOME_TRAINING
 
 
 def _trees_to_examine(trees: Sequence[Tree], n_rows: int) -> list[Tree]:
@@ -119,10 +119,10 @@ class _LeafRows:
         return np.asarray(np.bincount(self.tree, self.stored) / np.bincount(self.tree, self.found))[self.tree]
 
     @cached_property
-    def is_proportional(self) -> bool:
-        """In the first tree, whose hessians no earlier tree has changed."""
-        is_first = self.tree == 0
-        return bool(np.allclose(self.stored[is_first], (self.ratio * self.found)[is_first], _ROUNDING, 0))
+    def n_proportional(self) -> int:
+        """How many of the first trees match the table exactly. Later ones may sample rows, as under GOSS."""
+        differs = ~np.isclose(self.stored, self.ratio * self.found, _ROUNDING, 0)
+        return int(self.tree[differs].min(initial=self.tree[-1] + 1))
 
 
 def _leaf_rows(predictor: TreePredictor, trees: list[Tree], packed: Ensemble, leaves: np.ndarray) -> _LeafRows:
@@ -144,8 +144,8 @@ def _leaf_rows(predictor: TreePredictor, trees: list[Tree], packed: Ensemble, le
 def _randomness_needed(sizes: _LeafRows, leaves: np.ndarray) -> float:
     """How random new rows must be, if a random sample is 1, for it to be beyond chance that they agree so well."""
     found, stored, ratio = sizes.found, sizes.stored, sizes.ratio
-    is_first = sizes.tree == 0
-    is_whole = np.allclose(stored[is_first], stored[is_first].round(), rtol=0, atol=0.02)
+    first = stored[sizes.tree == 0]
+    is_whole = np.allclose(first, first.round(), rtol=0, atol=0.02)
     if is_whole and (stored <= found * (1 + _ROUNDING)).all():
         # The rows had no weights, so each tree drew a known number of them.
         is_tight = stored >= found * (1 - _ROUNDING)
@@ -155,8 +155,9 @@ def _randomness_needed(sizes: _LeafRows, leaves: np.ndarray) -> float:
         expected = stored / np.where(ratio > 0, ratio, 1)
         # Whole numbers that some leaves fall short of are most likely the counts of other rows.
         agreement = np.inf if is_whole else _agreement(expected - found, (expected + found) / 2, leaves)
-        if sizes.is_proportional:
-            agreement = min(agreement, _agreement(expected - found, found * is_first, leaves[:1]))
+    if n_exact := sizes.n_proportional:
+        variance = (found + np.minimum(found, stored)) * (sizes.tree < n_exact)
+        agreement = min(agreement, _agreement(np.zeros(len(found)), variance, leaves[:n_exact]))
 
     # Where new rows leave many leaves with no row to spare, they leave others short. Trees repeat each other's
     # leaves, so those that begin with the same row count once.
