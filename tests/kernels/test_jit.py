@@ -2,10 +2,14 @@
 
 import errno
 import os
+import shutil
+import subprocess
+import sys
 
 import numba
 import pytest
 
+from treeviz._kernels import jit
 from treeviz._kernels.jit import Int, kernel
 
 
@@ -47,3 +51,21 @@ def test_a_kernel_compiles_on_a_full_disk(cache_folder, monkeypatch):
     monkeypatch.setattr(numba.core.caching.IndexDataCacheFile, "_open_for_write", refuse)
     assert kernel(doubled)(21) == 42
     assert not list(cache_folder.rglob("*.nb?"))
+
+
+def test_disabling_the_jit_is_named(monkeypatch):
+    monkeypatch.setattr(numba.config, "DISABLE_JIT", 1)
+    with pytest.raises(RuntimeError, match="NUMBA_DISABLE_JIT"):
+        kernel(doubled)(21)
+
+
+@pytest.mark.slow
+def test_a_change_to_a_helper_in_another_file_is_compiled(tmp_path):
+    shutil.copy(jit.__file__, tmp_path)
+    (tmp_path / "main.py").write_text(
+        "from jit import Int, kernel\nfrom other import answer\n"
+        "@kernel\ndef ask(unused: Int) -> int:\n    return answer()\nprint(ask(0))"
+    )
+    for answer in (1, 22):
+        (tmp_path / "other.py").write_text(f"from jit import helper\n@helper\ndef answer():\n    return {answer}")
+        assert int(subprocess.check_output([sys.executable, "main.py"], cwd=tmp_path)) == answer

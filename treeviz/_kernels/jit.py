@@ -1,9 +1,11 @@
 """Compiles a kernel on first use, for the one signature that its annotations give."""
 
 import functools
+import hashlib
 import pickle
 import threading
 from collections.abc import Callable
+from pathlib import Path
 from typing import Annotated, Any, TypeVar, cast, get_type_hints
 
 import numba
@@ -46,6 +48,9 @@ _OPTIONS: dict[str, Any] = {
 }
 # Without its runtime, as `register_jitable` documents it, a helper does not count references to its arrays.
 _HELPER_OPTIONS: dict[str, Any] = _OPTIONS | {"forceinline": True, "no_cpython_wrapper": True, "_nrt": False}
+# Read on import, so that an upgrade during a session cannot file the old code under the new digest.
+_SOURCES = sorted(Path(__file__).parent.rglob("*.py"))
+_DIGEST = hashlib.sha256(b"".join(path.read_bytes() for path in _SOURCES)).hexdigest()[:12]
 
 
 def intrinsic(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -59,11 +64,7 @@ def helper(function: Function) -> Function:
 
 
 def kernel(function: Function) -> Function:
-    """Mark a function that Python calls. It releases the GIL and is cached on disk.
-
-    numba's cache watches only the kernel's own file. After an edit to a helper in another file, such as `nodes`
-    or `simd`, delete the `*.nbi` and `*.nbc` files in `__pycache__`, or the old machine code stays in use.
-    """
+    """Mark a function that Python calls. It releases the GIL and is cached on disk."""
     lock = threading.Lock()
     compiled: Callable[..., Any] | None = None
 
@@ -79,6 +80,11 @@ def kernel(function: Function) -> Function:
 
 
 def _compile(function: Callable[..., Any]) -> Callable[..., Any]:
+    if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
+        raise RuntimeError(
+            "treeviz cannot run with NUMBA_DISABLE_JIT set, as its kernels exist only as compiled code; "
+            "unset that environment variable and start Python again"
+        )
     hints = get_type_hints(function, include_extras=True)
     signature = tuple(hint.__metadata__[0] for name, hint in hints.items() if name != "return")
     try:
@@ -91,6 +97,9 @@ def _compile(function: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def _compile_with_cache(function: Callable[..., Any], signature: tuple[Any, ...]) -> Any:
+    # numba watches only the kernel's own file, but helpers from the others are compiled into it. It names the
+    # cache's files after the function, so a change anywhere in this folder must change that name.
+    function.__qualname__ = f"{function.__name__}_{_DIGEST}"
     dispatcher = numba.njit(nogil=True, cache=True, **_OPTIONS)(function)
     try:
         dispatcher.compile(signature)
