@@ -94,6 +94,8 @@ def read_hue(hue: Any, table: Table, argument: str = "hue") -> pd.Series:
     frame = read_vector(hue, table, argument)
     if frame.shape[1] != 1:
         raise ValueError(f"{argument} has {frame.shape[1]} columns; pass one column's name, or one value per row")
+    if isinstance(hue, pd.Index | pd.api.extensions.ExtensionArray):  # NumPy would drop a Categorical's order
+        frame = pd.Series(hue).to_frame()
     name = frame.columns[0]
     return frame.iloc[:, 0].rename(name if isinstance(name, str) else None)
 
