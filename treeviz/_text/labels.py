@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from matplotlib import rcParams
+from matplotlib.mathtext import MathTextParser
 
 from treeviz._text import markup
 from treeviz._text.catalogue import capital
@@ -32,15 +33,28 @@ class Labels(PlainLabels):
 
     def literal(self, text: Any) -> str:
         """Text from the data, which is never mathtext."""
-        return markup.escape(str(text)) if self.parses_math else str(text)
+        shown = markup.printable(str(text))
+        return markup.escape(shown) if self.parses_math else shown
 
     def user_text(self, text: Any) -> str:
         """Text that the user passed, which is mathtext if they asked for that."""
         if not (self.config.mathtext and self.parses_math):
             return self.literal(text)
-        markup.check_math(str(text))
-        return markup.escape_unpaired(str(text))
+        shown = markup.printable(str(text))
+        _check_math(shown)
+        return markup.escape_unpaired(shown)
 
     def _template(self, template: str) -> str:
         is_math = self.config.mathtext and markup.has_math(template)
         return template if is_math else self.literal(template)
+
+
+def _check_math(text: str) -> None:
+    """Refuse now the mathtext that matplotlib would refuse only when the figure is drawn."""
+    for line in filter(markup.has_math, text.split("\n")):
+        try:
+            MathTextParser("path").parse(line)
+        except ValueError as error:
+            raise ValueError(
+                f"{text!r} is not valid mathtext; correct it, or write \\$ for a dollar sign.{error}"
+            ) from None

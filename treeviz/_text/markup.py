@@ -1,6 +1,14 @@
-"""Keeps matplotlib from reading dollar signs as mathtext, unless the user asks for it."""
+"""Keeps text as text: dollar signs are no mathtext unless the user asks for that, and control characters show."""
 
-from matplotlib.mathtext import MathTextParser
+import re
+
+# All but the line break. No font has them, and XML forbids most, which would spoil a whole SVG file.
+_UNPRINTABLE = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
+
+
+def printable(text: str) -> str:
+    """Control characters are spelt as in Python, so that labels which differ in one still look different."""
+    return _UNPRINTABLE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
 
 
 def escape(text: str) -> str:
@@ -18,14 +26,3 @@ def escape_unpaired(text: str) -> str:
     if has_math(text):
         return text
     return escape(text.replace(r"\$", "$"))
-
-
-def check_math(text: str) -> None:
-    """Refuse now the mathtext that matplotlib would refuse only when the figure is drawn."""
-    for line in filter(has_math, text.split("\n")):
-        try:
-            MathTextParser("path").parse(line)
-        except ValueError as error:
-            raise ValueError(
-                f"{text!r} is not valid mathtext; correct it, or write \\$ for a dollar sign.{error}"
-            ) from None

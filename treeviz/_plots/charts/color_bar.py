@@ -33,7 +33,7 @@ def add_color_bar(
     length = axes_size(ax)[1] - 2 * font.line
     if count_lines(label_font.wrap(label, length)) > _MOST_LABEL_LINES:  # it may overhang rather than be cut
         length += 2 * font.line
-    axis_labels = [history.picture.x, history.picture.y] if history.picture else []
+    axis_labels = map(style.labels.literal, (history.picture.x, history.picture.y)) if history.picture else []
     label = label_font.fit_all([label, *axis_labels], length, _MOST_LABEL_LINES)[0]
     numbers = NumberFormatter(style.labels, formatter, name)
     likely_ticks = next(round_ticks(*mappable.get_clim()), np.empty(0))

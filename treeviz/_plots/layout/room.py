@@ -241,7 +241,6 @@ def take_room(ax: Axes) -> None:
     """Shrinks the Axes within its own cell, if its labels would be cut off and no engine will see to them."""
     if ax.get_subplotspec() is None or has_engine(ax) or history_of(ax).awaits_spacing:
         return
-    figure: Any = ax.figure
     own, reach, free = _box(ax), _reach(ax), _free_area(ax)
     left = _share_to_take(free.x0 - reach.x0, own.width)
     right = _share_to_take(reach.x1 - free.x1, own.width)

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from treeviz._text.markup import printable
 from treeviz._text.plain_labels import PlainLabels
 from treeviz.compute._tree.nodes import Nodes, NodeValues, Origin
 from treeviz.compute._tree.wording import ValueWording, edge_text, origin_sentences
@@ -49,7 +50,7 @@ def _literal(*lines: str) -> str:
     """DOT reads backslashes, entities and a label in angle brackets as markup."""
     import graphviz
 
-    plain = (graphviz.escape(line).replace("&", "&amp;").replace("\n", r"\n") for line in lines)
+    plain = (graphviz.escape(printable(line)).replace("&", "&amp;").replace("\n", r"\n") for line in lines)
     return str(graphviz.nohtml(r"\n".join(plain)))
 
 
