@@ -145,7 +145,7 @@ def in_whole_numbers(condition: Condition, region: Region, splits: Splits) -> Co
 
 
 def _range(region: Region) -> Condition:
-    if not region.has_numbers:
+    if not region.has_numbers or _is_empty(region.low, region.high):
         if region.special is not None and region.has_special:
             return Condition(Relation.EQUALS, low=Limit(region.special, True))
         return Condition(Relation.IS_OTHER)
@@ -156,6 +156,12 @@ def _range(region: Region) -> Condition:
     if region.has_special:
         return replace(condition, or_value=region.special)
     return replace(condition, but_not=region.special)
+
+
+def _is_empty(low: Limit | None, high: Limit | None) -> bool:
+    if low is None or high is None:
+        return False
+    return low.value > high.value or (low.value == high.value and not (low.is_included and high.is_included))
 
 
 def _membership(labels: tuple[Any, ...], inside: np.ndarray, outside: np.ndarray, may_be_missing: bool) -> Condition:

@@ -10,12 +10,12 @@ from treeviz._docstrings import fill_parameters
 from treeviz._models.outputs import Target
 from treeviz._plots.charts.markers import as_marker_properties
 from treeviz._plots.drawing import Drawing
-from treeviz._plots.options import Options, unset
+from treeviz._plots.options import Options, refuse_unused, unset
 from treeviz._plots.tree.draw import TreeOptions, draw_tree
 from treeviz._text.labels import Labels, ValueFormat
 from treeviz.compute._common import checks
 from treeviz.compute._common.result import Result
-from treeviz.compute._tree.result import TreeGraph
+from treeviz.compute._tree.result import SURROGATE, TreeGraph
 from treeviz.compute._tree.tree_graph import MAX_LEAVES, tree_graph
 
 
@@ -93,6 +93,10 @@ def plot_tree_graph(
     checks.one_of("splits", splits, ("text", "data"))
     if max_depth is not None:
         checks.at_least("max_depth", max_depth, 0)
+    if splits == "text":
+        refuse_unused("a tree without splits='data'", scatter_kws=scatter_kws)
+    if not isinstance(model, Result) and str(tree) != SURROGATE:
+        refuse_unused("a tree without tree='surrogate'", max_leaves=max_leaves)
     for_compute = Options(
         X=X,
         y=y,
@@ -107,6 +111,9 @@ def plot_tree_graph(
         progress=progress,
     )
     graph = _graph_from(model, for_compute, row, target)
+    labels.check_keys(graph._features, graph._values.all_targets)
+    if graph._values.targets[0].class_position is not None:
+        refuse_unused("a classifier's tree, which has no dots", scatter_kws=scatter_kws)
     options = TreeOptions(
         max_depth=max_depth,
         is_horizontal=orientation == "horizontal",

@@ -154,7 +154,11 @@ class TreeSeries:
         column = rows.values[self._nodes.column_of[node]]
         if column is None:
             return None
-        value = self._labels.feature_value(self._nodes.feature(node), column.iloc[row], column.dtype == "category")
+        feature, cell = self._nodes.feature(node), column.iloc[row]
+        if column.dtype == "category":
+            (value,) = category_texts(self._labels, feature, [cell])
+        else:
+            value = self._labels.feature_value(feature, cell)
         return self._labels.say("tree.text_here", value=value)
 
     def fills(self, nodes: list[int]) -> list[Any]:

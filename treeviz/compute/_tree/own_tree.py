@@ -18,6 +18,7 @@ from treeviz.compute._common import checks
 from treeviz.compute._common.runner import Runner, Task
 from treeviz.compute._common.training_rows import find_leaves, pack_with_origin
 from treeviz.compute._tree.nodes import Nodes, NodeValues, Origin, ValueKind
+from treeviz.compute._tree.pruning import prune
 from treeviz.compute._tree.request import Request, keep_rows, stored_sparsely
 from treeviz.compute._tree.result import TreeGraph
 from treeviz.compute._tree.shape import Shape
@@ -43,12 +44,16 @@ def read_own_tree(model: Predictor, data: Dataset | None, request: Request) -> T
         is_sparse = table is not None and table.is_sparse and column.values is not None
         columns.append(replace(column, values=stored_sparsely(column.values)) if is_sparse else column)
     nodes = _nodes(predictor, source, shape, columns)
-    if data is None:
-        return TreeGraph(_nodes=nodes, _values=values, _origin=origin)
+    rows = None
+    if data is not None:
+        leaves = find_leaves(predictor, data.table, packed, request.runner)[0].astype(np.int64)
+        rows = keep_rows(predictor, data, leaves, _split_columns(predictor, data, columns), request.seed)
+        nodes = nodes.with_rows(rows)
 
-    leaves = find_leaves(predictor, data.table, packed, request.runner)[0].astype(np.int64)
-    rows = keep_rows(predictor, data, leaves, _split_columns(predictor, data, columns), request.seed)
-    return TreeGraph(_nodes=nodes.with_rows(rows), _values=values, _origin=origin, _rows=rows)
+    nodes, kept = prune(nodes)
+    if rows is not None:
+        rows = replace(rows, leaves=pd.Index(kept).get_indexer(rows.leaves))
+    return TreeGraph(_nodes=nodes, _values=replace(values, array=values.array[kept]), _origin=origin, _rows=rows)
 
 
 def _choose_tree(

@@ -1,6 +1,6 @@
 """The result of `tree_graph`."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Hashable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
@@ -38,6 +38,7 @@ class TreeGraph(Result):
     _values: NodeValues
     _origin: Origin
     _rows: RowsInTree | None = None
+    _features: Sequence[Hashable] = ()  # all of the model's
     _row: int | None = None  # the position of the marked row
     _settings: dict[str, Any] = field(default_factory=dict)  # the arguments that it was computed with
 
@@ -53,6 +54,7 @@ class TreeGraph(Result):
         """One row per node, numbered as in the model's library.
 
         ``feature`` and ``threshold`` describe the node's own split, and ``condition`` the edge that leads to it.
+        Branches that no known value can reach, as in CatBoost's trees, are left out with the splits above them.
         """
         return node_frame(self._nodes, self._values, self._path)
 
@@ -60,8 +62,9 @@ class TreeGraph(Result):
         """One row per leaf, from left to right, with the columns ``rule``, ``n`` and ``value``.
 
         A rule merges the conditions on the way to its leaf, so that it names each feature once:
-        ``1,200 < Area ≤ 1,800 and Job in {fixed, partime}``. The index, ``n`` and ``value`` are those of
-        `to_frame`, so several targets give the columns ``value_<target>``.
+        ``1,200 < Area ≤ 1,800 and Job in {fixed, partime}``. A label that could be misread is quoted:
+        ``Town in {"Bath, UK", ""}``. The index, ``n`` and ``value`` are those of `to_frame`, so several
+        targets give the columns ``value_<target>``.
 
         Examples
         --------

@@ -21,13 +21,17 @@ class Shape:
     def of(cls, packed: Ensemble) -> "Shape":
         left = np.where(packed.nodes["key"] & LEAF, -1, packed.nodes["left"].astype(np.int64))
         left = left[: 2 * np.count_nonzero(left >= 0) + 1]  # drops what pruning left behind
+        return cls.from_children(packed.origin[: len(left)].astype(np.int64), left)
+
+    @classmethod
+    def from_children(cls, ids: np.ndarray, left: np.ndarray) -> "Shape":
         parent, depth = np.full(len(left), -1), np.zeros(len(left), np.int64)
         level = np.zeros(1, np.int64)
         while len(splits := level[left[level] >= 0]):
             level = np.r_[left[splits], left[splits] + 1]
             parent[level] = np.tile(splits, 2)
             depth[level] = depth[splits[0]] + 1
-        return cls(ids=packed.origin[: len(left)].astype(np.int64), left=left, parent=parent, depth=depth)
+        return cls(ids=ids, left=left, parent=parent, depth=depth)
 
     def __len__(self) -> int:
         return len(self.left)

@@ -139,4 +139,4 @@ def tree_graph_of(
     method = fit_surrogate if is_surrogate else read_own_tree
     graph = method(predictor, data, request)
     settings = {"tree": graph.tree, "max_leaves": max_leaves, **seed_setting(random_state)}
-    return replace(graph, _settings=settings)._select(row)
+    return replace(graph, _features=predictor.features.names, _settings=settings)._select(row)

@@ -1,5 +1,6 @@
 """Puts a tree's conditions and values into words: for frames, DOT and pictures alike."""
 
+import re
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,6 +12,8 @@ from treeviz._text.plain_labels import PlainLabels
 from treeviz._text.time_format import time_texts
 from treeviz.compute._tree.nodes import NodeValues, Origin, ValueKind
 
+# A label that is empty, has spaces at its ends, or holds what separates a rule's parts
+_AMBIGUOUS = re.compile(r'^$|^\s|\s$|[,{}"]|\s(and|or)\s')
 _RELATIONS = {
     Relation.IS_MISSING: "condition.is_missing",
     Relation.IS_PRESENT: "condition.is_present",
@@ -77,7 +80,13 @@ def condition_text(labels: PlainLabels, feature: Hashable, condition: Condition)
 
 
 def category_texts(labels: PlainLabels, feature: Hashable, categories: Sequence[Hashable]) -> list[str]:
-    return [labels.feature_value(feature, category, is_category=True) for category in categories]
+    """A label is quoted if it could be misread as several, as part of the rule, or as a missing value."""
+    return [
+        labels.literal('"' + category.replace('"', r"\"") + '"')
+        if isinstance(category, str) and (_AMBIGUOUS.search(category) or category == labels.missing)
+        else labels.feature_value(feature, category, is_category=True)
+        for category in categories
+    ]
 
 
 def _membership_text(labels: PlainLabels, condition: Condition, shown: Sequence[str]) -> str:
