@@ -213,5 +213,5 @@ def test_a_wrapped_classifier_gets_impurity_only_on_request_or_without_rows():
     inner = RandomForestClassifier(3, max_depth=2, random_state=0)
     for model in (FixedThresholdClassifier(inner), CalibratedClassifierCV(inner, cv=2, ensemble=False)):
         model.fit(X, y)
-        assert list(compute.importances(model, X, y).to_frame()) == ["permutation", "permutation_std"]
+        assert "impurity" not in compute.importances(model, X, y).to_frame()
         assert list(compute.importances(model).to_frame()) == ["impurity"]

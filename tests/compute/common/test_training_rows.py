@@ -3,6 +3,7 @@
 import itertools
 
 import numpy as np
+import pandas as pd
 import pytest
 from catboost import CatBoostRegressor
 from hypothesis import given, settings
@@ -54,6 +55,18 @@ def test_training_rows_are_recognised_in_any_order_and_new_rows_are_not(name):
         assert detect(model, rows) is not None
     for rows in (X[800:900], X[800:1600], X[800:3000], X[800:]):
         assert detect(model, rows) is None
+
+
+@pytest.mark.parametrize(("policy", "expected"), [("SymmetricTree", SeenRows.TRAINING), ("Depthwise", None)])
+def test_catboost_on_text_columns_is_judged_by_its_other_splits(policy, expected):
+    generator = np.random.default_rng(0)
+    X = pd.DataFrame(generator.normal(size=(600, 2)), columns=["a", "b"])
+    X = X.assign(town=generator.choice(list("pqrst"), 600), side=generator.choice(["left", "right"], 600))
+    y = X["a"] * X["b"] + 2 * (X["town"] > "q") + (X["side"] == "left")
+    options = {"verbose": 0, "allow_writing_files": False, "thread_count": 1, "cat_features": ["town", "side"]}
+    model = CatBoostRegressor(iterations=20, grow_policy=policy, **options).fit(X[:300], y[:300])
+    assert load(model, X)[0].prepared.trees is None
+    assert [detect(model, X[:300]), detect(model, X[300:])] == [expected, None]
 
 
 def test_a_forest_tells_its_training_rows_from_a_table_that_includes_them():

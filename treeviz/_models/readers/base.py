@@ -42,6 +42,7 @@ class Adapter:
     """
 
     trees: TreeSum | None = None
+    outlines: TreeSum | None = None  # in place of `trees`: coarser ones, of which only the covers are right
     refusal = "is not a sum of trees with constant leaves"
     precision = 1e-9  # how closely, relatively, the library's sums are expected to match ours
     rounds_to_float32 = False

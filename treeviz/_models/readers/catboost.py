@@ -24,6 +24,7 @@ _MULTI_LABEL = ("MultiLogloss", "MultiCrossEntropy")
 # CatBoost gives a class that it never saw a margin of -inf. This one makes the same probability, and can be added to.
 _UNSEEN_CLASS_MARGIN = -1000.0
 _SHAP_TOLERANCE = 1e-6
+_MAX_OUTLINES = 100
 
 
 class CatBoostAdapter(Adapter):
@@ -104,6 +105,9 @@ class CatBoostAdapter(Adapter):
             self.refusal = (
                 "splits on statistics of its text columns, not on the columns themselves "
                 "(a one_hot_max_size above their number of categories avoids that)"
+            )
+            self.outlines = TreeSum(
+                TreeReader(_without_statistics(document)).trees(), self._bias, np.ones_like(self._bias)
             )
             return None
         trees = TreeReader(document).trees()
@@ -204,6 +208,20 @@ class CatBoostAdapter(Adapter):
         model = self.estimator.copy()
         model.set_scale_and_bias(1.0, [0.0] * len(self._bias))
         return model
+
+
+def _without_statistics(document: dict[str, Any]) -> dict[str, Any]:
+    """The export's first symmetric trees, less their splits on statistics. The leaves that those part are joined."""
+    trees = []
+    for stored in (document.get("oblivious_trees") or [])[:_MAX_OUTLINES]:
+        splits = stored["splits"] or []
+        # The first split sets the lowest bit of a leaf's number, which is the last axis.
+        dropped = tuple(-1 - level for level, split in enumerate(splits) if split["split_type"] == "OnlineCtr")
+        weights = np.reshape(stored["leaf_weights"], (2,) * len(splits)).sum(axis=dropped).ravel()
+        if kept := [split for split in splits if split["split_type"] != "OnlineCtr"]:
+            values = np.zeros(len(weights) * len(document["scale_and_bias"][1]))
+            trees.append({"splits": kept, "leaf_weights": weights, "leaf_values": values})
+    return document | {"oblivious_trees": trees}
 
 
 def _dropped_its_average(parameters: dict[str, Any]) -> bool:

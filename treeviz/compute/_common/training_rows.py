@@ -75,6 +75,11 @@ def detect_training_rows(predictor: Predictor, table: Table, runner: Runner) -> 
 
     Training rows fill every leaf, and agree with the stored sizes more closely than chance lets new rows.
     """
+    if outlines := predictor.adapter.outlines:
+        ensemble = pack(outlines.trees, predictor.adapter.n_columns or 0, outlines.base, outlines.scale)
+        predictor = TreePredictor(
+            predictor.prepared, predictor.schema, predictor.features, predictor.outputs, outlines, ensemble
+        )
     if not isinstance(predictor, TreePredictor) or not predictor.trees.trees or len(table) < _MIN_ROWS:
         return None
     trees = _trees_to_examine(predictor.trees.trees, len(table))
@@ -102,7 +107,7 @@ def detect_training_rows(predictor: Predictor, table: Table, runner: Runner) -> 
 def _trees_to_examine(trees: Sequence[Tree], n_rows: int) -> list[Tree]:
     first = trees[: min(_MAX_TREES, max(TREES_EXAMINED, _MAX_WALKS // n_rows))]
     n_nodes = np.cumsum([len(tree.left) for tree in first])
-    return list(first[: np.searchsorted(n_nodes, _MAX_NODES) + 1])
+    return list(first[: int(np.searchsorted(n_nodes, _MAX_NODES)) + 1])
 
 
 @dataclass(frozen=True)
