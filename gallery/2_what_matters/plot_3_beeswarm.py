@@ -18,5 +18,5 @@ X_train, X_test, y_train, y_test = train_test_split(X, y, random_state=0)
 forest = RandomForestRegressor(50, min_samples_leaf=3, max_features=0.5, random_state=0).fit(X_train, y_train)
 
 fig, ax = plt.subplots(figsize=(7, 4.5), layout="constrained")
-treeviz.plot_contributions(forest, X_test, method="shap", top=8, target_label="price", value_format="${x:,.0f}", ax=ax)
+treeviz.plot_contributions(forest, X_test, top=8, target_label="price", value_format="${x:,.0f}", ax=ax)
 plt.show()

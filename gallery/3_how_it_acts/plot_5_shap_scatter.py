@@ -18,6 +18,6 @@ booster = LGBMRegressor(num_leaves=8, verbose=-1).fit(X, y)
 
 fig, ax = plt.subplots(figsize=(7, 4), layout="constrained")
 treeviz.plot_contributions(
-    booster, X, feature="Gr_Liv_Area", method="shap", hue="auto", target_label="price", value_format="${x:,.0f}", ax=ax
+    booster, X, feature="Gr_Liv_Area", hue="auto", target_label="price", value_format="${x:,.0f}", ax=ax
 )
 plt.show()

@@ -2,9 +2,8 @@
 Reason codes for a declined applicant
 =====================================
 
-``background=`` sets whom the applicant is compared with: here, those who paid. With ``scale="response"`` the bars
-are in probability, and lead from the good payers' mean risk to this applicant's. The longest bars are the reasons
-to give.
+``background=`` sets whom the applicant is compared with: here, those who paid. The bars are in percentage points,
+and lead from the good payers' mean risk to this applicant's. The longest bars are the reasons to give.
 """
 
 import matplotlib.pyplot as plt
@@ -24,6 +23,6 @@ declined = X_test[booster.predict_proba(X_test)[:, 1] > 0.7]
 
 fig, ax = plt.subplots(figsize=(7, 4), layout="constrained")
 treeviz.plot_contributions(
-    booster, declined, row=0, background=good_payers, scale="response", top=6, class_labels={0: "good", 1: "bad"}, ax=ax
+    booster, declined, row=0, background=good_payers, top=6, class_labels={0: "good", 1: "bad"}, ax=ax
 )
 plt.show()

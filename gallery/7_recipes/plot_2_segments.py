@@ -20,6 +20,6 @@ booster = LGBMClassifier(n_estimators=60, num_leaves=8, verbose=-1).fit(X_train,
 
 fig, (left, right) = plt.subplots(1, 2, figsize=(10, 4), layout="constrained")
 segments = {"hue": "Records", "target": "bad"}
-treeviz.plot_contributions(booster, X_test, kind="bar", method="shap", top=6, ax=left, **segments)
+treeviz.plot_contributions(booster, X_test, kind="bar", top=6, ax=left, **segments)
 treeviz.plot_pdp(booster, X_test, "Seniority", y=y_test, method="marginal", grid_resolution=5, ax=right, **segments)
 plt.show()

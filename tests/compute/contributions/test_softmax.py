@@ -71,6 +71,14 @@ def test_each_margins_values_are_weighted_by_the_mean_gradient():
     assert_allclose(result.prediction, softmax(end[:, 0], axis=1).T.ravel(), atol=1e-7)
 
 
+def test_the_top_feature_is_nearly_always_that_of_the_probabilitys_shapley_values():
+    model, X = fitted("lgb-labels")
+    rows, background = X[:20], X[20:]
+    exact = values_by_pair(model.predict_proba, rows, background).mean(axis=2).reshape(-1, X.shape[1])
+    ours = compute.contributions(model, rows, background=background, scale="response").to_frame().to_numpy()
+    assert np.mean(np.abs(ours).argmax(axis=1) == np.abs(exact).argmax(axis=1)) >= 0.9
+
+
 @settings(max_examples=40, derandomize=True)
 @given(arrays(float, (2, 4, 1, 1), elements=st.floats(-1, 1)), st.sampled_from([1e-9, 1, 30, 1e4]))
 def test_the_gradients_add_up_however_far_apart_the_margins_are(ends, size):

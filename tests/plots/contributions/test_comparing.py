@@ -131,9 +131,9 @@ def test_repeated_calls_with_labels_show_what_the_dict_does(options):
         np.testing.assert_array_equal(own.get_facecolor(), theirs.get_facecolor())
 
 
-def test_a_later_call_in_other_units_warns():
+def test_a_later_call_in_other_units_is_refused():
     ax = plot(regressor(), X, kind="bar")
-    with pytest.warns(UserWarning, match="cannot be read together"):
+    with pytest.raises(ValueError, match="cannot be read together"):
         plot(classifier(), X, kind="bar", ax=ax)
 
 

@@ -18,11 +18,13 @@ from legibility import texts
 from matplotlib.figure import Figure
 from scipy.special import expit, logit
 from sklearn.calibration import CalibratedClassifierCV
+from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.model_selection import FixedThresholdClassifier
 from sklearn.tree import DecisionTreeClassifier
 
 from treeviz import compute
 from treeviz._plots.layout.history import history_of
+from treeviz.compute._contributions.one_row import one_class
 
 ROW = X.iloc[[7]]
 
@@ -111,6 +113,21 @@ def test_a_softmax_sets_the_predicted_class_against_the_runner_up():
             assert f"class {own} has {percent(probabilities[own])}" in one_line(" ".join(texts(ax.figure)))
 
 
+def test_a_softmax_waterfall_moves_as_the_probability_does():
+    rng = np.random.default_rng(0)
+    table = rng.normal(size=(400, 2))
+    y = np.digitize(table[:, 0] + rng.normal(size=400), [0, 1.2, 2.2])  # ever rarer classes
+    model = HistGradientBoostingClassifier(max_iter=10, max_depth=2).fit(table, y)
+    result, probabilities = compute.contributions(model, table), model.predict_proba(table)
+    n_passed_over = 0
+    for row, own in enumerate(probabilities):
+        drawn = one_class(result._select(row=row))
+        *_, second, first = np.argsort(own)
+        assert np.sign(drawn.prediction - drawn.base) == np.sign(own[first] - result._base.start_response[first])
+        n_passed_over += drawn._rival.target.key != second
+    assert 0 < n_passed_over < len(table) / 2
+
+
 def test_a_softmax_runs_in_probabilities_against_a_background():
     ax, probabilities = plot(classifier(3), ROW, background=X[:9]), classifier(3).predict_proba(ROW)[0]
     start = classifier(3).predict_proba(X[:9])[:, probabilities.argmax()].mean()
@@ -126,8 +143,7 @@ def test_a_margin_that_moves_against_its_probability_is_drawn_only_on_request():
         plot(result, row=row)
     assert row_labels(plot(result, row=row, scale="raw"))[0] == "Baseline"  # it names no probability to compare
     ax = plot(model, X, row=row, target=1)
-    start, end = (float(column(ax)[position].rstrip("%")) for position in (0, -1))
-    assert np.sign(end - start) == np.sign(levels(ax)[-1] - levels(ax)[0])
+    assert np.sign(levels(ax)[-1] - levels(ax)[0]) == np.sign(rise[row])
 
 
 @pytest.mark.parametrize("is_booster", [False, True])
@@ -171,7 +187,7 @@ def test_waterfalls_that_share_y_each_run_downwards_by_their_own_labels():
         assert bar.get_width() == pytest.approx(amounts.get(name, amounts.sort_values(key=abs)[:2].sum()))
 
 
-def test_a_second_waterfall_in_one_axes_warns():
+def test_a_second_waterfall_in_one_axes_is_refused():
     ax = plot(regressor(), ROW)
-    with pytest.warns(UserWarning, match="already shows a waterfall"):
+    with pytest.raises(ValueError, match="already shows a waterfall"):
         plot(regressor(), ROW, ax=ax)

@@ -12,7 +12,7 @@ from treeviz._plots.charts.rows import choose_rows, place_rows
 from treeviz._plots.charts.series import RowValues, SeriesStyle, next_styles, series_styles
 from treeviz._plots.comparison import Comparison
 from treeviz._plots.contributions.amounts import DEFAULT_TOP, amount_axis, amount_texts, label_features
-from treeviz._plots.contributions.words import amount_label, background_notes, measure
+from treeviz._plots.contributions.words import amount_label, background_notes, measure_in_english
 from treeviz._plots.drawing import Drawing
 from treeviz._plots.layout.history import history_of
 from treeviz._plots.style.style import Style
@@ -39,7 +39,7 @@ def draw_bar_chart(
     is_signed = statistic != "mean_abs"
     is_stacked = len(first._targets) > 1
     kind = "bars of one row's contributions" if is_one_row else f"bars of the contributions' {aggregate}"
-    begin(ax, style, Picture(kind, x=measure(labels, results)))
+    begin(ax, style, Picture(kind, x=measure_in_english(first)))
 
     names, amounts = _ranked_amounts(results, statistic)
     # Calls with label= are to share their rows, even where their values differ.

@@ -100,7 +100,8 @@ def plot_contributions(
         odds factors between them, or runs in probabilities if there is a `background`. ``"raw"`` prints the margins.
     versus : class label, optional
         Under a softmax, explain the log-odds against this class. A waterfall with no `background` sets `target`, or
-        else the predicted class, against the likeliest other one.
+        else the predicted class, against the runner-up. If the odds against that class move the other way than
+        the probability does, the next likeliest takes its place.
     n_rows : int or None, default 1000
         The most rows to compute for a picture of many rows. From a longer table a seeded sample is taken, which keeps
         the groups of `hue` and the categories of `feature`. None uses all, as sums always do.
@@ -328,14 +329,11 @@ def _plot_all_features(
     elif kind == "bar" and not is_stacked:
         drawing.check_palette(comparison.keys)
 
-    ax, style = drawing.start(first._targets if is_stacked else ())
     if kind == "waterfall":
-        draw_waterfall(ax, style, drawing, first)
-    elif kind == "beeswarm":
-        draw_beeswarm(ax, style, drawing, first, notes)
-    else:
-        draw_bar_chart(ax, style, drawing, comparison, aggregate, notes)
-    return ax
+        return drawing.draw(draw_waterfall, first)
+    if kind == "beeswarm":
+        return drawing.draw(draw_beeswarm, first, notes)
+    return drawing.draw(draw_bar_chart, comparison, aggregate, notes, targets=first._targets if is_stacked else ())
 
 
 def _plot_one_feature(
@@ -358,12 +356,6 @@ def _plot_one_feature(
     features = [feature_rows(result, name, in_strips) for result in comparison.results]
     if in_strips:
         drawing.check_order(categories_of([each.values for each in features]))  # `row` may have left fewer
-    else:
-        check_drawable(name, np.concatenate([each.values.to_numpy(float) for each in features]))
-
-    ax, style = drawing.start()
-    if in_strips:
-        draw_strips(ax, style, drawing, comparison, features, shading, notes)
-    else:
-        draw_scatter(ax, style, drawing, comparison, features, trend, shading, notes)
-    return ax
+        return drawing.draw(draw_strips, comparison, features, shading, notes)
+    check_drawable(name, np.concatenate([each.values.to_numpy(float) for each in features]))
+    return drawing.draw(draw_scatter, comparison, features, trend, shading, notes)

@@ -17,7 +17,7 @@ from treeviz._plots.contributions.amounts import amount_axis
 from treeviz._plots.contributions.dots import Dots, Shading, rows_to_draw
 from treeviz._plots.contributions.one_feature import FeatureRows
 from treeviz._plots.contributions.styles import dot_colormap
-from treeviz._plots.contributions.words import amount_label, background_notes, measure, sample_notes
+from treeviz._plots.contributions.words import amount_label, background_notes, measure_in_english, sample_notes
 from treeviz._plots.drawing import Drawing
 from treeviz._plots.style import colors
 from treeviz._plots.style.style import Style
@@ -41,7 +41,7 @@ def draw_scatter(
     """`features` has the rows of each series. `shading` colours the dots of a lone one."""
     labels, results, first = style.labels, comparison.results, comparison.first
     xlabel = labels.feature(features[0].name)
-    begin(ax, style, Picture("a scatter of contributions", x=xlabel, y=measure(labels, results)))
+    begin(ax, style, Picture("a scatter of contributions", x=str(features[0].name), y=measure_in_english(first)))
     styles = series_styles(ax, style, drawing, comparison)
     all_x = [each.values.to_numpy(float) for each in features]
     drawn_rows = [rows_to_draw(len(x)) for x in all_x]

@@ -16,7 +16,7 @@ from treeviz._plots.contributions.amounts import amount_axis
 from treeviz._plots.contributions.dots import Dots, Shading, rows_to_draw, swarm
 from treeviz._plots.contributions.one_feature import FeatureRows
 from treeviz._plots.contributions.styles import dot_colormap
-from treeviz._plots.contributions.words import amount_label, background_notes, measure, sample_notes
+from treeviz._plots.contributions.words import amount_label, background_notes, measure_in_english, sample_notes
 from treeviz._plots.drawing import Drawing
 from treeviz._plots.style.style import Style
 from treeviz.compute import Contributions
@@ -46,7 +46,7 @@ def draw_strips(
     """`features` has the rows of each series. `shading` colours the dots of a lone one."""
     labels, results, first = style.labels, comparison.results, comparison.first
     ylabel = labels.feature(features[0].name)
-    begin(ax, style, Picture("strips of contributions", x=measure(labels, results), y=ylabel))
+    begin(ax, style, Picture("strips of contributions", x=measure_in_english(first), y=str(features[0].name)))
     styles = series_styles(ax, style, drawing, comparison)
     summaries = [category_means(each.values, each.amounts, each.weights) for each in features]
     categories, choice = _choose_categories(ax, style, drawing, features, summaries)

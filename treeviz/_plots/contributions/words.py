@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from treeviz._data.table import listing
 from treeviz._models.outputs import Target
 from treeviz._models.quantities import Quantity, Unit
 from treeviz._text.labels import Labels, capital
@@ -118,6 +119,12 @@ def sample_notes(labels: Labels, n_dots: int, n_rows: int) -> list[str]:
     if n_dots == n_rows:
         return []
     return [labels.say("contributions.note_sample", sample=n_dots, count=n_rows)]
+
+
+def measure_in_english(result: Contributions) -> str:
+    """Equal for the results of calls that can share an Axes, whatever words the user chooses."""
+    keys = listing(target.key for target in result._targets)
+    return f"{unit_in_english(result)} for target {keys}"
 
 
 def unit_in_english(result: Contributions) -> str:

@@ -10,12 +10,13 @@ from treeviz._kernels import shapley, walk
 from treeviz._kernels.ensemble import Ensemble
 from treeviz._kernels.simd import LANES
 from treeviz._models.predictor import TreePredictor
-from treeviz.compute._common.runner import FIXED_PARTS, Task
+from treeviz.compute._common.runner import FIXED_PARTS, Task, slices
 from treeviz.compute._contributions.request import Explanation, Request
 
 _SPEEDUP_BY_TABLES = 2
 # Up to these sizes, and from that many nodes on, the workers share out the trees and not the rows.
 _FEW_ROWS, _FEW_VALUES, _MANY_NODES = 4 * LANES, 2**20, 50_000
+_MAX_STEPS = 1e8  # rows × nodes in a task: about a quarter of a second, as Ctrl-C is heard only between tasks
 
 Kernel = Callable[[Ensemble, np.ndarray, np.ndarray, int], np.ndarray]
 
@@ -38,25 +39,29 @@ def explain_by_tree_shap(request: Request) -> Explanation:
     by_tables = shapley.tables_are_faster(ensemble, len(request.data))
     if by_tables:
         row_cost = math.ceil(row_cost / _SPEEDUP_BY_TABLES)
-    n_values = len(request.data) * request.n_features * ensemble.n_outputs
-    if len(request.data) <= _FEW_ROWS and n_values <= _FEW_VALUES and row_cost >= _MANY_NODES:
-        return _explain_few_rows(request, predictor, ensemble)
+    n_rows = min(len(request.data), _FEW_ROWS)
+    has_few_rows = len(request.data) <= _FEW_ROWS and row_cost >= _MANY_NODES
+    has_slow_blocks = LANES * row_cost > _MAX_STEPS and ensemble.n_trees >= FIXED_PARTS and not by_tables
+    if (has_few_rows or has_slow_blocks) and n_rows * request.n_features * ensemble.n_outputs <= _FEW_VALUES:
+        n_parts = max(FIXED_PARTS, math.ceil(n_rows * row_cost / _MAX_STEPS))
+        return _explain_in_parts(request, predictor, ensemble, n_parts)
     return _explain(
         request, predictor, partial(shapley.shap_values, by_tables=by_tables), row_cost=row_cost, multiple=LANES
     )
 
 
-def _explain_few_rows(request: Request, predictor: TreePredictor, ensemble: Ensemble) -> Explanation:
-    """Every chunk of rows would list all trees' edges again, and a single row would keep one worker busy."""
+def _explain_in_parts(request: Request, predictor: TreePredictor, ensemble: Ensemble, n_parts: int) -> Explanation:
+    """Shares out the trees. A single row would keep one worker busy, and all of a deep forest makes too long a task."""
 
     def chunks() -> Iterator[tuple[slice, np.ndarray]]:
-        matrix, features = predictor.matrix(request.data.table), request.credited[ensemble.columns]
-        parts = [ensemble.with_trees(slice(first, None, FIXED_PARTS)) for first in range(FIXED_PARTS)]
-        tasks = [partial(shapley.shap_values, part, matrix, features, request.n_features) for part in parts]
-        with request.runner.tracking(1) as advance:
-            values = np.sum(request.runner.run(tasks), axis=0)
-            advance(1)
-        yield slice(0, len(matrix)), request.by_target(values)
+        matrix_of, features = predictor.matrix_by_rows(request.data.table), request.credited[ensemble.columns]
+        parts = [ensemble.with_trees(slice(first, None, n_parts)) for first in range(n_parts)]
+        with request.runner.tracking(len(request.data)) as advance:
+            for rows in slices(len(request.data), _FEW_ROWS):
+                matrix = matrix_of(rows)
+                tasks = [partial(shapley.shap_values, part, matrix, features, request.n_features) for part in parts]
+                yield rows, request.by_target(np.sum(request.runner.run(tasks), axis=0))
+                advance(len(matrix))
 
     return Explanation(reference_margins=predictor.ensemble.expected()[None], chunks=chunks())
 
