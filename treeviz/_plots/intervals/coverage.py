@@ -40,7 +40,7 @@ _MAX_GROUPS = 12
 class CoverageHistory:
     """What a later call needs in order to add its series to the same rows, under a label that is still true."""
 
-    measure: str  # of the predictions that the bins divide
+    measure: str  # what divides the rows
     edges: np.ndarray
     series_of: dict[tuple[str, str], list[str]] = field(default_factory=dict)  # by the bounds' name and method
     levels: set[float] = field(default_factory=set)
@@ -48,9 +48,9 @@ class CoverageHistory:
 
 def draw_coverage(ax: Axes, style: Style, drawing: Drawing, comparison: Comparison[Intervals]) -> None:
     labels = style.labels
-    ylabel = _row_axis(labels, comparison.results)
-    begin(ax, style, Picture("coverage", y=ylabel))
-    history = _history(ax, ylabel, comparison)
+    divided_by, ylabel = _row_axis(labels, comparison.results)
+    begin(ax, style, Picture("coverage", y=divided_by))
+    history = _history(ax, divided_by, comparison)
     names, order, statistic = _parts(labels, comparison.results, history.edges)
     series, notes = shares_of(labels, comparison, statistic)
 
@@ -93,13 +93,15 @@ def _has_groups(results: list[Intervals]) -> bool:
     return all(result._groups is not None for result in results)
 
 
-def _row_axis(labels: Labels, results: list[Intervals]) -> str:
+def _row_axis(labels: Labels, results: list[Intervals]) -> tuple[str, str]:
+    """What divides the rows, in English, and the axis's label."""
     groups = results[0]._groups
     if groups is not None and _has_groups(results):
-        return labels.say("intervals.axis_group") if groups.name is None else labels.feature(groups.name)
+        label = labels.say("intervals.axis_group") if groups.name is None else labels.feature(groups.name)
+        return f"by={groups.name!r}", label
     if results[0].method == "sets":
-        return labels.say("intervals.axis_true_class")
-    return words.prediction_axis(labels, results)
+        return "the true class", labels.say("intervals.axis_true_class")
+    return "the prediction", words.prediction_axis(labels, results)
 
 
 def _parts(

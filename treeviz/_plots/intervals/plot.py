@@ -176,9 +176,7 @@ def plot_intervals(
     targets = comparison.first._targets if uses_class_color(drawing, comparison) else []
     if not targets:
         drawing.check_palette(comparison.keys)
-    ax, style = drawing.start(targets)
-    draw_intervals(ax, style, drawing, comparison, kind)
-    return ax
+    return drawing.draw(draw_intervals, comparison, kind, targets=targets)
 
 
 def _settings(result: Intervals) -> dict[str, Any]:

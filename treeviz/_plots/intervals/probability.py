@@ -77,8 +77,9 @@ def draw_reliability(ax: Axes, style: Style, drawing: Drawing, comparison: Compa
     measure = labels.measure(targets)
     series, notes = shares_of(labels, comparison, partial(reliability, edges=bin_edges(comparison.results)))
     # The bounds are not drawn, so what matters of their calibration is only whether the model saw the rows.
-    notes = words.caveats(labels, comparison.map(lambda result: replace(result, _is_self_calibrated=False))) + notes
-    begin(ax, style, Picture("reliability", x=measure))
+    unbounded = partial(replace, _is_self_calibrated=False, _pooled_groups=(), _feature_beyond=None)
+    notes = words.caveats(labels, comparison.map(unbounded)) + notes
+    begin(ax, style, Picture("reliability", x=words.target_in_english(comparison.first)))
     styles = series_styles(ax, style, drawing, comparison)
 
     for shares, series_style in zip(series, styles, strict=True):

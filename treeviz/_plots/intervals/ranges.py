@@ -34,7 +34,7 @@ def draw_ranges(ax: Axes, style: Style, drawing: Drawing, comparison: Comparison
     labels, result = style.labels, comparison.first
     predicted, lower, upper = result._predicted[:, 0], result._lower[:, 0], result._upper[:, 0]
     xlabel = words.value_axis(labels, result)
-    begin(ax, style, Picture("intervals of single rows", x=xlabel))
+    begin(ax, style, Picture("intervals of single rows", x=words.target_in_english(result)))
     (series_style,) = series_styles(ax, style, drawing, comparison)
     rows = place_rows(ax, style, [Row(labels.row(name)) for name in result._index])
     (lane,) = new_lanes(ax, style, 1)

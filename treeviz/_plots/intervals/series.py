@@ -37,7 +37,8 @@ def by_own_groups(labels: Labels, comparison: Comparison[Intervals]) -> tuple[Co
     result = comparison.first
     if result._groups is None or not comparison.is_single:
         return comparison, []
-    keys, _ = largest_groups([result], _MAX_GROUPS)
+    n_large = np.count_nonzero(result._groups.value_counts(dropna=False) >= FEWEST_ROWS)
+    keys, _ = largest_groups([result], int(np.clip(n_large, 1, _MAX_GROUPS)))
     members = group_members(result, keys)
     entries = [Entry(key, [result._take(np.flatnonzero(rows))]) for key, rows in zip(keys, members.T, strict=True)]
     grouped = Comparison(entries, is_grouped=True, hue_name=result._groups.name)

@@ -19,7 +19,7 @@ def draw_sets(ax: Axes, style: Style, drawing: Drawing, comparison: Comparison[I
     labels, result = style.labels, comparison.first
     xlabel = labels.say("intervals.axis_set_size", bounds=words.bounds_name(labels, result))
     ylabel = labels.say("intervals.axis_predicted_class" if result._true is None else "intervals.axis_true_class")
-    begin(ax, style, Picture("class sets", x=xlabel, y=ylabel))
+    begin(ax, style, Picture("class sets", y="the likeliest class" if result._true is None else "the true class"))
     (series_style,) = next_styles(ax, style, drawing, comparison.keys, comparison.names(labels))
     rows = [Row(labels.target(target)) for target in result._targets]
     y = place_rows(ax, style, [*rows, Row(labels.say("intervals.row_all"), bold=True)])
