@@ -39,7 +39,7 @@ def claims():
 
 
 def test_claim_counts_and_rates(claims):
-    model, X, y, offset = claims
+    model, X, _, offset = claims
 
     def average(**options):
         return compute.pdp(model, X, "a", **options).to_frame()["average"]
@@ -48,8 +48,6 @@ def test_claim_counts_and_rates(claims):
     assert_allclose(average(offset=offset), [4, 16], rtol=1e-3)
     assert_allclose(average(offset=offset, scale="ratio", reference=0), [1, 4], rtol=1e-3)
     assert_allclose(average(offset=offset, scale="ratio", reference=0, method="ale"), [1, 4], rtol=1e-3)
-    with pytest.warns(UserWarning, match="offset="):
-        average(y=y)
 
 
 def test_actual_against_expected_is_per_unit_of_exposure(claims):

@@ -143,8 +143,17 @@ def test_probabilities_and_log_odds_are_not_compared():
     results = {scale: compute.pdp(model, X, "year", scale=scale) for scale in ("response", "raw")}
     with pytest.raises(ValueError, match=r"different units.*log-odds"):
         plot(results)
-    with pytest.warns(UserWarning, match="cannot be read together"):
+    with pytest.raises(ValueError, match="cannot be read together"):
         plot(results["raw"], ax=plot(results["response"]))
+
+
+@pytest.mark.parametrize("second", ["year", "district", ("year", "area")])
+def test_another_feature_is_refused_in_the_same_axes_and_otherwise_gets_a_new_figure(second):
+    ax = tv.plot_pdp(MODEL, X, "area")
+    with pytest.raises(ValueError, match="already shows"):
+        plot(MODEL, X, second, ax=ax)
+    assert tv.plot_pdp(MODEL, X, second).figure is not ax.figure
+    assert ax.get_xlabel() == "area"
 
 
 def test_repeated_calls_draw_as_a_dict_does():

@@ -84,7 +84,9 @@ def test_classes_and_further_calls_share_the_rows():
     assert_allclose([bar.get_width() for bar in ax.patches], [1 / 3, 1, 1 / 3])
 
     ax = draw(RESULT, label="first")
-    tv.plot_interactions(DecisionTreeRegressor().fit(X, 8 * X["a"] * X["b"]), X, label="second", ax=ax)
+    tv.plot_interactions(
+        DecisionTreeRegressor().fit(X, 8 * X["a"] * X["b"]), X, label="second", target_label="y", ax=ax
+    )
     assert ticks(ax.yaxis) == ["b × c", "a × b"]
     assert (round(ax.patches[-1].get_center()[1]), ax.patches[-1].get_width()) == (1, pytest.approx(1 / 3))
 

@@ -27,6 +27,7 @@ from treeviz._plots.drawing import Drawing
 from treeviz._plots.layout.history import history_of
 from treeviz._plots.options import Options, refuse_unused, unset
 from treeviz._plots.sources import read_sources
+from treeviz._plots.style.style import Style
 from treeviz._text.labels import Labels, ValueFormat
 from treeviz.compute._common import checks
 from treeviz.compute._common.runner import Runner
@@ -196,21 +197,23 @@ def draw_pdp(
     if len(first._grids) == 2:
         ordered_feature(first._grids, drawing)
         colormap = drawing.colormap(diverging=first.method == "interaction")
-        ax, style = drawing.start()
-        draw_pair(ax, style, drawing, first, colormap, notes)
-        return ax
+        return drawing.draw(draw_pair, first, colormap, notes)
 
-    is_categorical = first._grids[0].is_categorical
-    if is_categorical:
+    if first._grids[0].is_categorical:
         drawing.check_order(categories_of(comparison.results))
         as_marker_properties(drawing.scatter_kws)
     targets = targets_that_color(comparison, drawing)
     if not targets:
         drawing.check_palette(series_keys(comparison))
-    ax, style = drawing.start(targets)
+    return drawing.draw(_draw_one_way, comparison, view, notes, targets=targets)
+
+
+def _draw_one_way(
+    ax: Axes, style: Style, drawing: Drawing, comparison: Comparison[PartialDependence], view: View, notes: list[str]
+) -> None:
+    first = comparison.first
     # The legend of a hue, ours or a FacetGrid's, is about the groups alone.
     if first.method == "marginal" and (comparison.is_grouped or history_of(ax).is_facet):
         view = replace(view, has_keys_for_y=False)
-    draw = draw_categories if is_categorical else draw_numeric
+    draw = draw_categories if first._grids[0].is_categorical else draw_numeric
     draw(ax, style, drawing, comparison, view, notes)
-    return ax

@@ -149,9 +149,8 @@ def plot_interactions(
         )
     targets = result._scope.targets
     check(result, targets)  # order= may name a feature that was too unimportant to be measured
-    ax, style = drawing.start(targets if len(targets) > 1 else ())
-    (draw_pair_matrix if kind == "matrix" else draw_pair_bars)(ax, style, drawing, result)
-    return ax
+    draw = draw_pair_matrix if kind == "matrix" else draw_pair_bars
+    return drawing.draw(draw, result, targets=targets if len(targets) > 1 else ())
 
 
 def _check_bars(drawing: Drawing, names: list[Hashable], targets: list[Target]) -> None:

@@ -59,7 +59,8 @@ def draw_pair_bars(ax: Axes, style: Style, drawing: Drawing, result: Interaction
     """A row for each of the strongest pairs, with a bar for each target."""
     labels, scope = style.labels, result._scope
     xlabel, notes = _strength_label(labels, result), scope_notes(labels, scope)
-    begin(ax, style, Picture("interactions", x=xlabel))
+    measure = f"shares of the variance on the {scope.unit or 'response'} scale, by method={result.method!r}"
+    begin(ax, style, Picture("interactions", x=measure))
     interacting = result._interacting_pairs()
     if drawing.order is None and not len(interacting):
         _say_additive(ax, style, drawing, result)
