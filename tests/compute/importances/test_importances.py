@@ -243,12 +243,6 @@ def test_training_rows_are_labelled_and_new_rows_are_not(name):
         assert "training" not in repr(compute.importances(model, *table(seed=seed, n_rows=n_rows), n_repeats=1))
 
 
-def test_the_whole_table_is_labelled_as_including_the_training_rows():
-    X, y = table(n_rows=400)
-    model = ensemble.RandomForestRegressor(5, random_state=0).fit(X[:300], y[:300])
-    assert "rows that include the training rows" in repr(compute.importances(model, X, y))
-
-
 def test_a_model_without_trees_gets_permutation_alone():
     X, y = table()
     frame = compute.importances(LinearRegression().fit(X, y), X, y).to_frame()

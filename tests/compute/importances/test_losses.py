@@ -155,7 +155,7 @@ def test_the_one_real_feature_of_a_cox_model_ranks_first():
 def test_a_ranker_needs_two_grades():
     model, X, _ = fitted(Family.LIGHTGBM, "lambdarank")
     with pytest.raises(ValueError, match="one grade only"):
-        compute.importances(model, X, np.ones(len(X)))
+        compute.importances(model, X, np.ones(len(X)), method="permutation")
 
 
 def test_an_output_without_a_loss_is_judged_by_its_change():

@@ -5,6 +5,7 @@ import pytest
 from numpy.testing import assert_allclose
 from sklearn import metrics
 from sklearn.inspection import permutation_importance
+from sklearn.linear_model import LogisticRegression
 from sklearn.tree import DecisionTreeClassifier
 
 from treeviz import compute
@@ -39,3 +40,24 @@ def test_among_several_classes_a_scorer_may_name_only_the_target():
     assert_like_scikit_learn(model, y, metrics.make_scorer(metrics.recall_score, labels=[0], average="macro"), 0)
     with pytest.raises(ValueError, match="target=0 judges that class against the rest, but scoring= names the class 2"):
         compute.importances(model, X, y, scoring=metrics.make_scorer(metrics.recall_score, pos_label=2), target=0)
+
+
+@pytest.mark.parametrize("labels", [["no", "yes"], [0, 2]], ids=str)
+@pytest.mark.parametrize("model", [DecisionTreeClassifier(max_depth=3, random_state=0), LogisticRegression()], ids=str)
+@pytest.mark.parametrize(
+    "scoring",
+    [
+        *("precision", "recall", "f1", "jaccard", "average_precision", "neg_brier_score", "f1_macro"),
+        metrics.make_scorer(metrics.fbeta_score, beta=2),
+        metrics.make_scorer(metrics.f1_score, average="macro"),
+    ],
+    ids=str,
+)
+def test_a_scorer_of_one_class_judges_the_second_whatever_the_labels(labels, model, scoring):
+    is_second = (SIGNAL > 0.5).astype(int)
+    expected = permutation_importance(
+        model.fit(X, is_second), X, is_second, scoring=scoring, n_repeats=1, random_state=0
+    )
+    y = np.array(labels)[is_second]
+    ours = compute.importances(model.fit(X, y), X, y, scoring=scoring, n_repeats=1)
+    assert_allclose(ours.to_frame()["permutation"].sort_index(), expected.importances_mean, atol=1e-12)

@@ -19,7 +19,6 @@ BAD_KEYWORDS = [
     ({"top": 0}, ValueError, "top must be"),
     ({"normalize": False}, ValueError, "method='impurity'"),
     ({"feature_labels": ["a"]}, TypeError, "dict"),
-    ({"order": ["widht"]}, ValueError, "did you mean 'width'"),
     ({"order": "width"}, TypeError, "order must be a list"),
     ({"order": []}, ValueError, "at least one"),
     ({"order": ["width", "width"]}, ValueError, "more than once"),
@@ -34,7 +33,11 @@ BAD_KEYWORDS = [
     ({"hue": "colour"}, ValueError, "not a column"),
     ({"hue": np.arange(60).astype(str)}, ValueError, "60 groups.*FacetGrid"),
     ({"hue": HALVES, "method": "impurity"}, ValueError, "no rows affect"),
-    ({"hue": HALVES, "y": None}, ValueError, "no rows affect"),
+    ({"method": "shap", "n_repeats": 5}, ValueError, "n_repeats= has no effect on bars of shap"),
+    ({"n_rows": 10}, ValueError, "n_rows= has no effect"),
+    ({"method": "impurity", "target": 0}, ValueError, "target= has no effect"),
+    ({"feature_labels": {"Width": "W"}}, ValueError, "did you mean 'width'"),
+    ({"order": ["widht"], "scoring": "never computed", "method": "permutation"}, ValueError, "did you mean 'width'"),
     ({"hue": HALVES, "method": "oob"}, ValueError, "all training rows"),
     ({"hue": HALVES, "palette": {0: "red"}}, ValueError, "no colour for 1"),
     ({"hue": HALVES, "model": {"a": MODEL}}, ValueError, "cannot be combined with a dict"),
@@ -49,6 +52,7 @@ BAD_FIRST_ARGUMENTS = [
     ({"a": IMPURITY, "b": compute.contributions(MODEL, X[:2])}, TypeError, "got a Contributions result"),
     ({"a": IMPURITY, "b": SHUFFLED}, ValueError, "different methods"),
     ({"a": SCORED, "b": SHUFFLED}, ValueError, "different units.*'a' has scoring='r2'"),
+    ({"a": compute.importances(MODEL, X, Y), "b": compute.importances(MODEL, X[:30], Y[:30])}, ValueError, "methods"),
     ([IMPURITY, GROUPED], ValueError, "same features"),
 ]
 

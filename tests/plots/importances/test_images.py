@@ -7,7 +7,10 @@ import treeviz as tv
 
 PICTURES = {
     "importances": lambda ax: tv.plot_importances(PRICER, ax=ax),
-    "importances_both": lambda ax: tv.plot_importances(PRICER, X[NEW], PRICE[NEW], ax=ax),
+    "importances_both": lambda ax: tv.plot_importances(
+        PRICER, X[NEW], PRICE[NEW], method=["permutation", "impurity"], ax=ax
+    ),
+    "importances_permutation": lambda ax: tv.plot_importances(PRICER, X[NEW], PRICE[NEW], ax=ax),
     "importances_hue": lambda ax: tv.plot_importances(PRICER, X[NEW], PRICE[NEW], hue="year", ax=ax),
 }
 

@@ -13,7 +13,7 @@ REAL = ("ames", "credit")
 def test_every_plot_is_legible(table):
     kinds = list(SCENES)
     if table not in (*REAL, "long-names"):
-        kinds = [kinds[TABLES.index(table) % 2]]
+        kinds = [kinds[TABLES.index(table) % 3]]
     for kind in kinds:
         draw = scene(SCENES[kind], table)
         assert faults(lambda ax, draw=draw: draw(ax=ax), table + kind, 4 if table in REAL else 1) == []

@@ -25,7 +25,7 @@ def test_the_axes_keeps_every_habit(compared):
 
 def test_the_users_bar_keywords_win_and_are_not_changed():
     keywords = {"color": "red", "lw": 2}
-    ax = draw("importances", bar_kws=keywords)
+    ax = draw("importances", method="impurity", bar_kws=keywords)
     assert {(bar.get_facecolor(), bar.get_linewidth()) for bar in ax.patches} == {((1, 0, 0, 1), 2)}
     assert keywords == {"color": "red", "lw": 2}
 
@@ -46,7 +46,7 @@ def test_series_follow_the_colour_cycle_or_the_palette(keywords, expected):
 
 @pytest.mark.parametrize("palette", [{"x": "red", "y": "blue"}, {"impurity": "blue", "permutation": "red"}])
 def test_a_palette_colours_the_methods(palette):
-    ax = draw("importances", palette=palette)
+    ax = draw("importances", method=["permutation", "impurity"], palette=palette)
     assert [to_hex(series[0].get_facecolor()) for series in ax.containers] == ["#ff0000", "#0000ff"]
 
 

@@ -10,6 +10,8 @@ import seaborn
 import xgboost
 from drawing import MODEL, X, Y
 from matplotlib.figure import Figure
+from scipy import stats
+from sklearn.linear_model import LinearRegression
 from sklearn.tree import DecisionTreeRegressor
 
 from treeviz import compute, plot_importances
@@ -42,6 +44,10 @@ def numbers(result, method):
     return pytest.approx(result.to_frame()[method].to_dict())
 
 
+def rises(result):
+    return pytest.approx((result.to_frame()["permutation"] / result.baseline).to_dict())
+
+
 def shuffled(model, rows=slice(None), **options):
     return compute.importances(model, X[rows], Y[rows], method="permutation", **options)
 
@@ -50,17 +56,55 @@ def legend_texts(legend):
     return [text.get_text() for text in legend.get_texts()]
 
 
-def test_one_method_is_in_its_own_unit_with_the_range_of_its_shuffles():
+def test_a_default_loss_is_drawn_as_the_rise_over_the_baseline():
     result = shuffled(MODEL)
     ax = plot_importances(result, ax=new_axes())
-    assert bars(ax) == [numbers(result, "permutation")]
-    assert whiskers(ax) == {name: [row.min(), row.max()] for name, row in result.repeats["permutation"].iterrows()}
+    assert bars(ax) == [rises(result)]
+    assert ax.texts[0].get_text() == f"+{result.to_frame()['permutation'].iloc[0] / result.baseline:,.0%}"
     assert ax.get_legend() is None
 
 
-def test_several_methods_are_shares_sorted_by_permutation():
-    result = compute.importances(OTHER, X, 30 * X["width"] - 3 * X["depth"])
+def test_with_a_baseline_of_zero_bars_are_in_the_losss_unit_with_95_percent_whiskers():
+    result = shuffled(DecisionTreeRegressor(random_state=0).fit(X, Y))
     frame = result.to_frame()
+    ax = plot_importances(result, ax=new_axes())
+    assert bars(ax) == [numbers(result, "permutation")]
+    for name, ends in whiskers(ax).items():
+        assert ends == pytest.approx(stats.t.interval(0.95, 59, *frame.loc[name, ["permutation", "permutation_se"]]))
+
+
+def test_the_bars_that_are_not_clear_are_pale():
+    result = compute.importances(MODEL, X, Y)
+    ax = plot_importances(result, ax=new_axes())
+    is_solid = [bar.get_alpha() is None for bar in ax.patches]
+    assert is_solid == result.to_frame()["oob_clear"].tolist()
+    assert set(is_solid) == {True, False}
+
+
+def test_shuffled_features_that_get_no_bar_are_counted_and_not_summed():
+    ax = plot_importances(shuffled(MODEL), top=1, ax=new_axes())
+    assert row_labels(ax) == ["width"]
+    assert "2 other features are not shown." in ax.texts[-1].get_text().replace("\n", " ")
+
+
+def test_models_take_the_best_method_that_all_share():
+    seen = DecisionTreeRegressor(max_depth=3).fit(X, Y)
+    ax = plot_importances({"forest": MODEL, "tree": seen}, X, Y, ax=new_axes())
+    assert bars(ax) == [numbers(compute.importances(model, X), "shap") for model in (MODEL, seen)]
+    linear = LinearRegression().fit(X[:30], Y[:30] + X["depth"][:30])
+    ax = plot_importances({"forest": MODEL, "linear": linear}, X, Y, ax=new_axes())
+    assert bars(ax) == [rises(shuffled(model)) for model in (MODEL, linear)]
+    assert "forest: Shuffled on training rows." in ax.texts[-1].get_text().replace("\n", " ")
+
+
+def test_training_rows_are_recognised_before_hue_splits_them():
+    ax = plot_importances(MODEL, X, Y, hue=SIDE, ax=new_axes())
+    assert bars(ax) == [numbers(compute.importances(MODEL, X[name == SIDE]), "shap") for name in ("deep", "shallow")]
+
+
+def test_several_methods_are_shares_sorted_by_permutation():
+    result = compute.importances(OTHER, X, 30 * X["width"] - 3 * X["depth"], method=["impurity", "permutation"])
+    frame = result.to_frame()[["impurity", "permutation"]]
     assert frame.index[0] == "depth"
     ax = plot_importances(result, ax=new_axes())
     assert row_labels(ax) == frame["permutation"].sort_values(ascending=False).index.tolist() != frame.index.tolist()
@@ -85,7 +129,7 @@ def test_top_folds_the_rest_and_order_leaves_it_out():
 
 def test_a_dict_gives_a_series_per_label_that_differs_by_more_than_colour():
     ax = plot_importances({"champion": MODEL, "challenger": shuffled(OTHER)}, X, Y, ax=new_axes())
-    assert bars(ax) == [numbers(shuffled(model), "permutation") for model in (MODEL, OTHER)]
+    assert bars(ax) == [rises(shuffled(model)) for model in (MODEL, OTHER)]
     assert legend_texts(ax.get_legend()) == ["champion", "challenger"]
     assert len({series[0].get_hatch() for series in ax.containers}) == 2
 
@@ -98,7 +142,7 @@ def test_a_feature_that_one_model_lacks_is_left_empty():
 
 def test_a_list_gives_the_mean_and_range_also_as_a_value_of_a_dict():
     folds = [shuffled(MODEL, slice(k, None, 3)) for k in range(3)]
-    table = pd.concat([fold.to_frame()["permutation"] for fold in folds], axis=1)
+    table = pd.concat([fold.to_frame()["permutation"] / fold.baseline for fold in folds], axis=1)
     for given in (folds, {"folds": folds, "lone": folds[0]}):
         ax = plot_importances(given, ax=new_axes())
         assert bars(ax)[0] == pytest.approx(table.mean(axis=1).to_dict())
@@ -108,12 +152,13 @@ def test_a_list_gives_the_mean_and_range_also_as_a_value_of_a_dict():
 
 def test_hue_gives_each_group_its_own_numbers_from_one_conversion():
     table = X.assign(side=SIDE, size=Y, weight=1 + X["height"])
+    options = {"method": "permutation", "sample_weight": "weight", "color": "red"}
     with patch.object(Prepared, "__init__", autospec=True, side_effect=Prepared.__init__) as convert:
-        ax = plot_importances(model=MODEL, data=table, y="size", hue="side", sample_weight="weight", color="red")
+        ax = plot_importances(model=MODEL, data=table, y="size", hue="side", **options)
     assert convert.call_count == 1
     groups = [name == SIDE for name in ("deep", "shallow")]
     expected = [shuffled(MODEL, rows, sample_weight=table["weight"][rows]) for rows in groups]
-    assert bars(ax) == [numbers(result, "permutation") for result in expected]
+    assert bars(ax) == [rises(result) for result in expected]
     assert legend_texts(ax.get_legend()) == ["deep", "shallow"]
     assert ax.get_legend().get_title().get_text() == "side"
     assert len({series[0].get_facecolor() for series in ax.containers}) == 2
@@ -121,9 +166,9 @@ def test_hue_gives_each_group_its_own_numbers_from_one_conversion():
 
 def test_missing_is_a_group_and_a_lone_row_is_left_out():
     hue = ["lone", *[None] * 20, *["_rest"] * 39]
-    ax = plot_importances(MODEL, X, Y, hue=hue, ax=new_axes())
+    ax = plot_importances(MODEL, X, Y, hue=hue, method="permutation", ax=new_axes())
     assert legend_texts(ax.get_legend()) == ["\u200b_rest", "missing"]
-    assert bars(ax)[1] == numbers(shuffled(MODEL, slice(1, 21)), "permutation")
+    assert bars(ax)[1] == rises(shuffled(MODEL, slice(1, 21)))
     assert "Too few rows to show: lone." in ax.texts[-1].get_text().replace("\n", " ")
 
 
@@ -132,7 +177,7 @@ def test_offsets_reach_the_shuffles():
     counts = Y * np.exp(offset)
     model = xgboost.XGBRegressor(objective="count:poisson", n_estimators=8, n_jobs=1).fit(X, counts, base_margin=offset)
     ax = plot_importances(model, X, counts, offset=offset, method="permutation", ax=new_axes())
-    assert bars(ax) == [numbers(compute.importances(model, X, counts, offset=offset), "permutation")]
+    assert bars(ax) == [rises(compute.importances(model, X, counts, offset=offset, method="permutation"))]
 
 
 def test_a_second_call_puts_each_bar_by_its_own_label_and_thins_the_first():
@@ -171,7 +216,7 @@ def test_a_facet_grid_needs_no_wrapper():
     grid.map_dataframe(plot_importances, model=MODEL, y="size").add_legend()
     first, second = grid.axes.flat
     parts = [compute.importances(MODEL, part[X.columns], part["size"]) for _, part in table.groupby(["half", "side"])]
-    assert bars(first) + bars(second) == [numbers(part, "permutation") for part in parts]
+    assert bars(first) + bars(second) == [rises(part) for part in parts]
     assert legend_texts(grid.legend) == ["deep", "shallow"]
     looks = [(bar.get_facecolor(), bar.get_hatch()) for bar in (first.containers[1][0], second.containers[0][0])]
     assert looks[0] == looks[1]

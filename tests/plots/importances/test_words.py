@@ -1,12 +1,18 @@
 """What the pictures say, as strings."""
 
+import numpy as np
 import pytest
 from drawing import MODEL, X, Y, draw, said
 from languages import untranslated
 from matplotlib.figure import Figure
 from scenes import scenes
+from sklearn.tree import DecisionTreeRegressor
 
 from treeviz import compute, plot_importances
+
+
+def note_of(*arguments, **options):
+    return plot_importances(*arguments, **options, ax=Figure().subplots()).texts[-1].get_text().replace("\n", " ")
 
 
 @pytest.mark.parametrize(
@@ -24,14 +30,15 @@ def test_a_figure_names_its_measure_and_what_it_leaves_out(table, kind, expected
 @pytest.mark.parametrize(
     ("options", "expected"),
     [
-        ({"method": "impurity"}, "Share of total fall in impurity"),
+        ({"method": "impurity"}, "Use in training (share of total)"),
         ({"method": "shap"}, "Mean |SHAP| on predicted size"),
-        ({"method": "permutation"}, "Rise in squared error when shuffled (range of 5 shuffles)"),
-        ({"method": "oob", "n_repeats": 1}, "Rise in squared error when shuffled, out of bag"),
-        ({"method": "permutation", "n_repeats": 1, "scoring": "r2"}, "Fall in R² when shuffled"),
+        ({"method": "permutation"}, "Rise in squared error when shuffled (95% interval)"),
+        ({"method": "oob", "n_repeats": 1}, "Rise in squared error when shuffled, out of bag (95% interval)"),
+        ({"method": "conditional"}, "Rise in squared error when shuffled, among similar rows (95% interval)"),
+        ({"method": "permutation", "n_repeats": 1, "scoring": "r2"}, "Fall in R² when shuffled (95% interval)"),
         (
             {"method": "permutation", "n_repeats": 1, "scoring": "neg_median_absolute_error"},
-            "Rise in median absolute error when shuffled",
+            "Rise in median absolute error when shuffled (95% interval)",
         ),
     ],
 )
@@ -43,18 +50,52 @@ def test_the_axis_label_names_the_measure(options, expected):
     ("note", "expected"), [(True, ["Shuffled on training rows."]), (False, []), ("$5 or $6", [r"\$5 or \$6"])]
 )
 def test_the_note_is_one_text(note, expected):
-    ax = draw("importances", Figure().subplots(), note=note, legend=False)
-    assert [text.get_text() for text in ax.texts] == expected
+    ax = draw(
+        "importances", Figure().subplots(), method=["permutation", "impurity"], order=list(X), note=note, legend=False
+    )
+    assert [text.get_text()[:26] for text in ax.texts] == expected
     assert ax.get_legend() is None
 
 
+@pytest.mark.parametrize(
+    ("rows", "options", "expected"),
+    [
+        ((), {}, "This favours features with many values. Pass X and y to see what the model needs."),
+        ((X,), {"n_rows": 25}, "From a sample of 25 rows."),
+        ((X, Y), {}, "Training rows: each is judged by the trees that did not see it. Pale bars could be chance."),
+        (
+            (X[::-1], Y[::-1]),
+            {"n_repeats": 9},
+            "The model has seen these rows, so bars show how far predictions move, not how much they improve.",
+        ),
+        ((X[:30], np.roll(Y[:30], 1)), {}, "No feature clearly matters: every bar could be chance."),
+    ],
+)
+def test_the_note_says_what_the_default_did(rows, options, expected):
+    assert note_of(MODEL, *rows, **options) == expected
+
+
+def test_the_note_names_correlated_bars_and_auto_joins_them_under_their_labels():
+    table = X.assign(depth=X["width"] + X["depth"] / 4)
+    model = DecisionTreeRegressor(random_state=0).fit(table, Y)
+    names = {"feature_labels": {"depth": "Deep"}}
+    assert note_of(model, table, **names) == "Correlated, so best read together: width, Deep."
+    assert "Correlated" not in note_of(model, table, order=["width", "height"])
+    words = said(plot_importances, model, table, groups="auto", **names)
+    assert "width + Deep" in words
+    assert "Correlated" not in " ".join(words)
+
+
 def test_the_note_names_the_series_that_saw_its_rows():
-    results = {"train": compute.importances(MODEL, X, Y), "test": compute.importances(MODEL, X + 0.01, Y)}
-    assert "train: Shuffled on training rows." in said(plot_importances, results)
+    results = {
+        name: compute.importances(MODEL, rows, Y, method="permutation")
+        for name, rows in [("train", X), ("test", X + 0.01)]
+    }
+    assert "train: Shuffled on training rows." in note_of(results)
     ax = Figure().subplots()
     for label in ("test", "train"):
         plot_importances(results[label], label=label, ax=ax)
-    assert [text.get_text() for text in ax.texts] == ["train: Shuffled on training rows."]
+    assert "train: Shuffled on training rows." in ax.texts[-1].get_text().replace("\n", " ")
 
 
 @pytest.mark.parametrize("options", [{"top": 1}, {"hue": "depth", "order": ["width"]}, {"method": "shap"}])

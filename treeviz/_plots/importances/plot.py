@@ -1,6 +1,7 @@
 """`plot_importances`: reads its arguments, and decides which methods are shown."""
 
 from collections.abc import Hashable, Mapping, Sequence
+from itertools import chain
 from typing import Any
 
 from matplotlib.axes import Axes
@@ -17,6 +18,7 @@ from treeviz._plots.sources import Sources, read_sources
 from treeviz._text.labels import Labels, ValueFormat
 from treeviz.compute import Importances
 from treeviz.compute._common import checks
+from treeviz.compute._common.groups import read_groups
 from treeviz.compute._common.runner import Runner
 from treeviz.compute._importances.default import Offer, default_method, offer_of
 from treeviz.compute._importances.importances import SHAP_ROWS, Choice, choose, importances_of, resolve_groups
@@ -130,11 +132,7 @@ def plot_importances(
     )
     options.check_against(sources.given, _settings, plot_importances)
 
-    for predictor, _ in sources.loaded:
-        drawing.labels.check_keys(predictor.features.names, predictor.outputs.targets)
-    for result in sources.given:
-        members = [name for group in result.groups.values() for name in group]
-        drawing.labels.check_keys([*result.to_frame().index, *members], result._targets)
+    _check_names(sources, drawing, options)
 
     is_compared = isinstance(model, Mapping) or label is not None
     methods, choices = _choose_methods(sources, options, is_compared)
@@ -185,6 +183,23 @@ def _settings(result: Importances) -> dict[str, Any]:
         return bool(listed == result.groups)
 
     return {**result._settings, "method": has_methods, "target": has_target, "groups": has_groups}
+
+
+def _check_names(sources: Sources, drawing: Drawing, options: Options) -> None:
+    """Refuses a misspelt name before the long work."""
+    names: list[Hashable] = []
+    for predictor, data in sources.loaded:
+        features = [*predictor.features.names, *predictor.features.credit()[0]]
+        drawing.labels.check_keys(features, predictor.outputs.targets)
+        if drawing.order is not None:
+            groups = resolve_groups(predictor, data, options["groups"], options["max_memory"])
+            group_of = read_groups(predictor.features.names, groups)
+            names += [group_of.get(name, name) for name in features]
+    for result in sources.given:
+        features = list(result.to_frame().index)
+        drawing.labels.check_keys(chain(features, *result.groups.values()), result._targets)
+        names += features
+    drawing.check_order(list(dict.fromkeys(names)))
 
 
 def _methods_in(result: Importances) -> list[str]:

@@ -81,7 +81,12 @@ def out_of_bag_importance(request: Request) -> Scores:
             "method='oob' cannot use a function that takes the whole model; pass a scorer's name or make_scorer(...)"
         )
     shuffler = Shuffler(request.predictor, data, request.runner, loss, np.ascontiguousarray(counted))
-    return _scores(request, shuffler, shuffler.rises(list(request.members.values()), request.orders))
+    rises = shuffler.rises(list(request.members.values()), request.orders)
+    # Each row also trained the trees that judge its neighbours, so a chance pattern between two rows counts for both.
+    # That doubles the variance of a useless feature's rise, and adds less to a useful one's.
+    return _scores(
+        request, shuffler, rises._replace(se=np.sqrt(2) * rises.se, relative_se=np.sqrt(2) * rises.relative_se)
+    )
 
 
 def _truth(request: Request, data: Dataset) -> np.ndarray:
