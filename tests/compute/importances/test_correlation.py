@@ -36,11 +36,11 @@ def test_auto_groups_are_the_clusters_of_spearmans_correlation(seed):
 @pytest.mark.parametrize("held_as", [pd.DataFrame, sparse.csr_matrix])
 def test_auto_groups_are_named_after_their_members_and_shuffled_as_one(held_as):
     X, y = bystander(np.random.default_rng(0), 100)
-    X = held_as(X.to_numpy())
+    X = held_as(X.set_axis([f"x{k}" for k in range(8)], axis=1))
     model = DecisionTreeRegressor(max_depth=4, random_state=0).fit(X, y)
     auto, named = (
         compute.importances(model, X, y, method="permutation", groups=groups).to_frame()
-        for groups in ("auto", {"0 + 1 + 2 + 3": [0, 1, 2, 3]})
+        for groups in ("auto", {"x0 + x1 + x2 + x3": ["x0", "x1", "x2", "x3"]})
     )
     pd.testing.assert_frame_equal(auto, named)
 

@@ -66,7 +66,7 @@ def test_a_sample_of_the_training_rows_is_still_judged_out_of_bag():
     part = importances_of(*load(FOREST, TRAIN[0], y=TRAIN[1]), max_shuffled_rows=150).to_frame()
     whole = compute.importances(FOREST, *TRAIN).to_frame()
     assert (part["oob_se"] > whole["oob_se"][part.index]).all()
-    assert ((part["oob"] - whole["oob"]).abs() < 2 * part["oob_se"][whole.index].sort_index()).all()
+    assert ((part["oob"] - whole["oob"]).abs() / part["oob_se"] < 2).all()
 
 
 def test_noise_with_many_values_is_not_ranked_first_on_training_rows():
@@ -76,4 +76,4 @@ def test_noise_with_many_values_is_not_ranked_first_on_training_rows():
         X = np.column_stack([rng.normal(size=500), rng.integers([2, 4, 10, 20], size=(500, 4))])
         y = rng.random(500) < 0.35 + 0.3 * X[:, 1]
         frame = compute.importances(RandomForestClassifier(25, random_state=seed).fit(X, y), X, y).to_frame()
-        assert (frame.index[0], frame["impurity"].idxmax()) == (1, 0)
+        assert (frame.index[0], frame["impurity"].idxmax()) == ("x1", "x0")

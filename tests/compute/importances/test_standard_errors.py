@@ -44,8 +44,8 @@ def test_a_row_counts_as_receiver_and_as_donor(n_rows, n_repeats, is_weighted, m
 
     frame = result.to_frame()
     assert result.baseline == pytest.approx(before @ weights)
-    assert frame.loc[0, "permutation_se"] == pytest.approx(se)
-    assert frame.loc[0, "permutation_clear"] == (rise > se * stats.t.isf(0.05 / 3, 1 / (weights @ weights) - 1))
+    assert frame.loc["x0", "permutation_se"] == pytest.approx(se)
+    assert frame.loc["x0", "permutation_clear"] == (rise > se * stats.t.isf(0.05 / 3, 1 / (weights @ weights) - 1))
 
 
 def mean_error(y, predicted):

@@ -12,7 +12,7 @@ from treeviz import compute, plot_importances
 
 
 class TestManners(Manners):
-    call = (plot_importances, CALLS["importances"][1], lambda X, y: ())
+    call = (plot_importances, CALLS["importances"][1], lambda X, y: (X,))
 
 
 @pytest.mark.slow

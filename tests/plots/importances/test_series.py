@@ -124,7 +124,7 @@ def test_top_folds_the_rest_and_order_leaves_it_out():
     ax = plot_importances(MODEL, order=["depth", "width"], ax=new_axes())
     assert row_labels(ax) == ["depth", "width"]
     assert bars(ax) == [pytest.approx(shares[["depth", "width"]].to_dict())]
-    assert ax.texts[-1].get_text() == "1 other feature is not shown."
+    assert ax.texts[-1].get_text().replace("\n", " ").endswith("1 other feature is not shown.")
 
 
 def test_a_dict_gives_a_series_per_label_that_differs_by_more_than_colour():
@@ -182,9 +182,9 @@ def test_offsets_reach_the_shuffles():
 
 def test_a_second_call_puts_each_bar_by_its_own_label_and_thins_the_first():
     ax = new_axes()
-    plot_importances(MODEL, label="first", ax=ax)
+    plot_importances(MODEL, label="first", note=False, ax=ax)
     order, height = row_labels(ax), ax.patches[0].get_height()
-    plot_importances(OTHER, label="second", ax=ax)
+    plot_importances(OTHER, label="second", note=False, ax=ax)
     assert row_labels(ax) == order
     assert bars(ax) == [numbers(compute.importances(model), "impurity") for model in (MODEL, OTHER)]
     assert ax.patches[0].get_height() <= height
@@ -194,9 +194,9 @@ def test_a_second_call_puts_each_bar_by_its_own_label_and_thins_the_first():
     assert not ax.texts
 
 
-def test_a_second_call_in_other_units_warns():
+def test_a_second_call_in_other_units_is_refused():
     ax = plot_importances(MODEL, ax=new_axes())
-    with pytest.warns(UserWarning, match="cannot be read together"):
+    with pytest.raises(ValueError, match="cannot be read together"):
         plot_importances(shuffled(MODEL), ax=ax)
 
 

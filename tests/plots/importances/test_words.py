@@ -1,6 +1,5 @@
 """What the pictures say, as strings."""
 
-import numpy as np
 import pytest
 from drawing import MODEL, X, Y, draw, said
 from languages import untranslated
@@ -63,16 +62,16 @@ def test_the_note_is_one_text(note, expected):
         ((), {}, "This favours features with many values. Pass X and y to see what the model needs."),
         ((X,), {"n_rows": 25}, "From a sample of 25 rows."),
         ((X, Y), {}, "Training rows: each is judged by the trees that did not see it. Pale bars could be chance."),
-        (
-            (X[::-1], Y[::-1]),
-            {"n_repeats": 9},
-            "The model has seen these rows, so bars show how far predictions move, not how much they improve.",
-        ),
-        ((X[:30], np.roll(Y[:30], 1)), {}, "No feature clearly matters: every bar could be chance."),
+        ((X[:30], MODEL.predict(X[30:])), {}, "No feature clearly matters: every bar could be chance."),
     ],
 )
 def test_the_note_says_what_the_default_did(rows, options, expected):
     assert note_of(MODEL, *rows, **options) == expected
+
+
+def test_the_note_says_why_training_rows_get_shap():
+    note = note_of(DecisionTreeRegressor(max_depth=3).fit(X, Y), X, Y, n_repeats=9)
+    assert note == "The model has seen these rows, so bars show how far predictions move, not how much they improve."
 
 
 def test_the_note_names_correlated_bars_and_auto_joins_them_under_their_labels():

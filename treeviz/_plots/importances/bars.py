@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -20,6 +21,7 @@ from treeviz._plots.style.colors import mix
 from treeviz._plots.style.style import Style
 from treeviz._plots.style.ticks import number_axis, percent_axis
 from treeviz._text.labels import Labels
+from treeviz._text.number_format import NumberFormat
 from treeviz.compute import Importances
 
 
@@ -108,13 +110,17 @@ def _number_axis(ax: Axes, style: Style, shown: Shown, result: Importances, valu
         percent_axis(ax.xaxis, style)
         return [labels.numbers.percent(value, trim=False) for value in values]
     if shown.is_relative:
-        number_axis(ax.xaxis, style, lambda rise: "+" * int(rise > 1e-12) + labels.numbers.percent_tick(rise))
+        number_axis(ax.xaxis, style, partial(_rise_tick, labels.numbers))
         return _relative_rises(labels, values)
     if shown.is_in_target_units:
         number_axis(ax.xaxis, style, labels.change_formatter(result._unit, result._targets))
         return labels.amounts(values, result._unit, result._targets, signed=False)
     number_axis(ax.xaxis, style)
     return replace(labels, value_format=None).amounts(values, signed=False)
+
+
+def _rise_tick(numbers: NumberFormat, rise: float) -> str:
+    return ("+" if rise > 1e-12 else "") + numbers.percent_tick(rise)
 
 
 def _relative_rises(labels: Labels, rises: list[float]) -> list[str]:

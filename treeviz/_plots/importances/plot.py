@@ -160,9 +160,7 @@ def plot_importances(
     _check_comparable(comparison, methods, normalize)
     drawing.check_order(features_of(comparison.results, methods))
     drawing.check_palette(comparison.keys if len(methods) == 1 else [None] * len(comparison.keys) * len(methods))
-    ax, style = drawing.start()
-    draw_importances(ax, style, drawing, comparison, methods, normalize)
-    return ax
+    return drawing.draw(draw_importances, comparison, methods, normalize)
 
 
 def _settings(result: Importances) -> dict[str, Any]:
