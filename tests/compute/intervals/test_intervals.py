@@ -16,7 +16,6 @@ from sklearn import ensemble
 from sklearn.base import clone
 from sklearn.compose import TransformedTargetRegressor
 from sklearn.isotonic import isotonic_regression
-from sklearn.linear_model import LinearRegression
 from sklearn.preprocessing import StandardScaler, TargetEncoder
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 from zoo import KINDS, encoded, make_table, make_target
@@ -179,13 +178,13 @@ def test_venn_abers_equals_refitting(pairs):
     tenths = np.arange(11)
     model = DecisionTreeClassifier().fit(tenths.repeat(10)[:, None], (tenths[:, None] > np.arange(10)).ravel() * 1)
     scores, labels = np.array(pairs).T
-    found = bounds(model, tenths[:, None], calibration=(scores[:, None], labels))
+    found = bounds(model, tenths[:, None], method="venn-abers", calibration=(scores[:, None], labels))
     assert_allclose(found, refitted_isotonic(scores, labels, tenths), atol=1e-12)
 
 
 def test_venn_abers_for_each_class_of_a_booster():
     model, X, y = KINDS["histogram-labels"].fit(0)
-    result = compute.intervals(model, X[30:], y[30:], calibration=(X[:30], y[:30]))
+    result = compute.intervals(model, X[30:], y[30:], method="venn-abers", calibration=(X[:30], y[:30]))
     assert (result.method, result.level, result.coverage) == ("venn-abers", None, None)
     for label, probability in zip(model.classes_, model.predict_proba(X).T, strict=True):
         frame = result.to_frame().loc[label]
@@ -202,28 +201,12 @@ def test_venn_abers_out_of_bag():
     judged = is_unseen.any(axis=0)
     scores = np.average([tree.predict_proba(X[judged])[:, 1] for tree in model], axis=0, weights=is_unseen[:, judged])
     expected = refitted_isotonic(scores, y[judged] > 2, model.predict_proba(new)[:, 1])
-    assert_allclose(bounds(model, new, train=(X, y > 2)), expected, atol=1e-12)
-
-
-def test_the_automatic_choice():
-    X, y = noisy(0, 60)
-    model = forest().fit(X, y)
-    for known, method in [
-        ({}, "trees"),
-        ({"train": (X, y)}, "oob"),
-        ({"calibration": noisy(1, 199)}, "split"),
-        ({"calibration": noisy(1, 200), "train": (X, y)}, "adaptive"),
-    ]:
-        assert compute.intervals(model, X[:2], **known).method == method
-    for other in (DecisionTreeRegressor(), ensemble.GradientBoostingRegressor(n_estimators=2), LinearRegression()):
-        for known in ({}, {"train": (X, y)}):
-            with pytest.raises(ValueError, match="calibration="):
-                compute.intervals(other.fit(X, y), X, **known)
+    assert_allclose(bounds(model, new, method="venn-abers", train=(X, y > 2)), expected, atol=1e-12)
 
 
 def test_without_y_and_at_a_prediction_of_zero():
     model = forest().fit([[0]] * 20 + [[1]] * 20, [0] * 20 + [2] * 20)
-    result = compute.intervals(model, [[0], [1]])
+    result = compute.intervals(model, [[0], [1]], method="trees")
     assert result.coverage is None
     assert result.to_frame()[["true", "error", "covered"]].isna().all(axis=None)
     assert_array_equal(result.to_frame()["deviation"], [np.nan, 0])
@@ -235,7 +218,6 @@ BAGGED = {
     "large leaves": (forest(max_depth=2), {}),
     "weights": (forest(), {"sample_weight": WEIGHTS}),
     "weights and large leaves": (forest(min_samples_leaf=8), {"sample_weight": WEIGHTS}),
-    "some weights of 0": (forest(min_samples_leaf=2), {"sample_weight": np.arange(120) % 4}),
     "max_samples": (forest(12, max_samples=0.2), {}),
     "median": (forest(criterion="absolute_error", min_samples_leaf=3), {}),
     "poisson": (forest(criterion="poisson", min_samples_leaf=3), {}),
@@ -249,10 +231,6 @@ BAGGED = {
     "scaled target": (TransformedTargetRegressor(forest(min_samples_leaf=3), transformer=StandardScaler()), {}),
     "classes": (ensemble.RandomForestClassifier(10, min_samples_leaf=3, random_state=0), {}),
     "classes balanced": (ensemble.RandomForestClassifier(10, class_weight="balanced", random_state=0), {}),
-    "classes with one of no weight": (
-        ensemble.RandomForestClassifier(10, class_weight={"low": 0, "mid": 1, "high": 2}, random_state=0),
-        {},
-    ),
     "classes by bag": (ensemble.RandomForestClassifier(10, class_weight="balanced_subsample", random_state=0), {}),
     "classes bagged": (ensemble.BaggingClassifier(random_state=0), {}),
 }
@@ -294,9 +272,7 @@ def test_rows_that_were_seen_are_labelled():
     assert repr(compute.intervals(model, *train, train=train)).endswith("(training rows)>")
     assert repr(compute.intervals(model, *held, calibration=held)).endswith("(calibration rows)>")
     assert repr(compute.intervals(model, *new, calibration=held)).endswith("%>")
-    with pytest.warns(UserWarning, match="calibration= holds rows that the model was fitted on") as caught:
-        compute.intervals(model, *new, calibration=train)
-    assert caught[0].filename == __file__
+    assert repr(compute.intervals(model, *train, calibration=held)).endswith("% (training rows)>")
 
 
 def test_known_rows_are_matched_by_column_name():

@@ -15,7 +15,6 @@ from zoo_objectives import TASK_OF, fitted, is_installed
 from treeviz import compute
 from treeviz._models.objectives import Family
 
-pytestmark = pytest.mark.filterwarnings("ignore:calibration= holds rows", "ignore:this .* on average")
 COLUMNS = ["lower", "predicted", "upper"]
 
 
@@ -54,7 +53,9 @@ def test_offsets_shift_the_spread_of_a_forest():
     model = lightgbm.LGBMRegressor(boosting_type="rf", n_estimators=5, subsample=0.5, subsample_freq=1, verbose=-1).fit(
         X, y
     )
-    plain, shifted = (compute.intervals(model, X, offset=each).to_frame()[COLUMNS] for each in (None, offset))
+    plain, shifted = (
+        compute.intervals(model, X, method="trees", offset=each).to_frame()[COLUMNS] for each in (None, offset)
+    )
     assert_allclose(shifted, plain + offset[:, None])
 
 
@@ -62,7 +63,8 @@ def test_offsets_reach_a_classifiers_bounds():
     (X, y, offset), (held, held_y, held_offset) = claims(0), claims(1)
     model = lightgbm.LGBMClassifier(n_estimators=5, verbose=-1).fit(X, y > 2, init_score=offset)
     margins = (model.predict(held, raw_score=True) + held_offset)[:, None]
-    found = compute.intervals(model, held, offset=held_offset, calibration=(held, held_y > 2, held_offset)).to_frame()
+    known = {"offset": held_offset, "calibration": (held, held_y > 2, held_offset)}
+    found = compute.intervals(model, held, method="venn-abers", **known).to_frame()
     assert_allclose(found["predicted"], 1 / (1 + np.exp(-margins[:, 0])))
     assert found.sort_values("predicted")[["lower", "upper"]].diff().min().min() >= 0
 
@@ -81,7 +83,8 @@ def test_every_objective_gets_bounds_within_its_support_or_a_refusal(family):
             with pytest.raises(ValueError, match="is not on the scale of y"):
                 compute.intervals(model, X, calibration=(X, y))
             continue
-        frame = compute.intervals(model, X, y, calibration=(X, y), level=0.99).to_frame()
+        X, y = X[:19], y[:19]  # too few to be known for training rows
+        frame = compute.intervals(model, X, y, calibration=(X, y), level=0.95).to_frame()
         assert (frame["lower"] <= frame["upper"]).all(), name
         assert frame["covered"].isna().all() or frame["covered"].all(), name
         if task in LIMITS and name not in UNBOUNDED:
@@ -95,6 +98,7 @@ def test_the_cause_is_named_before_calibration_is_suggested():
 
 def test_a_variance_gets_no_interval_but_its_mean_does():
     model, X, y = fitted(Family.CATBOOST, "RMSEWithUncertainty")
+    X, y = X[:19], y[:19]
     assert_allclose(compute.intervals(model, X, calibration=(X, y)).to_frame()["predicted"], model.predict(X)[:, 0])
     with pytest.raises(ValueError, match=r"\(variance\) is not on the scale of y"):
         compute.intervals(model, X, calibration=(X, y), target=1)
@@ -104,7 +108,7 @@ def test_a_variance_gets_no_interval_but_its_mean_does():
 def test_a_log_target_has_a_lowest_value(func, inverse, lowest):
     model = TransformedTargetRegressor(DecisionTreeRegressor(), func=func, inverse_func=inverse)
     model.fit([[0], [1]], [1, 100])
-    frame = compute.intervals(model, [[0], [1]], calibration=([[1]] * 9, [110] * 9)).to_frame()
+    frame = compute.intervals(model, [[0], [1]], calibration=([[1]] * 8 + [[0]], [110] * 8 + [lowest / 2])).to_frame()
     assert_allclose(frame[COLUMNS], [[lowest, 1, 11], [90, 100, 110]])
 
 
@@ -112,3 +116,15 @@ def test_a_y_outside_the_usual_support_is_not_cut_off():
     model = TweedieRegressor(power=0, alpha=0).fit([[0], [1]], [1, 3])
     frame = compute.intervals(model, [[0]], calibration=([[0]] * 9, [-4] * 9)).to_frame()
     assert_allclose(frame[COLUMNS], [[-4, 1, 6]], atol=1e-3)
+
+
+def test_no_bound_on_counts_is_negative_even_where_the_prediction_is():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(900, 3))
+    y = rng.poisson(np.exp(X[:, 0] - 1))
+    model = lightgbm.LGBMRegressor(n_estimators=40, verbose=-1).fit(X[:300], y[:300])
+    frame = compute.intervals(model, X[600:], calibration=(X[300:600], y[300:600])).to_frame()
+    assert frame["predicted"].min() < 0
+    assert frame["lower"].min() == 0
+    with_a_refund = np.r_[-1, y[301:600]]
+    assert compute.intervals(model, X[600:], calibration=(X[300:600], with_a_refund)).to_frame()["lower"].min() < 0

@@ -48,7 +48,8 @@ def conformalised(new, held, y, level):
     new, held = np.sort(new, axis=1), np.sort(held, axis=1)
     scores = np.sort(np.maximum(held[:, 0] - y, y - held[:, -1]))
     widening = scores[math.ceil(round((len(y) + 1) * level, 9)) - 1]
-    return np.c_[np.minimum(new[:, 0] - widening, new[:, 1]), new[:, 1], np.maximum(new[:, -1] + widening, new[:, 1])]
+    lower, upper = np.minimum(new[:, 0] - widening, new[:, 1]), np.maximum(new[:, -1] + widening, new[:, 1])
+    return np.c_[lower.clip(0), new[:, 1], upper.clip(0)]  # y is a count
 
 
 @pytest.mark.slow
@@ -76,7 +77,7 @@ def test_conformalised_quantiles_equal_their_definition(name, level):
 def test_quantiles_with_offsets():
     model = fitted("xgboost")
     new, held = (np.tile(each[:, None], 3) for each in (NEW_OFFSET, HELD_OFFSET))
-    result = compute.intervals(model, NEW, offset=new, calibration=(HELD, HELD_Y, held))
+    result = compute.intervals(model, NEW, offset=new, calibration=(HELD, HELD_Y, held), level=0.9)
     quantiles = own_quantiles(model, NEW, base_margin=new), own_quantiles(model, HELD, base_margin=held)
     assert_allclose(result.to_frame()[COLUMNS], conformalised(*quantiles, HELD_Y, 0.9), atol=1e-5)
 
@@ -89,7 +90,7 @@ def test_crossed_intercepts_are_sorted_and_counted():
     model = model.set_params(base_score=[5.0, 6.0, 3.0]).fit(X, Y)
     result = compute.intervals(model, NEW[:2])
     assert_allclose(result.to_frame()[COLUMNS], [[3, 5, 6]] * 2)
-    assert repr(result) == "<Intervals: quantile at 90%, 2 rows, 2 with crossed quantiles>"
+    assert repr(result) == "<Intervals: 5%–95% quantiles, 2 rows, 2 with crossed quantiles>"
 
 
 @pytest.mark.slow
@@ -110,10 +111,22 @@ def test_target_chooses_the_prediction_and_other_methods_take_each_quantile():
     assert list(frame.index.unique("target")) == [0, 1, 2, 3]
 
 
-def test_a_level_that_plain_quantiles_cannot_give_is_not_dropped_silently():
-    with pytest.warns(UserWarning, match="level=0.5 is not used.*calibration="):
-        assert compute.intervals(fitted("tuple"), NEW, level=0.5).level == 0.8
-    assert compute.intervals(fitted("tuple"), NEW, level=0.8).level == 0.8
+def test_a_level_that_plain_quantiles_cannot_give_is_refused():
+    model = fitted("tuple")
+    with pytest.raises(ValueError, match=r"level=0.9 cannot be met, as the quantiles span 0.8; pass .*calibration="):
+        compute.intervals(model, NEW, level=0.9)
+    with pytest.raises(ValueError, match="do not store their quantiles"):
+        compute.intervals((DecisionTreeRegressor().fit(X, Y),) * 3, NEW, level=0.9)
+    assert compute.intervals(model, NEW, level=0.8).level == 0.8
+    assert compute.intervals(model, NEW, calibration=(HELD, HELD_Y)).level == 0.8
+
+
+def test_a_level_can_choose_inner_quantiles():
+    settings = {"objective": "reg:quantileerror", "quantile_alpha": [0.05, 0.25, 0.5, 0.75, 0.95]}
+    model = xgboost.XGBRegressor(n_estimators=3, **settings).fit(X, Y)
+    result = compute.intervals(model, NEW, level=0.5)
+    assert_allclose(result.to_frame()[COLUMNS], np.sort(model.predict(NEW), axis=1)[:, 1:4], atol=1e-5)
+    assert "25%–75% quantiles" in repr(result)
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ from zoo import KINDS, shared_fit
 
 from treeviz import compute
 
-pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore:this .* on average")]
+pytestmark = pytest.mark.slow
 
 
 @pytest.mark.parametrize("name", KINDS)
@@ -20,7 +20,7 @@ def test_bounds_surround_the_models_own_prediction_and_hold_their_level(name):
     frame = result.to_frame()
     if result.method != "quantile":
         assert_allclose(by_target(frame["predicted"], len(X)), own_predictions(model, X), rtol=1e-5, atol=1e-5)
-    if result.method == "venn-abers":
+    if result.method == "observed":
         assert ((frame["lower"] >= 0) & (frame["lower"] < frame["upper"]) & (frame["upper"] <= 1)).all()
     else:
         assert frame["predicted"].between(frame["lower"], frame["upper"]).all()

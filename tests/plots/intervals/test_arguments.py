@@ -23,10 +23,17 @@ BAD_CALLS = [
     (lambda ax: draw("intervals", ax, (MODEL, MODEL), **COVERAGE), ValueError, "three quantile models"),
     (lambda ax: plot_intervals([RESULT, RESULT], ax=ax), ValueError, "holds one series"),
     (lambda ax: plot_intervals(RESULT, level=0.5, ax=ax), TypeError, "level= would need"),
-    (lambda ax: plot_intervals(RESULT, method="oob", ax=ax), TypeError, "method= would need"),
+    (lambda ax: plot_intervals(RESULT, method="split", ax=ax), TypeError, "method= would need"),
     (lambda ax: plot_intervals(RESULT, train=(X, Y), ax=ax), TypeError, "train= would need"),
     (lambda ax: plot_intervals(RESULT, hue="width", **COVERAGE, ax=ax), TypeError, "one value per row"),
     (lambda ax: plot_intervals(RESULT, hue=np.ones(3), **COVERAGE, ax=ax), ValueError, "hue has 3"),
+    (lambda ax: plot_intervals(RESULT, by="width", ax=ax), TypeError, "by= would need"),
+    (lambda ax: draw("intervals", ax, y=None), ValueError, "must be calibrated.*method='trees'"),
+    (lambda ax: draw("intervals", ax, scatter_kws={"s": 9}, **COVERAGE), ValueError, "scatter_kws= has no effect"),
+    (lambda ax: draw("intervals", ax, y=None, scatter_kws={"s": 9}), ValueError, "scatter_kws= has no effect"),
+    (lambda ax: draw("intervals", ax, method="sets", line_kws={"lw": 2}), ValueError, "line_kws= has no effect"),
+    (lambda ax: draw("intervals", ax, feature_labels={"Width": "W"}), ValueError, "did you mean 'width'"),
+    (lambda ax: plot_intervals(RESULT, feature_labels={"Width": "W"}, ax=ax), ValueError, "did you mean 'width'"),
     (lambda ax: plot_intervals(OF_CLASSES, ax=ax), ValueError, "pass target="),
     (lambda ax: plot_intervals(OF_CLASSES, target=1, palette={2: "red"}, ax=ax), ValueError, "palette"),
     (lambda ax: plot_intervals({"a": RESULT}, palette={"b": "red"}, **COVERAGE, ax=ax), ValueError, "palette"),
@@ -45,4 +52,4 @@ def test_bad_input_is_named_and_nothing_is_drawn(call, error, message):
 
 
 def test_arguments_that_agree_with_a_result_pass():
-    assert plot_intervals(RESULT, level=0.9, method="trees", random_state=0, target=0).has_data()
+    assert plot_intervals(RESULT, level=0.9, method="oob", random_state=0, target=0).has_data()

@@ -16,6 +16,9 @@ PICTURES = {
         PRICER, X[NEW], PRICE[NEW], **PRICES, kind="coverage", hue="district", ax=ax
     ),
     "coverage": lambda ax: tv.plot_intervals(PRICER, X[NEW], PRICE[NEW], **PRICES, kind="coverage", ax=ax),
+    "intervals_sets": lambda ax: tv.plot_intervals(
+        GRADER, X[NEW], BAND[NEW], calibration=BANDS["calibration"], method="sets", ax=ax
+    ),
     "reliability": lambda ax: tv.plot_intervals(GRADER, X[NEW], BAND[NEW], **BANDS, kind="coverage", ax=ax),
 }
 

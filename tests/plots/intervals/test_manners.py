@@ -24,8 +24,9 @@ def test_the_axes_keeps_every_habit(n_rows, kind):
 
 
 @pytest.mark.slow
-def test_a_classifiers_axes_keeps_every_habit():
-    assert broken_habits(lambda ax: scenes("credit")["intervals"](ax=ax)) == []
+@pytest.mark.parametrize("kind", ["intervals", "intervals-sets"])
+def test_a_classifiers_axes_keeps_every_habit(kind):
+    assert broken_habits(lambda ax: scenes("credit")[kind](ax=ax)) == []
 
 
 def test_the_users_keywords_win_and_are_not_changed():
@@ -43,7 +44,7 @@ def test_the_legend_and_the_note_can_be_turned_off():
     assert (ax.get_legend(), list(ax.texts)) == (None, [])
 
 
-def test_a_second_band_in_one_axes_warns():
+def test_a_second_band_in_one_axes_is_refused():
     ax = plot_intervals(made_intervals())
-    with pytest.warns(UserWarning, match="cannot be read together"):
+    with pytest.raises(ValueError, match="cannot be read together"):
         plot_intervals(made_intervals(), ax=ax)

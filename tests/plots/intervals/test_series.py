@@ -170,3 +170,43 @@ def test_a_second_outputs_band_differs_in_colour_from_its_misses():
     model, X, y = KINDS["forest-values"].fit(0)
     ax = plot_intervals(model, X, y, target=1, ax=Figure().subplots())
     assert to_hex(ax.lines[0].get_color()) == to_hex("C0")
+
+
+def test_coverage_shows_the_groups_of_by_and_names_a_pooled_one():
+    region = REGION.mask(X.index < 6, "isle")
+    known = {"calibration": (HELD.assign(region=np.where(HELD["c"] > 0.5, "north", "south")), HELD_Y), "by": "region"}
+    covered = compute.intervals(LINEAR, X.assign(region=region), Y, **known).to_frame()["covered"]
+    ax = drawn(LINEAR, X.assign(region=region), Y, **known, kind="coverage")
+    assert [label.get_text() for label in ax.get_yticklabels()] == ["isle", "north", "south", "All rows"]
+    assert_allclose(line(ax, "Observed").get_xdata(), [*covered.groupby(region).mean(), covered.mean()])
+    assert {"region", "Too few rows to calibrate alone: isle."} <= set(texts(ax.figure))
+
+
+def test_of_many_groups_the_largest_are_shown_and_the_others_named():
+    groups = pd.Series([*np.repeat(list("abcdefghijk"), 20), *[None] * 70, *"yyyyyzzzzz"], name="shop")
+    ax = drawn(made_intervals(_groups=groups), kind="coverage")
+    assert [label.get_text() for label in ax.get_yticklabels()] == [*"abcdefghijk", "missing", "All rows"]
+    assert "Smaller groups not shown: y, z." in texts(ax.figure)
+
+
+def test_a_classifier_gets_a_band_for_each_group_of_by():
+    result = compute.intervals(CLASSIFIER, X, Y > 2, by=REGION)
+    frame, ax = result.to_frame(), drawn(result)
+    for name in ("north", "south"):
+        assert_allclose(
+            line(ax, name).get_xydata(), frame[name == REGION].sort_values("predicted")[["predicted", "lower"]]
+        )
+
+
+def test_class_sets_show_their_size_and_coverage_by_class():
+    known, true = {"calibration": (HELD, HELD_Y > 2), "method": "sets"}, np.asarray(Y > 2)
+    result = compute.intervals(CLASSIFIER, X, true, **known)
+    sets = result.to_frame()
+    sizes, held = sets.sum(axis=1), pd.Series(np.where(true, sets[True], sets[False]))
+    coverage = [*held.groupby(true).mean(), held.mean()]
+    ax = drawn(result)
+    assert_allclose([bar.get_width() for bar in ax.patches], [*sizes.groupby(true).mean(), sizes.mean()])
+    assert {f"{share:.1%}" for share in coverage} <= set(texts(ax.figure))
+    assert_allclose(line(drawn(result, kind="coverage"), "Observed").get_xdata(), coverage)
+    without_y = drawn(CLASSIFIER, X, **known)
+    assert_allclose([bar.get_width() for bar in without_y.patches][:2], sizes.groupby(CLASSIFIER.predict(X)).mean())

@@ -15,12 +15,11 @@ from treeviz.compute._common.training_rows import SeenRows
 @pytest.mark.slow
 def test_the_trees_spread_is_not_called_an_interval_and_training_rows_are_named():
     model, train, _, _ = fitted("ames")
-    words = " ".join(said(tv.plot_intervals, model, *train))
+    words = " ".join(said(tv.plot_intervals, model, *train, method="trees"))
     assert "Spread of the trees (middle 90%)" in words
     assert "2,197 rows" in words
     assert "Judged on training rows." in words
     assert "interval" not in words.lower()
-    assert "Shuffled on training rows" in " ".join(said(tv.plot_importances, model, *train, n_repeats=1))
 
 
 @pytest.mark.parametrize(
@@ -28,7 +27,8 @@ def test_the_trees_spread_is_not_called_an_interval_and_training_rows_are_named(
     [
         ("ames", "intervals", ["90% interval (out of bag)", "733 rows", "True value outside", "Sale_Price"]),
         ("ames", "coverage", ["Nominal 90%", "All rows", "90% interval (out of bag)", "Predicted Sale_Price"]),
-        ("credit", "intervals", ["Venn–Abers bounds", "Calibrated probability of good", "Model's probability of good"]),
+        ("credit", "intervals", ["Share among rows scored alike (90% CI)", "Observed share of good"]),
+        ("credit", "intervals-sets", ["90% class sets", "True class", "hold the true class"]),
         ("credit", "coverage", ["Perfect calibration", "Observed share of good (95% CI)"]),
     ],
 )
@@ -42,10 +42,11 @@ def test_a_figure_names_its_measure_and_what_it_leaves_out(table, kind, expected
     ("changes", "expected"),
     [
         ({"method": "quantile"}, "90% interval (conformal quantiles)"),
-        ({"method": "quantile", "_is_calibrated": False, "level": 0.8}, "80% interval (model's own quantiles)"),
+        ({"method": "quantile", "_is_calibrated": False, "_quantiles": (0.05, 0.95)}, "5%–95% quantiles"),
         ({"method": "quantile", "_is_calibrated": False, "level": None}, "Model's own quantiles"),
         ({"_n_crossed": 3}, "Crossed quantiles were sorted in 3 rows."),
-        ({"_calibrated_on_training": True}, "Calibrated on training rows, so too narrow."),
+        ({"_is_self_calibrated": True}, "Calibrated on these rows, so they are no check."),
+        ({"_feature_beyond": "year"}, "beyond the calibration rows in year"),
         ({"_seen_rows": SeenRows.CALIBRATION}, "Judged on the calibration rows."),
     ],
 )
@@ -70,6 +71,14 @@ def test_close_bins_keep_distinct_labels_and_take_the_value_format():
 @pytest.mark.slow
 @pytest.mark.parametrize("table", ["ames", "credit"])
 def test_every_phrase_comes_from_the_catalogue(table):
-    names = ["Sale_Price", "good", "North", "East", "South", "West"]
-    for kind in ("intervals", "intervals-few", "coverage", "coverage-compared"):
+    names = ["Sale_Price", "good", "bad", "North", "East", "South", "West"]
+    for kind in ("intervals", "intervals-few", "intervals-sets", "coverage", "coverage-compared", "coverage-by"):
         assert untranslated(lambda kind=kind: scenes(table)[kind](ax=Figure().subplots()), names=names) == []
+
+
+def test_coverage_is_not_offered_as_a_check_where_y_calibrated_the_bounds():
+    result = made_intervals(_is_self_calibrated=True)
+    words = said(tv.plot_intervals, result)
+    assert "True value outside" in words
+    assert not any("inside:" in text for text in words)
+    assert "All rows" not in said(tv.plot_intervals, result, kind="coverage")

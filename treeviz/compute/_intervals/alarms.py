@@ -36,6 +36,14 @@ def are_same_rows(first: Dataset, second: Dataset) -> bool:
     return bool(texts[0].equals(texts[1]))
 
 
+def are_interleaved(train: Table, table: Table) -> bool:
+    """Whether the index puts a training row between every two of the table's, as a split into every k-th row does."""
+    old, new = train.index, table.index
+    if old.dtype != new.dtype or old.dtype.kind not in "iM" or new.isin(old).any():
+        return False
+    return bool((np.diff(old.sort_values().searchsorted(new.sort_values())) > 0).all())
+
+
 def feature_beyond(predictor: Predictor, known: Table, table: Table) -> Hashable:
     """A number or date in which most of the table's rows lie outside the range of the `known` ones, or None."""
     if known.is_sparse or table.is_sparse or len(table) < _MIN_ROWS:

@@ -135,9 +135,9 @@ def _checked_against_x(request: Request, known: Calibration) -> Calibration:
 
 def _unlike_training_rows(request: Request, known: Calibration) -> str:
     """Why the errors out of bag say little about those in X, or nothing."""
-    if known.is_own:
-        return ""
     predictor, table = request.predictor.require_trees("Out-of-bag rows"), request.data.table
+    if known.is_own or alarms.are_interleaved(known.data.table, table):
+        return ""
     if (feature := alarms.feature_beyond(predictor, known.data.table, table)) is not None:
         cause = f"most rows of X lie beyond the training rows in {feature!r}"
     elif alarms.is_far_from_training_rows(predictor, known.data.table, table):
