@@ -36,3 +36,21 @@ def test_the_calling_thread_is_one_of_the_workers():
 def test_an_error_in_any_task_reaches_the_caller(failing):
     with pytest.raises(ZeroDivisionError):
         Runner(2).run([partial(divmod, 1, k - failing) for k in range(6)])
+
+
+def test_ctrl_c_does_not_wait_for_another_threads_task():
+    has_begun, may_end, has_ended = threading.Event(), threading.Event(), threading.Event()
+
+    def interrupted():
+        has_begun.wait(10)
+        raise KeyboardInterrupt
+
+    def long():
+        has_begun.set()
+        may_end.wait(10)
+        has_ended.set()
+
+    with pytest.raises(KeyboardInterrupt):
+        Runner(2).run([interrupted, long])
+    assert not has_ended.is_set()
+    may_end.set()

@@ -152,6 +152,7 @@ class Runner:
 def _run_on_threads(tasks: Sequence[Task], n_threads: int) -> list[Any]:
     """The calling thread is one of them. If it slept, the system would often start two others on its core."""
     pool = ThreadPoolExecutor(n_threads - 1)
+    is_interrupted = False
     try:
         futures = {position: pool.submit(task) for position, task in enumerate(tasks) if position > 0}
         results = {}
@@ -159,8 +160,11 @@ def _run_on_threads(tasks: Sequence[Task], n_threads: int) -> list[Any]:
             if position == 0 or futures[position].cancel():  # no other thread has begun it
                 results[position] = task()
         return [results[k] if k in results else futures[k].result() for k in range(len(tasks))]
+    except KeyboardInterrupt:
+        is_interrupted = True  # the user need not wait for the tasks that have begun
+        raise
     finally:
-        pool.shutdown(cancel_futures=True)
+        pool.shutdown(wait=not is_interrupted, cancel_futures=True)
 
 
 def slices(length: int, size: int) -> list[slice]:
