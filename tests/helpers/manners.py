@@ -12,6 +12,8 @@ from drawing import MODEL, X, Y, pixels
 from legibility import texts
 from matplotlib.figure import Figure
 
+from treeviz import plot_tree_graph
+
 
 class Manners:
     """The tests that every plot must pass. A family of plots subclasses it, and sets `call`."""
@@ -40,6 +42,14 @@ class Manners:
     def test_the_current_axes_is_the_default(self):
         _, axes = plt.subplots(1, 2)
         assert self.draw() is axes[1]
+
+    def test_another_picture_is_never_drawn_over(self):
+        taken = plot_tree_graph(MODEL, max_depth=0)
+        before = pixels(taken.figure)
+        with pytest.raises(ValueError, match="already shows a tree"):
+            self.draw(taken)
+        assert self.draw().figure is not taken.figure
+        assert pixels(taken.figure) == before
 
     def test_the_input_is_unchanged_and_the_picture_repeats(self):
         table, y, frozen, model = X.copy(), Y.copy(), X.to_numpy().copy(), copy.deepcopy(MODEL)

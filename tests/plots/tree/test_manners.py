@@ -54,16 +54,6 @@ def test_a_tree_keeps_its_language_when_it_is_copied_and_laid_out_again():
     assert "30 Zeilen" in drawn_text(figure)
 
 
-def test_a_second_tree_is_refused_in_a_given_axes_and_else_gets_a_new_figure():
-    ax = tv.plot_tree_graph(MODEL)
-    before = pixels(ax.figure)
-    with pytest.raises(ValueError, match="already shows a tree"):
-        tv.plot_tree_graph(MODEL, ax=ax)
-    second = tv.plot_tree_graph(MODEL)
-    assert second.figure is not ax.figure
-    assert pixels(ax.figure) == pixels(second.figure) == before
-
-
 def test_arguments_that_agree_with_a_result_pass():
     graph = compute.tree_graph(MODEL, X, tree="surrogate", max_leaves=3)
     ax = tv.plot_tree_graph(graph, tree="surrogate", max_leaves=3, random_state=0, ax=Figure().subplots())
