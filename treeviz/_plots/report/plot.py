@@ -11,7 +11,6 @@ from treeviz._text.labels import Labels, ValueFormat
 from treeviz.compute import intervals
 from treeviz.compute._common import checks
 from treeviz.compute._common.loading import load
-from treeviz.compute._intervals.intervals import DEFAULT_LEVEL
 from treeviz.compute._report.report import ReportOptions, compute_report
 
 A4 = (8.27, 11.69)
@@ -28,7 +27,7 @@ def plot_report(
     row: int | None = None,
     features: Sequence[Hashable] | None = None,
     target: Hashable = None,
-    level: float = DEFAULT_LEVEL,
+    level: float | None = None,
     scoring: Any = None,
     method: str | None = None,
     background: Any = None,

@@ -15,24 +15,24 @@ from treeviz._models.outputs import Target
 from treeviz._models.predictor import Predictor, TreePredictor
 from treeviz._models.readers.base import NotAdditiveError
 from treeviz.compute._common import checks
-from treeviz.compute._common.bags import out_of_bag_obstacle
 from treeviz.compute._common.loading import load_labelled, named_weights
 from treeviz.compute._common.losses import judged_targets
 from treeviz.compute._common.runner import Runner
 from treeviz.compute._common.training_rows import SeenRows, detect_training_rows
-from treeviz.compute._contributions.contributions import contributions_of
 from treeviz.compute._contributions.methods import choose_method
+from treeviz.compute._contributions.one_row import explain_row
 from treeviz.compute._contributions.result import Contributions
 from treeviz.compute._importances.importances import importances_of
 from treeviz.compute._importances.impurity import has_impurity
 from treeviz.compute._importances.permutation import can_permute
 from treeviz.compute._importances.result import Importances
+from treeviz.compute._importances.shap import has_shap
 from treeviz.compute._interactions.effects import effects_of
 from treeviz.compute._interactions.effects_result import Effects
+from treeviz.compute._intervals.calibration import CalibrationError
 from treeviz.compute._intervals.intervals import intervals_of
 from treeviz.compute._intervals.quantile import has_quantiles, middle_target
 from treeviz.compute._intervals.result import Intervals
-from treeviz.compute._intervals.spread import has_spread
 from treeviz.compute._intervals.support import is_comparable_with_y
 from treeviz.compute._report.quality import Quality, bins_of, has_loss, scores_of
 from treeviz.compute._report.result import Omission, ReportData
@@ -57,7 +57,7 @@ class ReportOptions:
     row: int | None
     features: Sequence[Hashable] | None
     target: Hashable
-    level: float
+    level: float | None
     scoring: Any
     method: str | None
     background: Any
@@ -68,7 +68,8 @@ class ReportOptions:
 
 
 def compute_report(predictor: Predictor, data: Dataset, options: ReportOptions) -> ReportData:
-    checks.level(options.level)
+    if options.level is not None:
+        checks.level(options.level)
     choose_method(options.method, options.background is not None)
     if options.scoring is not None and data.y is None:
         raise ValueError("scoring= compares the predictions with the true values; pass y")
@@ -190,22 +191,17 @@ class _Answers:
         return data if len(data) <= most else data.take(self._sampled_rows(data, most))
 
     def importances(self) -> Importances | Omission:
-        """Permutation leads, as impurity favours features with many values."""
         predictor, options = self.predictor, self.options
-        if can_permute(predictor, self.data):
-            methods = ["permutation"]
-            credits_users_columns = predictor.features.credit()[0] == predictor.features.names
-            if has_impurity(predictor) and credits_users_columns and options.scoring is None:
-                methods.append("impurity")
-        elif has_impurity(predictor):
-            methods = ["impurity"]
-        elif predictor.adapter.own_measure is not None:
-            methods = [predictor.adapter.own_measure]
-        else:
+        can_shuffle = can_permute(predictor, self.data)
+        if not (can_shuffle or has_shap(predictor, self.data) or has_impurity(predictor)):
             return Omission.IMPORTANCES_NEED_Y
-        scoring = options.scoring if "permutation" in methods else None
         return importances_of(
-            predictor, self.shuffled, method=methods, scoring=scoring, target=options.target, **self.shared_options
+            predictor,
+            self.data,
+            scoring=options.scoring if can_shuffle else None,
+            target=options.target,
+            max_shuffled_rows=_MOST_SHUFFLED_ROWS,
+            **self.shared_options,
         )
 
     def effects(self) -> Effects | Omission:
@@ -232,19 +228,16 @@ class _Answers:
 
     def contributions(self) -> Contributions | Omission:
         predictor, options = self.predictor, self.options
-        method = options.method
-        if not isinstance(predictor, TreePredictor):
-            if not predictor.adapter.has_own_shap:
-                return Omission.ROW_NEEDS_TREES
-            method = method or "shap"  # the library's own
+        if not isinstance(predictor, TreePredictor) and not predictor.adapter.has_own_shap:
+            return Omission.ROW_NEEDS_TREES
         in_responses = options.background is not None and predictor.outputs.link.is_elementwise
         try:
-            return contributions_of(
+            return explain_row(
                 predictor,
                 self.data,
                 self.runner,
                 row=self.row,
-                method=method,
+                method=options.method,
                 background=options.background,
                 scale="response" if in_responses else None,
                 target=self.one_target.key,
@@ -255,27 +248,26 @@ class _Answers:
 
     def intervals(self) -> Intervals | Omission:
         predictor, options = self.predictor, self.options
-        if not predictor.outputs.has_response:
+        if not predictor.outputs.has_response or not is_comparable_with_y(self.one_target):
             return Omission.INTERVALS_NEED_TARGET_SCALE
-        # Training rows give any model its training scores, but only a bagged forest its intervals.
-        train = self.train if out_of_bag_obstacle(predictor) is None else None
-        calibration, rows = options.calibration, self.sample
-        if not is_comparable_with_y(self.one_target):
-            if not has_spread(predictor):
-                return Omission.INTERVALS_NEED_TARGET_SCALE
-            train, calibration, rows = None, None, replace(rows, y=None)
-        if train is None and calibration is None and not has_spread(predictor) and not has_quantiles(predictor):
+        rows, train = self.sample, self.train
+        if len(rows) < len(self.data) and self.seen_rows():  # a sample of training rows would pass for new ones
+            rows, train = replace(rows, y=None), train or self.data
+        try:
+            return intervals_of(
+                predictor,
+                rows,
+                level=options.level,
+                train=train,
+                calibration=options.calibration,
+                target=self.one_target.key,
+                offset=options.offset,
+                **self.shared_options,
+            )
+        except CalibrationError:
+            if options.calibration is not None:
+                raise
             return Omission.INTERVALS_NEED_CALIBRATION
-        return intervals_of(
-            predictor,
-            rows,
-            level=options.level,
-            train=train,
-            calibration=calibration,
-            target=self.one_target.key,
-            offset=options.offset,
-            **self.shared_options,
-        )
 
 
 def _are_equal(table: Table, other: Table) -> bool:
