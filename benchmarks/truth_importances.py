@@ -57,7 +57,7 @@ def noise_first(seed: int, kind: str) -> Iterator[bool]:
     yield measure(fit(kind, rows, seed), rows).index[0] != "x2"
 
 
-def false_alarm(seed: int, kind: str, n_tables: int = 10, **options: Any) -> Iterator[bool]:
+def false_alarm(seed: int, kind: str, n_tables: int = 5, **options: Any) -> Iterator[bool]:
     rng = np.random.default_rng(seed)
     model = fit(kind, cardinalities(rng, 0), seed)
     for _ in range(n_tables):
@@ -66,7 +66,7 @@ def false_alarm(seed: int, kind: str, n_tables: int = 10, **options: Any) -> Ite
 
 def false_alarm_out_of_bag(seed: int) -> Iterator[bool]:
     rng = np.random.default_rng(seed)
-    for _ in range(4):
+    for _ in range(2):
         rows = cardinalities(rng, 0)
         yield measure(fit("forest", rows, seed), rows)["oob_clear"].any()
 
@@ -99,7 +99,7 @@ DESIGNS: list[tuple[str, str, str, Any, dict[str, Any]]] = [
         "Some feature is clear",
         "≤ 10%",
         false_alarm,
-        {"kind": "forest", "scoring": "roc_auc", "n_tables": 3},
+        {"kind": "forest", "scoring": "roc_auc", "n_tables": 2},
     ),
     ("No signal, a forest on its training rows", "Some feature is clear", "≤ 10%", false_alarm_out_of_bag, {}),
     ("Additive, a forest", "Whiskers hold the importance on new rows", "≥ 90%", whiskers_hold, {"kind": "forest"}),

@@ -9,7 +9,9 @@ from lightgbm import LGBMRegressor
 from scipy import sparse
 from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.spatial.distance import squareform
+from sklearn.compose import make_column_transformer
 from sklearn.ensemble import RandomForestRegressor
+from sklearn.pipeline import make_pipeline
 from sklearn.tree import DecisionTreeRegressor
 
 from treeviz import compute
@@ -80,3 +82,13 @@ def test_a_category_that_another_determines_adds_nothing_given_it():
     assert frame.loc["region", "permutation"] > 0.1
     assert frame.loc["region", "conditional"] == 0
     assert frame.loc["age", "conditional"] == pytest.approx(frame.loc["age", "permutation"], rel=0.15)
+
+
+def test_columns_that_a_pipeline_drops_are_neither_joined_nor_held_fixed():
+    X, y = bystander(np.random.default_rng(0), 200)
+    wider = X.assign(copy=X["e"], tags=[["new"]] * len(X))
+    tree = DecisionTreeRegressor(max_depth=5, random_state=0)
+    model = make_pipeline(make_column_transformer(("passthrough", list(X))), tree).fit(wider, y)
+    result = compute.importances(model, wider, y, method="conditional", groups="auto")
+    assert list(result.groups) == ["a + b + c + d"]
+    assert result.to_frame().loc["e", "conditional_clear"]

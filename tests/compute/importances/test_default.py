@@ -26,6 +26,7 @@ def own_score(model, X, y):
     [
         (FOREST, (), None, "impurity", ""),
         (FOREST, TRAIN[:1], None, "shap", ""),
+        (FOREST, (X[-1:], Y[-1:]), None, "shap", ""),
         (FOREST, NEW, None, "permutation", ""),
         (FOREST, TRAIN, None, "oob", ", on training rows"),
         (FOREST, TRAIN, "r2", "oob", ", on training rows"),

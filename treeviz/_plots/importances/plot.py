@@ -152,8 +152,9 @@ def plot_importances(
             n_rows=None if "shap" in methods else n_rows,
             target=None if any(METHODS[name].uses_rows for name in methods) else target,
         )
+    shared = {name: value for name, value in options.values.items() if name != "method"}
     comparison = sources.compute(
-        lambda predictor, rows: importances_of(predictor, rows, **options.values | {"method": choices[id(predictor)]}),
+        lambda predictor, rows: importances_of(predictor, rows, method=choices[id(predictor)], **shared),
         least_rows=2 if shuffles else 1,  # a single row cannot be shuffled
     )
 

@@ -20,7 +20,7 @@ _MAX_NAMED = 4
 
 def row_names(labels: Labels, comparison: Comparison[Importances], features: Sequence[Hashable]) -> list[str]:
     """A group that is named after its members takes their labels."""
-    joined = {
+    joined: dict[Hashable, str] = {
         name: JOINT.join(map(labels.feature, members))
         for result in comparison.results
         for name, members in result.groups.items()

@@ -54,16 +54,21 @@ def correlated_sets(predictor: Predictor, data: Dataset, features: Sequence[int]
 
 def _ranks(predictor: Predictor, table: Table, features: Sequence[int]) -> tuple[np.ndarray, np.ndarray]:
     """(rows, features) from 0 to 1, or NaN if missing, and which features are categories without an order."""
-    ranks, is_nominal = np.empty((len(table), len(features)), order="F"), np.zeros(len(features), bool)
+    numbers, is_nominal = np.full((len(table), len(features)), np.nan, order="F"), np.zeros(len(features), bool)
+    dtypes = [] if table.is_sparse else list(table.data.dtypes)
+    read = frozenset().union(*(column.sources for column in predictor.features.lineage))
     for place, feature in enumerate(features):
-        values = table.column(feature)
-        if values.dtype.kind not in "mM":
+        if feature not in read:  # a Pipeline drops it, so it may hold anything, even y
+            continue
+        if dtypes and dtypes[feature].kind in "mM":
+            values = table.column(feature).rank()
+        else:
             values = feature_values(predictor, table, feature)
         if is_categorical(values):
             is_nominal[place] = not values.cat.ordered and len(values.cat.categories) > 2
             values = values.cat.codes.where(values.notna())
-        ranks[:, place] = values.rank(pct=True).where(values.notna())
-    return ranks, is_nominal
+        numbers[:, place] = values.to_numpy(float)
+    return pd.DataFrame(numbers).rank(pct=True).to_numpy(copy=True), is_nominal
 
 
 def _correlations(ranks: np.ndarray) -> np.ndarray:

@@ -27,8 +27,9 @@ def offer_of(predictor: Predictor, data: Dataset | None, scoring: Any, runner: R
     methods, seen_rows = [], None
     if data is not None and scoring is None and has_shap(predictor, data):
         methods.append("shap")
-    # An anomaly detector can be shuffled without y, but that only tells how far its scores move.
-    if data is not None and can_permute(predictor, data) and (data.y is not None or not methods):
+    # Without y, shuffling an anomaly detector only tells how far its scores move. One row cannot be shuffled.
+    wants_shuffles = data is not None and data.y is not None and len(data) > 1
+    if data is not None and can_permute(predictor, data) and (wants_shuffles or not methods):
         methods.append("permutation")
         seen_rows = detect_training_rows(predictor, data.table, runner)
         if seen_rows is SeenRows.TRAINING and can_use_out_of_bag(predictor, data, scoring, runner):
