@@ -73,7 +73,7 @@ def one_split(X: np.ndarray, y: np.ndarray, new: np.ndarray, leaf: int, seed: in
     tails = quantile.predict(new, quantiles=[(1 - LEVEL) / 2, (1 + LEVEL) / 2])
     return {
         ("forest", '`"oob"`'): ours(forest, new, train=(X, y)),
-        ("forest", '`"trees"`'): ours(forest, new),
+        ("forest", '`"trees"`'): ours(forest, new, method="trees"),
         ("forest", "quantile-forest"): np.c_[forest.predict(new), tails],
         ("forest", BASELINE): mapie(smaller, new, held),
         ("booster", '`"adaptive"`'): ours(booster, new, calibration=held, method="adaptive"),

@@ -2,9 +2,9 @@
 Can the probabilities be trusted?
 =================================
 
-For a classifier, ``kind="coverage"`` is a reliability diagram: the share of loans that went bad, against the
-probability that the model gave them. Points near the diagonal mean that the probabilities can be taken at their
-word.
+The band bounds the share of loans that went bad among those that the model scored alike. Where it holds the diagonal,
+the probabilities can be taken at their word. ``method="sets"`` gives each loan the outcomes that cannot be ruled
+out: about nine in ten sets hold the true one, for the rarer bad loans too.
 """
 
 import matplotlib.pyplot as plt
@@ -21,6 +21,7 @@ X_held, X_test, y_held, y_test = train_test_split(X_rest, y_rest, train_size=0.5
 booster = CatBoostClassifier(iterations=60, depth=4, cat_features=text, verbose=False, allow_writing_files=False)
 booster.fit(X_train, y_train)
 
-fig, ax = plt.subplots(figsize=(6, 4.5), layout="constrained")
-treeviz.plot_intervals(booster, X_test, y_test, calibration=(X_held, y_held), target="bad", kind="coverage", ax=ax)
+fig, (left, right) = plt.subplots(1, 2, figsize=(11, 4.2), layout="constrained")
+treeviz.plot_intervals(booster, X_test, y_test, calibration=(X_held, y_held), target="bad", ax=left)
+treeviz.plot_intervals(booster, X_test, y_test, calibration=(X_held, y_held), method="sets", ax=right)
 plt.show()
