@@ -57,7 +57,7 @@ def run(title: str, X: pd.DataFrame, y: np.ndarray, n_train: int, feature: str) 
     compare(
         "Path contributions, forest",
         "shap, `approximate=True`",
-        lambda: compute.contributions(forest, rows).to_frame(),
+        lambda: compute.contributions(forest, rows, method="path").to_frame(),
         lambda: shap.TreeExplainer(forest).shap_values(rows, approximate=True),
     )
 

@@ -42,7 +42,7 @@ ANALYSES = {
     "Impurity": lambda model, X, y, train: compute.importances(model, method="impurity"),
     "Permutation": lambda model, X, y, train: compute.importances(model, X, y, method="permutation"),
     "Dependence": lambda model, X, y, train: compute.pdp(model, X, "b"),
-    "Path": lambda model, X, y, train: compute.contributions(model, X),
+    "Path": lambda model, X, y, train: compute.contributions(model, X, method="path"),
     "SHAP": lambda model, X, y, train: compute.contributions(model, X, method="shap"),
     "Spread": lambda model, X, y, train: compute.intervals(model, X, method="trees"),
     "Out of bag": lambda model, X, y, train: compute.intervals(model, X, train=train),

@@ -35,7 +35,7 @@ def analyses():
         "pdp with a link": lambda **options: compute.pdp(booster, X, ("a", "b"), **options),
         "path": lambda **options: compute.contributions(booster, X, **options),
         "shap": lambda **options: compute.contributions(forest, X, method="shap", **options),
-        "trees": lambda **options: compute.intervals(forest, X, **options),
+        "trees": lambda **options: compute.intervals(forest, X, method="trees", **options),
         "oob": lambda **options: compute.intervals(forest, *held, train=(X, y), **options),
     }
 

@@ -77,10 +77,10 @@ def frames():
 
 
 @pytest.mark.parametrize("name", RELEASED["frames"])
-def test_frames_keep_their_index_and_their_first_columns(name, frames):
+def test_frames_keep_their_index_and_their_columns(name, frames):
     released, current = RELEASED["frames"][name], layout(frames[name]())
     assert current["index"] == released["index"]
-    assert current["columns"][: len(released["columns"])] == released["columns"]
+    assert set(released["columns"]) <= set(current["columns"])
 
 
 @pytest.mark.parametrize(

@@ -176,7 +176,7 @@ def test_rows_that_equal_train_are_training_rows_for_any_model():
     ("name", "n_rows", "expected"),
     [
         ("logistic", 40, {"QUALITY_NEEDS_Y", "IMPORTANCES_NEED_Y", "ROW_NEEDS_TREES", "INTERVALS_NEED_CALIBRATION"}),
-        ("isolation", 40, {"QUALITY_HAS_NO_LOSS"}),
+        ("isolation", 40, {"QUALITY_HAS_NO_LOSS", "INTERVALS_NEED_TARGET_SCALE"}),
         ("lgb", 1, {"QUALITY_NEEDS_Y", "EFFECTS_NEED_VARIATION", "RULES_NEED_ROWS", "INTERVALS_NEED_CALIBRATION"}),
     ],
 )

@@ -96,8 +96,8 @@ def plot_contributions(
         many values is cut into quartiles for bars, and gets a colour bar in a dependence plot. There,
         ``"auto"`` stands for the feature that interacts most with `feature`, unless a column has that name.
     scale : {"raw", "response", "ratio"}, optional
-        As in `treeviz.compute.contributions`. By default a waterfall of log-odds has probabilities at its ends and
-        odds factors between them, or runs in probabilities if there is a `background`. ``"raw"`` prints the margins.
+        Margins, the prediction's own units, or factors. By default a waterfall of log-odds has probabilities at its
+        ends and odds factors between them, or runs in probabilities if there is a `background`.
     versus : class label, optional
         Under a softmax, explain the log-odds against this class. A waterfall with no `background` sets `target`, or
         else the predicted class, against the runner-up. If the odds against that class move the other way than
