@@ -127,6 +127,14 @@ def test_a_part_of_the_training_rows_is_known_by_its_errors():
         compute.intervals(BOOSTER, *NEW, calibration=(TRAIN[0][:100], TRAIN[1][:100]))
 
 
+def test_a_part_of_a_fully_grown_forests_training_rows_is_known_by_its_y():
+    part = TRAIN[0][:50], TRAIN[1][:50]
+    for given, known in ((part, {}), (NEW[:1], {"calibration": part})):
+        with pytest.raises(CalibrationError, match="the whole training table as train="):
+            compute.intervals(FOREST, *given, **known)
+    assert repr(compute.intervals(FOREST, *part, train=TRAIN)).endswith("(training rows)>")
+
+
 def test_a_shift_or_a_noisy_segment_is_not_taken_for_training_rows():
     X, y = rows(2, 600)
     held = rows(1, 150)

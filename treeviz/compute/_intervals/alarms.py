@@ -9,7 +9,9 @@ from treeviz._data.dataset import Dataset
 from treeviz._data.sampling import sample_rows
 from treeviz._data.table import Table
 from treeviz._models.predictor import Predictor, TreePredictor
-from treeviz.compute._common.training_rows import TREES_EXAMINED
+from treeviz.compute._common.loading import true_values
+from treeviz.compute._common.runner import Runner
+from treeviz.compute._common.training_rows import TREES_EXAMINED, find_leaves, leaf_sizes, pack_with_origin
 from treeviz.compute._intervals.calibration import Calibration
 
 _MIN_ROWS = 20  # of X; fewer could be unusual by chance
@@ -21,6 +23,7 @@ _MAX_NEIGHBORS = 10_000
 _N_NEAREST = 3
 _SMALLEST_GAP = 0.01  # between two rows in one column, as a share of the rows
 _PLAINLY_FARTHER = 0.65  # the share of pairs of an old and a new row in which the new one is farther
+_MEMORIZED = 0.45  # of the pairs of a tree and a row; a bag holds 63% of the training rows
 _FAR_SMALLER = 2.5  # a fully grown forest's errors on new rows are about 2.7 times those on its training rows
 _ALIKE = 1e-3  # the chance of taking a random sample for a chosen part
 
@@ -34,6 +37,23 @@ def are_same_rows(first: Dataset, second: Dataset) -> bool:
         return tables[0].is_sparse == tables[1].is_sparse and not (tables[0].data != tables[1].data).nnz
     texts = [pd.DataFrame(table.take(slice(_ROWS_COMPARED)).data.astype(str).to_numpy()) for table in tables]
     return bool(texts[0].equals(texts[1]))
+
+
+def are_memorized(predictor: Predictor, data: Dataset, runner: Runner) -> bool:
+    """Whether a regressor's fully grown trees hold these rows' own y, as for any part of their training rows."""
+    if not isinstance(predictor, TreePredictor) or predictor.outputs.classes is not None or data.y is None:
+        return False
+    trees = list(predictor.trees.trees[:TREES_EXAMINED])
+    if len(data) < _MIN_ROWS or not trees or trees[0].n_rows is None:
+        return False
+    data = data.take(sample_rows(len(data), _ROWS_COMPARED))
+    packed, y = pack_with_origin(predictor, trees), true_values(predictor, data)
+    assert y is not None
+    is_stored = [
+        (leaf_sizes(tree)[nodes] == 1) & np.isclose(tree.value[nodes, 0], y[:, 0], rtol=1e-12, atol=0)
+        for tree, nodes in zip(trees, packed.origin[find_leaves(predictor, data.table, packed, runner)], strict=True)
+    ]
+    return bool(np.mean(is_stored) > _MEMORIZED)
 
 
 def are_interleaved(train: Table, table: Table) -> bool:

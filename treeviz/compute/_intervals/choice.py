@@ -68,7 +68,10 @@ def _seen_in_fitting(request: Request, rows: list[Dataset], train: list[Dataset]
         return SeenRows.TRAINING
     pairs = zip(request.members, rows, strict=True)
     findings = (detect_training_rows(predictor, data.table, request.runner) for (predictor, _), data in pairs)
-    return next(filter(None, findings), None)
+    seen = next(filter(None, findings), None)
+    if seen is None and alarms.are_memorized(request.predictor, rows[len(rows) // 2], request.runner):
+        return SeenRows.SOME_TRAINING
+    return seen
 
 
 def _truth(request: Request, source: Source, data: Dataset) -> np.ndarray:
@@ -111,7 +114,7 @@ def _found_training_rows(
             raise CalibrationError(str(error)) from None
     advice = f"pass {_WHAT_TO_PASS[Source.CALIBRATION]}"
     if is_bagged:
-        advice += ", or pass just the training rows as train=(X, y)"
+        advice += ", or pass the whole training table as train=(X, y)"
         advice += "" if Source.TRAIN in allowed else " and leave out method="
     raise CalibrationError(
         f"{source} holds rows that the model was fitted on, so bounds calibrated on them would be too narrow; {advice}"

@@ -14,7 +14,7 @@ from treeviz.compute._common import checks
 from treeviz.compute._common.loading import load_labelled, true_values
 from treeviz.compute._common.runner import Runner
 from treeviz.compute._common.training_rows import SeenRows, detect_training_rows
-from treeviz.compute._intervals.alarms import are_same_rows, feature_beyond
+from treeviz.compute._intervals.alarms import are_memorized, are_same_rows, feature_beyond
 from treeviz.compute._intervals.calibration import Source
 from treeviz.compute._intervals.choice import choose_calibration
 from treeviz.compute._intervals.methods import METHODS, check_method, default_method
@@ -254,6 +254,8 @@ def _seen_rows(request: Request) -> SeenRows | None:
     if known is not None and known.is_own:
         return SeenRows.TRAINING if known.source is Source.TRAIN else None
     seen = detect_training_rows(request.predictor, request.data.table, request.runner)
+    if seen is None and are_memorized(request.predictor, request.data, request.runner):
+        return SeenRows.TRAINING
     if seen is None and known is not None and are_same_rows(request.data, known.data):
         return SeenRows.CALIBRATION
     return seen
