@@ -50,7 +50,10 @@ def growth() -> None:
             lambda n: compute.importances(booster, X[:n], y[:n], n_repeats=1),
         ),
         "Partial dependence, every value": (treeviz.plot_pdp, lambda n: compute.pdp(forest, X[:n], "x0", y=y[:n])),
-        "Path contributions": (treeviz.plot_contributions, lambda n: compute.contributions(forest, X[:n])),
+        "Path contributions": (
+            treeviz.plot_contributions,
+            lambda n: compute.contributions(forest, X[:n], method="path"),
+        ),
         "SHAP": (treeviz.plot_contributions, lambda n: compute.contributions(booster, X[:n], method="shap")),
         "Out-of-bag": (treeviz.plot_intervals, lambda n: compute.intervals(forest, X[:n], y[:n], train=train)),
     }

@@ -13,14 +13,13 @@ PACKAGE = Path(treeviz.__file__).parent
 
 # A part of the package may import from itself and from the layers before its own.
 LAYERS = [
-    {"_config", "_docstrings", "_warning", "_text", "_data", "_kernels", "datasets"},
+    {"_checks", "_version", "_docstrings", "results"},
+    {"_config", "_text", "_data", "_kernels", "datasets"},
     {"_models"},
     {"compute"},
     {"_plots"},
     {"treeviz", "__main__"},
 ]
-# _text puts these modules' codes into words, so it may import them.
-CODES = {"treeviz._models.outputs", "treeviz._models.quantities"}
 
 
 def module_name(path):
@@ -69,7 +68,7 @@ def test_imports_run_one_way():
         f"{module} imports {other}"
         for module, imported in IMPORTS.items()
         for other in imported & FILES.keys()
-        if layer_of(other) > layer_of(module) and not (module.startswith("treeviz._text") and other in CODES)
+        if layer_of(other) > layer_of(module)
     ]
     assert upward == []
 

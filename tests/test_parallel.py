@@ -43,7 +43,7 @@ def analyses():
 @pytest.fixture(autouse=True)
 def small_chunks(monkeypatch):
     """Even a tiny table is then shared out."""
-    monkeypatch.setattr(runner, "_FEWEST_STEPS", 1)
+    monkeypatch.setattr(runner, "_MIN_STEPS", 1)
     monkeypatch.setattr(grid_predictor, "_STEPS_PER_TASK", 1)
 
 
@@ -109,7 +109,7 @@ def test_a_new_process_needs_no_pyplot_can_fork_and_stops_at_ctrl_c():
         import numpy as np
         from sklearn.ensemble import RandomForestRegressor
         from treeviz import compute
-        from treeviz._kernels import shapley
+        from treeviz._kernels.shap import shapley
 
         X = np.random.default_rng(0).random((3000, 8))
         model = RandomForestRegressor(4, random_state=0).fit(X, X.sum(axis=1))

@@ -1,6 +1,7 @@
 """Exact, fast, print-ready pictures of what decision trees, forests and boosters have learned.
 
-The plot functions, the settings, `treeviz.compute` and `treeviz.datasets` are public. Every other module is internal.
+The plot functions, `load`, the settings, `treeviz.compute` and `treeviz.datasets` are public.
+Every other module is internal.
 """
 
 from treeviz import compute, datasets
@@ -13,11 +14,14 @@ from treeviz._plots.interactions.plot import plot_interactions
 from treeviz._plots.intervals.plot import plot_intervals
 from treeviz._plots.report.plot import plot_report
 from treeviz._plots.tree.plot import plot_tree_graph
+from treeviz._version import __version__ as __version__
+from treeviz.results.loading import load
 
 __all__ = [
     "compute",
     "config_context",
     "datasets",
+    "load",
     "plot_contributions",
     "plot_effects",
     "plot_importances",

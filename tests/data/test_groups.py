@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from treeviz._data.dataset import read_hue
+from treeviz._data.dataset import read_labels
 from treeviz._data.groups import group_rows
 from treeviz._data.table import read_table
 
@@ -53,11 +53,11 @@ BANDS = pd.cut([9, 1, 5], 3, labels=["low", "mid", "high"])
 
 @pytest.mark.parametrize("hue", [BANDS, pd.CategoricalIndex(BANDS)])
 def test_categories_outside_a_series_keep_their_order(hue):
-    read = read_hue(hue, read_table(pd.DataFrame({"a": 0}, index=[2, 0, 1])))
+    read = read_labels(hue, read_table(pd.DataFrame({"a": 0}, index=[2, 0, 1])))
     assert read.name is None
     assert [(group.key, *group.rows) for group in group_rows(read)] == [("low", 1), ("mid", 2), ("high", 0)]
 
 
 def test_the_codes_of_a_bare_categorical_are_not_cut_into_quartiles():
     with pytest.raises(ValueError, match="14 groups"):
-        group_rows(read_hue(pd.Categorical(range(14)), read_table(np.zeros((14, 1)))))
+        group_rows(read_labels(pd.Categorical(range(14)), read_table(np.zeros((14, 1)))))

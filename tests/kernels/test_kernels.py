@@ -15,9 +15,11 @@ from sklearn.ensemble import RandomForestRegressor
 from sklearn.tree import DecisionTreeRegressor
 
 from treeviz import compute
-from treeviz._kernels import counts, dependence, shapley, walk
+from treeviz._kernels import counts, walk
+from treeviz._kernels.effects import dependence
 from treeviz._kernels.permutation import shuffled_predictions
 from treeviz._kernels.quantiles import LeafMembers
+from treeviz._kernels.shap import shapley
 
 seeds = st.integers(0, 10_000)
 

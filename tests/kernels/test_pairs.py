@@ -10,9 +10,9 @@ from numpy.testing import assert_allclose
 from random_trees import N_COLUMNS, ODD_VALUES, packed, random_tree
 
 from treeviz._kernels import walk
+from treeviz._kernels.effects.pair_terms import count_terms, find_terms
+from treeviz._kernels.effects.pair_values import pair_values
 from treeviz._kernels.layouts import Columns
-from treeviz._kernels.pair_terms import count_terms, find_terms
-from treeviz._kernels.pair_values import pair_values
 
 
 @given(

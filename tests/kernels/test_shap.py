@@ -14,11 +14,12 @@ from numpy.testing import assert_allclose, assert_array_equal
 from random_trees import N_COLUMNS, ODD_VALUES, packed, random_tree
 from shapley_games import shapley_values
 
-from treeviz._kernels import background, shap_pairs, shapley, walk
-from treeviz._kernels.background import background_shap
+from treeviz._kernels import walk
 from treeviz._kernels.ensemble import Tree, pack
 from treeviz._kernels.layouts import Columns
 from treeviz._kernels.nodes import FLAG_BITS, LEAF
+from treeviz._kernels.shap import background, shap_pairs, shapley
+from treeviz._kernels.shap.background import background_shap
 
 seeds = st.integers(0, 10_000)
 tree_sizes = st.lists(st.integers(0, 25), min_size=1, max_size=3)

@@ -24,7 +24,8 @@ from treeviz import compute
 from treeviz._models import links
 from treeviz._models.links import LinkKind
 from treeviz._models.objectives import OBJECTIVES, Family, find_objective
-from treeviz._models.quantities import Loss, LossKind, Quantity
+from treeviz._models.quantities import Loss, LossKind
+from treeviz.results.measure import Quantity
 
 BOOSTERS = (Family.XGBOOST, Family.LIGHTGBM, Family.CATBOOST)
 ROWS = [(family, objective) for family, objectives in OBJECTIVES.items() for objective in objectives]

@@ -13,9 +13,10 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from treeviz import config_context
-from treeviz._models.outputs import Outputs, Target
-from treeviz._models.quantities import Meaning, Quantity, Unit
+from treeviz._models.outputs import ModelTarget, Outputs
+from treeviz._models.quantities import Meaning
 from treeviz._text.labels import Labels
+from treeviz.results.measure import Quantity, Unit
 
 
 @given(st.lists(st.floats(-1e10, 1e10), min_size=1, max_size=5), st.sampled_from([None, "${x:,.0f}", "{:.2f}"]))
@@ -25,7 +26,7 @@ def test_no_amount_reads_as_a_signed_zero(numbers, value_format):
 
 
 def target(quantity=Quantity.VALUE, **fields):
-    return Target(key=0, column=0, output=0, raw_column=0, quantity=quantity, **fields)
+    return ModelTarget(key=0, column=0, output=0, raw_column=0, quantity=quantity, **fields)
 
 
 BAD = target(Quantity.PROBABILITY, label="bad", class_position=1)

@@ -9,9 +9,10 @@ from typing import Any, Protocol
 import numpy as np
 import pandas as pd
 
-from treeviz._data.table import as_numbers, listing, plain_column
+from treeviz._checks import listing
+from treeviz._data.table import as_numbers, plain_column
 
-MOST_LABELS = 100  # a column with more distinct values is not guessed to hold categories
+MAX_LABELS = 100  # a column with more distinct values is not guessed to hold categories
 
 
 class Categories(Protocol):

@@ -10,6 +10,9 @@ import pandas as pd
 
 from treeviz._data.table import Rows, Table, as_numbers, read_vector
 
+# The arguments that hold one value per row of X, or name a column of it.
+PER_ROW = ("y", "sample_weight", "offset", "hue", "by")
+
 
 @dataclass(frozen=True)
 class Dataset:
@@ -35,14 +38,9 @@ class Dataset:
         return np.ones(len(self)) if self.weights is None else self.weights
 
     def take(self, rows: Rows) -> "Dataset":
-        return Dataset(
-            table=self.table.take(rows),
-            y=None if self.y is None else self.y.iloc[rows],
-            weights=None if self.weights is None else self.weights[rows],
-            offset=None if self.offset is None else self.offset[rows],
-            hue=None if self.hue is None else self.hue.iloc[rows],
-            by=None if self.by is None else self.by.iloc[rows],
-        )
+        columns = {name: each for name, each in vars(self).items() if name != "table" and each is not None}
+        taken = {name: getattr(each, "iloc", each)[rows] for name, each in columns.items()}
+        return Dataset(self.table.take(rows), **taken)
 
     def at_zero_offset(self) -> "Dataset":
         """The rows at an offset of zero, if they have any. Without one, XGBoost would add an intercept instead."""
@@ -89,7 +87,7 @@ def is_one_number(value: Any) -> bool:
     return isinstance(value, Real) or (isinstance(value, np.ndarray) and value.ndim == 0)
 
 
-def read_hue(hue: Any, table: Table, argument: str = "hue") -> pd.Series:
+def read_labels(hue: Any, table: Table, argument: str = "hue") -> pd.Series:
     """Named after the user's column, if it has a name."""
     frame = read_vector(hue, table, argument)
     if frame.shape[1] != 1:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-MOST_GROUPS = 10
+MAX_GROUPS = 10
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class Group:
 def is_continuous(hue: pd.Series) -> bool:
     """Whether these are numbers with too many values for a group each."""
     is_numeric = pd.api.types.infer_dtype(hue.dropna()) in ("integer", "floating", "mixed-integer-float", "decimal")
-    return is_numeric and hue.nunique() + hue.hasnans > MOST_GROUPS
+    return is_numeric and hue.nunique() + hue.hasnans > MAX_GROUPS
 
 
 def group_rows(hue: pd.Series) -> list[Group]:
@@ -46,9 +46,9 @@ def _check_count(hue: pd.Series) -> None:
         n_groups = hue.nunique() + hue.hasnans
     except TypeError:
         raise TypeError("hue must hold one label or number per row, but holds lists or the like") from None
-    if n_groups > MOST_GROUPS:
+    if n_groups > MAX_GROUPS:
         raise ValueError(
-            f"hue has {n_groups:,} groups, and more than {MOST_GROUPS} cannot be told apart; "
+            f"hue has {n_groups:,} groups, and more than {MAX_GROUPS} cannot be told apart; "
             "merge some, or give each a panel of a seaborn FacetGrid"
         )
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from treeviz._data.categories import MOST_LABELS
+from treeviz._data.categories import MAX_LABELS
 from treeviz._data.table import NUMBERS_AT_ONCE, Table, is_plain_number
 
 _SPREAD_ROWS = 32
@@ -55,5 +55,5 @@ def rows_to_probe(table: Table) -> np.ndarray:
         if column.dtype.kind in "iuf" and column.notna().any():
             rows.append(np.array([column.argmin(), column.argmax()]))
         elif column.dtype.kind in "bO" and pd.api.types.is_hashable(column.iloc[0]):
-            rows.append(np.flatnonzero(~column.duplicated())[:MOST_LABELS])
+            rows.append(np.flatnonzero(~column.duplicated())[:MAX_LABELS])
     return np.unique(np.concatenate(rows))

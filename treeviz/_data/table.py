@@ -39,6 +39,13 @@ class Table:
             return self.data.index
         return pd.RangeIndex(len(self)) if self.row_numbers is None else pd.Index(self.row_numbers)
 
+    def equals(self, other: "Table") -> bool:
+        if len(self) != len(other) or self.is_sparse != other.is_sparse:
+            return False
+        if self.is_sparse:
+            return not (self.data != other.data).nnz
+        return all(self.column(k).array.equals(other.column(k).array) for k in range(self.width))
+
     def take(self, rows: Rows) -> "Table":
         if self.is_sparse:
             return replace(self, data=self.data[rows], row_numbers=self.index[rows].to_numpy())
@@ -282,10 +289,3 @@ def naming_table(argument: str) -> Iterator[None]:
         if argument == "X":
             raise
         raise ValueError(f"in {argument}, {error}") from error
-
-
-def listing(values: Iterable[Any], most: int = 12) -> str:
-    """Values for an error message."""
-    items = [value.item() if isinstance(value, np.generic) else value for value in values]
-    shown = ", ".join(map(repr, items[:most]))
-    return shown if len(items) <= most else f"{shown} and {len(items) - most:,} more"

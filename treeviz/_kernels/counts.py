@@ -13,19 +13,19 @@ from treeviz._kernels.layouts import Columns
 from treeviz._kernels.nodes import Nodes, bits_going_right, column_of, is_leaf
 from treeviz._kernels.simd import ALL_LANES, LANES
 
-_FEWEST_ROWS = 4 * LANES
-_MOST_NODES_PER_TREE = 1024
-_MOST_SPLITS_PER_STEP = 8  # testing every row beats walking it, up to this many distinct splits per step of a walk
-_MOST_WORDS = 2**22
+_MIN_ROWS = 4 * LANES
+_MAX_NODES_PER_TREE = 1024
+_MAX_SPLITS_PER_STEP = 8  # testing every row beats walking it, up to this many distinct splits per step of a walk
+_MAX_WORDS = 2**22
 
 
 def bitmask_is_faster(ensemble: Ensemble, n_rows: int) -> bool:
     """Whether `leaf_counts` beats dividing the rows at each node: for many rows, and small trees that share tests."""
-    if n_rows < _FEWEST_ROWS or len(ensemble.nodes) > _MOST_NODES_PER_TREE * ensemble.n_trees:
+    if n_rows < _MIN_ROWS or len(ensemble.nodes) > _MAX_NODES_PER_TREE * ensemble.n_trees:
         return False
     splits, _ = ensemble.distinct_splits.found
-    fits_in_memory = len(splits) * n_rows <= LANES * _MOST_WORDS
-    return fits_in_memory and len(splits) <= _MOST_SPLITS_PER_STEP * ensemble.row_cost
+    fits_in_memory = len(splits) * n_rows <= LANES * _MAX_WORDS
+    return fits_in_memory and len(splits) <= _MAX_SPLITS_PER_STEP * ensemble.row_cost
 
 
 def leaf_counts(ensemble: Ensemble, by_column: np.ndarray, axis_of: np.ndarray) -> np.ndarray:

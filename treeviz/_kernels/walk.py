@@ -22,15 +22,15 @@ _LEAVES_AT_ONCE = 2**22
 _NODES_IN_CACHE = 8192  # per tree
 _NODES_PER_CACHE_LINE = 4
 _NODES_PER_ROW_TO_PRELOAD = 8  # so many rows visit much of a tree
-_FEWEST_TREES_TO_SORT = 5
-_FEWEST_FIRST_STEPS, _LATER_STEPS = 8, 3
+_MIN_TREES_TO_SORT = 5
+_MIN_FIRST_STEPS, _LATER_STEPS = 8, 3
 
 
 def leaves(ensemble: Ensemble, matrix: np.ndarray) -> np.ndarray:
     """The node at which each row ends: (trees, rows)."""
     ensemble.require(matrix)
     order = np.arange(len(matrix), dtype=np.uint32)
-    if ensemble.n_trees >= _FEWEST_TREES_TO_SORT and len(ensemble.nodes) > _NODES_IN_CACHE * ensemble.n_trees:
+    if ensemble.n_trees >= _MIN_TREES_TO_SORT and len(ensemble.nodes) > _NODES_IN_CACHE * ensemble.n_trees:
         # Rows that are close in one tree are close in the others, so taking them in turn spares cache misses.
         first_leaves = leaves(ensemble.with_trees(slice(1)), matrix)[0]
         order = np.argsort(first_leaves).astype(np.uint32)
@@ -101,7 +101,7 @@ def path_contributions(ensemble: Ensemble, matrix: np.ndarray, features: np.ndar
 
 def _n_first_steps(ensemble: Ensemble) -> int:
     """A row may idle at its leaf, which is cheaper than looking after every step."""
-    return min(ensemble.depth, max(_FEWEST_FIRST_STEPS, ensemble.depth // 3))
+    return min(ensemble.depth, max(_MIN_FIRST_STEPS, ensemble.depth // 3))
 
 
 def _is_plain(ensemble: Ensemble, matrix: np.ndarray) -> bool:

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from treeviz._data.names import suggestion
-from treeviz._data.table import Table, listing, read_documents, read_table
+from treeviz._checks import listing, suggestion
+from treeviz._data.table import Table, read_documents, read_table
 from treeviz._models.pipeline.steps import dropped_names
 from treeviz._models.prepared import Prepared
 

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from treeviz._data.categories import (
-    MOST_LABELS,
+    MAX_LABELS,
     Categories,
     Coded,
     missing_markers,
@@ -120,7 +120,7 @@ def map_features(
     elif not prepared.is_known_library:
         preprocessor.keeps_dtype.update(range(len(names)))
     lineage *= prepared.n_members
-    sample = None if table is None else table.take(slice(MOST_LABELS))
+    sample = None if table is None else table.take(slice(MAX_LABELS))
     features = FeatureMap(names, lineage, labels, preprocessor, sample)
     preprocessor.text_columns.update(feature for feature, known in labels.items() if _has_text(known))
     if prepared.trees is None or sample is None or sample.is_sparse:

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from treeviz._models.quantities import Unit
+from treeviz.results.measure import Unit
 
-LEAST_EXPECTILE_STEP = 1e-6
+MIN_EXPECTILE_STEP = 1e-6
 
 
 class LinkKind(Enum):
@@ -72,7 +72,7 @@ def _signed_square(raw: np.ndarray) -> np.ndarray:
 
 def _stacked_expectiles(raw: np.ndarray) -> np.ndarray:
     """XGBoost keeps expectiles in order: each margin after the first gives the step up to the next one."""
-    steps = softplus(raw[..., 1:]) + LEAST_EXPECTILE_STEP
+    steps = softplus(raw[..., 1:]) + MIN_EXPECTILE_STEP
     return np.cumsum(np.concatenate([raw[..., :1], steps], axis=-1), axis=-1)
 
 

@@ -28,8 +28,8 @@ from treeviz._models.quantities import (
     Loss,
     LossKind,
     Meaning,
-    Quantity,
 )
+from treeviz.results.measure import Quantity
 
 
 class Family(Enum):

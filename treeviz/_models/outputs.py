@@ -8,51 +8,22 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from treeviz._data.table import as_numbers, listing
+from treeviz._checks import listing
+from treeviz._data.table import as_numbers
 from treeviz._models.links import IDENTITY, Link, LinkKind
-from treeviz._models.quantities import PROBABILITY, LossKind, Meaning, Quantity
+from treeviz._models.quantities import PROBABILITY, LossKind, Meaning
+from treeviz.results.measure import Quantity, Target, find_target
 
 
-@dataclass(frozen=True)
-class Target(Meaning):
-    """One column of predictions: an output, or one class of it."""
+@dataclass(frozen=True, kw_only=True)
+class ModelTarget(Target, Meaning):
+    """A target, with where the trees hold it."""
 
-    key: Hashable  # what `target=` takes
-    column: int  # among the predictions
-    output: int
     raw_column: int
     sign: int = 1  # -1 where the trees add up the other class's log-odds
-    label: Hashable = None
-    class_position: int | None = None
-    output_name: str | None = None
-    n_outputs: int = 1
-    n_columns: int = 1
-    shares_y: bool = False  # all outputs describe one column of y, so `output_name` does not tell them apart
-
-    def answers_to(self, key: Any) -> bool:
-        """Whether `target=key` means this one, by its position, its class or the name of its column of y."""
-        if _same(key, self.key):
-            return True
-        if self.output_name is None or self.shares_y:
-            return False
-        if self.class_position is None:
-            return _same(key, self.output_name)
-        return self.n_outputs > 1 and _same(key, (self.output_name, self.label))
 
 
-def _same(given: Any, known: Any) -> bool:
-    # A set compares hashes first, so a tuple is never compared with a NumPy number, which would give an array.
-    return isinstance(given, Hashable) and given in {known}
-
-
-def find_target(targets: Sequence[Target], key: Any) -> int:
-    for position, target in enumerate(targets):
-        if target.answers_to(key):
-            return position
-    raise ValueError(f"target={key!r} is not available; pass one of {listing(t.key for t in targets)}")
-
-
-def target_margins(margins: np.ndarray, targets: Sequence[Target]) -> np.ndarray:
+def target_margins(margins: np.ndarray, targets: Sequence[ModelTarget]) -> np.ndarray:
     """(rows, targets) from (rows, margins): each target's margin, with its sign."""
     return np.column_stack([target.sign * margins[:, target.raw_column] for target in targets])
 
@@ -112,11 +83,11 @@ class Outputs:
         return with_complements(predicted) if self.is_binary_margin else predicted
 
     @cached_property
-    def targets(self) -> list[Target]:
+    def targets(self) -> list[ModelTarget]:
         """One for each column of the predictions."""
-        targets: list[Target] = []
+        targets: list[ModelTarget] = []
         for output, name in enumerate(self.output_names or (None,) * self.n_outputs):
-            whole = Target(
+            whole = ModelTarget(
                 key=output,
                 column=output,
                 output=output,
@@ -132,7 +103,7 @@ class Outputs:
                 targets += self._class_targets(whole, self.classes[output].tolist(), first_column=len(targets))
         return [replace(target, n_columns=len(targets)) for target in targets]
 
-    def _class_targets(self, whole: Target, labels: list[Hashable], first_column: int) -> list[Target]:
+    def _class_targets(self, whole: ModelTarget, labels: list[Hashable], first_column: int) -> list[ModelTarget]:
         targets = []
         for position, label in enumerate(labels):
             key = label if self.n_outputs == 1 else (whole.output, label)
@@ -145,7 +116,7 @@ class Outputs:
             targets.append(target)
         return targets
 
-    def choose(self, key: Any) -> list[Target]:
+    def choose(self, key: Any) -> list[ModelTarget]:
         """The targets that `target=key` stands for."""
         if key is not None:
             return [self.targets[find_target(self.targets, key)]]

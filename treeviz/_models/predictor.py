@@ -13,7 +13,7 @@ from treeviz._data.table import NUMBERS_AT_ONCE, Rows, Table
 from treeviz._kernels.ensemble import Ensemble
 from treeviz._models.alignment import Schema
 from treeviz._models.features import FeatureMap
-from treeviz._models.outputs import Outputs, Target
+from treeviz._models.outputs import ModelTarget, Outputs
 from treeviz._models.prepared import Prepared
 from treeviz._models.readers.base import Adapter, TreeSum
 
@@ -25,7 +25,7 @@ _PREDICT_ROUNDING = 1e-6  # of the margins' spread; a model's own predict may wo
 class MeanGap:
     """A mean prediction that is far from the mean of y, which pictures state."""
 
-    target: Target
+    target: ModelTarget
     predicted: float
     observed: float
 

@@ -7,11 +7,11 @@ import numpy as np
 
 from treeviz._kernels.ensemble import Ensemble, pack
 from treeviz._models.pipeline.steps import is_resampler, reads_documents
-from treeviz._models.quantities import Unit
 from treeviz._models.readers.base import Adapter, fitted_names
 from treeviz._models.wrappers.base import WholeAdapter
 from treeviz._models.wrappers.members import MembersAdapter
 from treeviz._text.number_format import count
+from treeviz.results.measure import Unit
 
 
 class Prepared:

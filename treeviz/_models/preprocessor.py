@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from treeviz._data.table import Table, is_plain_number, listing, plain_frame, read_table, to_polars
+from treeviz._checks import listing
+from treeviz._data.table import Table, is_plain_number, plain_frame, read_table, to_polars
 from treeviz._models.pipeline.steps import is_resampler, run_step
 from treeviz._models.prepared import Prepared
 

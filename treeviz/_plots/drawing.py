@@ -15,15 +15,14 @@ from matplotlib.layout_engine import PlaceHolderLayoutEngine
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch, Rectangle
 
+from treeviz import _checks as checks
+from treeviz._checks import listing, suggestion
 from treeviz._data.categories import is_missing
-from treeviz._data.names import suggestion
-from treeviz._data.table import listing
-from treeviz._models.outputs import Target
 from treeviz._plots.layout.history import history_of
 from treeviz._plots.style import colors
 from treeviz._plots.style.style import Style, color_cycle
 from treeviz._text.labels import Labels
-from treeviz.compute._common import checks
+from treeviz.results.measure import Target
 
 _SCATTER_ALIASES = {"sizes": "s", "c": "color"}
 _POSITIONS = ("x", "y", "xy", "width", "bounds", "data", "xdata", "ydata")

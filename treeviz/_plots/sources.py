@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from treeviz._data.dataset import Dataset
-from treeviz._data.groups import MOST_GROUPS, group_rows
+from treeviz._data.groups import MAX_GROUPS, group_rows
 from treeviz._models.predictor import Predictor
 from treeviz._plots.comparison import Comparison, Entry, by_groups
 from treeviz._plots.options import a_result, needs_computing
@@ -111,9 +111,9 @@ def _read_members(given: Any, takes_folds: bool) -> Comparison[Any]:
         return Comparison([Entry(None, _read_folds(given, takes_folds))])
     if not given:
         raise ValueError("the dict of models is empty; pass {label: model or result, ...}")
-    if len(given) > MOST_GROUPS:
+    if len(given) > MAX_GROUPS:
         raise ValueError(
-            f"the dict has {len(given)} series, and more than {MOST_GROUPS} cannot be told apart; "
+            f"the dict has {len(given)} series, and more than {MAX_GROUPS} cannot be told apart; "
             "pass fewer, or a list for their mean and range"
         )
     for key in given:

@@ -20,7 +20,7 @@ _PLURAL_FORMS = ("zero", "one", "two", "few", "many", "other")
 @functools.cache
 def read_catalogue(language: str) -> dict[str, Phrase]:
     """A language's phrases by their keys, "subject.name". It is empty if none ship for the language."""
-    catalogue = {}
+    catalogue: dict[str, Phrase] = {}
     for file in sorted((resources.files("treeviz._text") / "catalogues").iterdir(), key=lambda file: file.name):
         subject = file.name.removesuffix(".toml")
         phrases = tomllib.loads(file.read_text(encoding="utf-8")).get(language, {})

@@ -1,6 +1,6 @@
 """Which phrase of the catalogue names each quantity, on each scale."""
 
-from treeviz._models.quantities import Quantity, Unit
+from treeviz.results.measure import Quantity, Unit
 
 _QUANTITIES = {
     Quantity.VALUE: "measure.value",

@@ -8,13 +8,12 @@ from typing import Any
 
 from treeviz._config import Config, current_config
 from treeviz._data.categories import is_missing
-from treeviz._data.derived_names import Derivation, DerivedName
-from treeviz._models.outputs import Target
-from treeviz._models.quantities import Quantity, Unit
 from treeviz._text.catalogue import capital, fill_template, find_template
 from treeviz._text.measures import measure_keys
 from treeviz._text.number_format import MINUS, NumberFormat, is_number
 from treeviz._text.user_format import ValueFormat, apply_format, checked_format
+from treeviz.results.derived_names import Derivation, DerivedName
+from treeviz.results.measure import Quantity, Target, Unit
 
 _SHARES = {Quantity.PROBABILITY, Quantity.SHARE}
 _LEVEL_NAMES = {Quantity.QUANTILE: "common.quantile", Quantity.EXPECTILE: "common.expectile"}

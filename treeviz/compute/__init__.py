@@ -18,15 +18,22 @@ from treeviz.compute._interactions.result import Interactions
 from treeviz.compute._intervals.intervals import intervals
 from treeviz.compute._intervals.result import Intervals
 from treeviz.compute._tree.tree_graph import TreeGraph, tree_graph
+from treeviz.results.comparison import Comparison, concat
+from treeviz.results.measure import Measure, Note, Target
 
 __all__ = [
+    "Comparison",
     "Contributions",
     "Effects",
     "Importances",
     "Interactions",
     "Intervals",
+    "Measure",
+    "Note",
     "PartialDependence",
+    "Target",
     "TreeGraph",
+    "concat",
     "contributions",
     "effects",
     "importances",

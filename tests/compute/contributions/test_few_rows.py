@@ -7,7 +7,7 @@ from sklearn.ensemble import RandomForestRegressor
 from zoo import KINDS
 
 from treeviz import compute
-from treeviz._kernels import shapley
+from treeviz._kernels.shap import shapley
 from treeviz.compute._contributions import from_trees
 
 

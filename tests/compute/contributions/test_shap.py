@@ -16,7 +16,7 @@ from sklearn.tree import DecisionTreeRegressor
 from zoo import KINDS, make_table
 
 from treeviz import compute
-from treeviz._kernels import edges, shapley
+from treeviz._kernels.shap import edges, shapley
 
 
 def enumerated(trees, matrix, players):

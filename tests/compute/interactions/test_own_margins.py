@@ -20,7 +20,7 @@ from sklearn.neighbors import KNeighborsRegressor
 from sklearn.preprocessing import StandardScaler
 
 from treeviz import compute, plot_pdp
-from treeviz._models.quantities import Unit
+from treeviz.results.measure import Unit
 
 RANDOM = np.random.default_rng(0)
 X = pd.DataFrame({"a": RANDOM.normal(size=120), "b": RANDOM.normal(size=120), "c": RANDOM.integers(0, 5, 120)})

@@ -140,8 +140,8 @@ def test_trees_and_forests_show_their_own_rules():
 
 
 def test_a_long_table_is_sampled_but_any_row_can_be_explained(monkeypatch):
-    monkeypatch.setattr(reporting, "_MOST_ROWS", 30)
-    monkeypatch.setattr(reporting, "_MOST_SHUFFLED_ROWS", 20)
+    monkeypatch.setattr(reporting, "_MAX_ROWS", 30)
+    monkeypatch.setattr(reporting, "_MAX_SHUFFLED_ROWS", 20)
     model, X, y = KINDS["forest"].fit(0)
     found = report(model, X, y, row=-1)
     assert (found.n_rows, found.n_sampled, found.n_shuffled, found.row_label) == (40, 30, 20, X.index[-1])
@@ -150,7 +150,7 @@ def test_a_long_table_is_sampled_but_any_row_can_be_explained(monkeypatch):
     sampled = found.intervals.to_frame()
     assert len(sampled) == 30
     assert_allclose(found.quality.scores[Metric.R2], model.score(X, y))
-    monkeypatch.setattr(reporting, "_MOST_SCORED_NUMBERS", 10)
+    monkeypatch.setattr(reporting, "_MAX_SCORED_NUMBERS", 10)
     quality = report(model, X, y).quality
     assert quality.n_rows == 30
     assert_allclose(quality.scores[Metric.R2], metrics.r2_score(sampled["true"], sampled["predicted"]))

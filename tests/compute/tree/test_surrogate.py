@@ -18,8 +18,8 @@ from sklearn.tree import DecisionTreeRegressor
 from xgboost import XGBRegressor
 from zoo import KINDS
 
+from treeviz import _checks as checks
 from treeviz import compute
-from treeviz.compute._common import checks
 from treeviz.compute._tree import surrogate as surrogate_module
 
 
@@ -165,7 +165,7 @@ def test_offsets_are_left_out():
 
 
 def test_a_long_table_is_sampled_but_counted_whole(monkeypatch):
-    monkeypatch.setattr(surrogate_module, "MOST_ROWS", 40)
+    monkeypatch.setattr(surrogate_module, "MAX_ROWS", 40)
     X = pd.DataFrame({"x": np.arange(100.0)})
     root = surrogate(Formula(lambda X: X["x"]).fit(X), X).to_frame().iloc[0]
     assert (root["n"], root["weight"]) == (100, 30)

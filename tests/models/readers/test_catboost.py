@@ -12,7 +12,7 @@ from zoo_objectives import X, fitted
 
 from treeviz import compute
 from treeviz._models.objectives import Family
-from treeviz._models.quantities import Quantity
+from treeviz.results.measure import Quantity
 
 TEXTS = NUMBERS.assign(c=np.random.default_rng(0).choice(list("pqrstu"), len(y)))
 TEXT_Y = y + 5 * (TEXTS["c"] == "p")

@@ -43,7 +43,7 @@ def test_a_made_scorer_has_its_metrics_name_sign_and_unit():
 
 
 def test_the_heading_tells_the_scored_rows_from_the_sample(monkeypatch):
-    monkeypatch.setattr(reporting, "_MOST_ROWS", 30)
+    monkeypatch.setattr(reporting, "_MAX_ROWS", 30)
     text = said(DecisionTreeRegressor(max_depth=1), SIGNAL)
     assert "The scores use 100 rows." in text
     assert "the other answers rest on a random sample of 30 rows." in text

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 from sklearn import preprocessing
 
-from treeviz._data.derived_names import BinName, Derivation, DerivedName
 from treeviz._models.pipeline.lineage import (
     Lineage,
     all_sources,
@@ -18,6 +17,7 @@ from treeviz._models.pipeline.lineage import (
 from treeviz._models.pipeline.probing import through_each
 from treeviz._models.pipeline.steps import reads_documents
 from treeviz._models.readers.base import fitted_names
+from treeviz.results.derived_names import BinName, Derivation, DerivedName
 
 
 def per_column_outputs(step: Any, columns: list[Lineage]) -> list[Lineage]:

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from treeviz._data.categories import is_missing
-from treeviz._data.derived_names import as_transformed
+from treeviz.results.derived_names import as_transformed
 
 ValueMap = Callable[[np.ndarray], np.ndarray]
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from treeviz._data.categories import MOST_LABELS, is_missing
+from treeviz._data.categories import MAX_LABELS, is_missing
 from treeviz._data.table import Table
 
 N_PROBE_ROWS = 128
@@ -46,7 +46,7 @@ def with_more_values(table: Table, labels: dict[Hashable, list[Any]], output_nam
     for position, name in enumerate(names):
         # One-hot outputs are usually called <column>_<label>.
         guessed = sorted(output.removeprefix(f"{name}_") for output in new_names if output.startswith(f"{name}_"))
-        if values := _other_values(table.column(position), labels.get(name), guessed[:MOST_LABELS]):
+        if values := _other_values(table.column(position), labels.get(name), guessed[:MAX_LABELS]):
             extra[position] = values
     if not extra:
         return None
@@ -65,7 +65,7 @@ def _other_values(column: pd.Series, learned: list[Any] | None, guessed: list[st
     if learned is not None:
         candidates = learned
     elif isinstance(column.dtype, pd.CategoricalDtype):
-        candidates = column.dtype.categories.tolist()[:MOST_LABELS]
+        candidates = column.dtype.categories.tolist()[:MAX_LABELS]
     elif column.dtype.kind == "b":
         candidates = [False, True]
     elif column.dtype.kind in "iuf":

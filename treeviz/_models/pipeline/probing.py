@@ -9,15 +9,15 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from treeviz._data.categories import MOST_LABELS
+from treeviz._data.categories import MAX_LABELS
 from treeviz._data.table import Table, is_plain_number, read_table, to_polars
 from treeviz._models.pipeline.lineage import Lineage, all_sources, made_from
 from treeviz._models.pipeline.probe_rows import N_PROBE_ROWS, learned_labels, made_up_tables, with_more_values
 from treeviz._models.pipeline.steps import run_step, warnings_ignored
 from treeviz._models.readers.base import fitted_names
 
-MOST_PROBED_COLUMNS = 2000
-_MOST_DENSE_CELLS = 10**7
+MAX_PROBED_COLUMNS = 2000
+_MAX_DENSE_CELLS = 10**7
 
 
 def _run(step: Any, table: Table) -> Table:
@@ -27,7 +27,7 @@ def _run(step: Any, table: Table) -> Table:
         # The probes are not the user's data, so warnings about them would mislead.
         with warnings_ignored():
             made = run_step(step, to_polars(data) if table.library == "polars" else data)
-        if made.shape[0] != len(table) or (sparse.issparse(made) and np.prod(made.shape) > _MOST_DENSE_CELLS):
+        if made.shape[0] != len(table) or (sparse.issparse(made) and np.prod(made.shape) > _MAX_DENSE_CELLS):
             raise ValueError(f"its output has the shape {made.shape}")
         made = made.toarray() if sparse.issparse(made) else made
         return read_table(np.reshape(np.asarray(made), (-1, 1)) if len(made.shape) == 1 else made)
@@ -187,7 +187,7 @@ def _kind(column: pd.Series) -> str:
     """Conditions can be worded on numbers and on a few labels, but not on dates or free text."""
     if column.dtype.kind in "iuf":
         return "numbers"
-    return "labels" if column.dtype.kind in "bO" and column.nunique() < MOST_LABELS else "other"
+    return "labels" if column.dtype.kind in "bO" and column.nunique() < MAX_LABELS else "other"
 
 
 def _namesake(table: Table, made: Table, output: int) -> int | None:

@@ -26,7 +26,7 @@ from treeviz._models.pipeline.lineage import (
     affine_of,
     all_sources,
 )
-from treeviz._models.pipeline.probing import MOST_PROBED_COLUMNS, probed
+from treeviz._models.pipeline.probing import MAX_PROBED_COLUMNS, probed
 from treeviz._models.pipeline.steps import flattened, is_resampler, reads_documents, run_step, selected_columns
 from treeviz._models.readers.base import as_fitted, fitted_names
 
@@ -84,7 +84,7 @@ class Tracer:
         self, step: Any, columns: list[Lineage], sample: Sample, unexplained: list[Lineage]
     ) -> list[Lineage] | None:
         self.untouched |= {c.owner for c in columns if c.owner is not None and c.is_users and not c.maps}
-        if not 0 < len(columns) <= MOST_PROBED_COLUMNS:
+        if not 0 < len(columns) <= MAX_PROBED_COLUMNS:
             return None
         rows: Table | None = None
         with suppress(Exception):  # rows that an earlier step refuses are reported when they are verified

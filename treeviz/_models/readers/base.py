@@ -13,7 +13,8 @@ from treeviz._data.categories import Categories
 from treeviz._data.table import as_numbers, is_plain_number
 from treeviz._kernels.ensemble import Ensemble, Tree
 from treeviz._models.outputs import Outputs
-from treeviz._models.quantities import SHARE, Quantity, Unit
+from treeviz._models.quantities import SHARE
+from treeviz.results.measure import Quantity, Unit
 
 _LIBRARIES = ("sklearn", "xgboost", "lightgbm", "catboost")
 

@@ -15,10 +15,10 @@ from treeviz._data.categories import Categories
 from treeviz._data.table import as_numbers
 from treeviz._models.objectives import CUSTOM, CUSTOM_REGRESSION, Family, find_objective
 from treeviz._models.outputs import Outputs, with_complements
-from treeviz._models.quantities import Quantity
 from treeviz._models.readers.base import Adapter, NotAdditiveError, TreeSum, as_columns
 from treeviz._models.readers.catboost_categories import Hashed, counted_hashes, export, label_texts, refuse_codes
 from treeviz._models.readers.catboost_trees import TreeReader, category_hashes
+from treeviz.results.measure import Quantity
 
 _MULTI_LABEL = ("MultiLogloss", "MultiCrossEntropy")
 # CatBoost gives a class that it never saw a margin of -inf. This one makes the same probability, and can be added to.

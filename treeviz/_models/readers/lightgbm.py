@@ -13,9 +13,9 @@ from treeviz._data.categories import Categories, Coded, Labelled
 from treeviz._models.links import SIGNED_SQUARE, LinkKind, sigmoid
 from treeviz._models.objectives import CUSTOM, CUSTOM_REGRESSION, Family, Objective, find_objective
 from treeviz._models.outputs import Outputs, with_complements
-from treeviz._models.quantities import Quantity
 from treeviz._models.readers.base import Adapter, TreeSum, as_columns, with_category_dtypes
 from treeviz._models.readers.lightgbm_trees import read_trees
+from treeviz.results.measure import Quantity
 
 _ZERO = float(np.float32(1e-35))  # smaller inputs count as 0
 _DEFAULT_ALPHA = 0.9

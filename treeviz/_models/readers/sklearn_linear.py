@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from sklearn import linear_model
 
-from treeviz._models.quantities import Unit
 from treeviz._models.readers.base import Adapter, library_of_predict
+from treeviz.results.measure import Unit
 
 
 def is_linear_with_link(estimator: Any) -> bool:

@@ -14,14 +14,14 @@ from scipy import sparse
 from treeviz._data.categories import Categories
 from treeviz._data.table import is_plain_number
 from treeviz._kernels.ensemble import Ensemble
-from treeviz._models.links import LEAST_EXPECTILE_STEP, SIGMOID, SOFTMAX, SORTED, STACKED_EXPECTILES, LinkKind
+from treeviz._models.links import MIN_EXPECTILE_STEP, SIGMOID, SOFTMAX, SORTED, STACKED_EXPECTILES, LinkKind
 from treeviz._models.objectives import CUSTOM, CUSTOM_REGRESSION, Family, Objective, find_objective
 from treeviz._models.outputs import Outputs, with_complements
-from treeviz._models.quantities import Quantity
 from treeviz._models.readers import ubjson
 from treeviz._models.readers.base import Adapter, TreeSum, as_columns, with_category_dtypes
 from treeviz._models.readers.xgboost_categories import CategoryColumn, stores_labels
 from treeviz._models.readers.xgboost_trees import highest_codes, read_trees
+from treeviz.results.measure import Quantity
 
 _RAW_LOGIT = "binary:logitraw"  # its predict gives log-odds
 _CLASS_NUMBERS = "multi:softmax"  # its predict gives class numbers
@@ -301,6 +301,6 @@ def _float32_logit(probability: np.ndarray) -> np.ndarray:
 
 def _unstacked_expectiles(expectiles: np.ndarray) -> np.ndarray:
     """The margins from which `STACKED_EXPECTILES` gives these expectiles."""
-    steps = np.maximum(np.diff(expectiles) - LEAST_EXPECTILE_STEP, LEAST_EXPECTILE_STEP)
+    steps = np.maximum(np.diff(expectiles) - MIN_EXPECTILE_STEP, MIN_EXPECTILE_STEP)
     inverse_softplus = steps + np.log(-np.expm1(-steps))
     return np.concatenate([expectiles[:1], inverse_softplus])

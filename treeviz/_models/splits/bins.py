@@ -5,12 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from treeviz._data.derived_names import BinName
 from treeviz._data.table import Table
 from treeviz._models.predictor import TreePredictor
 from treeviz._models.splits import rounding
 from treeviz._models.splits.conditions import Condition, Limit, Region, Relation
 from treeviz._models.splits.routing import Router
+from treeviz.results.derived_names import BinName
 
 
 def imputed_goes_right(predictor: TreePredictor, table: Table, router: Router) -> np.ndarray | None:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from treeviz._data.categories import MOST_LABELS, Coded, is_missing, members
+from treeviz._data.categories import MAX_LABELS, Coded, is_missing, members
 from treeviz._data.table import Table
 from treeviz._models.pipeline.lineage import Fill, Lineage, Lookup
 from treeviz._models.predictor import TreePredictor
@@ -44,7 +44,7 @@ def find_labels(
 def _numbers_used_as_labels(column: Lineage, known: KnownValues | None) -> list[Any] | None:
     if known is None:
         return None
-    is_encoded = any(isinstance(step, Lookup) for step in column.maps) and len(known.distinct) <= MOST_LABELS
+    is_encoded = any(isinstance(step, Lookup) for step in column.maps) and len(known.distinct) <= MAX_LABELS
     return known.distinct.tolist() if is_encoded or is_flag(known.distinct) else None
 
 

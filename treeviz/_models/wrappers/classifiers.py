@@ -9,10 +9,10 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 
 from treeviz._models.links import Link, LinkKind
 from treeviz._models.outputs import Outputs
-from treeviz._models.quantities import Quantity, Unit
 from treeviz._models.readers.base import Adapter, TreeSum
 from treeviz._models.readers.sklearn_wrappers import positive_label
 from treeviz._models.wrappers.base import OutputWrapper
+from treeviz.results.measure import Quantity, Unit
 
 _JUST_ABOVE = 1e-12  # turns "at least" into "above", by more than a sum of votes is rounded
 

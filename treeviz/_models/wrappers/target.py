@@ -9,9 +9,10 @@ import numpy as np
 from treeviz._models.links import IDENTITY, Link, LinkKind
 from treeviz._models.outputs import Outputs
 from treeviz._models.pipeline.lineage import affine_of
-from treeviz._models.quantities import Meaning, Unit
+from treeviz._models.quantities import Meaning
 from treeviz._models.readers.base import Adapter, TreeSum
 from treeviz._models.wrappers.base import OutputWrapper
+from treeviz.results.measure import Unit
 
 _LOG_FUNCTIONS = (np.log, np.log1p, np.log2, np.log10)
 

@@ -14,7 +14,7 @@ from treeviz._plots.style.fonts import Font, count_lines
 from treeviz._plots.style.style import Style
 from treeviz._plots.style.ticks import LabelAwareLocator, NumberFormatter, round_ticks
 
-_MOST_LABEL_LINES = 4
+_MAX_LABEL_LINES = 4
 _PAD, _WIDTH = 0.6, 0.8  # ems
 
 
@@ -31,10 +31,10 @@ def add_color_bar(
     history, font = history_of(ax), style.font
     label_font = Font.from_rc("axes.labelsize")
     length = axes_size(ax)[1] - 2 * font.line
-    if count_lines(label_font.wrap(label, length)) > _MOST_LABEL_LINES:  # it may overhang rather than be cut
+    if count_lines(label_font.wrap(label, length)) > _MAX_LABEL_LINES:  # it may overhang rather than be cut
         length += 2 * font.line
     axis_labels = map(style.labels.literal, (history.picture.x, history.picture.y)) if history.picture else []
-    label = label_font.fit_all([label, *axis_labels], length, _MOST_LABEL_LINES)[0]
+    label = label_font.fit_all([label, *axis_labels], length, _MAX_LABEL_LINES)[0]
     numbers = NumberFormatter(style.labels, formatter, name)
     likely_ticks = next(round_ticks(*mappable.get_clim()), np.empty(0))
     texts = numbers.format_ticks(likely_ticks) if ticks is None else list(ticks.values())

@@ -19,7 +19,7 @@ from treeviz._plots.style.style import Style
 RUG_HEIGHT = 0.06  # as a share of the Axes' height
 BAND_ALPHA = 0.22
 PALE = 0.35  # the share of its colour that a pale stretch keeps
-_MOST_MARKED_POINTS = 12
+_MAX_MARKED_POINTS = 12
 _RUG_BINS = 60
 _VEIL_OVERHANG = 0.7  # points
 
@@ -42,7 +42,7 @@ def draw_curves(
         keywords: dict[str, Any] = {"color": curve.style.color, "linestyle": curve.style.linestyle, "zorder": 3}
         marks: dict[str, Any] = {"marker": curve.style.marker, "markersize": 0.8 * style.marker_size}
         is_point = np.ones(len(curve.x), bool) if curve.is_point is None else curve.is_point
-        if is_point.sum() <= _MOST_MARKED_POINTS:
+        if is_point.sum() <= _MAX_MARKED_POINTS:
             keywords |= marks
         keywords |= {"label": curve.style.label} | dict(line_kws or {})
         steps: dict[str, Any] = {} if curve.is_point is None else {"drawstyle": "steps-post", "markevery": is_point}

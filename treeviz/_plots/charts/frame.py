@@ -26,7 +26,7 @@ from treeviz._plots.style.fonts import Font, count_lines
 from treeviz._plots.style.style import Style
 
 NO_LABEL = "_nolegend_"
-_MOST_LABEL_LINES = 4
+_MAX_LABEL_LINES = 4
 
 
 @dataclass(frozen=True)
@@ -194,11 +194,11 @@ def _fitted(ax: Axes, font: Font, text: str, length: float) -> str:
     """A label that must be shortened still differs from the others in its figure."""
     length = min(max(length, font.widest_word_part(text)), 1.5 * length)  # a word may overhang rather than break
     wrapped = font.wrap_evenly(text, length)
-    if count_lines(wrapped) <= _MOST_LABEL_LINES:
+    if count_lines(wrapped) <= _MAX_LABEL_LINES:
         return wrapped
     figure: Any = ax.figure
     others = [whole for each in figure.axes for whole, _ in history_of(each).axis_labels.values()]
-    return font.fit_all([text, *others], length, _MOST_LABEL_LINES)[0]
+    return font.fit_all([text, *others], length, _MAX_LABEL_LINES)[0]
 
 
 def _needs_legend(ax: Axes, drawing: Drawing) -> bool:

@@ -19,7 +19,7 @@ from treeviz._plots.style.fonts import Font
 from treeviz._plots.style.style import Style
 from treeviz._plots.style.ticks import Range
 
-_MOST_VECTOR_CELLS = 400
+_MAX_VECTOR_CELLS = 400
 _COLOR_BAR_WIDTH = 7  # ems, with its ticks and label
 _LABEL_SHARE = 0.3  # of the cell's width or height
 
@@ -58,7 +58,7 @@ def draw_heat_map(
         norm=Normalize(*widened(*limits)),
         shading="flat",
         linewidth=0,
-        rasterized=values.size > _MOST_VECTOR_CELLS,
+        rasterized=values.size > _MAX_VECTOR_CELLS,
     )
     return mesh
 

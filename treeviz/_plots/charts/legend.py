@@ -38,9 +38,9 @@ _OUTSIDE: dict[str, Any] = {
     "labelspacing": 0.3,
 }
 _NARROW = _OUTSIDE | {"columnspacing": 0.8, "handlelength": 1.6, "handletextpad": 0.5}
-_MOST_IN_ONE_COLUMN = 5
+_MAX_IN_ONE_COLUMN = 5
 _BESIDE = _OUTSIDE | {"alignment": "left", "labelspacing": 0.6, "handlelength": 1.6, "handletextpad": 0.5}
-_MOST_WIDTH_BESIDE = 0.5  # of the Axes
+_MAX_WIDTH_BESIDE = 0.5  # of the Axes
 
 
 def add_legend(ax: Axes) -> None:
@@ -92,7 +92,7 @@ def _add_outside(ax: Axes) -> Legend:
     widest = (axes_size(ax)[0] + history.y_tick_width + 3 * Font.from_rc("legend.fontsize").size) / _SAFETY
     spacing = _OUTSIDE
     n_columns = _n_columns(texts, history.legend_title, widest, spacing)
-    if n_columns == 1 and len(texts) > _MOST_IN_ONE_COLUMN:  # so tall a legend would flatten the Axes
+    if n_columns == 1 and len(texts) > _MAX_IN_ONE_COLUMN:  # so tall a legend would flatten the Axes
         spacing = _NARROW
         n_columns = _n_columns(texts, history.legend_title, _SAFETY * widest, spacing)
     width, height = _size(texts, history.legend_title, n_columns, spacing)
@@ -124,10 +124,10 @@ def _add_beside(ax: Axes) -> Legend | None:
     history, font = history_of(ax), Font.from_rc("legend.fontsize")
     handles, texts = ax.get_legend_handles_labels()
     axes_width, axes_height = axes_size(ax)
-    text_width = max(_MOST_WIDTH_BESIDE * axes_width - 3 * font.size, *map(font.widest_word, texts))
+    text_width = max(_MAX_WIDTH_BESIDE * axes_width - 3 * font.size, *map(font.widest_word, texts))
     wrapped = [font.wrap_evenly(text, text_width) for text in texts]
     width, height = _size(wrapped, history.legend_title, 1, _BESIDE)
-    if width > _SAFETY * _MOST_WIDTH_BESIDE * axes_width or height > axes_height:
+    if width > _SAFETY * _MAX_WIDTH_BESIDE * axes_width or height > axes_height:
         return None
     history.legend_width = width + font.size / 2
     shift = _shifted(ax, history.right_width + font.size / 2, 0)

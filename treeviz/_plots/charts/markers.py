@@ -9,7 +9,7 @@ from matplotlib.lines import Line2D
 
 from treeviz._plots.charts.frame import once
 
-MOST_VECTOR_DOTS = 500  # more are rasterised, so that a PDF stays small
+MAX_VECTOR_DOTS = 500  # more are rasterised, so that a PDF stays small
 
 _MARKER_PROPERTIES = {
     "s": "markersize",

@@ -15,7 +15,7 @@ from treeviz._plots.style.style import Style
 
 _PAD = 3.0  # points
 _WIDTH_SHARE = 0.96
-_MOST_HEIGHT_INSIDE = 0.25  # of the Axes
+_MAX_HEIGHT_INSIDE = 0.25  # of the Axes
 
 
 class _NoteBelow(Annotation):
@@ -73,7 +73,7 @@ def write_without_room(ax: Axes, style: Style, text: str) -> None:
     width, height = axes_size(ax)
     wrapped = style.small_font.wrap_evenly(text, width - 2 * _PAD)
     share = (style.small_font.height(wrapped) + 2 * _PAD) / height
-    if share > _MOST_HEIGHT_INSIDE or history_of(ax).legend_height:
+    if share > _MAX_HEIGHT_INSIDE or history_of(ax).legend_height:
         _write_below(ax, style, text)
     else:
         _write_inside(ax, style, wrapped, share)

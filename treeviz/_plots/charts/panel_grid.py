@@ -16,10 +16,10 @@ from treeviz._plots.style.fonts import SMALLEST, Font, count_lines
 from treeviz._plots.style.small_fonts import fonts_at_most
 
 _PANEL_WIDTH, _PANEL_HEIGHT = 25.0, 21.0  # ems, with their labels, in a figure that we create
-_LEAST_WIDTH, _LEAST_HEIGHT = 17.0, 12.5  # ems
+_MIN_WIDTH, _MIN_HEIGHT = 17.0, 12.5  # ems
 _ROOMY_WIDTH, _ROOMY_HEIGHT = 22.0, 17.0  # ems; a smaller panel gets a smaller font
 _TEXT_HEIGHT = 5.0  # ems, for the title and the note
-_LEAST_TEXT_HEIGHT = 3.3  # with a line each
+_MIN_TEXT_HEIGHT = 3.3  # with a line each
 _PAD = 4.0
 
 
@@ -36,8 +36,8 @@ def new_figure(n_panels: int) -> Figure:
 def panels_that_fit(fig: Figure | SubFigure) -> int:
     """How many panels can be read in the smallest font."""
     width, height = size_of(fig) / min(SMALLEST, Font.from_rc("axes.labelsize").size)
-    n_rows = int((height - _TEXT_HEIGHT) / _LEAST_HEIGHT)
-    return max(1, int(width / _LEAST_WIDTH)) * max(1, n_rows)
+    n_rows = int((height - _TEXT_HEIGHT) / _MIN_HEIGHT)
+    return max(1, int(width / _MIN_WIDTH)) * max(1, n_rows)
 
 
 def size_of(fig: Figure | SubFigure) -> np.ndarray:
@@ -60,7 +60,7 @@ def panel_grid(fig: Figure | SubFigure, n_panels: int) -> Iterator[list[Axes]]:
         axes = [fig.add_subplot(grid[position]) for position in range(n_panels)]
         for ax in axes:
             history_of(ax).awaits_spacing = True
-            history_of(ax).heading_height = _LEAST_TEXT_HEIGHT * Font.from_rc("axes.labelsize").size / n_rows
+            history_of(ax).heading_height = _MIN_TEXT_HEIGHT * Font.from_rc("axes.labelsize").size / n_rows
         yield axes
         for ax in axes:
             history_of(ax).awaits_spacing = False

@@ -21,9 +21,9 @@ TIMES = " × "  # between the names of a pair
 
 _LABEL_SHARE = 0.45  # of the cell's width
 _WIDER = 1.2
-_MOST_LINES = 3
-_FEWEST_ROWS = 3
-_FEWEST_WRAPPED_ROWS = 5  # rather than show fewer, we shorten the labels
+_MAX_LINES = 3
+_MIN_ROWS = 3
+_MIN_WRAPPED_ROWS = 5  # rather than show fewer, we shorten the labels
 _LINES_KEPT_FREE = 2  # for a note, a legend or a second line of the axis label
 _THINNEST_LANE = 0.6  # ems
 
@@ -132,21 +132,21 @@ def _count_that_fit(ax: Axes, texts: Sequence[str], most: int, n_series: int, n_
     font = Font.of_ticks(ax.yaxis)
     if folds and len(texts) == most + 1:
         most += 1  # a single item is not folded into a row that would hold it anyway
-    lines = [count_lines(font.fit(text, _label_width(ax, font), _MOST_LINES)) for text in texts[:most]]
+    lines = [count_lines(font.fit(text, _label_width(ax, font), _MAX_LINES)) for text in texts[:most]]
     if n_series > 1:
         n_extra += 1  # for the legend
-    for count in range(len(lines), _FEWEST_ROWS, -1):
+    for count in range(len(lines), _MIN_ROWS, -1):
         n_rows = count + n_extra
         if folds and count < len(texts):
             n_rows += 1
         pitch = max(1.1 * font.line, n_series * _THINNEST_LANE * font.size)
-        if count > _FEWEST_WRAPPED_ROWS:
+        if count > _MIN_WRAPPED_ROWS:
             pitch = max(pitch, _pitch_for(font, lines[:count]))
         elif max(lines[:count]) > 1:
             pitch = max(pitch, min(_pitch_for(font, lines[:count]), 2 * font.line))
         if n_rows <= _most_rows(ax, pitch):
             return count
-    return _FEWEST_ROWS
+    return _MIN_ROWS
 
 
 def _rows_height(ax: Axes) -> float:
@@ -218,9 +218,9 @@ def _label_rows(ax: Axes, rows: Sequence[Row]) -> None:
     pitch = _rows_height(ax) / len(rows)
     # Before a label is shortened, the labels get more of the width.
     widest = _WIDER * usual
-    attempts = [(widest, n_lines) for n_lines in range(_MOST_LINES, 0, -1)]
-    if all(count_lines(font.wrap(row.label, usual)) <= _MOST_LINES for row in rows):
-        attempts.insert(0, (usual, _MOST_LINES))
+    attempts = [(widest, n_lines) for n_lines in range(_MAX_LINES, 0, -1)]
+    if all(count_lines(font.wrap(row.label, usual)) <= _MAX_LINES for row in rows):
+        attempts.insert(0, (usual, _MAX_LINES))
     for width, n_lines in attempts:
         fitted = font.fit_all(_with_short_pairs(font, rows, width, n_lines), width, n_lines, tails)
         # A label may use some of the lines that were kept free.

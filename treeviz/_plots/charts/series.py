@@ -8,13 +8,13 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import same_color
 
-from treeviz._models.outputs import Target
 from treeviz._plots.comparison import Comparison
 from treeviz._plots.drawing import Drawing
 from treeviz._plots.layout.history import history_of
 from treeviz._plots.layout.room import cell_size
 from treeviz._plots.style.fonts import Font
 from treeviz._plots.style.style import MARKERS, Style
+from treeviz.results.measure import Target
 
 _DASHES = (
     *("-", "--", ":", "-."),

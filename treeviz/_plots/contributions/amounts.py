@@ -16,7 +16,7 @@ from treeviz._text.labels import Labels
 from treeviz.compute import Contributions
 
 DEFAULT_TOP = 12
-_MOST_DECIMALS = 6
+_MAX_DECIMALS = 6
 
 
 def amount_axis(axis: Axis, style: Style, result: Contributions) -> None:
@@ -43,7 +43,7 @@ def amount_texts(labels: Labels, result: Contributions, amounts: np.ndarray, sig
 def factor_texts(labels: Labels, amounts: np.ndarray) -> list[str]:
     """The factors whose logs are these amounts."""
     largest = float(np.abs(amounts).max()) or 1.0
-    decimals = int(np.clip(1 - math.floor(math.log10(largest)), 2, _MOST_DECIMALS))
+    decimals = int(np.clip(1 - math.floor(math.log10(largest)), 2, _MAX_DECIMALS))
     texts = []
     for factor in np.exp(amounts):
         is_moderate = 0.1 <= factor < 10

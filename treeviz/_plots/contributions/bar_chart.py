@@ -19,7 +19,7 @@ from treeviz._plots.style.style import Style
 from treeviz.compute import Contributions
 from treeviz.compute._contributions.summaries import aggregate_rows
 
-_MOST_STACKED_TARGETS = 12
+_MAX_STACKED_TARGETS = 12
 
 
 def draw_bar_chart(
@@ -101,9 +101,9 @@ def _stacked_series(
     targets = result._targets
     colors = [style.target(target, targets) for target in targets]
     names = [style.labels.target(target) for target in targets]
-    if len(targets) > _MOST_STACKED_TARGETS:
+    if len(targets) > _MAX_STACKED_TARGETS:
         by_size = np.argsort(-np.abs(amounts).sum(axis=0), kind="stable")
-        kept, rest = np.sort(by_size[: _MOST_STACKED_TARGETS - 1]), by_size[_MOST_STACKED_TARGETS - 1 :]
+        kept, rest = np.sort(by_size[: _MAX_STACKED_TARGETS - 1]), by_size[_MAX_STACKED_TARGETS - 1 :]
         amounts = np.column_stack([amounts[:, kept], amounts[:, rest].sum(axis=1)])
         colors = [*(colors[position] for position in kept), style.grey]
         names = [

@@ -14,21 +14,21 @@ from matplotlib.colors import Colormap
 from treeviz._data.sampling import sample_rows
 from treeviz._plots.charts.axis_range import LARGEST_DRAWN, widened, without_outliers
 from treeviz._plots.charts.color_bar import add_color_bar
-from treeviz._plots.charts.markers import MOST_VECTOR_DOTS, add_key
+from treeviz._plots.charts.markers import MAX_VECTOR_DOTS, add_key
 from treeviz._plots.drawing import Drawing
 from treeviz._plots.style.style import Style
 
 MISSING_MARKER = "X"
 
-_MOST_DOTS = 5000  # of one series
+_MAX_DOTS = 5000  # of one series
 _SWARM_BINS = 100
-_FEWEST_LAYERS = 9  # so that a few dots stay close to their row's line
+_MIN_LAYERS = 9  # so that a few dots stay close to their row's line
 _COLOR_MAPPING = ("cmap", "norm", "vmin", "vmax")
 
 
 def rows_to_draw(n_rows: int) -> np.ndarray:
     """The positions of all rows, or of a sample."""
-    return sample_rows(n_rows, _MOST_DOTS)
+    return sample_rows(n_rows, _MAX_DOTS)
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,7 @@ class Dots:
         area = self.style.marker_size**2 * float(np.clip(self.enlargement * 7 / np.sqrt(self.n_rows), 0.13, 0.6))
         if own.get("marker") == MISSING_MARKER:
             area *= 1.6  # a cross has less ink than a disc
-        is_dense = self.n_rows > MOST_VECTOR_DOTS
+        is_dense = self.n_rows > MAX_VECTOR_DOTS
         return self.drawing.scatter_keywords(s=area, linewidths=0, rasterized=is_dense, zorder=2, **own)
 
     @property
@@ -140,4 +140,4 @@ def swarm(
     rank = np.empty(len(bins))
     rank[order] = np.arange(len(bins)) - np.searchsorted(bins[order], bins[order])
     counts = np.bincount(bins)[bins]
-    return np.asarray((rank - (counts - 1) / 2) / max(counts.max(), _FEWEST_LAYERS) * thickness)
+    return np.asarray((rank - (counts - 1) / 2) / max(counts.max(), _MIN_LAYERS) * thickness)

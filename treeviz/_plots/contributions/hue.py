@@ -5,10 +5,9 @@ from typing import Any
 
 import pandas as pd
 
-from treeviz._data.dataset import Dataset, read_hue
+from treeviz._checks import find_feature, listing, suggestion
+from treeviz._data.dataset import Dataset, read_labels
 from treeviz._data.groups import is_continuous
-from treeviz._data.names import find_feature, suggestion
-from treeviz._data.table import listing
 from treeviz._models.missing_numbers import feature_values
 from treeviz._models.predictor import Predictor
 from treeviz._text.labels import Labels
@@ -17,7 +16,7 @@ from treeviz.compute._common.runner import Runner
 from treeviz.compute._interactions.interactions import strongest_partner
 
 AUTO = "auto"
-_MOST_PARTNER_GROUPS = 5
+_MAX_PARTNER_GROUPS = 5
 
 
 def is_auto(hue: Any, table: Any) -> bool:
@@ -29,7 +28,7 @@ def hue_of_result(result: Contributions, hue: Any) -> pd.Series:
     """One value per row of a result, which knows the columns that its model reads."""
     data = result._data
     if not isinstance(hue, str):
-        return read_hue(hue, data.table)
+        return read_labels(hue, data.table)
     if hue in data.position_of:
         return data.table.column(data.position_of[hue]).rename(hue)
     if hue == AUTO:
@@ -55,7 +54,7 @@ def partner_hue(
     if partner is None:
         return None
     values = feature_values(predictor, data.table, partner).rename(names[partner])
-    if is_continuous(values) or values.nunique(dropna=False) <= _MOST_PARTNER_GROUPS:
+    if is_continuous(values) or values.nunique(dropna=False) <= _MAX_PARTNER_GROUPS:
         return values
     return _commonest_groups(values, labels)
 
@@ -63,7 +62,7 @@ def partner_hue(
 def _commonest_groups(values: pd.Series, labels: Labels) -> pd.Series:
     """The user did not choose this column, so its rarer values share a group where a chosen one would be refused."""
     counts = values.value_counts()
-    kept = sorted(counts.index[: _MOST_PARTNER_GROUPS - 1], key=lambda value: (isinstance(value, str), value))
+    kept = sorted(counts.index[: _MAX_PARTNER_GROUPS - 1], key=lambda value: (isinstance(value, str), value))
     if len(counts) <= len(kept) + 1:
         return values
     others = labels.say("contributions.legend_others", count=len(counts) - len(kept))

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from treeviz._data.groups import MOST_GROUPS
-from treeviz._data.names import find_feature
-from treeviz._models.outputs import Target
+from treeviz._checks import find_feature
+from treeviz._data.groups import MAX_GROUPS
 from treeviz._models.splits.times import Time, in_days, time_of
 from treeviz._plots.comparison import Comparison
 from treeviz.compute import Contributions
 from treeviz.compute._contributions.feature_values import FeatureValues
+from treeviz.results.measure import Target
 
 
 @dataclass(frozen=True)
@@ -74,7 +74,7 @@ def has_strips(columns: Sequence[pd.Series], has_order: bool) -> bool:
     time = time_of(columns[0])
     if has_order or time is None or any(time_of(values) is not time for values in columns):
         return True
-    return all(values.nunique() <= MOST_GROUPS for values in columns)
+    return all(values.nunique() <= MAX_GROUPS for values in columns)
 
 
 def feature_rows(result: Contributions, name: Hashable, in_strips: bool) -> FeatureRows:

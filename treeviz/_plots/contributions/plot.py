@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
+from treeviz import _checks as checks
 from treeviz import compute
 from treeviz._data.groups import group_rows, is_continuous
 from treeviz._docstrings import fill_parameters
@@ -27,7 +28,6 @@ from treeviz._plots.options import Options, unset
 from treeviz._plots.sources import Sources, read_sources
 from treeviz._text.labels import Labels, ValueFormat
 from treeviz.compute import Contributions
-from treeviz.compute._common import checks
 from treeviz.compute._common.groups import grouped_credit, read_groups
 from treeviz.compute._common.result import target_positions
 from treeviz.compute._common.runner import Runner

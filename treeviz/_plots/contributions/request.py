@@ -4,14 +4,14 @@ from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import Any
 
-from treeviz._models.outputs import Target
+from treeviz import _checks as checks
 from treeviz._plots.comparison import Comparison
 from treeviz._plots.contributions.words import unit_in_english
 from treeviz._plots.drawing import one_target
 from treeviz._plots.options import refuse_unused
 from treeviz.compute import Contributions
-from treeviz.compute._common import checks
 from treeviz.compute._contributions.summaries import AGGREGATES
+from treeviz.results.measure import Target
 
 _KINDS = ("waterfall", "bar", "beeswarm", "dependence")
 _ONE_SERIES = {"waterfall": "a waterfall", "beeswarm": "a beeswarm"}

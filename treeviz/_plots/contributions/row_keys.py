@@ -14,7 +14,7 @@ from treeviz._plots.style.style import Style
 from treeviz._plots.style.ticks import Range
 
 # Shares of the Axes' width that may be cleared: for a key's entries, and for its first one in a very narrow Axes
-_MOST_TAKEN, _MOST_CLEARED = 0.48, 0.7
+_MAX_TAKEN, _MAX_CLEARED = 0.48, 0.7
 _SHORTEST_NAME = 6  # ems
 _CLEARANCE = 0.6  # ems between a key and the centre of the nearest dot
 # In ems
@@ -52,14 +52,14 @@ class RowKey:
 def fit_keys(ax: Axes, style: Style, keys: Sequence[RowKey], view: Range) -> tuple[list[RowKey], Range]:
     """Each key on the freer side of its row with the entries that fit there, and the view, widened if need be."""
     font, width = style.small_font, axes_size(ax)[0]
-    keys = [_with_short_names(font, key, _MOST_TAKEN * width) for key in keys]
-    needed_shares = [_width(font, _that_fit(font, key.entries, _MOST_TAKEN * width)) / width for key in keys]
+    keys = [_with_short_names(font, key, _MAX_TAKEN * width) for key in keys]
+    needed_shares = [_width(font, _that_fit(font, key.entries, _MAX_TAKEN * width)) / width for key in keys]
 
     low, high = view
     for _ in keys:  # widening for one row shrinks the share that the others have on the left
         for key, share in zip(keys, needed_shares, strict=True):
             if max(key.low - low, high - key.high) < share * (high - low):
-                high = low + (key.high - low) / (1 - min(share, _MOST_CLEARED))
+                high = low + (key.high - low) / (1 - min(share, _MAX_CLEARED))
 
     fitted = []
     points_per_unit = width / (high - low) * (1 + 1e-6)  # rounding must not undo the widening

@@ -22,7 +22,7 @@ from treeviz._plots.style.style import Style
 from treeviz.compute import Contributions
 from treeviz.compute._contributions.summaries import CategoryMeans, category_means
 
-_MOST_CATEGORIES = 30
+_MAX_CATEGORIES = 30
 _DOT_ALPHA = 0.6
 
 
@@ -117,7 +117,7 @@ def _choose_categories(
     commonest = np.argsort(-counts, kind="stable")
     categories = [categories[position] for position in commonest]
     texts = [style.labels.feature_value(features[0].name, label, is_category=True) for label in categories]
-    choice = choose_rows(ax, style, drawing, categories, texts, _MOST_CATEGORIES, len(features), 2, Rest.DROP)
+    choice = choose_rows(ax, style, drawing, categories, texts, _MAX_CATEGORIES, len(features), 2, Rest.DROP)
     return categories, choice.sorted_by(ranks[commonest])
 
 

@@ -9,7 +9,6 @@ from matplotlib.patches import Rectangle
 from matplotlib.path import Path
 
 from treeviz._models.links import SIGMOID
-from treeviz._models.quantities import Unit
 from treeviz._plots.charts.axis_range import widened
 from treeviz._plots.charts.bars import draw_guides, new_lanes, write_column
 from treeviz._plots.charts.frame import Picture, begin, finish
@@ -23,6 +22,7 @@ from treeviz._plots.style.style import Style
 from treeviz._plots.style.ticks import number_axis, odds_axis, ratio_axis
 from treeviz._text.labels import Labels
 from treeviz.compute import Contributions
+from treeviz.results.measure import Unit
 
 _TIP = 0.45  # the length of a bar's point, as a share of its thickness
 

@@ -3,12 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from treeviz._data.table import listing
-from treeviz._models.outputs import Target
-from treeviz._models.quantities import Quantity, Unit
+from treeviz._checks import listing
 from treeviz._text.labels import Labels, capital
 from treeviz._text.plain_labels import PlainLabels
 from treeviz.compute import Contributions
+from treeviz.results.measure import Quantity, Target, Unit
 
 # By method. None stands for series whose methods differ.
 _AMOUNTS = {"path": "contributions.text_path", "shap": "contributions.text_shap", None: "contributions.text_amount"}

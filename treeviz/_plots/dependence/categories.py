@@ -42,7 +42,7 @@ from treeviz.compute._dependence.grid_choice import effect_held
 from treeviz.compute._dependence.result import PartialDependence
 
 _DEFAULT_TOP = 30
-_MOST_FULL_LANES = 3  # more dots may overlap in height, as they differ in shape
+_MAX_FULL_LANES = 3  # more dots may overlap in height, as they differ in shape
 
 
 def categories_of(results: Sequence[PartialDependence]) -> list[Hashable]:
@@ -118,7 +118,7 @@ def _choose(ax: Axes, style: Style, drawing: Drawing, series: Sequence[Series], 
     grid = series[0].grid
     texts = [style.labels.feature_value(grid.name, name, is_category=True) for name in names]
     n_key_rows = 0 if series[0].observed is None else 1
-    n_lanes = min(len(series), _MOST_FULL_LANES)
+    n_lanes = min(len(series), _MAX_FULL_LANES)
     choice = choose_rows(ax, style, drawing, names, texts, _DEFAULT_TOP, n_lanes, n_key_rows, Rest.DROP)
     if grid.is_ordered:
         ranks = _at(np.arange(len(grid)), _points_of(grid, names))

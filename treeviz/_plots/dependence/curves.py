@@ -26,7 +26,7 @@ from treeviz._plots.style.style import Style
 from treeviz._plots.style.ticks import Range
 from treeviz.compute._dependence.result import PartialDependence
 
-_MOST_VECTOR_POINTS = 10_000
+_MAX_VECTOR_POINTS = 10_000
 
 
 def draw_numeric(
@@ -142,7 +142,7 @@ def _draw_individuals(ax: Axes, style: Style, span: Span, series: Series, is_nam
                 color=color,
                 alpha=strength * alpha,
                 linewidth=width,
-                rasterized=curves.size > _MOST_VECTOR_POINTS,
+                rasterized=curves.size > _MAX_VECTOR_POINTS,
                 zorder=2,
             )
             ax.add_collection(lines, autolim=False)

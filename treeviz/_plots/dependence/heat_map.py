@@ -20,7 +20,7 @@ from treeviz._plots.style.style import Style
 from treeviz.compute._dependence.grid import NO_POINT, midpoints
 from treeviz.compute._dependence.result import PartialDependence
 
-_MOST_SIGNS = 10  # along each axis
+_MAX_SIGNS = 10  # along each axis
 _STRONG_SHARE = 0.25  # of the colour scale's end
 
 
@@ -73,5 +73,5 @@ def _mark_signs(ax: Axes, style: Style, mesh: QuadMesh, cells: np.ndarray, x_sid
 
 def _sign_places(side: Side) -> np.ndarray:
     centres = midpoints(side.tile_edges)
-    step = math.ceil(len(centres) / _MOST_SIGNS)
+    step = math.ceil(len(centres) / _MAX_SIGNS)
     return centres[step // 2 :: step]

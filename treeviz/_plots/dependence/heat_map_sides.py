@@ -19,7 +19,7 @@ from treeviz.compute._dependence.grid_choice import effect_held
 from treeviz.compute._dependence.result import PartialDependence
 
 _DEFAULT_TOP = 40
-_FEWEST_TILES, _MOST_TILES = 8, 30
+_MIN_TILES, _MAX_TILES = 8, 30
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -109,7 +109,7 @@ def _numeric_side(axis: Axis, style: Style, result: PartialDependence, position:
         margin = min(margin, 0.06 * span.length)
     edges = np.r_[numbers[0] - margin, midpoints(numbers), numbers[-1] + margin]
     view = (span.low - margin, span.high + margin)
-    has_few_values = len(np.unique(sample[~np.isnan(sample)])) <= _FEWEST_TILES
+    has_few_values = len(np.unique(sample[~np.isnan(sample)])) <= _MIN_TILES
     tile_edges = edges if has_few_values else _even_edges(view, len(sample))
     n_tiles = len(tile_edges) - 1
     row_tiles = np.searchsorted(tile_edges, sample) - 1
@@ -127,7 +127,7 @@ def _numeric_side(axis: Axis, style: Style, result: PartialDependence, position:
 
 
 def _even_edges(view: Range, n_rows: int) -> np.ndarray:
-    n_tiles = int(np.clip(np.sqrt(n_rows), _FEWEST_TILES, _MOST_TILES))
+    n_tiles = int(np.clip(np.sqrt(n_rows), _MIN_TILES, _MAX_TILES))
     return np.linspace(*view, n_tiles + 1)
 
 

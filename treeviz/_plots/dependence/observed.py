@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 
 from treeviz._plots.charts.axis_range import Span, mark_missing
 from treeviz._plots.charts.frame import once
-from treeviz._plots.charts.markers import MOST_VECTOR_DOTS, add_key
+from treeviz._plots.charts.markers import MAX_VECTOR_DOTS, add_key
 from treeviz._plots.dependence.rows import clear_of_missing, drawable_numbers
 from treeviz._plots.dependence.series import Series, has_neutral_y, shares_observations
 from treeviz._plots.drawing import Drawing
@@ -111,7 +111,7 @@ def _draw_dots(ax: Axes, style: Style, drawing: Drawing, span: Span, series: Ser
         alpha=float(np.clip(10 / np.sqrt(len(x)), 0.15, 0.7)),
         linewidths=0,
         zorder=1,
-        rasterized=len(x) > MOST_VECTOR_DOTS,
+        rasterized=len(x) > MAX_VECTOR_DOTS,
         label=once(ax, style.labels.say("dependence.legend_observed_rows")),
     )
     is_finite, is_missing = np.isfinite(x), np.isnan(x)

@@ -6,6 +6,7 @@ from typing import Any
 
 from matplotlib.axes import Axes
 
+from treeviz import _checks as checks
 from treeviz import compute
 from treeviz._docstrings import fill_parameters
 from treeviz._plots.charts.markers import as_marker_properties
@@ -29,7 +30,6 @@ from treeviz._plots.options import Options, refuse_unused, unset
 from treeviz._plots.sources import read_sources
 from treeviz._plots.style.style import Style
 from treeviz._text.labels import Labels, ValueFormat
-from treeviz.compute._common import checks
 from treeviz.compute._common.runner import Runner
 from treeviz.compute._dependence.options import DEFAULT_SCALE, DependenceOptions, check_centered
 from treeviz.compute._dependence.result import PartialDependence

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from treeviz._checks import listing
 from treeviz._data.dataset import Dataset
-from treeviz._data.groups import MOST_GROUPS, group_rows
-from treeviz._data.table import listing
+from treeviz._data.groups import MAX_GROUPS, group_rows
 from treeviz._models.predictor import Predictor
 from treeviz._plots.charts.axis_range import LARGEST_DRAWN
 from treeviz._plots.comparison import Comparison
@@ -176,7 +176,7 @@ def check_drawable(comparison: Comparison[PartialDependence], view: View, drawin
     if view.needs_curves and comparison.has_folds:
         raise ValueError(f"{view.curves_argument} shows rows, but a list is shown as its mean and range; pass a dict")
 
-    is_crowded = len(comparison.entries) > 1 and len(comparison.entries) * len(first._targets) > MOST_GROUPS
+    is_crowded = len(comparison.entries) > 1 and len(comparison.entries) * len(first._targets) > MAX_GROUPS
     if is_two_way:
         one_target(first._targets, "A heat map")
     elif is_crowded:

@@ -9,7 +9,6 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 
-from treeviz._models.outputs import Target
 from treeviz._plots.charts.frame import once
 from treeviz._plots.charts.series import Curve, SeriesStyle, next_styles
 from treeviz._plots.comparison import Comparison
@@ -22,9 +21,10 @@ from treeviz._text.labels import Labels
 from treeviz.compute._dependence.grid import Grid, midpoints
 from treeviz.compute._dependence.result import PartialDependence
 from treeviz.compute._dependence.support import MAX_UNSUPPORTED
+from treeviz.results.measure import Target
 
-_MOST_TARGETS = 12
-_MOST_OBSERVED_TARGETS = 6  # with y, each target is drawn twice
+_MAX_TARGETS = 12
+_MAX_OBSERVED_TARGETS = 6  # with y, each target is drawn twice
 
 
 @dataclass(frozen=True)
@@ -147,7 +147,7 @@ def _shown_targets(result: PartialDependence) -> list[int]:
     """All of them, or those that the feature moves most."""
     average = pd.DataFrame(result._predictions.average)
     movement = (average.max() - average.min()).to_numpy()
-    most = _MOST_TARGETS if result._observed is None else _MOST_OBSERVED_TARGETS
+    most = _MAX_TARGETS if result._observed is None else _MAX_OBSERVED_TARGETS
     return sorted(np.argsort(-movement, kind="stable")[:most].tolist())
 
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from treeviz.compute._common import checks
+from treeviz import _checks as checks
 
 
 @dataclass(frozen=True, kw_only=True)

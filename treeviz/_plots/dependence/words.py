@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 
 from matplotlib.axes import Axes
 
-from treeviz._models.outputs import Target
 from treeviz._plots.charts.frame import Picture
 from treeviz._plots.layout.history import history_of
 from treeviz._text.labels import Labels, capital
 from treeviz.compute._dependence.result import PartialDependence
+from treeviz.results.measure import Target
 
 
 @dataclass(frozen=True, kw_only=True)

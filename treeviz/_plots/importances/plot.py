@@ -6,6 +6,7 @@ from typing import Any
 
 from matplotlib.axes import Axes
 
+from treeviz import _checks as checks
 from treeviz import compute
 from treeviz._docstrings import fill_parameters
 from treeviz._plots.comparison import Comparison
@@ -17,7 +18,6 @@ from treeviz._plots.options import Options, refuse_unused, unset
 from treeviz._plots.sources import Sources, read_sources
 from treeviz._text.labels import Labels, ValueFormat
 from treeviz.compute import Importances
-from treeviz.compute._common import checks
 from treeviz.compute._common.groups import read_groups
 from treeviz.compute._common.runner import Runner
 from treeviz.compute._importances.default import Offer, default_method, offer_of

@@ -19,9 +19,9 @@ from treeviz._text.labels import Labels
 from treeviz.compute._dependence.grid import midpoints
 from treeviz.compute._interactions.effects_result import Effects, Term
 
-MOST_CATEGORIES = 15
-_FEWEST_CATEGORIES = 4  # rather than show fewer, we shorten their names
-_MOST_NAMED = 60  # of more categories, a few are named only if they hold most of the rows or of the effect
+MAX_CATEGORIES = 15
+_MIN_CATEGORIES = 4  # rather than show fewer, we shorten their names
+_MAX_NAMED = 60  # of more categories, a few are named only if they hold most of the rows or of the effect
 _WIDTH_SHARE = 0.4  # bins lie between those of equal width and those of equal counts
 
 
@@ -81,7 +81,7 @@ def is_free_text(effects: Effects, name: Hashable) -> bool:
     codes = values.cat.codes.to_numpy(np.int64) + 1
 
     def few_hold_most(amounts: np.ndarray) -> bool:
-        return bool(np.sort(np.bincount(codes, amounts))[-MOST_CATEGORIES:].sum() >= amounts.sum() / 2)
+        return bool(np.sort(np.bincount(codes, amounts))[-MAX_CATEGORIES:].sum() >= amounts.sum() / 2)
 
     n_labels = len(np.unique(codes))
     if few_hold_most(np.ones(len(codes))):
@@ -89,7 +89,7 @@ def is_free_text(effects: Effects, name: Hashable) -> bool:
     if n_labels > len(codes) / 2:
         return True
     effect = sum(term.values**2 for term in effects._terms[0] if name in term.features)
-    return n_labels > _MOST_NAMED and not few_hold_most(effects._shares * effect)
+    return n_labels > _MAX_NAMED and not few_hold_most(effects._shares * effect)
 
 
 def axis_label(labels: Labels, effects: Effects, name: Hashable) -> str:
@@ -135,7 +135,7 @@ def category_cells(
 
 def with_whole_names(axis: Axis, style: Style, cells_for: Callable[[int], CategoryCells], most: int) -> CategoryCells:
     """Fewer than `most` categories, if their names then have room to wrap and need no shortening."""
-    for count in range(most, _FEWEST_CATEGORIES - 1, -1):
+    for count in range(most, _MIN_CATEGORIES - 1, -1):
         cells = cells_for(count)
         category_axis(axis, style, cells.texts, is_heat_map=False)
         if all(_is_whole(tick.get_text(), cells.texts) for tick in axis.get_ticklabels()):

@@ -5,9 +5,9 @@ from typing import Any
 
 from matplotlib.figure import Figure, SubFigure
 
+from treeviz import _checks as checks
 from treeviz._data.categories import is_categorical
 from treeviz._docstrings import fill_parameters
-from treeviz._models.outputs import Target
 from treeviz._models.predictor import Predictor
 from treeviz._plots.charts.axis_range import check_drawable
 from treeviz._plots.charts.panel_grid import make_room, new_figure, panel_grid, panels_that_fit, size_of
@@ -19,10 +19,10 @@ from treeviz._plots.options import Options, unset
 from treeviz._plots.style.fonts import Font
 from treeviz._plots.style.style import Style
 from treeviz._text.labels import Labels
-from treeviz.compute._common import checks
 from treeviz.compute._interactions.effects import effects, effects_of
 from treeviz.compute._interactions.effects_result import Effects
 from treeviz.compute._interactions.request import DEFAULT_ROWS
+from treeviz.results.measure import Target
 
 _TEXT_SHARE = 0.94  # of the figure's width
 

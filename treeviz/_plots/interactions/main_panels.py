@@ -16,7 +16,7 @@ from treeviz._plots.charts.panel_grid import fitting_label, in_same_row
 from treeviz._plots.charts.series import Curve, SeriesStyle
 from treeviz._plots.drawing import Drawing
 from treeviz._plots.interactions.cells import (
-    MOST_CATEGORIES,
+    MAX_CATEGORIES,
     CategoryCells,
     along_axis,
     axis_label,
@@ -107,7 +107,7 @@ def reserve_category_names(panels: list[tuple[Axes, Term]], drawing: Drawing, ef
 def _choose_categories(ax: Axes, style: Style, effects: Effects, term: Term) -> CategoryCells:
     (name,) = term.features
     values = effects._feature_values[name]
-    most = min(MOST_CATEGORIES, max(2, int(_CATEGORY_SHARE * axes_size(ax)[0] / (1.15 * style.font.line))))
+    most = min(MAX_CATEGORIES, max(2, int(_CATEGORY_SHARE * axes_size(ax)[0] / (1.15 * style.font.line))))
     cells_for = partial(category_cells, style.labels, name, values, effects._shares, term.values)
     cells = with_whole_names(ax.xaxis, style, cells_for, most)
     if not values.cat.ordered:

@@ -17,7 +17,7 @@ from treeviz._plots.charts.heat_map import HeatMap, categories_that_fit, draw_he
 from treeviz._plots.charts.panel_grid import fitting_label
 from treeviz._plots.drawing import Drawing
 from treeviz._plots.interactions.cells import (
-    MOST_CATEGORIES,
+    MAX_CATEGORIES,
     CategoryCells,
     NumberCells,
     along_axis,
@@ -34,7 +34,7 @@ from treeviz._plots.style.style import Style
 from treeviz.compute._interactions.effects_result import Effects, Term
 
 _ROWS_PER_CELL = 6
-_FEWEST_BINS, _MOST_BINS = 4, 16
+_MIN_BINS, _MAX_BINS = 4, 16
 _OUTLINE_COLOR = (0.6, 0.6, 0.6, 0.35)
 
 
@@ -107,8 +107,8 @@ def _pair_map(ax: Axes, style: Style, effects: Effects, term: Term) -> PairMap:
         n_that_fit = categories_that_fit(axis, style)
         if is_category(effects, name):
             cells_for = partial(category_cells, style.labels, name, values, effects._shares, term.values)
-            return with_whole_names(axis, style, cells_for, min(MOST_CATEGORIES, n_that_fit))
-        n_bins = np.clip(min(math.isqrt(len(values) // _ROWS_PER_CELL), 2 * n_that_fit), _FEWEST_BINS, _MOST_BINS)
+            return with_whole_names(axis, style, cells_for, min(MAX_CATEGORIES, n_that_fit))
+        n_bins = np.clip(min(math.isqrt(len(values) // _ROWS_PER_CELL), 2 * n_that_fit), _MIN_BINS, _MAX_BINS)
         numbers, span = sorted_rows(effects, term, name) if is_free_text(effects, name) else along_axis(name, values)
         return number_cells(numbers, span, int(n_bins))
 

@@ -17,7 +17,7 @@ from treeviz._text.labels import Labels
 from treeviz.compute._dependence.support import MAX_UNSUPPORTED
 from treeviz.compute._interactions.effects_result import Effects, Term
 
-_MOST_LABEL_LINES = 3
+_MAX_LABEL_LINES = 3
 _SHORTEST_LINE = 8  # ems
 _TITLE_KEYS = (  # of the first panel and of the others, the longest first
     ("effects.title_first_panel", "effects.title_panels"),
@@ -54,7 +54,7 @@ def draw_effect_panels(axes: Sequence[Axes], drawing: Drawing, effects: Effects)
     texts = {name: axis_label(labels, effects, name) for term in terms for name in term.features}
     for ax, name in x_features.items():  # only now is it known how narrow the panels will be
         width = max(axes_size(ax)[0], _SHORTEST_LINE * font.size)
-        ax.set_xlabel(font.fit_all([texts[name], *texts.values()], width, _MOST_LABEL_LINES)[0], loc="center")
+        ax.set_xlabel(font.fit_all([texts[name], *texts.values()], width, _MAX_LABEL_LINES)[0], loc="center")
     align_x_labels(axes)
     if panels:
         _add_titles(panels, labels)

@@ -6,19 +6,19 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from treeviz._data.groups import MOST_GROUPS
+from treeviz import _checks as checks
+from treeviz._data.groups import MAX_GROUPS
 from treeviz._docstrings import fill_parameters
-from treeviz._models.outputs import Target
 from treeviz._models.predictor import Predictor
 from treeviz._plots.drawing import Drawing, one_target, palette_for_targets
 from treeviz._plots.interactions.source import result_of
 from treeviz._plots.interactions.strengths import draw_pair_bars, draw_pair_matrix, ordered_features, ordered_pairs
 from treeviz._plots.options import Options, refuse_unused, unset
 from treeviz._text.labels import Labels
-from treeviz.compute._common import checks
 from treeviz.compute._interactions.interactions import interactions, interactions_of, measured_names
 from treeviz.compute._interactions.request import DEFAULT_ROWS
 from treeviz.compute._interactions.result import Interactions
+from treeviz.results.measure import Target
 
 
 @fill_parameters(interactions)
@@ -155,8 +155,8 @@ def plot_interactions(
 
 def _check_bars(drawing: Drawing, names: list[Hashable], targets: list[Target]) -> None:
     ordered_pairs(names, drawing.order or [])
-    if len(targets) > MOST_GROUPS:
-        one_target(targets, f"With more than {MOST_GROUPS} targets, a bar chart of interactions")
+    if len(targets) > MAX_GROUPS:
+        one_target(targets, f"With more than {MAX_GROUPS} targets, a bar chart of interactions")
     if len(targets) == 1:
         drawing.check_palette([None])
     else:

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any, TypeVar
 
-from treeviz._models.outputs import Target
 from treeviz._models.predictor import Predictor
 from treeviz._plots.drawing import one_target
 from treeviz._plots.options import Options
@@ -12,6 +11,7 @@ from treeviz._text.labels import Labels
 from treeviz.compute._interactions.effects_result import Effects
 from treeviz.compute._interactions.result import Interactions
 from treeviz.compute._interactions.scope import Route, Scope
+from treeviz.results.measure import Target
 
 R = TypeVar("R", Effects, Interactions)
 

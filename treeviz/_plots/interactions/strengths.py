@@ -6,8 +6,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from treeviz._data.names import suggestion
-from treeviz._data.table import listing
+from treeviz._checks import listing, suggestion
 from treeviz._plots.charts.bars import draw_bars, write_column
 from treeviz._plots.charts.color_bar import add_color_bar
 from treeviz._plots.charts.frame import Picture, begin, finish
@@ -26,7 +25,7 @@ from treeviz.compute._interactions.scope import Route
 
 _DEFAULT_PAIRS = 10
 _DEFAULT_FEATURES = 12
-_MOST_RANKED_PAIRS = 200  # no Axes has room for more, unless top= asks for them
+_MAX_RANKED_PAIRS = 200  # no Axes has room for more, unless top= asks for them
 _MIN_SCALE = 0.1  # a scale that ended at the largest share would make a negligible one look strong
 _AXIS_KEYS = {"h": "interactions.axis_h", "shap": "interactions.axis_shap"}
 
@@ -66,7 +65,7 @@ def draw_pair_bars(ax: Axes, style: Style, drawing: Drawing, result: Interaction
         _say_additive(ax, style, drawing, result)
         return
 
-    ranked = [tuple(pair) for pair in interacting[: drawing.top or _MOST_RANKED_PAIRS].tolist()]
+    ranked = [tuple(pair) for pair in interacting[: drawing.top or _MAX_RANKED_PAIRS].tolist()]
     pairs = ranked if drawing.order is None else ordered_pairs(result._names, drawing.order)
     pair_names = [tuple(labels.feature(result._names[feature]) for feature in pair) for pair in pairs]
     texts = [TIMES.join(each) for each in pair_names]

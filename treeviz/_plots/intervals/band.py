@@ -20,8 +20,8 @@ from treeviz._plots.style.ticks import number_axis
 from treeviz.compute import Intervals
 from treeviz.compute._intervals.band import Band, band_of, prediction_order
 
-_MOST_BARS = 100  # more make a comb, which hides how the width changes
-_MOST_DOTS = 50_000
+_MAX_BARS = 100  # more make a comb, which hides how the width changes
+_MAX_DOTS = 50_000
 _CROWD = 5000  # among this many dots, only strong edges show the band
 
 
@@ -40,7 +40,7 @@ def draw_band(ax: Axes, style: Style, drawing: Drawing, comparison: Comparison[I
     }
     ax.plot(band.rank, band.predicted, **keywords | drawing.line_kws)
     name = words.bounds_name(labels, result)
-    if len(order) <= _MOST_BARS:
+    if len(order) <= _MAX_BARS:
         _draw_bars(ax, style, result._lower[order, 0], result._upper[order, 0], series_style.color, name)
     else:
         edges = fill_band(ax, style, band.rank, band, series_style.color, name)
@@ -52,7 +52,7 @@ def draw_band(ax: Axes, style: Style, drawing: Drawing, comparison: Comparison[I
     ax.update_datalim([(1, end) for end in widened(band.lower.min(), band.upper.max())])
 
     if result._true is not None:
-        positions = sample_rows(len(order), _MOST_DOTS)
+        positions = sample_rows(len(order), _MAX_DOTS)
         for group in split_true_values(style, result):
             own = positions[group.rows[order[positions]]]
             draw_true_values(ax, style, drawing, group, own + 1, result._true[order[own], 0], len(positions))

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.collections import PathCollection
 
 from treeviz._plots.charts.frame import once
-from treeviz._plots.charts.markers import MOST_VECTOR_DOTS
+from treeviz._plots.charts.markers import MAX_VECTOR_DOTS
 from treeviz._plots.comparison import Comparison
 from treeviz._plots.drawing import Drawing
 from treeviz._plots.layout.room import axes_size
@@ -19,7 +19,7 @@ INTERVAL_ALPHA = 0.3  # stronger than a band behind a curve, as here it is the s
 DASHED = (0, (4, 2))
 _SMALLEST_OUTLINED = 0.8
 _SMALLEST_DOT = 1.2  # in points; a smaller one is lost in print
-_MOST_INK = 0.03  # the share of the Axes that dots may cover without hiding the band
+_MAX_INK = 0.03  # the share of the Axes that dots may cover without hiding the band
 _ROOM_FOR_A_DOT = 800  # in square points, at full size
 
 
@@ -64,7 +64,7 @@ def draw_true_values(
     key = _dot_keywords(style, group, _ROOM_FOR_A_DOT)
     ax.scatter([], [], **drawing.scatter_keywords(**key, label=once(ax, group.label)))
     keywords = _dot_keywords(style, group, area_per_mark)
-    return ax.scatter(x, y, **drawing.scatter_keywords(**keywords, rasterized=n_rows > MOST_VECTOR_DOTS))
+    return ax.scatter(x, y, **drawing.scatter_keywords(**keywords, rasterized=n_rows > MAX_VECTOR_DOTS))
 
 
 def _dot_keywords(style: Style, group: TrueValues, area_per_mark: float) -> dict[str, Any]:
@@ -72,7 +72,7 @@ def _dot_keywords(style: Style, group: TrueValues, area_per_mark: float) -> dict
     size = scale * style.marker_size
     if group.is_inside:
         area = max(0.62 * size, _SMALLEST_DOT) ** 2
-        alpha = float(np.clip(_MOST_INK * area_per_mark / area, 0.015, 1))
+        alpha = float(np.clip(_MAX_INK * area_per_mark / area, 0.015, 1))
         return {"s": area, "linewidth": 0, "color": style.muted, "alpha": alpha, "zorder": 2.2}
     # The outline makes a miss stand out in grey too. On a small cross it would cover the colour.
     outline = 0.35 * style.line_width * scale if scale >= _SMALLEST_OUTLINED else 0

@@ -10,21 +10,21 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
+from treeviz import _checks as checks
 from treeviz import compute
-from treeviz._data.dataset import read_hue
+from treeviz._data.dataset import read_labels
 from treeviz._data.table import read_table
 from treeviz._docstrings import fill_parameters
 from treeviz._plots.comparison import by_groups
 from treeviz._plots.drawing import Drawing, one_target
 from treeviz._plots.intervals.draw import draw_intervals
 from treeviz._plots.intervals.marks import uses_class_color
-from treeviz._plots.intervals.series import FEWEST_ROWS
+from treeviz._plots.intervals.series import MIN_ROWS
 from treeviz._plots.intervals.words import target_in_english
 from treeviz._plots.options import Options, refuse_unused, unset
 from treeviz._plots.sources import read_sources
 from treeviz._text.labels import Labels, ValueFormat
 from treeviz.compute import Intervals
-from treeviz.compute._common import checks
 from treeviz.compute._intervals.intervals import intervals_of
 from treeviz.compute._intervals.quantile import QuantileModels, load_models
 
@@ -165,11 +165,11 @@ def plot_intervals(
 
     comparison = sources.compute(
         lambda loaded, dataset: intervals_of(loaded, dataset, offset=offset, **options.values),
-        least_rows=FEWEST_ROWS,
+        least_rows=MIN_ROWS,
         split=Intervals._take,
     )
     if is_result and hue is not None:
-        comparison = by_groups(_hue_of_result(hue, model), model._take, FEWEST_ROWS)
+        comparison = by_groups(_hue_of_result(hue, model), model._take, MIN_ROWS)
     comparison = comparison.map(lambda result: _checked(result._select(target), kind))
     comparison.require_same("targets", target_in_english)
 
@@ -197,7 +197,7 @@ def _settings(result: Intervals) -> dict[str, Any]:
 def _hue_of_result(hue: Any, result: Intervals) -> pd.Series:
     if isinstance(hue, str):
         raise TypeError(f"hue={hue!r} names a column, but a result keeps no table; pass one value per row")
-    return read_hue(hue, read_table(pd.DataFrame(np.zeros(len(result._index)), result._index)))
+    return read_labels(hue, read_table(pd.DataFrame(np.zeros(len(result._index)), result._index)))
 
 
 def _checked(result: Intervals, kind: str) -> Intervals:

@@ -23,7 +23,7 @@ from treeviz.compute import Intervals
 from treeviz.compute._intervals.band import band_of
 from treeviz.compute._intervals.coverage import Shares, bin_edges, reliability
 
-_FEWEST_OBSERVED = 25  # rows; the shares among fewer would only distract
+_MIN_OBSERVED = 25  # rows; the shares among fewer would only distract
 
 
 def draw_certainty(ax: Axes, style: Style, drawing: Drawing, comparison: Comparison[Intervals]) -> None:
@@ -52,7 +52,7 @@ def draw_certainty(ax: Axes, style: Style, drawing: Drawing, comparison: Compari
     _draw_diagonal(ax, style, predicted, None if comparison.is_grouped else diagonal, drawing.line_kws)
     if comparison.is_grouped:
         notes.insert(0, f"{name}.")
-    elif result._true is not None and not result._is_self_calibrated and len(predicted) >= _FEWEST_OBSERVED:
+    elif result._true is not None and not result._is_self_calibrated and len(predicted) >= _MIN_OBSERVED:
         shares = reliability(result, bin_edges([result]))
         label = labels.say("intervals.legend_observed_share")
         size = (0.7 * style.marker_size) ** 2

@@ -20,14 +20,14 @@ from treeviz._plots.style.style import Style
 from treeviz._plots.style.ticks import number_axis, percent_axis
 from treeviz.compute import Intervals
 
-_MOST_ROWS = 40
-_FEWEST_ROWS = 5  # these get labels in an Axes of any size
+_MAX_ROWS = 40
+_MIN_ROWS = 5  # these get labels in an Axes of any size
 _LINES_OF_LEGEND = 3
 
 
 def labels_fit(ax: Axes, style: Style, n_rows: int) -> bool:
     n_lines = axes_size(ax)[1] / style.font.line - _LINES_OF_LEGEND
-    return n_rows <= np.clip(n_lines, _FEWEST_ROWS, _MOST_ROWS)
+    return n_rows <= np.clip(n_lines, _MIN_ROWS, _MAX_ROWS)
 
 
 def draw_ranges(ax: Axes, style: Style, drawing: Drawing, comparison: Comparison[Intervals]) -> None:

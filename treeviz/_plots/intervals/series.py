@@ -12,7 +12,7 @@ from treeviz.compute import Intervals
 from treeviz.compute._intervals.coverage import Shares, group_members, largest_groups, over_folds
 
 _MAX_GROUPS = 6
-FEWEST_ROWS = 5  # the share among fewer could be almost anything
+MIN_ROWS = 5  # the share among fewer could be almost anything
 
 
 def shares_of(
@@ -25,11 +25,11 @@ def shares_of(
     if len(series) == 1:
         return series, []
     # Bins are cut from the pooled rows, so one series may have next to none in some.
-    is_sparse = [(shares.counts > 0) & (shares.counts < min(FEWEST_ROWS, shares.counts.max())) for shares in series]
+    is_sparse = [(shares.counts > 0) & (shares.counts < min(MIN_ROWS, shares.counts.max())) for shares in series]
     if not np.any(is_sparse):
         return series, []
     series = [_without(shares, bins) for shares, bins in zip(series, is_sparse, strict=True)]
-    return series, [labels.say("intervals.note_sparse_bins", count=FEWEST_ROWS)]
+    return series, [labels.say("intervals.note_sparse_bins", count=MIN_ROWS)]
 
 
 def by_own_groups(labels: Labels, comparison: Comparison[Intervals]) -> tuple[Comparison[Intervals], list[str]]:
@@ -37,7 +37,7 @@ def by_own_groups(labels: Labels, comparison: Comparison[Intervals]) -> tuple[Co
     result = comparison.first
     if result._groups is None or not comparison.is_single:
         return comparison, []
-    n_large = np.count_nonzero(result._groups.value_counts(dropna=False) >= FEWEST_ROWS)
+    n_large = np.count_nonzero(result._groups.value_counts(dropna=False) >= MIN_ROWS)
     keys, _ = largest_groups([result], int(np.clip(n_large, 1, _MAX_GROUPS)))
     members = group_members(result, keys)
     entries = [Entry(key, [result._take(np.flatnonzero(rows))]) for key, rows in zip(keys, members.T, strict=True)]

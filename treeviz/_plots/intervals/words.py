@@ -6,14 +6,13 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from treeviz._data.table import listing
-from treeviz._models.outputs import Target
-from treeviz._models.quantities import Quantity
+from treeviz._checks import listing
 from treeviz._plots.comparison import Comparison
 from treeviz._text.labels import Labels, capital
 from treeviz.compute import Intervals
 from treeviz.compute._common.training_rows import SeenRows
 from treeviz.compute._intervals.coverage import largest_groups
+from treeviz.results.measure import Quantity, Target
 
 _METHODS = {
     "trees": "intervals.method_trees",

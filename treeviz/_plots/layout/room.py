@@ -19,7 +19,7 @@ from treeviz._plots.style.fonts import Font
 _PAD = 3.0  # kept free at the figure's edge and beside a neighbour
 _DEFAULT_SHARE = 0.775  # of a figure's width or height, that matplotlib gives a lone Axes
 _SHARE_BESIDE_LEGEND = 0.9  # of a facet's width, that is left after FacetGrid.add_legend
-_MOST_TAKEN = 0.7  # of an Axes' width or height
+_MAX_TAKEN = 0.7  # of an Axes' width or height
 _RENDERERS: WeakKeyDictionary[Figure, RendererAgg] = WeakKeyDictionary()
 
 
@@ -260,7 +260,7 @@ def _share_to_take(overflow: float, length: float) -> float:
 
 def _shrink(ax: Axes, before: float, after: float, *, across: bool) -> None:
     """Leaves those shares of the Axes' cell empty: left and right of it, or above and below."""
-    kept = max(1 - before - after, 1 - _MOST_TAKEN)
+    kept = max(1 - before - after, 1 - _MAX_TAKEN)
     ratios = [share for share in (before, kept, after) if share]
     spec: Any = ax.get_subplotspec()
     if across:

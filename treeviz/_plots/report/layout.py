@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations, pairwise
 
-LEAST_WIDTH, LEAST_HEIGHT = 185.0, 150.0  # of a section with its title
+MIN_WIDTH, MIN_HEIGHT = 185.0, 150.0  # of a section with its title
 _COLUMN_SPACING, _ROW_SPACING = 14.0, 8.0
 
 
@@ -41,7 +41,7 @@ def arrange(needs: Sequence[Need], area: Box) -> list[Box]:
     for row, height in zip(rows, heights, strict=True):
         # Each gets the least width, and a part of the rest by its need.
         free = area.width - _COLUMN_SPACING * (len(row) - 1)
-        least = min(LEAST_WIDTH, free / len(row))
+        least = min(MIN_WIDTH, free / len(row))
         spare_unit = (free - least * len(row)) / sum(need.width for need in row)
         left = area.left
         for need in row:
@@ -52,11 +52,11 @@ def arrange(needs: Sequence[Need], area: Box) -> list[Box]:
 
 
 def _most_rows(area: Box) -> int:
-    return max(1, int((area.height + _ROW_SPACING) / (LEAST_HEIGHT + _ROW_SPACING)))
+    return max(1, int((area.height + _ROW_SPACING) / (MIN_HEIGHT + _ROW_SPACING)))
 
 
 def _most_columns(area: Box) -> int:
-    return max(1, int((area.width + _COLUMN_SPACING) / (LEAST_WIDTH + _COLUMN_SPACING)))
+    return max(1, int((area.width + _COLUMN_SPACING) / (MIN_WIDTH + _COLUMN_SPACING)))
 
 
 def _choose_rows(needs: Sequence[Need], area: Box) -> list[Sequence[Need]]:
@@ -69,8 +69,8 @@ def _choose_rows(needs: Sequence[Need], area: Box) -> list[Sequence[Need]]:
                 candidates.append(rows)
 
     def room(rows: list[Sequence[Need]]) -> list[float]:
-        height = area.height / sum(max(need.height for need in row) for row in rows) / LEAST_HEIGHT
-        widths = [area.width / sum(need.width for need in row) / LEAST_WIDTH for row in rows]
+        height = area.height / sum(max(need.height for need in row) for row in rows) / MIN_HEIGHT
+        widths = [area.width / sum(need.width for need in row) / MIN_WIDTH for row in rows]
         return sorted([height, *widths])
 
     return max(candidates, key=room)

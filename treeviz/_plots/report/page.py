@@ -18,8 +18,8 @@ from treeviz.compute._report.result import Omission, ReportData
 
 _MARGIN = 0.04  # of the page's shorter side
 _POINTS_PER_EM = 105  # along the longer side: 8-point text on A4
-_LEAST_FOR_LARGE_TITLE = 400
-_MOST_TITLE_LINES = 3
+_MIN_FOR_LARGE_TITLE = 400
+_MAX_TITLE_LINES = 3
 _OPEN_FRAMES: dict[Any, bool] = {"axes.spines.top": False, "axes.spines.right": False}
 _SEEN_ROWS = {
     SeenRows.TRAINING: "report.note_training_rows",
@@ -74,7 +74,7 @@ class _Page:
 def _write_heading(page: _Page, area: Box, font: Font, report: ReportData, title: str | None) -> Box:
     """The title, and what the numbers rest on. A title that the figure has already stays in its place."""
     labels = page.labels
-    is_roomy = min(page.width, page.height) >= _LEAST_FOR_LARGE_TITLE
+    is_roomy = min(page.width, page.height) >= _MIN_FOR_LARGE_TITLE
     title_font = font.sized((1.7 if is_roomy else 1.2) * font.size).bolded
     has_other_title = title is not None or bool(page.fig.get_suptitle())
     if title is None and page.fig.get_suptitle():
@@ -83,7 +83,7 @@ def _write_heading(page: _Page, area: Box, font: Font, report: ReportData, title
         area = area.below(max(bottom + font.size - area.top, 0))
     elif title != "":
         text = _default_title(report, labels) if title is None else labels.user_text(title)
-        text = title_font.fit(text, area.width, _MOST_TITLE_LINES)
+        text = title_font.fit(text, area.width, _MAX_TITLE_LINES)
         x, y = area.left / page.width, 1 - area.top / page.height
         heading = page.fig.suptitle(text, x=x, y=y, ha="left", va="top", size=title_font.size, weight="bold")
         heading.set(color=page.style.text_color, in_layout=False)  # its room is kept here, with or without an engine

@@ -5,13 +5,11 @@ from typing import Any
 
 from matplotlib.figure import Figure, SubFigure
 
+from treeviz import _checks as checks
 from treeviz._docstrings import fill_parameters
-from treeviz._plots.report.page import draw_page
 from treeviz._text.labels import Labels, ValueFormat
 from treeviz.compute import intervals
-from treeviz.compute._common import checks
 from treeviz.compute._common.loading import load
-from treeviz.compute._report.report import ReportOptions, compute_report
 
 A4 = (8.27, 11.69)
 
@@ -108,6 +106,9 @@ def plot_report(
     if not isinstance(title, str | None):
         raise TypeError(f"title must be a string, got {title!r}")
     labels.user_text(title)  # refuses bad mathtext
+    from treeviz._plots.report.page import draw_page
+    from treeviz.compute._report.report import ReportOptions, compute_report
+
     options = ReportOptions(
         train=train,
         calibration=calibration,

@@ -3,8 +3,7 @@
 import numpy as np
 from matplotlib.axes import Axes
 
-from treeviz._models.outputs import Target
-from treeviz._models.quantities import LossKind, Quantity, Unit
+from treeviz._models.quantities import LossKind
 from treeviz._plots.charts.frame import finish
 from treeviz._plots.charts.series import next_styles
 from treeviz._plots.drawing import Drawing
@@ -13,6 +12,7 @@ from treeviz._plots.style.ticks import number_axis, percent_axis
 from treeviz._text.labels import Labels
 from treeviz.compute._report.bins import Bins
 from treeviz.compute._report.quality import Metric, OwnScorer, Quality, ScoreName
+from treeviz.results.measure import Quantity, Target, Unit
 
 _SCORE_NAMES: dict[ScoreName, str] = {
     Metric.R2: "report.loss_r2",

@@ -14,7 +14,7 @@ CLASSES = (
     *("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9"),
     *("#882255", "#999933", "#332288", "#44AA99", "#DDCC77", "#AA4499"),
 )
-_LEAST_CONTRAST = 5.0
+_MIN_CONTRAST = 5.0
 
 
 def mix(first: Any, second: Any, share: float) -> RGB:
@@ -36,7 +36,7 @@ def contrast(first: Any, second: Any) -> float:
 
 def legible(text_color: Any, axes_color: Any) -> Any:
     """The text colour if it can be read on that background, else black or white."""
-    if contrast(text_color, axes_color) >= _LEAST_CONTRAST:
+    if contrast(text_color, axes_color) >= _MIN_CONTRAST:
         return text_color
     return max(("black", "white"), key=lambda other: contrast(other, axes_color))
 

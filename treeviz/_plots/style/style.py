@@ -9,10 +9,10 @@ from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba
 from matplotlib.figure import Figure, SubFigure
 
-from treeviz._models.outputs import Target
 from treeviz._plots.style import colors
 from treeviz._plots.style.fonts import Font
 from treeviz._text.labels import Labels
+from treeviz.results.measure import Target
 
 MARKERS = "osD^vP<>Xph*"
 

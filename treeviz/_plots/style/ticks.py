@@ -18,7 +18,7 @@ from treeviz._text.time_format import time_texts
 
 Range = tuple[float, float]
 
-_MOST_TICKS = 8
+_MAX_TICKS = 8
 # Ever sparser probabilities up to a half. Those above it mirror them.
 _PROBABILITIES = (
     (1e-4, 0.001, 0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5),
@@ -82,10 +82,10 @@ def round_ticks(low: float, high: float, whole: bool = False) -> Iterator[np.nda
     """Ever sparser multiples of a round step; then, for a short axis, ever closer pairs; then single ticks."""
     if not 0 < high - low < np.inf:
         return
-    unit = 10.0 ** math.floor(math.log10((high - low) / _MOST_TICKS))
+    unit = 10.0 ** math.floor(math.log10((high - low) / _MAX_TICKS))
     least_step = 1 if whole else 0
     candidates = [_multiples(max(unit * factor, least_step), low, high) for factor in (1, 2, 5, 10, 20, 50)]
-    yield from (ticks for ticks in candidates if 2 < len(ticks) <= _MOST_TICKS)
+    yield from (ticks for ticks in candidates if 2 < len(ticks) <= _MAX_TICKS)
     for ticks in reversed(candidates):
         for last in range(len(ticks) - 1, max(len(ticks) // 2 - 1, 0), -1):
             yield ticks[[0, last]]
@@ -134,7 +134,7 @@ class LabelAwareLocator(Locator):
             halved = [_multiples((ticks[1] - ticks[0]) / 2, low, high) for ticks in plain if len(ticks) > 2]
             if self.whole:
                 halved = [ticks for ticks in halved if (ticks % 1 == 0).all()]
-            even = [ticks for ticks in plain + halved if len(ticks) <= _MOST_TICKS + 2]
+            even = [ticks for ticks in plain + halved if len(ticks) <= _MAX_TICKS + 2]
             both_sides = even + [_on_both_sides(ticks, low, high) for ticks in plain]
             yield from (ticks for ticks in both_sides if ticks[0] < 0 < ticks[-1] and len(ticks) > 2)
         yield from plain
@@ -198,7 +198,7 @@ class TimeLocator(LabelAwareLocator):
         self.time = time
 
     def candidates(self, low: float, high: float) -> Iterator[np.ndarray]:
-        by_step = self.time.round_values(low, high, _MOST_TICKS)
+        by_step = self.time.round_values(low, high, _MAX_TICKS)
         yield from (ticks for ticks in reversed(by_step) if len(ticks) > 1)
         yield from (ticks[[0, -1]] for ticks in by_step if len(ticks) > 2)
         yield from (ticks[:1] for ticks in reversed(by_step) if len(ticks))
@@ -228,7 +228,7 @@ class RatioLocator(LabelAwareLocator):
             candidates = []
         for ticks in chain(candidates, round_ticks(low, high)):
             ticks = ticks[(ticks >= low) & (ticks <= high)]
-            if len(ticks) <= _MOST_TICKS:
+            if len(ticks) <= _MAX_TICKS:
                 yield ticks
 
     def nonsingular(self, v0: float, v1: float) -> Range:

@@ -10,8 +10,8 @@ from treeviz._plots.tree.row_series import RowSeries
 from treeviz._plots.tree.series import EdgeLabel, TreeSeries
 
 SLACK = 1.06  # at a low resolution, letters are rounded up to whole pixels
-_MOST_LINES = 3  # of a name, or of a condition
-_MOST_CATEGORIES = 8
+_MAX_LINES = 3  # of a name, or of a condition
+_MAX_CATEGORIES = 8
 _CHART_ASPECT = 0.36
 
 Line = tuple[str, Font]
@@ -113,13 +113,13 @@ class Cards:
     def _feature_name(self, node: int) -> str:
         name = self.series.feature_name(node)
         wrapped = self._wrapped(name, self.font.bolded, max(1.25 * self.widths.text, self.widths.chart))
-        return wrapped if count_lines(wrapped) <= _MOST_LINES else self._short_feature_names[name]
+        return wrapped if count_lines(wrapped) <= _MAX_LINES else self._short_feature_names[name]
 
     @cached_property
     def _short_feature_names(self) -> dict[str, str]:
         names = self.series.feature_names
         width = max(1.25 * self.widths.text, self.widths.chart, self.widths.word)
-        return dict(zip(names, self.font.bolded.fit_all(names, width, _MOST_LINES), strict=True))
+        return dict(zip(names, self.font.bolded.fit_all(names, width, _MAX_LINES), strict=True))
 
     def _values(self, node: int) -> list[str]:
         texts = []
@@ -166,11 +166,11 @@ class Cards:
         if not categories:  # a sign stays on one line with its number
             return font.wrap(edge.text(), max(self.widths.label, font.width(edge.bare_text())))
         width = max(self.widths.label, self.widths.text)
-        for n_shown in range(min(len(categories), _MOST_CATEGORIES), 0, -1):
+        for n_shown in range(min(len(categories), _MAX_CATEGORIES), 0, -1):
             text = edge.text(categories[:n_shown])
             # Leave room for a sign before the widest word.
             wrapped = font.wrap(text, max(width, self._grown(text, font, 0) + 1.5 * font.size))
-            if count_lines(wrapped) <= _MOST_LINES:
+            if count_lines(wrapped) <= _MAX_LINES:
                 return wrapped
         width = max(width, self.widths.word)
         known = edge.known_categories

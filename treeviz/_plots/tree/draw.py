@@ -19,11 +19,11 @@ from treeviz._plots.style.style import Style
 from treeviz._plots.tree.artist import MARGIN, TreeArtist
 from treeviz._plots.tree.fitting import TreeFitter
 from treeviz._plots.tree.row_series import RowSeries
-from treeviz._plots.tree.series import MOST_VALUES, TreeSeries
+from treeviz._plots.tree.series import MAX_VALUES, TreeSeries
 from treeviz._text.labels import Labels
 from treeviz.compute._tree.result import TreeGraph
 
-_MOST_CLASSES_IN_LEGEND = 12
+_MAX_CLASSES_IN_LEGEND = 12
 _LEGEND_ENTRY_EMS = 2.6  # a handle, and the space on either side of it
 _SHARE_OF_CELL = 0.88
 
@@ -85,8 +85,8 @@ def _caveats(graph: TreeGraph, labels: Labels, options: TreeOptions) -> list[str
         notes.append(labels.say("tree.note_rebalanced"))
     if values.lacks_offsets:
         notes.append(labels.say("tree.note_offsets"))
-    if not values.names_class and len(values.targets) > MOST_VALUES:
-        notes.append(labels.say("tree.note_targets", shown=MOST_VALUES, total=len(values.targets)))
+    if not values.names_class and len(values.targets) > MAX_VALUES:
+        notes.append(labels.say("tree.note_targets", shown=MAX_VALUES, total=len(values.targets)))
     return notes
 
 
@@ -116,7 +116,7 @@ def _legend_entries(names: Sequence[str], font: Font, width: float) -> tuple[lis
 
 def _label_classes(ax: Axes, names: Sequence[str], colors: Sequence[Any], small_font: Font, has_legend: bool) -> None:
     """Adds a labelled, empty patch for each class, and a legend of them along the top if there is room."""
-    if len(names) > _MOST_CLASSES_IN_LEGEND:
+    if len(names) > _MAX_CLASSES_IN_LEGEND:
         return
     width, height = _size_in_points(ax)
     # The usual font only if it takes little of the Axes' height.

@@ -11,7 +11,7 @@ from treeviz._plots.tree.layout import Extent, Layout, NodeBox, Planner
 from treeviz._plots.tree.row_series import RowSeries
 from treeviz._plots.tree.series import TreeSeries
 
-_MOST_LEAVES_SHOWN_WHOLE = 128
+_MAX_LEAVES_SHOWN_WHOLE = 128
 _CHART_EMS = (18, 14, 11)  # the widths to try for a split's chart
 _LARGE_ROOM = 350  # points
 
@@ -51,7 +51,7 @@ class TreeFitter:
         return self._attempt(width, height, compact, _CHART_EMS[1] if has_large_charts else chart_ems[-1])
 
     def _may_fit_whole(self) -> bool:
-        return self._n_leaves <= _MOST_LEAVES_SHOWN_WHOLE
+        return self._n_leaves <= _MAX_LEAVES_SHOWN_WHOLE
 
     @property
     def _n_leaves(self) -> int:

@@ -15,8 +15,8 @@ from treeviz._plots.tree import charts
 from treeviz._plots.tree.fitting import FittedTree
 from treeviz._plots.tree.layout import NodeBox, Role
 
-_MOST_STRETCH = 1.7  # of the distances across the tree
-_MOST_EXTRA_SPACING = 3.5  # between levels, in units of the least
+_MAX_STRETCH = 1.7  # of the distances across the tree
+_MAX_EXTRA_SPACING = 3.5  # between levels, in units of the least
 # Straight out of the parent, a bend, straight to the label, and on from the label to the child.
 _EDGE_CODES = (Path.MOVETO, Path.LINETO, Path.CURVE4, Path.CURVE4, Path.CURVE4, Path.LINETO, Path.MOVETO, Path.LINETO)
 
@@ -129,7 +129,7 @@ def _spread_across(fitted: FittedTree) -> dict[NodeBox, float]:
     boxes, breadth = fitted.layout.boxes, fitted.planner.room.breadth
     centres = np.array([fitted.layout.centre[box] for box in boxes])
     halves = np.array([max(extent.breadth for extent in fitted.planner.measure(box)) / 2 for box in boxes])
-    for stretch in np.linspace(_MOST_STRETCH, 1, 29):
+    for stretch in np.linspace(_MAX_STRETCH, 1, 29):
         low, high = (centres * stretch - halves).min(), (centres * stretch + halves).max()
         if high - low <= breadth:
             break
@@ -141,7 +141,7 @@ def _spread_along(fitted: FittedTree) -> np.ndarray:
     layout, least_spacing = fitted.layout, fitted.planner.spacing.length
     n_spaces = len(layout.box_lengths) - 1
     spare = max(fitted.planner.room.length - layout.extent.length, 0)
-    extra_spacing = min(spare / max(n_spaces, 1), _MOST_EXTRA_SPACING * least_spacing)
+    extra_spacing = min(spare / max(n_spaces, 1), _MAX_EXTRA_SPACING * least_spacing)
     steps = layout.label_lengths + layout.box_lengths + least_spacing + extra_spacing
     before = (spare - extra_spacing * n_spaces) / 3
     return np.asarray(before + np.cumsum(steps) - steps + layout.label_lengths)

@@ -6,17 +6,17 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
+from treeviz import _checks as checks
 from treeviz._docstrings import fill_parameters
-from treeviz._models.outputs import Target
 from treeviz._plots.charts.markers import as_marker_properties
 from treeviz._plots.drawing import Drawing
 from treeviz._plots.options import Options, refuse_unused, unset
 from treeviz._plots.tree.draw import TreeOptions, draw_tree
 from treeviz._text.labels import Labels, ValueFormat
-from treeviz.compute._common import checks
 from treeviz.compute._common.result import Result
 from treeviz.compute._tree.result import SURROGATE, TreeGraph
 from treeviz.compute._tree.tree_graph import MAX_LEAVES, tree_graph
+from treeviz.results.measure import Target
 
 
 @fill_parameters(tree_graph)

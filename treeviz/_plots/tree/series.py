@@ -18,7 +18,7 @@ from treeviz.compute._tree.nodes import Regions, ValueKind
 from treeviz.compute._tree.result import TreeGraph
 from treeviz.compute._tree.wording import ValueWording, category_texts, edge_text, origin_sentences
 
-MOST_VALUES = 3  # in one box
+MAX_VALUES = 3  # in one box
 
 _CRITERIA = {
     "gini": "tree.loss_gini",
@@ -104,7 +104,7 @@ class TreeSeries:
         return self._regions[node]
 
     def named_values(self, node: int) -> list[tuple[str | None, str]]:
-        return self._wording.named_values(node)[:MOST_VALUES]
+        return self._wording.named_values(node)[:MAX_VALUES]
 
     def class_shares(self, node: int) -> np.ndarray:
         return np.asarray(self._values.array[node])

@@ -6,8 +6,8 @@ from treeviz._data.dataset import Dataset
 from treeviz._data.sampling import sample_rows
 from treeviz._models.links import LinkKind
 from treeviz._models.predictor import MeanGap, Predictor
-from treeviz._models.quantities import Quantity
 from treeviz.compute._common.runner import Runner
+from treeviz.results.measure import Quantity
 
 _MIN_ROWS = 10
 _MAX_ROWS = 10_000

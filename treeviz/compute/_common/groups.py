@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from treeviz._data.names import find_feature
+from treeviz import _checks as checks
+from treeviz._checks import find_feature
 from treeviz._models.features import FeatureMap
-from treeviz.compute._common import checks
 
 
 def read_groups(names: Sequence[Hashable], groups: Any) -> dict[Hashable, Hashable]:

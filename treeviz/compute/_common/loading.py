@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from treeviz._data.dataset import Dataset, is_one_number, read_hue, read_offset, read_weights
-from treeviz._data.names import suggestion
-from treeviz._data.table import Table, listing, read_vector
+from treeviz import _checks as checks
+from treeviz._checks import listing, suggestion
+from treeviz._data.dataset import Dataset, is_one_number, read_labels, read_offset, read_weights
+from treeviz._data.table import Table, read_vector
 from treeviz._models.alignment import match_columns, match_like_x, read_rows, schema_without_table
 from treeviz._models.features import map_features
 from treeviz._models.links import LinkKind
@@ -17,7 +18,6 @@ from treeviz._models.missing_numbers import without_missing_numbers
 from treeviz._models.predictor import Predictor, TreePredictor, make_predictor
 from treeviz._models.prepared import Prepared
 from treeviz._models.verify import check_inputs, verify
-from treeviz.compute._common import checks
 from treeviz.compute._common.bias import check_mean
 from treeviz.compute._common.result import Result
 from treeviz.compute._common.runner import Runner
@@ -220,7 +220,7 @@ def _read_groups(
             given = without_missing_numbers(predictor, table).column(schema.names.index(given)).rename(given)
         else:
             given = _look_up(whole, {argument: given}, table_name)[argument]
-    return None if given is None else read_hue(given, table, argument)
+    return None if given is None else read_labels(given, table, argument)
 
 
 def _read_offset(prepared: Prepared, offset: Any, table: Table, argument: str) -> np.ndarray:

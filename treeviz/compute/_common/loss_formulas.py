@@ -2,7 +2,7 @@
 
 import numpy as np
 
-_LEAST_LIKELIHOOD = 1e-12  # as in XGBoost: one hopeless row must not make the mean infinite
+_MIN_LIKELIHOOD = 1e-12  # as in XGBoost: one hopeless row must not make the mean infinite
 _SCORE_DIGITS = 11
 
 
@@ -28,7 +28,7 @@ def failure_time(log_time: np.ndarray, bounds: np.ndarray, scale: float, distrib
         likelihood = noise.cdf(z_upper) - noise.cdf(z_lower)
         is_observed = lower == upper
         likelihood[..., is_observed] = noise.pdf(z_lower[..., is_observed]) / (scale * lower[is_observed])
-    return np.asarray(-np.log(np.maximum(likelihood, _LEAST_LIKELIHOOD)))
+    return np.asarray(-np.log(np.maximum(likelihood, _MIN_LIKELIHOOD)))
 
 
 def cox(log_hazard: np.ndarray, signed_time: np.ndarray, weights: np.ndarray) -> float:

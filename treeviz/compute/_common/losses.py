@@ -5,9 +5,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from treeviz._data.dataset import Dataset
-from treeviz._models.outputs import Outputs, Target
-from treeviz._models.quantities import LossKind, Quantity
+from treeviz._models.outputs import ModelTarget, Outputs
+from treeviz._models.quantities import LossKind
 from treeviz.compute._common import loss_formulas
+from treeviz.results.measure import Quantity
 
 _SQUARED = (LossKind.SQUARED_ERROR, LossKind.BRIER, LossKind.NONE)
 _OF_ALL_ROWS = {LossKind.COX: loss_formulas.cox, LossKind.RANKING: loss_formulas.misordered_pairs}
@@ -17,7 +18,7 @@ _OF_ALL_ROWS = {LossKind.COX: loss_formulas.cox, LossKind.RANKING: loss_formulas
 class DefaultLoss:
     """A loss on given rows. Call it on predictions of shape (rows, all targets); lower is better."""
 
-    targets: list[Target]  # those that are judged
+    targets: list[ModelTarget]  # those that are judged
     target_weight: np.ndarray
     truth: np.ndarray  # laid out as the predictions are, or the two bounds of each survival time
     row_weights: np.ndarray  # sum to 1
@@ -45,13 +46,13 @@ class DefaultLoss:
             sum(self._by_row(target, predicted) * (weight * self.row_weights) for target, weight in parts)
         )
 
-    def _of_target(self, target: Target, predicted: np.ndarray) -> float:
+    def _of_target(self, target: ModelTarget, predicted: np.ndarray) -> float:
         if self.is_mean_over_rows:
             return float(np.sum(self._by_row(target, predicted) * self.row_weights))
         formula = _OF_ALL_ROWS[self.kind]
         return formula(_on_loss_scale(target, predicted), self.truth[:, target.column], self.row_weights)
 
-    def _by_row(self, target: Target, predicted: np.ndarray) -> np.ndarray:
+    def _by_row(self, target: ModelTarget, predicted: np.ndarray) -> np.ndarray:
         loss, values = target.loss, _on_loss_scale(target, predicted)
         if loss.kind in _SQUARED:
             return np.asarray((values - self.truth[:, target.column]) ** 2)
@@ -62,7 +63,7 @@ class DefaultLoss:
         return formula(self.truth[:, target.column] - values, loss.parameter)
 
 
-def _on_loss_scale(target: Target, predicted: np.ndarray) -> np.ndarray:
+def _on_loss_scale(target: ModelTarget, predicted: np.ndarray) -> np.ndarray:
     """The target's predictions. The survival losses take logs."""
     values = predicted[..., target.column]
     takes_logs = target.loss.kind in (LossKind.COX, LossKind.AFT)
@@ -71,7 +72,7 @@ def _on_loss_scale(target: Target, predicted: np.ndarray) -> np.ndarray:
     return values
 
 
-def judged_targets(outputs: Outputs, target: Target | None = None) -> list[Target]:
+def judged_targets(outputs: Outputs, target: ModelTarget | None = None) -> list[ModelTarget]:
     """The chosen target, or else all that can be compared with y. If none can, all."""
     if target is not None:
         return [target]
@@ -87,7 +88,7 @@ def loss_truth(outputs: Outputs, data: Dataset) -> np.ndarray:
 
 
 def default_loss(
-    outputs: Outputs, truth: np.ndarray, weights: np.ndarray | None = None, target: Target | None = None
+    outputs: Outputs, truth: np.ndarray, weights: np.ndarray | None = None, target: ModelTarget | None = None
 ) -> DefaultLoss:
     """The objective's loss, averaged over the outputs. `target` narrows it to one, or to a class against the rest."""
     targets = judged_targets(outputs, target)
@@ -102,7 +103,7 @@ def default_loss(
     return DefaultLoss(targets, target_weight, truth, weights / weights.sum())
 
 
-def _require_comparable_rows(target: Target, truth: np.ndarray) -> None:
+def _require_comparable_rows(target: ModelTarget, truth: np.ndarray) -> None:
     if target.loss.kind is LossKind.COX and not (truth > 0).any():
         raise ValueError("y holds no event, only censored (negative) times, so Cox's loss is undefined; pass more rows")
     if target.loss.kind is LossKind.RANKING and np.ptp(truth[:, target.column]) == 0:

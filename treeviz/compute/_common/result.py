@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from treeviz._models.outputs import Target, find_target
-from treeviz.compute._common import checks
+from treeviz import _checks as checks
+from treeviz._models.outputs import ModelTarget
+from treeviz.results.measure import find_target
 
 
 class Result:
@@ -28,7 +29,7 @@ class Result:
         return f"<p><b>{type(self).__name__}</b>: {html.escape(self._summary())}</p>{table}"
 
 
-def index_with_targets(index: pd.Index, targets: Sequence[Target]) -> pd.Index:
+def index_with_targets(index: pd.Index, targets: Sequence[ModelTarget]) -> pd.Index:
     """With several targets, the index is repeated under an outermost level, `target`."""
     if len(targets) == 1:
         return index.copy()
@@ -40,7 +41,7 @@ def index_with_targets(index: pd.Index, targets: Sequence[Target]) -> pd.Index:
     )
 
 
-def target_positions(targets: Sequence[Target], key: Any) -> list[int]:
+def target_positions(targets: Sequence[ModelTarget], key: Any) -> list[int]:
     return list(range(len(targets))) if key is None else [find_target(targets, key)]
 
 

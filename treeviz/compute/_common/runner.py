@@ -13,17 +13,17 @@ import joblib
 import numpy as np
 from joblib.parallel import ThreadingBackend, get_active_backend
 
+from treeviz._checks import is_integer
 from treeviz._data.dataset import Dataset
 from treeviz._kernels import walk
 from treeviz._models.predictor import Predictor, TreePredictor
-from treeviz.compute._common.checks import is_integer
 
 # A step is about one row passing one node.
-_FEWEST_STEPS = 1_000_000  # below this, a thread costs more than it saves
-_MOST_STEPS = 150_000_000  # keeps a chunk short enough for Ctrl-C and the progress bar
+_MIN_STEPS = 1_000_000  # below this, a thread costs more than it saves
+_MAX_STEPS = 150_000_000  # keeps a chunk short enough for Ctrl-C and the progress bar
 _CHUNK_BYTES = 2**24
 _WAVE_BYTES = 2**27
-_MOST_ROUNDS_PER_WAVE = 4
+_MAX_ROUNDS_PER_WAVE = 4
 _OWN_PREDICT_ROWS = 20_000
 _PATIENCE_SECONDS = 2.0
 FIXED_PARTS = 8  # sums are split so, whatever the number of workers
@@ -77,7 +77,7 @@ class Runner:
         chunks = slices(n_rows, size)
         # Tasks hold their rows' matrices, so only a wave of them is made at a time.
         rounds_in_memory = _WAVE_BYTES // (8 * row_numbers * size * self.n_workers)
-        per_wave = self.n_workers * min(max(rounds_in_memory, 1), _MOST_ROUNDS_PER_WAVE)
+        per_wave = self.n_workers * min(max(rounds_in_memory, 1), _MAX_ROUNDS_PER_WAVE)
         with self.tracking(n_rows) as advance:
             for start in range(0, len(chunks), per_wave):
                 wave = chunks[start : start + per_wave]
@@ -86,8 +86,8 @@ class Runner:
 
     def _chunk_size(self, n_rows: int, row_cost: int, row_numbers: int, summed: bool) -> int:
         even_share = math.ceil(n_rows / (FIXED_PARTS if summed else self.n_workers))
-        worth_a_thread = max(even_share, _FEWEST_STEPS // row_cost)
-        size = min(worth_a_thread, _MOST_STEPS // row_cost, _CHUNK_BYTES // (8 * row_numbers))
+        worth_a_thread = max(even_share, _MIN_STEPS // row_cost)
+        size = min(worth_a_thread, _MAX_STEPS // row_cost, _CHUNK_BYTES // (8 * row_numbers))
         if not summed and 0 < size < even_share:  # no worker should sit out the last round
             n_rounds = math.ceil(even_share / size)
             return math.ceil(even_share / n_rounds)

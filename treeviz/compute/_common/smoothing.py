@@ -4,9 +4,9 @@ import numpy as np
 
 _BINS = 400
 _POINTS = 120
-_FEWEST_CENTRES = 4  # with fewer, the means themselves are the trend
+_MIN_CENTRES = 4  # with fewer, the means themselves are the trend
 # The rows are dense where a run of neighbours fits into a short stretch of x.
-_FEWEST_IN_RUN = 5
+_MIN_IN_RUN = 5
 _RUN_SHARE = 0.005  # of the rows
 _STRETCH_SHARE = 0.1  # of the range of x, less its tails
 
@@ -29,7 +29,7 @@ def loess(
     bin_weights = np.bincount(bins, weights)
     centres = np.bincount(bins, weights * x) / bin_weights
     means = np.column_stack([np.bincount(bins, weights * column) / bin_weights for column in y.T])
-    if len(centres) < _FEWEST_CENTRES:
+    if len(centres) < _MIN_CENTRES:
         return centres, means
 
     # Half of the points follow the rows, and half are evenly spaced.
@@ -44,7 +44,7 @@ def _smoother_matrix(offsets: np.ndarray, bin_weights: np.ndarray, span: float) 
     distances = np.abs(offsets)
     nearest_first = np.argsort(distances, axis=1)
     n_near = (np.cumsum(bin_weights[nearest_first], axis=1) < span * bin_weights.sum()).sum(axis=1)
-    n_near = np.clip(n_near, _FEWEST_CENTRES - 1, len(bin_weights) - 1)
+    n_near = np.clip(n_near, _MIN_CENTRES - 1, len(bin_weights) - 1)
     points = np.arange(len(offsets))
     radius = distances[points, nearest_first[points, n_near]][:, np.newaxis]
 
@@ -76,7 +76,7 @@ def dense_range(x: np.ndarray) -> tuple[float, float]:
     if not len(x):
         return np.nan, np.nan
     x = np.sort(x)
-    run = max(_FEWEST_IN_RUN, round(_RUN_SHARE * len(x)))
+    run = max(_MIN_IN_RUN, round(_RUN_SHARE * len(x)))
     if len(x) < 4 * run:  # too few to tell a tail from the rest
         return float(x[0]), float(x[-1])
     starts, ends = x[: 1 - run], x[run - 1 :]

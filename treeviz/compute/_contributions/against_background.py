@@ -10,18 +10,18 @@ import numpy as np
 
 from treeviz._data.dataset import Dataset
 from treeviz._data.table import naming_table
-from treeviz._kernels.background import background_shap, path_sizes, steps_per_tree
 from treeviz._kernels.ensemble import Ensemble
 from treeviz._kernels.layouts import Columns
+from treeviz._kernels.shap.background import background_shap, path_sizes, steps_per_tree
 from treeviz._kernels.simd import LANES
 from treeviz._models.predictor import TreePredictor
 from treeviz.compute._common.runner import FIXED_PARTS, Task, rows_per_chunk, slices
 from treeviz.compute._contributions.request import Explanation, Request
 from treeviz.compute._contributions.response_scale import Rescaler
 
-_FEWEST_STEPS = 2e7  # below this, a task costs more than it saves
-_MOST_STEPS = 3e8  # about a quarter of a second, as Ctrl-C is heard only between tasks
-_MOST_WEIGHTS = 2**19  # in the rescaling of one block of pairs
+_MIN_STEPS = 2e7  # below this, a task costs more than it saves
+_MAX_STEPS = 3e8  # about a quarter of a second, as Ctrl-C is heard only between tasks
+_MAX_WEIGHTS = 2**19  # in the rescaling of one block of pairs
 _TASKS_PER_WORKER = 2  # at a time; each holds a result for a whole chunk of rows
 
 
@@ -99,20 +99,20 @@ def _task_size(request: Request, predictor: TreePredictor, n_background: int) ->
     weights_per_pair = predictor.outputs.n_margins * (
         1 if predictor.outputs.link.is_elementwise else len(request.margins)
     )
-    most_pairs = _MOST_WEIGHTS // weights_per_pair if request.in_responses else math.inf
+    most_pairs = _MAX_WEIGHTS // weights_per_pair if request.in_responses else math.inf
     n_rows = min(len(request.data), rows_per_chunk(max(predictor.row_size, request.n_features * len(request.margins))))
     n_background = min(n_background, rows_per_chunk(predictor.row_size))
     while True:
         steps = max(1.0, steps_per_tree(sizes, n_rows, n_background, is_weighted=request.in_responses))
-        fits = steps <= _MOST_STEPS and n_rows * n_background <= most_pairs
+        fits = steps <= _MAX_STEPS and n_rows * n_background <= most_pairs
         if fits or max(n_rows, n_background) <= LANES:
             break
         if n_rows > n_background:
             n_rows = _half_in_whole_runs(n_rows)
         else:
             n_background = _half_in_whole_runs(n_background)
-    worth_a_task = max(ensemble.n_trees / FIXED_PARTS, _FEWEST_STEPS / steps)
-    return _TaskSize(n_rows, n_background, max(1, min(math.ceil(worth_a_task), int(_MOST_STEPS / steps))))
+    worth_a_task = max(ensemble.n_trees / FIXED_PARTS, _MIN_STEPS / steps)
+    return _TaskSize(n_rows, n_background, max(1, min(math.ceil(worth_a_task), int(_MAX_STEPS / steps))))
 
 
 def _half_in_whole_runs(n_rows: int) -> int:

@@ -5,13 +5,12 @@ from typing import Any
 
 import numpy as np
 
+from treeviz import _checks as checks
+from treeviz._checks import listing
 from treeviz._data.dataset import Dataset
-from treeviz._data.table import listing
 from treeviz._docstrings import fill_parameters
-from treeviz._models.outputs import Target
+from treeviz._models.outputs import ModelTarget
 from treeviz._models.predictor import Predictor, TreePredictor
-from treeviz._models.quantities import Unit
-from treeviz.compute._common import checks
 from treeviz.compute._common.groups import grouped_credit, read_groups
 from treeviz.compute._common.loading import load, load_table, take_row
 from treeviz.compute._common.runner import Runner
@@ -21,6 +20,7 @@ from treeviz.compute._contributions.methods import METHODS, choose_method
 from treeviz.compute._contributions.request import Explanation, Request
 from treeviz.compute._contributions.result import Contributions, Reference
 from treeviz.compute._contributions.scales import choose_scale, find_base, find_cutoffs
+from treeviz.results.measure import Unit
 
 __all__ = ["Contributions", "contributions", "contributions_of"]
 
@@ -179,7 +179,7 @@ def contributions_of(
     return result._select(versus=versus)
 
 
-def find_rival(targets: Sequence[Target], target: Hashable, versus: Hashable) -> Target:
+def find_rival(targets: Sequence[ModelTarget], target: Hashable, versus: Hashable) -> ModelTarget:
     """The class that `versus=` names."""
     others = [each for each in targets if target is None or not each.answers_to(target)]
     for each in others:

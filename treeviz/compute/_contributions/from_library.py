@@ -7,7 +7,7 @@ import numpy as np
 from treeviz.compute._common.runner import rows_per_chunk, slices
 from treeviz.compute._contributions.request import Explanation, Request
 
-_MOST_ROWS = 1000  # Python hears Ctrl-C only between calls
+_MAX_ROWS = 1000  # Python hears Ctrl-C only between calls
 
 
 def explain_by_library(request: Request) -> Explanation:
@@ -17,7 +17,7 @@ def explain_by_library(request: Request) -> Explanation:
 
 
 def _chunks(request: Request) -> Iterator[tuple[slice, np.ndarray]]:
-    size = min(_MOST_ROWS, rows_per_chunk(request.predictor.row_size * request.predictor.outputs.n_margins))
+    size = min(_MAX_ROWS, rows_per_chunk(request.predictor.row_size * request.predictor.outputs.n_margins))
     with request.runner.tracking(len(request.data)) as advance:
         for rows in slices(len(request.data), size):
             by_column = _own_shap(request, rows)[:, :-1, request.margins]

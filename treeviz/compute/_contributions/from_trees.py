@@ -6,8 +6,9 @@ from functools import partial
 
 import numpy as np
 
-from treeviz._kernels import shapley, walk
+from treeviz._kernels import walk
 from treeviz._kernels.ensemble import Ensemble
+from treeviz._kernels.shap import shapley
 from treeviz._kernels.simd import LANES
 from treeviz._models.predictor import TreePredictor
 from treeviz.compute._common.runner import FIXED_PARTS, Task, slices

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
+from treeviz import _checks as checks
 from treeviz._models.predictor import Predictor, TreePredictor
-from treeviz.compute._common import checks
 from treeviz.compute._contributions.against_background import explain_against_background
 from treeviz.compute._contributions.from_library import explain_by_library
 from treeviz.compute._contributions.from_trees import explain_by_path, explain_by_tree_shap

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from treeviz._data.dataset import Dataset
-from treeviz._models.outputs import Target
+from treeviz._models.outputs import ModelTarget
 from treeviz._models.predictor import Predictor
 from treeviz.compute._common.runner import Runner
 
@@ -17,7 +17,7 @@ class Request:
 
     predictor: Predictor
     data: Dataset
-    targets: list[Target]
+    targets: list[ModelTarget]
     credited: np.ndarray  # for each input column, the feature that gets its credit
     n_features: int
     runner: Runner

@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from treeviz import _checks as checks
 from treeviz._data.table import Rows
-from treeviz._models.outputs import Target, find_target
-from treeviz._models.quantities import Unit
+from treeviz._models.outputs import ModelTarget
 from treeviz._text.number_format import count
-from treeviz.compute._common import checks
 from treeviz.compute._common.result import Result, index_with_targets, target_positions
 from treeviz.compute._common.runner import slices
 from treeviz.compute._contributions.feature_values import FeatureValues
+from treeviz.results.measure import Unit, find_target
 
 _ROWS_PER_SUM = 4096  # so that no second array of the result's size is made
 
@@ -47,7 +47,7 @@ class Reference:
 class Rival:
     """The class of `versus=`."""
 
-    target: Target
+    target: ModelTarget
     probabilities: np.ndarray  # (rows,)
 
 
@@ -81,7 +81,7 @@ class Contributions(Result):
     _unit: Unit
     _features: list[Hashable]
     _index: pd.Index
-    _targets: list[Target]
+    _targets: list[ModelTarget]
     _data: FeatureValues
     _responses: np.ndarray | None = None  # (targets, rows) the predictions, if the values add up to margins
     _weights: np.ndarray | None = None

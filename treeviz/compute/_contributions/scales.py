@@ -4,10 +4,10 @@ from collections.abc import Hashable
 
 import numpy as np
 
+from treeviz import _checks as checks
 from treeviz._models.links import LinkKind
-from treeviz._models.outputs import Outputs, Target, target_margins
+from treeviz._models.outputs import ModelTarget, Outputs, target_margins
 from treeviz._models.predictor import Predictor, TreePredictor
-from treeviz.compute._common import checks
 from treeviz.compute._contributions.request import Request
 from treeviz.compute._contributions.response_scale import mean_responses
 from treeviz.compute._contributions.result import Base, Cutoff
@@ -98,7 +98,7 @@ def find_cutoffs(request: Request) -> list[Cutoff] | None:
     return cutoffs
 
 
-def _margin_at(outputs: Outputs, target: Target, probability: float, widest: float) -> float | None:
+def _margin_at(outputs: Outputs, target: ModelTarget, probability: float, widest: float) -> float | None:
     """The margin, as the target sees it, at which its probability passes the given one. None if it never does."""
     from scipy.optimize import bisect  # slow to import
 

@@ -16,7 +16,7 @@ _ROWS_FOR_TREND = 50_000
 _ROWS_PER_LOCAL_FIT = 30
 # Contributions have little noise and sharp bends, so a local fit takes few of the rows where it can.
 _SPANS = (0.12, 0.7)
-_MOST_COUNTED_VALUES = 15  # with no more than these, each value's mean is the trend
+_MAX_COUNTED_VALUES = 15  # with no more than these, each value's mean is the trend
 _LONGEST_EMPTY_SHARE = 0.25  # of the range: the trend does not cross a longer stretch without rows
 
 
@@ -94,7 +94,7 @@ def fit_trend(x: np.ndarray, amounts: np.ndarray, weights: np.ndarray | None, tr
 
 def _local_trend(x: np.ndarray, amounts: np.ndarray, weights: np.ndarray) -> Trend:
     distinct, codes = np.unique(x, return_inverse=True)
-    if len(distinct) <= min(_MOST_COUNTED_VALUES, len(x) / 2):
+    if len(distinct) <= min(_MAX_COUNTED_VALUES, len(x) / 2):
         # A line through a count's common values would overshoot its rare ones.
         means = np.bincount(codes, weights * amounts) / np.bincount(codes, weights)
         return Trend(x=distinct, y=means, joins_means=True)

@@ -7,11 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from treeviz import _checks as checks
+from treeviz._checks import listing
 from treeviz._data.dataset import Dataset
-from treeviz._data.table import listing
 from treeviz._models.predictor import Predictor
-from treeviz._models.quantities import Unit
-from treeviz.compute._common import checks
 from treeviz.compute._common.result import seed_setting
 from treeviz.compute._common.runner import Runner
 from treeviz.compute._dependence import ale, interaction, marginal, partial
@@ -21,6 +20,7 @@ from treeviz.compute._dependence.options import DependenceOptions
 from treeviz.compute._dependence.reference import choose_reference, relative_to_reference
 from treeviz.compute._dependence.request import Estimate, Layout, Request, TooFewRowsError
 from treeviz.compute._dependence.result import PartialDependence, RowSample
+from treeviz.results.measure import Unit
 
 
 @dataclass(frozen=True, kw_only=True)

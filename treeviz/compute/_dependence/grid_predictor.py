@@ -9,11 +9,12 @@ import numpy as np
 import pandas as pd
 
 from treeviz._data.dataset import Dataset
-from treeviz._kernels import counts, dependence
-from treeviz._kernels.dependence import Axis
+from treeviz._kernels import counts
+from treeviz._kernels.effects import dependence
+from treeviz._kernels.effects.dependence import Axis
 from treeviz._kernels.ensemble import Ensemble
 from treeviz._models.missing_numbers import imputed_marker
-from treeviz._models.outputs import Target, target_margins
+from treeviz._models.outputs import ModelTarget, target_margins
 from treeviz._models.predictor import Predictor, TreePredictor
 from treeviz._models.verify import verify
 from treeviz.compute._common.runner import FIXED_PARTS, Runner, Task, rows_per_chunk, slices
@@ -37,7 +38,7 @@ class GridPredictor:
     data: Dataset
     runner: Runner
     features: list[int]
-    targets: list[Target]
+    targets: list[ModelTarget]
     is_raw: bool  # margins, from behind a link
 
     @cached_property

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from treeviz._data.dataset import Dataset
-from treeviz._kernels.dependence import Axis
+from treeviz._kernels.effects.dependence import Axis
 from treeviz._kernels.ensemble import Ensemble
-from treeviz._models.outputs import Outputs, Target
+from treeviz._models.outputs import ModelTarget, Outputs
 from treeviz._models.predictor import TreePredictor
 from treeviz.compute._common.runner import rows_per_chunk, slices
 from treeviz.compute._dependence.values import set_features
@@ -33,7 +33,7 @@ class OutputTransform:
 
 
 def output_transform(
-    predictor: TreePredictor, targets: list[Target], is_additive: bool
+    predictor: TreePredictor, targets: list[ModelTarget], is_additive: bool
 ) -> tuple[Ensemble, OutputTransform]:
     """The trees that the targets need, and what to make of their outputs. A link may need all of them."""
     if not is_additive:

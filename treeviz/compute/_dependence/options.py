@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from treeviz.compute._common import checks
+from treeviz import _checks as checks
 
 
 class DefaultScale(str):

@@ -5,7 +5,7 @@ import math
 import numpy as np
 import pandas as pd
 
-from treeviz.compute._common import checks
+from treeviz import _checks as checks
 from treeviz.compute._common.weighting import weighted_sample
 from treeviz.compute._dependence.grid import NO_POINT, Grid, locate_rows
 from treeviz.compute._dependence.grid_choice import choose_grids

@@ -3,8 +3,8 @@
 from collections.abc import Hashable, Sequence
 from typing import Any
 
+from treeviz import _checks as checks
 from treeviz._docstrings import fill_parameters
-from treeviz.compute._common import checks
 from treeviz.compute._common.loading import load
 from treeviz.compute._common.runner import Runner
 from treeviz.compute._dependence.analysis import dependence_of

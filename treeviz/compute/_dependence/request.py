@@ -8,11 +8,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from treeviz._checks import find_feature
 from treeviz._data.dataset import Dataset
-from treeviz._data.names import find_feature
 from treeviz._models.missing_numbers import feature_values
 from treeviz._models.predictor import Predictor
-from treeviz._models.quantities import Unit
 from treeviz.compute._common.loading import true_values
 from treeviz.compute._common.runner import Runner
 from treeviz.compute._dependence.grid import Grid
@@ -21,6 +20,7 @@ from treeviz.compute._dependence.observed import Observed
 from treeviz.compute._dependence.options import DefaultScale, DependenceOptions
 from treeviz.compute._dependence.predictions import GridPredictions
 from treeviz.compute._dependence.steps import Steps
+from treeviz.results.measure import Unit
 
 
 class TooFewRowsError(ValueError):

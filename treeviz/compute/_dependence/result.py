@@ -7,8 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from treeviz._models.outputs import Target
-from treeviz._models.quantities import Unit
+from treeviz._models.outputs import ModelTarget
 from treeviz._text import number_format
 from treeviz.compute._common.result import Result, index_with_targets, target_positions
 from treeviz.compute._common.weighting import weighted_quantile
@@ -16,6 +15,7 @@ from treeviz.compute._dependence.grid import Grid
 from treeviz.compute._dependence.observed import Observed, trend_along
 from treeviz.compute._dependence.predictions import GridPredictions
 from treeviz.compute._dependence.steps import Steps
+from treeviz.results.measure import Unit
 
 BAND_LEVELS = (0.1, 0.9)
 
@@ -52,7 +52,7 @@ class PartialDependence(Result):
     _weights: np.ndarray  # of those rows
     _curve_index: pd.Index
     _curve_weights: np.ndarray
-    _targets: list[Target]
+    _targets: list[ModelTarget]
     _unit: Unit
     _sample: RowSample
     _n_rows: int

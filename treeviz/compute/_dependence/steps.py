@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from treeviz._kernels.dependence import thresholds_of
+from treeviz._kernels.effects.dependence import thresholds_of
 from treeviz._models.predictor import TreePredictor
 from treeviz.compute._dependence.grid import Grid, quantiles
 from treeviz.compute._dependence.grid_predictor import NO_ROWS, GridPredictor

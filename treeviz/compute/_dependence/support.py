@@ -12,7 +12,7 @@ import pandas as pd
 from treeviz._data.categories import is_categorical
 from treeviz._data.dataset import Dataset
 from treeviz._data.sampling import sample_weighted_rows
-from treeviz._kernels.dependence import split_counts
+from treeviz._kernels.effects.dependence import split_counts
 from treeviz._models.predictor import Predictor, TreePredictor
 from treeviz._models.splits.times import time_of
 

@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from treeviz._checks import listing
 from treeviz._data.categories import is_categorical, is_missing
 from treeviz._data.dataset import Dataset
-from treeviz._data.table import Table, listing
+from treeviz._data.table import Table
 from treeviz._models.predictor import Predictor
 
 

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from treeviz._data.names import find_feature
+from treeviz import _checks as checks
+from treeviz._checks import find_feature
 from treeviz._docstrings import fill_parameters
 from treeviz._models.verify import verify
-from treeviz.compute._common import checks
 from treeviz.compute._common.loading import load, take_row
 from treeviz.compute._common.result import index_with_targets
 from treeviz.compute._common.runner import Runner, rows_per_chunk, slices

@@ -5,13 +5,13 @@ from collections.abc import Hashable, Sequence
 import numpy as np
 import pandas as pd
 
+from treeviz import _checks as checks
 from treeviz._data.categories import is_categorical
 from treeviz._data.dataset import Dataset
 from treeviz._data.sampling import sample_rows, sample_weighted_rows
 from treeviz._data.table import Table
 from treeviz._models.missing_numbers import feature_values
 from treeviz._models.predictor import Predictor
-from treeviz.compute._common import checks
 
 JOINT = " + "  # between the members in a group's name
 

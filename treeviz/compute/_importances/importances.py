@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from treeviz import _checks as checks
 from treeviz._data.dataset import Dataset
 from treeviz._data.sampling import sample_weighted_rows
 from treeviz._docstrings import fill_parameters
 from treeviz._models.predictor import Predictor, TreePredictor
-from treeviz.compute._common import checks
 from treeviz.compute._common.groups import read_groups
 from treeviz.compute._common.loading import load_optional_rows
 from treeviz.compute._common.result import seed_setting

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+from treeviz import _checks as checks
 from treeviz._data.dataset import Dataset
 from treeviz._models.predictor import Predictor
-from treeviz.compute._common import checks
 from treeviz.compute._importances.impurity import check_impurity, impurity_importance
 from treeviz.compute._importances.permutation import (
     check_permutation,

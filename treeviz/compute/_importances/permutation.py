@@ -8,7 +8,7 @@ import pandas as pd
 from treeviz._data.dataset import Dataset
 from treeviz._kernels import walk
 from treeviz._models.predictor import Predictor
-from treeviz._models.quantities import LossKind, Quantity
+from treeviz._models.quantities import LossKind
 from treeviz.compute._common.bags import out_of_bag_obstacle, verified_bags
 from treeviz.compute._common.losses import DefaultLoss, default_loss, judged_targets, loss_truth
 from treeviz.compute._common.runner import Runner
@@ -18,6 +18,7 @@ from treeviz.compute._importances.result import Shuffles
 from treeviz.compute._importances.scoring import Scorer
 from treeviz.compute._importances.shuffler import Shuffler
 from treeviz.compute._importances.standard_errors import Rises
+from treeviz.results.measure import Quantity
 
 _ALPHA = 0.05
 

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from treeviz._data.dataset import Dataset
-from treeviz._models.outputs import Target
+from treeviz._models.outputs import ModelTarget
 from treeviz._models.predictor import Predictor
 from treeviz._models.quantities import LossKind
 from treeviz.compute._common.groups import grouped_credit
@@ -23,7 +23,7 @@ class Request:
 
     predictor: Predictor
     data: Dataset | None
-    target: Target | None  # None unless the user chose one
+    target: ModelTarget | None  # None unless the user chose one
     group_of: dict[Hashable, Hashable]
     scoring: Any
     orders: np.ndarray | None  # (repeats, rows): the shuffles, where a method needs them
@@ -33,7 +33,7 @@ class Request:
     runner: Runner
 
     @property
-    def targets(self) -> list[Target]:
+    def targets(self) -> list[ModelTarget]:
         return self.predictor.outputs.choose(None) if self.target is None else [self.target]
 
     @cached_property

@@ -6,11 +6,12 @@ from typing import Any
 
 import pandas as pd
 
-from treeviz._models.outputs import Target
-from treeviz._models.quantities import LossKind, Unit
+from treeviz._models.outputs import ModelTarget
+from treeviz._models.quantities import LossKind
 from treeviz._text import number_format
 from treeviz.compute._common.result import Result
 from treeviz.compute._common.training_rows import SeenRows
+from treeviz.results.measure import Unit
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -53,7 +54,7 @@ class Importances(Result):
     _seen_rows: SeenRows | None = None  # set if the rows to shuffle were seen in fitting
     _n_sampled: int | None = None  # set if SHAP explained a sample of the rows
     _correlated: Sequence[Sequence[Hashable]] = ()  # sets among the leading features
-    _targets: Sequence[Target] = ()
+    _targets: Sequence[ModelTarget] = ()
     _unit: Unit = Unit.RESPONSE  # of the SHAP values
     _settings: Mapping[str, Any] = field(default_factory=dict)  # the arguments of the call that are plain values
 

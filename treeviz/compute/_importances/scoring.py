@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from treeviz._data.table import Table
-from treeviz._models.outputs import Outputs, Target, with_complements
+from treeviz._models.outputs import ModelTarget, Outputs, with_complements
 from treeviz._models.predictor import Predictor, TreePredictor
 from treeviz._models.quantities import LossKind
 from treeviz._models.readers.sklearn_scorers import (
@@ -29,7 +29,7 @@ class Scorer:
         predictor: Predictor,
         scoring: Any,
         truth: np.ndarray,
-        target: Target | None,
+        target: ModelTarget | None,
         weights: np.ndarray | None,
         has_offsets: bool,
     ) -> None:
@@ -114,11 +114,11 @@ def _read_scorer(scoring: Any) -> Any:
     return metrics.get_scorer(scoring)
 
 
-def _classes_by_label(outputs: Outputs, output: int) -> dict[Any, Target]:
+def _classes_by_label(outputs: Outputs, output: int) -> dict[Any, ModelTarget]:
     return {each.label: each for each in outputs.targets if each.class_position is not None and each.output == output}
 
 
-def _positive_class(scorer: Any, outputs: Outputs, target: Target | None) -> Target | None:
+def _positive_class(scorer: Any, outputs: Outputs, target: ModelTarget | None) -> ModelTarget | None:
     """The class that a scorer such as recall judges. `target` chooses it, unless the scorer was given one."""
     label = positive_label(scorer)
     if label is None or outputs.classes is None:
@@ -128,7 +128,7 @@ def _positive_class(scorer: Any, outputs: Outputs, target: Target | None) -> Tar
     return _classes_by_label(outputs, target.output).get(given_options(scorer).get("pos_label"), target)
 
 
-def _against_rest(scorer: Any, outputs: Outputs, target: Target) -> Any:
+def _against_rest(scorer: Any, outputs: Outputs, target: ModelTarget) -> Any:
     """The scorer for labels in which the target is 1 and the rest 0, if its options name the model's classes."""
     classes, options = _classes_by_label(outputs, target.output), given_options(scorer)
 
@@ -151,7 +151,7 @@ def _against_rest(scorer: Any, outputs: Outputs, target: Target) -> Any:
     return scorer
 
 
-def _needs_model(predictor: Predictor, scorer: Any, target: Target | None, has_offsets: bool) -> bool:
+def _needs_model(predictor: Predictor, scorer: Any, target: ModelTarget | None, has_offsets: bool) -> bool:
     from treeviz._models.readers.sklearn import methods_asked_for
 
     if not {"predict", "predict_proba"} & set(methods_asked_for(scorer)):
@@ -171,7 +171,7 @@ def _needs_model(predictor: Predictor, scorer: Any, target: Target | None, has_o
     return hasattr(predictor.prepared.original, "score")
 
 
-def _replay(outputs: Outputs, target: Target | None) -> Any:
+def _replay(outputs: Outputs, target: ModelTarget | None) -> Any:
     from treeviz.compute._importances.replay import PROBABILITY_DIGITS, ReplayClassifier, ReplayRegressor
 
     if outputs.classes is None:
@@ -185,7 +185,7 @@ def _replay(outputs: Outputs, target: Target | None) -> Any:
     return ReplayClassifier((np.arange(2),), threshold)
 
 
-def _labels(outputs: Outputs, truth: np.ndarray, target: Target | None, columns: list[int]) -> np.ndarray:
+def _labels(outputs: Outputs, truth: np.ndarray, target: ModelTarget | None, columns: list[int]) -> np.ndarray:
     """y as a scorer takes it."""
     from treeviz.compute._importances.replay import ReplayClassifier, ReplayRegressor
 

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from treeviz import _checks as checks
 from treeviz._data.dataset import Dataset
 from treeviz._docstrings import fill_parameters
 from treeviz._models.missing_numbers import feature_values
 from treeviz._models.predictor import Predictor
-from treeviz.compute._common import checks
 from treeviz.compute._common.loading import load
 from treeviz.compute._common.result import seed_setting
 from treeviz.compute._common.runner import Runner
@@ -21,7 +21,7 @@ from treeviz.compute._interactions.main_curves import with_curves
 from treeviz.compute._interactions.pair_source import Selection
 from treeviz.compute._interactions.request import DEFAULT_ROWS, make_request, weighted_sum
 
-_LEAST_GAIN = 1e-12  # in fidelity; less is rounding error
+_MIN_GAIN = 1e-12  # in fidelity; less is rounding error
 
 # Terms' centred values at the rows, by the positions of their features.
 Candidates = dict[tuple[int, ...], np.ndarray]
@@ -179,8 +179,8 @@ def _best_terms(candidates: Candidates, margins: np.ndarray, shares: np.ndarray,
     for _ in range(min(top, len(keys))):
         gains = (2 * weighted_sum(values, shares * residual) - mean_squares) / variance
         gains[chosen] = -np.inf
-        best = int(np.argmax(gains >= gains.max() - _LEAST_GAIN))  # of equal terms, the first
-        if gains[best] <= _LEAST_GAIN:
+        best = int(np.argmax(gains >= gains.max() - _MIN_GAIN))  # of equal terms, the first
+        if gains[best] <= _MIN_GAIN:
             break
         chosen.append(best)
         residual = residual - values[best]

@@ -11,27 +11,27 @@ import numpy as np
 
 from treeviz._data.dataset import Dataset
 from treeviz._data.table import Table
-from treeviz._models.outputs import Target, target_margins
+from treeviz._models.outputs import ModelTarget, target_margins
 from treeviz._models.predictor import TreePredictor
-from treeviz._models.quantities import Unit
 from treeviz.compute._common.runner import rows_per_chunk, slices
 from treeviz.compute._interactions.pair_source import Chunk, Selection
 from treeviz.compute._interactions.request import Request, weighted_sum
+from treeviz.results.measure import Unit
 
-MOST_ROWS = 100
-MOST_FEATURES = 8
+MAX_ROWS = 100
+MAX_FEATURES = 8
 
 
 class PredictSource:
-    """A `PairSource` of partial dependences, with at most `MOST_ROWS` of the request's rows as the background."""
+    """A `PairSource` of partial dependences, with at most `MAX_ROWS` of the request's rows as the background."""
 
     def __init__(self, request: Request, selection: Selection) -> None:
         """Unless the selection names features, it covers the most important ones."""
         wanted = selection.features
-        self.request = request.sampled(MOST_ROWS)
+        self.request = request.sampled(MAX_ROWS)
         n_features = len(request.predictor.features.names)
-        self.request.check_memory(len(wanted) if wanted else min(n_features, MOST_FEATURES))
-        self.is_limited = wanted is None and n_features > MOST_FEATURES
+        self.request.check_memory(len(wanted) if wanted else min(n_features, MAX_FEATURES))
+        self.is_limited = wanted is None and n_features > MAX_FEATURES
         chosen = set(wanted or range(n_features))
         if self.is_limited:
             chosen = self._most_important()
@@ -53,7 +53,7 @@ class PredictSource:
         """(targets, rows)."""
         return self._predict(self.request.data.table)
 
-    def chunks(self, target: Target, pairs: np.ndarray) -> Iterator[Chunk]:
+    def chunks(self, target: ModelTarget, pairs: np.ndarray) -> Iterator[Chunk]:
         position, n_rows = self.request.targets.index(target), len(self.request.data)
         mains = np.stack([self._dependences[place,][position] for place in range(len(self.features))])
         values = np.empty((len(pairs), n_rows))
@@ -88,7 +88,7 @@ class PredictSource:
                 change = self._predict(table.shuffled([feature], order)) - self.margins
                 changes[feature] = weighted_sum(change**2, self.request.shares).sum()
                 advance(1)
-        return set(np.argsort(-changes, kind="stable")[:MOST_FEATURES].tolist())
+        return set(np.argsort(-changes, kind="stable")[:MAX_FEATURES].tolist())
 
     def _predict(self, table: Table) -> np.ndarray:
         """(targets, rows), on the scale of the model's `margin_unit`."""

@@ -7,12 +7,12 @@ from functools import cached_property, partial
 import numpy as np
 import pandas as pd
 
+from treeviz._kernels.effects.pair_terms import NUMBERS_PER_TERM, Terms, count_terms, find_terms
+from treeviz._kernels.effects.pair_values import pair_values
 from treeviz._kernels.ensemble import Ensemble
 from treeviz._kernels.layouts import Columns
-from treeviz._kernels.pair_terms import NUMBERS_PER_TERM, Terms, count_terms, find_terms
-from treeviz._kernels.pair_values import pair_values
 from treeviz._kernels.simd import LANES
-from treeviz._models.outputs import Target, target_margins
+from treeviz._models.outputs import ModelTarget, target_margins
 from treeviz._models.predictor import Predictor, TreePredictor
 from treeviz.compute._common.runner import Task, rows_per_chunk, slices
 from treeviz.compute._interactions.pair_source import Chunk, Selection
@@ -73,7 +73,7 @@ class TreeSource:
         is_pair = (lower < higher) & (higher < len(self.features))
         return self._selection.among(np.column_stack([lower[is_pair], higher[is_pair]]), self.features)
 
-    def chunks(self, target: Target, pairs: np.ndarray) -> Iterator[Chunk]:
+    def chunks(self, target: ModelTarget, pairs: np.ndarray) -> Iterator[Chunk]:
         parts = self._terms_of(target.raw_column)
         keys = pd.Index(pairs[:, 0] * self._n_features + pairs[:, 1])
         places = [keys.get_indexer(terms.pairs).astype(np.int64) for terms in parts]

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from treeviz import _checks as checks
 from treeviz._data.dataset import Dataset
 from treeviz._docstrings import fill_parameters
 from treeviz._models.predictor import Predictor
-from treeviz.compute._common import checks
 from treeviz.compute._common.loading import load
 from treeviz.compute._common.result import seed_setting
 from treeviz.compute._common.runner import Runner

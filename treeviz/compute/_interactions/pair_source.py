@@ -6,7 +6,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from treeviz._models.outputs import Target
+from treeviz._models.outputs import ModelTarget
 from treeviz.compute._interactions.request import Request
 
 
@@ -49,5 +49,5 @@ class PairSource(Protocol):
     def pairs(self) -> np.ndarray:
         """(pairs, 2): sorted places in `features`, the lower one first. Any other pair has no interaction."""
 
-    def chunks(self, target: Target, pairs: np.ndarray) -> Iterator[Chunk]:
+    def chunks(self, target: ModelTarget, pairs: np.ndarray) -> Iterator[Chunk]:
         """The values of some of `self.pairs`, in chunks that do not depend on the number of workers."""

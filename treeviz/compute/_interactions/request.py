@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
+from treeviz import _checks as checks
+from treeviz._checks import find_feature
 from treeviz._data.dataset import Dataset
-from treeviz._data.names import find_feature
 from treeviz._data.sampling import sample_weighted_rows
-from treeviz._models.outputs import Target
+from treeviz._models.outputs import ModelTarget
 from treeviz._models.predictor import Predictor
-from treeviz.compute._common import checks
 from treeviz.compute._common.runner import Runner
 
 DEFAULT_ROWS = 1000
@@ -26,7 +26,7 @@ class Request:
     predictor: Predictor
     data: Dataset
     n_given_rows: int
-    targets: list[Target]
+    targets: list[ModelTarget]
     seed: int
     max_memory: int
     runner: Runner

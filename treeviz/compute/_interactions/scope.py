@@ -5,10 +5,10 @@ from enum import Enum, auto
 
 import pandas as pd
 
-from treeviz._models.outputs import Target
-from treeviz._models.quantities import Unit
+from treeviz._models.outputs import ModelTarget
 from treeviz._text.number_format import count
 from treeviz.compute._interactions.request import Request
+from treeviz.results.measure import Unit
 
 
 class Route(Enum):
@@ -18,7 +18,7 @@ class Route(Enum):
 
 @dataclass(frozen=True)
 class Scope:
-    targets: list[Target]
+    targets: list[ModelTarget]
     unit: Unit
     route: Route
     index: pd.Index  # of the rows that were used

@@ -5,9 +5,9 @@ from functools import partial
 
 import numpy as np
 
-from treeviz._kernels import shap_pairs as kernels
+from treeviz._kernels.shap import shap_pairs as kernels
 from treeviz._kernels.simd import LANES
-from treeviz._models.outputs import Target, target_margins
+from treeviz._models.outputs import ModelTarget, target_margins
 from treeviz.compute._common.runner import FIXED_PARTS, rows_per_chunk, slices
 from treeviz.compute._interactions.pair_source import Chunk
 from treeviz.compute._interactions.request import Request, find_features, weighted_sum
@@ -15,7 +15,7 @@ from treeviz.compute._interactions.scope import Route, scope_of
 from treeviz.compute._interactions.strongest import PairTable, RunningVariance, margin_variances, measure_pairs
 
 _STEPS_PER_CHUNK = 200_000_000  # nodes × rows; keeps a chunk short enough for Ctrl-C and the progress bar
-_FEWEST_STEPS = 1_000_000  # below this, a task costs more than it saves
+_MIN_STEPS = 1_000_000  # below this, a task costs more than it saves
 _ROUNDING = 1e-12  # of the largest leaf; a smaller interaction is rounding error
 
 
@@ -62,12 +62,12 @@ class _ShapSource:
         if wanted is not None:
             self.pairs = self.pairs[np.isin(self.pairs, wanted).all(axis=1)]
 
-    def chunks(self, target: Target, pairs: np.ndarray) -> Iterator[Chunk]:
+    def chunks(self, target: ModelTarget, pairs: np.ndarray) -> Iterator[Chunk]:
         """The workers share the trees, not the rows: a deep forest takes long even for one block of rows."""
         ensemble = self._predictor.ensemble.with_outputs([target.raw_column])
         table, n_nodes = self.request.data.table, max(1, len(ensemble.nodes))
         most_rows = min(_STEPS_PER_CHUNK // n_nodes, rows_per_chunk(self._predictor.row_size + len(pairs)))
-        n_parts = int(np.clip(n_nodes * len(table) // _FEWEST_STEPS, 1, FIXED_PARTS))
+        n_parts = int(np.clip(n_nodes * len(table) // _MIN_STEPS, 1, FIXED_PARTS))
         parts = [ensemble.with_trees(slice(first, None, n_parts)) for first in range(min(n_parts, ensemble.n_trees))]
         for rows in slices(len(table), LANES * max(1, most_rows // LANES)):
             matrix = self._predictor.matrix(table.take(rows))

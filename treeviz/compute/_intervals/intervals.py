@@ -5,12 +5,12 @@ from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from typing import Any
 
+from treeviz import _checks as checks
+from treeviz._checks import listing
 from treeviz._data.dataset import Dataset
-from treeviz._data.table import listing
 from treeviz._docstrings import fill_parameters
-from treeviz._models.outputs import Target
+from treeviz._models.outputs import ModelTarget
 from treeviz._models.predictor import Predictor
-from treeviz.compute._common import checks
 from treeviz.compute._common.loading import load_labelled, true_values
 from treeviz.compute._common.runner import Runner
 from treeviz.compute._common.training_rows import SeenRows, detect_training_rows
@@ -182,7 +182,9 @@ def _read_method(model: Predictor | QuantileModels, method: str | None) -> str |
     return method
 
 
-def _choose_targets(predictor: Predictor, method: str | None, target: Hashable, compares_with_y: bool) -> list[Target]:
+def _choose_targets(
+    predictor: Predictor, method: str | None, target: Hashable, compares_with_y: bool
+) -> list[ModelTarget]:
     if method == "quantile" and target is None:
         return [middle_target(predictor)]
     if method == "sets":

@@ -10,14 +10,14 @@ import numpy as np
 
 from treeviz._data.dataset import Dataset
 from treeviz._models.links import LinkKind
-from treeviz._models.outputs import Target
+from treeviz._models.outputs import ModelTarget
 from treeviz._models.predictor import Predictor, TreePredictor
-from treeviz._models.quantities import Quantity
 from treeviz.compute._common.loading import load
 from treeviz.compute._common.runner import Runner
 from treeviz.compute._intervals.calibration import including
 from treeviz.compute._intervals.request import Bounds, Request
 from treeviz.compute._intervals.support import is_comparable_with_y
+from treeviz.results.measure import Quantity
 
 _PLACES = ("low", "middle", "high")
 
@@ -57,7 +57,7 @@ def _check_tuple(predictors: Sequence[Predictor]) -> None:
         raise ValueError(f"the models' quantiles are {listed}, but must rise; pass them as (low, middle, high)")
 
 
-def _alpha(target: Target) -> float | None:
+def _alpha(target: ModelTarget) -> float | None:
     return target.alpha if target.quantity is Quantity.QUANTILE else None
 
 
@@ -74,12 +74,12 @@ def check_quantiles(predictor: Predictor) -> None:
         )
 
 
-def middle_target(predictor: Predictor) -> Target:
+def middle_target(predictor: Predictor) -> ModelTarget:
     """Of several quantiles, the one nearest to the median."""
     return min(predictor.outputs.targets, key=lambda target: abs((target.alpha or 0) - 0.5))
 
 
-def _sorted_targets(members: Sequence[tuple[Predictor, Dataset]]) -> list[Target]:
+def _sorted_targets(members: Sequence[tuple[Predictor, Dataset]]) -> list[ModelTarget]:
     if len(members) == 1:
         return sorted(members[0][0].outputs.targets, key=lambda target: target.alpha or 0)
     return [predictor.outputs.targets[0] for predictor, _ in members]

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from treeviz._data.dataset import Dataset
-from treeviz._models.outputs import Target
+from treeviz._models.outputs import ModelTarget
 from treeviz._models.predictor import Predictor
 from treeviz.compute._common.runner import Runner
 from treeviz.compute._intervals.calibration import Calibration, Pool, conformal_thresholds
@@ -21,7 +21,7 @@ class Request:
 
     # The model, or those of the low, middle and high quantile, each with the rows of X in its own columns.
     members: list[tuple[Predictor, Dataset]]
-    targets: list[Target]
+    targets: list[ModelTarget]
     level: float
     seed: int
     runner: Runner
@@ -76,4 +76,4 @@ class Bounds:
     quantiles: tuple[float, float] | None = None  # if the bounds are a model's own
     n_crossed: int = 0
     in_set: np.ndarray | None = None
-    rare_targets: tuple[Target, ...] = ()  # classes with too few calibration rows to be ruled out
+    rare_targets: tuple[ModelTarget, ...] = ()  # classes with too few calibration rows to be ruled out

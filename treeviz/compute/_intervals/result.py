@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from treeviz._data.table import listing
-from treeviz._models.outputs import Target
+from treeviz._checks import listing
+from treeviz._models.outputs import ModelTarget
 from treeviz._text import number_format
 from treeviz.compute._common.result import Result, index_with_targets, target_positions
 from treeviz.compute._common.training_rows import SeenRows
@@ -34,11 +34,11 @@ class Intervals(Result):
     _upper: np.ndarray
     _true: np.ndarray | None
     _index: pd.Index
-    _targets: list[Target]
+    _targets: list[ModelTarget]
     _is_calibrated: bool = True  # False for the trees' spread and for plain quantiles
     _quantiles: tuple[float, float] | None = None  # of plain quantiles
     _in_set: np.ndarray | None = None  # (rows, classes), in place of bounds
-    _rare_targets: tuple[Target, ...] = ()  # classes with too few calibration rows to be ruled out
+    _rare_targets: tuple[ModelTarget, ...] = ()  # classes with too few calibration rows to be ruled out
     _groups: pd.Series | None = None  # each row's value of `by`
     _pooled_groups: tuple[Hashable, ...] = ()  # those with too few rows to be calibrated alone
     _feature_names: Sequence[Hashable] = ()

@@ -4,20 +4,20 @@ from dataclasses import replace
 
 import numpy as np
 
-from treeviz._models.outputs import Target
+from treeviz._models.outputs import ModelTarget
 from treeviz._models.predictor import Predictor
-from treeviz._models.quantities import Quantity, Unit
 from treeviz.compute._intervals.request import Bounds, Request
+from treeviz.results.measure import Quantity, Unit
 
 _VERY_LOW_LOG = -1e4  # its power is 0 in any usual base
 
 
-def is_comparable_with_y(target: Target) -> bool:
+def is_comparable_with_y(target: ModelTarget) -> bool:
     """A margin or an anomaly score may be on the scale of the user's y, and calibration is valid even if not."""
     return target.is_on_y_scale or target.quantity in (Quantity.MARGIN, Quantity.ANOMALY)
 
 
-def scale_error(predictor: Predictor, target: Target) -> ValueError:
+def scale_error(predictor: Predictor, target: ModelTarget) -> ValueError:
     quantity = target.quantity.replace("_", " ")
     return ValueError(
         f"an interval holds y, but the output of this {predictor.model_name} ({quantity}) is not on the scale of y; "
@@ -37,7 +37,7 @@ def within_support(request: Request, bounds: Bounds) -> Bounds:
     return replace(bounds, lower=bounds.lower.clip(lowest, highest), upper=bounds.upper.clip(lowest, highest))
 
 
-def _support(request: Request, target: Target) -> tuple[float, float]:
+def _support(request: Request, target: ModelTarget) -> tuple[float, float]:
     outputs = request.predictor.outputs
     lowest, highest = target.support
     if np.isinf(lowest) and outputs.link.unit is Unit.LOG:

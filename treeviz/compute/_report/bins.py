@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from treeviz._models.outputs import Target
-from treeviz._models.quantities import Quantity
+from treeviz._models.outputs import ModelTarget
 from treeviz.compute._common.weighting import weighted_quantile
 from treeviz.compute._intervals.coverage import Z_95, wilson
+from treeviz.results.measure import Quantity
 
-_MOST_BINS = 10
+_MAX_BINS = 10
 _ROWS_PER_BIN = 15
 
 
@@ -17,17 +17,17 @@ _ROWS_PER_BIN = 15
 class Bins:
     """For each bin, the mean prediction and the mean of y with its 95% interval, or else y's own quantile."""
 
-    targets: list[Target]  # several, if their predictions were pooled
+    targets: list[ModelTarget]  # several, if their predictions were pooled
     predicted: np.ndarray
     observed: np.ndarray
     low: np.ndarray | None = None
     high: np.ndarray | None = None
 
 
-def observed_in_bins(target: Target, true: np.ndarray, predicted: np.ndarray, weights: np.ndarray) -> Bins:
+def observed_in_bins(target: ModelTarget, true: np.ndarray, predicted: np.ndarray, weights: np.ndarray) -> Bins:
     """The bins have about equal weight. Equal predictions stay together, so there may be fewer."""
     true, predicted, weights = (values[weights > 0] for values in (true, predicted, weights))
-    n_bins = min(max(len(true) // _ROWS_PER_BIN, 2), _MOST_BINS)
+    n_bins = min(max(len(true) // _ROWS_PER_BIN, 2), _MAX_BINS)
     order = np.argsort(predicted)  # sorted once, the rows are quick to sort again for each edge
     true, predicted, weights = true[order], predicted[order], weights[order]
     edges = [weighted_quantile(predicted, weights, step / n_bins) for step in range(1, n_bins)]

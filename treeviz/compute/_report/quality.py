@@ -8,14 +8,15 @@ from typing import Any
 import numpy as np
 
 from treeviz._data.dataset import Dataset
-from treeviz._models.outputs import Target
+from treeviz._models.outputs import ModelTarget
 from treeviz._models.predictor import Predictor
-from treeviz._models.quantities import LossKind, Quantity
+from treeviz._models.quantities import LossKind
 from treeviz.compute._common.losses import default_loss, judged_targets, loss_truth
 from treeviz.compute._importances.scoring import Scorer
 from treeviz.compute._report.bins import Bins, observed_in_bins
+from treeviz.results.measure import Quantity
 
-_MOST_CLASS_CURVES = 4
+_MAX_CLASS_CURVES = 4
 
 
 class Metric(Enum):
@@ -34,7 +35,7 @@ class OwnScorer:
     """The user's `scoring`. A function has no name."""
 
     name: str | None
-    positive_class: Target | None = field(default=None, compare=False)  # of a scorer such as recall
+    positive_class: ModelTarget | None = field(default=None, compare=False)  # of a scorer such as recall
 
 
 ScoreName = Metric | LossKind | OwnScorer
@@ -52,13 +53,13 @@ class Quality:
     training_scores: dict[ScoreName, float]  # empty without training rows
     is_training_weighted: bool
     n_rows: int
-    against_rest: Target | None  # the one of several classes that is judged
+    against_rest: ModelTarget | None  # the one of several classes that is judged
     n_levels: int  # the quantiles or expectiles that the loss is averaged over
     bins: list[Bins]  # empty where y cannot be set beside the prediction
 
 
 def scores_of(
-    predictor: Predictor, data: Dataset, predicted: np.ndarray, target: Target | None, scoring: Any
+    predictor: Predictor, data: Dataset, predicted: np.ndarray, target: ModelTarget | None, scoring: Any
 ) -> dict[ScoreName, float]:
     """The user's scorer, then the usual scores for the model's objective. One that y leaves undefined is left out."""
     outputs = predictor.outputs
@@ -84,7 +85,7 @@ def scores_of(
 
 
 def _regression_scores(
-    target: Target, true: np.ndarray, predicted: np.ndarray, weights: np.ndarray
+    target: ModelTarget, true: np.ndarray, predicted: np.ndarray, weights: np.ndarray
 ) -> dict[ScoreName, float]:
     from sklearn.metrics import mean_tweedie_deviance  # slow to import
 
@@ -104,7 +105,7 @@ def _regression_scores(
 
 
 def _class_scores(
-    targets: Sequence[Target], truth: np.ndarray, predicted: np.ndarray, weights: np.ndarray
+    targets: Sequence[ModelTarget], truth: np.ndarray, predicted: np.ndarray, weights: np.ndarray
 ) -> dict[ScoreName, float]:
     from sklearn.metrics import roc_auc_score  # slow to import
 
@@ -125,14 +126,14 @@ def _class_scores(
     return {Metric.AUC if len(targets) <= 2 else Metric.MEAN_AUC: float(np.mean(areas))}
 
 
-def bins_of(predictor: Predictor, data: Dataset, predicted: np.ndarray, targets: Sequence[Target]) -> list[Bins]:
+def bins_of(predictor: Predictor, data: Dataset, predicted: np.ndarray, targets: Sequence[ModelTarget]) -> list[Bins]:
     """One set of bins for each target that y can be set beside. Many classes are pooled into one."""
     comparable = [target for target in targets if _can_be_binned(target)]
     if not comparable:
         return []
     assert data.y is not None
     truth, weights = predictor.outputs.truth(data.y), data.row_weights
-    if comparable[0].class_position is None or len(comparable) <= _MOST_CLASS_CURVES:
+    if comparable[0].class_position is None or len(comparable) <= _MAX_CLASS_CURVES:
         return [
             observed_in_bins(each, truth[:, each.column], predicted[:, each.column], weights) for each in comparable
         ]
@@ -141,14 +142,14 @@ def bins_of(predictor: Predictor, data: Dataset, predicted: np.ndarray, targets:
     return [replace(observed_in_bins(comparable[0], *pooled), targets=comparable)]
 
 
-def _can_be_binned(target: Target) -> bool:
+def _can_be_binned(target: ModelTarget) -> bool:
     if target.loss.kind is LossKind.RANKING:
         return True
     has_observed_counterpart = target.quantity in (Quantity.VALUE, Quantity.PROBABILITY, Quantity.QUANTILE)
     return has_observed_counterpart and (target.is_on_y_scale or target.class_position is not None)
 
 
-def has_loss(predictor: Predictor, target: Target | None) -> bool:
+def has_loss(predictor: Predictor, target: ModelTarget | None) -> bool:
     """Whether anything compares the predictions with y."""
     outputs = predictor.outputs
     return outputs.has_response and judged_targets(outputs, target)[0].loss.kind is not LossKind.NONE

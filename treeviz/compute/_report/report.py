@@ -7,14 +7,14 @@ from typing import Any
 
 import numpy as np
 
+from treeviz import _checks as checks
+from treeviz._checks import find_feature
 from treeviz._data.dataset import Dataset
-from treeviz._data.names import find_feature
 from treeviz._data.sampling import sample_weighted_rows
 from treeviz._data.table import Table
-from treeviz._models.outputs import Target
+from treeviz._models.outputs import ModelTarget
 from treeviz._models.predictor import Predictor, TreePredictor
 from treeviz._models.readers.base import NotAdditiveError
-from treeviz.compute._common import checks
 from treeviz.compute._common.loading import load_labelled, named_weights
 from treeviz.compute._common.losses import judged_targets
 from treeviz.compute._common.runner import Runner
@@ -39,11 +39,11 @@ from treeviz.compute._report.result import Omission, ReportData
 from treeviz.compute._tree.result import TreeGraph
 from treeviz.compute._tree.tree_graph import tree_graph_of
 
-_MOST_ROWS = 50_000
-_MOST_SCORED_NUMBERS = 2_000_000  # scores take all rows if they can: a sample of a rare class would blur them
-_MOST_SHUFFLED_ROWS = 10_000
+_MAX_ROWS = 50_000
+_MAX_SCORED_NUMBERS = 2_000_000  # scores take all rows if they can: a sample of a rare class would blur them
+_MAX_SHUFFLED_ROWS = 10_000
 _N_TERMS = 4
-_FEWEST_ROWS_FOR_SURROGATE = 20
+_MIN_ROWS_FOR_SURROGATE = 20
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -106,8 +106,8 @@ class _Answers:
         # An integer is handed on as it is, so that each panel equals its own function's result.
         drawn = checks.seed(options.random_state)
         self.seed = options.random_state if checks.is_integer(options.random_state) else drawn
-        self.sampled_rows = self._sampled_rows(data, _MOST_ROWS)
-        self.sample = data if len(data) <= _MOST_ROWS else data.take(self.sampled_rows)
+        self.sampled_rows = self._sampled_rows(data, _MAX_ROWS)
+        self.sample = data if len(data) <= _MAX_ROWS else data.take(self.sampled_rows)
         self.shared_options: dict[str, Any] = {
             "random_state": self.seed,
             "n_jobs": options.n_jobs,
@@ -123,7 +123,7 @@ class _Answers:
 
     @cached_property
     def shuffled(self) -> Dataset:
-        return self.data.take(self._sampled_rows(self.data, _MOST_SHUFFLED_ROWS))
+        return self.data.take(self._sampled_rows(self.data, _MAX_SHUFFLED_ROWS))
 
     @cached_property
     def train(self) -> Dataset | None:
@@ -143,7 +143,7 @@ class _Answers:
         return int(self.sampled_rows[np.argsort(highest, kind="stable")[(len(highest) - 1) // 2]])
 
     @cached_property
-    def one_target(self) -> Target:
+    def one_target(self) -> ModelTarget:
         """For the pictures that show one: among several classes, that predicted for the explained row."""
         if len(self.targets) == 1:
             return self.targets[0]
@@ -151,7 +151,7 @@ class _Answers:
         return max(self.targets, key=lambda target: predicted[target.column])
 
     @property
-    def chosen_target(self) -> Target | None:
+    def chosen_target(self) -> ModelTarget | None:
         return None if self.options.target is None else self.targets[0]
 
     def seen_rows(self) -> SeenRows | None:
@@ -187,7 +187,7 @@ class _Answers:
         )
 
     def _to_score(self, data: Dataset) -> Dataset:
-        most = max(_MOST_ROWS, _MOST_SCORED_NUMBERS // len(self.predictor.outputs.targets))
+        most = max(_MAX_ROWS, _MAX_SCORED_NUMBERS // len(self.predictor.outputs.targets))
         return data if len(data) <= most else data.take(self._sampled_rows(data, most))
 
     def importances(self) -> Importances | Omission:
@@ -200,7 +200,7 @@ class _Answers:
             self.data,
             scoring=options.scoring if can_shuffle else None,
             target=options.target,
-            max_shuffled_rows=_MOST_SHUFFLED_ROWS,
+            max_shuffled_rows=_MAX_SHUFFLED_ROWS,
             **self.shared_options,
         )
 
@@ -222,7 +222,7 @@ class _Answers:
             if not predictor.ensemble.outputs_share_trees:  # each class has trees of its own
                 target = self.one_target.key
             return tree_graph_of(predictor, self.sample, target=target, **self.shared_options)
-        if np.count_nonzero(self.data.row_weights) < _FEWEST_ROWS_FOR_SURROGATE:
+        if np.count_nonzero(self.data.row_weights) < _MIN_ROWS_FOR_SURROGATE:
             return Omission.RULES_NEED_ROWS
         return tree_graph_of(predictor, self.data, tree="surrogate", target=target, **self.shared_options)
 
@@ -278,7 +278,7 @@ def _are_equal(table: Table, other: Table) -> bool:
     return all(table.column(k).array.equals(other.column(k).array) for k in range(table.width))
 
 
-def _choose_targets(predictor: Predictor, target: Hashable) -> list[Target]:
+def _choose_targets(predictor: Predictor, target: Hashable) -> list[ModelTarget]:
     outputs = predictor.outputs
     targets = outputs.choose(target)
     if outputs.n_outputs == 1 or len(targets) == 1:

@@ -4,7 +4,7 @@ from collections.abc import Hashable
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from treeviz._models.outputs import Target
+from treeviz._models.outputs import ModelTarget
 from treeviz.compute._common.training_rows import SeenRows
 from treeviz.compute._contributions.result import Contributions
 from treeviz.compute._importances.result import Importances
@@ -33,7 +33,7 @@ class ReportData:
     """Each answer is a result, or the reason why there is none."""
 
     model_name: str
-    targets: list[Target]
+    targets: list[ModelTarget]
     n_rows: int
     n_sampled: int  # the rows behind the intervals and the default row
     n_shuffled: int  # those behind permutation importance

@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 
 from treeviz._config import Config
-from treeviz._data.derived_names import BinName
 from treeviz._models.splits.bins import bin_ranges
 from treeviz._models.splits.conditions import Condition, Region, Relation, merged_conditions
 from treeviz._text.plain_labels import PlainLabels
 from treeviz.compute._tree.nodes import Nodes, NodeValues, Regions
 from treeviz.compute._tree.wording import condition_text
+from treeviz.results.derived_names import BinName
 
 _ENGLISH = PlainLabels(config=Config())
 

@@ -7,11 +7,11 @@ from enum import Enum, auto
 import numpy as np
 import pandas as pd
 
-from treeviz._models.outputs import Target
-from treeviz._models.quantities import Unit
+from treeviz._models.outputs import ModelTarget
 from treeviz._models.splits.conditions import Condition, Region, Relation, edge_condition, in_whole_numbers
 from treeviz._models.splits.splits import NumberSplits, Splits
 from treeviz.compute._tree.shape import Shape
+from treeviz.results.measure import Unit
 
 # What can reach a node, for each feature that is split on the way there.
 Regions = Mapping[Hashable, Region]
@@ -103,15 +103,15 @@ class NodeValues:
     """The numbers in a tree's nodes, and what they are."""
 
     array: np.ndarray  # (nodes, `all_targets`)
-    all_targets: list[Target]  # all that the tree holds values for
-    targets: list[Target]  # those that were asked for
+    all_targets: list[ModelTarget]  # all that the tree holds values for
+    targets: list[ModelTarget]  # those that were asked for
     kind: ValueKind = ValueKind.PREDICTION
     unit: Unit = Unit.RESPONSE
     may_name_class: bool = True  # False once a class is chosen, or where a cut-off and not the majority decides
     is_rebalanced: bool = False  # they come from training rows that were weighted by class, or resampled
     lacks_offsets: bool = False  # the rows have offsets, which the values leave out
 
-    def of(self, target: Target) -> np.ndarray:
+    def of(self, target: ModelTarget) -> np.ndarray:
         return self.array[:, self.all_targets.index(target)]
 
     @property
@@ -123,7 +123,7 @@ class NodeValues:
         return has_classes and are_shares and self.may_name_class
 
     @property
-    def shown_targets(self) -> list[Target]:
+    def shown_targets(self) -> list[ModelTarget]:
         return self.all_targets if self.names_class else self.targets
 
 
@@ -137,7 +137,7 @@ class RowsInTree:
     sample: np.ndarray  # the rows that ``splits="data"`` draws
     truth: np.ndarray | None  # of the sample: (rows, `targets`)
     weights: np.ndarray  # of the sample
-    targets: list[Target]
+    targets: list[ModelTarget]
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -6,15 +6,14 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
+from treeviz import _checks as checks
 from treeviz._data.dataset import Dataset
 from treeviz._data.sampling import sample_weighted_rows
 from treeviz._kernels import walk
 from treeviz._kernels.ensemble import Ensemble, Tree
-from treeviz._models.outputs import Target, target_margins
+from treeviz._models.outputs import ModelTarget, target_margins
 from treeviz._models.predictor import Predictor, TreePredictor
-from treeviz._models.quantities import Quantity, Unit
 from treeviz._models.splits.reading import ColumnSplits, read_splits
-from treeviz.compute._common import checks
 from treeviz.compute._common.runner import Runner, Task
 from treeviz.compute._common.training_rows import find_leaves, pack_with_origin
 from treeviz.compute._tree.nodes import Nodes, NodeValues, Origin, ValueKind
@@ -22,6 +21,7 @@ from treeviz.compute._tree.pruning import prune
 from treeviz.compute._tree.request import Request, keep_rows, stored_sparsely
 from treeviz.compute._tree.result import TreeGraph
 from treeviz.compute._tree.shape import Shape
+from treeviz.results.measure import Quantity, Unit
 
 ROWS_FOR_TYPICAL = 20_000
 
@@ -57,7 +57,7 @@ def read_own_tree(model: Predictor, data: Dataset | None, request: Request) -> T
 
 
 def _choose_tree(
-    predictor: TreePredictor, data: Dataset | None, targets: list[Target], request: Request
+    predictor: TreePredictor, data: Dataset | None, targets: list[ModelTarget], request: Request
 ) -> tuple[Tree, Origin]:
     ensemble = predictor.ensemble
     serves_all_outputs = ensemble.values.shape[1] == ensemble.n_outputs
@@ -98,7 +98,12 @@ def _distances(forest: Ensemble, matrix: np.ndarray, weights: np.ndarray) -> np.
 
 
 def _node_values(
-    predictor: TreePredictor, data: Dataset | None, tree: Tree, stored: np.ndarray, n_trees: int, chosen: list[Target]
+    predictor: TreePredictor,
+    data: Dataset | None,
+    tree: Tree,
+    stored: np.ndarray,
+    n_trees: int,
+    chosen: list[ModelTarget],
 ) -> NodeValues:
     """A forest's tree gives a whole prediction; a booster's gives what it adds to the margin."""
     ensemble, outputs = predictor.ensemble, predictor.outputs

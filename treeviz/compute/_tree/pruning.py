@@ -7,11 +7,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from treeviz._data.derived_names import BinName
 from treeviz._models.splits.bins import bin_ranges
 from treeviz._models.splits.conditions import Relation, merged_conditions
 from treeviz.compute._tree.nodes import Nodes, Regions
 from treeviz.compute._tree.shape import Shape
+from treeviz.results.derived_names import BinName
 
 
 def prune(nodes: Nodes) -> tuple[Nodes, np.ndarray]:

@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from treeviz._models.outputs import find_target
+from treeviz import _checks as checks
 from treeviz._text import number_format
-from treeviz.compute._common import checks
 from treeviz.compute._common.result import Result
 from treeviz.compute._tree.dot import write_dot
 from treeviz.compute._tree.frames import node_frame, rule_frame
 from treeviz.compute._tree.nodes import Nodes, NodeValues, Origin, RowsInTree
+from treeviz.results.measure import find_target
 
 if TYPE_CHECKING:
     import graphviz

@@ -2,35 +2,35 @@
 
 import numpy as np
 
+from treeviz import _checks as checks
 from treeviz._data.dataset import Dataset
 from treeviz._data.sampling import sample_weighted_rows
-from treeviz._models.outputs import Target, target_margins
+from treeviz._models.outputs import ModelTarget, target_margins
 from treeviz._models.predictor import Predictor, TreePredictor
-from treeviz._models.quantities import Unit
-from treeviz.compute._common import checks
 from treeviz.compute._common.runner import Runner
 from treeviz.compute._tree.nodes import HeldOutRows, Nodes, NodeValues, Origin, ValueKind
 from treeviz.compute._tree.request import Request, keep_rows
 from treeviz.compute._tree.result import TreeGraph
 from treeviz.compute._tree.shape import Shape
 from treeviz.compute._tree.surrogate_growing import grow_tree
+from treeviz.results.measure import Unit
 
-MOST_ROWS = 100_000  # to fit on and to hold out, together
-_FEWEST_ROWS = 8  # so that two are held out
+MAX_ROWS = 100_000  # to fit on and to hold out, together
+_MIN_ROWS = 8  # so that two are held out
 
 
 def fit_surrogate(predictor: Predictor, data: Dataset | None, request: Request) -> TreeGraph:
     if data is None:
         raise ValueError("tree='surrogate' is fitted to the model's predictions for some rows; pass X")
     n_counted = np.count_nonzero(data.row_weights)
-    if n_counted < _FEWEST_ROWS:
+    if n_counted < _MIN_ROWS:
         raise ValueError(
-            f"tree='surrogate' needs at least {_FEWEST_ROWS} rows with a positive weight, as it holds a quarter out, "
+            f"tree='surrogate' needs at least {_MIN_ROWS} rows with a positive weight, as it holds a quarter out, "
             f"but X has {n_counted}; pass more rows, and mark one with row="
         )
     chosen = predictor.outputs.choose(request.target)
     targets = predictor.outputs.targets if request.target is None or predictor.outputs.is_binary else chosen
-    sample = sample_weighted_rows(data.row_weights, MOST_ROWS, request.seed)
+    sample = sample_weighted_rows(data.row_weights, MAX_ROWS, request.seed)
     n_nodes = 2 * min(request.max_leaves, len(sample))
     checks.memory((n_nodes + len(sample)) * (8 + len(targets)), request.max_memory, "pass fewer rows or one target")
 
@@ -72,7 +72,9 @@ def fit_surrogate(predictor: Predictor, data: Dataset | None, request: Request) 
     return TreeGraph(_nodes=nodes.with_rows(rows), _values=values, _origin=origin, _rows=rows)
 
 
-def _predict(predictor: Predictor, data: Dataset, targets: list[Target], runner: Runner) -> tuple[np.ndarray, Unit]:
+def _predict(
+    predictor: Predictor, data: Dataset, targets: list[ModelTarget], runner: Runner
+) -> tuple[np.ndarray, Unit]:
     """(rows, targets): the predictions, or the margins of a model whose link is unknown."""
     if isinstance(predictor, TreePredictor) and not predictor.outputs.has_response:
         return target_margins(runner.margins(predictor, data), targets), Unit.MARGIN

@@ -19,7 +19,7 @@ from treeviz.compute._tree.shape import Shape
 from treeviz.compute._tree.surrogate_inputs import encode_columns, encode_sparse
 from treeviz.compute._tree.surrogate_splits import describe_split
 
-_LEAST_GAIN = 1e-14  # in squared error, for predictions between -1 and 1; less is rounding noise
+_MIN_GAIN = 1e-14  # in squared error, for predictions between -1 and 1; less is rounding noise
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -85,7 +85,7 @@ def grow_tree(
     centred = predictions - predictions.mean(axis=0)
     scaled = centred / (np.abs(centred).max() or 1.0)
     regressor = DecisionTreeRegressor(
-        max_leaf_nodes=min(request.max_leaves, len(rows)), min_impurity_decrease=_LEAST_GAIN, random_state=request.seed
+        max_leaf_nodes=min(request.max_leaves, len(rows)), min_impurity_decrease=_MIN_GAIN, random_state=request.seed
     )
     regressor.fit(matrix, scaled, sample_weight=weights / weights.mean())
 

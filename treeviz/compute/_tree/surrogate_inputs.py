@@ -10,10 +10,10 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from treeviz._data.categories import MOST_LABELS
+from treeviz._data.categories import MAX_LABELS
 
 _SINGLED_OUT = 12  # how many of the commonest categories can be split off alone
-_MOST_ORDERS = 10  # how many targets sort the categories
+_MAX_ORDERS = 10  # how many targets sort the categories
 
 
 def encode_sparse(matrix: Any) -> Any:
@@ -49,10 +49,10 @@ def _encode_categories(codes: np.ndarray, predictions: np.ndarray, weights: np.n
     """Ranked by each target's mean, among which orders the best subsets lie, and a flag for each common one."""
     by_frequency = np.argsort(-np.bincount(codes), kind="stable")
     # The rarest share one place, or a column of identifiers would fit any prediction.
-    groups = np.minimum(np.argsort(by_frequency), MOST_LABELS)[codes]
+    groups = np.minimum(np.argsort(by_frequency), MAX_LABELS)[codes]
     group_weights = np.bincount(groups, weights)
     encodings = []
-    for target in np.argsort(-predictions.var(axis=0), kind="stable")[:_MOST_ORDERS]:
+    for target in np.argsort(-predictions.var(axis=0), kind="stable")[:_MAX_ORDERS]:
         means = np.bincount(groups, weights * predictions[:, target]) / group_weights
         encodings.append(np.unique(means, return_inverse=True)[1][groups])
     return encodings + [groups == group for group in range(min(len(group_weights), _SINGLED_OUT))]

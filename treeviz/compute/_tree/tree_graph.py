@@ -4,10 +4,10 @@ from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from typing import Any
 
+from treeviz import _checks as checks
 from treeviz._data.dataset import Dataset
 from treeviz._docstrings import fill_parameters
 from treeviz._models.predictor import Predictor
-from treeviz.compute._common import checks
 from treeviz.compute._common.loading import load_optional_rows, take_row
 from treeviz.compute._common.result import seed_setting
 from treeviz.compute._common.runner import Runner

@@ -5,12 +5,12 @@ import math
 
 import numpy as np
 
-from treeviz._kernels.background_walk import add_from_walk
-from treeviz._kernels.edges import edge_batches
 from treeviz._kernels.ensemble import Ensemble
 from treeviz._kernels.layouts import Columns
-from treeviz._kernels.pattern_tables import MOST_FEATURES, MOST_SHARED_BITS, add_from_tables
-from treeviz._kernels.quadrature import rules_for
+from treeviz._kernels.shap.background_walk import add_from_walk
+from treeviz._kernels.shap.edges import edge_batches
+from treeviz._kernels.shap.pattern_tables import MAX_FEATURES, MAX_SHARED_BITS, add_from_tables
+from treeviz._kernels.shap.quadrature import rules_for
 from treeviz._kernels.simd import LANES, STRIP_WIDTH, scratch
 
 _NO_WEIGHTS = np.empty((0, 0))
@@ -40,7 +40,7 @@ def background_shap(
     else:
         raise ValueError(f"the weights have shape {pair_weights.shape}, not {(rows.n_rows, background.n_rows)}")
     affordable_bits = int(math.log2((rows.n_rows + background.n_rows) / _ROWS_PER_PATTERN))
-    most_shared_bits = min(most_in_table, MOST_SHARED_BITS, affordable_bits)
+    most_shared_bits = min(most_in_table, MAX_SHARED_BITS, affordable_bits)
 
     both = (rows.values, rows.n_rows, background.values, background.n_rows)
     credit = np.zeros((n_features, rows.values.shape[1]))
@@ -68,7 +68,7 @@ def background_shap(
 
 def most_features_in_table(n_rows: int, n_background: int) -> int:
     """The most features that a leaf's path can have for a table to be faster than the walk."""
-    sizes = np.arange(1, MOST_FEATURES + 1)
+    sizes = np.arange(1, MAX_FEATURES + 1)
     is_faster = _table_steps(sizes, n_rows, n_background) < _walk_steps(sizes, n_rows, n_background)
     return int(sizes[is_faster].max(initial=0))
 

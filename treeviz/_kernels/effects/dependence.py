@@ -12,8 +12,8 @@ from itertools import product
 import numpy as np
 
 from treeviz._kernels import counts
+from treeviz._kernels.effects.grid_walk import NOT_PLOTTED, add_differences
 from treeviz._kernels.ensemble import Ensemble
-from treeviz._kernels.grid_walk import NOT_PLOTTED, add_differences
 from treeviz._kernels.nodes import FLAG_BITS, LEAF
 
 _NONE = np.empty(0)

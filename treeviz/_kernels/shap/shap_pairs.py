@@ -9,12 +9,12 @@ from typing import Annotated, Any
 import numpy as np
 import pandas as pd
 
-from treeviz._kernels.edges import Edges, edge_batches, rows_taking
 from treeviz._kernels.ensemble import Ensemble
 from treeviz._kernels.jit import Cube, Indices, Int, Integer, Ints, OutCube, OutMatrix, array, helper, kernel
 from treeviz._kernels.layouts import from_blocks, in_blocks
 from treeviz._kernels.nodes import column_of
-from treeviz._kernels.quadrature import (
+from treeviz._kernels.shap.edges import Edges, edge_batches, rows_taking
+from treeviz._kernels.shap.quadrature import (
     Factors,
     Levels,
     Rules,

@@ -1,14 +1,40 @@
-"""Checks on the arguments that several functions share."""
+"""Checks on the arguments that several functions share, and the words of their errors."""
 
-from collections.abc import Iterable, Sequence
+import difflib
+from collections.abc import Hashable, Iterable, Sequence
 from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
 
-from treeviz._data.table import listing
-
 MAX_MEMORY = 2**32
+
+
+def listing(values: Iterable[Any], most: int = 12) -> str:
+    """Values for an error message."""
+    items = [value.item() if isinstance(value, np.generic) else value for value in values]
+    shown = ", ".join(map(repr, items[:most]))
+    return shown if len(items) <= most else f"{shown} and {len(items) - most:,} more"
+
+
+def find_feature(names: Sequence[Hashable], feature: Any, argument: str = "feature") -> int:
+    """A name, or a position unless the columns are named by integers."""
+    if isinstance(feature, Hashable) and not isinstance(feature, bool) and feature in names:
+        return list(names).index(feature)
+    named_by_integers = any(isinstance(name, int | np.integer) for name in names)
+    if isinstance(feature, int | np.integer) and not isinstance(feature, bool) and not named_by_integers:
+        if -len(names) <= feature < len(names):
+            return int(feature) % len(names)
+        raise ValueError(f"{argument}={feature} is out of range; pass a name, or a position from 0 to {len(names) - 1}")
+    raise ValueError(
+        f"{argument} {feature!r} is not a column{suggestion(feature, names)}; pass one of {listing(names)}"
+    )
+
+
+def suggestion(name: Any, candidates: Sequence[Hashable]) -> str:
+    by_text = {str(candidate).lower(): candidate for candidate in candidates}
+    close = difflib.get_close_matches(str(name).lower(), by_text, n=1)
+    return f" (did you mean {by_text[close[0]]!r}?)" if close else ""
 
 
 def one_of(argument: str, value: Any, choices: Sequence[Any]) -> None:

@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from treeviz._kernels.edges import Edges, rows_taking
 from treeviz._kernels.jit import Indices, Int, Integer, Matrix, OutMatrix, helper, kernel
 from treeviz._kernels.nodes import column_of
+from treeviz._kernels.shap.edges import Edges, rows_taking
 from treeviz._kernels.simd import (
     ALL_LANES,
     LANES,

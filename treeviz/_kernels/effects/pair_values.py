@@ -5,10 +5,10 @@ from typing import Annotated
 
 import numpy as np
 
+from treeviz._kernels.effects.pair_terms import ALL_ROWS, LEFT, RIGHT, SPLIT, Terms
 from treeviz._kernels.ensemble import Ensemble
 from treeviz._kernels.jit import Indices, Ints, Matrix, OutMatrix, array, kernel
 from treeviz._kernels.nodes import Nodes, bits_going_right, column_of
-from treeviz._kernels.pair_terms import ALL_ROWS, LEFT, RIGHT, SPLIT, Terms
 from treeviz._kernels.simd import LANES, STRIPS, filled, load, scratch, store, where_set
 
 

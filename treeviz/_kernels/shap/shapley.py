@@ -9,13 +9,13 @@ from typing import Any
 
 import numpy as np
 
-from treeviz._kernels.edges import Edges, edge_batches, rows_taking
 from treeviz._kernels.ensemble import Ensemble
 from treeviz._kernels.jit import Cube, Indices, Integer, OutCube, OutMatrix, helper, kernel
 from treeviz._kernels.layouts import Columns, from_blocks, in_blocks
 from treeviz._kernels.nodes import column_of
-from treeviz._kernels.pattern_tables import MOST_SHARED_BITS, add_from_tables
-from treeviz._kernels.quadrature import (
+from treeviz._kernels.shap.edges import Edges, edge_batches, rows_taking
+from treeviz._kernels.shap.pattern_tables import MAX_SHARED_BITS, add_from_tables
+from treeviz._kernels.shap.quadrature import (
     Factors,
     Levels,
     Rules,
@@ -37,7 +37,7 @@ _ROWS_PER_PATTERN = 12  # from here on, looking up saves more than filling the t
 
 def tables_are_faster(ensemble: Ensemble, n_rows: int) -> bool:
     """They are where several leaves can share one, and enough rows look their values up in it."""
-    return ensemble.depth <= MOST_SHARED_BITS and n_rows >= _ROWS_PER_PATTERN * 2**ensemble.depth
+    return ensemble.depth <= MAX_SHARED_BITS and n_rows >= _ROWS_PER_PATTERN * 2**ensemble.depth
 
 
 def shap_values(
@@ -53,8 +53,8 @@ def shap_values(
 
 
 def _by_tables(ensemble: Ensemble, matrix: np.ndarray, features: np.ndarray, n_features: int) -> np.ndarray:
-    if ensemble.depth > MOST_SHARED_BITS:
-        raise ValueError(f"tables serve trees of up to {MOST_SHARED_BITS} levels, but these have {ensemble.depth}")
+    if ensemble.depth > MAX_SHARED_BITS:
+        raise ValueError(f"tables serve trees of up to {MAX_SHARED_BITS} levels, but these have {ensemble.depth}")
     rows = Columns.of(matrix)
     credit = np.zeros((n_features, rows.values.shape[1]))
     nothing = np.empty((0, 0))
@@ -66,10 +66,10 @@ def _by_tables(ensemble: Ensemble, matrix: np.ndarray, features: np.ndarray, n_f
             rows.n_rows,
             nothing,  # no background
             0,
-            MOST_SHARED_BITS,  # no path has more features than the trees have levels
-            MOST_SHARED_BITS,
+            MAX_SHARED_BITS,  # no path has more features than the trees have levels
+            MAX_SHARED_BITS,
             nothing,
-            rules_for(MOST_SHARED_BITS),
+            rules_for(MAX_SHARED_BITS),
             credit,
         )
     return credit[:, : len(matrix)].T

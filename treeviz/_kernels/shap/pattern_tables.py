@@ -13,15 +13,15 @@ from typing import Any
 
 import numpy as np
 
-from treeviz._kernels.edges import Edges, rows_taking
 from treeviz._kernels.jit import Indices, Int, Integer, Matrix, OutMatrix, helper, kernel
-from treeviz._kernels.leaf_tables import N_SCRATCH_ROWS, fill_against_background, fill_path_dependent
 from treeviz._kernels.nodes import column_of
-from treeviz._kernels.quadrature import Rules
+from treeviz._kernels.shap.edges import Edges, rows_taking
+from treeviz._kernels.shap.leaf_tables import N_SCRATCH_ROWS, fill_against_background, fill_path_dependent
+from treeviz._kernels.shap.quadrature import Rules
 from treeviz._kernels.simd import LANES, add_where_set
 
-MOST_FEATURES = 12  # against a background, a table's cost triples with each
-MOST_SHARED_BITS = 8
+MAX_FEATURES = 12  # against a background, a table's cost triples with each
+MAX_SHARED_BITS = 8
 
 
 @kernel

@@ -1,0 +1,1 @@
+"""Partial dependence, main effects and pair interactions."""

@@ -1,0 +1,1 @@
+"""Exact SHAP values: path-dependent, of pairs, and against a background."""
