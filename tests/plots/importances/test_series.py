@@ -88,7 +88,7 @@ def test_shuffled_features_that_get_no_bar_are_counted_and_not_summed():
 
 
 def test_models_take_the_best_method_that_all_share():
-    seen = DecisionTreeRegressor(max_depth=3).fit(X, Y)
+    seen = DecisionTreeRegressor(max_depth=6, random_state=0).fit(X, Y)
     ax = plot_importances({"forest": MODEL, "tree": seen}, X, Y, ax=new_axes())
     assert bars(ax) == [numbers(compute.importances(model, X), "shap") for model in (MODEL, seen)]
     linear = LinearRegression().fit(X[:30], Y[:30] + X["depth"][:30])

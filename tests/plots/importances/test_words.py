@@ -70,7 +70,7 @@ def test_the_note_says_what_the_default_did(rows, options, expected):
 
 
 def test_the_note_says_why_training_rows_get_shap():
-    note = note_of(DecisionTreeRegressor(max_depth=3).fit(X, Y), X, Y, n_repeats=9)
+    note = note_of(DecisionTreeRegressor(max_depth=6, random_state=0).fit(X, Y), X, Y, n_repeats=9)
     assert note == "The model has seen these rows, so bars show how far predictions move, not how much they improve."
 
 
