@@ -8,12 +8,13 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import same_color
 
-from treeviz._plots.comparison import Comparison
 from treeviz._plots.drawing import Drawing
 from treeviz._plots.layout.history import history_of
 from treeviz._plots.layout.room import cell_size
 from treeviz._plots.style.fonts import Font
 from treeviz._plots.style.style import MARKERS, Style
+from treeviz._text.series import series_names
+from treeviz.results.comparison import Comparison
 from treeviz.results.measure import Target
 
 _DASHES = (
@@ -110,8 +111,8 @@ def next_styles(
 
 def series_styles(ax: Axes, style: Style, drawing: Drawing, comparison: Comparison[Any]) -> list[SeriesStyle]:
     """A style for each series of a comparison whose results have one target."""
-    names = comparison.names(style.labels)
-    target = comparison.first._targets[0]
+    names = series_names(comparison, style.labels)
+    target = (getattr(comparison.first, "targets", None) or comparison.first._targets)[0]
     # A regressor's second output would otherwise take the colour that marks misses and rises.
     has_own_color = target.class_position is not None or isinstance(drawing.palette, Mapping)
     return next_styles(ax, style, drawing, comparison.keys, names, target=target if has_own_color else None)
