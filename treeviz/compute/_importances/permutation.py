@@ -12,10 +12,10 @@ from treeviz._models.quantities import LossKind
 from treeviz.compute._common.bags import out_of_bag_obstacle, verified_bags
 from treeviz.compute._common.losses import DefaultLoss, default_loss, judged_targets, loss_truth
 from treeviz.compute._common.runner import Runner
+from treeviz.compute._common.scoring import Scorer
 from treeviz.compute._importances.correlation import Subgroups
 from treeviz.compute._importances.request import Request, Scores
 from treeviz.compute._importances.result import Shuffles
-from treeviz.compute._importances.scoring import Scorer
 from treeviz.compute._importances.shuffler import Shuffler
 from treeviz.compute._importances.standard_errors import Rises
 from treeviz.results.measure import Quantity

@@ -13,7 +13,7 @@ from treeviz._models.outputs import Outputs
 from treeviz._models.predictor import Predictor, TreePredictor
 from treeviz.compute._common.losses import DefaultLoss
 from treeviz.compute._common.runner import Runner, Task, mask_for, slices
-from treeviz.compute._importances.scoring import Scorer
+from treeviz.compute._common.scoring import Scorer
 from treeviz.compute._importances.standard_errors import BlockScores, PairLoss, Rises, RowTally
 
 _NUMBERS_FOR_SCORER = 2**24

@@ -12,7 +12,7 @@ from treeviz._models.outputs import ModelTarget
 from treeviz._models.predictor import Predictor
 from treeviz._models.quantities import LossKind
 from treeviz.compute._common.losses import default_loss, judged_targets, loss_truth
-from treeviz.compute._importances.scoring import Scorer
+from treeviz.compute._common.scoring import Scorer
 from treeviz.compute._report.bins import Bins, observed_in_bins
 from treeviz.results.measure import Quantity
 
@@ -109,7 +109,7 @@ def _class_scores(
 ) -> dict[ScoreName, float]:
     from sklearn.metrics import roc_auc_score  # slow to import
 
-    from treeviz.compute._importances.replay import PROBABILITY_DIGITS
+    from treeviz.compute._common.replay import PROBABILITY_DIGITS
 
     if targets[0].quantity is Quantity.SHARE:  # there are no probabilities to rank rows by
         columns = [target.column for target in targets]

@@ -172,7 +172,7 @@ def _needs_model(predictor: Predictor, scorer: Any, target: ModelTarget | None, 
 
 
 def _replay(outputs: Outputs, target: ModelTarget | None) -> Any:
-    from treeviz.compute._importances.replay import PROBABILITY_DIGITS, ReplayClassifier, ReplayRegressor
+    from treeviz.compute._common.replay import PROBABILITY_DIGITS, ReplayClassifier, ReplayRegressor
 
     if outputs.classes is None:
         return ReplayRegressor()
@@ -187,7 +187,7 @@ def _replay(outputs: Outputs, target: ModelTarget | None) -> Any:
 
 def _labels(outputs: Outputs, truth: np.ndarray, target: ModelTarget | None, columns: list[int]) -> np.ndarray:
     """y as a scorer takes it."""
-    from treeviz.compute._importances.replay import ReplayClassifier, ReplayRegressor
+    from treeviz.compute._common.replay import ReplayClassifier, ReplayRegressor
 
     if outputs.classes is None:
         is_censored = outputs.meaning_of(0).loss.kind is LossKind.AFT and (truth[:, 0] != truth[:, -1]).any()
