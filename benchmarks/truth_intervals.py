@@ -20,7 +20,7 @@ from xgboost import XGBClassifier, XGBRegressor
 
 from treeviz import compute
 
-SEEDS = range(100, 130)
+SEEDS = range(200, 230)
 Rows = tuple[pd.DataFrame, np.ndarray]
 intervals = partial(compute.intervals, n_jobs=1, progress=False)
 

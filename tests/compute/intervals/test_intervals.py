@@ -155,7 +155,7 @@ def test_any_regressor_can_be_calibrated(name):
 def test_a_perfect_model_on_a_sparse_table_gets_bounds_of_no_width():
     X = sparse.csr_matrix(np.tile([[0.0], [1.0]], (15, 1)))
     y = X.toarray()[:, 0]
-    model = DecisionTreeRegressor().fit(X[:2], y[:2])
+    model = DecisionTreeRegressor().fit(X[:4], y[:4])
     result = compute.intervals(model, X, y, method="adaptive", calibration=(X, y))
     assert_array_equal(result.to_frame()[["lower", "upper"]], np.c_[y, y])
     assert "covering 100% (calibration rows)" in repr(result)

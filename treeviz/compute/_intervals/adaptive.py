@@ -11,10 +11,11 @@ from treeviz._models.features import FeatureMap
 from treeviz.compute._common.runner import rows_per_chunk, slices
 from treeviz.compute._intervals.request import Bounds, Request
 
-_HELPER = {"n_estimators": 20, "min_samples_leaf": 25, "max_features": 0.5}
+_HELPER = {"n_estimators": 20, "min_samples_leaf": 40, "max_features": 0.5}
 _BLOCKS = 5
 _SHRINKAGE = 0.5  # times the mean size, added to every row's
 _MAX_DRAWS = 20_000  # rows per tree of a helper
+_ROWS_FOR_THREADS = 5000  # threads gain little on fewer
 _CHUNKS_AT_ONCE = 8
 
 
@@ -66,7 +67,8 @@ class _Helper:
 
         self._unit = float(sizes.mean()) or 1.0  # scikit-learn's trees have absolute tolerances
         draws = _MAX_DRAWS if len(sizes) > _MAX_DRAWS else None
-        forest = RandomForestRegressor(**_HELPER, max_samples=draws, random_state=seed, n_jobs=n_threads)
+        n_jobs = n_threads if len(sizes) > _ROWS_FOR_THREADS else 1
+        forest = RandomForestRegressor(**_HELPER, max_samples=draws, random_state=seed, n_jobs=n_jobs)
         # Threads would add up the trees' predictions in any order.
         self._forest = forest.fit(matrix, sizes / self._unit).set_params(n_jobs=1)
 

@@ -18,14 +18,16 @@ def observed_shares(request: Request) -> Bounds:
     for pool in request.pools:
         for target in range(predicted.shape[1]):
             rows, peers = (pool.rows, target), (pool.peers, target)
-            upper[rows] = _upper_bound(known_scores[peers], known.truth[peers], scores[rows], z)
+            share, highest = _upper_bound(known_scores[peers], known.truth[peers], scores[rows], z)
             # The class's lower bound is the upper one of the other classes, whose scores run the other way.
-            lower[rows] = 1 - _upper_bound(-known_scores[peers], 1 - known.truth[peers], -scores[rows], z)
-    return Bounds(predicted=predicted, lower=np.minimum(lower, upper), upper=upper, level=request.level)
+            other_share, lowest = 1 - _upper_bound(-known_scores[peers], 1 - known.truth[peers], -scores[rows], z)
+            # At the extremes the two windows differ, and where they disagree the bounds hold the shares in both.
+            lower[rows], upper[rows] = np.minimum(lowest, share), np.maximum(highest, other_share)
+    return Bounds(predicted=predicted, lower=lower, upper=upper, level=request.level)
 
 
 def _upper_bound(scores: np.ndarray, outcomes: np.ndarray, new_scores: np.ndarray, z: float) -> np.ndarray:
-    """Wilson's, from a window of the n^(2/3) rows that are nearest by rank. Equal scores stay together.
+    """The share among the n^(2/3) rows that are nearest by rank, and its Wilson bound. Equal scores stay together.
 
     Toward the highest scores the window narrows, or its many lower rows would drag the bound below the truth.
     At the lowest scores it is moved up instead, which errs on the safe side.
@@ -43,4 +45,5 @@ def _upper_bound(scores: np.ndarray, outcomes: np.ndarray, new_scores: np.ndarra
     # A score that no calibration row has takes at least the next higher one, or else the highest.
     end = np.maximum(end, np.minimum(first_equal + 1, len(distinct)))
     start = np.minimum(start, end - 1)
-    return wilson(hits_below[end] - hits_below[start], n_below[end] - n_below[start], z)[1]
+    hits, n_rows = hits_below[end] - hits_below[start], n_below[end] - n_below[start]
+    return np.array([hits / n_rows, wilson(hits, n_rows, z)[1]])
