@@ -6,8 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
-from treeviz.compute._common.smoothing import loess, polynomial
 from treeviz.compute._contributions.summaries import fit_trend
+from treeviz.results.smoothing import loess, polynomial
 
 
 @pytest.mark.parametrize("n_rows", [4, 50, 5000])

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from treeviz._data.sampling import sample_rows
-from treeviz.compute._common.smoothing import dense_range, loess, polynomial
 from treeviz.compute._contributions.result import Contributions
+from treeviz.results.smoothing import dense_range, loess, polynomial
 
 AGGREGATES = ("mean_abs", "mean", "sum")
 

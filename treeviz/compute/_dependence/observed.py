@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from treeviz.compute._common.smoothing import loess
 from treeviz.compute._common.weighting import weighted_means, weighted_quantile, weighted_sample
 from treeviz.compute._dependence.grid import Grid, sum_by_point
+from treeviz.results.smoothing import loess
 
 _SAMPLED_ROWS = 5000
 _TAIL = 0.005  # in the tails a trend is a guess from a few rows, which readers take for a finding

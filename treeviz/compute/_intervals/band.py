@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from treeviz.compute._common.smoothing import loess
 from treeviz.compute._intervals.result import Intervals
+from treeviz.results.smoothing import loess
 
 _POINTS = 500
 _SPAN = 0.25  # the share of the rows that each smoothed point draws on
