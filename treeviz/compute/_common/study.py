@@ -30,6 +30,7 @@ class Study:
     runner: Runner
     tables: Mapping[str, Dataset] = field(default_factory=dict)  # "train", "calibration" or "background"
     whole: "Study | None" = None  # the study of all of X, if these rows are a part of it
+    positions: np.ndarray | None = None  # of these rows in the whole
     # What has been worked out for these rows. `replace` hands it on, so it must not change `rows`: use `take`.
     cache: dict[str, Any] = field(default_factory=dict)
 
@@ -85,7 +86,8 @@ class Study:
         data = self.data.take(rows)
         cache = {"predictions": self.predictions[rows]} if "predictions" in self.cache else {}
         data = data if weights is None else replace(data, weights=weights)
-        return replace(self, rows=data, whole=self.whole or self, cache=cache)
+        positions = np.arange(len(self.data)) if self.positions is None else self.positions
+        return replace(self, rows=data, whole=self.whole or self, positions=positions[rows], cache=cache)
 
 
 def load_study(arguments: Mapping[str, Any]) -> Study:
