@@ -69,6 +69,8 @@ def test_imports_run_one_way():
         for module, imported in IMPORTS.items()
         for other in imported & FILES.keys()
         if layer_of(other) > layer_of(module)
+        # A tree's frames and DOT hold words, which its methods import when they are called.
+        and not (module == "treeviz.results.tree" and other.startswith("treeviz._text."))
     ]
     assert upward == []
 

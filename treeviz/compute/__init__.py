@@ -17,9 +17,10 @@ from treeviz.compute._interactions.interactions import interactions
 from treeviz.compute._interactions.result import Interactions
 from treeviz.compute._intervals.intervals import intervals
 from treeviz.compute._intervals.result import Intervals
-from treeviz.compute._tree.tree_graph import TreeGraph, tree_graph
+from treeviz.compute._tree.tree_graph import tree_graph
 from treeviz.results.comparison import Comparison, concat
 from treeviz.results.measure import Measure, Note, Target
+from treeviz.results.tree import TreeGraph
 
 __all__ = [
     "Comparison",

@@ -138,7 +138,7 @@ def test_feature_formats_word_thresholds_and_the_marked_row():
 def test_a_surrogate_states_the_fidelity_of_what_is_drawn(max_depth):
     X = pd.DataFrame({"x": np.random.default_rng(0).random(200)})
     graph = compute.tree_graph(LinearRegression().fit(X, X["x"]), X, tree="surrogate", max_leaves=6)
-    nodes, predicted = graph.to_frame(), graph._origin.held_out.predictions[:, 0]
+    nodes, predicted = graph.to_frame(), graph.tables["held_out_predictions"][0]
 
     def drawn_value(x, node=0):  # the model predicts x itself
         children = nodes.index[nodes["parent"] == node]

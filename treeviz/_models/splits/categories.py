@@ -10,9 +10,8 @@ from treeviz._data.categories import MAX_LABELS, Coded, is_missing, members
 from treeviz._data.table import Table
 from treeviz._models.pipeline.lineage import Fill, Lineage, Lookup
 from treeviz._models.predictor import TreePredictor
-from treeviz._models.splits.known import KnownValues
 from treeviz._models.splits.routing import Router
-from treeviz._models.splits.splits import CategorySplits, is_flag, smaller_sides
+from treeviz._models.splits.splits import CategorySplits, KnownValues, is_flag, smaller_sides
 
 _ROWS_SEARCHED_FOR_CODES = 100_000
 

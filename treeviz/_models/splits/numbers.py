@@ -4,9 +4,8 @@ import numpy as np
 
 from treeviz._models.pipeline.lineage import Lineage
 from treeviz._models.splits import rounding
-from treeviz._models.splits.known import KnownValues
 from treeviz._models.splits.routing import Router
-from treeviz._models.splits.splits import NumberSplits, is_count, starts_at_zero
+from treeviz._models.splits.splits import KnownValues, NumberSplits, is_count, starts_at_zero
 from treeviz.results.derived_names import as_transformed
 
 _FLOAT32_NOISE = 2e-7

@@ -11,12 +11,11 @@ import pandas as pd
 from treeviz._data.table import Table
 from treeviz._kernels.ensemble import Tree
 from treeviz._models.predictor import TreePredictor
-from treeviz._models.splits.bins import imputed_goes_right
 from treeviz._models.splits.categories import CategoryReader, find_labels
-from treeviz._models.splits.known import KnownValues
 from treeviz._models.splits.numbers import in_readable_units, read_number_splits
 from treeviz._models.splits.routing import Router
-from treeviz._models.splits.splits import CategorySplits, Splits
+from treeviz._models.splits.splits import CategorySplits, KnownValues, Splits
+from treeviz.results.derived_names import BinName
 
 _TREES_ASKED_ABOUT_MISSING = 20
 
@@ -88,10 +87,22 @@ def _read_feature(
         has_missing = has_missing or _splits_off_missing(splits, has_rows=known is not None)
         if has_missing or (known is None and column.fills):
             splits = replace(splits, missing_right=router.missing_goes_right(is_label=has_labels))
-        if table is not None and (imputed_right := imputed_goes_right(predictor, table, router)) is not None:
+        if table is not None and (imputed_right := _imputed_goes_right(predictor, table, router)) is not None:
             splits = replace(splits, missing_right=imputed_right)
         values = known.values if known is not None and router.column is column else None
         yield ColumnSplits(router.position, router.nodes, splits, values, shows_missing=has_missing)
+
+
+def _imputed_goes_right(predictor: TreePredictor, table: Table, router: Router) -> np.ndarray | None:
+    """For each split on a bin, where the rows go that lack the binned value. None if there are none, or they part."""
+    name, owner = router.column.name, router.column.owner
+    if not isinstance(name, BinName) or owner is None or name.source != predictor.features.names[owner]:
+        return None
+    rows = np.flatnonzero(table.column(owner).isna())
+    if not len(rows):
+        return None
+    flags = predictor.step_outputs(table.take(rows), [router.position])[router.position].unique()
+    return router.goes_right(np.asarray(flags))[:, 0] if len(flags) == 1 else None
 
 
 def _splits_off_missing(splits: Splits, has_rows: bool) -> bool:

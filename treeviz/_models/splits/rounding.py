@@ -49,16 +49,9 @@ def shortest(thresholds: np.ndarray, values: np.ndarray, cuts: np.ndarray, n_row
     return np.where(np.isnan(shown), np.where(np.isfinite(low), low, thresholds), shown)
 
 
-def without_rows(thresholds: np.ndarray, rule: Callable[[np.ndarray], np.ndarray] = np.round) -> np.ndarray:
+def without_rows(thresholds: np.ndarray) -> np.ndarray:
     """Always one decimal at least, so that whole numbers stay on their sides."""
-    return _rounded(thresholds, np.maximum(_DIGITS_WITHOUT_ROWS, _magnitude(thresholds) + 2), rule)
-
-
-def bin_edge(edge: float) -> float:
-    """Never rounded up: an edge is often one of the column's values, which belongs to the bin above it."""
-    cleaned = within(np.array([edge]), 0.0)
-    nearest = without_rows(cleaned)
-    return float(nearest[0] if nearest <= cleaned else without_rows(cleaned, np.floor)[0])
+    return _rounded(thresholds, np.maximum(_DIGITS_WITHOUT_ROWS, _magnitude(thresholds) + 2))
 
 
 def within(values: np.ndarray, noise: np.ndarray | float) -> np.ndarray:

@@ -1,15 +1,17 @@
 """All the splits that one tree makes on one column, in the user's labels and units."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from treeviz._models.splits.rounding import FEW_ROWS
 from treeviz._models.splits.times import Time
 
-_LARGEST_COUNT = 100  # larger whole numbers are read as measurements
+_MAX_COUNT = 100  # larger whole numbers are read as measurements
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,14 +40,39 @@ class CategorySplits:
     listed_right: np.ndarray  # whether those go right; all others go the other way
     missing_right: np.ndarray | None = None  # None if missing values are no concern
 
-    def goes_right(self, split: int) -> np.ndarray:
-        """For each label."""
-        right = np.full(len(self.labels), not self.listed_right[split])
-        right[self.listed[split]] = self.listed_right[split]
-        return right
-
 
 Splits = NumberSplits | CategorySplits
+
+
+@dataclass(frozen=True)
+class KnownValues:
+    """What X tells about a column. Each fact is found once, however many of the model's inputs come from it."""
+
+    values: pd.Series  # plain numbers, or a category
+    time: Time | None = None  # if the categories are times, to be split by a threshold
+
+    @property
+    def is_category(self) -> bool:
+        return isinstance(self.values.dtype, pd.CategoricalDtype)
+
+    @cached_property
+    def distinct(self) -> np.ndarray:
+        """The values that are present, in order."""
+        if self.is_category:
+            return np.asarray(self.values.cat.categories, object)
+        return np.unique(self.values.dropna().to_numpy())
+
+    @cached_property
+    def has_nan(self) -> bool:
+        return bool(self.values.isna().any())
+
+    @cached_property
+    def _distinct_set(self) -> set[Any]:
+        return set(self.distinct.tolist())
+
+    def has_missing(self, markers: Sequence[Any]) -> bool:
+        """`markers` are values that an imputer takes for missing."""
+        return self.has_nan or any(marker in self._distinct_set for marker in markers if pd.notna(marker))
 
 
 def smaller_sides(goes_right: np.ndarray) -> tuple[list[np.ndarray], np.ndarray]:
@@ -61,7 +88,7 @@ def is_flag(distinct: np.ndarray) -> bool:
 
 def is_count(distinct: np.ndarray, n_rows: int) -> bool:
     """`distinct` are a column's sorted values. In a few rows they could be whole by chance."""
-    return n_rows >= FEW_ROWS and _are_natural_numbers(distinct) and bool(distinct[-1] <= _LARGEST_COUNT)
+    return n_rows >= FEW_ROWS and _are_natural_numbers(distinct) and bool(distinct[-1] <= _MAX_COUNT)
 
 
 def starts_at_zero(distinct: np.ndarray) -> bool:

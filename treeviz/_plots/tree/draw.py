@@ -1,14 +1,16 @@
-"""Puts a tree in an Axes, with its legend and its note."""
+"""Puts a tree in an Axes, with its legend and its note, and lays it out again whenever the Axes changes size."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+from matplotlib.artist import Artist, allow_rasterization
 from matplotlib.axes import Axes
 from matplotlib.patches import Rectangle
 from matplotlib.text import Text
+from matplotlib.transforms import Affine2D, Bbox, ScaledTranslation, Transform
 
 from treeviz._plots.charts.frame import Picture, begin
 from treeviz._plots.charts.series import legend_label
@@ -16,16 +18,19 @@ from treeviz._plots.drawing import Drawing
 from treeviz._plots.layout.room import cell_size, has_engine
 from treeviz._plots.style.fonts import Font
 from treeviz._plots.style.style import Style
-from treeviz._plots.tree.artist import MARGIN, TreeArtist
-from treeviz._plots.tree.fitting import TreeFitter
-from treeviz._plots.tree.row_series import RowSeries
-from treeviz._plots.tree.series import MAX_VALUES, TreeSeries
+from treeviz._plots.tree.cards import TreeFitter
+from treeviz._plots.tree.layout import Role
+from treeviz._plots.tree.painter import Painter, make_text
+from treeviz._plots.tree.series import MAX_VALUES, RowSeries, TreeSeries
 from treeviz._text.labels import Labels
-from treeviz.compute._tree.result import TreeGraph
+from treeviz._text.series import note_text
+from treeviz.results.tree import TreeGraph
 
 _MAX_CLASSES_IN_LEGEND = 12
 _LEGEND_ENTRY_EMS = 2.6  # a handle, and the space on either side of it
 _SHARE_OF_CELL = 0.88
+_MARGIN = 2.0  # points
+_CAPTION_SLACK = 1.09  # at 72 dpi, hinting can widen a whole line by 8%
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,10 +55,10 @@ def draw_tree(ax: Axes, style: Style, drawing: Drawing, graph: TreeGraph, option
     width, height = _size_in_points(ax)
     font = style.font.sized(min(style.small_font.size, round(min(width, height) / 16) / 2))
     if isinstance(drawing.note, str):
-        note_text = style.labels.user_text(drawing.note)
+        text = style.labels.user_text(drawing.note)
     else:
-        note_text = " ".join(_caveats(graph, style.labels, options)) if drawing.note else ""
-    note = _write_note(ax, style, font, note_text) if note_text else None
+        text = " ".join(_caveats(graph, style.labels, options)) if drawing.note else ""
+    note = _write_note(ax, style, font, text) if text else None
 
     if series.names_class:
         _label_classes(ax, series.target_names, series.target_colors, font, drawing.legend)
@@ -67,26 +72,15 @@ def _size_in_points(ax: Axes) -> tuple[float, float]:
     """The room to expect. An Axes without ticks gets most of its cell from a layout engine."""
     figure: Any = ax.figure
     size = _SHARE_OF_CELL * np.array(cell_size(ax)) if has_engine(ax) else ax.bbox.size * 72 / figure.dpi
-    return size[0] - 2 * MARGIN, size[1] - 2 * MARGIN
+    return size[0] - 2 * _MARGIN, size[1] - 2 * _MARGIN
 
 
 def _caveats(graph: TreeGraph, labels: Labels, options: TreeOptions) -> list[str]:
-    nodes, values, origin, rows = graph._nodes, graph._values, graph._origin, graph._rows
-    notes = []
-    is_surrogate = origin.held_out is not None
-    if origin.n_sampled is not None:
-        key = "tree.note_fitted_on_sample" if is_surrogate else "tree.note_chosen_on_sample"
-        notes.append(labels.say(key, count=origin.n_sampled))
-    if rows is not None and not is_surrogate and not np.array_equal(nodes.n_rows, nodes.weight):
-        notes.append(labels.say("tree.note_counts", count=len(rows.leaves)))
-    if rows is not None and options.shows_data and len(rows.sample) < len(rows.leaves):
-        notes.append(labels.say("tree.note_drawn_sample", count=len(rows.sample)))
-    if values.is_rebalanced:
-        notes.append(labels.say("tree.note_rebalanced"))
-    if values.lacks_offsets:
-        notes.append(labels.say("tree.note_offsets"))
-    if not values.names_class and len(values.targets) > MAX_VALUES:
-        notes.append(labels.say("tree.note_targets", shown=MAX_VALUES, total=len(values.targets)))
+    notes = [note_text(note, labels, graph.targets) for note in graph.notes]
+    if options.shows_data and len(graph.tables["sample"]) < len(graph.index):
+        notes.append(labels.say("tree.note_drawn_sample", count=len(graph.tables["sample"])))
+    if not graph.values.names_class and len(graph.targets) > MAX_VALUES:
+        notes.append(labels.say("tree.note_targets", shown=MAX_VALUES, total=len(graph.targets)))
     return notes
 
 
@@ -96,7 +90,7 @@ def _write_note(ax: Axes, style: Style, font: Font, text: str) -> Text:
         font.wrap(text, max(_size_in_points(ax)[0], 10 * font.size)),
         xy=(0, 0),
         xycoords="axes fraction",
-        xytext=(MARGIN, MARGIN),
+        xytext=(_MARGIN, _MARGIN),
         textcoords="offset points",
         ha="left",
         va="bottom",
@@ -143,3 +137,101 @@ def _label_classes(ax: Axes, names: Sequence[str], colors: Sequence[Any], small_
             labelspacing=0.25,
         )
         legend.set_in_layout(False)
+
+
+class TreeArtist(Artist):
+    """The tree and its caption, in the part of the Axes that the legend and the note leave free.
+
+    The caption is laid out with the tree, because what it says depends on which branches fit.
+    """
+
+    def __init__(
+        self, fitter: TreeFitter, style: Style, caption_font: Font, note: Text | None, mentions_closed: bool
+    ) -> None:
+        super().__init__()
+        self._fitter, self._style, self._caption_font = fitter, style, caption_font
+        self._note, self._mentions_closed = note, mentions_closed
+        self._area: tuple[float, ...] | None = None
+        self._parts: list[Artist] = []
+        self.set_in_layout(False)
+
+    def get_children(self) -> list[Artist]:
+        if self._area is None and self.axes is not None:
+            self._refit(None)
+        return list(self._parts)
+
+    def get_window_extent(self, renderer: Any = None) -> Bbox:
+        ax: Any = self.axes
+        return Bbox(ax.bbox.get_points())
+
+    @allow_rasterization
+    def draw(self, renderer: Any) -> None:
+        if self.get_visible():
+            self._refit(renderer)
+            for part in self._parts:
+                part.draw(renderer)
+        self.stale = False
+
+    def _points(self) -> Transform:
+        """From points, counted from the Axes' lower left corner, to pixels."""
+        ax: Any = self.axes
+        return Affine2D().scale(1 / 72) + ax.figure.dpi_scale_trans + ScaledTranslation(0, 0, ax.transAxes)
+
+    def _refit(self, renderer: Any) -> None:
+        area = self._free_area(renderer)
+        if tuple(area.extents) == self._area:
+            return
+        self._area = tuple(area.extents)
+
+        # The caption gets the room of its longest form, as its words are known only after the layout.
+        font, all_nodes = self._caption_font, range(len(self._fitter.series.nodes))
+        longest = self._caption(all_nodes, has_closed=True, width=area.width - 2 * font.size)
+        tree_area = Bbox.from_extents(area.x0, area.y0 + font.height(longest) + 0.8 * font.size, area.x1, area.y1)
+        fitted = self._fitter.fit(tree_area.width, tree_area.height)
+
+        boxes = fitted.layout.boxes
+        has_closed = any(box.role is Role.CLOSED for box in boxes)
+        caption = self._caption({box.node for box in boxes}, has_closed, area.width)
+        self._parts = list(Painter(fitted, tree_area, self._style, self._fitter.is_horizontal).artists())
+        self._parts.append(
+            make_text(area.x0, area.y0, caption, font, self._style, color=self._style.muted, ha="left", va="bottom")
+        )
+        figure: Any = self.figure
+        transform = self._points()
+        for part in self._parts:
+            part.set_figure(figure)
+            part.set_transform(transform)
+
+    def _caption(self, shown: Collection[int], has_closed: bool, width: float) -> str:
+        sentences = self._fitter.series.caption(shown)
+        if self._fitter.rows is not None:
+            sentences.append(self._fitter.rows.caption)
+        if has_closed and self._mentions_closed:
+            sentences.append(self._style.labels.say("tree.note_closed"))
+        font = self._caption_font
+        return font.wrap(" ".join(filter(None, sentences)), max(width / _CAPTION_SLACK, 10 * font.size))
+
+    def _free_area(self, renderer: Any) -> Bbox:
+        """In whole points, so that rounding noise does not lay the tree out again."""
+        ax: Any = self.axes
+        to_points = self._points().inverted()
+        area = ax.bbox.transformed(to_points).padded(-_MARGIN)
+        note = self._note if self._note in ax.texts else None
+        for other in (note, ax.get_legend()):
+            if other is not None and other.get_visible():
+                area = _largest_part_beside(area, other.get_window_extent(renderer).transformed(to_points).padded(1))
+        return Bbox(np.round(area.get_points()))
+
+
+def _largest_part_beside(area: Bbox, obstacle: Bbox) -> Bbox:
+    """The most of the area that lies wholly above, below, left or right of the obstacle."""
+    if not area.overlaps(obstacle):
+        return area
+    left, bottom, right, top = area.extents
+    parts = [
+        Bbox.from_extents(left, obstacle.y1, right, top),
+        Bbox.from_extents(left, bottom, right, obstacle.y0),
+        Bbox.from_extents(left, bottom, obstacle.x0, top),
+        Bbox.from_extents(obstacle.x1, bottom, right, top),
+    ]
+    return max(parts, key=lambda part: part.width * part.height)

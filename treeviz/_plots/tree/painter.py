@@ -1,20 +1,25 @@
-"""Makes the patches and texts of a tree that has been laid out. Their coordinates are points."""
+"""Makes the patches, texts and small charts of a tree that has been laid out. Their coordinates are points."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from matplotlib.artist import Artist
-from matplotlib.patches import FancyBboxPatch, PathPatch
+from matplotlib.collections import PolyCollection
+from matplotlib.lines import Line2D
+from matplotlib.patches import FancyBboxPatch, PathPatch, Polygon
 from matplotlib.path import Path
+from matplotlib.text import Text
 from matplotlib.transforms import Bbox
 
 from treeviz._plots.style import colors
+from treeviz._plots.style.fonts import Font
 from treeviz._plots.style.style import Style
-from treeviz._plots.tree import charts
-from treeviz._plots.tree.fitting import FittedTree
+from treeviz._plots.tree.cards import FittedTree
 from treeviz._plots.tree.layout import NodeBox, Role
+from treeviz._plots.tree.series import NodeRows, RowSeries
 
+_HISTOGRAM_BINS = 18
 _MAX_STRETCH = 1.7  # of the distances across the tree
 _MAX_EXTRA_SPACING = 3.5  # between levels, in units of the least
 # Straight out of the parent, a bend, straight to the label, and on from the label to the child.
@@ -72,7 +77,7 @@ class Painter:
         )
         if card.label:
             x, y = self._point(there, (label_start + label_end) / 2)
-            yield charts.make_text(x, y, card.label, card.label_font, self._style)
+            yield make_text(x, y, card.label, card.label_font, self._style)
 
     def _edge_width(self, parent: NodeBox, child: NodeBox) -> float:
         """It grows with the share of the rows that take the edge."""
@@ -108,7 +113,7 @@ class Painter:
         margin = 0.65 * card.padding
         top, text_color = bottom + height - margin, colors.legible(style.text_color, fill)
         for text, font in card.lines:
-            yield charts.make_text(x, top - font.height(text) / 2, text, font, style, color=text_color)
+            yield make_text(x, top - font.height(text) / 2, text, font, style, color=text_color)
             top -= font.height(text)
         if card.chart_size[1] > 0:
             area = Bbox.from_bounds(left + card.padding, bottom + margin, width - 2 * card.padding, card.chart_size[1])
@@ -117,11 +122,11 @@ class Painter:
     def _chart(self, box: NodeBox, area: Bbox) -> list[Artist]:
         series, rows, style = self._series, self._rows, self._style
         if box.role is not Role.SPLIT and series.names_class:
-            return charts.class_bar(series.class_shares(box.node), series.target_colors, area, style)
+            return _class_bar(series.class_shares(box.node), series.target_colors, area, style)
         assert rows is not None
         if box.role is Role.SPLIT:
-            return charts.split_chart(rows.in_split(box.node), rows, area, self._cards.small, style)
-        return charts.leaf_chart(rows.in_leaf(box.node), rows, area, style)
+            return _split_chart(rows.in_split(box.node), rows, area, self._cards.small, style)
+        return _leaf_chart(rows.in_leaf(box.node), rows, area, style)
 
 
 def _spread_across(fitted: FittedTree) -> dict[NodeBox, float]:
@@ -145,3 +150,103 @@ def _spread_along(fitted: FittedTree) -> np.ndarray:
     steps = layout.label_lengths + layout.box_lengths + least_spacing + extra_spacing
     before = (spare - extra_spacing * n_spaces) / 3
     return np.asarray(before + np.cumsum(steps) - steps + layout.label_lengths)
+
+
+def make_text(x: float, y: float, text: str, font: Font, style: Style, **properties: Any) -> Text:
+    """A Text that reads dollar signs as the plot's labels expect, whatever rcParams say when it is drawn."""
+    properties = {"color": style.text_color, "ha": "center", "va": "center"} | properties
+    parses_math = style.labels.parses_math
+    return Text(x, y, text, fontproperties=font.properties, parse_math=parses_math, usetex=False, **properties)
+
+
+def _class_bar(shares: np.ndarray, class_colors: Sequence[Any], area: Bbox, style: Style) -> list[Artist]:
+    widths = shares * area.width
+    lefts = area.x0 + np.cumsum(widths) - widths
+    present = np.flatnonzero(widths > 0)
+    fills = [class_colors[position] for position in present.tolist()]
+    return [_bars(lefts[present], area.y0, widths[present], 0.7 * area.height, fills, edge=style.axes_color)]
+
+
+def _leaf_chart(rows: NodeRows, series: RowSeries, area: Bbox, style: Style) -> list[Artist]:
+    """The true values of a leaf's rows, and their mean."""
+    return [
+        _bars(area.x0, area.y0, area.width, area.height, [style.axes_color]),
+        *_scatter(rows, area, style, series.dot_properties),
+    ]
+
+
+def _split_chart(rows: NodeRows, series: RowSeries, area: Bbox, font: Font, style: Style) -> list[Artist]:
+    """A node's rows along its feature, with the threshold: as stacked bars if there are classes, else as dots."""
+    area = Bbox.from_extents(area.x0, area.y0 + font.line, area.x1, area.y1 - 1)
+    parts: list[Artist] = [_line([area.x0, area.x1], [area.y0, area.y0], style.grey, 0.6)]
+    if series.class_colors:
+        parts.append(_histogram(rows, series.class_colors, area))
+    else:
+        parts += _scatter(rows, area, style, series.dot_properties)
+    cut = area.x0 + area.width * rows.cut
+    parts.append(_line([cut, cut], [area.y0, area.y1], style.text_color, 0.9, linestyle=(0, (2.5, 1.5))))
+    if np.isfinite(rows.marked):
+        tip = area.x0 + area.width * rows.marked
+        corners = [(tip, area.y0 + 5), (tip - 3, area.y0 - 1), (tip + 3, area.y0 - 1)]
+        parts.append(Polygon(corners, facecolor=style.text_color, edgecolor=style.axes_color, linewidth=0.5))
+    if font.width("  ".join(rows.ends)) <= area.width:
+        for text, x, side in zip(rows.ends, (area.x0, area.x1), ("left", "right"), strict=True):
+            parts.append(make_text(x, area.y0 - 1.5, text, font, style, color=style.muted, ha=side, va="top"))
+    return parts
+
+
+def _line(x: Sequence[float], y: Sequence[float], color: Any, width: float, linestyle: Any = "-") -> Line2D:
+    return Line2D(x, y, color=color, linewidth=width, linestyle=linestyle, marker="none", solid_capstyle="butt")
+
+
+def _bars(lefts: Any, bottoms: Any, widths: Any, heights: Any, fills: Any, edge: Any = None) -> PolyCollection:
+    x, y, width, height = np.broadcast_arrays(lefts, bottoms, widths, heights)
+    corners = np.stack([np.c_[x, y], np.c_[x + width, y], np.c_[x + width, y + height], np.c_[x, y + height]], axis=1)
+    return PolyCollection(list(corners), facecolors=fills, edgecolor=edge, linewidth=0 if edge is None else 0.4)
+
+
+def _scatter(rows: NodeRows, area: Bbox, style: Style, dot_properties: Mapping[str, Any]) -> list[Artist]:
+    """Dots, and a line at the mean of each side."""
+    parts: list[Artist] = [_dots(rows, area, style, dot_properties)]
+    cut = area.x0 + area.width * rows.cut
+    for is_on_side, ends in ((rows.is_before_cut, (area.x0, cut)), (~rows.is_before_cut, (cut, area.x1))):
+        if rows.weights[is_on_side].any():
+            mean = np.average(rows.y[is_on_side], weights=rows.weights[is_on_side])
+            height = area.y0 + area.height * float(np.clip(mean, 0, 1))
+            parts.append(_line(ends, [height, height], style.text_color, 1))
+    return parts
+
+
+def _dots(rows: NodeRows, area: Bbox, style: Style, dot_properties: Mapping[str, Any]) -> Line2D:
+    """They shrink and fade as they crowd. A Line2D's markers need no Axes, unlike those of `scatter`."""
+    crowding = np.sqrt(len(rows.x) + 1)
+    properties = {
+        "color": style.main,
+        "marker": "o",
+        "markersize": np.clip(14 / crowding, 1.3, 2.4),
+        "markeredgewidth": 0.4 if {"marker", "markeredgecolor"} & set(dot_properties) else 0,  # some are all edge
+        "alpha": np.clip(7 / crowding, 0.25, 0.8),
+    }
+    x, y = area.x0 + area.width * rows.x, area.y0 + area.height * np.clip(rows.y, 0, 1)  # outliers at the edge
+    return Line2D(x, y, linestyle="none", **(properties | dict(dot_properties)))
+
+
+def _histogram(rows: NodeRows, class_colors: Sequence[Any], area: Bbox) -> Artist:
+    """Stacked by class, with the threshold on the edge of a bin."""
+    n_bins, inset = (_HISTOGRAM_BINS, 0.06) if rows.is_ordered else (2, 0.25)
+    n_before = int(np.clip(round(rows.cut * n_bins), 1, n_bins - 1))
+    edges = np.r_[np.linspace(0, rows.cut, n_before + 1), np.linspace(rows.cut, 1, n_bins - n_before + 1)[1:]]
+    bins = np.clip(np.searchsorted(edges, rows.x) - 1, 0, n_bins - 1)
+    bins = np.where(rows.is_before_cut, np.minimum(bins, n_before - 1), np.maximum(bins, n_before))
+
+    is_present = ~np.isnan(rows.x)
+    heights = np.zeros((n_bins, len(class_colors)))
+    np.add.at(heights, (bins[is_present], rows.y[is_present]), 1)
+    heights *= area.height / max(heights.sum(axis=1).max(), 1)
+    bottoms = area.y0 + np.cumsum(heights, axis=1) - heights
+
+    used_bins, classes = np.nonzero(heights)
+    widths = np.diff(edges)[used_bins] * area.width
+    lefts = area.x0 + edges[used_bins] * area.width + inset * widths
+    fills = [class_colors[position] for position in classes.tolist()]
+    return _bars(lefts, bottoms[used_bins, classes], (1 - 2 * inset) * widths, heights[used_bins, classes], fills)

@@ -3,20 +3,21 @@
 A tree can have a million nodes, of which a few dozen are shown, so each is described only when it is asked for.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from treeviz._models.splits.conditions import Condition
-from treeviz._models.splits.splits import CategorySplits, Splits
+from treeviz._plots.charts.axis_range import without_outliers
 from treeviz._plots.style import colors
 from treeviz._plots.style.style import Style
+from treeviz._text.conditions import category_texts, edge_text
 from treeviz._text.labels import Labels
-from treeviz.compute._tree.nodes import Regions, ValueKind
-from treeviz.compute._tree.result import TreeGraph
-from treeviz.compute._tree.wording import ValueWording, category_texts, edge_text, origin_sentences
+from treeviz._text.tree import ValueWording, origin_sentences
+from treeviz.results.conditions import Condition, Split
+from treeviz.results.tree import TreeGraph
 
 MAX_VALUES = 3  # in one box
 
@@ -36,72 +37,63 @@ class EdgeLabel:
     """The condition on an edge, which can be worded with fewer or shorter categories."""
 
     labels: Labels
-    splits: Splits
+    split: Split
     condition: Condition
 
     @property
     def categories(self) -> list[str]:
-        return category_texts(self.labels, self.splits.feature, self.condition.categories)
+        return category_texts(self.labels, self.split.feature, self.condition.categories)
 
     @property
     def known_categories(self) -> list[str]:
         """All of the feature's, from which a shortened one must differ."""
-        known = self.splits.labels if isinstance(self.splits, CategorySplits) else ()
-        return category_texts(self.labels, self.splits.feature, known)
+        return category_texts(self.labels, self.split.feature, list(self.split.labels))
 
     def text(self, categories: Sequence[str] | None = None) -> str:
-        return edge_text(self.labels, self.splits.feature, self.condition, categories)
+        return edge_text(self.labels, self.split.feature, self.condition, categories)
 
     def bare_text(self) -> str:
         """Without "or missing" and the like."""
         bare = replace(self.condition, or_missing=False, or_value=None, but_not=None)
-        return edge_text(self.labels, self.splits.feature, bare)
+        return edge_text(self.labels, self.split.feature, bare)
 
 
 class TreeSeries:
-    """Nodes are positions in `left`, which holds each one's first child, or -1."""
+    """What the boxes and edges show. Nodes are positions in the table of nodes."""
 
     def __init__(self, graph: TreeGraph, style: Style, shows_impurity: bool) -> None:
         self._graph, self._style, self._labels = graph, style, style.labels
-        self._nodes, self._values = graph._nodes, graph._values
-        self._wording = ValueWording(style.labels, graph._values)
-        self._regions: dict[int, Regions] = {0: {}}
+        self.nodes, self._values, self.path = graph.nodes, graph.values, graph.path
+        self._wording = ValueWording(style.labels, graph.values)
         self._shows_impurity = shows_impurity
+        self._edges: dict[int, EdgeLabel] = {}
 
-        shape, n_rows = self._nodes.shape, self._nodes.n_rows
-        self.left, self.parent, self.depth = shape.left, shape.parent, shape.depth
-        self.n_leaves = shape.summed_upward(np.ones(len(shape), np.int64))
-        self.sizes = n_rows if np.isfinite(n_rows).all() and n_rows[0] > 1 else self._nodes.weight
-        self.path = graph._path
+        n_rows = self.nodes.n_rows
+        self.n_leaves = self.nodes.summed_upward(np.ones(len(n_rows), np.int64))
+        self.sizes = n_rows if np.isfinite(n_rows).all() and n_rows[0] > 1 else self.nodes.weight
         self.names_class = self._values.names_class
 
-        targets = self._values.shown_targets
+        targets = self._values.all_targets if self.names_class else self._values.targets
         self.target_names = [self._labels.target(target) for target in targets]
         self.target_colors = [style.target(target, targets) for target in targets]
         # The target whose changes the path shows, and whose values tint the boxes.
-        self._followed = self._values.all_targets.index(self._values.targets[0])
+        self._followed = self._values.columns[0]
         if self.names_class and self.path:
             self._followed = int(self._values.array[self.path[-1]].argmax())
 
     @property
     def feature_names(self) -> list[str]:
-        return [self._labels.feature(name) for name in dict.fromkeys(each.feature for each in self._nodes.splits)]
+        return [self._labels.feature(name) for name in dict.fromkeys(self._graph.tables["splits"]["feature"])]
 
     def feature_name(self, node: int) -> str:
-        return self._labels.feature(self._nodes.feature(node))
+        return self._labels.feature(self.nodes.feature(node))
 
     def edge_label(self, node: int) -> EdgeLabel:
-        parent = int(self.parent[node])
-        condition = self._nodes.condition(node, self._regions_of(parent), as_spoken=True)
-        return EdgeLabel(self._labels, self._nodes.split_at(parent)[0], condition)
-
-    def _regions_of(self, node: int) -> Regions:
-        if node not in self._regions:
-            regions: Regions = {}
-            for step in self._nodes.shape.path_to(node)[1:]:
-                regions = self._regions.get(step) or self._nodes.regions_of(step, regions)
-            self._regions[node] = regions
-        return self._regions[node]
+        if node not in self._edges:
+            parent = int(self.nodes.parent[node])
+            condition = self.nodes.condition(node, self.nodes.regions(parent), as_spoken=True)
+            self._edges[node] = EdgeLabel(self._labels, self.nodes.split(parent), condition)
+        return self._edges[node]
 
     def named_values(self, node: int) -> list[tuple[str | None, str]]:
         return self._wording.named_values(node)[:MAX_VALUES]
@@ -112,15 +104,15 @@ class TreeSeries:
     def impurity(self, node: int) -> str | None:
         if not self._shows_impurity:
             return None
-        impurity = self._nodes.impurity[node]
-        if impurity <= 1e-12 * self._nodes.impurity[0]:  # rounding noise
+        impurity = self.nodes.impurity[node]
+        if impurity <= 1e-12 * self.nodes.impurity[0]:  # rounding noise
             impurity = 0.0
-        key = _CRITERIA.get(self._nodes.criterion or "", "tree.loss_impurity")
+        key = _CRITERIA.get(self._graph.origin["criterion"], "tree.loss_impurity")
         return self._labels.say(key, value=self._labels.numbers.number(impurity))
 
     def size(self, node: int) -> str | None:
         """The node's rows or, where the model does not count them, its share of the weight."""
-        n_rows, weight = self._nodes.n_rows, self._nodes.weight
+        n_rows, weight = self.nodes.n_rows, self.nodes.weight
         if np.isfinite(n_rows[node]):
             return self._labels.say("common.rows", count=int(n_rows[node]))
         if node != 0 and weight[0] > 0:
@@ -131,7 +123,7 @@ class TreeSeries:
         return self._labels.say("tree.text_leaves", count=int(self.n_leaves[node]))
 
     def skipped_splits(self, start: int, end: int) -> str:
-        n_splits = int(self.depth[end] - self.depth[start])
+        n_splits = int(self.nodes.depth[end] - self.nodes.depth[start])
         return self._labels.say("tree.text_skipped", count=n_splits, change=self.change(start, end))
 
     def change(self, start: int, end: int) -> str:
@@ -148,13 +140,10 @@ class TreeSeries:
 
     def marked_value(self, node: int) -> str | None:
         """The marked row's value of the node's feature, if the row passes the node."""
-        rows, row = self._graph._rows, self._graph._row
-        if rows is None or row is None or node not in self.path:
+        feature = self.nodes.feature(node)
+        if node not in self.path or (column := _feature_values(self._graph, node)) is None:
             return None
-        column = rows.values[self._nodes.column_of[node]]
-        if column is None:
-            return None
-        feature, cell = self._nodes.feature(node), column.iloc[row]
+        cell = column.iloc[self._graph.row]
         if column.dtype == "category":
             (value,) = category_texts(self._labels, feature, [cell])
         else:
@@ -168,7 +157,7 @@ class TreeSeries:
             shares, chance = self._values.array[nodes], 1 / len(self.target_colors)
             hues = [self.target_colors[commonest] for commonest in shares.argmax(axis=1)]
             strengths = np.clip((shares.max(axis=1) - chance) / (1 - chance), 0, 1)
-        elif self._values.kind is ValueKind.INCREMENT:
+        elif self._values.quantity == "increment":
             hues = [self._style.sign(value) for value in values]
             strengths = np.abs(values) / (np.abs(values).max() or 1)
         else:
@@ -179,14 +168,121 @@ class TreeSeries:
 
     def caption(self, shown: Collection[int]) -> list[str]:
         """The sentences that say how to read the picture, when these nodes are shown."""
-        labels, rows, row = self._labels, self._graph._rows, self._graph._row
-        sentences = origin_sentences(labels, self._graph._origin, self._graph._fidelity_of(shown))
+        labels, graph = self._labels, self._graph
+        sentences = origin_sentences(labels, graph.origin, graph.fidelity_of(shown))
         sentences.append(self._wording.legend())
-        if rows is None or row is None:
+        if graph.row is None:
             return sentences
-        name = labels.row(rows.index[row])
+        name = labels.row(graph.index[graph.row])
         if self.names_class:
             return [*sentences, labels.say("tree.legend_path_class", row=name, label=self.target_names[self._followed])]
         if len(self.target_names) > 1:
             return [*sentences, labels.say("tree.legend_path_target", row=name, label=self.target_names[0])]
         return [*sentences, labels.say("tree.legend_path", row=name)]
+
+
+@dataclass(frozen=True, kw_only=True)
+class NodeRows:
+    """Places run from 0 to 1, along the chart's width or height."""
+
+    x: np.ndarray
+    y: np.ndarray  # places, beyond which outliers lie; or the positions of the true classes
+    weights: np.ndarray
+    is_before_cut: np.ndarray
+    cut: float  # 1 in a leaf
+    is_ordered: bool = False  # x follows the feature; otherwise it only sets the two sides apart
+    ends: tuple[str, str] = ("", "")  # what to write under the two ends
+    marked: float = np.nan  # the marked row's x
+
+
+class RowSeries:
+    """The rows in each node, for the small charts of ``splits="data"``. All nodes share one scale for the target."""
+
+    def __init__(self, graph: TreeGraph, style: Style, dot_properties: Mapping[str, Any]) -> None:
+        self._graph, self._nodes, self._labels = graph, graph.nodes, style.labels
+        self.dot_properties = dot_properties
+        self._sample = graph.tables["sample"].index.to_numpy()
+        self._weights = graph.tables["sample"]["weight"].to_numpy()
+        self._leaves = graph.leaves("rows", self._sample)
+
+        classes = graph.classes
+        self.class_names = [style.labels.target(each) for each in classes]
+        self.class_colors: list[Any] = [style.target(each, classes) for each in classes]
+        if classes:
+            self._y = graph.by_target("truth", classes).argmax(axis=1)
+            self.caption = style.labels.say("tree.legend_bars")
+        else:
+            y = graph.by_target("truth", graph.targets[:1])[:, 0]
+            low, high = _usual_range(y)
+            self._y = (y - low) / ((high - low) or 1)
+            self.caption = style.labels.say(
+                "tree.legend_dots", low=style.labels.value(low), high=style.labels.value(high)
+            )
+
+    def has_values(self, node: int) -> bool:
+        """Whether the rows' values of the node's feature are known."""
+        return _feature_values(self._graph, node) is not None
+
+    def _members(self, node: int) -> np.ndarray:
+        """Positions in the sample."""
+        return np.flatnonzero(self._nodes.is_under(self._leaves, node))
+
+    def in_leaf(self, node: int) -> NodeRows:
+        members = self._members(node)
+        return NodeRows(
+            x=_jitter(0.2, 0.8, len(members)),
+            y=self._y[members],
+            weights=self._weights[members],
+            is_before_cut=np.ones(len(members), bool),
+            cut=1.0,
+        )
+
+    def in_split(self, node: int) -> NodeRows:
+        members, left = self._members(node), int(self._nodes.left[node])
+        goes_left = self._nodes.is_under(self._leaves[members], left)
+        y, weights = self._y[members], self._weights[members]
+        split, threshold = self._nodes.split(node), self._nodes.threshold(node)
+        if not np.isfinite(threshold):
+            x = _jitter(0.08, 0.42, len(members)) + np.where(goes_left, 0, 0.5)
+            first, second = (self._labels.say("common.rows", count=int(n)) for n in self._nodes.n_rows[left : left + 2])
+            return NodeRows(x=x, y=y, weights=weights, is_before_cut=goes_left, cut=0.5, ends=(first, second))
+
+        column = _feature_values(self._graph, node)
+        assert column is not None
+        numbers = column.iloc[self._sample[members]].to_numpy(float)
+        low, high = _usual_range(numbers[np.isfinite(numbers)])
+        low, high = min(low, threshold), max(high, threshold)
+        first, second = (self._labels.feature_value(split.feature, float(f"{end:.4g}")) for end in (low, high))
+        marked = float(column.iloc[self._graph.row]) if node in self._graph.path else np.nan
+        return NodeRows(
+            x=_places(numbers, low, high),
+            y=y,
+            weights=weights,
+            is_before_cut=goes_left == (split.side == "right"),
+            cut=float(_places(threshold, low, high)),
+            is_ordered=True,
+            ends=(first, second),
+            marked=float(_places(marked, low, high)),
+        )
+
+
+def _feature_values(graph: TreeGraph, node: int) -> pd.Series | None:
+    """Every row's value of the node's feature, if the result holds them."""
+    data, feature = graph.tables.get("data"), graph.nodes.feature(node)
+    return data[feature] if data is not None and feature in data.columns else None
+
+
+def _jitter(low: float, high: float, n_rows: int) -> np.ndarray:
+    return np.random.default_rng(0).uniform(low, high, n_rows)
+
+
+def _usual_range(values: np.ndarray) -> tuple[float, float]:
+    if not len(values):
+        return np.inf, -np.inf
+    low, high = without_outliers(values)
+    return max(low, float(values.min())), min(high, float(values.max()))
+
+
+def _places(values: Any, low: float, high: float) -> np.ndarray:
+    """From 0 to 1, with outliers at the edge."""
+    return np.asarray(np.clip((values - low) / ((high - low) or 1), 0, 1))

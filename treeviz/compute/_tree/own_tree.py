@@ -1,7 +1,10 @@
 """One of the model's own trees."""
 
+from collections import Counter
+from collections.abc import Hashable
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,72 +14,103 @@ from treeviz._data.dataset import Dataset
 from treeviz._data.sampling import sample_weighted_rows
 from treeviz._kernels import walk
 from treeviz._kernels.ensemble import Ensemble, Tree
+from treeviz._kernels.nodes import LEAF
 from treeviz._models.outputs import ModelTarget, target_margins
-from treeviz._models.predictor import Predictor, TreePredictor
+from treeviz._models.predictor import TreePredictor
 from treeviz._models.splits.reading import ColumnSplits, read_splits
 from treeviz.compute._common.runner import Runner, Task
+from treeviz.compute._common.study import Study
 from treeviz.compute._common.training_rows import find_leaves, pack_with_origin
-from treeviz.compute._tree.nodes import Nodes, NodeValues, Origin, ValueKind
-from treeviz.compute._tree.pruning import prune
-from treeviz.compute._tree.request import Request, keep_rows, stored_sparsely
-from treeviz.compute._tree.result import TreeGraph
-from treeviz.compute._tree.shape import Shape
-from treeviz.results.measure import Quantity, Unit
+from treeviz.compute._tree.tables import (
+    model_tables,
+    reached_by_missing,
+    row_tables,
+    split_table,
+    stored_sparsely,
+    target_table,
+)
+from treeviz.results.conditions import Regions, Relation, merged_conditions
+from treeviz.results.derived_names import BinName
+from treeviz.results.measure import Measure, Note, Quantity
+from treeviz.results.nodes import Nodes, Shape
 
 ROWS_FOR_TYPICAL = 20_000
 
 
-def read_own_tree(model: Predictor, data: Dataset | None, request: Request) -> TreeGraph:
-    predictor = model.require_trees("A tree", "Pass X and tree='surrogate' for a small tree that imitates the model.")
-    targets = predictor.outputs.choose(request.target)
-    source, origin = _choose_tree(predictor, data, targets, request)
-    checks.memory(len(source.left) * (8 + len(targets)), request.max_memory, "choose a smaller tree")
+def read_own_tree(
+    study: Study, number: int | None, target: Hashable, seed: int, max_memory: int
+) -> tuple[dict[str, Any], Measure, list[Note]]:
+    """The tables, the measure and the notes of a `TreeGraph`."""
+    advice = "Pass X and tree='surrogate' for a small tree that imitates the model."
+    predictor, data = study.predictor.require_trees("A tree", advice), study.rows
+    chosen = predictor.outputs.choose(target)
+    tree, origin, notes = _choose_tree(predictor, study, chosen, number, seed)
+    checks.memory(len(tree.left) * (8 + len(chosen)), max_memory, "choose a smaller tree")
 
-    packed = pack_with_origin(predictor, [source])
-    shape = Shape.of(packed)
-    values = _node_values(predictor, data, source, packed.values[: len(shape)], origin.n_trees, targets)
-    if request.target is not None:
-        values = replace(values, may_name_class=False)
+    packed = pack_with_origin(predictor, [tree])
+    splitting = np.flatnonzero(packed.nodes["key"] & LEAF == 0)
+    parent = np.full(2 * len(splitting) + 1, -1)  # the packed tree may have unused nodes after these
+    parent[packed.nodes["left"][splitting]] = parent[packed.nodes["left"][splitting] + 1] = splitting
+    shape, ids = Shape(parent), packed.origin[: len(parent)].astype(np.int64)
 
-    table = None if data is None else data.table
     columns = []
-    for column in read_splits(predictor, table, source, shape.ids[shape.left >= 0]):
-        is_sparse = table is not None and table.is_sparse and column.values is not None
+    for column in read_splits(predictor, None if data is None else data.table, tree, ids[splitting]):
+        is_sparse = data is not None and data.table.is_sparse and column.values is not None
         columns.append(replace(column, values=stored_sparsely(column.values)) if is_sparse else column)
-    nodes = _nodes(predictor, source, shape, columns)
-    rows = None
-    if data is not None:
-        leaves = find_leaves(predictor, data.table, packed, request.runner)[0].astype(np.int64)
-        rows = keep_rows(predictor, data, leaves, _split_columns(predictor, data, columns), request.seed)
-        nodes = nodes.with_rows(rows)
+    all_splits = [column.splits for column in columns]
+    tables = model_tables(study, all_splits, **origin, criterion=predictor.trees.criterion)
 
-    nodes, kept = prune(nodes)
-    if rows is not None:
-        rows = replace(rows, leaves=pd.Index(kept).get_indexer(rows.leaves))
-    return TreeGraph(_nodes=nodes, _values=replace(values, array=values.array[kept]), _origin=origin, _rows=rows)
+    unknown, weight = np.full(len(ids), np.nan), np.asarray(tree.cover[ids], float)
+    n_rows = unknown if tree.n_rows is None else tree.n_rows[ids]
+    reached: dict[Hashable, np.ndarray] = {}
+    if data is not None:
+        leaves = find_leaves(predictor, data.table, packed, study.runner)[0].astype(np.int64)
+        by_feature, n_rows = _feature_values(predictor, data, columns), shape.count(leaves)
+        tables |= row_tables(study, ids[leaves], by_feature, seed)
+        for feature, own in by_feature.items():
+            if own.hasnans:
+                reached[feature] = np.zeros(len(tree.left), bool)
+                reached[feature][ids] = reached_by_missing(shape, leaves, own)
+        if not np.array_equal(n_rows, weight):
+            notes.append(Note("tree.note_counts", {"count": len(data)}))
+    meets_missing = np.zeros(len(tree.left), bool)
+    for column in columns:
+        by_node = reached.get(column.splits.feature)
+        meets_missing[column.nodes] = column.shows_missing if by_node is None else by_node[column.nodes]
+
+    index = pd.Index(ids, name="node")
+    impurity = unknown if tree.impurity is None else tree.impurity[ids]
+    nodes = {"parent": np.where(parent < 0, -1, ids[parent]), "n": n_rows, "weight": weight, "impurity": impurity}
+    values, measure, caveats = _node_values(predictor, data, tree, packed.values[: len(ids)], origin["n_trees"], chosen)
+    main = {
+        "nodes": pd.DataFrame(nodes, index, copy=False),
+        "splits": split_table(all_splits, [column.nodes for column in columns], meets_missing),
+        "values": values.set_axis(index),
+    }
+    return _pruned(main | tables), measure, notes + caveats
 
 
 def _choose_tree(
-    predictor: TreePredictor, data: Dataset | None, targets: list[ModelTarget], request: Request
-) -> tuple[Tree, Origin]:
-    ensemble = predictor.ensemble
+    predictor: TreePredictor, study: Study, targets: list[ModelTarget], number: int | None, seed: int
+) -> tuple[Tree, dict[str, Any], list[Note]]:
+    ensemble, data, notes = predictor.ensemble, study.rows, []
     serves_all_outputs = ensemble.values.shape[1] == ensemble.n_outputs
     candidates = np.flatnonzero(serves_all_outputs | (ensemble.outputs == targets[0].raw_column))
     if not len(candidates):
         raise ValueError(f"this {predictor.model_name} has no trees; fit it with at least one")
 
-    if request.number is None and data is not None and predictor.trees.averaged and len(candidates) > 1:
+    is_typical = number is None and data is not None and predictor.trees.averaged and len(candidates) > 1
+    if is_typical:
         forest = ensemble.with_trees(candidates)
         if ensemble.outputs_share_trees:
             forest = forest.with_outputs(sorted({target.raw_column for target in targets}))
-        sample = sample_weighted_rows(data.row_weights, ROWS_FOR_TYPICAL, request.seed)
-        number = _most_typical(predictor, data.take(sample), forest, request.runner)
-        n_sampled = len(sample) if len(sample) < np.count_nonzero(data.row_weights) else None
-        origin = Origin(number=number, n_trees=len(candidates), is_typical=True, n_sampled=n_sampled)
-    else:
-        number = checks.position("tree", request.number or 0, len(candidates), "trees")
-        origin = Origin(number=number, n_trees=len(candidates))
-    return predictor.trees.trees[candidates[number]], origin
+        sample = sample_weighted_rows(study.data.row_weights, ROWS_FOR_TYPICAL, seed)
+        number = _most_typical(predictor, study.data.take(sample), forest, study.runner)
+        if len(sample) < np.count_nonzero(study.data.row_weights):
+            notes.append(Note("tree.note_chosen_on_sample", {"count": len(sample)}))
+    number = checks.position("tree", number or 0, len(candidates), "trees")
+    origin = {"number": number, "n_trees": len(candidates), "is_typical": is_typical}
+    return predictor.trees.trees[candidates[number]], origin, notes
 
 
 def _most_typical(predictor: TreePredictor, data: Dataset, forest: Ensemble, runner: Runner) -> int:
@@ -104,62 +138,85 @@ def _node_values(
     stored: np.ndarray,
     n_trees: int,
     chosen: list[ModelTarget],
-) -> NodeValues:
+) -> tuple[pd.DataFrame, Measure, list[Note]]:
     """A forest's tree gives a whole prediction; a booster's gives what it adds to the margin."""
     ensemble, outputs = predictor.ensemble, predictor.outputs
     serves_all_outputs = stored.shape[1] == ensemble.n_outputs
     targets = [each for each in outputs.targets if serves_all_outputs or each.raw_column == tree.output]
     shift = None if data is None else predictor.margin_shift(data.take([0]).at_zero_offset())
+    chosen = [each for each in chosen if each in targets]
 
-    # One column for every margin, of which only the tree's own are read.
-    if predictor.trees.averaged:
-        base = ensemble.base if shift is None else ensemble.base + shift[0]
-        margins, kind = base + ensemble.scale_of_one(n_trees) * stored, ValueKind.PREDICTION
-    else:
-        margins, kind = ensemble.scale * stored, ValueKind.INCREMENT
-    values = NodeValues(
-        array=target_margins(margins, targets),
-        all_targets=targets,
-        targets=[each for each in chosen if each in targets],
-        kind=kind,
-        unit=outputs.link.unit,
-        may_name_class=outputs.threshold is None,
-        is_rebalanced=predictor.prepared.is_rebalanced and kind is ValueKind.PREDICTION,
-        lacks_offsets=shift is not None and kind is ValueKind.PREDICTION,
-    )
+    # The margins have a column for each of the model's, of which only the tree's own are read.
+    if not predictor.trees.averaged:
+        values = target_margins(ensemble.scale * stored, targets)
+        return target_table(values, targets), Measure("increment", chosen, "raw", outputs.link.unit), []
+    base = ensemble.base if shift is None else ensemble.base + shift[0]
+    margins = base + ensemble.scale_of_one(n_trees) * stored
+    notes = [Note("tree.note_rebalanced")] if predictor.prepared.is_rebalanced else []
+    if shift is not None:
+        notes.append(Note("tree.note_offsets"))
 
     # Under softmax, one class's tree says nothing of a probability.
-    has_response = serves_all_outputs and outputs.has_response and outputs.quantity is not Quantity.ANOMALY
-    if kind is ValueKind.INCREMENT or not has_response:
-        return values
-    # A calibrator was fitted to the whole forest, and means nothing for one tree.
-    if predictor.prepared.is_calibrated:
-        outputs, kind = predictor.adapter.outputs, ValueKind.UNCALIBRATED
-    return replace(values, array=outputs.to_response(margins), kind=kind, unit=Unit.RESPONSE)
+    if not (serves_all_outputs and outputs.has_response and outputs.quantity is not Quantity.ANOMALY):
+        values, measure = target_margins(margins, targets), Measure("prediction", chosen, "raw", outputs.link.unit)
+    elif predictor.prepared.is_calibrated:  # a calibrator was fitted to the whole forest, and not to one tree
+        values, measure = predictor.adapter.outputs.to_response(margins), Measure("uncalibrated", chosen)
+    else:
+        values, measure = outputs.to_response(margins), Measure("prediction", chosen)
+    return target_table(values, targets), measure, notes
 
 
-def _nodes(predictor: TreePredictor, tree: Tree, shape: Shape, columns: list[ColumnSplits]) -> Nodes:
-    column_of, entry_of = np.zeros((2, len(tree.left)), np.int64)
-    meets_missing = np.zeros(len(tree.left), bool)
-    for position, column in enumerate(columns):
-        meets_missing[column.nodes] = column.shows_missing
-        column_of[column.nodes] = position
-        entry_of[column.nodes] = np.arange(len(column.nodes))
-    unknown = np.full(len(shape), np.nan)
-    return Nodes(
-        shape=shape,
-        splits=[column.splits for column in columns],
-        column_of=column_of[shape.ids],
-        entry_of=entry_of[shape.ids],
-        n_rows=unknown if tree.n_rows is None else tree.n_rows[shape.ids],
-        weight=np.asarray(tree.cover[shape.ids], float),
-        impurity=unknown if tree.impurity is None else tree.impurity[shape.ids],
-        criterion=predictor.trees.criterion,
-        meets_missing=meets_missing[shape.ids],
-    )
-
-
-def _split_columns(predictor: TreePredictor, data: Dataset, columns: list[ColumnSplits]) -> list[pd.Series | None]:
+def _feature_values(predictor: TreePredictor, data: Dataset, columns: list[ColumnSplits]) -> dict[Hashable, pd.Series]:
     """Each row's value in the columns that the splits are worded in: the user's, or a step's output."""
-    made = predictor.step_outputs(data.table, [column.column for column in columns if column.values is None])
-    return [made.get(column.column) if column.values is None else column.values for column in columns]
+    values = {column.splits.feature: column.values for column in columns if column.values is not None}
+    # Where several outputs of steps have one name, none of them is that feature's value.
+    n_named = Counter(column.splits.feature for column in columns)
+    names = {
+        each.column: each.splits.feature
+        for each in columns
+        if each.values is None and n_named[each.splits.feature] == 1
+    }
+    return values | {names[column]: made for column, made in predictor.step_outputs(data.table, list(names)).items()}
+
+
+def _pruned(tables: dict[str, Any]) -> dict[str, Any]:
+    """Without the branches that nothing can reach. A split with one such side gives way to its other side.
+
+    CatBoost makes one split across a whole level, even where an earlier split has already decided it.
+    """
+    table = tables["nodes"]
+    is_unused = (table["weight"].to_numpy() == 0) & ~(table["n"].to_numpy() > 0)  # by training rows, and by X
+    if not is_unused.any():
+        return tables
+    nodes = Nodes(table, tables["splits"], tables["features"])
+
+    def reachable_children(node: int, regions: Regions) -> list[tuple[int, Regions]]:
+        first = int(nodes.left[node])
+        children = [(child, nodes.regions(child, regions)) for child in (first, first + 1) if first >= 0]
+        return [
+            (child, own) for child, own in children if not is_unused[child] or _has_values(own, nodes.feature(node))
+        ]
+
+    kept, parents = [], [-1]
+    waiting: list[tuple[int, Regions]] = [(0, {})]
+    for node, regions in waiting:  # breadth first; the list grows as it is read
+        while len(children := reachable_children(node, regions)) == 1:
+            node, regions = children[0]
+        kept.append(node)
+        parents += [nodes.ids[node]] * len(children)
+        waiting += children
+    return tables | {
+        "nodes": table.iloc[kept].assign(parent=parents),
+        "splits": tables["splits"].loc[parents[1::2]],
+        "values": tables["values"].iloc[kept],
+    }
+
+
+def _has_values(regions: Regions, feature: Hashable) -> bool:
+    """Whether any known value of the feature meets all the conditions on it."""
+    own = {feature: regions[feature]}
+    if isinstance(feature, BinName):
+        own = {
+            name: each for name, each in regions.items() if isinstance(name, BinName) and name.source == feature.source
+        }
+    return all(conditions[0].relation is not Relation.IS_OTHER for _, conditions in merged_conditions(own))

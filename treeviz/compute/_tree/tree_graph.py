@@ -1,20 +1,15 @@
 """One tree, read in the user's terms."""
 
 from collections.abc import Hashable, Sequence
-from dataclasses import replace
 from typing import Any
 
 from treeviz import _checks as checks
-from treeviz._data.dataset import Dataset
 from treeviz._docstrings import fill_parameters
-from treeviz._models.predictor import Predictor
-from treeviz.compute._common.loading import load_optional_rows, take_row
-from treeviz.compute._common.result import seed_setting
-from treeviz.compute._common.runner import Runner
+from treeviz.compute._common.loading import take_row
+from treeviz.compute._common.study import load_study, settings_of
 from treeviz.compute._tree.own_tree import read_own_tree
-from treeviz.compute._tree.request import Request
-from treeviz.compute._tree.result import SURROGATE, TreeGraph
 from treeviz.compute._tree.surrogate import fit_surrogate
+from treeviz.results.tree import SURROGATE, TreeGraph
 
 MAX_LEAVES = 8
 
@@ -68,6 +63,13 @@ def tree_graph(
     -------
     TreeGraph
 
+    References
+    ----------
+    Breiman, Friedman, Olshen and Stone (1984). Classification and Regression Trees. Wadsworth.
+
+    Craven and Shavlik (1995). Extracting tree-structured representations of trained networks. Advances in Neural
+    Information Processing Systems 8.
+
     Examples
     --------
     >>> from sklearn.tree import DecisionTreeRegressor
@@ -82,37 +84,8 @@ def tree_graph(
     >>> compute.tree_graph(model, [[20], [40]] * 10, tree="surrogate")
     <TreeGraph: surrogate, 2 leaves, depth 1, fidelity 100%>
     """
-    predictor, data = load_optional_rows(
-        model, X, y=y, sample_weight=sample_weight, offset=offset, feature_names=feature_names, n_jobs=n_jobs
-    )
-    return tree_graph_of(
-        predictor,
-        data,
-        tree=tree,
-        max_leaves=max_leaves,
-        row=row,
-        target=target,
-        random_state=random_state,
-        n_jobs=n_jobs,
-        max_memory=max_memory,
-        progress=progress,
-    )
-
-
-def tree_graph_of(
-    predictor: Predictor,
-    data: Dataset | None,
-    *,
-    tree: int | str | None = None,
-    max_leaves: int = MAX_LEAVES,
-    row: int | None = None,
-    target: Hashable = None,
-    random_state: Any = 0,
-    n_jobs: int | None = None,
-    max_memory: int = checks.MAX_MEMORY,
-    progress: bool | None = None,
-) -> TreeGraph:
-    """`tree_graph` for a model and rows that are loaded."""
+    arguments = dict(locals())
+    study = load_study(arguments)
     is_surrogate = isinstance(tree, str) and tree == SURROGATE
     if not (is_surrogate or tree is None or checks.is_integer(tree)):
         error = ValueError if isinstance(tree, str) else TypeError
@@ -122,21 +95,17 @@ def tree_graph_of(
     if max_leaves != MAX_LEAVES and not is_surrogate:
         raise ValueError("max_leaves= is the size of a surrogate; pass tree='surrogate', or leave max_leaves out")
     if row is not None:
-        if data is None:
+        if study.rows is None:
             raise ValueError("row= needs the table that holds the row; pass X")
-        take_row(predictor, data, row)  # checks that row against the model's own predict
-    elif data is not None and len(data) == 1:
+        row = checks.position("row", row, len(study.rows), "rows")
+        take_row(study.predictor, study.rows, row)  # checks that row against the model's own predict
+    elif study.rows is not None and len(study.rows) == 1:
         row = 0
 
-    request = Request(
-        number=None if isinstance(tree, str) else tree,
-        max_leaves=max_leaves,
-        target=target,
-        seed=checks.seed(random_state),
-        max_memory=max_memory,
-        runner=Runner(n_jobs, progress),
-    )
-    method = fit_surrogate if is_surrogate else read_own_tree
-    graph = method(predictor, data, request)
-    settings = {"tree": graph.tree, "max_leaves": max_leaves, **seed_setting(random_state)}
-    return replace(graph, _features=predictor.features.names, _settings=settings)._select(row)
+    seed = checks.seed(random_state)
+    if isinstance(tree, str):
+        tables, measure, notes = fit_surrogate(study, max_leaves, target, seed, max_memory)
+    else:
+        tables, measure, notes = read_own_tree(study, tree, target, seed, max_memory)
+        tree = int(tables["origin"].at[0, "number"])
+    return TreeGraph(tables, measure, [*study.notes, *notes], settings_of(arguments, tree=tree, row=row))
