@@ -8,8 +8,7 @@ Usage: python run.py TASK [ARGUMENTS]
   baselines   draw the images in baseline_images/ anew
   site        build the Sphinx site in build/site
   gallery     build the site, and refresh gallery/images/, gallery/README.md and docs/report.png
-  benchmarks  run the benchmarks (Python 3.12 or later); arguments name some: speed, shap_values, interactions,
-              intervals, scale, report
+  benchmarks  run the benchmarks (Python 3.12 or later); arguments name some of the scripts in benchmarks/
 """
 
 import os
@@ -19,7 +18,7 @@ import venv
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent
-BENCHMARKS = ("speed", "shap_values", "interactions", "intervals", "scale", "report")
+BENCHMARKS = sorted(path.stem for path in (ROOT / "benchmarks").glob("*.py") if path.stem != "common")
 
 
 def environment(extras: str, folder: str = ".venv") -> str:

@@ -154,7 +154,7 @@ def test_the_calls_for_users_of_other_libraries_run(names):
 
 def test_the_readme_links_to_every_page():
     linked = set(re.findall(r"\(docs/(\w+\.md)\)", PAGES["README.md"]))
-    assert linked == set(PAGES) - {"README.md", "index.md"}
+    assert linked == set(PAGES) - {"README.md", "index.md", "changelog.md"}
 
 
 @pytest.mark.parametrize("page", ["architecture.md", "contributing.md"])

@@ -26,16 +26,16 @@ def tutorial():
 
 def test_each_figure_is_legible_and_has_its_picture(tutorial):
     assert {DOCS / picture for picture in tutorial.figures} == set(DOCS.glob("tutorial/*.png"))
-    assert len(set(tutorial.figures.values())) == 6
+    assert len(set(tutorial.figures.values())) == 7
     for figure in tutorial.figures.values():
         assert problems(figure) == []
 
 
 def test_area_and_year_matter_most_and_the_month_hardly(tutorial):
-    result = compute.importances(tutorial.forest, tutorial.X_test, tutorial.y_test, method="permutation", scoring="r2")
+    result = compute.importances(tutorial.forest, tutorial.X_test, tutorial.y_test)
     importance = result.to_frame()["permutation"]
     assert set(importance.nlargest(2).index) == {"Living area", "Year built"}
-    assert importance["Month sold"] < 0.01
+    assert not result.to_frame().loc["Month sold", "permutation_clear"]
 
 
 def test_the_curve_levels_off_at_3000_square_feet_where_houses_are_few(tutorial):
