@@ -9,8 +9,7 @@ from treeviz._config import config_context, set_config
 from treeviz._plots.contributions.plot import plot_contributions
 from treeviz._plots.dependence.plot import plot_pdp
 from treeviz._plots.importances.plot import plot_importances
-from treeviz._plots.interactions.effects import plot_effects
-from treeviz._plots.interactions.plot import plot_interactions
+from treeviz._plots.interactions.plot import plot_effects, plot_interactions
 from treeviz._plots.intervals.plot import plot_intervals
 from treeviz._plots.report.plot import plot_report
 from treeviz._plots.tree.plot import plot_tree_graph

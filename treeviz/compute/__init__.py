@@ -12,13 +12,12 @@ from treeviz.compute._dependence.what_if import what_if
 from treeviz.compute._importances.importances import importances
 from treeviz.compute._importances.result import Importances
 from treeviz.compute._interactions.effects import effects
-from treeviz.compute._interactions.effects_result import Effects
 from treeviz.compute._interactions.interactions import interactions
-from treeviz.compute._interactions.result import Interactions
 from treeviz.compute._intervals.intervals import intervals
 from treeviz.compute._intervals.result import Intervals
 from treeviz.compute._tree.tree_graph import tree_graph
 from treeviz.results.comparison import Comparison, concat
+from treeviz.results.interactions import Effects, Interactions
 from treeviz.results.measure import Measure, Note, Target
 from treeviz.results.tree import TreeGraph
 

@@ -3,6 +3,7 @@
 from functools import partial
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -15,8 +16,6 @@ from sklearn.tree import DecisionTreeRegressor
 from zoo import KINDS
 
 from treeviz import compute
-from treeviz.compute._common.loading import load
-from treeviz.compute._interactions.effects import effects_of
 
 ORACLES = {
     "forest": own_predictions,
@@ -82,7 +81,7 @@ def test_given_terms_keep_their_order_and_get_their_fidelity(name, given):
     names = [tuple(rows.columns[list(term)]) for term in given]
     margins = centered(model.predict(rows))
     residuals = margins - np.cumsum([terms[term][:, 0] for term in names], axis=0)
-    frame = effects_of(*load(model, rows), terms=given, top=1).to_frame()
+    frame = compute.effects(model, rows, terms=names, top=1).to_frame()
     assert frame.index.tolist() == names
     assert_allclose(frame["fidelity"], 1 - residuals.var(axis=1) / margins.var(), atol=1e-9)
 
@@ -95,7 +94,59 @@ def test_each_target_has_its_own_terms():
         assert_frame_equal(frame.loc[label], compute.effects(model, rows, top=3, target=label).to_frame())
 
 
-@pytest.mark.parametrize(("options", "message"), [({"top": 0}, "top must be"), ({"max_memory": 10}, "max_memory")])
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"top": 0}, "top must be"),
+        ({"max_memory": 10}, "max_memory"),
+        ({"terms": []}, "terms must list"),
+        ({"terms": [("a", "a")]}, "terms must list"),
+        ({"terms": ["z"]}, "'z' is not a column"),
+    ],
+)
 def test_bad_arguments_are_refused(options, message):
     with pytest.raises(ValueError, match=message):
         compute.effects(DecisionTreeRegressor().fit(SQUARE, range(4)), SQUARE, **options)
+
+
+@pytest.mark.parametrize("name", ["forest", "one-hot"])
+def test_curves_and_pairs_hold_each_rows_term(name):
+    model, rows, _ = KINDS[name].fit(0)
+    rows, weights = rows[:15], np.arange(1.0, 16)
+    terms = terms_by_definition(model.predict, rows, weights)
+    tables = compute.effects(model, rows, terms=list(terms), sample_weight=weights).tables
+    for term, expected in terms.items():
+        table = tables["curves"].loc[list(term)] if len(term) == 1 else tables["pairs"].loc[[term]]
+        columns = [column for column in table if column.startswith("value")]
+        own = rows[list(term)].set_axis(columns, axis=1).astype(object).assign(expected=expected[:, 0], w=weights)
+        joined = own.merge(table.astype(dict.fromkeys(columns, object)), on=columns, validate="many_to_one")
+        assert len(joined) == table["n_rows"].sum() == len(rows)
+        assert_allclose(joined["effect"], joined["expected"], atol=1e-9)
+        assert_allclose(joined["weight"], joined.groupby(columns, dropna=False)["w"].transform("sum") / weights.sum())
+
+
+@settings(max_examples=5)
+@given(st.integers(0, 10_000))
+def test_selecting_a_target_gives_its_own_tables(seed):
+    model, rows, _ = KINDS["lgb-labels"].fit(0)
+    rows, label = rows.sample(12, random_state=seed), model.classes_[seed % 3]
+    selected = compute.effects(model, rows, top=4).select(target=label)
+    own = compute.effects(model, rows, top=4, target=label)
+    for name in {"terms", "curves", "pairs", "lines"} & set(own.tables):
+        assert_frame_equal(selected.tables[name], own.tables[name], check_dtype=False, check_index_type=False)
+    with pytest.raises(TypeError, match="rows= cannot select"):
+        own.select(rows=[0])
+
+
+def test_without_data_no_identifier_is_left():
+    data = pd.DataFrame({"name": pd.Categorical(["Ann", "Bo", "Cy", "Di"]), "sex": pd.Categorical(list("fmmf"))})
+    terms = pd.Index([("name",), ("sex",)], tupleize_cols=False)
+    tables = {
+        "terms": pd.DataFrame({"strength": [1.0, 1.0], "fidelity": [0.5, 1.0]}, terms),
+        "by_row": pd.DataFrame([[1.0, 1], [1, -1], [-1, -1], [-1, 1]], columns=terms),
+        "data": data,
+    }
+    curves = compute.Effects(tables, compute.Measure("effect")).without_data().tables["curves"]
+    assert curves[["value", "effect"]].to_numpy().tolist() == [["f", 1], ["m", -1]]
+    with pytest.raises(ValueError, match="a column for each feature"):
+        compute.Effects(tables | {"data": data[["sex"]]}, compute.Measure("effect"))

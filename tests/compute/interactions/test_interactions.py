@@ -26,9 +26,9 @@ from sklearn.tree import DecisionTreeRegressor
 from zoo import KINDS, make_table
 
 from treeviz import compute
-from treeviz.compute._common.loading import load
 from treeviz.compute._common.runner import Runner
-from treeviz.compute._interactions import strongest
+from treeviz.compute._common.study import load_study
+from treeviz.compute._interactions import pairs
 from treeviz.compute._interactions.interactions import strongest_partner
 
 X, Y = make_table(0, 150)
@@ -182,8 +182,8 @@ def test_many_pairs_are_streamed_and_the_strongest_kept(method, monkeypatch):
     table, y = make_friedman1(300, 30, random_state=0)
     model = RandomForestClassifier(6, random_state=0).fit(table, np.digitize(y, [12, 16]))
     held = compute.interactions(model, table[:70], method=method)
-    monkeypatch.setattr(strongest, "_HELD_NUMBERS", 0)
-    monkeypatch.setattr(strongest, "_PAIRS_AT_ONCE", 150)
+    monkeypatch.setattr(pairs, "_HELD_NUMBERS", 0)
+    monkeypatch.setattr(pairs, "_PAIRS_AT_ONCE", 150)
     streamed = compute.interactions(model, table[:70], method=method)
     assert_frame_equal(streamed.to_frame(), held.to_frame())
     assert_frame_equal(streamed.by_row, held.by_row)
@@ -260,8 +260,8 @@ def test_several_targets_add_a_level_and_survive_pickling(method):
 def test_the_strongest_partner():
     table = pd.DataFrame(np.random.default_rng(0).integers(2, size=(200, 4)))
     model = DecisionTreeRegressor().fit(table, 5 * table[0] * table[2] + table[0] * table[1] + 9 * table[3])
-    predictor, data = load(model, table)
-    assert [strongest_partner(predictor, data, feature, runner=Runner()) for feature in range(4)] == [2, 0, 0, None]
+    study = load_study({"model": model, "X": table})
+    assert [strongest_partner(study, feature) for feature in range(4)] == [2, 0, 0, None]
 
 
 @pytest.mark.parametrize(

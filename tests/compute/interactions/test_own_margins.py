@@ -38,7 +38,7 @@ def text_classifier(**options):
 
 def assert_strengths(model, margins_of, unit):
     result = compute.interactions(model, ROWS)
-    assert result._scope.unit is unit
+    assert result.measure.unit is unit
     assert "through predict" in repr(result)
     strengths = result.to_frame()["strength"]
     for pair, values in terms_by_definition(margins_of, ROWS).items():

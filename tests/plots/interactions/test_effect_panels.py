@@ -25,12 +25,7 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 import treeviz as tv
 from treeviz import compute
-from treeviz._plots.drawing import Drawing
 from treeviz._plots.interactions.cells import along_axis, number_cells
-from treeviz._plots.interactions.effects import draw_effects
-from treeviz._text.labels import Labels
-from treeviz.compute._common.loading import load
-from treeviz.compute._interactions.effects import effects_of
 
 X = pd.MultiIndex.from_product([[0, 1, np.nan], [0, 1], ["p", "q"]], names=["a", "b", "c"]).to_frame(index=False)
 A, B, C = X["a"].fillna(2) - 1, 2 * X["b"] - 1, np.where(X["c"] == "p", 1, -1)
@@ -128,9 +123,15 @@ def test_notes():
 
 
 def test_extra_notes_follow_the_caveats():
-    figure = Figure(figsize=(8, 6))
-    draw_effects(figure, Drawing(Labels()), compute.effects(MODEL, X, n_rows=10), ["More."])
-    assert figure.get_supxlabel() == "A sample of 10 of 12 rows. More."
+    assert draw(MODEL, X, n_rows=10, note=["More."]).get_supxlabel() == "A sample of 10 of 12 rows. More."
+
+
+@pytest.mark.slow
+def test_without_its_data_a_result_draws_its_main_effects_as_before():
+    bare = RESULT.without_data()
+    with pytest.raises(ValueError, match=r"data=False.*pass top=2"):
+        draw(bare)
+    assert pixels(draw(bare, top=2)) == pixels(draw(RESULT, top=2))
 
 
 def test_a_constant_model_says_so():
@@ -140,7 +141,7 @@ def test_a_constant_model_says_so():
 
 @pytest.mark.slow
 def test_given_terms_are_drawn_even_if_flat():
-    figure = draw(effects_of(*load(fitted(A), X), terms=[(1,), (1, 2), (0,)]))
+    figure = draw(fitted(A), X, terms=["b", ("b", "c"), "a"])
     assert [ax.get_title("left") for ax in figure.axes] == ["Panel 1: 0%", "Panels 1–2: 0%", "Panels 1–3: 100%"]
     assert problems(figure) == []
 

@@ -59,7 +59,7 @@ def test_a_negligible_pair_looks_negligible(method):
     [{"order": [("a", "z")]}, {"order": ["a", "z"], "kind": "matrix"}, {"features": ["a", "z"], "method": "shap"}],
 )
 def test_a_misspelt_name_is_refused_before_the_computation(options, monkeypatch):
-    monkeypatch.setattr("treeviz._plots.interactions.plot.interactions_of", None)
+    monkeypatch.setattr("treeviz.compute._interactions.interactions.Sample", None)
     assert_refused(lambda ax: tv.plot_interactions(MODEL, X, ax=ax, **options), ValueError, "'z'")
 
 

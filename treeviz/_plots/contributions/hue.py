@@ -13,6 +13,7 @@ from treeviz._models.predictor import Predictor
 from treeviz._text.labels import Labels
 from treeviz.compute import Contributions
 from treeviz.compute._common.runner import Runner
+from treeviz.compute._common.study import Study
 from treeviz.compute._interactions.interactions import strongest_partner
 
 AUTO = "auto"
@@ -50,7 +51,7 @@ def partner_hue(
     if feature not in names:
         raise ValueError(f"hue='auto' needs a column of X, but a Pipeline's step makes {feature!r}; pass hue a column")
     position = find_feature(names, feature)
-    partner = strongest_partner(predictor, data, position, target=result._targets[0].key, runner=runner)
+    partner = strongest_partner(Study(predictor, data, runner), position, result._targets[0].key)
     if partner is None:
         return None
     values = feature_values(predictor, data.table, partner).rename(names[partner])

@@ -1,7 +1,7 @@
-"""Divides a feature's values into the cells along one axis of a panel."""
+"""Places a feature's values along one axis of a panel, and divides them into cells."""
 
 import re
-from collections.abc import Callable, Hashable
+from collections.abc import Hashable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -17,7 +17,6 @@ from treeviz._plots.style.style import Style
 from treeviz._plots.style.ticks import Range
 from treeviz._text.labels import Labels
 from treeviz.compute._dependence.grid import midpoints
-from treeviz.compute._interactions.effects_result import Effects, Term
 
 MAX_CATEGORIES = 15
 _MIN_CATEGORIES = 4  # rather than show fewer, we shorten their names
@@ -67,44 +66,45 @@ class CategoryCells:
         return CategoryCells(new_cell[self.of_rows], [self.texts[cell] for cell in order], self.is_cut)
 
 
-def is_category(effects: Effects, name: Hashable) -> bool:
-    """Whether the axis names the feature's values."""
-    values = effects._feature_values[name]
-    return is_categorical(values) and time_of(values) is None and not is_free_text(effects, name)
+class Feature:
+    """A feature's values at the rows. `effects` are those of the shown terms that have it, by their features."""
 
+    def __init__(
+        self, name: Hashable, values: pd.Series, weights: np.ndarray, effects: dict[tuple[Hashable, ...], np.ndarray]
+    ) -> None:
+        self.name, self.values, self.weights, self._effects = name, values, weights, effects
+        has_labels = is_categorical(values) and time_of(values) is None
+        self.is_free_text = has_labels and not values.cat.ordered and self._has_too_many_labels()
+        self.is_category = has_labels and not self.is_free_text  # its axis names its values
 
-def is_free_text(effects: Effects, name: Hashable) -> bool:
-    """Whether it holds labels, such as texts or identifiers, of which a few would say nothing about the rest."""
-    values = effects._feature_values[name]
-    if not is_categorical(values) or values.cat.ordered or time_of(values) is not None:
-        return False
-    codes = values.cat.codes.to_numpy(np.int64) + 1
+    def _has_too_many_labels(self) -> bool:
+        """Whether a few labels would say nothing about the rest, as with texts or identifiers."""
+        codes = self.values.cat.codes.to_numpy(np.int64) + 1
 
-    def few_hold_most(amounts: np.ndarray) -> bool:
-        return bool(np.sort(np.bincount(codes, amounts))[-MAX_CATEGORIES:].sum() >= amounts.sum() / 2)
+        def few_hold_most(amounts: np.ndarray) -> bool:
+            return bool(np.sort(np.bincount(codes, amounts))[-MAX_CATEGORIES:].sum() >= amounts.sum() / 2)
 
-    n_labels = len(np.unique(codes))
-    if few_hold_most(np.ones(len(codes))):
-        return False
-    if n_labels > len(codes) / 2:
-        return True
-    effect = sum(term.values**2 for term in effects._terms[0] if name in term.features)
-    return n_labels > _MAX_NAMED and not few_hold_most(effects._shares * effect)
+        n_labels = len(np.unique(codes))
+        if few_hold_most(np.ones(len(codes))):
+            return False
+        if n_labels > len(codes) / 2:
+            return True
+        squares = sum(effect**2 for effect in self._effects.values())
+        return n_labels > _MAX_NAMED and not few_hold_most(self.weights * squares)
 
+    def axis_label(self, labels: Labels) -> str:
+        text = labels.feature(self.name)
+        return labels.say("effects.axis_sorted_rows", feature=text) if self.is_free_text else text
 
-def axis_label(labels: Labels, effects: Effects, name: Hashable) -> str:
-    if is_free_text(effects, name):
-        return labels.say("effects.axis_sorted_rows", feature=labels.feature(name))
-    return labels.feature(name)
-
-
-def sorted_rows(effects: Effects, term: Term, name: Hashable) -> tuple[np.ndarray, Span]:
-    """Each row's place from 0 to 1, in the order of the feature's main effect or, if that is not shown, of the term."""
-    main = next((each for each in effects._terms[0] if each.features == (name,)), term)
-    order = np.argsort(main.values, kind="stable")
-    places = np.empty(len(order))
-    places[order] = np.cumsum(effects._shares[order]) - effects._shares[order] / 2
-    return places, Span(name, 0.0, 1.0, (0.0, 1.0), whole=False, has_missing=False, is_cut=False, is_share=True)
+    def places(self, effect: np.ndarray) -> tuple[np.ndarray, Span]:
+        """Each row's place on the axis. Free text runs from 0 to 1, sorted by its main effect or else by `effect`."""
+        if not self.is_free_text:
+            return along_axis(self.name, self.values)
+        order = np.argsort(self._effects.get((self.name,), effect), kind="stable")
+        places = np.empty(len(order))
+        places[order] = np.cumsum(self.weights[order]) - self.weights[order] / 2
+        span = Span(self.name, 0.0, 1.0, (0.0, 1.0), whole=False, has_missing=False, is_cut=False, is_share=True)
+        return places, span
 
 
 def along_axis(name: Hashable, values: pd.Series) -> tuple[np.ndarray, Span]:
@@ -116,31 +116,30 @@ def along_axis(name: Hashable, values: pd.Series) -> tuple[np.ndarray, Span]:
     return numbers, replace(span, is_cut=True) if np.isinf(numbers).any() else span
 
 
-def category_cells(
-    labels: Labels, name: Hashable, values: pd.Series, shares: np.ndarray, effect: np.ndarray, most: int
-) -> CategoryCells:
+def _category_cells(labels: Labels, feature: Feature, effect: np.ndarray, limit: int) -> CategoryCells:
     """The categories that hold most of an effect's variance, in their own order and with the missing values last."""
+    name, values, shares = feature.name, feature.values, feature.weights
     categories = [*values.cat.categories, np.nan]
     codes = np.where(values.isna(), len(categories) - 1, values.cat.codes.to_numpy(np.int64))
     weights = np.bincount(codes, shares, len(categories))
     n_present = int(np.count_nonzero(weights))
     variances = np.bincount(codes, shares * effect**2, len(categories))
     ranked = np.lexsort((-weights, -variances))
-    shown = np.sort(ranked[: min(most, n_present)])
+    shown = np.sort(ranked[: min(limit, n_present)])
     cell_of = np.full(len(categories), -1)
     cell_of[shown] = np.arange(len(shown))
     texts = [labels.feature_value(name, categories[code], is_category=True) for code in shown]
     return CategoryCells(cell_of[codes], texts, is_cut=len(shown) < n_present)
 
 
-def with_whole_names(axis: Axis, style: Style, cells_for: Callable[[int], CategoryCells], most: int) -> CategoryCells:
-    """Fewer than `most` categories, if their names then have room to wrap and need no shortening."""
-    for count in range(most, _MIN_CATEGORIES - 1, -1):
-        cells = cells_for(count)
+def fit_categories(axis: Axis, style: Style, feature: Feature, effect: np.ndarray, limit: int) -> CategoryCells:
+    """Fewer than `limit` categories, if their names then have room to wrap and need no shortening."""
+    for count in range(limit, _MIN_CATEGORIES - 1, -1):
+        cells = _category_cells(style.labels, feature, effect, count)
         category_axis(axis, style, cells.texts, is_heat_map=False)
         if all(_is_whole(tick.get_text(), cells.texts) for tick in axis.get_ticklabels()):
             return cells
-    return cells_for(most)
+    return _category_cells(style.labels, feature, effect, limit)
 
 
 def _is_whole(fitted: str, names: list[str]) -> bool:

@@ -1,156 +1,61 @@
-"""`plot_effects`."""
+"""Lays the terms of an `Effects` out in a figure, with their fidelity and caveats."""
 
-from collections.abc import Callable, Hashable, Mapping, Sequence
-from typing import Any
+import copy
+from collections.abc import Hashable, Sequence
 
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure, SubFigure
 
-from treeviz import _checks as checks
 from treeviz._data.categories import is_categorical
-from treeviz._docstrings import fill_parameters
-from treeviz._models.predictor import Predictor
+from treeviz._plots.charts import panel_grid as grid
 from treeviz._plots.charts.axis_range import check_drawable
-from treeviz._plots.charts.panel_grid import make_room, new_figure, panel_grid, panels_that_fit, size_of
 from treeviz._plots.drawing import Drawing
-from treeviz._plots.interactions.panels import draw_effect_panels, fidelity_sentence
-from treeviz._plots.interactions.source import result_of, scope_notes
+from treeviz._plots.interactions.cells import Feature
+from treeviz._plots.interactions.panels import Term, choose_categories, draw_main_effects, draw_pairs
 from treeviz._plots.interactions.strengths import write_in_middle
-from treeviz._plots.options import Options, unset
+from treeviz._plots.layout.room import axes_size, cell_size
 from treeviz._plots.style.fonts import Font
 from treeviz._plots.style.style import Style
 from treeviz._text.labels import Labels
-from treeviz.compute._interactions.effects import effects, effects_of
-from treeviz.compute._interactions.effects_result import Effects
-from treeviz.compute._interactions.request import DEFAULT_ROWS
-from treeviz.results.measure import Target
+from treeviz._text.series import series_notes
+from treeviz.results.comparison import Comparison
+from treeviz.results.interactions import Effects
+from treeviz.results.measure import Measure
+from treeviz.results.result import label_index
 
 _TEXT_SHARE = 0.94  # of the figure's width
+_MAX_LABEL_LINES = 3
+_SHORTEST_LINE = 8  # ems
+_TITLE_KEYS = (  # of the first panel and of the others, the longest first
+    ("effects.title_first_panel", "effects.title_panels"),
+    ("effects.title_first_panel_short", "effects.title_panels_short"),
+)
 
 
-@fill_parameters(effects)
-def plot_effects(
-    model: Any,
-    X: Any = None,
-    *,
-    top: int = unset(6),
-    n_rows: int | None = unset(DEFAULT_ROWS),
-    feature_names: Sequence[Hashable] | None = None,
-    target: Hashable = None,
-    sample_weight: Any = None,
-    offset: Any = None,
-    random_state: Any = unset(0),
-    n_jobs: int | None = None,
-    max_memory: int = unset(checks.MAX_MEMORY),
-    progress: bool | None = None,
-    feature_labels: Mapping[Any, str] | None = None,
-    class_labels: Mapping[Any, str] | None = None,
-    target_label: str | None = None,
-    value_format: str | Callable[[float], str] | None = None,
-    feature_formats: Mapping[Any, Any] | None = None,
-    note: bool | str = True,
-    color: Any = None,
-    palette: Any = None,
-    line_kws: Mapping[str, Any] | None = None,
-    fig: Figure | SubFigure | None = None,
+def draw_effects(
+    fig: Figure | SubFigure | None, drawing: Drawing, result: Effects, extra_notes: Sequence[str]
 ) -> Figure | SubFigure:
-    """Show the whole model as its few strongest main effects and pairs, and say how much of it they are.
-
-    Each term gets a panel, in the order in which `treeviz.compute.effects` chose them. Main effects share one
-    y scale. Pairs share one diverging colour scale, and show the mean pure interaction of the rows in each
-    cell; a cell without rows is blank. Above each panel stands the fidelity of the panels so far. A curve shows the
-    trees' steps, and is pale where the other features make a value implausible for most rows.
-
-    Parameters
-    ----------
-    model : fitted model, or the result of `treeviz.compute.effects`
-        With a result, nothing is computed again.
-    top : int, default 6
-        The most terms to show. Unless it is passed, a result shows all of its own, and a small `fig` only
-        as many as fit.
-    target : class label, int or tuple, optional
-        What to explain: a class label, an output's position, or ``(output, label)`` for a multi-output
-        classifier. It is needed where there are several, but for a binary classifier.
-    color : matplotlib colour, optional
-        The colour of the main effects.
-    palette : str, list or Colormap, optional
-        The diverging colour map of the pairs.
-
-    Returns
-    -------
-    matplotlib.figure.Figure
-        Or the SubFigure that was given.
-
-    Examples
-    --------
-    >>> from matplotlib.figure import Figure
-    >>> from sklearn.tree import DecisionTreeRegressor
-    >>> import treeviz
-    >>> X = [[0, 0], [0, 1], [1, 0], [1, 1]]
-    >>> model = DecisionTreeRegressor().fit(X, [0, 4, 10, 14])
-    >>> fig = treeviz.plot_effects(model, X, feature_names=["a", "b"], fig=Figure())
-    >>> [ax.get_title("left") for ax in fig.axes]
-    ['Panel 1: 86%', 'Panels 1–2: 100%']
-    """
-    if fig is not None and not isinstance(fig, Figure | SubFigure):
-        raise TypeError(f"fig must be a matplotlib Figure or SubFigure, got {type(fig).__name__}; this plot has panels")
-    labels = Labels(feature_labels, class_labels, target_label, value_format, feature_formats)
-    drawing = Drawing(labels, color=color, palette=palette, note=note, line_kws=line_kws)
-    drawing.colormap(diverging=True)  # refuses a palette that is no colour map
-    options = Options(
-        top=top,
-        n_rows=n_rows,
-        target=target,
-        random_state=random_state,
-        n_jobs=n_jobs,
-        max_memory=max_memory,
-        progress=progress,
-    )
-    checks.at_least("top", options["top"], 1)
-
-    def check(source: Effects | Predictor, targets: list[Target]) -> None:
-        labels.check_keys(source._feature_values if isinstance(source, Effects) else source.features.names, targets)
-
-    result = result_of(
-        model,
-        X,
-        options,
-        result_type=Effects,
-        analyse=effects_of,
-        settings=lambda given: {**given._settings, "top": lambda top: given._has_first(top)},
-        check=check,
-        one_target_in="A figure of effects",
-        sample_weight=sample_weight,
-        offset=offset,
-        feature_names=feature_names,
-    )._select(top=options.passed.get("top"))
-
-    if fig is not None and "top" not in options.passed:
-        result = result._select(top=panels_that_fit(fig))
-    for name in dict.fromkeys(name for term in result._terms[0] for name in term.features):
-        values = result._feature_values[name]
-        if not is_categorical(values):
-            check_drawable(name, values.to_numpy(float))
-    if fig is None:
-        fig = new_figure(max(1, len(result._terms[0])))
-    draw_effects(fig, drawing, result)
-    return fig
-
-
-def draw_effects(fig: Figure | SubFigure, drawing: Drawing, result: Effects, extra_notes: Sequence[str] = ()) -> None:
-    """Lays all of one target's terms out in the figure. `extra_notes`, ready for matplotlib, follow its own caveats."""
+    """Draws one target's terms. `extra_notes`, ready for matplotlib, follow the caveats."""
     labels = drawing.labels
-    with panel_grid(fig, max(1, len(result._terms[0]))) as axes:
+    terms = _read_terms(result, drawing.top or (None if fig is None else grid.panels_that_fit(fig)))
+    if fig is None:
+        fig = grid.new_figure(max(1, len(terms)))
+    with grid.panel_grid(fig, max(1, len(terms))) as axes:
         style = Style.of(axes[0], labels)
-        width = _TEXT_SHARE * size_of(fig)[0]
-        sentence = fidelity_sentence(labels, result)
+        width = _TEXT_SHARE * grid.size_of(fig)[0]
+        measure = labels.measure(result.targets, result.measure.unit)
+        notes = series_notes(Comparison.of(result), labels)
         title = note = None
-        if result._terms[0]:
+        if terms:
+            key = "effects.title_fidelity" if len(terms) > 1 else "effects.title_fidelity_of_one"
+            sentence = labels.say(key, count=len(terms), share=_share(labels, terms[-1]), measure=measure)
             font = Font.from_rc("axes.titlesize")
             title = fig.suptitle(font.wrap(sentence, width), size=font.size)
-            notes = draw_effect_panels(axes, drawing, result)
+            notes += _draw_panels(list(zip(axes, terms, strict=True)), drawing, result.measure)
         else:
-            write_in_middle(axes[0], style, sentence)
-            notes = scope_notes(labels, result._scope)
+            write_in_middle(axes[0], style, labels.say("effects.text_no_terms", measure=measure))
 
         notes += extra_notes
         if isinstance(drawing.note, str):
@@ -161,4 +66,103 @@ def draw_effects(fig: Figure | SubFigure, drawing: Drawing, result: Effects, ext
             note = fig.supxlabel(
                 text, x=0.99, ha="right", size=style.small_font.size, color=style.muted, weight="normal"
             )
-        make_room(fig, axes, title, note)
+        grid.make_room(fig, axes, title, note)
+    return fig
+
+
+def _read_terms(result: Effects, top: int | None) -> list[Term]:
+    tables, fidelities = result.tables, result.tables["terms"]["fidelity"].iloc[:top]
+    if "data" in tables:
+        effects = {term: tables["by_row"][term].to_numpy() for term in fidelities.index}
+        rows = {name: (tables["data"][name], result.weights) for term in effects for name in term}
+    else:
+        effects, rows = {}, {}
+        for position, term in enumerate(fidelities.index):
+            curve = _part(tables.get("curves"), term)
+            if curve.empty:
+                raise ValueError(
+                    f"the term {term!r} needs the rows' values, which save(data=False) leaves out; save with the data"
+                    + (f", or pass top={position}" if position else "")
+                )
+            effects[term], rows[term[0]] = _as_rows(curve)
+
+    features = {}
+    for name, (values, weights) in rows.items():
+        if not is_categorical(values):
+            check_drawable(name, values.to_numpy(float))
+        features[name] = Feature(name, values, weights, {term: effects[term] for term in effects if name in term})
+    return [
+        Term([features[name] for name in term], effects[term], fidelity, _part(tables.get("lines"), term))
+        for term, fidelity in fidelities.items()
+    ]
+
+
+def _part(table: pd.DataFrame | None, term: tuple[Hashable, ...]) -> pd.DataFrame:
+    """A main effect's part of a table by feature. A pair has none."""
+    if table is None or len(term) > 1:
+        return pd.DataFrame()
+    return table[table.index.isin(label_index(term))]
+
+
+def _as_rows(curve: pd.DataFrame) -> tuple[np.ndarray, tuple[pd.Series, np.ndarray]]:
+    """The effects, values and weights of rows that have this curve."""
+    places, kind = np.arange(len(curve)).repeat(curve["n_rows"]), curve["kind"].iloc[0]
+    if kind == "number":
+        values = curve["value"].to_numpy(float)
+    else:
+        codes, categories = pd.factorize(curve["value"])
+        values = pd.Categorical.from_codes(codes, label_index(categories), kind == "ordered")
+    weights = (curve["weight"] / curve["n_rows"]).to_numpy()
+    return curve["effect"].to_numpy()[places], (pd.Series(values[places]), weights[places])
+
+
+def _draw_panels(panels: list[tuple[Axes, Term]], drawing: Drawing, measure: Measure) -> list[str]:
+    """Returns the caveats on what was drawn."""
+    labels = drawing.labels
+    quiet = copy.copy(drawing)
+    quiet.note, quiet.legend = False, False
+    # The main effects' category names limit the pairs' height, and the pairs' labels limit the main effects' width.
+    for ax, term in panels:
+        if len(term.features) == 1 and term.features[0].is_category:
+            choose_categories(ax, Style.of(ax, labels), term)
+    pairs = [(ax, term) for ax, term in panels if len(term.features) == 2]
+    maps = draw_pairs(pairs, quiet, measure)
+    cut = draw_main_effects(panels, quiet, measure)
+    x_features = {ax: term.features[0] for ax, term in panels}
+    x_features.update((ax, pair.features[0]) for (ax, _), pair in zip(pairs, maps, strict=True))
+    font = Font.from_rc("axes.labelsize")
+    texts = {feature: feature.axis_label(labels) for _, term in panels for feature in term.features}
+    for ax, feature in x_features.items():  # only now is it known how narrow the panels will be
+        width = max(axes_size(ax)[0], _SHORTEST_LINE * font.size)
+        ax.set_xlabel(font.fit_all([texts[feature], *texts.values()], width, _MAX_LABEL_LINES)[0], loc="center")
+    grid.align_x_labels([ax for ax, _ in panels])
+    _add_titles(panels, labels)
+
+    for pair in maps:
+        cut += [feature for feature, cells in zip(pair.features, (pair.x, pair.y), strict=True) if cells.is_cut]
+    is_pale = any(len(term.line) and not term.line["is_supported"].all() for _, term in panels)
+    notes = [labels.say("dependence.note_pale")] if is_pale else []
+    for key, features in (
+        ("effects.note_sorted_rows", [feature for feature in texts if feature.is_free_text]),
+        ("effects.note_minor", [feature for feature in cut if feature.is_category]),
+        ("effects.note_outliers", [feature for feature in cut if not feature.is_category]),
+    ):
+        if names := [labels.feature(feature.name) for feature in dict.fromkeys(features)]:
+            notes.append(labels.say(key, features=labels.listing(names)))
+    return notes
+
+
+def _add_titles(panels: list[tuple[Axes, Term]], labels: Labels) -> None:
+    font = Font.from_rc("axes.labelsize")
+    shares = [_share(labels, term) for _, term in panels]
+    for first_key, key in _TITLE_KEYS:
+        texts = [labels.say(first_key, share=shares[0])]
+        texts += [labels.say(key, number=number, share=share) for number, share in enumerate(shares[1:], 2)]
+        if max(map(font.width, texts)) <= 0.6 * min(cell_size(ax)[0] for ax, _ in panels):
+            break
+    for (ax, _), text in zip(panels, texts, strict=True):
+        ax.set_title(text, loc="left", size=font.size)
+
+
+def _share(labels: Labels, term: Term) -> str:
+    return labels.numbers.percent(round(term.fidelity, 9), decimals=0)

@@ -1,24 +1,22 @@
-"""`plot_interactions`."""
+"""`plot_interactions` and `plot_effects`."""
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any
 
-import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure, SubFigure
 
 from treeviz import _checks as checks
-from treeviz._data.groups import MAX_GROUPS
 from treeviz._docstrings import fill_parameters
-from treeviz._models.predictor import Predictor
-from treeviz._plots.drawing import Drawing, one_target, palette_for_targets
-from treeviz._plots.interactions.source import result_of
-from treeviz._plots.interactions.strengths import draw_pair_bars, draw_pair_matrix, ordered_features, ordered_pairs
-from treeviz._plots.options import Options, refuse_unused, unset
-from treeviz._text.labels import Labels
-from treeviz.compute._interactions.interactions import interactions, interactions_of, measured_names
-from treeviz.compute._interactions.request import DEFAULT_ROWS
-from treeviz.compute._interactions.result import Interactions
-from treeviz.results.measure import Target
+from treeviz._plots.call import Call
+from treeviz._plots.drawing import one_target
+from treeviz._plots.interactions.effects import draw_effects
+from treeviz._plots.interactions.strengths import check_bars, check_matrix, draw_strengths
+from treeviz.compute._common.study import Study
+from treeviz.compute._interactions.effects import effects
+from treeviz.compute._interactions.interactions import find_features, interactions
+from treeviz.compute._interactions.pairs import DEFAULT_ROWS
+from treeviz.results.interactions import Effects, Interactions
 
 
 @fill_parameters(interactions)
@@ -27,17 +25,17 @@ def plot_interactions(
     X: Any = None,
     *,
     kind: str = "bar",
-    method: str = unset("h"),
+    method: str | None = None,
     features: Sequence[Hashable] | None = None,
-    n_rows: int | None = unset(DEFAULT_ROWS),
+    n_rows: int | None = DEFAULT_ROWS,
     data: Any = None,
     feature_names: Sequence[Hashable] | None = None,
     target: Hashable = None,
     sample_weight: Any = None,
     offset: Any = None,
-    random_state: Any = unset(0),
+    random_state: Any = 0,
     n_jobs: int | None = None,
-    max_memory: int = unset(checks.MAX_MEMORY),
+    max_memory: int | None = None,
     progress: bool | None = None,
     top: int | None = None,
     order: Sequence[Hashable] | None = None,
@@ -93,78 +91,99 @@ def plot_interactions(
     >>> ax.get_yticklabels()[0].get_text()
     'a × b'
     """
+    call = Call(plot_interactions, locals(), interactions, Interactions)
     checks.one_of("kind", kind, ("bar", "matrix"))
-    drawing = Drawing(
-        Labels(feature_labels, class_labels, target_label, value_format),
-        ax=ax,
-        top=top,
-        order=order,
-        color=color,
-        palette=palette,
-        label=label,
-        legend=legend,
-        note=note,
-        bar_kws=bar_kws,
-        has_data=data is not None,
-    )
-    options = Options(
-        method=method,
-        features=features,
-        n_rows=n_rows,
-        target=target,
-        random_state=random_state,
-        n_jobs=n_jobs,
-        max_memory=max_memory,
-        progress=progress,
-    )
     if kind == "matrix":
-        refuse_unused("a matrix", bar_kws=bar_kws)
-
-    def check(source: Interactions | Predictor, targets: list[Target]) -> None:
-        if isinstance(source, Interactions):
-            names = [source._names[feature] for feature in source._measured_features]
-        else:
-            names = measured_names(source, options["method"], features)
-        drawing.labels.check_keys(names, targets)
-        (_check_matrix if kind == "matrix" else _check_bars)(drawing, names, targets)
-
-    result = result_of(
-        model,
-        X,
-        options,
-        result_type=Interactions,
-        analyse=interactions_of,
-        settings=lambda given: given._settings,
-        check=check,
-        one_target_in="A matrix of interactions" if kind == "matrix" else None,
-        data=data,
-        sample_weight=sample_weight,
-        offset=offset,
-        feature_names=feature_names,
-    )
-    if len(result._interacting_pairs()) and np.isnan(result._measures["share"]).all():
-        raise ValueError(
-            "the prediction does not vary over these rows, so a pair has no share of its variance; "
-            "pass more rows, or read the strengths from treeviz.compute.interactions"
-        )
-    targets = result._scope.targets
-    check(result, targets)  # order= may name a feature that was too unimportant to be measured
-    draw = draw_pair_matrix if kind == "matrix" else draw_pair_bars
-    return drawing.draw(draw, result, targets=targets if len(targets) > 1 else ())
+        call.refuse_unused("a matrix", "bar_kws")
+    check = check_matrix if kind == "matrix" else check_bars
+    member = _only_member(call)
+    if isinstance(member, Study):  # a mistake is refused before the long computation
+        names, wanted = find_features(member, method, features)
+        check(call.drawing, [names[each] for each in wanted or range(len(names))], member.outputs.choose(target))
+    result = call.analyse(member).select(target=target)
+    check(call.drawing, result.feature_names, result.targets)
+    return draw_strengths(call.drawing, result, kind)
 
 
-def _check_bars(drawing: Drawing, names: list[Hashable], targets: list[Target]) -> None:
-    ordered_pairs(names, drawing.order or [])
-    if len(targets) > MAX_GROUPS:
-        one_target(targets, f"With more than {MAX_GROUPS} targets, a bar chart of interactions")
-    if len(targets) == 1:
-        drawing.check_palette([None])
-    else:
-        palette_for_targets(drawing.palette, targets)
+@fill_parameters(effects)
+def plot_effects(
+    model: Any,
+    X: Any = None,
+    *,
+    top: int | None = None,
+    terms: Sequence[Any] | None = None,
+    n_rows: int | None = DEFAULT_ROWS,
+    feature_names: Sequence[Hashable] | None = None,
+    target: Hashable = None,
+    sample_weight: Any = None,
+    offset: Any = None,
+    random_state: Any = 0,
+    n_jobs: int | None = None,
+    max_memory: int | None = None,
+    progress: bool | None = None,
+    feature_labels: Mapping[Any, str] | None = None,
+    class_labels: Mapping[Any, str] | None = None,
+    target_label: str | None = None,
+    value_format: str | Callable[[float], str] | None = None,
+    feature_formats: Mapping[Any, Any] | None = None,
+    note: bool | str | list[str] = True,
+    color: Any = None,
+    palette: Any = None,
+    line_kws: Mapping[str, Any] | None = None,
+    fig: Figure | SubFigure | None = None,
+) -> Figure | SubFigure:
+    """Show the whole model as its few strongest main effects and pairs, and say how much of it they are.
+
+    Each term gets a panel, in the order in which `treeviz.compute.effects` chose them. Main effects share one
+    y scale. Pairs share one diverging colour scale, and show the mean pure interaction of the rows in each
+    cell; a cell without rows is blank. Above each panel stands the fidelity of the panels so far. A curve shows the
+    trees' steps, and is pale where the other features make a value implausible for most rows.
+
+    Parameters
+    ----------
+    model : fitted model, or the result of `treeviz.compute.effects`
+        With a result, nothing is computed again.
+    top : int, default 6
+        The most terms to show. Unless it is passed, a result shows all of its own, and a small `fig` only
+        as many as fit.
+    target : class label, int or tuple, optional
+        What to explain: a class label, an output's position, or ``(output, label)`` for a multi-output
+        classifier. It is needed where there are several, but for a binary classifier.
+    note : bool, str or list of str, default True
+        Whether to write the caveats, if any. A string takes their place, and a list of sentences follows them.
+    color : matplotlib colour, optional
+        The colour of the main effects.
+    palette : str, list or Colormap, optional
+        The diverging colour map of the pairs.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        Or the SubFigure that was given.
+
+    Examples
+    --------
+    >>> from matplotlib.figure import Figure
+    >>> from sklearn.tree import DecisionTreeRegressor
+    >>> import treeviz
+    >>> X = [[0, 0], [0, 1], [1, 0], [1, 1]]
+    >>> model = DecisionTreeRegressor().fit(X, [0, 4, 10, 14])
+    >>> fig = treeviz.plot_effects(model, X, feature_names=["a", "b"], fig=Figure())
+    >>> [ax.get_title("left") for ax in fig.axes]
+    ['Panel 1: 86%', 'Panels 1–2: 100%']
+    """
+    call = Call(plot_effects, locals() | {"note": isinstance(note, list) or note}, effects, Effects)
+    if fig is not None and not isinstance(fig, Figure | SubFigure):
+        raise TypeError(f"fig must be a matplotlib Figure or SubFigure, got {type(fig).__name__}; this plot has panels")
+    extra_notes = [call.labels.user_text(text) for text in note] if isinstance(note, list) else []
+    call.drawing.colormap(diverging=True)  # refuses a palette that is no colour map
+    member = _only_member(call)
+    targets = member.outputs.choose(target) if isinstance(member, Study) else member.select(target=target).targets
+    one_target(targets, "A figure of effects")
+    return draw_effects(fig, call.drawing, call.analyse(member).select(target=target), extra_notes)
 
 
-def _check_matrix(drawing: Drawing, names: list[Hashable], targets: list[Target]) -> None:
-    ordered_features(names, drawing.order or [])
-    if drawing.top == 1 or (drawing.order is not None and len(drawing.order) == 1):
-        raise ValueError("a matrix of pairs needs at least two features; raise top=, or list more in order=")
-    drawing.colormap()  # refuses a palette that is no colour map
+def _only_member(call: Call[Any]) -> Any:
+    if not call.members.is_single:
+        raise TypeError("this plot takes one model or result, but got several; to compare, call it once for each")
+    return call.members.first

@@ -1,27 +1,29 @@
 """The pairs' shares of the prediction's variance, as bars or as a matrix."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
 from treeviz._checks import listing, suggestion
+from treeviz._data.groups import MAX_GROUPS
 from treeviz._plots.charts.bars import draw_bars, write_column
 from treeviz._plots.charts.color_bar import add_color_bar
 from treeviz._plots.charts.frame import Picture, begin, finish
 from treeviz._plots.charts.heat_map import HeatMap, categories_that_fit, category_axis, draw_heat_map
 from treeviz._plots.charts.rows import TIMES, Rest, Row, choose_rows, place_rows
 from treeviz._plots.charts.series import RowValues, next_styles
-from treeviz._plots.drawing import Drawing
-from treeviz._plots.interactions.source import scope_notes
+from treeviz._plots.drawing import Drawing, one_target, palette_for_targets
 from treeviz._plots.layout.room import axes_size
 from treeviz._plots.style.colors import shades_of
 from treeviz._plots.style.style import Style
 from treeviz._plots.style.ticks import number_axis
 from treeviz._text.labels import Labels
-from treeviz.compute._interactions.result import Interactions
-from treeviz.compute._interactions.scope import Route
+from treeviz._text.series import series_notes
+from treeviz.results.comparison import Comparison
+from treeviz.results.interactions import Interactions
+from treeviz.results.measure import Target
 
 _DEFAULT_PAIRS = 10
 _DEFAULT_FEATURES = 12
@@ -30,7 +32,61 @@ _MIN_SCALE = 0.1  # a scale that ended at the largest share would make a negligi
 _AXIS_KEYS = {"h": "interactions.axis_h", "shap": "interactions.axis_shap"}
 
 
-def ordered_pairs(names: list[Hashable], order: list[Hashable]) -> list[tuple[int, ...]]:
+class _Shares:
+    """Looks up the pairs' shares. A pair is two positions among `names`, the lower one first."""
+
+    def __init__(self, result: Interactions) -> None:
+        table, self.names = result.tables["pairs"], result.feature_names
+        lower, higher = np.sort([_positions(table.index, level, self.names) for level in (-2, -1)], axis=0)
+        self._keys, places = np.unique(lower * len(self.names) + higher, return_inverse=True)
+        rows = _positions(table.index, 0, [each.key for each in result.targets]) if len(result.targets) > 1 else 0
+        self._values = np.zeros((len(result.targets), len(self._keys) + 1))  # the last is for any unlisted pair
+        self._values[rows, places] = table["share"].fillna(0)
+        interacting = np.unique(places[table["strength"].to_numpy() != 0])
+        order = np.argsort(-self._values[:, interacting].max(axis=0), kind="stable")
+        # The pairs that interact for some target, the largest share first.
+        self.ranked = np.column_stack(np.divmod(self._keys[interacting[order]], len(self.names)))
+
+    def of(self, pairs: Sequence[tuple[int, ...]]) -> np.ndarray:
+        """(targets, pairs)."""
+        return self._values[:, pd.Index(self._keys).get_indexer(np.array(pairs) @ [len(self.names), 1])]
+
+
+def _positions(index: pd.MultiIndex, level: int, labels: list[Hashable]) -> np.ndarray:
+    position_of = {label: position for position, label in enumerate(labels)}
+    return np.asarray(np.array([position_of.get(label, -1) for label in index.levels[level]], int)[index.codes[level]])
+
+
+def draw_strengths(drawing: Drawing, result: Interactions, kind: str) -> Axes:
+    shares = _Shares(result)
+    if len(shares.ranked) and result.tables["pairs"]["share"].isna().all():
+        raise ValueError(
+            "the prediction does not vary over these rows, so a pair has no share of its variance; "
+            "pass more rows, or read the strengths from treeviz.compute.interactions"
+        )
+    targets = result.targets if len(result.targets) > 1 else ()
+    return drawing.draw(_draw_matrix if kind == "matrix" else _draw_bars, result, shares, targets=targets)
+
+
+def check_bars(drawing: Drawing, names: list[Hashable], targets: Sequence[Target]) -> None:
+    _ordered_pairs(names, drawing.order or [])
+    if len(targets) > MAX_GROUPS:
+        one_target(targets, f"With more than {MAX_GROUPS} targets, a bar chart of interactions")
+    if len(targets) == 1:
+        drawing.check_palette([None])
+    else:
+        palette_for_targets(drawing.palette, targets)
+
+
+def check_matrix(drawing: Drawing, names: list[Hashable], targets: Sequence[Target]) -> None:
+    one_target(targets, "A matrix of interactions")
+    _ordered_features(names, drawing.order or [])
+    if drawing.top == 1 or (drawing.order is not None and len(drawing.order) == 1):
+        raise ValueError("a matrix of pairs needs at least two features; raise top=, or list more in order=")
+    drawing.colormap()  # refuses a palette that is no colour map
+
+
+def _ordered_pairs(names: list[Hashable], order: list[Hashable]) -> list[tuple[int, ...]]:
     """For each pair that `order` lists, its two positions among the names."""
     pairs = []
     for pair in order:
@@ -39,11 +95,11 @@ def ordered_pairs(names: list[Hashable], order: list[Hashable]) -> list[tuple[in
                 f"order must list pairs of features, such as [('a', 'b')], got {pair!r}; "
                 "to choose features, pass features= or kind='matrix'"
             )
-        pairs.append(tuple(sorted(ordered_features(names, list(pair)))))
+        pairs.append(tuple(sorted(_ordered_features(names, list(pair)))))
     return list(dict.fromkeys(pairs))
 
 
-def ordered_features(names: list[Hashable], order: list[Hashable]) -> list[int]:
+def _ordered_features(names: list[Hashable], order: list[Hashable]) -> list[int]:
     """The positions among the names of the features that `order` lists."""
     for name in order:
         if name not in names:
@@ -54,53 +110,53 @@ def ordered_features(names: list[Hashable], order: list[Hashable]) -> list[int]:
     return [names.index(name) for name in order]
 
 
-def draw_pair_bars(ax: Axes, style: Style, drawing: Drawing, result: Interactions) -> None:
+def _draw_bars(ax: Axes, style: Style, drawing: Drawing, result: Interactions, shares: _Shares) -> None:
     """A row for each of the strongest pairs, with a bar for each target."""
-    labels, scope = style.labels, result._scope
-    xlabel, notes = _strength_label(labels, result), scope_notes(labels, scope)
-    measure = f"shares of the variance on the {scope.unit or 'response'} scale, by method={result.method!r}"
+    labels, targets, names = style.labels, result.targets, shares.names
+    xlabel, notes = _strength_label(labels, result), series_notes(Comparison.of(result), labels)
+    measure = f"shares of the variance on the {result.measure.unit or 'response'} scale, by method={result.method!r}"
     begin(ax, style, Picture("interactions", x=measure))
-    interacting = result._interacting_pairs()
+    interacting = shares.ranked
     if drawing.order is None and not len(interacting):
         _say_additive(ax, style, drawing, result)
         return
 
     ranked = [tuple(pair) for pair in interacting[: drawing.top or _MAX_RANKED_PAIRS].tolist()]
-    pairs = ranked if drawing.order is None else ordered_pairs(result._names, drawing.order)
-    pair_names = [tuple(labels.feature(result._names[feature]) for feature in pair) for pair in pairs]
+    pairs = ranked if drawing.order is None else _ordered_pairs(names, drawing.order)
+    pair_names = [tuple(labels.feature(names[feature]) for feature in pair) for pair in pairs]
     texts = [TIMES.join(each) for each in pair_names]
     limits = Drawing(labels, top=drawing.top, order=None if drawing.order is None else pairs)
-    choice = choose_rows(ax, style, limits, pairs, texts, _DEFAULT_PAIRS, len(scope.targets), rest=Rest.DROP)
+    choice = choose_rows(ax, style, limits, pairs, texts, _DEFAULT_PAIRS, len(targets), rest=Rest.DROP)
     if drawing.order is None and len(choice.shown) < len(interacting):
         notes.append(labels.say("interactions.note_pairs_left_out", count=len(interacting) - len(choice.shown)))
 
-    if len(scope.targets) == 1:
+    if len(targets) == 1:
         styles = next_styles(ax, style, drawing)
     else:
-        keys, names = [each.key for each in scope.targets], [labels.target(each) for each in scope.targets]
-        colors = [style.target(target, scope.targets) for target in scope.targets]
-        styles = next_styles(ax, style, drawing, keys, names, colors)
-    shares = result._shares_of([pairs[position] for position in choice.shown])
+        keys, titles = [each.key for each in targets], [labels.target(each) for each in targets]
+        colors = [style.target(target, targets) for target in targets]
+        styles = next_styles(ax, style, drawing, keys, titles, colors)
+    values = shares.of([pairs[position] for position in choice.shown])
     # A label that must be shortened keeps its second feature.
     rows = [
         Row(texts[position], tail=TIMES + pair_names[position][1], pair=pair_names[position])
         for position in choice.shown
     ]
     y = place_rows(ax, style, rows)
-    draw_bars(ax, style, y, [RowValues(*series) for series in zip(shares, styles, strict=True)], drawing.bar_kws)
-    write_column(ax, style, y, [_percent(labels, share) for share in shares[0]])
+    draw_bars(ax, style, y, [RowValues(*series) for series in zip(values, styles, strict=True)], drawing.bar_kws)
+    write_column(ax, style, y, [labels.numbers.percent(share, decimals=1, trim=False) for share in values[0]])
     ax.update_datalim([(_MIN_SCALE, 0)], updatey=False)
     ax.autoscale_view(scaley=False)
     number_axis(ax.xaxis, style, labels.numbers.percent_tick)
     finish(ax, style, drawing, xlabel=xlabel, notes=notes)
 
 
-def draw_pair_matrix(ax: Axes, style: Style, drawing: Drawing, result: Interactions) -> None:
+def _draw_matrix(ax: Axes, style: Style, drawing: Drawing, result: Interactions, shares: _Shares) -> None:
     """A cell for each pair of the features that interact most, for one target."""
-    labels, scope = style.labels, result._scope
-    measure, notes = _strength_label(labels, result), scope_notes(labels, scope)
+    labels, names = style.labels, shares.names
+    measure, notes = _strength_label(labels, result), series_notes(Comparison.of(result), labels)
     begin(ax, style, Picture("interaction matrix", x=measure, is_alone=True))
-    interacting = pd.unique(result._interacting_pairs().ravel()).tolist()
+    interacting = pd.unique(shares.ranked.ravel()).tolist()
     if drawing.order is None and not interacting:
         _say_additive(ax, style, drawing, result)
         return
@@ -111,9 +167,9 @@ def draw_pair_matrix(ax: Axes, style: Style, drawing: Drawing, result: Interacti
         if len(features) < len(interacting):
             notes.append(labels.say("interactions.note_features_left_out", count=len(interacting) - len(features)))
     else:
-        features = ordered_features(result._names, drawing.order)[: drawing.top]
+        features = _ordered_features(names, drawing.order)[: drawing.top]
     cells = [tuple(sorted((row, column))) for row in features for column in features]
-    values = result._shares_of(cells).reshape(len(features), len(features))
+    values = shares.of(cells).reshape(len(features), len(features))
     largest = max(float(values.max()), _MIN_SCALE)
     np.fill_diagonal(values, np.nan)
 
@@ -121,31 +177,28 @@ def draw_pair_matrix(ax: Axes, style: Style, drawing: Drawing, result: Interacti
     colormap = shades_of(style.main) if drawing.palette is None else drawing.colormap()
     mesh = draw_heat_map(ax, style, HeatMap(values, edges, edges), colormap, limits=(0.0, largest))
     ax.yaxis.set_inverted(True)
-    texts = [labels.feature(result._names[feature]) for feature in features]
+    texts = [labels.feature(names[feature]) for feature in features]
     category_axis(ax.yaxis, style, texts)
     category_axis(ax.xaxis, style, texts)
     add_color_bar(ax, style, mesh, measure, labels.numbers.percent_tick)
     finish(ax, style, drawing, notes=notes)
 
 
-def _percent(labels: Labels, share: float) -> str:
-    return labels.numbers.percent(share, decimals=1, trim=False)
-
-
 def _strength_label(labels: Labels, result: Interactions) -> str:
-    return labels.say(_AXIS_KEYS[result.method], measure=labels.measure(result._scope.targets, result._scope.unit))
+    return labels.say(_AXIS_KEYS[result.method], measure=labels.measure(result.targets, result.measure.unit))
 
 
 def _say_additive(ax: Axes, style: Style, drawing: Drawing, result: Interactions) -> None:
     """In place of the picture, or in the note if the Axes already has one."""
     labels = style.labels
-    if len(result._pairs) or result._scope.route is Route.PREDICT:  # three features may still interact
+    is_from_predict = any(note.code == "interactions.note_predict" for note in result.notes)
+    if len(result.tables["pairs"]) or is_from_predict:  # three features may still interact
         text = labels.say("interactions.text_additive_pairs")
     else:
         text = labels.say("interactions.text_additive")
-    if len(result._measured_features) < len(result._names):
+    if len(result.feature_names) < len(result.tables.get("features", ())):
         text = labels.say("interactions.text_additive_in_part")
-    notes = scope_notes(labels, result._scope)
+    notes = series_notes(Comparison.of(result), labels)
     if ax.has_data():
         notes.insert(0, text)
     else:

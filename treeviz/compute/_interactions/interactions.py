@@ -1,36 +1,21 @@
 """The strength of every pair's interaction."""
 
-from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass
+from collections.abc import Hashable, Sequence
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from treeviz import _checks as checks
-from treeviz._data.dataset import Dataset
 from treeviz._docstrings import fill_parameters
-from treeviz._models.predictor import Predictor
-from treeviz.compute._common.loading import load
-from treeviz.compute._common.result import seed_setting
-from treeviz.compute._common.runner import Runner
-from treeviz.compute._interactions.h_statistic import decompose, h_pairs
-from treeviz.compute._interactions.pair_source import Selection
-from treeviz.compute._interactions.request import DEFAULT_ROWS, Request, find_features, make_request
-from treeviz.compute._interactions.result import Interactions
+from treeviz.compute._common.study import Study, load_study, settings_of
+from treeviz.compute._interactions.h_statistic import Selection, decompose
+from treeviz.compute._interactions.pairs import DEFAULT_ROWS, MeasuredPairs, Sample
 from treeviz.compute._interactions.shap_pairs import shap_pairs
-from treeviz.compute._interactions.strongest import PairTable
+from treeviz.results.interactions import Interactions
+from treeviz.results.result import label_index, stack_targets, with_targets
 
-
-@dataclass(frozen=True)
-class Method:
-    compute: Callable[[Request, Any], PairTable]  # its second argument is `features=`
-    columns: tuple[str, ...]  # the names of its measures, but for the variance
-
-
-METHODS = {
-    "h": Method(compute=h_pairs, columns=("strength", "h2")),
-    "shap": Method(compute=shap_pairs, columns=("strength",)),
-}
+_COLUMNS = {"h": ["strength", "h2", "share"], "shap": ["strength", "share"]}
 
 
 @fill_parameters()
@@ -78,6 +63,14 @@ def interactions(
     If the model is not a sum of trees, or its Pipeline mixes columns, ``"h"`` goes through ``predict``. It
     then uses at most 100 rows and, unless `features` is given, the eight most important features.
 
+    References
+    ----------
+    Friedman, J. H. and Popescu, B. E. (2008). Predictive learning via rule ensembles. The Annals of Applied
+    Statistics, 2(3).
+
+    Lundberg, S. M. et al. (2020). From local explanations to global understanding with explainable AI for trees.
+    Nature Machine Intelligence, 2.
+
     Examples
     --------
     >>> from sklearn.tree import DecisionTreeRegressor
@@ -90,81 +83,51 @@ def interactions(
     >>> result.by_row["a", "b"].tolist()
     [2.5, -2.5, -2.5, 2.5]
     """
-    predictor, data = load(
-        model, X, sample_weight=sample_weight, offset=offset, feature_names=feature_names, n_jobs=n_jobs
-    )
-    return interactions_of(
-        predictor,
-        data,
-        method=method,
-        features=features,
-        n_rows=n_rows,
-        target=target,
-        random_state=random_state,
-        n_jobs=n_jobs,
-        max_memory=max_memory,
-        progress=progress,
-    )
-
-
-def interactions_of(
-    predictor: Predictor,
-    data: Dataset,
-    *,
-    method: str = "h",
-    features: Sequence[Hashable] | None = None,
-    n_rows: int | None = DEFAULT_ROWS,
-    target: Hashable = None,
-    random_state: Any = 0,
-    n_jobs: int | None = None,
-    max_memory: int = checks.MAX_MEMORY,
-    progress: bool | None = None,
-) -> Interactions:
-    """`interactions` for a model that is loaded already."""
-    checks.one_of("method", method, tuple(METHODS))
-    request = make_request(
-        predictor,
-        data,
-        n_rows=n_rows,
-        target=target,
-        random_state=random_state,
-        max_memory=max_memory,
-        runner=Runner(n_jobs, progress),
-    )
+    arguments = dict(locals())
+    study = load_study(arguments)
+    checks.one_of("method", method, tuple(_COLUMNS))
+    sample = Sample(study, n_rows, target, random_state, max_memory)
     chosen = None if features is None else checks.one_or_many(features)
-    table = METHODS[method].compute(request, chosen)
-    measures = table.measured.measures
-    columns = {name: measures[:, place] for place, name in enumerate(METHODS[method].columns)}
-    columns["share"] = measures[:, -1] / np.where(table.variances > 0, table.variances, np.nan)[:, None]
-    return Interactions(
-        method=method,
-        _names=table.names,
-        _measured_features=table.measured_features,
-        _pairs=table.pairs,
-        _measures=columns,
-        _kept=table.measured.kept,
-        _by_row=table.measured.values,
-        _scope=table.scope,
-        _settings={"method": method, "features": chosen, "n_rows": n_rows, **seed_setting(random_state)},
-    )
+    _, wanted = find_features(study, method, chosen)
+    measured = decompose(sample, Selection(wanted)) if method == "h" else shap_pairs(sample, wanted)
+    tables = _tables(measured, _COLUMNS[method])
+    return Interactions(tables, *measured.source.describe(method), settings_of(arguments, features=chosen))
 
 
-def measured_names(predictor: Predictor, method: str, features: Any) -> list[Hashable]:
-    """The names that a result can have pairs of, known before it is computed."""
-    names = predictor.features.credit()[0] if method == "shap" else predictor.features.names
-    wanted = find_features(names, None if features is None else checks.one_or_many(features))
-    return names if wanted is None else [names[position] for position in wanted]
+def _tables(measured: MeasuredPairs, columns: list[str]) -> dict[str, pd.DataFrame]:
+    source, targets = measured.source, measured.source.sample.targets
+    names = label_index(source.names, "feature")
+    pairs = pd.MultiIndex([names, names], source.features[source.pairs].T, names=["feature_1", "feature_2"])
+    by_target = []
+    for measures, variance in zip(measured.measures, source.variances, strict=True):
+        order = np.argsort(-measures[0], kind="stable")
+        ranked = measures.T[order]
+        ranked[:, -1] /= variance or np.nan  # from the pair's variance to its share
+        by_target.append(pd.DataFrame(ranked, pairs[order], columns, copy=False))
+    rows = with_targets(source.sample.data.index, targets)
+    values = measured.values.transpose(1, 0, 2).reshape(len(measured.kept), len(rows)).T
+    return {
+        "pairs": stack_targets(by_target, targets),
+        "features": pd.DataFrame({"is_measured": np.isin(np.arange(len(names)), source.measured)}, names),
+        "by_row": pd.DataFrame(values, rows, pairs[measured.kept], copy=False),
+    }
 
 
-def strongest_partner(
-    predictor: Predictor, data: Dataset, feature: int, *, target: Hashable = None, runner: Runner
-) -> int | None:
+def find_features(study: Study, method: str | None, features: Any) -> tuple[list[Hashable], list[int] | None]:
+    """The names that a method can pair, and the sorted positions among them of `features=`, if that was given."""
+    names = study.predictor.features.credit()[0] if method == "shap" else study.feature_names
+    if features is None:
+        return names, None
+    positions = sorted({checks.find_feature(names, each, "features") for each in checks.one_or_many(features)})
+    if len(positions) < 2:
+        raise ValueError(f"features must name at least two columns to make a pair, got {features!r}; None uses all")
+    return names, positions
+
+
+def strongest_partner(study: Study, feature: int, target: Hashable = None) -> int | None:
     """The feature that interacts most with `feature`, as `interactions` would rank them. None if none does."""
-    request = make_request(
-        predictor, data, n_rows=DEFAULT_ROWS, target=target, random_state=0, max_memory=checks.MAX_MEMORY, runner=runner
-    )
-    table = decompose(request, Selection(partner=feature)).table
-    if not table.measured.measures[:, 0].any():
+    measured = decompose(Sample(study, DEFAULT_ROWS, target, 0, checks.MAX_MEMORY), Selection(partner=feature))
+    if not measured.measures[:, 0].any():
         return None
-    first, second = table.pairs[table.measured.kept[0]]
+    first, second = measured.source.features[measured.source.pairs[measured.kept[0]]]
     return int(second if first == feature else first)
