@@ -237,8 +237,18 @@ def stack_targets(tables: Sequence[pd.DataFrame], targets: Sequence[Target]) -> 
 
 def stack(tables: Sequence[pd.DataFrame], keys: Sequence[Any], name: Any) -> pd.DataFrame:
     """The tables under an outermost level. `pd.concat` alone would spread a key that is a tuple over several."""
+    if all(table.index.nlevels == 1 for table in tables) and any(table.index.dtype == object for table in tables):
+        outer = label_index(keys, name).repeat([len(table) for table in tables])
+        inner = label_index([label for table in tables for label in table.index], tables[0].index.name)
+        return pd.concat(tables, ignore_index=True).set_axis(multi_index([outer, inner]))
     stacked = pd.concat(tables, keys=range(len(keys)), names=[name])
     return stacked.set_axis(stacked.index.set_levels(label_index(keys), level=0))
+
+
+def multi_index(levels: Sequence[pd.Index]) -> pd.MultiIndex:
+    """As `MultiIndex.from_arrays`, which sorts the labels and so fails on tuples that mix types."""
+    codes, labels = zip(*(level.factorize() for level in levels), strict=True)
+    return pd.MultiIndex(labels, codes, names=[level.name for level in levels])
 
 
 def label_index(labels: Sequence[Any], name: Any = None) -> pd.Index:
