@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 import pandas as pd
 
-from treeviz.results.result import Result, Schema, count, label_index
+from treeviz.results.result import Result, Schema, count, label_index, multi_index
 
 _NO_ROWS = "the numbers of a row depend on all the other rows, so rows= cannot select; compute them from those rows"
 
@@ -96,7 +96,7 @@ def _at_distinct_values(result: "Effects", suffixes: Sequence[str]) -> pd.DataFr
         parts.append(part)
     levels = [index.get_level_values(0)[places]] if index.nlevels > 1 else []
     levels += [label_index([terms[place][k] for place in places], f"feature{end}") for k, end in enumerate(suffixes)]
-    index = pd.MultiIndex.from_arrays(levels) if len(levels) > 1 else levels[0]
+    index = multi_index(levels) if len(levels) > 1 else levels[0]
     joined = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
     return pd.DataFrame(joined, index.repeat([len(part["effect"]) for part in parts]), copy=False)
 
