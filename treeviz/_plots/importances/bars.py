@@ -1,8 +1,9 @@
 """Draws importances as sorted bars."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -12,17 +13,22 @@ from treeviz._plots.charts.bars import draw_bars, reference_line, write_column
 from treeviz._plots.charts.frame import Picture, begin, finish
 from treeviz._plots.charts.rows import Rest, RowChoice, choose_rows, place_rows
 from treeviz._plots.charts.series import RowValues, SeriesStyle, next_styles
-from treeviz._plots.comparison import Comparison
 from treeviz._plots.drawing import Drawing
 from treeviz._plots.importances import words
-from treeviz._plots.importances.methods import SHOWN, Shown, scale_of, shown_as
-from treeviz._plots.importances.series import features_of, leading_first, ranking, tables_of
+from treeviz._plots.importances.words import Scale
 from treeviz._plots.style.colors import mix
 from treeviz._plots.style.style import Style
 from treeviz._plots.style.ticks import number_axis, percent_axis
 from treeviz._text.labels import Labels
 from treeviz._text.number_format import NumberFormat
-from treeviz.compute import Importances
+from treeviz._text.series import legend_title, series_names
+from treeviz.results.comparison import Comparison
+from treeviz.results.importances import SHUFFLING_METHODS, Importances
+from treeviz.results.result import label_index
+
+# A log-likelihood has no natural zero, so a rise in it cannot be a percentage.
+_LOSSES_WITH_ZERO = ("squared_error", "brier", "pinball", "expectile", "ranking")
+_MAX_RELATIVE_RISE = 1000  # beyond it, the baseline is about zero
 
 
 def draw_importances(
@@ -30,22 +36,20 @@ def draw_importances(
     style: Style,
     drawing: Drawing,
     comparison: Comparison[Importances],
-    methods: Sequence[str] | None = None,
-    normalize: bool = True,
+    methods: Sequence[str],
+    scale: Scale,
 ) -> None:
-    """A bar for each feature, series and method. The first method sorts the rows; the default is all the result's."""
+    """A bar for each feature, series and method. The first method sorts the rows."""
     labels, first = style.labels, comparison.first
-    methods = methods or leading_first(first._methods)
-    scale = scale_of(comparison.results, methods, normalize)
-    shown = shown_as(methods, scale)
     features = features_of(comparison.results, methods)
-    tables = tables_of(comparison, features, methods, scale)
-    order = ranking(tables[:: len(methods)])
+    tables = _series_tables(comparison, features, methods, scale)
+    means = pd.DataFrame(np.column_stack([table["value"] for table in tables[:: len(methods)]])).mean(axis=1)
+    order = np.argsort(-means.to_numpy(), kind="stable")
     names, tables = [features[position] for position in order], [table.iloc[order] for table in tables]
 
-    begin(ax, style, Picture("importances", x=shown.unit(first)))
+    begin(ax, style, Picture("importances", x=words.unit_of(first, methods[0], scale)))
     # Rises do not add up, so a bar for the rest would have no meaning and no whisker.
-    shuffles = any(method in first._shuffles for method in methods)
+    shuffles = any(method in SHUFFLING_METHODS for method in methods)
     texts, rest = words.row_names(labels, comparison, names), Rest.DROP if shuffles else Rest.FOLD
     choice = choose_rows(ax, style, drawing, names, texts, n_series=len(tables), rest=rest)
     y = place_rows(ax, style, choice.rows)
@@ -56,10 +60,11 @@ def draw_importances(
     if any((table[["value", "low"]] < 0).any(axis=None) for table in tables):
         reference_line(ax, style, x=0)
 
-    amounts = _number_axis(ax, style, shown, first, bars[0].values.tolist())
+    amounts = _number_axis(ax, style, first, methods[0], scale, bars[0].values.tolist())
     write_column(ax, style, y, amounts)
 
-    notes = words.method_notes(labels, comparison, methods)
+    notes = words.result_notes(labels, comparison, methods)
+    groups_left_out = [notes.pop()] if comparison.left_out else []
     if any(table["value"].fillna(0).any() for table in tables):
         notes += words.chance_notes(labels, tables, choice.shown)
     else:
@@ -69,10 +74,64 @@ def draw_importances(
     notes += words.correlation_notes(labels, comparison, [names[position] for position in choice.shown])
     if shuffles and choice.rest:
         notes.append(labels.say("chart.note_features_left_out", count=len(choice.rest)))
-    notes += [*choice.notes, *comparison.notes(labels)]
+    notes += [*choice.notes, *groups_left_out]
     has_whiskers = any(each.low is not None for each in bars)
-    xlabel = words.axis_label(labels, comparison, shown.measure(labels, comparison.results), has_whiskers)
-    finish(ax, style, drawing, xlabel, notes=notes, legend_title=comparison.title(labels))
+    measure = words.measure_name(labels, comparison.results, methods[0], scale)
+    xlabel = words.axis_label(labels, comparison, measure, has_whiskers)
+    finish(ax, style, drawing, xlabel, notes=notes, legend_title=legend_title(comparison, labels))
+
+
+def choose_scale(results: Sequence[Importances], methods: Sequence[str], normalize: bool) -> Scale:
+    def has_baseline(result: Importances) -> bool:
+        line, values = result.tables["methods"].loc[methods[0]], result.tables["importances"][methods[0]]
+        return line["metric"] in _LOSSES_WITH_ZERO and values.abs().max() < _MAX_RELATIVE_RISE * line["baseline"]
+
+    if len(methods) > 1:
+        return Scale.SHARES
+    if not normalize:
+        return Scale.RAW_IMPURITY
+    return Scale.RELATIVE if all(map(has_baseline, results)) else Scale.OWN
+
+
+def features_of(results: Iterable[Importances], methods: Sequence[str]) -> list[Hashable]:
+    """Every feature for which some result has one of the methods."""
+    frames = (result.tables["importances"][list(methods)].dropna(how="all") for result in results)
+    return list(dict.fromkeys(name for frame in frames for name in frame.index))
+
+
+def _series_tables(
+    comparison: Comparison[Importances], features: Sequence[Hashable], methods: Sequence[str], scale: Scale
+) -> list[pd.DataFrame]:
+    """For each series and method: the bar's `value`, its whisker from `low` to `high`, and whether it is `unclear`.
+
+    Folds give their mean and range. What a series lacks is NaN.
+    """
+    index = label_index(features)
+    tables = []
+    for results, method in product(comparison.series.values(), methods):
+        folds = [_result_table(result, method, scale).reindex(index) for result in results]
+        table = folds[0]
+        if comparison.has_folds:
+            values = np.column_stack([fold["value"] for fold in folds])
+            table = pd.DataFrame({"value": values.mean(axis=1)}, index)
+            if len(folds) > 1:
+                table = table.assign(low=values.min(axis=1), high=values.max(axis=1))
+        tables.append(table.reindex(columns=["value", "low", "high", "unclear"]).astype(float))
+    return tables
+
+
+def _result_table(result: Importances, method: str, scale: Scale) -> pd.DataFrame:
+    if scale is Scale.RAW_IMPURITY:
+        return result.tables["raw_impurity"]["raw_impurity"].to_frame("value")
+    frame = result.tables["importances"]
+    unit = (frame[method].abs().sum() or 1) if scale is Scale.SHARES else 1
+    values = frame[method] / (result.tables["methods"].at[method, "baseline"] if scale is Scale.RELATIVE else unit)
+    if method not in result.tables.get("margins", ()):
+        return values.to_frame("value")
+    margins = result.tables["margins"].reindex(frame.index)
+    margin = margins[f"{method}_relative"] if scale is Scale.RELATIVE else margins[method] / unit
+    unclear = frame[f"{method}_clear"].eq(False).astype(float).where(margin.notna())
+    return pd.DataFrame({"value": values, "low": values - margin, "high": values + margin, "unclear": unclear})
 
 
 def _bars(choice: RowChoice, table: pd.DataFrame, series_style: SeriesStyle) -> RowValues:
@@ -88,33 +147,35 @@ def _styles(
     """A style for each series and method."""
     labels = style.labels
     if len(methods) == 1:
-        return next_styles(ax, style, drawing, comparison.keys, comparison.names(labels))
+        return next_styles(ax, style, drawing, comparison.keys, series_names(comparison, labels))
     names = [
-        labels.listing(filter(None, [name, SHOWN[method].name(labels, comparison.results)]))
-        for name in comparison.names(labels)
+        labels.listing(filter(None, [name, words.method_name(labels, comparison.results, method)]))
+        for name in series_names(comparison, labels)
         for method in methods
     ]
     keys: Sequence[str | None] = [None] * len(names)
     colors = None
     if isinstance(drawing.palette, Mapping) and all(method in drawing.palette for method in methods):
-        keys = list(methods) * len(comparison.entries)
-    elif drawing.palette is None and drawing.color is not None and len(comparison.entries) == 1:
+        keys = list(methods) * len(comparison.series)
+    elif drawing.palette is None and drawing.color is not None and len(comparison.series) == 1:
         colors = [mix(drawing.color, style.axes_color, 1 - 0.55**position) for position in range(len(methods))]
     return next_styles(ax, style, drawing, keys, names, colors)
 
 
-def _number_axis(ax: Axes, style: Style, shown: Shown, result: Importances, values: list[float]) -> list[str]:
+def _number_axis(
+    ax: Axes, style: Style, result: Importances, method: str, scale: Scale, values: list[float]
+) -> list[str]:
     """Sets the x axis' ticks, and returns the values written in the same way."""
     labels = style.labels
-    if shown.is_share:
+    if words.unit_of(result, method, scale) == "shares":
         percent_axis(ax.xaxis, style)
         return [labels.numbers.percent(value, trim=False) for value in values]
-    if shown.is_relative:
+    if scale is Scale.RELATIVE:
         number_axis(ax.xaxis, style, partial(_rise_tick, labels.numbers))
         return _relative_rises(labels, values)
-    if shown.is_in_target_units:
-        number_axis(ax.xaxis, style, labels.change_formatter(result._unit, result._targets))
-        return labels.amounts(values, result._unit, result._targets, signed=False)
+    if method == "shap":
+        number_axis(ax.xaxis, style, labels.change_formatter(result.measure.unit, result.targets))
+        return labels.amounts(values, result.measure.unit, result.targets, signed=False)
     number_axis(ax.xaxis, style)
     return replace(labels, value_format=None).amounts(values, signed=False)
 

@@ -1,7 +1,7 @@
 """`plot_importances`: reads its arguments, and decides which methods are shown."""
 
 from collections.abc import Hashable, Mapping, Sequence
-from itertools import chain
+from dataclasses import replace
 from typing import Any
 
 from matplotlib.axes import Axes
@@ -9,20 +9,19 @@ from matplotlib.axes import Axes
 from treeviz import _checks as checks
 from treeviz import compute
 from treeviz._docstrings import fill_parameters
-from treeviz._plots.comparison import Comparison
-from treeviz._plots.drawing import Drawing
-from treeviz._plots.importances.bars import draw_importances
-from treeviz._plots.importances.methods import SHOWN, scale_of, shown_as
-from treeviz._plots.importances.series import features_of, leading_first
-from treeviz._plots.options import Options, refuse_unused, unset
-from treeviz._plots.sources import Sources, read_sources
-from treeviz._text.labels import Labels, ValueFormat
-from treeviz.compute import Importances
+from treeviz._plots.call import Call, by_groups
+from treeviz._plots.importances.bars import choose_scale, draw_importances, features_of
+from treeviz._plots.importances.words import unit_of
+from treeviz._text.labels import ValueFormat
 from treeviz.compute._common.groups import read_groups
-from treeviz.compute._common.runner import Runner
-from treeviz.compute._importances.default import Offer, default_method, offer_of
-from treeviz.compute._importances.importances import SHAP_ROWS, Choice, choose, importances_of, resolve_groups
-from treeviz.compute._importances.methods import METHODS, read_methods
+from treeviz.compute._common.study import Study
+from treeviz.compute._importances.correlation import resolve_groups
+from treeviz.compute._importances.importances import SHAP_ROWS
+from treeviz.compute._importances.methods import Candidates, default_method, find_candidates, method_notes, read_methods
+from treeviz.results.comparison import Comparison
+from treeviz.results.importances import SHUFFLING_METHODS, Importances
+
+_METHODS_WITH_ROWS = (*SHUFFLING_METHODS, "shap")
 
 
 @fill_parameters(compute.importances)
@@ -35,14 +34,14 @@ def plot_importances(
     hue: Any = None,
     method: str | Sequence[str] | None = None,
     scoring: Any = None,
-    n_repeats: int = unset(5),
-    n_rows: int | None = unset(SHAP_ROWS),
+    n_repeats: int | None = None,
+    n_rows: int | None = SHAP_ROWS,
     groups: Mapping[Hashable, Sequence[Hashable]] | str | None = None,
     feature_names: Sequence[Hashable] | None = None,
     target: Hashable = None,
     sample_weight: Any = None,
     offset: Any = None,
-    random_state: Any = unset(0),
+    random_state: Any = 0,
     n_jobs: int | None = None,
     max_memory: int = checks.MAX_MEMORY,
     progress: bool | None = None,
@@ -92,169 +91,111 @@ def plot_importances(
     >>> models = {"deep": DecisionTreeRegressor().fit(X, y), "stump": DecisionTreeRegressor(max_depth=1).fit(X, y)}
     >>> ax = plot_importances(models, feature_names=["a", "b"])
     """
-    drawing = Drawing(
-        Labels(feature_labels, class_labels, target_label, value_format, feature_formats),
-        ax=ax,
-        top=top,
-        order=order,
-        color=color,
-        palette=palette,
-        label=label,
-        legend=legend,
-        note=note,
-        bar_kws=bar_kws,
-        has_data=data is not None,
-    )
-    sources = read_sources(
-        model,
-        X,
-        result_type=Importances,
-        data=data,
-        y=y,
-        hue=hue,
-        sample_weight=sample_weight,
-        offset=offset,
-        feature_names=feature_names,
-        n_jobs=n_jobs,
-        needs_rows=False,
-    )
-    options = Options(
-        method=method,
-        scoring=scoring,
-        n_repeats=n_repeats,
-        n_rows=n_rows,
-        groups=groups,
-        target=target,
-        random_state=random_state,
-        n_jobs=n_jobs,
-        max_memory=max_memory,
-        progress=progress,
-    )
-    options.check_against(sources.given, _settings, plot_importances)
+    call = Call(plot_importances, locals(), compute.importances, Importances, selects=())
+    _check_names(call, groups, max_memory)
+    candidates = {}
+    if method is None:
+        candidates = {study: find_candidates(study, scoring) for study in call.studies}
+        methods = _default_methods(call, list(candidates.values()))
+    else:
+        methods = checks.one_or_many(method)
+    for study in call.studies:
+        methods = read_methods(study, methods if method is None else method)
+    # The first method sorts the rows, and permutation does that best.
+    methods = list(dict.fromkeys([*(name for name in SHUFFLING_METHODS if name in methods), *methods]))
+    _check_arguments(call, methods)
 
-    _check_names(sources, drawing, options)
+    def analyse(member: Study | Importances, **overrides: Any) -> Importances:
+        result = call.analyse(member, method=methods, **overrides)
+        if isinstance(member, Importances) or method is not None:
+            return result
+        # The compute function was told the method, so it does not say why that is the default.
+        reasons = method_notes(member, methods[0], candidates[member.whole or member])
+        return replace(result, notes=[*member.notes, *reasons, *result.notes])
 
-    is_compared = isinstance(model, Mapping) or label is not None
-    methods, choices = _choose_methods(sources, options, is_compared)
-    if hue is not None:
-        _check_can_be_grouped(methods)
-        # Every group of rows gets the same groups of features.
-        options.values["groups"] = resolve_groups(*sources.loaded[0], groups, max_memory)
-    if not normalize and methods != ["impurity"]:
-        raise ValueError("normalize=False is for impurity importance alone; pass method='impurity'")
-    shuffles = any(METHODS[name].shuffles for name in methods)
-    if sources.loaded:
-        # It is no mistake to pass n_repeats= with rows that turn out to be the training rows.
-        may_shuffle = shuffles or (method is None and y is not None)
-        refuse_unused(
-            f"bars of {' and '.join(methods)} importance",
-            n_repeats=None if may_shuffle else n_repeats,
-            n_rows=None if "shap" in methods else n_rows,
-            target=None if any(METHODS[name].uses_rows for name in methods) else target,
+    if call.hue is None:
+        comparison = call.members.map(analyse)
+    else:
+        (study,) = call.studies
+        groups = resolve_groups(study, groups, max_memory)  # the same for every group of rows
+        min_rows = 2 if methods[0] in SHUFFLING_METHODS else 1  # a single row cannot be shuffled
+        comparison = by_groups(
+            call.hue, lambda rows: analyse(study.take(rows), groups=groups), min_rows, study.data.weights
         )
-    shared = {name: value for name, value in options.values.items() if name != "method"}
-    comparison = sources.compute(
-        lambda predictor, rows: importances_of(predictor, rows, method=choices[id(predictor)], **shared),
-        least_rows=2 if shuffles else 1,  # a single row cannot be shuffled
-    )
 
-    _check_comparable(comparison, methods, normalize)
-    drawing.check_order(features_of(comparison.results, methods))
-    drawing.check_palette(comparison.keys if len(methods) == 1 else [None] * len(comparison.keys) * len(methods))
-    return drawing.draw(draw_importances, comparison, methods, normalize)
+    scale = choose_scale(comparison.results, methods, normalize)
+    comparison.require_same("units", lambda result: unit_of(result, methods[0], scale))
+    _check_folds(comparison, methods)
+    call.drawing.check_order(features_of(comparison.results, methods))
+    call.drawing.check_palette(comparison.keys if len(methods) == 1 else [None] * len(comparison.keys) * len(methods))
+    return call.drawing.draw(draw_importances, comparison, methods, scale)
 
 
-def _settings(result: Importances) -> dict[str, Any]:
-    """What a result was computed with. `method=` may also choose among its methods."""
-
-    def has_methods(method: Any) -> bool:
-        names = checks.one_or_many(method)
-        return bool(names) and all(name in _methods_in(result) for name in names)
-
-    def has_target(target: Any) -> bool:
-        keys = [each.key for each in result._targets]
-        return bool(target == result._settings.get("target")) or keys == [target]
-
-    def has_groups(groups: Any) -> bool:
-        if not isinstance(groups, Mapping):
-            return isinstance(groups, str) and groups == result._settings.get("groups")
-        listed = {name: checks.one_or_many(members) for name, members in groups.items()}
-        return bool(listed == result.groups)
-
-    return {**result._settings, "method": has_methods, "target": has_target, "groups": has_groups}
-
-
-def _check_names(sources: Sources, drawing: Drawing, options: Options) -> None:
+def _check_names(call: Call[Importances], groups: Any, max_memory: int) -> None:
     """Refuses a misspelt name before the long work."""
-    names: list[Hashable] = []
-    for predictor, data in sources.loaded:
-        features = [*predictor.features.names, *predictor.features.credit()[0]]
-        drawing.labels.check_keys(features, predictor.outputs.targets)
-        if drawing.order is not None:
-            groups = resolve_groups(predictor, data, options["groups"], options["max_memory"])
-            group_of = read_groups(predictor.features.names, groups)
+    names = [name for result in call.results for name in result.tables["importances"].index]
+    for study in call.studies:
+        features = [*study.feature_names, *study.predictor.features.credit()[0]]
+        call.labels.check_keys(features)
+        if call.drawing.order is not None:
+            group_of = read_groups(study.feature_names, resolve_groups(study, groups, max_memory))
             names += [group_of.get(name, name) for name in features]
-    for result in sources.given:
-        features = list(result.to_frame().index)
-        drawing.labels.check_keys(chain(features, *result.groups.values()), result._targets)
-        names += features
-    drawing.check_order(list(dict.fromkeys(names)))
+    call.drawing.check_order(list(dict.fromkeys(names)))
 
 
-def _methods_in(result: Importances) -> list[str]:
-    return [name for name in result.to_frame() if name in METHODS]
+def _default_methods(call: Call[Importances], of_models: list[Candidates]) -> list[str]:
+    """A result's own methods, or else the best one that every series has."""
+    is_compared = call.members.is_dict or "label" in call.passed
+    if not is_compared and not of_models and len({frozenset(result.methods) for result in call.results}) == 1:
+        return call.results[0].methods
 
-
-def _choose_methods(sources: Sources, options: Options, is_compared: bool) -> tuple[list[str], dict[int, Choice]]:
-    """The methods to draw, which every series must have, and what to compute for each predictor, by its id."""
-    method, scoring, runner = options["method"], options["scoring"], Runner(options["n_jobs"], progress=False)
-    if method is not None:
-        choices = {
-            id(predictor): choose(predictor, data, method, scoring, runner) for predictor, data in sources.loaded
-        }
-        return leading_first(checks.one_or_many(method)), choices
-    if not is_compared and not sources.loaded and len({frozenset(result._methods) for result in sources.given}) == 1:
-        return leading_first(sources.given[0]._methods), {}
-
-    offers = [offer_of(predictor, data, scoring, runner) for predictor, data in sources.loaded]
-    if sources.hue is not None:
-        usable = [name for name in offers[0].methods if not SHOWN[name].needs_all_rows]
-        offers = [Offer(usable, offers[0].seen_rows)]
-    own = offers + [Offer(result._methods) for result in sources.given]
-    shared = default_method(own)
+    if call.hue is not None:
+        of_models = [replace(each, methods=[name for name in each.methods if name != "oob"]) for each in of_models]
+    candidates = of_models + [Candidates(result.methods) for result in call.results]
+    shared = default_method(*candidates)
     # The impurity that a default result also holds serves only beside a series that has nothing better.
-    if shared is None and any(default_method([offer]) == "impurity" for offer in own):
-        shared = default_method(offers + [Offer(_methods_in(result)) for result in sources.given])
+    if shared is None and any(default_method(each) == "impurity" for each in candidates):
+        held = [Candidates(list(result.tables["methods"].index)) for result in call.results]
+        shared = default_method(*of_models, *held)
     if shared is None:
-        described = " against ".join(dict.fromkeys(" and ".join(offer.methods) for offer in own))
+        described = " against ".join(dict.fromkeys(" and ".join(each.methods) for each in candidates))
         raise ValueError(
             f"importances of different methods cannot be compared: {described}; "
             "use one method for all, such as method='permutation' with X and y"
         )
-    return [shared], {
-        id(predictor): Choice(read_methods(predictor, data, shared), True, offer.seen_rows)
-        for (predictor, data), offer in zip(sources.loaded, offers, strict=True)
-    }
+    return [shared]
 
 
-def _check_can_be_grouped(methods: Sequence[str]) -> None:
-    for name in methods:
-        if not METHODS[name].uses_rows:
+def _check_arguments(call: Call[Importances], methods: Sequence[str]) -> None:
+    """Refuses what does not suit these methods."""
+    if call.hue is not None:
+        if without_rows := [name for name in methods if name not in _METHODS_WITH_ROWS]:
             raise ValueError(
-                f"hue= cannot split {name} importance, which no rows affect; "
+                f"hue= cannot split {without_rows[0]} importance, which no rows affect; "
                 "pass y for method='permutation', or pass method='shap'"
             )
-        if SHOWN[name].needs_all_rows:
-            raise ValueError(
-                f"hue= cannot split method={name!r}, which needs all training rows; pass method='permutation'"
-            )
+        if "oob" in methods:
+            raise ValueError("hue= cannot split method='oob', which needs all training rows; pass method='permutation'")
+    if not call.passed.get("normalize", True):
+        if methods != ["impurity"]:
+            raise ValueError("normalize=False is for impurity importance alone; pass method='impurity'")
+        if any(result.raw_impurity is None for result in call.results):
+            raise ValueError("normalize=False needs the table 'raw_impurity', which this result lacks; leave it out")
+    if call.studies:
+        picture = f"bars of {' and '.join(methods)} importance"
+        # It is no mistake to pass n_repeats= with rows that turn out to be the training rows.
+        if methods[0] not in SHUFFLING_METHODS and ("method" in call.passed or "y" not in call.passed):
+            call.refuse_unused(picture, "n_repeats")
+        if "shap" not in methods:
+            call.refuse_unused(picture, "n_rows")
+        if not any(name in _METHODS_WITH_ROWS for name in methods):
+            call.refuse_unused(picture, "target")
 
 
-def _check_comparable(comparison: Comparison[Importances], methods: Sequence[str], normalize: bool) -> None:
-    comparison.require_same("units", shown_as(methods, scale_of(comparison.results, methods, normalize)).unit)
-    for entry in comparison.entries:
-        for result in entry.results[1:]:
-            if unshared := set(features_of([result], methods)) ^ set(features_of([entry.result], methods)):
+def _check_folds(comparison: Comparison[Importances], methods: Sequence[str]) -> None:
+    for first, *others in comparison.series.values():
+        for result in others:
+            if unshared := set(features_of([result], methods)) ^ set(features_of([first], methods)):
                 raise ValueError(
                     f"the results in a list must have the same features, but only some have "
                     f"{min(unshared, key=str)!r}; to compare different models, pass a dict"

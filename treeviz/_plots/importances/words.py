@@ -1,30 +1,116 @@
 """What a picture of importances says: its rows' names, its axis label and its caveats."""
 
 from collections.abc import Hashable, Sequence
+from dataclasses import replace
+from enum import Enum, auto
 
 import pandas as pd
 
-from treeviz._plots.comparison import Comparison
 from treeviz._text.labels import Labels
-from treeviz.compute import Importances
-from treeviz.compute._common.training_rows import SeenRows
-from treeviz.compute._importances.correlation import JOINT
+from treeviz._text.series import series_notes
+from treeviz.results.comparison import Comparison
+from treeviz.results.importances import GROUP_SEPARATOR, Importances
+from treeviz.results.measure import Note
 
-_SEEN_ROWS = {
-    SeenRows.TRAINING: "importances.note_training_rows",
-    SeenRows.SOME_TRAINING: "importances.note_some_training_rows",
+_METHODS = {
+    "impurity": "importances.method_impurity",
+    "permutation": "importances.method_permutation",
+    "oob": "importances.method_oob",
+    "conditional": "importances.method_conditional",
+    "shap": "importances.method_shap",
+    "prediction_change": "importances.method_prediction_change",
 }
-_REPLACEMENTS = {"oob": "importances.note_out_of_bag", "shap": "importances.note_shap_instead"}
+_SHARES = {"impurity": "importances.axis_impurity_share", "prediction_change": "importances.axis_prediction_change"}
+_QUALIFIERS = {"oob": "importances.axis_out_of_bag", "conditional": "importances.axis_conditional"}
+_LOSSES = {
+    "squared_error": "importances.axis_squared_error",
+    "brier": "importances.axis_brier",
+    "pinball": "importances.axis_pinball",
+    "expectile": "importances.axis_expectile",
+    "cox": "importances.axis_cox",
+    "aft": "importances.axis_aft",
+    "ranking": "importances.axis_ranking",
+    "none": "importances.axis_prediction_moved",
+}
+_SCORERS = {
+    "accuracy": "importances.axis_accuracy",
+    "neg_log_loss": "importances.axis_log_loss",
+    "neg_brier_score": "importances.axis_brier",
+    "neg_mean_squared_error": "importances.axis_squared_error",
+    "neg_mean_absolute_error": "importances.axis_absolute_error",
+    "r2": "importances.axis_r2",
+    "roc_auc": "importances.axis_roc_auc",
+}
+# These speak of all the bars, so they are left out beside another method.
+_ONE_METHOD_NOTES = ("importances.note_impurity", "importances.note_pass_rows", "importances.note_shap_instead")
 _MAX_NAMED = 4
+
+
+class Scale(Enum):
+    """What the length of a bar is."""
+
+    OWN = auto()  # the method's own number
+    RELATIVE = auto()  # the rise over the loss with nothing shuffled
+    SHARES = auto()  # of each method's total, so that several can be compared
+    RAW_IMPURITY = auto()
+
+
+def unit_of(result: Importances, method: str, scale: Scale) -> str:
+    """In English, for errors. It is equal for results that can share an axis."""
+    metric, scorer = result.tables["methods"].at[method, "metric"], result.settings.get("scoring")
+    if scale is Scale.RAW_IMPURITY:
+        return "total gain" if metric == "gain" else "fall in impurity"
+    if scale is Scale.SHARES or method in _SHARES:
+        return "shares"
+    if method == "shap":
+        codes = result.targets[0].quantity, result.measure.unit
+        quantity, unit = (code.name.lower().replace("_", " ") for code in codes)
+        return f"SHAP values of a {quantity} on the {unit} scale"
+    if metric == "scorer":
+        return "a scorer of its own" if scorer is None else f"scoring={scorer!r}"
+    return f"percent of the loss {metric!r}" if scale is Scale.RELATIVE else f"the loss {metric!r}"
+
+
+def method_name(labels: Labels, results: Sequence[Importances], method: str) -> str:
+    is_gain = all(result.tables["methods"].at[method, "metric"] == "gain" for result in results)
+    return labels.say("importances.method_gain" if is_gain else _METHODS[method])
+
+
+def measure_name(labels: Labels, results: Sequence[Importances], method: str, scale: Scale) -> str:
+    """What the bars of results with the same unit measure."""
+    metric = results[0].tables["methods"].at[method, "metric"]
+    if scale is Scale.SHARES:
+        return labels.say("importances.axis_share")
+    if scale is Scale.RAW_IMPURITY:
+        return labels.say("importances.axis_gain" if metric == "gain" else "importances.axis_impurity")
+    if method in _SHARES:
+        return labels.say(_SHARES[method])
+    if method == "shap":
+        measures = {labels.measure(result.targets, result.measure.unit) for result in results}
+        if len(measures) > 1:
+            return labels.say("importances.method_shap")
+        return labels.say("importances.axis_shap", measure=measures.pop())
+    scorer = results[0].settings.get("scoring")
+    rise = _scorer_name(labels, scorer) if metric == "scorer" else labels.say(_LOSSES[str(metric)])
+    return labels.say(_QUALIFIERS[method], measure=rise) if method in _QUALIFIERS else rise
+
+
+def _scorer_name(labels: Labels, scorer: str | None) -> str:
+    if scorer is None:
+        return labels.say("importances.axis_own_score")
+    if scorer in _SCORERS:
+        return labels.say(_SCORERS[scorer])
+    name = labels.literal(scorer.removeprefix("neg_").replace("_", " "))
+    return labels.say("importances.axis_loss" if scorer.startswith("neg_") else "importances.axis_score", name=name)
 
 
 def row_names(labels: Labels, comparison: Comparison[Importances], features: Sequence[Hashable]) -> list[str]:
     """A group that is named after its members takes their labels."""
     joined: dict[Hashable, str] = {
-        name: JOINT.join(map(labels.feature, members))
+        name: GROUP_SEPARATOR.join(map(labels.feature, members))
         for result in comparison.results
         for name, members in result.groups.items()
-        if name == JOINT.join(map(str, members)) and name not in (labels.feature_labels or ())
+        if name == GROUP_SEPARATOR.join(map(str, members)) and name not in (labels.feature_labels or ())
     }
     return [joined.get(name) or labels.feature(name) for name in features]
 
@@ -33,43 +119,22 @@ def axis_label(labels: Labels, comparison: Comparison[Importances], measure: str
     """The measure, and what the whiskers span."""
     if not comparison.has_folds:
         return labels.say("importances.axis_interval", measure=measure) if has_whiskers else measure
-    counts = {len(entry.results) for entry in comparison.entries}
+    counts = {len(folds) for folds in comparison.series.values()}
     if len(counts) == 1:
         return labels.say("importances.axis_folds", measure=measure, count=counts.pop())
     return labels.say("importances.axis_range", measure=measure)
 
 
-def method_notes(labels: Labels, comparison: Comparison[Importances], methods: Sequence[str]) -> list[str]:
-    """What the reader must know of the method and the rows. A note that holds for some series only names them."""
-    by_series = [
-        [note for result in entry.results for note in _notes_of(labels, result, methods)]
-        for entry in comparison.entries
-    ]
-    notes = []
-    for note in dict.fromkeys(note for each in by_series for note in each):
-        affected = [name or "" for name, each in zip(comparison.names(labels), by_series, strict=True) if note in each]
-        if len(affected) == len(by_series):
-            notes.append(note)
-        else:
-            notes.append(labels.say("chart.note_series", series=labels.listing(affected), note=note))
-    return notes
+def result_notes(labels: Labels, comparison: Comparison[Importances], methods: Sequence[str]) -> list[str]:
+    """The results' notes, without those about methods that are not drawn. Groups that are left out come last."""
 
+    def applies(note: Note) -> bool:
+        if len(methods) > 1 and note.code in _ONE_METHOD_NOTES:
+            return False
+        return "method" not in note.values or note.values["method"] in methods
 
-def _notes_of(labels: Labels, result: Importances, methods: Sequence[str]) -> list[str]:
-    notes = []
-    is_default = result._is_default and result._methods == list(methods)
-    if list(methods) == ["impurity"]:
-        notes.append(labels.say("importances.note_impurity"))
-        if is_default:
-            notes.append(labels.say("importances.note_pass_rows"))
-    if result._seen_rows is not None:
-        if {"permutation", "conditional"} & set(methods):
-            notes.append(labels.say(_SEEN_ROWS[result._seen_rows]))
-        elif is_default and methods[0] in _REPLACEMENTS:
-            notes.append(labels.say(_REPLACEMENTS[methods[0]]))
-    if "shap" in methods and result._n_sampled is not None:
-        notes.append(labels.say("importances.note_sample", count=result._n_sampled))
-    return notes
+    drawn = comparison.map(lambda result: replace(result, notes=list(filter(applies, result.notes))))
+    return series_notes(drawn, labels)
 
 
 def chance_notes(labels: Labels, tables: Sequence[pd.DataFrame], shown: Sequence[int]) -> list[str]:
@@ -83,8 +148,9 @@ def chance_notes(labels: Labels, tables: Sequence[pd.DataFrame], shown: Sequence
 def correlation_notes(labels: Labels, comparison: Comparison[Importances], drawn: Sequence[Hashable]) -> list[str]:
     """Names the leading set of correlated features among the bars."""
     for result in comparison.results:
-        for members in result._correlated:
-            names = [labels.feature(name) for name in drawn if name in members]
+        set_of = result.tables["correlated"]["set"].to_dict() if "correlated" in result.tables else {}
+        for number in dict.fromkeys(set_of.values()):
+            names = [labels.feature(name) for name in drawn if set_of.get(name) == number]
             if len(names) > 1:
                 listed = names if len(names) <= _MAX_NAMED else [*names[: _MAX_NAMED - 1], "…"]
                 return [labels.say("importances.note_correlated", features=labels.listing(listed))]

@@ -1,19 +1,19 @@
 """Which features move together, and which rows are alike in the features other than one."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from treeviz import _checks as checks
 from treeviz._data.categories import is_categorical
-from treeviz._data.dataset import Dataset
 from treeviz._data.sampling import sample_rows, sample_weighted_rows
 from treeviz._data.table import Table
 from treeviz._models.missing_numbers import feature_values
 from treeviz._models.predictor import Predictor
-
-JOINT = " + "  # between the members in a group's name
+from treeviz.compute._common.study import Study
+from treeviz.results.importances import GROUP_SEPARATOR
 
 _MIN_CORRELATION = 0.7
 _MIN_ROWS = 20  # fewer correlate by chance
@@ -23,32 +23,38 @@ _MAX_PREDICTORS = 30
 _MAX_CATEGORIES = 20
 
 
-def auto_groups(predictor: Predictor, data: Dataset | None, max_memory: int) -> dict[Hashable, list[Hashable]]:
-    """What `groups="auto"` stands for."""
-    if data is None:
+def resolve_groups(study: Study, groups: Any, max_memory: int) -> dict[Hashable, list[Hashable]]:
+    """The members of each group, as `groups=` lists them or as "auto" finds them."""
+    if groups is None or isinstance(groups, Mapping):
+        return {name: checks.one_or_many(members) for name, members in (groups or {}).items()}
+    if not (isinstance(groups, str) and groups == "auto"):
+        raise TypeError(f"groups must be a dict from a name to a list of columns, or 'auto', got {groups!r}")
+    if study.rows is None:
         raise ValueError("groups='auto' finds correlated features in the rows; pass X")
-    names = predictor.features.names
-    checks.memory(len(names) * 4 * (len(names) + min(len(data), _MAX_ROWS)), max_memory, "list the groups in a dict")
-    sets = correlated_sets(predictor, data, range(len(names)))
-    return {JOINT.join(map(str, members)): members for members in sets}
+    n_features, n_rows = len(study.feature_names), min(len(study.data), _MAX_ROWS)
+    checks.memory(n_features * 4 * (n_features + n_rows), max_memory, "list the groups in a dict")
+    sets = correlated_sets(study, range(n_features))
+    return {GROUP_SEPARATOR.join(map(str, members)): members for members in sets}
 
 
-def correlated_sets(predictor: Predictor, data: Dataset, features: Sequence[int]) -> list[list[Hashable]]:
+def correlated_sets(study: Study, features: Sequence[int]) -> list[list[Hashable]]:
     """Sets whose mean |Spearman| is high, by average linkage. Sets and members keep the order of `features`."""
     if len(features) < 2:
         return []
-    table = data.table.take(sample_weighted_rows(data.row_weights, _MAX_ROWS, 0))
-    ranks, is_nominal = _ranks(predictor, table, features)
+    table = study.data.table.take(sample_weighted_rows(study.data.row_weights, _MAX_ROWS, 0))
+    ranks, is_nominal = _ranks(study.predictor, table, features)
     ranks[:, is_nominal] = np.nan
     distances = 1 - _correlations(ranks)[np.triu_indices(len(features), 1)]
-    reach = 1 - _MIN_CORRELATION + 1e-12
-    if distances.min() > reach:
+    max_distance = 1 - _MIN_CORRELATION + 1e-12
+    if distances.min() > max_distance:
         return []
     from scipy.cluster.hierarchy import fcluster, linkage  # slow to import
 
     sets: dict[int, list[Hashable]] = {}
-    for feature, cluster in zip(features, fcluster(linkage(distances, "average"), reach, "distance"), strict=True):
-        sets.setdefault(cluster, []).append(predictor.features.names[feature])
+    for feature, cluster in zip(
+        features, fcluster(linkage(distances, "average"), max_distance, "distance"), strict=True
+    ):
+        sets.setdefault(cluster, []).append(study.feature_names[feature])
     return [members for members in sets.values() if len(members) > 1]
 
 

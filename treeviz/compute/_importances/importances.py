@@ -1,29 +1,29 @@
 """How much each feature matters to the model as a whole."""
 
 from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from treeviz import _checks as checks
-from treeviz._data.dataset import Dataset
-from treeviz._data.sampling import sample_weighted_rows
 from treeviz._docstrings import fill_parameters
-from treeviz._models.predictor import Predictor, TreePredictor
 from treeviz.compute._common.groups import read_groups
-from treeviz.compute._common.loading import load_optional_rows
-from treeviz.compute._common.result import seed_setting
-from treeviz.compute._common.runner import Runner
-from treeviz.compute._common.training_rows import SeenRows, detect_training_rows
-from treeviz.compute._importances.correlation import auto_groups, correlated_sets
-from treeviz.compute._importances.default import default_method, offer_of
-from treeviz.compute._importances.impurity import has_impurity
-from treeviz.compute._importances.methods import METHODS, read_methods
-from treeviz.compute._importances.request import Request, Scores
-from treeviz.compute._importances.result import Importances
+from treeviz.compute._common.study import Study, load_study, settings_of
+from treeviz.compute._importances.correlation import correlated_sets, resolve_groups
+from treeviz.compute._importances.methods import (
+    default_method,
+    find_candidates,
+    has_impurity,
+    method_notes,
+    read_methods,
+)
+from treeviz.compute._importances.permutation import permutation_importance
+from treeviz.compute._importances.scores import Scores, impurity_importance, mean_absolute_shap, prediction_change
 from treeviz.compute._importances.shuffler import shuffles
+from treeviz.results.importances import SHUFFLING_METHODS, Importances
+from treeviz.results.measure import Measure, Unit
+from treeviz.results.result import label_index
 
 SHAP_ROWS = 1000
 _MAX_CORRELATED = 40  # more features than a picture has bars
@@ -83,6 +83,19 @@ def importances(
     Importances
         One importance per feature and method.
 
+    References
+    ----------
+    Breiman (2001). Random forests. Machine Learning 45. For permutation, also out of bag.
+
+    Louppe, Wehenkel, Sutera and Geurts (2013). Understanding variable importances in forests of randomized
+    trees. NeurIPS 26. For impurity.
+
+    Lundberg et al. (2020). From local explanations to global understanding with explainable AI for trees.
+    Nature Machine Intelligence 2. For SHAP.
+
+    Molnar, König, Bischl and Casalicchio (2023). Model-agnostic feature importance and effects with dependent
+    features: a conditional subgroup approach. Data Mining and Knowledge Discovery. For ``"conditional"``.
+
     Examples
     --------
     >>> from sklearn.tree import DecisionTreeRegressor
@@ -94,175 +107,81 @@ def importances(
     a             0.9
     b             0.1
     """
-    predictor, data = load_optional_rows(
-        model, X, y=y, sample_weight=sample_weight, offset=offset, feature_names=feature_names, n_jobs=n_jobs
-    )
-    return importances_of(
-        predictor,
-        data,
-        method=method,
-        scoring=scoring,
-        n_repeats=n_repeats,
-        n_rows=n_rows,
-        groups=groups,
-        target=target,
-        random_state=random_state,
-        n_jobs=n_jobs,
-        max_memory=max_memory,
-        progress=progress,
-    )
-
-
-@dataclass(frozen=True)
-class Choice:
-    """The methods to show, and whether the model saw the rows to shuffle."""
-
-    methods: list[str]
-    is_default: bool
-    seen_rows: SeenRows | None
-
-
-def choose(predictor: Predictor, data: Dataset | None, method: Any, scoring: Any, runner: Runner) -> Choice:
-    if method is None:
-        offer = offer_of(predictor, data, scoring, runner)
-        return Choice(read_methods(predictor, data, default_method([offer])), True, offer.seen_rows)
-    methods = read_methods(predictor, data, method)
-    if data is None or not {"permutation", "conditional"} & set(methods):
-        return Choice(methods, False, None)
-    return Choice(methods, False, detect_training_rows(predictor, data.table, runner))
-
-
-def importances_of(
-    predictor: Predictor,
-    data: Dataset | None,
-    *,
-    method: str | Sequence[str] | Choice | None = None,
-    scoring: Any = None,
-    n_repeats: int = 5,
-    n_rows: int | None = SHAP_ROWS,
-    max_shuffled_rows: int | None = None,
-    groups: Mapping[Hashable, Sequence[Hashable]] | str | None = None,
-    target: Hashable = None,
-    random_state: Any = 0,
-    n_jobs: int | None = None,
-    max_memory: int = checks.MAX_MEMORY,
-    progress: bool | None = None,
-) -> Importances:
-    """`importances` of a model and rows that are loaded already.
-
-    Training rows are recognised only as a whole. So a caller that splits them passes the `Choice` that it made on all,
-    and one that wants a sample passes all and `max_shuffled_rows`.
-    """
+    arguments = dict(locals())
+    study = load_study(arguments)
     n_repeats = checks.at_least("n_repeats", n_repeats, 1)
     n_rows = None if n_rows is None else checks.at_least("n_rows", n_rows, 1)
     generator = checks.random_state(random_state)
-    runner = Runner(n_jobs, progress)
-    choice = method if isinstance(method, Choice) else choose(predictor, data, method, scoring, runner)
-    targets = predictor.outputs.choose(target)
-    named_groups = resolve_groups(predictor, data, groups, max_memory)
+    candidates = find_candidates(study, scoring) if method is None else None
+    methods = read_methods(study, default_method(candidates) if candidates else method)
+    targets = study.outputs.choose(target)
+    named_groups = resolve_groups(study, groups, max_memory)
+    group_of = read_groups(study.feature_names, named_groups)
+    members: dict[Hashable, list[int]] = {}  # the positions of the features that are shuffled together
+    for position, feature in enumerate(study.feature_names):
+        members.setdefault(group_of.get(feature, feature), []).append(position)
 
-    orders = None
-    shuffled_rows: slice | np.ndarray = slice(None)
-    if data is not None and any(METHODS[name].shuffles for name in choice.methods):
-        n_shuffled = len(data)
-        if max_shuffled_rows is not None and n_shuffled > max_shuffled_rows:
-            sample = sample_weighted_rows(data.row_weights, max_shuffled_rows, checks.seed(random_state))
-            shuffled_rows, n_shuffled = sample, len(sample)
-        checks.memory(n_repeats * (len(predictor.features.names) + n_shuffled // 2), max_memory, "lower n_repeats")
-        orders = shuffles(n_shuffled, n_repeats, generator)
+    if any(name in SHUFFLING_METHODS for name in methods):
+        checks.memory(n_repeats * (len(study.feature_names) + len(study.data) // 2), max_memory, "lower n_repeats")
+        orders = shuffles(len(study.data), n_repeats, generator)
     elif scoring is not None:
         raise ValueError("scoring= applies to permutation importance only; pass X, y and method='permutation'")
-    request = Request(
-        predictor=predictor,
-        data=data,
-        target=None if target is None else targets[0],
-        group_of=read_groups(predictor.features.names, named_groups),
-        scoring=scoring,
-        orders=orders,
-        shuffled_rows=shuffled_rows,
-        n_rows=n_rows,
-        seed=checks.seed(random_state) if "shap" in choice.methods else 0,
-        runner=runner,
-    )
-    methods = choice.methods
-    # A calibrator's impurity would describe only the classifier inside.
-    if choice.is_default and has_impurity(predictor) and not predictor.prepared.wraps_classifier:
-        methods = list(dict.fromkeys([*methods, "impurity"]))
-    scores = {name: METHODS[name].compute(request) for name in methods}
 
-    settings = {"n_repeats": n_repeats, "n_rows": n_rows, "target": target, **seed_setting(random_state)}
-    if groups is not None:
-        settings["groups"] = groups if isinstance(groups, str) else named_groups
-    if isinstance(scoring, str):
-        settings["scoring"] = scoring
-    return _assemble(request, choice, scores, named_groups, settings)
+    scores, notes = {}, study.notes
+    for name in methods:
+        if name == "impurity":
+            scores[name] = impurity_importance(study, group_of)
+        elif name == "prediction_change":
+            scores[name] = prediction_change(study, group_of)
+        elif name == "shap":
+            scores[name] = mean_absolute_shap(study, group_of, targets, n_rows, checks.seed(random_state))
+        else:
+            chosen_target = None if target is None else targets[0]
+            scores[name] = permutation_importance(study, name, members, orders, scoring, chosen_target)
+        notes += [*method_notes(study, name, candidates), *scores[name].notes]
+    # A default has impurity too, but a calibrator's would describe only the classifier inside.
+    adds_impurity = method is None and "impurity" not in methods and not study.predictor.prepared.wraps_classifier
+    if adds_impurity and has_impurity(study.predictor):
+        scores["impurity"] = impurity_importance(study, group_of)
+        notes += method_notes(study, "impurity")
 
-
-def resolve_groups(
-    predictor: Predictor, data: Dataset | None, groups: Any, max_memory: int
-) -> dict[Hashable, list[Hashable]]:
-    """The members of each group."""
-    if isinstance(groups, str) and groups == "auto":
-        return auto_groups(predictor, data, max_memory)
-    if groups is not None and not isinstance(groups, Mapping):
-        raise TypeError(f"groups must be a dict from a name to a list of columns, or 'auto', got {groups!r}")
-    return {name: checks.one_or_many(members) for name, members in (groups or {}).items()}
+    tables = _join(scores, methods)
+    if named_groups:
+        names = label_index([name for name, features in named_groups.items() for _ in features], "group")
+        tables["groups"] = pd.DataFrame({"feature": list(chain(*named_groups.values()))}, names, dtype=object)
+    if sets := _correlated(study, tables["importances"], methods, members):
+        numbers = [number for number, features in enumerate(sets) for _ in features]
+        tables["correlated"] = pd.DataFrame({"set": numbers}, label_index(list(chain(*sets)), "feature"))
+    unit = study.outputs.link.unit if "shap" in methods else Unit.RESPONSE
+    measure = Measure(methods[0], targets, "raw" if unit else "response", unit)
+    settings = settings_of(arguments, method=methods, groups=named_groups if isinstance(groups, Mapping) else groups)
+    return Importances(tables, measure, notes, settings)
 
 
-def _assemble(
-    request: Request,
-    choice: Choice,
-    scores: dict[str, Scores],
-    groups: dict[Hashable, list[Hashable]],
-    settings: dict[str, Any],
-) -> Importances:
-    predictor = request.predictor
-    columns, repeats = {}, {}
-    for name, each in scores.items():
-        columns[name] = each.values
-        if each.repeats is not None:
-            columns[f"{name}_std"] = each.repeats.std(axis=1, ddof=0)
-            columns[f"{name}_se"], columns[f"{name}_clear"] = each.se, each.is_clear
-            repeats[name] = each.repeats
+def _join(scores: Mapping[str, Scores], chosen: Sequence[str]) -> dict[str, pd.DataFrame]:
+    """The methods' numbers side by side, with the most important feature first."""
+    columns = {name: column for each in scores.values() for name, column in each.columns.items()}
     frame = pd.concat(columns, axis=1, sort=False).rename_axis("feature")
     frame = frame.sort_values(list(scores), ascending=False, kind="stable")
-    for name in repeats:  # a step's outputs have an impurity, but are not shuffled
-        frame[f"{name}_clear"] = frame[f"{name}_clear"].eq(True)
-
-    raw_impurity, is_gain = None, False
-    if "impurity" in scores and isinstance(predictor, TreePredictor):
-        raw_impurity = _in_order(scores["impurity"].unscaled, frame.index)
-        is_gain = predictor.trees.criterion is None
-    return Importances(
-        _frame=frame,
-        _methods=choice.methods,
-        _is_default=choice.is_default,
-        _shuffles={name: each.shuffles for name, each in scores.items() if each.shuffles is not None},
-        groups=groups,
-        repeats={name: _in_order(each, frame.index) for name, each in repeats.items()},
-        raw_impurity=raw_impurity,
-        _loss=next((scores[name].loss for name in repeats), None),
-        _scorer=settings.get("scoring"),
-        _is_gain=is_gain,
-        _seen_rows=choice.seen_rows,
-        _n_sampled=scores["shap"].n_sampled if "shap" in scores else None,
-        _correlated=_correlated(request, frame, choice.methods),
-        _targets=request.targets,
-        _unit=predictor.outputs.link.unit,
-        _settings=settings,
-    )
+    for name in columns:
+        if name.endswith("_clear"):  # a Pipeline step's outputs have an impurity, but are not shuffled
+            frame[name] = frame[name].eq(True)
+    lines = [(name in chosen, each.metric, each.baseline) for name, each in scores.items()]
+    methods = pd.DataFrame(lines, label_index(list(scores), "method"), ["chosen", "metric", "baseline"])
+    tables = {"importances": frame, "methods": methods}
+    for name in ("margins", "repeats", "raw_impurity"):
+        if parts := [each.tables[name] for each in scores.values() if name in each.tables]:
+            table = pd.concat(parts, axis=1)
+            tables[name] = table.reindex(frame.index[frame.index.isin(table.index)])
+    return tables
 
 
-def _correlated(request: Request, frame: pd.DataFrame, methods: Sequence[str]) -> list[list[Hashable]]:
+def _correlated(
+    study: Study, frame: pd.DataFrame, methods: Sequence[str], members: Mapping[Hashable, list[int]]
+) -> list[list[Hashable]]:
     """Sets among the leading features that the model uses, which can stand in for each other."""
     affected = [name for name in methods if name in ("permutation", "oob", "shap")]
-    if request.data is None or not affected:
+    if not affected:
         return []
     used = frame.index[frame[affected[0]].abs() > 0][:_MAX_CORRELATED]
-    features = [request.members[name][0] for name in used if len(request.members.get(name, ())) == 1]
-    return correlated_sets(request.predictor, request.data, features)
-
-
-def _in_order(values: Any, features: pd.Index) -> Any:
-    """A Series or a frame in the order of the features, of which it may lack some."""
-    return values.reindex(features[features.isin(values.index)])
+    return correlated_sets(study, [members[name][0] for name in used if len(members.get(name, ())) == 1])

@@ -6,18 +6,18 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from treeviz._data.dataset import Dataset
 from treeviz._kernels.ensemble import Ensemble
 from treeviz._kernels.permutation import shuffled_predictions
 from treeviz._models.outputs import Outputs
-from treeviz._models.predictor import Predictor, TreePredictor
+from treeviz._models.predictor import TreePredictor
 from treeviz.compute._common.losses import DefaultLoss
-from treeviz.compute._common.runner import Runner, Task, mask_for, slices
+from treeviz.compute._common.runner import Task, mask_for, slices
 from treeviz.compute._common.scoring import Scorer
+from treeviz.compute._common.study import Study
 from treeviz.compute._importances.standard_errors import BlockScores, PairLoss, Rises, RowTally
 
-_NUMBERS_FOR_SCORER = 2**24
-_DETOUR_COST = 4  # a repeat, in plain walks
+_MAX_HELD_PREDICTIONS = 2**24  # for a loss that takes all rows at once
+_REPEAT_COST = 4  # of one shuffle of all features, in plain predictions
 
 
 def shuffles(n_rows: int, n_repeats: int, random_state: np.random.RandomState) -> np.ndarray:
@@ -36,9 +36,7 @@ def shuffles(n_rows: int, n_repeats: int, random_state: np.random.RandomState) -
 class Shuffler:
     """Only features are shuffled: each row keeps its y, weight and offset."""
 
-    predictor: Predictor
-    data: Dataset
-    runner: Runner
+    study: Study
     loss: DefaultLoss | Scorer
     counted: np.ndarray  # (trees, rows), or empty for all trees
 
@@ -46,12 +44,15 @@ class Shuffler:
     def baseline(self) -> float:
         """The loss with nothing shuffled."""
         if isinstance(self.loss, Scorer) and self.loss.needs_model:
-            return self.loss.of_model(self.data.table)
+            return self.loss.of_model(self.study.data.table)
         return self.loss(self._predicted)
 
     @cached_property
     def _predicted(self) -> np.ndarray:
-        return self.runner.predict(self.predictor, self.data, counted=self.counted)
+        study = self.study
+        if not self.counted.size:
+            return study.predictions
+        return study.runner.predict(study.predictor, study.data, counted=self.counted)
 
     @property
     def _needs_model(self) -> bool:
@@ -59,7 +60,7 @@ class Shuffler:
 
     def rises(self, groups: Sequence[Sequence[int]], orders: np.ndarray) -> Rises:
         """`orders` is (repeats, rows). A group that no tree reads stays at 0."""
-        predictor = self.predictor
+        predictor = self.study.predictor
         if not isinstance(predictor, TreePredictor) or self._needs_model:
             return self._by_whole_tables(groups, orders)
 
@@ -89,8 +90,8 @@ class Shuffler:
         # This loss needs all rows at once, so the groups take turns.
         n_targets = len(predictor.outputs.targets)
         blocks, rises = self._blocks(orders), Rises.zeros(len(columns), len(orders))
-        for batch in slices(len(columns), max(1, _NUMBERS_FOR_SCORER // (orders.size * n_targets))):
-            predicted = np.empty((len(orders), batch.stop - batch.start, len(self.data), n_targets))
+        for batch in slices(len(columns), max(1, _MAX_HELD_PREDICTIONS // (orders.size * n_targets))):
+            predicted = np.empty((len(orders), batch.stop - batch.start, len(self.study.data), n_targets))
             for rows, part in self._chunks(predictor, columns[batch], orders, None):
                 predicted[:, :, rows] = part
             for group, each in enumerate(predicted.swapaxes(0, 1), batch.start):
@@ -105,7 +106,7 @@ class Shuffler:
         group_of_column = np.full(len(ensemble.columns), len(columns), np.uint32)
         for group, members in enumerate(columns):
             group_of_column[members] = group
-        shift, matrix_of = predictor.margin_shift(self.data), predictor.matrix_by_rows(self.data.table)
+        shift, matrix_of = predictor.margin_shift(self.study.data), predictor.matrix_by_rows(self.study.data.table)
 
         def make_task(rows: slice) -> Task:
             own_and_donors = np.r_[np.arange(rows.start, rows.stop), orders[:, rows].ravel()]
@@ -122,17 +123,17 @@ class Shuffler:
                 by_row=None if loss is None else loss.of_rows(rows).by_row,
             )
 
-        return self.runner.map_rows(
-            len(self.data),
+        return self.study.runner.map_rows(
+            len(self.study.data),
             make_task,
-            row_cost=ensemble.row_cost * n_versions * _DETOUR_COST,
+            row_cost=ensemble.row_cost * n_versions * _REPEAT_COST,
             row_numbers=n_versions * (predictor.row_size + 2 * len(columns) * len(predictor.outputs.targets)),
             summed=True,
         )
 
     def _by_whole_tables(self, groups: Sequence[Sequence[int]], orders: np.ndarray) -> Rises:
         loss = self.loss
-        with self.runner.tracking(len(groups)) as advance:
+        with self.study.runner.tracking(len(groups)) as advance:
             if isinstance(loss, DefaultLoss) and loss.is_mean_over_rows:
                 row_losses = loss.by_row(self._predicted)
                 tally = RowTally(orders, loss.row_weights, row_losses, len(groups))
@@ -153,8 +154,8 @@ class Shuffler:
             return rises
 
     def _predict(self, group: Sequence[int], order: np.ndarray) -> np.ndarray:
-        data = self.data.with_table(self.data.table.shuffled(group, order))
-        return self.runner.predict(self.predictor, data, counted=self.counted)
+        data = self.study.data.with_table(self.study.data.table.shuffled(group, order))
+        return self.study.runner.predict(self.study.predictor, data, counted=self.counted)
 
     def _blocks(self, orders: np.ndarray) -> BlockScores:
         if self._needs_model:
@@ -169,7 +170,7 @@ class Shuffler:
     def _loss_of_model(self, group: Sequence[int], orders: np.ndarray) -> PairLoss:
         def loss(repeats: np.ndarray, rows: np.ndarray) -> float:
             assert isinstance(self.loss, Scorer)
-            with_donors = self.data.table.take(np.r_[rows, orders[repeats, rows]])
+            with_donors = self.study.data.table.take(np.r_[rows, orders[repeats, rows]])
             swapped = with_donors.shuffled(group, np.roll(np.arange(len(with_donors)), len(rows)))
             return self.loss.of_rows(rows).of_model(swapped.take(slice(len(rows))))
 

@@ -1,7 +1,7 @@
 """How far a rise in loss would differ on other rows.
 
-A shuffle pairs each row with a donor, so a row sways the rise twice: by the value that it receives, and by the one
-that it gives. Rows are dealt into random blocks, and the variance is read from how far each block's pairs sway it.
+A shuffle pairs each row with a donor, so a row affects the rise twice: by the value that it receives, and by the one
+that it gives. Rows are dealt into random blocks, and the variance is read from each block's influence on the rise.
 """
 
 import warnings
@@ -41,12 +41,12 @@ def _deal(n_rows: int, n_blocks: int) -> np.ndarray:
 
 
 def _errors(
-    rise: np.ndarray, sway: np.ndarray, baseline: float, baseline_sway: np.ndarray, counted_twice: np.ndarray
+    rise: np.ndarray, influence: np.ndarray, baseline: float, baseline_influence: np.ndarray, counted_twice: np.ndarray
 ) -> list[np.ndarray]:
-    """The standard errors of the rise and of its ratio to the baseline. The last axis of a sway is the blocks."""
+    """The standard errors of the rise and of its ratio to the baseline. An influence is (..., blocks)."""
     scale = abs(baseline) or np.nan
     errors = []
-    for each in (sway, sway - np.multiply.outer(rise / scale, baseline_sway)):
+    for each in (influence, influence - np.multiply.outer(rise / scale, baseline_influence)):
         total = np.square(each).sum(axis=-1)
         # A pair's own noise is in two blocks, so it is at most half of the total.
         errors.append(np.sqrt(np.maximum(total - counted_twice, total / 2)))
@@ -80,12 +80,12 @@ class RowTally:
         rise, baseline = self._repeats.mean(axis=1), self._row_losses.sum()
         own = np.bincount(self._block, weights)
         given = sum(np.bincount(self._block[donors], weights, len(own)) for donors in self._orders) / n_repeats
-        sway = self._by_block / n_repeats - np.outer(rise, own + given)
-        baseline_sway = np.bincount(self._block, self._row_losses) - baseline * own
+        influence = self._by_block / n_repeats - np.outer(rise, own + given)
+        baseline_influence = np.bincount(self._block, self._row_losses) - baseline * own
         pairs = self._squares - 2 * rise * self._products + n_repeats * rise**2 * np.square(weights).sum()
         n_blocks = 1 / np.square(own).sum()  # Kish's effective number
         correction = np.sqrt(n_blocks / (n_blocks - 1)) if n_blocks > 1 + 1e-9 else np.nan
-        se, relative_se = _errors(rise, sway, baseline, baseline_sway, pairs / n_repeats**2)
+        se, relative_se = _errors(rise, influence, baseline, baseline_influence, pairs / n_repeats**2)
         return Rises(self._repeats, correction * se, correction * relative_se, np.full(len(rise), n_blocks))
 
 
@@ -127,10 +127,10 @@ class BlockScores:
         outside = 1 - 1 / self._n_blocks  # the share of rows; its square is that of the pairs
         share = outside**2 if self._leaves_out else 1 - outside**2
         scale = share * np.sqrt((self._n_blocks - 1) / (n_scored - 1) / outside**3)
-        sway, baseline_sway = scale * (by_block - by_block.mean(axis=1, keepdims=True))
+        influence, baseline_influence = scale * (by_block - by_block.mean(axis=1, keepdims=True))
         noise = repeats.var(ddof=1) / len(repeats) if len(repeats) > 1 else 0.0
         se, relative_se = _errors(
-            repeats.mean(keepdims=True), sway[None], self._baseline, baseline_sway, np.array(noise)
+            repeats.mean(keepdims=True), influence[None], self._baseline, baseline_influence, np.array(noise)
         )
         return Rises(repeats[None], se, relative_se, np.array([n_scored]))
 
