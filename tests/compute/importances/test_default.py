@@ -5,11 +5,12 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from sklearn.ensemble import GradientBoostingRegressor, RandomForestClassifier, RandomForestRegressor
+from sklearn.neighbors import KNeighborsRegressor
 from zoo import KINDS, make_table
 
 from treeviz import compute
-from treeviz.compute._common.loading import load
-from treeviz.compute._importances.importances import importances_of
+from treeviz.compute._common.study import load_study
+from treeviz.compute._importances.methods import has_importances
 
 X, Y = make_table(0, 400, gaps=False)
 TRAIN, NEW = (X[:300], Y[:300]), (X[300:], Y[300:])
@@ -64,10 +65,27 @@ def test_shap_takes_a_stated_and_seeded_sample():
 
 
 def test_a_sample_of_the_training_rows_is_still_judged_out_of_bag():
-    part = importances_of(*load(FOREST, TRAIN[0], y=TRAIN[1]), max_shuffled_rows=150).to_frame()
+    study = load_study({"model": FOREST, "X": TRAIN[0], "y": TRAIN[1]})
+    part = compute.importances(study.take(np.arange(0, 300, 2))).to_frame()
     whole = compute.importances(FOREST, *TRAIN).to_frame()
     assert (part["oob_se"] > whole["oob_se"][part.index]).all()
     assert ((part["oob"] - whole["oob"]).abs() / part["oob_se"] < 2).all()
+
+
+def test_a_part_of_a_part_has_the_out_of_bag_loss_of_its_own_rows():
+    forest = RandomForestRegressor(40, oob_score=True, random_state=0).fit(*TRAIN)
+    study = load_study({"model": forest, "X": TRAIN[0], "y": TRAIN[1]})
+    result = compute.importances(study.take(slice(100, None)).take(np.arange(0, 200, 4)))
+    errors = forest.oob_prediction_ - np.asarray(TRAIN[1])
+    assert result.baseline == pytest.approx(np.mean(errors[100::4] ** 2))
+
+
+def test_a_model_without_trees_has_importances_only_with_y():
+    given = {"model": KNeighborsRegressor().fit(*TRAIN), "X": NEW[0]}
+    assert has_importances(load_study(given | {"y": NEW[1]}))
+    assert not has_importances(load_study(given))
+    with pytest.raises(ValueError, match="pass X and y"):
+        compute.importances(**given)
 
 
 def test_noise_with_many_values_is_not_ranked_first_on_training_rows():

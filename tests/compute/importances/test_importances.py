@@ -133,7 +133,7 @@ def test_a_plain_function_gets_an_array_if_the_user_passed_one():
 def test_features_take_turns_when_a_scorer_would_need_much_memory(monkeypatch):
     model, X, y = KINDS["forest"].fit(0)
     together = permuted(model, X, y, scoring="r2")
-    monkeypatch.setattr(shuffler, "_NUMBERS_FOR_SCORER", 1)
+    monkeypatch.setattr(shuffler, "_MAX_HELD_PREDICTIONS", 1)
     pd.testing.assert_frame_equal(permuted(model, X, y, scoring="r2"), together)
 
 

@@ -19,7 +19,6 @@ from zoo_objectives import ALPHA, TASK_OF, fitted, is_installed
 
 from treeviz import compute
 from treeviz._models.objectives import Family
-from treeviz._models.quantities import LossKind
 from treeviz.compute._common import loss_formulas
 from treeviz.compute._common.losses import default_loss
 from treeviz.compute._importances.shuffler import shuffles
@@ -147,7 +146,7 @@ def test_the_one_real_feature_of_a_cox_model_ranks_first():
     days = rng.exponential(365 * np.exp(-X["a"]))
     model = xgboost.XGBRegressor(objective="survival:cox", n_estimators=10, max_depth=2).fit(X, days)
     result = compute.importances(model, X, days, method="permutation")
-    assert (result.to_frame().index[0], result._loss) == ("a", LossKind.COX)
+    assert (result.to_frame().index[0], result.tables["methods"].at["permutation", "metric"]) == ("a", "cox")
     with pytest.raises(ValueError, match="y holds no event"):
         compute.importances(model, X, -days)
 

@@ -77,7 +77,7 @@ def test_whiskers_hold_the_relative_rise_on_new_rows():
     for seed in range(60):
         result = compute.importances(READY, *rows(seed, 300))
         miss = result.to_frame()["permutation"] / result.baseline - truth.to_frame()["permutation"] / truth.baseline
-        held += (miss.abs() - result._shuffles["permutation"].relative_margin < 0).tolist()
+        held += (miss.abs() - result.tables["margins"]["permutation_relative"] < 0).tolist()
     assert 0.9 <= np.mean(held) < 1
 
 

@@ -71,7 +71,8 @@ def test_a_tree_of_one_leaf():
     X = [[0], [1]]
     model = DecisionTreeRegressor().fit(X, [7, 7])
     assert compute.tree_graph(model, X).to_frame()["value"].tolist() == [7]
-    assert compute.importances(model, X, [7, 7]).to_frame().to_numpy().tolist() == [[0, 0, 0]]
+    columns = ["permutation", "permutation_std", "permutation_se", "permutation_clear", "impurity"]
+    assert compute.importances(model, X, [7, 7]).to_frame().to_dict("records") == [dict.fromkeys(columns, 0)]
     assert compute.pdp(model, X, 0).to_frame()["average"].tolist() == [7, 7]
 
 

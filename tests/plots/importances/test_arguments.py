@@ -71,10 +71,10 @@ def test_series_that_cannot_be_compared_are_refused(given, error, message):
 
 @pytest.mark.parametrize(
     "keywords",
-    [{"n_repeats": 5}, {"random_state": 0}, {"method": "shap"}, {"scoring": "r2"}, {"X": X}, {"hue": HALVES}],
+    [{"n_repeats": 5}, {"random_state": 1}, {"method": "shap"}, {"scoring": "r2"}, {"X": X}, {"hue": HALVES}],
     ids=lambda keywords: next(iter(keywords)),
 )
-def test_a_result_refuses_what_it_was_not_computed_with_even_a_default(keywords):
+def test_a_result_refuses_what_it_was_not_computed_with(keywords):
     message = f"{next(iter(keywords))}= would need computing again"
     assert_refused(lambda ax: plot_importances(SHUFFLED, ax=ax, **keywords), TypeError, message)
 
