@@ -14,7 +14,7 @@ _STRETCH_SHARE = 0.1  # of the range of x, less its tails
 def loess(
     x: np.ndarray, y: np.ndarray, weights: np.ndarray | None = None, span: float = 0.4
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Local straight-line fits with tricube weights: points along x, and the fit of each column of y there.
+    """LOESS (Cleveland, 1979), linear with tricube weights: points along x, and the fit of each column of y there.
 
     Each fit takes the nearest `span` of the total weight. Neighbours are first pooled into bins,
     so the cost is one sort however many rows there are.
@@ -23,6 +23,8 @@ def loess(
         weights = np.ones(len(x))
     usable = np.isfinite(x) & (weights > 0)
     x, y, weights = x[usable], y[usable], weights[usable]
+    _, exponent = np.frexp(np.abs(x).max(initial=0))
+    x = np.ldexp(x, -exponent)  # Scaling by a power of two is exact, and keeps the sums from overflowing.
     distinct, bins = np.unique(x, return_inverse=True)
     if len(distinct) > _BINS:
         bins = bins * _BINS // len(distinct)
@@ -30,13 +32,15 @@ def loess(
     centres = np.bincount(bins, weights * x) / bin_weights
     means = np.column_stack([np.bincount(bins, weights * column) / bin_weights for column in y.T])
     if len(centres) < _MIN_CENTRES:
-        return centres, means
+        return np.ldexp(centres, exponent), means
 
     # Half of the points follow the rows, and half are evenly spaced.
     by_rank = np.interp(np.linspace(0, len(centres) - 1, _POINTS // 2), np.arange(len(centres)), centres)
     at = np.unique(np.r_[by_rank, np.linspace(distinct[0], distinct[-1], _POINTS // 2)])
     offsets = (centres - at[:, np.newaxis]) / np.ptp(centres)
-    return at, _smoother_matrix(offsets, bin_weights, span) @ means
+    # A value so far off that its distance overflows gets no weight, and the stretch towards it no fit (NaN).
+    with np.errstate(over="ignore", invalid="ignore"):
+        return np.ldexp(at, exponent), _smoother_matrix(offsets, bin_weights, span) @ means
 
 
 def _smoother_matrix(offsets: np.ndarray, bin_weights: np.ndarray, span: float) -> np.ndarray:

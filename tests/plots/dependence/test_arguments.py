@@ -63,7 +63,7 @@ def test_bad_input_is_named_and_nothing_is_drawn(call, error, message):
 
 
 def test_an_unused_argument_is_refused_before_the_computation(monkeypatch):
-    monkeypatch.setattr("treeviz._plots.dependence.results.dependence_of", None)
+    monkeypatch.setattr("treeviz._plots.dependence.plot.solve", None)
     assert_refused(lambda ax: draw("pdp", ax, top=3), ValueError, "top= has no effect")
 
 

@@ -26,7 +26,7 @@ def strobl(seed, n_noise=8):
 
 
 def is_marked(model, X, feature):
-    return compute.pdp(model, X, feature, n_curves=0)._unsupported.max() > 0.5
+    return compute.pdp(model, X, feature, n_curves=0).tables["average"]["implausible"].max() > 0.5
 
 
 def pale_places(ax):

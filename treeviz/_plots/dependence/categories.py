@@ -15,18 +15,20 @@ from treeviz._plots.charts.frame import begin, finish
 from treeviz._plots.charts.markers import add_key, as_marker_properties
 from treeviz._plots.charts.rows import Rest, RowChoice, choose_rows, place_rows
 from treeviz._plots.charts.series import RowValues
-from treeviz._plots.comparison import Comparison
-from treeviz._plots.dependence.keys import add_shared_keys
-from treeviz._plots.dependence.observed import add_observed_key, observed_marks
+from treeviz._plots.dependence.observed import (
+    add_observed_key,
+    has_neutral_y,
+    observed_marks,
+)
 from treeviz._plots.dependence.series import (
     Series,
-    has_neutral_y,
+    View,
+    add_shared_keys,
     make_series,
     neutral_level,
     target_notes,
     value_axis,
 )
-from treeviz._plots.dependence.view import View
 from treeviz._plots.dependence.words import (
     earlier_label,
     left_out_notes,
@@ -37,9 +39,14 @@ from treeviz._plots.dependence.words import (
 )
 from treeviz._plots.drawing import Drawing
 from treeviz._plots.style.style import Style
-from treeviz.compute._dependence.grid import NO_POINT, Grid
-from treeviz.compute._dependence.grid_choice import effect_held
-from treeviz.compute._dependence.result import PartialDependence
+from treeviz._text.series import legend_title
+from treeviz.results.comparison import Comparison
+from treeviz.results.dependence import (
+    NO_POINT,
+    Grid,
+    PartialDependence,
+    variance_shares,
+)
 
 _DEFAULT_TOP = 30
 _MAX_FULL_LANES = 3  # more dots may overlap in height, as they differ in shape
@@ -49,8 +56,11 @@ def categories_of(results: Sequence[PartialDependence]) -> list[Hashable]:
     """The categories of all results: first those that hold most of the effect. None is the missing one."""
     ranks: dict[Hashable, np.ndarray] = {}
     for result in results:
-        held = effect_held(result._predictions.by_point, result._weights)
-        for name, rank in zip(_names(result._grids[0]), np.column_stack([held, result._weights]), strict=True):
+        table = result.tables["average"]
+        averages = table["average"].to_numpy().reshape(len(result.targets), -1).T
+        weights = table["weight"].to_numpy()[: len(averages)]
+        held = variance_shares(averages, weights)
+        for name, rank in zip(_names(result.grids[0]), np.column_stack([held, weights]), strict=True):
             ranks[name] = ranks.get(name, 0) - rank
     return sorted(ranks, key=lambda name: tuple(ranks[name]))
 
@@ -90,27 +100,28 @@ def draw_categories(
         lanes = new_lanes(ax, style, len(series))
     for lane, each, own_points in zip(lanes, series, points, strict=True):
         is_present = own_points != NO_POINT
-        cells = each.cells(own_points[is_present])
+        lines = each.result.tables["average"].iloc[own_points[is_present]]
         if view.band:
-            _draw_band(ax, lane, y[is_present], each.band(cells), each.style.color)
+            _draw_band(ax, lane, y[is_present], lines["lower"].to_numpy(), lines["upper"].to_numpy(), each.style.color)
         if view.shows_individuals:
-            _draw_individuals(ax, style, lane, y[is_present], each.individuals(cells), each)
+            _draw_individuals(ax, style, lane, y[is_present], each.individuals(lines["cell"].to_numpy()), each)
         if not view.shows_average and each.style.label is not None:
             add_key(ax, each.style.label, color=each.style.color, marker="|", linestyle="none")
     add_shared_keys(ax, style, series, view)
     _draw_observed(ax, style, y, series, lanes, shown, view.has_keys_for_y)
     if len(results) == 1:
-        write_column(ax, style, y, [labels.say("common.rows", count=int(count)) for count in first._counts[points[0]]])
+        counts = series[0].result.tables["average"]["count"].iloc[points[0]]
+        write_column(ax, style, y, [labels.say("common.rows", count=int(count)) for count in counts])
 
     _frame_values(ax, style, first)
     n_left_out = len(choice.rest) + max(each.grid.n_left_out for each in series)
     notes = notes + y_notes(results, labels) + target_notes(first, labels)
     notes += left_out_notes(n_left_out, labels)
-    feature = labels.feature(first._grids[0].name)
+    feature = labels.feature(first.grids[0].name)
     xlabel = value_label(results, labels, earlier_label(ax, "x"))
     if not view.has_keys_for_y:
         xlabel = with_marks(xlabel, results, labels)
-    finish(ax, style, drawing, xlabel, feature, notes, comparison.title(labels))
+    finish(ax, style, drawing, xlabel, feature, notes, legend_title(comparison, labels))
 
 
 def _choose(ax: Axes, style: Style, drawing: Drawing, series: Sequence[Series], names: list[Hashable]) -> RowChoice:
@@ -124,21 +135,17 @@ def _choose(ax: Axes, style: Style, drawing: Drawing, series: Sequence[Series], 
         ranks = _at(np.arange(len(grid)), _points_of(grid, names))
     else:
         first_target = [each for each in series if each.target == series[0].target]
-        averages = pd.DataFrame([_at(each.average, _points_of(each.grid, names)) for each in first_target])
+        averages = pd.DataFrame([_at(each.average[0], _points_of(each.grid, names)) for each in first_target])
         ranks = -averages.mean().to_numpy()
     return choice.sorted_by(np.where([name is None for name in names], np.nan, ranks))
 
 
 def _as_dots(series: Series, points: np.ndarray) -> RowValues:
-    values, fold_range = _at(series.average, points), series.fold_range
-    if fold_range is None:
-        return RowValues(values, series.style)
-    low, high = _at(fold_range, points)
-    return RowValues(values, series.style, low, high)
+    mean, low, high = _at(series.average, points)
+    return RowValues(mean, series.style) if len(series.folds) == 1 else RowValues(mean, series.style, low, high)
 
 
-def _draw_band(ax: Axes, lane: Lane, y: np.ndarray, band: np.ndarray, color: Any) -> None:
-    lower, upper = band
+def _draw_band(ax: Axes, lane: Lane, y: np.ndarray, lower: np.ndarray, upper: np.ndarray, color: Any) -> None:
     bars = ax.barh(y + lane.offset, upper - lower, 0.7 * lane.height, lower, color=color, alpha=BAND_ALPHA, linewidth=0)
     for bar in bars:
         bar.sticky_edges.x.clear()  # these bars do not start from a baseline

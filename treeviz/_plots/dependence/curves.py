@@ -13,18 +13,39 @@ from treeviz._plots.charts.bars import reference_line
 from treeviz._plots.charts.curves import PALE, RUG_HEIGHT, draw_curves, draw_rug
 from treeviz._plots.charts.frame import begin, finish
 from treeviz._plots.charts.markers import add_key
-from treeviz._plots.comparison import Comparison
-from treeviz._plots.dependence.keys import add_shared_keys
-from treeviz._plots.dependence.observed import draw_actual, draw_backdrop
-from treeviz._plots.dependence.rows import clear_of_missing, pool_rows
-from treeviz._plots.dependence.series import Series, make_series, neutral_level, target_notes, value_axis, with_band
-from treeviz._plots.dependence.view import View
-from treeviz._plots.dependence.words import earlier_label, one_way_picture, value_label, with_marks, y_notes
+from treeviz._plots.dependence.observed import (
+    clear_of_missing,
+    draw_actual,
+    draw_backdrop,
+    pool_rows,
+)
+from treeviz._plots.dependence.series import (
+    Series,
+    View,
+    add_shared_keys,
+    make_series,
+    neutral_level,
+    target_notes,
+    value_axis,
+    with_band,
+)
+from treeviz._plots.dependence.words import (
+    earlier_label,
+    one_way_picture,
+    value_label,
+    with_marks,
+    y_notes,
+)
 from treeviz._plots.drawing import Drawing
 from treeviz._plots.style import colors
 from treeviz._plots.style.style import Style
 from treeviz._plots.style.ticks import Range
-from treeviz.compute._dependence.result import PartialDependence
+from treeviz._text.series import legend_title
+from treeviz.results.comparison import Comparison
+from treeviz.results.dependence import (
+    PartialDependence,
+)
+from treeviz.results.smoothing import loess
 
 _MAX_VECTOR_POINTS = 10_000
 
@@ -35,12 +56,13 @@ def draw_numeric(
     labels, results, first = style.labels, comparison.results, comparison.first
     begin(ax, style, one_way_picture(first))
     series = make_series(ax, style, drawing, comparison, view)
-    rows = pool_rows(comparison)
-    span = _span(series, rows.values).put_on(ax.xaxis, style)
+    values, weights, n_rows = pool_rows(comparison)
+    has_rug = view.rug in (True, None) and len(values) > 0
+    span = _span(series, values).put_on(ax.xaxis, style)
     notes = notes + y_notes(results, labels) + target_notes(first, labels)
     if any((each.curve.pale_stretches & span.holds(each.curve.x)).any() for each in series):
         notes.append(labels.say("dependence.note_pale"))
-    notes += span.notes(labels, rows.values, rows.n_rows)
+    notes += span.notes(labels, values, n_rows)
 
     _keep_earlier_curves_in_view(ax, span)
     # Each layer gives the heights that should be in view, so the view is known only after drawing.
@@ -59,14 +81,14 @@ def draw_numeric(
     if level is not None:
         reference_line(ax, style, y=level)
         heights.append(np.array([level]))
-    if view.has_rug:
-        draw_rug(ax, style, span, clear_of_missing(span, rows.values), rows.weights)
+    if has_rug:
+        draw_rug(ax, style, span, clear_of_missing(span, values), weights)
         notes += _rug_notes(first, style)
 
     in_view = np.concatenate(heights)
     low, high = widened(float(np.nanmin(in_view)), float(np.nanmax(in_view)))
     value_axis(ax.yaxis, style, first, low)
-    if view.has_rug:
+    if has_rug:
         low = _below_rug(ax, (low, high))
     ax.dataLim.set_points(earlier_limits.get_points())
     ax.update_datalim(np.column_stack([span.ends, (low, high)]))
@@ -74,13 +96,13 @@ def draw_numeric(
     ylabel = value_label(results, labels, earlier_label(ax, "y"))
     if not view.has_keys_for_y:
         ylabel = with_marks(ylabel, results, labels)
-    finish(ax, style, drawing, labels.feature(span.name), ylabel, notes, comparison.title(labels))
+    finish(ax, style, drawing, labels.feature(span.name), ylabel, notes, legend_title(comparison, labels))
 
 
 def _span(series: Sequence[Series], sample: np.ndarray) -> Span:
     points = np.concatenate([each.grid.points.to_numpy(float) for each in series])
     has_missing = any(each.grid.has_missing for each in series)
-    if series[0].grid.bin_ends is not None:  # every bin holds many rows, so none is an outlier
+    if "bin_end" in series[0].result.tables["average"]:  # every bin holds many rows, so none is an outlier
         sample = sample[:0]
     return Span.of(series[0].grid.name, points, sample, has_missing)
 
@@ -106,7 +128,9 @@ def _draw_series(
     ax: Axes, style: Style, drawing: Drawing, span: Span, series: Series, view: View, is_alone: bool
 ) -> np.ndarray:
     """Returns the heights that should be in view."""
-    curve = with_band(series.curve, series.band(series.curve_cells)) if view.band else series.curve
+    curve = series.curve
+    if view.band:
+        curve = with_band(curve, np.array([series.at_vertices("lower"), series.at_vertices("upper")]))
     heights = [_heights_in_view(span, curve.x, each) for each in (curve.y, curve.low, curve.high) if each is not None]
     if curve.missing is not None:
         heights.append(np.array([curve.missing, *(curve.missing_range or ())]))
@@ -122,17 +146,28 @@ def _draw_series(
     if view.shows_average:
         draw_curves(ax, style, [curve], span, line_kws)
     if view.smooth:
-        at, fit = series.result._smoothed(series.average)
         color = style.text_color if is_alone else colors.mix(series.style.color, style.text_color, 0.4)
-        ax.plot(at, fit, "-", color=color, linewidth=0.7 * style.line_width, zorder=4)
+        ax.plot(*_smoothed(series), "-", color=color, linewidth=0.7 * style.line_width, zorder=4)
     return np.concatenate(heights)
+
+
+def _smoothed(series: Series) -> tuple[np.ndarray, np.ndarray]:
+    """A LOESS line through the mean, as x and y. Grid points count by their weight."""
+    points, average = series.grid.points.to_numpy(float), series.average[0]
+    known = np.flatnonzero(~np.isnan(average[: len(points)]))
+    if not len(known):
+        return np.empty(0), np.empty(0)
+    weights = series.result.tables["average"]["weight"].to_numpy()[known]
+    min_weight = 1e-3 * weights.mean() if weights.any() else 1.0  # A point with no rows still pulls a little.
+    x, fit = loess(points[known], average[known, None], np.maximum(weights, min_weight))
+    return x, fit[:, 0]
 
 
 def _draw_individuals(ax: Axes, style: Style, span: Span, series: Series, is_named: bool) -> np.ndarray:
     """Returns the heights that should be in view."""
     mean = series.curve
     x = mean.x
-    curves, at_missing = np.hsplit(series.individuals(series.curve_cells), [len(x)])
+    curves, at_missing = np.hsplit(series.individuals(series.at_vertices("cell")), [len(x)])
     alpha = float(np.clip(2.5 / np.sqrt(len(curves)), 0.08, 0.7))
     color, width = series.style.color, style.line_width / 3
     for where, strength in ((mean.solid_stretches, 1), (mean.pale_stretches, PALE)):
@@ -168,9 +203,10 @@ def _corners(x: np.ndarray, y: np.ndarray, is_steps: bool) -> np.ndarray:
 
 
 def _rug_notes(result: PartialDependence, style: Style) -> list[str]:
-    if result._is_per_exposure:
+    if result.is_per_exposure:
         return [style.labels.say("dependence.note_strip_exposure")]
-    return [style.labels.say("dependence.note_strip_weight")] if result._is_weighted else []
+    is_weighted = "totals" in result.tables and result.tables["totals"]["is_weighted"].any()
+    return [style.labels.say("dependence.note_strip_weight")] if is_weighted else []
 
 
 def _below_rug(ax: Axes, heights: Range) -> float:

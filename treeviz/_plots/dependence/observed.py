@@ -1,4 +1,4 @@
-"""y beside the curves of a numeric feature: as the actual means of bins, or as a backdrop."""
+"""The rows beside a curve: where they lie along the feature, and their y, as the means of bins or as a backdrop."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -6,13 +6,60 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from treeviz._plots.charts.axis_range import Span, mark_missing
+from treeviz._plots.charts.axis_range import LARGEST_DRAWN, Span, mark_missing
 from treeviz._plots.charts.frame import once
 from treeviz._plots.charts.markers import MAX_VECTOR_DOTS, add_key
-from treeviz._plots.dependence.rows import clear_of_missing, drawable_numbers
-from treeviz._plots.dependence.series import Series, has_neutral_y, shares_observations
+from treeviz._plots.dependence.series import Series
 from treeviz._plots.drawing import Drawing
 from treeviz._plots.style.style import Style
+from treeviz.results.comparison import Comparison
+from treeviz.results.dependence import SAMPLE_COLUMNS, PartialDependence
+
+
+def pool_rows(comparison: Comparison[PartialDependence]) -> tuple[np.ndarray, np.ndarray, int]:
+    """The sampled values of all series, their weights, and how many rows they stand for. Shared rows count once."""
+    values: list[np.ndarray] = [np.empty(0)]
+    weights, n_rows = [np.empty(0)], 0
+    for result in comparison.results:
+        own = sampled_numbers(result)
+        if len(own) and (
+            comparison.is_grouped or not any(np.array_equal(own, each, equal_nan=True) for each in values)
+        ):
+            values.append(own)
+            weights.append(result.tables["sample"]["weight"].to_numpy())
+            n_rows += rows_behind_sample(result)
+    return np.concatenate(values), np.concatenate(weights), n_rows
+
+
+def sampled_numbers(result: PartialDependence, position: int = 0) -> np.ndarray:
+    """A feature's values in the sample, if the result has one. Those too large for an axis count as infinite."""
+    if "sample" not in result.tables:
+        return np.empty(0)
+    numbers = result.tables["sample"][SAMPLE_COLUMNS[position]].to_numpy(float)
+    return np.where(np.abs(numbers) > LARGEST_DRAWN, np.copysign(np.inf, numbers), numbers)
+
+
+def rows_behind_sample(result: PartialDependence) -> int:
+    return int(result.tables["totals"]["n_nonzero"].sum()) if "sample" in result.tables else 0
+
+
+def clear_of_missing(span: Span, numbers: np.ndarray) -> np.ndarray:
+    """Numbers past the grid's end would pass for missing values if those stand there. They are made infinite."""
+    if not span.has_missing:
+        return numbers
+    is_past = numbers < span.low if span.is_missing_first else numbers > span.high
+    return np.where(is_past, np.inf, numbers)
+
+
+def _shares_y(series: Sequence[Series]) -> bool:
+    """Whether all series were computed with the same y, which is then drawn only once."""
+    means = [each.observed for each in series]
+    return all(mean is not None and np.array_equal(mean, means[0], equal_nan=True) for mean in means)  # type: ignore[arg-type]
+
+
+def has_neutral_y(series: Sequence[Series]) -> bool:
+    """Whether y is drawn in the text's colour. If another call may bring another y, it has its series' colour."""
+    return _shares_y(series) and not series[0].is_one_of_several_calls
 
 
 def observed_marks(style: Style, series: Sequence[Series]) -> list[tuple[Series, dict[str, Any]]]:
@@ -68,33 +115,22 @@ def draw_backdrop(
     marks = observed_marks(style, series)
     if not marks:
         return np.empty(0), []
-    is_shared = shares_observations(series)
+    is_shared = _shares_y(series)
     thin: dict[str, Any] = {"linewidth": 0.7 * style.line_width, "alpha": 0.85 if has_neutral_y(series) else 0.5}
     dashes = (0, (3, 2))
     heights = []
     for each, marker in marks:
         linestyle = dashes if is_shared else each.style.linestyle
-        for fold in each.folds:
-            if fold._observed is not None:
-                x = clear_of_missing(span, fold._observed.trend_x)
-                trend = fold._observed.trend[:, each.target]
-                ax.plot(
-                    np.where(np.isinf(x), np.nan, x),
-                    trend,
-                    color=marker["color"],
-                    linestyle=linestyle,
-                    marker="",
-                    zorder=2.5,
-                    **thin,
-                )
-                heights.append(trend[span.holds(x)])
+        for trend in (fold.tables["trend"]["observed"] for fold in each.folds if "trend" in fold.tables):
+            x, y = clear_of_missing(span, trend.index.to_numpy(float)), trend.to_numpy()
+            look = {"color": marker["color"], "linestyle": linestyle, "marker": "", "zorder": 2.5}
+            ax.plot(np.where(np.isinf(x), np.nan, x), y, **look, **thin)
+            heights.append(y[span.holds(x)])
         heights.append(_draw_missing_mean(ax, span, each, marker))
     text = style.labels.say("dependence.legend_observed_trend")
     add_key(ax, text, color=style.text_color, linestyle=dashes if is_shared else "-", **thin)
 
-    # A class's dots would all lie at 0 or 1, and the view might show only one of the two.
-    is_class = series[0].result._targets[0].class_position is not None
-    has_dots = is_shared and not is_class and len(series[0].folds) == 1
+    has_dots = is_shared and len(series[0].folds) == 1 and "sample_observed" in series[0].result.tables
     notes = _draw_dots(ax, style, drawing, span, series[0]) if has_dots else []
     return np.concatenate(heights), notes
 
@@ -102,9 +138,7 @@ def draw_backdrop(
 def _draw_dots(ax: Axes, style: Style, drawing: Drawing, span: Span, series: Series) -> list[str]:
     """Returns the notes."""
     result = series.result
-    assert result._observed is not None
-    x = clear_of_missing(span, drawable_numbers(result._sample.values[0]))
-    y = result._observed.sample[:, series.target]
+    x, y = clear_of_missing(span, sampled_numbers(result)), result.tables["sample_observed"]["observed"].to_numpy()
     keywords = drawing.scatter_keywords(
         s=(0.45 * style.marker_size) ** 2,
         color=style.grey,
@@ -119,6 +153,5 @@ def _draw_dots(ax: Axes, style: Style, drawing: Drawing, span: Span, series: Ser
     if series.grid.has_missing:
         del keywords["label"]
         mark_missing(ax.scatter(np.full(is_missing.sum(), span.missing_at), y[is_missing], **keywords))
-    if len(x) == result._sample.n_rows:
-        return []
-    return [style.labels.say("dependence.note_sample", shown=len(x), total=result._sample.n_rows)]
+    n_rows = rows_behind_sample(result)
+    return [style.labels.say("dependence.note_sample", shown=len(x), total=n_rows)] if len(x) < n_rows else []

@@ -2,37 +2,38 @@
 
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
+from types import SimpleNamespace
 from typing import Any
 
+import numpy as np
 from matplotlib.axes import Axes
 
 from treeviz import _checks as checks
 from treeviz import compute
 from treeviz._docstrings import fill_parameters
+from treeviz._plots.call import Call, by_groups
 from treeviz._plots.charts.markers import as_marker_properties
-from treeviz._plots.comparison import Comparison
 from treeviz._plots.dependence.categories import categories_of, draw_categories
+from treeviz._plots.dependence.checks import HEAT_MAP_FIX, check_arguments, check_comparable, check_drawable
 from treeviz._plots.dependence.curves import draw_numeric
-from treeviz._plots.dependence.heat_map import draw_pair
-from treeviz._plots.dependence.heat_map_sides import ordered_feature
-from treeviz._plots.dependence.results import (
-    check_comparable,
-    check_drawable,
-    compute_series,
-    known_settings,
-    without_models_lacking,
+from treeviz._plots.dependence.heat_map import draw_pair, ordered_feature
+from treeviz._plots.dependence.series import (
+    View,
+    series_keys,
+    targets_that_color,
 )
-from treeviz._plots.dependence.series import series_keys, targets_that_color
-from treeviz._plots.dependence.view import View
 from treeviz._plots.drawing import Drawing
 from treeviz._plots.layout.history import history_of
-from treeviz._plots.options import Options, refuse_unused, unset
-from treeviz._plots.sources import read_sources
 from treeviz._plots.style.style import Style
-from treeviz._text.labels import Labels, ValueFormat
-from treeviz.compute._common.runner import Runner
-from treeviz.compute._dependence.options import DEFAULT_SCALE, DependenceOptions, check_centered
-from treeviz.compute._dependence.result import PartialDependence
+from treeviz._text.labels import ValueFormat
+from treeviz._text.series import series_notes
+from treeviz.compute._common.study import Study
+from treeviz.compute._dependence.pdp import check_options, choose_layout, solve
+from treeviz.compute._dependence.problem import Problem, TooFewRowsError, find_features
+from treeviz.results.comparison import Comparison
+from treeviz.results.dependence import (
+    PartialDependence,
+)
 
 
 @fill_parameters(compute.pdp)
@@ -44,25 +45,25 @@ def plot_pdp(
     data: Any = None,
     y: Any = None,
     hue: Any = None,
-    method: str = unset("pdp"),
+    method: str | None = None,
     grid: Any = None,
     grid_resolution: int | None = None,
-    centered: bool = unset(False),
+    centered: bool | None = None,
     reference: Any = None,
-    scale: str = unset(DEFAULT_SCALE),
-    n_curves: int = unset(200),
+    scale: str | None = None,
+    n_curves: int | None = None,
     feature_names: Sequence[Hashable] | None = None,
     target: Hashable = None,
     sample_weight: Any = None,
     offset: Any = None,
-    random_state: Any = unset(0),
+    random_state: Any = 0,
     n_jobs: int | None = None,
     max_memory: int = checks.MAX_MEMORY,
     progress: bool | None = None,
     kind: str = "average",
     smooth: bool = False,
     band: bool = False,
-    rug: bool = unset(True),
+    rug: bool | None = None,
     top: int | None = None,
     order: Sequence[Hashable] | None = None,
     feature_labels: Mapping[Any, str] | None = None,
@@ -104,8 +105,9 @@ def plot_pdp(
     band : bool, default False
         Shade from the 10% to the 90% point of the rows' own curves. It shows how the rows differ,
         and is no confidence band.
-    rug : bool, default True
-        Under a curve, draw a strip that shows where the rows lie or, with weights, their weight.
+    rug : bool, optional
+        Under a curve, draw a strip that shows where the rows lie or, with weights, their weight. By default
+        a curve has one.
     line_kws : dict, optional
         Properties of the mean's line or dots, as matplotlib's ``Line2D`` takes them.
     scatter_kws : dict, optional
@@ -123,89 +125,79 @@ def plot_pdp(
     >>> X = [[0, 0], [0, 1], [1, 0], [1, 1]]
     >>> ax = plot_pdp(DecisionTreeRegressor().fit(X, [0, 1, 3, 4]), X, 0, hue=["a", "b", "a", "b"])
     """
-    labels = Labels(feature_labels, class_labels, target_label, value_format, feature_formats)
-    drawing = Drawing(
-        labels,
-        ax=ax,
-        top=top,
-        order=order,
-        color=color,
-        palette=palette,
-        label=label,
-        legend=legend,
-        note=note,
-        line_kws=line_kws,
-        scatter_kws=scatter_kws,
-        has_data=data is not None,
-    )
-    view = View(kind=kind, smooth=smooth, band=band, rug=Options(rug=rug).passed.get("rug"))
-    options = Options(
-        feature=feature,
-        method=method,
-        grid=grid,
-        grid_resolution=grid_resolution,
-        centered=centered,
-        reference=reference,
-        scale=scale,
-        n_curves=n_curves,
-        target=target,
-        random_state=random_state,
-        max_memory=max_memory,
-    )
-    check_centered(options["centered"])
-    sources = read_sources(
-        model,
-        X,
-        result_type=PartialDependence,
-        data=data,
-        y=y,
-        hue=hue,
-        sample_weight=sample_weight,
-        offset=offset,
-        feature_names=feature_names,
-        n_jobs=n_jobs,
-    )
-    options.check_against(sources.given, known_settings, plot_pdp)
-
-    for result in sources.given:
-        labels.check_keys([grid.name for grid in result._grids], result._targets)
-    for predictor, _ in sources.loaded:
-        labels.check_keys(predictor.features.names, predictor.outputs.choose(target))
-
-    comparison, notes = sources.members, []
-    if sources.loaded:
-        settings = DependenceOptions(**options.values)
-        if not view.needs_curves:
-            refuse_unused("a picture without the rows' own curves or their band", n_curves=n_curves or None)
-            settings = replace(settings, n_curves=0)
-        sources, lacking = without_models_lacking(sources, feature)
-        if lacking:
-            notes.append(labels.say("dependence.note_lacking", models=labels.listing(map(labels.user_text, lacking))))
-        runner = Runner(n_jobs, progress)
-        comparison = compute_series(sources, settings, runner, view, drawing) if sources.loaded else sources.members
-    return draw_pdp(drawing, comparison.map(lambda result: result._select(target)), view, notes)
-
-
-def draw_pdp(
-    drawing: Drawing, comparison: Comparison[PartialDependence], view: View, notes: Sequence[str] = ()
-) -> Axes:
-    """Checks that the results can be drawn, and only then draws them."""
+    call = Call(plot_pdp, locals(), compute.pdp, PartialDependence)
+    drawing, labels = call.drawing, call.labels
+    view = View(kind=kind, smooth=smooth, band=band, rug=rug)
+    lacking = _keys_lacking(call.members, feature)
+    kept = {key: folds for key, folds in call.members.series.items() if key not in lacking}
+    call.members = replace(call.members, series=kept)
+    comparison = _compute(call, view) if call.studies else call.compute()
+    comparison = comparison.map(lambda result: result.select(target=target))
     check_comparable(comparison)
     check_drawable(comparison, view, drawing)
-    first = comparison.first
-    notes = [*notes, *comparison.notes(drawing.labels)]
-    if len(first._grids) == 2:
-        ordered_feature(first._grids, drawing)
+
+    first, notes = comparison.first, series_notes(comparison, labels)
+    if lacking:
+        notes.insert(0, labels.say("dependence.note_lacking", models=labels.listing(map(labels.user_text, lacking))))
+    if len(first.grids) == 2:
+        ordered_feature(first.grids, drawing)
         colormap = drawing.colormap(diverging=first.method == "interaction")
         return drawing.draw(draw_pair, first, colormap, notes)
 
-    if first._grids[0].is_categorical:
+    if first.grids[0].is_categorical:
         drawing.check_order(categories_of(comparison.results))
         as_marker_properties(drawing.scatter_kws)
     targets = targets_that_color(comparison, drawing)
     if not targets:
         drawing.check_palette(series_keys(comparison))
     return drawing.draw(_draw_one_way, comparison, view, notes, targets=targets)
+
+
+def _keys_lacking(members: Comparison[Any], feature: Any) -> list[Hashable]:
+    """The series of a dict whose models lack the feature. If all do, none is listed, so that computing says why."""
+
+    def lacks_feature(member: Any) -> bool:
+        if isinstance(member, PartialDependence):
+            return False
+        try:
+            find_features(member.feature_names, feature)
+        except ValueError:
+            return True
+        return False
+
+    lacking = [key for key, folds in members.series.items() if all(map(lacks_feature, folds))]
+    return lacking if len(lacking) < len(members.keys) else []
+
+
+def _compute(call: Call[PartialDependence], view: View) -> Comparison[PartialDependence]:
+    """Every model or group gets the same grid and reference, chosen from all the rows."""
+    options = {"feature": None, **(compute.pdp.__kwdefaults__ or {}), **call.options}
+    check_options(SimpleNamespace(**options))
+    if not view.needs_curves:
+        if call.options.get("n_curves"):
+            call.refuse_unused("a picture without the rows' own curves or their band", "n_curves")
+        options["n_curves"] = 0
+    problems = {study: Problem(study, options) for study in call.studies}
+    hue, is_pdp = call.hue, options["method"] == "pdp"
+    layout = choose_layout(list(problems.values()), for_groups=hue is not None)
+
+    # What cannot be drawn is refused before the work starts.
+    if len(layout.grids) == 2:
+        call.members.require_single("A heat map", HEAT_MAP_FIX, has_hue=hue is not None)
+    has_curves, has_backdrop = is_pdp and options["n_curves"] > 0, is_pdp and "y" in call.passed
+    check_arguments(layout.grids, view, call.drawing, has_curves=has_curves, has_backdrop=has_backdrop)
+    if not call.results:
+        ordered_feature(layout.grids, call.drawing)
+    if hue is None:
+        return call.members.map(lambda each: solve(problems[each], layout) if isinstance(each, Study) else each)
+
+    def solve_group(rows: np.ndarray) -> PartialDependence | None:
+        try:
+            return solve(Problem(call.studies[0].take(rows), options), layout)
+        except TooFewRowsError:
+            return None
+
+    return by_groups(hue, solve_group, 2 if options["method"] == "ale" else 1, call.studies[0].data.weights)
 
 
 def _draw_one_way(
@@ -215,5 +207,5 @@ def _draw_one_way(
     # The legend of a hue, ours or a FacetGrid's, is about the groups alone.
     if first.method == "marginal" and (comparison.is_grouped or history_of(ax).is_facet):
         view = replace(view, has_keys_for_y=False)
-    draw = draw_categories if first._grids[0].is_categorical else draw_numeric
+    draw = draw_categories if first.grids[0].is_categorical else draw_numeric
     draw(ax, style, drawing, comparison, view, notes)

@@ -3,36 +3,72 @@
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 
+from treeviz import _checks as checks
+from treeviz._plots.charts.curves import BAND_ALPHA
 from treeviz._plots.charts.frame import once
+from treeviz._plots.charts.markers import add_key
 from treeviz._plots.charts.series import Curve, SeriesStyle, next_styles
-from treeviz._plots.comparison import Comparison
-from treeviz._plots.dependence.view import View
-from treeviz._plots.dependence.words import curve_name
+from treeviz._plots.dependence.words import curve_name, has_y
 from treeviz._plots.drawing import Drawing
 from treeviz._plots.style.style import Style
 from treeviz._plots.style.ticks import number_axis, ratio_axis
 from treeviz._text.labels import Labels
-from treeviz.compute._dependence.grid import Grid, midpoints
-from treeviz.compute._dependence.result import PartialDependence
-from treeviz.compute._dependence.support import MAX_UNSUPPORTED
+from treeviz._text.series import series_names
+from treeviz.results.comparison import Comparison
+from treeviz.results.dependence import MAX_UNSUPPORTED, Grid, PartialDependence, midpoints
 from treeviz.results.measure import Target
 
 _MAX_TARGETS = 12
 _MAX_OBSERVED_TARGETS = 6  # with y, each target is drawn twice
 
 
+@dataclass(frozen=True, kw_only=True)
+class View:
+    """Which layers a picture of one feature has."""
+
+    kind: str = "average"
+    smooth: bool = False
+    band: bool = False
+    rug: bool | None = None  # if the user does not say, a curve has one
+    has_keys_for_y: bool = True  # the legend tells the model's marks from y's; if not, the axis label does
+
+    def __post_init__(self) -> None:
+        checks.one_of("kind", self.kind, ("average", "individual", "both"))
+        for argument, value in (("band", self.band), ("rug", self.rug)):
+            if value not in (True, False, None):
+                raise TypeError(f"{argument} must be True or False, got {value!r}")
+
+    @property
+    def shows_average(self) -> bool:
+        return self.kind != "individual"
+
+    @property
+    def shows_individuals(self) -> bool:
+        return self.kind != "average"
+
+    @property
+    def curves_argument(self) -> str:
+        """What asked for the rows' own curves, for an error."""
+        return f"kind={self.kind!r}" if self.shows_individuals else "band=True"
+
+    @property
+    def needs_curves(self) -> bool:
+        return self.shows_individuals or self.band
+
+
 @dataclass(frozen=True)
 class Series:
-    """One target of one model or group. Its arrays have one entry per grid point, the missing one last."""
+    """One target of one model or group."""
 
-    folds: list[PartialDependence]  # or one result
-    target: int
+    folds: list[PartialDependence]  # or one result; each has only this target
+    target: int  # its position among the targets that were drawn from
     style: SeriesStyle
     is_one_of_several_calls: bool  # or so it seems, as it is its call's only series and has a label=
 
@@ -42,86 +78,67 @@ class Series:
 
     @property
     def grid(self) -> Grid:
-        return self.result._grids[0]
+        return self.result.grids[0]
 
-    @property
-    def _by_fold(self) -> pd.DataFrame:
-        """(points, folds). A fold with no rows in a bin has NaN there, which pandas passes over."""
-        return pd.DataFrame(np.column_stack([fold._predictions.by_point[:, self.target] for fold in self.folds]))
-
-    @property
+    @cached_property
     def average(self) -> np.ndarray:
-        return np.asarray(self._by_fold.mean(axis=1))
-
-    @property
-    def fold_range(self) -> np.ndarray | None:
-        """(2, points)"""
-        if len(self.folds) == 1:
-            return None
-        by_fold = self._by_fold
-        return np.array([by_fold.min(axis=1), by_fold.max(axis=1)])
+        """(3, points): the folds' mean, lowest and highest value."""
+        return _across_folds([fold.tables["average"]["average"] for fold in self.folds])
 
     @cached_property
     def observed(self) -> np.ndarray | None:
-        """The mean of y."""
-        means = [fold._observed.by_point[:, self.target] for fold in self.folds if fold._observed is not None]
-        if not means or np.isnan(means).all():
-            return None
-        if len(means) == 1:
-            return np.asarray(means[0])
-        return np.asarray(pd.DataFrame(np.column_stack(means)).mean(axis=1))
+        """The mean of y at each point."""
+        means = [fold.tables["average"]["observed"] for fold in self.folds if has_y(fold)]
+        return None if np.isnan(means).all() else _across_folds(means)[0]
 
     @cached_property
     def curve(self) -> Curve:
         """A numeric feature's mean and the range of its folds: as steps where every fold has them."""
-        x, is_point, cells = self._vertices
-        by_fold = pd.DataFrame(
-            np.column_stack(
-                [fold._predictions.average[own, self.target] for fold, own in zip(self.folds, cells, strict=True)]
-            )
-        )
-        shares = [fold._unsupported for fold in self.folds if fold._unsupported is not None]
+        x, is_point, _ = self._vertices
+        by_fold = _across_folds([self.at_vertices("average", fold) for fold in range(len(self.folds))])
+        tables = [fold.tables["average"] for fold in self.folds]
         is_pale = None
-        if shares:
+        if shares := [table["implausible"] for table in tables if "implausible" in table]:
             middles = x if is_point is None else np.where(is_point, x, np.r_[midpoints(x), x[-1]])
             is_pale = np.mean(shares, axis=0)[self.grid.locate(pd.Series(middles))] > MAX_UNSUPPORTED
-        mean = by_fold.mean(axis=1).to_numpy()
-        missing = mean[-1] if self.grid.has_missing else None
-        curve = Curve(x, mean[: len(x)], self.style, missing=missing, is_point=is_point, is_pale=is_pale)
-        if len(self.folds) == 1:
-            return curve
-        return with_band(curve, np.array([by_fold.min(axis=1), by_fold.max(axis=1)]))
+        missing = by_fold[0, -1] if self.grid.has_missing else None
+        curve = Curve(x, by_fold[0, : len(x)], self.style, missing=missing, is_point=is_point, is_pale=is_pale)
+        return curve if len(self.folds) == 1 else with_band(curve, by_fold[1:])
 
-    @property
-    def curve_cells(self) -> np.ndarray:
-        """The first fold's cell at each vertex of the curve, and then at the missing point."""
-        return self._vertices[2][0]
+    def at_vertices(self, column: str, fold: int = 0) -> np.ndarray:
+        """A column of a fold's table at each vertex of the curve, and then at the missing point."""
+        tables, (_, is_point, lines) = self.folds[fold].tables, self._vertices
+        on_grid = np.asarray(tables["average"][column])
+        if is_point is None:
+            return on_grid
+        return np.append(tables["steps"][column].to_numpy()[lines[fold]], on_grid[len(self.grid.points) :])
 
     @cached_property
     def _vertices(self) -> tuple[np.ndarray, np.ndarray | None, list[np.ndarray]]:
-        points = self.grid.points.to_numpy(float)
-        on_grid = [fold._predictions.cell_of for fold in self.folds]
-        steps = [fold._steps for fold in self.folds if fold._steps is not None]
-        if len(steps) < len(self.folds):
-            return points, None, on_grid
+        """Their x and, for steps, whether each is a grid point, and its line in each fold's table of steps."""
+        if not all("steps" in fold.tables for fold in self.folds):
+            return self.grid.points.to_numpy(float), None, []
+        steps = [fold.tables["steps"] for fold in self.folds]
         # The steps of all folds. At one x, a grid point comes before the step that follows it.
-        x, is_step = np.unique(np.hstack([[each.x, ~each.is_point] for each in steps]), axis=1)
-        is_point = is_step == 0
-        cells = [
-            np.r_[each.cells_at(x, is_point), own[len(points) :]] for each, own in zip(steps, on_grid, strict=True)
-        ]
-        return x, is_point, cells
-
-    def cells(self, points: np.ndarray) -> np.ndarray:
-        return np.asarray(self.result._predictions.cell_of[points])
-
-    def band(self, cells: np.ndarray) -> np.ndarray:
-        """(2, cells): the 10% and 90% points of the rows' own curves."""
-        return self.result._band(cells)[..., self.target]
+        x, is_step = np.unique(np.hstack([[each.index, each["is_point"] == 0] for each in steps]), axis=1)
+        lines = []
+        for each in steps:
+            first, last = each.index.searchsorted(x), each.index.searchsorted(x, side="right") - 1
+            lines.append(np.where(is_step, last, np.minimum(first, last)))
+        return x, is_step == 0, lines
 
     def individuals(self, cells: np.ndarray) -> np.ndarray:
-        """(rows, cells)"""
-        return np.asarray(self.result._predictions.curves[:, cells, self.target])
+        """The rows' own curves: (rows, cells)."""
+        curves = self.result.tables["curves"]
+        return np.asarray(curves.to_numpy()[:, curves.columns.get_indexer(cells)])
+
+
+def _across_folds(columns: Sequence[Any]) -> np.ndarray:
+    """The mean, the lowest and the highest. A fold with no rows in a bin has NaN there, and is passed over."""
+    values = np.array(columns, float)
+    n_known = np.count_nonzero(~np.isnan(values), axis=0)
+    mean = np.nansum(values, axis=0) / np.where(n_known, n_known, np.nan)
+    return np.array([mean, np.fmin.reduce(values), np.fmax.reduce(values)])
 
 
 def with_band(curve: Curve, bounds: np.ndarray) -> Curve:
@@ -132,7 +149,7 @@ def with_band(curve: Curve, bounds: np.ndarray) -> Curve:
 
 def targets_that_color(comparison: Comparison[PartialDependence], drawing: Drawing) -> list[Target]:
     """The targets, if colours stand for them and not for models, groups or labels."""
-    targets = comparison.first._targets
+    targets = comparison.first.targets
     if comparison.is_dict or comparison.is_grouped or (len(targets) == 1 and drawing.label is not None):
         return []
     return targets
@@ -145,17 +162,17 @@ def series_keys(comparison: Comparison[PartialDependence]) -> list[Hashable]:
 
 def _shown_targets(result: PartialDependence) -> list[int]:
     """All of them, or those that the feature moves most."""
-    average = pd.DataFrame(result._predictions.average)
-    movement = (average.max() - average.min()).to_numpy()
-    most = _MAX_TARGETS if result._observed is None else _MAX_OBSERVED_TARGETS
-    return sorted(np.argsort(-movement, kind="stable")[:most].tolist())
+    average = result.tables["average"]["average"].to_numpy().reshape(len(result.targets), -1)
+    movement = np.fmax.reduce(average, axis=1) - np.fmin.reduce(average, axis=1)
+    n_shown = _MAX_OBSERVED_TARGETS if has_y(result) else _MAX_TARGETS
+    return sorted(np.argsort(-movement, kind="stable")[:n_shown].tolist())
 
 
 def target_notes(result: PartialDependence, labels: Labels) -> list[str]:
     n_shown = len(_shown_targets(result))
-    if n_shown == len(result._targets):
+    if n_shown == len(result.targets):
         return []
-    return [labels.say("dependence.note_targets", shown=n_shown, total=len(result._targets))]
+    return [labels.say("dependence.note_targets", shown=n_shown, total=len(result.targets))]
 
 
 def make_series(
@@ -164,16 +181,16 @@ def make_series(
     labels, first = style.labels, comparison.first
     shown = _shown_targets(first)
     members, names = [], []
-    for entry, entry_name in zip(comparison.entries, comparison.names(labels), strict=True):
+    for folds, series_name in zip(comparison.series.values(), series_names(comparison, labels), strict=True):
         for position in shown:
-            target_name = labels.target(entry.result._targets[position]) if len(first._targets) > 1 else None
-            members.append((entry.results, position))
-            names.append(labels.listing(filter(None, (entry_name, target_name))) or None)
+            target_name = labels.target(folds[0].targets[position]) if len(first.targets) > 1 else None
+            members.append(([fold.select(target=fold.targets[position].key) for fold in folds], position))
+            names.append(labels.listing(filter(None, (series_name, target_name))) or None)
 
     targets = targets_that_color(comparison, drawing)
     colors = [style.target(targets[position], targets) for position in shown] if len(targets) > 1 else None
-    styles = next_styles(ax, style, drawing, series_keys(comparison), names, colors, first._targets[0])
-    has_keys = view.needs_curves or view.smooth or comparison.has_folds or first._observed is not None
+    styles = next_styles(ax, style, drawing, series_keys(comparison), names, colors, first.targets[0])
+    has_keys = view.needs_curves or view.smooth or comparison.has_folds or has_y(first)
     if has_keys and view.shows_average and styles[0].label is None:
         styles[0] = replace(styles[0], label=once(ax, curve_name(first, labels)))
     is_labelled = drawing.label is not None and len(members) == 1
@@ -183,22 +200,42 @@ def make_series(
     ]
 
 
-def shares_observations(series: Sequence[Series]) -> bool:
-    """Whether all series were computed with the same y, which is then drawn only once."""
-    means = [each.observed for each in series]
-    return all(mean is not None and np.array_equal(mean, means[0], equal_nan=True) for mean in means)  # type: ignore[arg-type]
+def add_shared_keys(ax: Axes, style: Style, series: Sequence[Series], view: View) -> None:
+    labels, first = style.labels, series[0]
+    is_categorical = first.grid.is_categorical
+    color = first.style.color if len(series) == 1 else style.muted
+    strip = {"color": color, "alpha": BAND_ALPHA, "linewidth": 0.7 * style.font.size, "solid_capstyle": "butt"}
 
+    fold_counts = {len(each.folds) for each in series} - {1}
+    if fold_counts:
+        if len(fold_counts) == 1:
+            text = labels.say("dependence.legend_range_counted", count=fold_counts.pop())
+        else:
+            text = labels.say("dependence.legend_range")
+        if is_categorical:
+            add_key(ax, text, color=color)
+        else:
+            add_key(ax, text, **strip)
+    if view.band:
+        add_key(ax, labels.say("dependence.legend_band"), **strip)
+    if view.shows_individuals:
+        text = labels.say("dependence.legend_individuals")
+        if is_categorical:
+            add_key(ax, text, color=color, marker="|", linestyle="none")
+        else:
+            add_key(ax, text, color=color, linewidth=style.line_width / 3)
 
-def has_neutral_y(series: Sequence[Series]) -> bool:
-    """Whether y is drawn in the text's colour. If another call may bring another y, it has its series' colour."""
-    return shares_observations(series) and not series[0].is_one_of_several_calls
+    # Beside y, the series must be named as the model's, even where they have names of their own.
+    if any(each.observed is not None for each in series) and view.shows_average and view.has_keys_for_y:
+        mark = {"marker": "o", "linestyle": "none"} if is_categorical else {}
+        add_key(ax, curve_name(first.result, labels), color=style.muted, **mark)
 
 
 def neutral_level(result: PartialDependence) -> float | None:
     """The value that means no effect, where the numbers are effects."""
     if result.scale == "ratio":
         return 1.0
-    return 0.0 if result._reference is not None or result.method in ("ale", "interaction") else None
+    return 0.0 if result.reference is not None or result.method in ("ale", "interaction") else None
 
 
 def value_axis(axis: Axis, style: Style, result: PartialDependence, lowest: float) -> None:
@@ -209,7 +246,9 @@ def value_axis(axis: Axis, style: Style, result: PartialDependence, lowest: floa
         number_axis(axis, style)
     else:
         # The margin, and the room for the strip, get no ticks for values that cannot occur.
-        is_share = result._targets[0].class_position is not None and not result._unit and neutral_level(result) is None
+        is_share = (
+            result.targets[0].class_position is not None and not result.measure.unit and neutral_level(result) is None
+        )
         within = (0.0, 1.0) if is_share else None
         number_axis(axis, style, value_formatter(result, style.labels), within=within)
 
@@ -218,5 +257,5 @@ def value_formatter(result: PartialDependence, labels: Labels) -> Callable[[floa
     if result.scale == "ratio":
         return None
     if neutral_level(result) is None:
-        return labels.formatter(result._unit, result._targets)
-    return labels.change_formatter(result._unit, result._targets)
+        return labels.formatter(result.measure.unit, result.targets)
+    return labels.change_formatter(result.measure.unit, result.targets)

@@ -16,7 +16,7 @@ from treeviz._plots.charts.missing_cell import MISSING_HALF_WIDTH, missing_cell_
 from treeviz._plots.style.style import Style
 from treeviz._plots.style.ticks import Range
 from treeviz._text.labels import Labels
-from treeviz.compute._dependence.grid import midpoints
+from treeviz.results.dependence import midpoints
 
 MAX_CATEGORIES = 15
 _MIN_CATEGORIES = 4  # rather than show fewer, we shorten their names

@@ -1,72 +1,76 @@
-"""The values of one feature at which a result is stated."""
+"""Chooses the values at which a result is stated, and the one that it is relative to."""
 
-from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
 from treeviz._data.categories import is_categorical
+from treeviz.compute._common.weighting import distinct_quantiles, weighted_quantile
+from treeviz.compute._dependence.problem import Problem
+from treeviz.compute._dependence.what_if import is_list, read_values, set_features
+from treeviz.results.dependence import NO_POINT, Grid, variance_shares
 
-NO_POINT = -1
 
+def choose_grids(problem: Problem, default_resolution: int | None, values: list[pd.Series] | None = None) -> list[Grid]:
+    """One grid per feature. `values` stand in for the features' values in all rows."""
+    given, resolution = problem.options.grid, problem.options.grid_resolution or default_resolution
+    if given is None or len(problem.features) == 1:
+        given = [given] * len(problem.features)
+    elif not hasattr(given, "__len__") or len(given) != 2:
+        raise ValueError("for two features, grid must be a pair of lists, one for each")
 
-@dataclass(frozen=True, kw_only=True, eq=False)
-class Grid:
-    """Rising numbers or categories, then one point for the missing values if there is one."""
-
-    name: Hashable
-    points: pd.Index
-    has_missing: bool
-    is_categorical: bool = False
-    is_ordered: bool = False  # the categories have an order of their own
-    n_left_out: int = 0  # categories that got no point
-    bin_ends: pd.Index | None = None  # where each point stands for a bin: the last value in each but the last
-
-    def __len__(self) -> int:
-        return len(self.points) + int(self.has_missing)
-
-    @property
-    def index(self) -> pd.Index:
-        """The points, and NaN for the missing one."""
-        if not self.has_missing:
-            return self.points.rename(self.name)
-        if self.is_categorical:
-            dtype = np.dtype(object)
-        elif self.points.dtype.kind == "f":
-            dtype = self.points.dtype
+    grids = []
+    for position, (column, wanted) in enumerate(zip(values or problem.values, given, strict=True)):
+        name, is_time, n_left_out = problem.names[position], problem.is_time[position], 0
+        if wanted is None:
+            points, n_left_out = _default_points(problem, position, column, resolution)
         else:
-            dtype = np.dtype(float)
-        return pd.Index(np.append(self.points.to_numpy(dtype), np.array([np.nan], dtype)), dtype, name=self.name)
-
-    def locate(self, values: pd.Series) -> np.ndarray:
-        """Each value's bin, category or nearest point, or NO_POINT if it has none."""
-        if self.is_categorical:
-            codes, labels = pd.factorize(values)
-            places = np.append(self._locate_labels(labels), NO_POINT)[codes]
-        else:
-            places = self._locate_numbers(values.to_numpy(float))
-        missing_point = len(self.points) if self.has_missing else NO_POINT
-        return np.where(values.isna(), missing_point, places)
-
-    def _locate_labels(self, labels: pd.Index) -> np.ndarray:
-        if self.bin_ends is not None:
-            return np.asarray(self.bin_ends.searchsorted(list(labels)), np.int64)
-        place_of = {label: place for place, label in enumerate(self.points)}
-        return np.array([place_of.get(label, NO_POINT) for label in labels], np.int64)
-
-    def _locate_numbers(self, numbers: np.ndarray) -> np.ndarray:
-        if not len(self.points):
-            return np.full(len(numbers), NO_POINT)
-        if self.bin_ends is not None:
-            return np.searchsorted(self.bin_ends.to_numpy(float), numbers)
-        return np.searchsorted(midpoints(self.points.to_numpy(float)), numbers)
+            wanted = read_values(problem.predictor, problem.data.table, problem.features[position], wanted, "grid")
+            points = wanted.dropna().unique()
+            if is_time or not is_categorical(column):  # Categories keep the user's order.
+                points = points.sort_values()
+        grid = Grid(
+            name=name,
+            points=points,
+            has_missing=bool((column if wanted is None else wanted).isna().any()),
+            is_categorical=is_categorical(column),
+            is_ordered=is_time or (is_categorical(column) and bool(column.cat.ordered)),
+            n_left_out=n_left_out,
+        )
+        if not len(grid):
+            raise ValueError(f"{name!r} has no finite values to choose a grid from; pass grid=")
+        grids.append(grid)
+    return grids
 
 
-def midpoints(points: np.ndarray) -> np.ndarray:
-    """The values halfway between neighbours. Halving first keeps the largest floats from overflowing."""
-    halves = points / 2
-    return np.asarray(points[:-1] + np.diff(halves))
+def _default_points(problem: Problem, position: int, values: pd.Series, max_points: int | None) -> tuple[pd.Index, int]:
+    """The distinct values, or of too many some quantiles or categories; and the number of categories left out."""
+    if not is_categorical(values):
+        numbers = values.to_numpy(np.float32 if values.dtype == np.float16 else None)  # An Index cannot hold float16.
+        return pd.Index(distinct_quantiles(numbers[np.isfinite(numbers)], max_points)), 0
+    codes = values.cat.codes.to_numpy()
+    codes = codes[codes >= 0]
+    if problem.is_time[position]:
+        return values.cat.categories[distinct_quantiles(codes, max_points)], 0
+    present = chosen = np.unique(codes)
+    if max_points is not None and len(present) > max_points:
+        chosen = np.sort(_rank_categories(problem, position)[:max_points])
+    return values.cat.categories[chosen], len(present) - len(chosen)
+
+
+def _rank_categories(problem: Problem, position: int) -> np.ndarray:
+    """The codes, by how much of the feature's effect they hold.
+
+    A pass for each category would be too slow, so each row is only set against the commonest.
+    """
+    data, values, predict = problem.data, problem.values[position], problem.grid_predictor.predict
+    rows = np.flatnonzero(values.notna())
+    codes, weights = values.cat.codes.to_numpy()[rows], data.row_weights[rows]
+    totals = np.bincount(codes, weights)
+    commonest = values.cat.categories[[totals.argmax()]].repeat(len(rows))
+    changes = predict(data.take(rows)) - predict(set_features(data, rows, [problem.features[position]], [commonest]))
+    return np.lexsort((-totals, -np.bincount(codes, variance_shares(changes, weights))))
 
 
 def locate_rows(grids: Sequence[Grid], values: Sequence[pd.Series]) -> np.ndarray:
@@ -76,64 +80,45 @@ def locate_rows(grids: Sequence[Grid], values: Sequence[pd.Series]) -> np.ndarra
     return np.where((places == NO_POINT).any(axis=0), NO_POINT, flat)
 
 
-def sum_by_point(places: np.ndarray, amounts: np.ndarray, n_points: int) -> np.ndarray:
-    """The sums of `amounts`, (rows, columns), over each point's rows: (points, columns)."""
-    has_point = places != NO_POINT
-    return np.column_stack([np.bincount(places[has_point], column[has_point], n_points) for column in amounts.T])
+def choose_reference(problem: Problem, grids: list[Grid]) -> list[pd.Index] | None:
+    """Each feature's reference value, as an index of one."""
+    options = problem.options
+    if options.reference is not None:
+        return _given_reference(problem)
+    if options.scale == "ratio":
+        return [_typical_value(problem, position) for position in range(len(grids))]
+    if options.centered:
+        return [grid.index[:1] for grid in grids]
+    return None
 
 
-def given_grid(name: Hashable, values: pd.Series, wanted: pd.Index, is_time: bool) -> Grid:
-    """The user's own points. Categories keep the user's order."""
-    points = wanted.dropna().unique()
-    if is_time or not is_categorical(values):
-        points = points.sort_values()
-    return Grid(
-        name=name,
-        points=points,
-        has_missing=bool(wanted.isna().any()),
-        is_categorical=is_categorical(values),
-        is_ordered=is_time or _is_ordered(values),
-    )
+def _given_reference(problem: Problem) -> list[pd.Index]:
+    given = problem.options.reference
+    if len(problem.features) == 1:
+        if is_list(given):
+            raise ValueError(f"reference must be one value of {problem.names[0]!r}, got {given!r}")
+        given = [given]
+    elif not isinstance(given, tuple | list) or len(given) != 2 or any(is_list(value) for value in given):
+        raise ValueError(f"for two features, reference must be a pair of values, one for each; got {given!r}")
+    return [
+        read_values(problem.predictor, problem.data.table, feature, [value], "reference")
+        for feature, value in zip(problem.features, given, strict=True)
+    ]
 
 
-def default_grid(
-    name: Hashable, values: pd.Series, most: int | None, is_time: bool, rank_categories: Callable[[], np.ndarray]
-) -> Grid:
-    """The distinct values or, if there are more than `most`, that many quantiles or the codes that rank first."""
-    has_missing = bool(values.isna().any())
-    if not is_categorical(values):
-        numbers = values.to_numpy()
-        points = quantiles(numbers[np.isfinite(numbers)], most)
-        if points.dtype == np.float16:  # which an Index cannot hold
-            points = points.astype(np.float32)
-        return Grid(name=name, points=pd.Index(points), has_missing=has_missing)
-
-    codes = values.cat.codes.to_numpy()
-    codes = codes[codes >= 0]
-    if is_time:
-        chosen, n_left_out = quantiles(codes, most), 0
+def _typical_value(problem: Problem, position: int) -> pd.Index:
+    """The weighted median, or the heaviest category. It is missing only if every value is."""
+    values, weights = problem.values[position], problem.data.row_weights
+    if is_categorical(values):
+        numbers = values.cat.codes.to_numpy()
+        usable = (numbers >= 0) & (weights > 0)
     else:
-        present = np.unique(codes)
-        chosen = present if most is None or len(present) <= most else np.sort(rank_categories()[:most])
-        n_left_out = len(present) - len(chosen)
-    return Grid(
-        name=name,
-        points=values.cat.categories[chosen],
-        has_missing=has_missing,
-        is_categorical=True,
-        is_ordered=is_time or _is_ordered(values),
-        n_left_out=n_left_out,
-    )
-
-
-def _is_ordered(values: pd.Series) -> bool:
-    return is_categorical(values) and bool(values.cat.ordered)
-
-
-def quantiles(numbers: np.ndarray, most: int | None) -> np.ndarray:
-    """The distinct numbers, or if there are too many, those at evenly spaced ranks."""
-    distinct = np.unique(numbers)
-    if most is None or len(distinct) <= most:
-        return distinct
-    ranks = np.linspace(0, len(numbers) - 1, most).round().astype(np.int64)
-    return np.unique(np.sort(numbers)[ranks])
+        numbers = values.to_numpy()
+        usable = np.isfinite(numbers) & (weights > 0)
+    if not usable.any():
+        return pd.Index([np.nan])
+    median = weighted_quantile(numbers[usable], weights[usable], 0.5).item()
+    if not is_categorical(values):
+        return pd.Index([median])
+    code = median if problem.is_time[position] else np.bincount(numbers[usable], weights[usable]).argmax()
+    return values.cat.categories[[code]].astype(object)

@@ -14,13 +14,11 @@ from treeviz._kernels.effects import dependence
 from treeviz._kernels.effects.dependence import Axis
 from treeviz._kernels.ensemble import Ensemble
 from treeviz._models.missing_numbers import imputed_marker
-from treeviz._models.outputs import ModelTarget, target_margins
+from treeviz._models.outputs import ModelTarget, Outputs, target_margins
 from treeviz._models.predictor import Predictor, TreePredictor
 from treeviz._models.verify import verify
 from treeviz.compute._common.runner import FIXED_PARTS, Runner, Task, rows_per_chunk, slices
-from treeviz.compute._dependence.kernel_inputs import OutputTransform, make_axis, output_transform
-from treeviz.compute._dependence.predictions import GridPredictions
-from treeviz.compute._dependence.values import set_features
+from treeviz.compute._dependence.what_if import set_features
 
 NO_ROWS = np.empty(0, np.int64)
 
@@ -28,6 +26,48 @@ _MERGED_ABOVE = 1000  # grid points; below it, finding the distinct cells costs 
 _ROWS_TOGETHER = 16_384  # more would spill a column out of the cache
 _STEPS_PER_TASK = 1_000_000
 _STACKED_ROWS = 100_000
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class GridPredictions:
+    """The mean prediction at each grid point, and some rows' own. Points that the model treats alike share a cell."""
+
+    average: np.ndarray  # (cells, targets)
+    curves: np.ndarray  # (sampled rows, cells, targets)
+    cell_of: np.ndarray  # (points,)
+
+    @classmethod
+    def without_curves(cls, average: np.ndarray) -> "GridPredictions":
+        """From one row of `average` per point."""
+        return cls(average=average, curves=np.empty((0, *average.shape)), cell_of=np.arange(len(average)))
+
+    @property
+    def by_point(self) -> np.ndarray:
+        """The mean predictions as (points, targets)."""
+        return np.asarray(self.average[self.cell_of])
+
+    def at(self, point: int) -> "GridPredictions":
+        """The predictions at one point alone."""
+        cell = [self.cell_of[point]]
+        return GridPredictions(average=self.average[cell], curves=self.curves[:, cell], cell_of=np.zeros(1, np.int64))
+
+
+@dataclass(frozen=True)
+class OutputTransform:
+    """Turns the raw outputs of some trees into the chosen targets."""
+
+    outputs: Outputs
+    margins: list[int]  # which of the model's margins the trees give
+    columns: list[int]  # each target's place among those margins or, under a link, among the predictions
+    signs: np.ndarray | None  # None where the link is applied
+
+    def __call__(self, raw: np.ndarray, shift: np.ndarray | None) -> np.ndarray:
+        """`shift` is what offsets add to each of the model's margins."""
+        if shift is not None:
+            raw = raw + shift[..., self.margins]
+        if self.signs is None:
+            return self.outputs.to_response(raw)[..., self.columns]
+        return np.asarray(raw[..., self.columns] * self.signs)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -81,7 +121,7 @@ class GridPredictor:
     def n_cells(self, points: pd.Index) -> int:
         """How many of the first feature's points the trees tell apart."""
         (points,) = self._as_model_reads([points])
-        axis, _ = make_axis(self._trees, self.data, self.features[0], points, merge=True)
+        axis, _ = _make_axis(self._trees, self.data, self.features[0], points, merge=True)
         return len(axis.cells)
 
     def _as_model_reads(self, points: Sequence[pd.Index]) -> list[pd.Index]:
@@ -100,12 +140,12 @@ class GridPredictor:
         return written
 
     def _by_kernel(self, points: Sequence[pd.Index], curve_rows: np.ndarray) -> GridPredictions:
-        ensemble, transform = output_transform(self._trees, self.targets, self.is_additive)
+        ensemble, transform = self._needed_trees()
         axes = []
         cell_of = np.zeros(1, np.int64)
         for feature, own_points in zip(self.features, points, strict=True):
             merge = not self.is_additive or len(own_points) > _MERGED_ABOVE
-            axis, own_cells = make_axis(self._trees, self.data, feature, own_points, merge)
+            axis, own_cells = _make_axis(self._trees, self.data, feature, own_points, merge)
             axes.append(axis)
             cell_of = (cell_of[:, None] * len(axis.cells) + own_cells).ravel()
         if self.is_additive:
@@ -114,6 +154,17 @@ class GridPredictor:
             average = self._mean_of_curves(ensemble, axes, transform)
         curves = self._curves(ensemble, axes, transform, self.data.take(curve_rows))
         return GridPredictions(average=average, curves=curves, cell_of=cell_of)
+
+    def _needed_trees(self) -> tuple[Ensemble, OutputTransform]:
+        """The trees that the targets need, and what to make of their outputs. A link may need all of them."""
+        ensemble, outputs, targets = self._trees.ensemble, self.predictor.outputs, self.targets
+        if not self.is_additive:
+            columns = [target.column for target in targets]
+            return ensemble, OutputTransform(outputs, list(range(ensemble.n_outputs)), columns, signs=None)
+        margins = sorted({target.raw_column for target in targets})
+        columns = [margins.index(target.raw_column) for target in targets]
+        signs = np.array([target.sign for target in targets])
+        return ensemble.with_outputs(margins), OutputTransform(outputs, margins, columns, signs)
 
     def _curves(self, ensemble: Ensemble, axes: list[Axis], transform: OutputTransform, data: Dataset) -> np.ndarray:
         n_cells = math.prod(len(axis.cells) for axis in axes)
@@ -209,3 +260,47 @@ def _summed_curves(
     weights: np.ndarray,
 ) -> np.ndarray:
     return np.asarray(np.einsum("r,rct->ct", weights, _row_curves(ensemble, matrix, axes, transform, shift)))
+
+
+def _make_axis(
+    predictor: TreePredictor, data: Dataset, feature: int, points: pd.Index, merge: bool
+) -> tuple[Axis, np.ndarray]:
+    """What the steps make of a feature's points, and each point's cell on that axis.
+
+    With `merge`, neighbouring points that no split tells apart share a cell.
+    """
+    matrix_columns = predictor.columns_set_by([feature])
+    assert matrix_columns is not None
+    if not len(matrix_columns):
+        return Axis(matrix_columns, np.empty((1, 0)), 1), np.zeros(len(points), np.int64)
+
+    input_columns = predictor.ensemble.columns[matrix_columns]
+    parts = []
+    for chunk in slices(len(points), rows_per_chunk(predictor.row_size)):
+        first_row = np.zeros(chunk.stop - chunk.start, np.int64)
+        changed = set_features(data, first_row, [feature], [points[chunk]])
+        parts.append(predictor.matrix(changed.table, input_columns))
+    cells = np.concatenate(parts)
+
+    # The kernel cuts ordered points by bisection, and has to test the others one by one.
+    is_ordered = ~np.isnan(cells).any(axis=1) & ~points.isna()
+    has_categories = any(column in predictor.features.native_categories for column in input_columns)
+    if has_categories or not _is_monotone(cells[is_ordered]):
+        is_ordered[:] = False
+    n_ordered = int(is_ordered.sum())
+    others, other_cell = np.unique(cells[~is_ordered], axis=0, return_inverse=True)
+    cell_of = np.empty(len(cells), np.int64)
+    cell_of[is_ordered] = np.arange(n_ordered)
+    cell_of[~is_ordered] = n_ordered + other_cell.ravel()
+    axis = Axis(matrix_columns, np.vstack([cells[is_ordered], others]), n_ordered)
+    if not merge or n_ordered < 2:
+        return axis, cell_of
+    axis, merged_into = axis.merged(predictor.ensemble)
+    return axis, merged_into[cell_of]
+
+
+def _is_monotone(cells: np.ndarray) -> bool:
+    """Whether each column only rises or only falls."""
+    rises = (cells[1:] >= cells[:-1]).all(axis=0)
+    falls = (cells[1:] <= cells[:-1]).all(axis=0)
+    return bool((rises | falls).all())

@@ -1,17 +1,30 @@
 """How the prediction moves with one or two features."""
 
+import math
 from collections.abc import Hashable, Sequence
+from types import SimpleNamespace
 from typing import Any
 
-from treeviz import _checks as checks
-from treeviz._docstrings import fill_parameters
-from treeviz.compute._common.loading import load
-from treeviz.compute._common.runner import Runner
-from treeviz.compute._dependence.analysis import dependence_of
-from treeviz.compute._dependence.options import DEFAULT_SCALE, DependenceOptions
-from treeviz.compute._dependence.result import PartialDependence
+import numpy as np
 
-__all__ = ["PartialDependence", "pdp"]
+from treeviz import _checks as checks
+from treeviz._checks import listing
+from treeviz._docstrings import fill_parameters
+from treeviz.compute._common.study import load_study
+from treeviz.compute._dependence.grid import choose_reference
+from treeviz.compute._dependence.local import accumulated_effects, ale_grids, marginal_grids, marginal_means
+from treeviz.compute._dependence.partial import interaction_grids, partial_dependence, partial_grids, pure_interaction
+from treeviz.compute._dependence.problem import Layout, Problem, TooFewRowsError
+from treeviz.compute._dependence.tables import make_result
+from treeviz.results.dependence import Grid, PartialDependence
+
+# For each method, how it chooses its grids and how it computes on them.
+_METHODS = {
+    "pdp": (partial_grids, partial_dependence),
+    "ale": (ale_grids, accumulated_effects),
+    "marginal": (marginal_grids, marginal_means),
+    "interaction": (interaction_grids, pure_interaction),
+}
 
 
 @fill_parameters()
@@ -26,7 +39,7 @@ def pdp(
     grid_resolution: int | None = None,
     centered: bool = False,
     reference: Any = None,
-    scale: str = DEFAULT_SCALE,
+    scale: str | None = None,
     n_curves: int = 200,
     feature_names: Sequence[Hashable] | None = None,
     target: Hashable = None,
@@ -66,10 +79,10 @@ def pdp(
     reference : number or category, or a pair for two features, optional
         Subtract the value here or, with ``scale="ratio"``, divide by it. It need not be a grid point.
         NaN means the missing value.
-    scale : {"response", "raw", "ratio"}, default "response"
+    scale : {"response", "raw", "ratio"}, optional
         The prediction (a probability, for a classifier), a booster's margin, or the prediction divided by
-        its value at `reference`, which defaults to the median or the heaviest category. Under a link,
-        ``"interaction"`` gives margins, and refuses ``"response"``.
+        its value at `reference`, which defaults to the median or the heaviest category. The default is
+        ``"response"``, but under a link ``"interaction"`` gives margins, and refuses ``"response"``.
     n_curves : int, default 200
         How many rows' own curves to keep. ``lower`` and ``upper`` are their 10% and 90% points, weighted if
         the rows are.
@@ -79,6 +92,18 @@ def pdp(
     PartialDependence
         Its `to_frame` has one row per grid value, with NaN last for the missing value. A bin is stated at
         the mean of its values.
+
+    References
+    ----------
+    Friedman (2001). Greedy function approximation: a gradient boosting machine. Annals of Statistics 29(5).
+
+    Goldstein, Kapelner, Bleich and Pitkin (2015). Peeking inside the black box: visualizing statistical learning
+    with plots of individual conditional expectation. Journal of Computational and Graphical Statistics 24(1).
+
+    Apley and Zhu (2020). Visualizing the effects of predictor variables in black box supervised learning models.
+    Journal of the Royal Statistical Society, Series B 82(4).
+
+    Friedman and Popescu (2008). Predictive learning via rule ensembles. Annals of Applied Statistics 2(3).
 
     Examples
     --------
@@ -91,21 +116,69 @@ def pdp(
     >>> compute.pdp(model, X, 0, reference=1).to_frame()["average"].tolist()
     [-10.0, 0.0]
     """
-    options = DependenceOptions(
-        feature=feature,
-        method=method,
-        grid=grid,
-        grid_resolution=grid_resolution,
-        centered=centered,
-        reference=reference,
-        scale=scale,
-        n_curves=n_curves,
-        target=target,
-        random_state=random_state,
-        max_memory=max_memory,
+    arguments = dict(locals())
+    check_options(SimpleNamespace(**arguments))
+    problem = Problem(load_study(arguments), arguments)
+    return solve(problem, choose_layout([problem]))
+
+
+def check_options(options: SimpleNamespace) -> None:
+    """Checks the arguments that are neither the model nor per-row data."""
+    checks.one_of("method", options.method, list(_METHODS))
+    if options.scale is not None:
+        checks.one_of("scale", options.scale, ("response", "raw", "ratio"))
+    checks.at_least("n_curves", options.n_curves, 0)
+    checks.random_state(options.random_state)
+    if options.feature is None:
+        raise TypeError("feature is missing; pass a column of X, or a tuple of two")
+    if options.grid_resolution is not None:
+        checks.at_least("grid_resolution", options.grid_resolution, 2)
+        if options.grid is not None:
+            raise ValueError("grid= and grid_resolution= both set the grid; pass one of them")
+    centered = options.centered
+    is_flag = isinstance(centered, bool | np.bool_) or (checks.is_integer(centered) and centered in (0, 1))
+    if centered is not None and not is_flag:
+        raise ValueError(
+            f"centered must be True or False, got {centered!r}; to centre on that value pass reference={centered!r}"
+        )
+    if options.scale == "ratio" and centered and options.reference is None:
+        raise ValueError(
+            "centered=True subtracts the first value, but scale='ratio' divides; "
+            "leave centered out, and choose the value to divide by with reference="
+        )
+    if options.method == "interaction" and (centered or options.reference is not None or options.scale == "ratio"):
+        raise ValueError(
+            "method='interaction' is centred on the rows already; leave out centered=, reference= and scale='ratio'"
+        )
+
+
+def choose_layout(problems: Sequence[Problem], for_groups: bool = False) -> Layout:
+    """One grid and one reference for several models on the same rows or, with `for_groups`, for parts of the rows."""
+    first = problems[0]
+    for problem in problems:
+        if problem.names != first.names:
+            raise ValueError(
+                f"feature={first.options.feature!r} is {listing(first.names)} in one model but "
+                f"{listing(problem.names)} in another; pass the column's name"
+            )
+    propose, _ = _METHODS[first.options.method]
+    grids, chooser = min(((propose(problem), problem) for problem in problems), key=lambda pair: _preference(pair[0]))
+    return Layout(
+        grids=grids,
+        reference=choose_reference(chooser, grids),
+        seed=checks.seed(first.options.random_state),
+        pooled=first.values[0] if for_groups else None,
     )
-    runner = Runner(n_jobs, progress)
-    predictor, data = load(
-        model, X, y=y, sample_weight=sample_weight, offset=offset, feature_names=feature_names, n_jobs=n_jobs
-    )
-    return dependence_of(predictor, data, options, runner)
+
+
+def _preference(grids: list[Grid]) -> tuple[int, int]:
+    """Lowest for the grids that suit every model: categories if any model reads them so, then the fewest points."""
+    return -sum(grid.is_categorical for grid in grids), math.prod(len(grid) for grid in grids)
+
+
+def solve(problem: Problem, layout: Layout) -> PartialDependence:
+    """The result on a layout, which the series of one picture share."""
+    if not problem.data.row_weights.any():
+        raise TooFewRowsError("every row has a weight of zero")
+    _, estimate = _METHODS[problem.options.method]
+    return make_result(problem, layout, estimate(problem, layout))

@@ -7,9 +7,9 @@ import pandas as pd
 
 from treeviz._kernels.effects.dependence import thresholds_of
 from treeviz._models.predictor import TreePredictor
-from treeviz.compute._dependence.grid import Grid, quantiles
-from treeviz.compute._dependence.grid_predictor import NO_ROWS, GridPredictor
-from treeviz.compute._dependence.predictions import GridPredictions
+from treeviz.compute._common.weighting import distinct_quantiles
+from treeviz.compute._dependence.grid_predictor import NO_ROWS, GridPredictions, GridPredictor
+from treeviz.results.dependence import Grid
 
 _MAX_THRESHOLDS = 1500  # more than a page can resolve
 _N_ANCHORS = _MAX_THRESHOLDS // 4  # of each of two kinds, with a threshold on either side
@@ -25,12 +25,6 @@ class Steps:
     is_point: np.ndarray
     cells: np.ndarray  # each step's, in the predictions
 
-    def cells_at(self, x: np.ndarray, is_point: np.ndarray) -> np.ndarray:
-        """The cells of other steps over the same range, which start at these or within them."""
-        first = np.searchsorted(self.x, x)
-        last = np.searchsorted(self.x, x, side="right") - 1
-        return np.asarray(self.cells[np.where(is_point, np.minimum(first, last), last)])
-
 
 def find_steps(predictor: TreePredictor, feature: int, grid: Grid, values: pd.Series) -> Steps:
     """The steps over the grid's range, still without their cells."""
@@ -38,7 +32,7 @@ def find_steps(predictor: TreePredictor, feature: int, grid: Grid, values: pd.Se
     low, high = float(points[0]), float(points[-1])
     own = points
     if len(points) > _N_ANCHORS:  # quantiles of the rows hit every value that many rows share
-        own = np.union1d(quantiles(values[values.between(low, high)].to_numpy(), _N_ANCHORS), points[[0, -1]])
+        own = np.union1d(distinct_quantiles(values[values.between(low, high)].to_numpy(), _N_ANCHORS), points[[0, -1]])
     even = _between(low, high, np.linspace(0, 1, _N_ANCHORS)[1:-1])
 
     thresholds = _thresholds(predictor, feature)

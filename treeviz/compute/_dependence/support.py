@@ -16,8 +16,6 @@ from treeviz._kernels.effects.dependence import split_counts
 from treeviz._models.predictor import Predictor, TreePredictor
 from treeviz._models.splits.times import time_of
 
-MAX_UNSUPPORTED = 0.5  # of the rows; where a value is implausible for more, the curve is pale
-
 _MAX_ROWS = 1000
 _MAX_FEATURES = 100  # those that the trees split most
 _MAX_REGRESSORS = 8

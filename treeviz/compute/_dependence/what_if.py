@@ -1,19 +1,24 @@
-"""Predictions with one feature changed."""
+"""Sets a feature to other values: `what_if`, and the reading and writing of values that `pdp` shares with it."""
 
 from collections.abc import Hashable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from treeviz import _checks as checks
-from treeviz._checks import find_feature
+from treeviz._checks import find_feature, listing
+from treeviz._data.categories import is_categorical, is_missing
+from treeviz._data.dataset import Dataset
+from treeviz._data.table import Table
 from treeviz._docstrings import fill_parameters
+from treeviz._models.predictor import Predictor
 from treeviz._models.verify import verify
-from treeviz.compute._common.loading import load, take_row
-from treeviz.compute._common.result import index_with_targets
-from treeviz.compute._common.runner import Runner, rows_per_chunk, slices
-from treeviz.compute._dependence.values import read_values, set_features
+from treeviz.compute._common.loading import take_row
+from treeviz.compute._common.runner import rows_per_chunk, slices
+from treeviz.compute._common.study import load_study
+from treeviz.results.result import with_targets
 
 
 @fill_parameters()
@@ -54,8 +59,8 @@ def what_if(
     >>> compute.what_if(model, X, 0, [0, 1], row=1)["predicted"].tolist()
     [2.0, 12.0]
     """
-    runner = Runner(n_jobs, progress)
-    predictor, data = load(model, X, offset=offset, feature_names=feature_names, n_jobs=n_jobs)
+    study = load_study(locals())
+    predictor, data, runner = study.predictor, study.data, study.runner
     predictor.require_response("what_if", "use pdp with scale='raw'")
     targets = predictor.outputs.choose(target)
     position = find_feature(predictor.features.names, feature)
@@ -75,4 +80,74 @@ def what_if(
             predicted[:, pairs] = runner.predict(predictor, changed)[:, columns].T
             advance(len(rows))
     index = pd.MultiIndex.from_product([data.index.to_flat_index(), wanted], names=["row", "value"])
-    return pd.DataFrame({"predicted": predicted.ravel()}, index_with_targets(index, targets))
+    return pd.DataFrame({"predicted": predicted.ravel()}, with_targets(index, targets))
+
+
+def time_dtype(predictor: Predictor, table: Table, feature: int) -> Any:
+    """The dtype of dates or durations that the steps read as such. They are shown as labels, but lie on a scale."""
+    if table.is_sparse or feature in predictor.features.categorical:
+        return None
+    dtype = table.data.dtypes.iloc[feature]
+    return dtype if dtype.kind in "mM" else None
+
+
+def read_values(predictor: Predictor, table: Table, feature: int, given: Any, argument: str) -> pd.Index:
+    """What the user wants the feature set to, checked against its kind."""
+    name = predictor.features.names[feature]
+    if isinstance(given, str) or not np.iterable(given):
+        hint = "; for a number of points use grid_resolution=" if argument == "grid" else ""
+        raise TypeError(f"{argument} must be a list of values for {name!r}, got {given!r}{hint}")
+    wanted = list(given)
+    if not wanted or any(is_list(value) for value in wanted):
+        raise ValueError(f"{argument} must be a flat list with at least one value for {name!r}")
+    wanted = [np.nan if is_missing(value) else value for value in wanted]
+
+    dtype = time_dtype(predictor, table, feature)
+    if dtype is not None:
+        try:
+            return pd.Index(wanted, object).astype(dtype).astype(object)
+        except (TypeError, ValueError):
+            raise ValueError(
+                f"{name!r} holds {dtype} values, so {argument} must too; got {listing(wanted, 3)}"
+            ) from None
+
+    values = predictor.features.values(feature, table)
+    if is_categorical(values):
+        known = dict.fromkeys([*values.cat.categories, *predictor.features.known_labels(feature)])
+        if all(isinstance(label, bool) for label in known):
+            known |= dict.fromkeys([False, True])
+        unknown = [value for value in wanted if not is_missing(value) and value not in known]
+        if unknown:
+            raise ValueError(
+                f"{argument} holds {listing(unknown)}, but the categories of {name!r} are {listing(known)}"
+            )
+        return pd.Index(wanted, object)
+
+    numbers = np.array(wanted)
+    if numbers.dtype.kind not in "iuf" or np.isinf(numbers).any():
+        raise ValueError(f"{name!r} is numeric, so {argument} must hold finite numbers; got {listing(wanted, 3)}")
+    return pd.Index(numbers)
+
+
+def is_list(value: Any) -> bool:
+    return isinstance(value, list | tuple | np.ndarray | pd.Series | pd.Index | set | dict)
+
+
+def set_features(data: Dataset, rows: np.ndarray, features: Sequence[int], values: Sequence[pd.Index]) -> Dataset:
+    """The given rows and their offsets, with the features set to one value per row."""
+    columns = {feature: _as_column(data.table, feature, each) for feature, each in zip(features, values, strict=True)}
+    return replace(data, y=None, weights=None, hue=None).take(rows).with_columns(columns)
+
+
+def _as_column(table: Table, feature: int, values: pd.Index) -> pd.Series:
+    """The values in the column's own kind of dtype, on which the model's steps may rely."""
+    dtype = np.dtype(float) if table.is_sparse else table.data.dtypes.iloc[feature]
+    series = pd.Series(values.to_numpy(), dtype=values.dtype)
+    if isinstance(dtype, pd.CategoricalDtype):
+        labels = dict.fromkeys([*dtype.categories, *series.dropna().unique()])
+        return series.astype(pd.CategoricalDtype(list(labels), dtype.ordered))
+    if dtype == np.dtype(object):
+        return series.astype(object)
+    if dtype.kind in "mM":
+        return series.astype(dtype)
+    return series.infer_objects() if dtype.kind in "biuf" else series
