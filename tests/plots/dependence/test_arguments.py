@@ -21,7 +21,7 @@ BAD_CALLS = [
     (lambda ax: draw("pdp", ax, line_kws={"thickness": 2}), ValueError, "line_kws"),
     (lambda ax: draw("pdp", ax, value_format="dollars"), ValueError, "value_format"),
     (lambda ax: tv.plot_pdp(compute.pdp(MODEL, X, "width"), feature="depth", ax=ax), TypeError, "computing again"),
-    (lambda ax: tv.plot_pdp(compute.intervals(MODEL, X), ax=ax), TypeError, "PartialDependence result"),
+    (lambda ax: tv.plot_pdp(compute.importances(MODEL), ax=ax), TypeError, "PartialDependence result"),
     (lambda ax: draw("pdp", ax, centered=40), ValueError, "reference=40"),
     (lambda ax: draw("pdp", ax, band=True, method="ale"), ValueError, "band=True needs"),
     (lambda ax: draw("pdp", ax, band=0.9), TypeError, "True or False"),
