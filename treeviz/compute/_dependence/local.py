@@ -120,13 +120,13 @@ def marginal_grids(problem: Problem) -> list[Grid]:
     (values,), (is_time,) = problem.values, problem.is_time
     (grid,) = choose_grids(problem, None)
     n_bins = problem.options.grid_resolution or _MARGINAL_BINS
-    if problem.options.grid is not None or (grid.is_categorical and not is_time) or len(grid.points) <= n_bins:
+    if problem.options.grid is not None or (grid.is_categorical and not is_time):
         return [grid]
 
     # Dates are binned by their ranks.
     numbers = np.where(values.isna(), np.nan, values.cat.codes) if is_time else values.to_numpy(float)
     usable = np.isfinite(numbers) & (problem.data.row_weights > 0)
-    if not usable.any():
+    if len(np.unique(numbers[np.isfinite(numbers)])) <= n_bins or not usable.any():
         return [grid]
     distinct, which = np.unique(numbers[usable], return_inverse=True)
     weights = np.bincount(which, problem.data.row_weights[usable])
