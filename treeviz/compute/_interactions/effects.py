@@ -14,11 +14,11 @@ from treeviz._models.outputs import ModelTarget
 from treeviz.compute._common.study import load_study, settings_of
 from treeviz.compute._dependence.grid_predictor import GridPredictor
 from treeviz.compute._dependence.steps import find_steps, predict_with_steps
-from treeviz.compute._dependence.support import MAX_UNSUPPORTED, Support
+from treeviz.compute._dependence.support import Support
 from treeviz.compute._interactions.h_statistic import Selection, decompose
 from treeviz.compute._interactions.interactions import interactions
 from treeviz.compute._interactions.pairs import DEFAULT_ROWS, MeasuredPairs, Sample, weighted_sum
-from treeviz.results.dependence import Grid
+from treeviz.results.dependence import MAX_UNSUPPORTED, Grid
 from treeviz.results.interactions import Effects
 from treeviz.results.result import label_index, stack_targets, with_targets
 
