@@ -84,15 +84,19 @@ def _at_distinct_values(result: "Effects", suffixes: Sequence[str]) -> pd.DataFr
     for place in places:
         effect = by_row[terms[place]].to_numpy().reshape(len(result.targets), -1)[blocks[place]]
         columns = [result.tables["data"][name] for name in terms[place]]
-        keys = np.ravel_multi_index([_ranks(column) for column in columns], [len(weights)] * len(columns))
-        _, first, cells, n_rows = np.unique(keys, return_index=True, return_inverse=True, return_counts=True)
+        cells = _ranks(columns[0])
+        if len(columns) == 2:
+            cells = np.unique(cells * len(cells) + _ranks(columns[1]), return_inverse=True)[1]
+        n_rows = np.bincount(cells)
+        examples = np.empty(len(n_rows), np.int64)  # a row of each cell
+        examples[cells] = np.arange(len(cells))
         part = {}
         for suffix, column in zip(suffixes, columns, strict=True):
-            part[f"value{suffix}"] = np.asarray(column.array[first].astype(object if _has_labels(column) else float))
+            part[f"value{suffix}"] = np.asarray(column.array[examples].astype(object if _has_labels(column) else float))
         part |= {"effect": np.bincount(cells, effect) / n_rows, "weight": np.bincount(cells, weights), "n_rows": n_rows}
         if len(columns) == 1:
             kind = ("ordered" if columns[0].cat.ordered else "category") if _has_labels(columns[0]) else "number"
-            part["kind"] = np.array([kind] * len(first), object)
+            part["kind"] = np.array([kind], object).repeat(len(examples))
         parts.append(part)
     levels = [index.get_level_values(0)[places]] if index.nlevels > 1 else []
     levels += [label_index([terms[place][k] for place in places], f"feature{end}") for k, end in enumerate(suffixes)]
