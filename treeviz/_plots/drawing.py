@@ -1,5 +1,6 @@
 """A plot's arguments that say how to draw, checked before anything is drawn."""
 
+import traceback
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import Any
 
@@ -11,7 +12,6 @@ from matplotlib.cbook import normalize_kwargs
 from matplotlib.collections import PathCollection
 from matplotlib.colors import Colormap, is_color_like
 from matplotlib.figure import Figure
-from matplotlib.layout_engine import PlaceHolderLayoutEngine
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch, Rectangle
 
@@ -70,7 +70,6 @@ class Drawing:
         self.bar_kws = _checked_keywords("bar_kws", bar_kws, Rectangle((0, 0), 1, 1))
         self.line_kws = _checked_keywords("line_kws", line_kws, Line2D([], []))
         self.scatter_kws = _checked_scatter_keywords(scatter_kws)
-        self._has_data = has_data
 
     def scatter_keywords(self, **defaults: Any) -> dict[str, Any]:
         """Keywords for `ax.scatter`: ours, and over them the user's."""
@@ -143,11 +142,13 @@ class Drawing:
             palette = colors.read_palette(palette, 2 if isinstance(palette, str | Colormap) else 1, ())
         ax = _axes_or_current(self.ax)
         check_axes(ax)
-        # This is how FacetGrid.map_dataframe calls: into the current Axes of a figure that it lays out itself.
-        figure: Any = ax.figure
-        is_laid_out = isinstance(figure.figure.get_layout_engine(), PlaceHolderLayoutEngine)
-        history_of(ax).is_facet = self._has_data and self.ax is None and self.color is not None and is_laid_out
+        history_of(ax).is_facet = _is_called_by_seaborn_grid()
         return ax, Style.of(ax, self.labels, self.color, palette)
+
+
+def _is_called_by_seaborn_grid() -> bool:
+    """Whether a FacetGrid is mapping this plot. It leaves no mark on its Axes, so only the call stack can tell."""
+    return any(frame.f_globals.get("__name__") == "seaborn.axisgrid" for frame, _ in traceback.walk_stack(None))
 
 
 def _read_order(order: Any) -> list[Hashable]:
@@ -218,11 +219,11 @@ def _check_color(color: Any) -> None:
         )
 
 
-def palette_for_targets(palette: Any, targets: Sequence[Target], n_least: int = 2) -> list[Any] | None:
+def palette_for_targets(palette: Any, targets: Sequence[Target], min_colors: int = 2) -> list[Any] | None:
     """The user's palette as a list, with a colour for each of the model's targets."""
     if palette is None:
         return None
-    n_colors = max(n_least, targets[0].n_columns if targets else 0)
+    n_colors = max(min_colors, targets[0].n_columns if targets else 0)
     if isinstance(palette, Mapping) and targets:
         own = colors.read_palette(palette, len(targets), [target.key for target in targets])
         by_column = dict(zip((target.column for target in targets), own, strict=True))

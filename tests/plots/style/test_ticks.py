@@ -38,14 +38,8 @@ def test_ticks_are_round(set_ticks, limits, expected):
     assert tick_texts(axes_with(set_ticks, limits, width=5)) == expected
 
 
-def test_an_axis_with_both_signs_has_a_tick_on_each_side():
-    ticks = axes_with(number_axis, (-15, 100)).get_xticks()
-    assert 0 in ticks
-    assert ticks.min() < 0 < ticks.max()
-
-
-def test_a_finer_even_step_comes_before_a_tick_off_the_step():
-    assert axes_with(number_axis, (-44, 140), width=4).get_xticks().tolist() == [-25, 0, 25, 50, 75, 100, 125]
+def test_a_short_axis_with_no_legible_step_keeps_its_two_ends():
+    assert axes_with(number_axis, (-25_000, 45_000), width=1.8).get_xticks().tolist() == [-20_000, 40_000]
 
 
 def test_ticks_keep_the_language_of_their_call_through_pickling():

@@ -17,8 +17,8 @@ from treeviz._plots.layout.history import history_of
 from treeviz._plots.layout.room import axes_size
 from treeviz._plots.style.style import Style
 
-_THICKEST_BAR = 2.2  # ems
-_COLUMN_PAD = 0.5  # ems
+_MAX_BAR_EMS = 2.2
+_COLUMN_PAD_EMS = 0.5
 
 
 @dataclass
@@ -61,8 +61,8 @@ def new_lanes(ax: Axes, style: Style, n_lanes: int) -> list[Lane]:
     earlier = [lane for lane in history.lanes if any(artist.axes is ax for artist in lane.artists)]
     history.lanes = earlier + [Lane() for _ in range(n_lanes)]
     count = len(history.lanes)
-    thickest = _THICKEST_BAR * style.font.size / _pitch(ax)
-    height = min(thickest, 0.72 if count == 1 else 0.8 / count)
+    max_height = _MAX_BAR_EMS * style.font.size / _pitch(ax)
+    height = min(max_height, 0.72 if count == 1 else 0.8 / count)
     for position, lane in enumerate(history.lanes):
         lane.move((position - (count - 1) / 2) * height, height)
     if count > 1:
@@ -155,7 +155,7 @@ def write_column(ax: Axes, style: Style, y: np.ndarray, texts: Sequence[str], bo
         return
     fonts = [style.font.bolded if position in bold else style.font for position in range(len(texts))]
     widest = max((font.width(text) for font, text in zip(fonts, texts, strict=True)), default=0.0)
-    history.right_width = widest + _COLUMN_PAD * style.font.size
+    history.right_width = widest + _COLUMN_PAD_EMS * style.font.size
     for place, font, text in zip(y, fonts, texts, strict=True):
         annotation = ax.annotate(
             text,

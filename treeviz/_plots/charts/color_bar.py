@@ -3,7 +3,6 @@
 from collections.abc import Callable, Hashable, Mapping
 from typing import Any
 
-import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.colorbar import Colorbar
@@ -12,7 +11,7 @@ from treeviz._plots.layout.history import history_of
 from treeviz._plots.layout.room import axes_size
 from treeviz._plots.style.fonts import Font, count_lines
 from treeviz._plots.style.style import Style
-from treeviz._plots.style.ticks import LabelAwareLocator, NumberFormatter, round_ticks
+from treeviz._plots.style.ticks import FittedLocator, NumberFormatter, round_ticks
 
 _MAX_LABEL_LINES = 4
 _PAD, _WIDTH = 0.6, 0.8  # ems
@@ -36,7 +35,7 @@ def add_color_bar(
     axis_labels = map(style.labels.literal, (history.picture.x, history.picture.y)) if history.picture else []
     label = label_font.fit_all([label, *axis_labels], length, _MAX_LABEL_LINES)[0]
     numbers = NumberFormatter(style.labels, formatter, name)
-    likely_ticks = next(round_ticks(*mappable.get_clim()), np.empty(0))
+    likely_ticks = next(iter(round_ticks(*mappable.get_clim())), [])
     texts = numbers.format_ticks(likely_ticks) if ticks is None else list(ticks.values())
 
     start = history.right_width + _PAD * font.size
@@ -50,7 +49,7 @@ def add_color_bar(
     inset.spines[:].set_visible(False)
     inset.tick_params(length=2, pad=2)
     if ticks is None:
-        bar.locator, bar.formatter = LabelAwareLocator(), numbers
+        bar.locator, bar.formatter = FittedLocator(), numbers
     else:
         bar.set_ticks(list(ticks), labels=texts)
     if bar.solids is not None:

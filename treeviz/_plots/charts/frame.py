@@ -6,26 +6,14 @@ from typing import Any
 
 from matplotlib.axes import Axes
 
-from treeviz._plots.charts import note
 from treeviz._plots.charts.legend import add_legend, hides_data
+from treeviz._plots.charts.note import join_notes, write_note
 from treeviz._plots.drawing import AxesInUseError, Drawing
+from treeviz._plots.layout import room
 from treeviz._plots.layout.history import history_of
-from treeviz._plots.layout.room import (
-    axes_size,
-    cell_size,
-    has_engine,
-    has_room_below,
-    shows_tick_labels,
-    take_room,
-    twins_of,
-    x_axis_height,
-    x_axis_owner,
-    x_label_span,
-)
 from treeviz._plots.style.fonts import Font, count_lines
 from treeviz._plots.style.style import Style
 
-NO_LABEL = "_nolegend_"
 _MAX_LABEL_LINES = 4
 
 
@@ -36,7 +24,7 @@ class Picture:
     kind: str
     x: str = ""
     y: str = ""
-    is_alone: bool = False  # it has room for one series only
+    is_alone: bool = False  # It has room for one series only.
 
     def describe(self) -> str:
         measures = " against ".join(repr(measure) for measure in (self.y, self.x) if measure)
@@ -45,16 +33,16 @@ class Picture:
 
 def begin(ax: Axes, style: Style, picture: Picture) -> None:
     """Refuses a picture that cannot be read together with what the Axes holds. Call it before drawing anything."""
-    for twin in twins_of(ax):
+    for twin in room.twins_of(ax):
         earlier = history_of(twin).picture
         if earlier is None or not (twin.has_data() or twin.artists):
             continue
         if twin is ax:
-            is_at_odds = earlier != picture or picture.is_alone
-        else:  # a twin has one axis of its own, and the other must mean the same in both
+            conflicts = earlier != picture or picture.is_alone
+        else:  # A twin has one axis of its own, and the other must mean the same in both.
             shared = "x" if ax.get_shared_x_axes().joined(ax, twin) else "y"
-            is_at_odds = earlier.kind == picture.kind and getattr(earlier, shared) != getattr(picture, shared)
-        if is_at_odds:
+            conflicts = earlier.kind == picture.kind and getattr(earlier, shared) != getattr(picture, shared)
+        if conflicts:
             raise AxesInUseError(
                 f"{'this Axes' if twin is ax else 'the twin of this Axes'} already shows {earlier.describe()}, which "
                 f"cannot be read together with {picture.describe()}; pass another ax="
@@ -64,7 +52,7 @@ def begin(ax: Axes, style: Style, picture: Picture) -> None:
 
 def once(ax: Axes, text: str) -> str:
     """A label for an artist, which keeps it out of the legend if another artist has that label."""
-    return NO_LABEL if text in ax.get_legend_handles_labels()[1] else text
+    return "_nolegend_" if text in ax.get_legend_handles_labels()[1] else text
 
 
 def finish(
@@ -81,50 +69,37 @@ def finish(
 
     `notes` are about this call's series. `shared_notes` are about all in the Axes, and replace those of earlier calls.
     """
-    history = history_of(ax)
     _set_axis_label(ax, "x", xlabel)
     _set_axis_label(ax, "y", ylabel)
-    owner = x_axis_owner(ax)  # twins have one note between them
-    text = _note_text(owner, style, drawing, notes, shared_notes)
+    owner = room.x_axis_owner(ax)  # Twins have one note between them.
+    note = join_notes(owner, style, drawing.note, drawing.label, notes, shared_notes)
     _wrap_axis_labels(ax)
-    is_written = note.write_if_room(owner, style, text)
+    if note:
+        write_note(owner, style, note)
     if legend_title is not None:
-        history.legend_title = Font.from_rc("legend.fontsize").fit(legend_title, 0.7 * cell_size(ax)[0], 2)
+        history_of(ax).legend_title = Font.from_rc("legend.fontsize").fit(legend_title, 0.7 * room.cell_size(ax)[0], 2)
     if _needs_legend(ax, drawing):
         add_legend(ax)
-    if not is_written:
-        note.write_without_room(owner, style, text)
-    _settle(ax)
-    take_room(ax)
-    if owner is not ax:
-        take_room(owner)
-    if not has_engine(ax) and _settle(ax):  # the Axes is smaller now
-        take_room(ax)
-    _settle_neighbours(ax)
+    _refit(ax)
+    for each in dict.fromkeys([ax, owner]):
+        room.take_room(each)
+    # This call may have changed the size or the view of this Axes, and through the layout those of earlier calls.
+    figure: Any = ax.figure
+    for each in figure.axes:
+        if history_of(each).axis_labels and _refit(each):
+            room.take_room(each)
 
 
-def _note_text(ax: Axes, style: Style, drawing: Drawing, notes: Iterable[str], shared_notes: Iterable[str]) -> str:
-    """This call's caveats joined to those of earlier calls, whose note it takes the place of."""
-    history = history_of(ax)
-    if history.note in ax.texts:
-        history.note.remove()  # type: ignore[union-attr]
-    elif history.note is not None:
-        history.caveats = []  # what the user has removed does not come back
-    history.note, history.note_box, history.note_height = None, None, 0.0
-    labels = style.labels
-    if isinstance(drawing.note, str):
-        history.caveats.append((None, [labels.user_text(drawing.note)]))
-    elif drawing.note:
-        history.caveats.append((None if drawing.label is None else labels.user_text(drawing.label), list(notes)))
-
-    sentences = list(shared_notes) if drawing.note is True else []
-    for text in dict.fromkeys(text for _, texts in history.caveats for text in texts if text):
-        series = [label or "" for label, texts in history.caveats if text in texts]
-        if all(series) and len(series) < len(history.caveats):  # it holds for some series only
-            sentences.append(labels.say("chart.note_series", series=labels.listing(series), note=text))
-        else:
-            sentences.append(text)
-    return " ".join(sentences)
+def _refit(ax: Axes) -> bool:
+    """Wraps the labels again, and moves our legend if it is now in the way. Returns whether anything changed."""
+    history, height = history_of(ax), room.x_axis_height(ax)
+    before = dict(history.axis_labels)
+    _wrap_axis_labels(ax)
+    is_below = room.legend_height(ax) and ax.get_legend() is history.legend
+    if hides_data(ax) or (is_below and room.x_axis_height(ax) != height):
+        add_legend(ax)
+        return True
+    return history.axis_labels != before
 
 
 def _set_axis_label(ax: Axes, name: str, text: str) -> None:
@@ -135,69 +110,51 @@ def _set_axis_label(ax: Axes, name: str, text: str) -> None:
         return
     axis.set_label_text(text)
     history.axis_labels[name] = (text, text)
-    if history.is_facet and not shows_tick_labels(axis):  # as seaborn does, only the outer facets are labelled
+    if history.is_facet and not room.shows_tick_labels(axis):  # As in seaborn, only the outer facets are labelled.
         axis.label.set_visible(False)
 
 
-def _wrap_axis_labels(ax: Axes) -> bool:
-    """Wraps our labels to the Axes' size, unless the user has changed them. Returns whether any is now different."""
+def _wrap_axis_labels(ax: Axes) -> None:
+    """Wraps our labels to the Axes' size, unless the user has changed them."""
     labels = history_of(ax).axis_labels
-    before = dict(labels)
-    # Each label's lines take room from the other's length.
-    for name in ("y", "x", "y"):
-        shown = ax.get_xlabel() if name == "x" else ax.get_ylabel()
-        if name not in labels or labels[name][1] != shown:
+    for name in ("y", "x", "y"):  # Each label's lines take room from the other's length.
+        label = getattr(ax, f"{name}axis").label
+        if name not in labels or labels[name][1] != label.get_text():
             continue
-        text, font = labels[name][0], Font.of(getattr(ax, f"{name}axis").label)
+        text, font = labels[name][0], Font.of(label)
         if name == "x":
-            wrapped = _wrap_x_label(ax, font, text)
+            _wrap_x_label(ax, font, text)
         else:
-            wrapped = _fitted(ax, font, text, max(axes_size(ax)[1] + font.size, 6 * font.size))
-            ax.yaxis.label.set_text(wrapped)
-        labels[name] = (text, wrapped)
-    return labels != before
+            label.set_text(_fitted(ax, font, text, max(room.axes_size(ax)[1] + font.size, 6 * font.size)))
+        labels[name] = (text, label.get_text())
 
 
-def _wrap_x_label(ax: Axes, font: Font, text: str) -> str:
+def _wrap_x_label(ax: Axes, font: Font, text: str) -> None:
     """A label too long to be centred ends at the Axes' right edge, and reaches under the rows' labels."""
     history = history_of(ax)
-    if history.is_facet:  # seaborn will make the facets equally wide, so their labels should wrap alike
-        wrapped = _fitted(ax, font, text, 0.85 * cell_size(ax)[0])
-        ax.set_xlabel(wrapped)
-        return wrapped
-    width = axes_size(ax)[0]
-    overhang = min(history.right_width, history.y_tick_width or 3 * font.size)
-    wrapped = _fitted(ax, font, text, width + font.size / 2 + 2 * overhang)
-    flush_right = _fitted(ax, font, text, width + history.y_tick_width)
-    extra_height = font.height(wrapped) - font.height(ax.get_xlabel() or " ")
-    if count_lines(wrapped) > 1 and not has_room_below(ax, extra_height):
-        return _spread_x_label(ax, font, text)
-    if count_lines(flush_right) < count_lines(wrapped):
-        wrapped = flush_right
-        ax.set_xlabel(wrapped, loc="right")
+    if history.is_facet:  # seaborn will make the facets equally wide, so their labels should wrap alike.
+        ax.set_xlabel(_fitted(ax, font, text, 0.85 * room.cell_size(ax)[0]))
+        return
+    width, left, right = room.axes_size(ax)[0], room.tick_label_depth(ax.yaxis), history.right_width
+    centred = _fitted(ax, font, text, width + font.size / 2 + 2 * min(right, left or 3 * font.size))
+    flush_right, end = _fitted(ax, font, text, width + left), 1.0
+    if count_lines(centred) > 1 and not room.has_room_below(ax, font.height(centred) - font.height(ax.get_xlabel())):
+        # With no room for more lines, it takes the cell's whole width.
+        flush_right = _fitted(ax, font, text.replace("\n", " "), room.y_axis_width(ax) + width + right)
+        end += right / width
+    if count_lines(flush_right) < count_lines(centred):
+        ax.set_xlabel(flush_right, x=end, ha="right")
     else:
-        ax.set_xlabel(wrapped)
-    return wrapped
+        ax.set_xlabel(centred)
 
 
-def _spread_x_label(ax: Axes, font: Font, text: str) -> str:
-    """With no room for more lines, the label takes the cell's whole width, as near to the middle as it can be."""
-    width, left, right = x_label_span(ax)
-    wrapped = _fitted(ax, font, text.replace("\n", " "), left + width + right)
-    half = font.width(wrapped) / 2
-    middle = min(max(width / 2, half - left), width + right - half)
-    ax.set_xlabel(wrapped, x=middle / width, ha="center")
-    return wrapped
-
-
-def _fitted(ax: Axes, font: Font, text: str, length: float) -> str:
-    """A label that must be shortened still differs from the others in its figure."""
-    length = min(max(length, font.widest_word_part(text)), 1.5 * length)  # a word may overhang rather than break
+def _fitted(ax: Any, font: Font, text: str, length: float) -> str:
+    """The label wrapped to that length. One that must be shortened still differs from the others in its figure."""
+    length = min(max(length, font.widest_word_part(text)), 1.5 * length)  # A word may overhang rather than break.
     wrapped = font.wrap_evenly(text, length)
     if count_lines(wrapped) <= _MAX_LABEL_LINES:
         return wrapped
-    figure: Any = ax.figure
-    others = [whole for each in figure.axes for whole, _ in history_of(each).axis_labels.values()]
+    others = [whole for each in ax.figure.axes for whole, _ in history_of(each).axis_labels.values()]
     return font.fit_all([text, *others], length, _MAX_LABEL_LINES)[0]
 
 
@@ -210,22 +167,3 @@ def _needs_legend(ax: Axes, drawing: Drawing) -> bool:
         return not set(texts) <= {text.get_text() for text in legend.get_texts()}
     is_named = drawing.label is not None or legend is not None or history_of(ax).legend_title is not None
     return len(texts) >= (1 if is_named else 2)
-
-
-def _settle(ax: Axes) -> bool:
-    """Wraps the labels again, and moves our legend if it is now in the way. Returns whether anything changed."""
-    history, height = history_of(ax), x_axis_height(ax)
-    has_changed = _wrap_axis_labels(ax)
-    is_below = history.legend_height > 0 and ax.get_legend() is history.legend
-    if hides_data(ax) or (is_below and x_axis_height(ax) != height):
-        add_legend(ax)
-        return True
-    return has_changed
-
-
-def _settle_neighbours(ax: Axes) -> None:
-    """Through shared axes or the layout, this call may have changed the view or the size of earlier calls' Axes."""
-    figure: Any = ax.figure
-    for other in figure.axes:
-        if other is not ax and history_of(other).axis_labels and _settle(other):
-            take_room(other)

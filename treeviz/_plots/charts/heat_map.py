@@ -21,7 +21,7 @@ from treeviz._plots.style.ticks import Range
 
 _MAX_VECTOR_CELLS = 400
 _COLOR_BAR_WIDTH = 7  # ems, with its ticks and label
-_LABEL_SHARE = 0.3  # of the cell's width or height
+_LABEL_FRACTION = 0.3  # of the cell's width or height
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ def draw_heat_map(
         limits = (-largest, largest)
 
     ax.grid(False)
-    mesh = ax.pcolormesh(
+    return ax.pcolormesh(
         heat_map.x_edges,
         heat_map.y_edges,
         values,
@@ -60,7 +60,6 @@ def draw_heat_map(
         linewidth=0,
         rasterized=values.size > _MAX_VECTOR_CELLS,
     )
-    return mesh
 
 
 def hatch_cells(ax: Axes, x_edges: np.ndarray, y_edges: np.ndarray, cells: np.ndarray) -> None:
@@ -99,15 +98,13 @@ def categories_that_fit(axis: Axis, style: Style) -> int:
 def category_axis(axis: Axis, style: Style, texts: Sequence[str], is_heat_map: bool = True) -> None:
     """Labels the cells at 0, 1, 2. On the x axis, labels stand upright if they do not fit side by side."""
     ax, font = axis.axes, style.font
-    history = history_of(ax)
     cell_width, cell_height = cell_size(ax)
     pitch = _length(axis, font, is_heat_map) / len(texts)
     n_lines = int(np.clip(pitch / (1.1 * font.line), 1, 3))
     axis.set_tick_params(length=0)
     if axis is not ax.xaxis:
-        fitted = font.fit_all(texts, _LABEL_SHARE * cell_width, n_lines)
+        fitted = font.fit_all(texts, _LABEL_FRACTION * cell_width, n_lines)
         axis.set_ticks(range(len(texts)), fitted)
-        history.y_tick_width = max(map(font.width, fitted))
         return
 
     # A long name may reach into the cell of a short one.
@@ -115,11 +112,8 @@ def category_axis(axis: Axis, style: Style, texts: Sequence[str], is_heat_map: b
     are_clear = widths.max() <= 1.3 * pitch and (widths[:-1] + widths[1:] <= 2 * pitch - font.size).all()
     wrapped = list(texts) if are_clear else [font.wrap(text, pitch - font.size / 2) for text in texts]
     keeps_words = all(text.split() == lines.split() for text, lines in zip(texts, wrapped, strict=True))
-    height = max(map(font.height, wrapped))
-    if keeps_words and height <= 2 * font.line:
+    if keeps_words and max(map(font.height, wrapped)) <= 2 * font.line:
         axis.set_ticks(range(len(texts)), wrapped, rotation=0)
-        history.x_tick_height = height
     else:
-        fitted = font.fit_all(texts, _LABEL_SHARE * cell_height, n_lines)
+        fitted = font.fit_all(texts, _LABEL_FRACTION * cell_height, n_lines)
         axis.set_ticks(range(len(texts)), fitted, rotation=90)
-        history.x_tick_height = max(map(font.width, fitted))

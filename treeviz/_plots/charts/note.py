@@ -1,5 +1,6 @@
-"""A picture's caveats, as one Text."""
+"""A picture's caveats, as one Text: under the Axes, or inside it if there is no room below."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -7,24 +8,23 @@ from matplotlib.axes import Axes
 from matplotlib.text import Annotation
 from matplotlib.transforms import Bbox
 
-from treeviz._plots.charts.drawn_data import DrawnData
+from treeviz._plots.charts.legend import DrawnData
 from treeviz._plots.layout.history import history_of
-from treeviz._plots.layout.room import axes_size, has_engine, has_room_below, labelled_width, twins_of
+from treeviz._plots.layout.room import PAD, axes_size, has_engine, has_room_below, legend_height, twins_of, y_axis_width
 from treeviz._plots.style.fonts import Font
 from treeviz._plots.style.style import Style
 
-_PAD = 3.0  # points
-_WIDTH_SHARE = 0.96
-_MAX_HEIGHT_INSIDE = 0.25  # of the Axes
+_WIDTH_FRACTION = 0.96
+_MAX_FRACTION_INSIDE = 0.25  # Of the Axes' height.
 
 
 class _NoteBelow(Annotation):
     """A text under the Axes' lowest label or legend, which ends at the Axes' right edge."""
 
     def __init__(self, text: str, **properties: Any) -> None:
-        super().__init__(text, (1, 0), (0, -_PAD), self._corner, "offset points", annotation_clip=False, **properties)
+        super().__init__(text, (1, 0), (0, -PAD), self._corner, "offset points", annotation_clip=False, **properties)
         self._width = Font.of(self).width(text)
-        self._legend_depth = 0.0  # points from the Axes' lower edge down to the lowest legend's
+        self._legend_depth = 0.0  # Points from the Axes' lower edge down to the lowest legend's.
 
     def _find_legends(self, renderer: Any) -> None:
         """Kept out of `_corner`: a legend at loc="best" asks every text where it is, and so would never return."""
@@ -41,7 +41,7 @@ class _NoteBelow(Annotation):
         elif ax.axison:
             boxes.append(ax.xaxis.get_tightbbox(renderer))
         bottom = min(box.y0 for box in boxes if box is not None)
-        right = max(ax.bbox.x1, ax.figure.bbox.x0 + self._width * ax.figure.dpi / 72)  # it stays in the figure
+        right = max(ax.bbox.x1, ax.figure.bbox.x0 + self._width * ax.figure.dpi / 72)  # It stays in the figure.
         return Bbox.from_extents(ax.bbox.x0, bottom, right, ax.bbox.y1)
 
     def draw(self, renderer: Any) -> None:
@@ -58,64 +58,56 @@ class _NoteBelow(Annotation):
         return Bbox.from_extents(max(box.x0, ax.bbox.x0), box.y0, min(box.x1, ax.bbox.x1), box.y1)
 
 
-def write_if_room(ax: Axes, style: Style, text: str) -> bool:
-    """Writes the note under the x axis' label, which leaves the top to the user's title. False if there is no room."""
-    if not text:
-        return True
-    if not has_room_below(ax, _wrapped_below(ax, style, text)[1]):
-        return False
-    _write_below(ax, style, text)
-    return True
+def join_notes(
+    ax: Axes, style: Style, note: bool | str | None, label: object, notes: Iterable[str], shared_notes: Iterable[str]
+) -> str:
+    """Removes an earlier call's note, and returns its caveats joined to this call's. The user gave `note`, `label`."""
+    history, labels = history_of(ax), style.labels
+    if history.note in ax.texts:
+        history.note.remove()  # type: ignore[union-attr]
+    elif history.note is not None:
+        history.caveats = []  # What the user has removed does not come back.
+    history.note = None
+    if isinstance(note, str):
+        history.caveats.append((None, [labels.user_text(note)]))
+    elif note:
+        history.caveats.append((None if label is None else labels.user_text(label), list(notes)))
+
+    sentences = list(shared_notes) if note is True else []
+    for text in dict.fromkeys(text for _, texts in history.caveats for text in texts if text):
+        series = [name or "" for name, texts in history.caveats if text in texts]
+        if all(series) and len(series) < len(history.caveats):  # It holds for some series only.
+            text = labels.say("chart.note_series", series=labels.listing(series), note=text)
+        sentences.append(text)
+    return " ".join(sentences)
 
 
-def write_without_room(ax: Axes, style: Style, text: str) -> None:
-    """Writes the note inside the Axes, unless it would fill too much of it or the legend takes room below anyway."""
-    width, height = axes_size(ax)
-    wrapped = style.small_font.wrap_evenly(text, width - 2 * _PAD)
-    share = (style.small_font.height(wrapped) + 2 * _PAD) / height
-    if share > _MAX_HEIGHT_INSIDE or history_of(ax).legend_height:
-        _write_below(ax, style, text)
-    else:
-        _write_inside(ax, style, wrapped, share)
+def write_note(ax: Axes, style: Style, text: str) -> None:
+    """Writes the note under the x axis' label, which leaves the top to the user's title.
 
-
-def _wrapped_below(ax: Axes, style: Style, text: str) -> tuple[str, float]:
-    """The note as it is wrapped under the Axes, and the points that it takes there."""
-    wrapped = style.small_font.wrap_evenly(text, _WIDTH_SHARE * labelled_width(ax))
-    return wrapped, style.small_font.height(wrapped) + _PAD
-
-
-def _write_below(ax: Axes, style: Style, text: str) -> None:
-    history, size = history_of(ax), style.small_font.size
-    wrapped, history.note_height = _wrapped_below(ax, style, text)
-    history.note = _NoteBelow(wrapped, ha="right", va="top", color=style.muted, fontsize=size, clip_on=False)
-    ax.add_artist(history.note)
-
-
-def _write_inside(ax: Axes, style: Style, wrapped: str, share: float) -> None:
-    """In that share of the height at the top, which is cleared of data."""
-    box = Bbox.from_extents(0, 1 - share, 1, 1)
-    if DrawnData(ax).touches(box):
-        _raise_top(ax, share)
+    Where that would put the Axes out of line with its row, a short note goes inside, unless the legend is below anyway.
+    """
+    font, (width, height) = style.small_font, axes_size(ax)
+    look: dict[str, Any] = {"ha": "right", "va": "top", "color": style.muted, "fontsize": font.size}
+    below = font.wrap_evenly(text, _WIDTH_FRACTION * (width + y_axis_width(ax) + PAD))
+    inside = font.wrap_evenly(text, width - 2 * PAD)
+    fraction = (font.height(inside) + 2 * PAD) / height
+    if fraction > _MAX_FRACTION_INSIDE or legend_height(ax) or has_room_below(ax, font.height(below) + PAD):
+        history_of(ax).note = note = _NoteBelow(below, clip_on=False, **look)
+        ax.add_artist(note)
+        return
+    if DrawnData(ax).touches(Bbox.from_extents(0, 1 - fraction, 1, 1)):
+        _raise_top(ax, fraction)
+    backdrop = {"facecolor": style.axes_color, "linewidth": 0, "alpha": 0.85, "pad": 1}
     history_of(ax).note = ax.annotate(
-        wrapped,
-        xy=(1, 1),
-        xycoords="axes fraction",
-        xytext=(-_PAD, -_PAD),
-        textcoords="offset points",
-        ha="right",
-        va="top",
-        color=style.muted,
-        fontsize=style.small_font.size,
-        bbox={"facecolor": style.axes_color, "linewidth": 0, "alpha": 0.85, "pad": 1},
+        inside, (1, 1), (-PAD, -PAD), "axes fraction", "offset points", bbox=backdrop, **look
     )
-    history_of(ax).note_box = box
 
 
-def _raise_top(ax: Axes, share: float) -> None:
-    """Widens the view, so that what it shows now leaves that share of the height free."""
+def _raise_top(ax: Axes, fraction: float) -> None:
+    """Widens the view, so that what it shows now leaves that fraction of the height free."""
     to_data = ax.transAxes + ax.transData.inverted()
-    top = to_data.transform((0, 1 / (1 - share)))[1]
+    top = to_data.transform((0, 1 / (1 - fraction)))[1]
     if ax.get_autoscaley_on():
         ax.update_datalim(np.array([[0, top]]), updatex=False)
         ax.autoscale_view()

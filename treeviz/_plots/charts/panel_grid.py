@@ -11,7 +11,7 @@ from matplotlib.figure import Figure, SubFigure
 from matplotlib.text import Text
 
 from treeviz._plots.layout.history import history_of
-from treeviz._plots.layout.room import has_engine, labelled_pixels
+from treeviz._plots.layout.room import cell_size, figure_has_engine, labelled_box
 from treeviz._plots.style.fonts import SMALLEST, Font, count_lines
 from treeviz._plots.style.small_fonts import fonts_at_most
 
@@ -58,12 +58,12 @@ def panel_grid(fig: Figure | SubFigure, n_panels: int) -> Iterator[list[Axes]]:
         n_rows = math.ceil(n_panels / n_columns)
         grid = fig.add_gridspec(n_rows, n_columns)
         axes = [fig.add_subplot(grid[position]) for position in range(n_panels)]
+        text_height = _MIN_TEXT_HEIGHT * Font.from_rc("axes.labelsize").size / n_rows
         for ax in axes:
-            history_of(ax).awaits_spacing = True
-            history_of(ax).heading_height = _MIN_TEXT_HEIGHT * Font.from_rc("axes.labelsize").size / n_rows
+            history_of(ax).is_panel = True
+            cell_width, cell_height = cell_size(ax)
+            history_of(ax).cell_size = cell_width, max(cell_height - text_height, cell_height / 2)
         yield axes
-        for ax in axes:
-            history_of(ax).awaits_spacing = False
 
 
 def in_same_row(ax: Axes, other: Axes) -> bool:
@@ -78,7 +78,7 @@ def align_x_labels(axes: Sequence[Axes]) -> None:
     aligned = [ax for ax in axes if ax.get_subplotspec() is not None]
     if not all(in_same_row(axes[0], ax) for ax in axes):
         aligned = [ax for ax in aligned if not ax.xaxis.majorTicks[0].label1.get_rotation()]
-    for ax in aligned:  # a row at a time, since Axes that took room from their cells no longer have their rows' numbers
+    for ax in aligned:  # A row at a time, because an Axes that has taken room no longer knows its row in the grid.
         figure: Any = ax.figure
         figure.align_xlabels([other for other in aligned if in_same_row(ax, other)])
 
@@ -91,45 +91,21 @@ def fitting_label(length: float, full: str, short: str) -> str:
 
 def make_room(fig: Figure | SubFigure, axes: list[Axes], title: Text | None, note: Text | None) -> None:
     """Spaces the panels so that their labels, the title and the note are clear, unless a layout engine will."""
-    if has_engine(axes[0]):
+    if figure_has_engine(fig):
         return
-    spec: Any = axes[0].get_subplotspec()
-    n_rows, n_columns = spec.get_topmost_subplotspec().get_gridspec().get_geometry()
-    page, pad = fig.bbox, _PAD * fig.dpi / 72
-    floor = page.y0 if note is None else note.get_window_extent().y1
-    ceiling = page.y1 if title is None else title.get_window_extent().y0
-    for _ in range(2):  # the ticks change with the size of the Axes
-        # How far each panel's labels reach to the left, below, to the right and above, by row and column.
-        reach = np.zeros((n_rows * n_columns, 4))
-        for position, ax in enumerate(axes):
-            reach[position] = np.abs(np.subtract(labelled_pixels(ax).extents, ax.bbox.extents)) + pad
-        left, below, right, above = reach.T.reshape(4, n_rows, n_columns)
-        x0, x1 = page.x0 + left[:, 0].max(), page.x1 - right[:, -1].max()
-        y0, y1 = floor + below[-1].max(), ceiling - above[0].max()
-        if x0 >= x1 or y0 >= y1:
+    grid: Any = axes[0].get_gridspec()
+    shape, page, to_points = np.array([grid.ncols, grid.nrows]), size_of(fig), 72 / fig.dpi
+    note_height = 0 if note is None else (note.get_window_extent().y1 - fig.bbox.y0) * to_points
+    title_height = 0 if title is None else (fig.bbox.y1 - title.get_window_extent().y0) * to_points
+    for _ in range(2):  # The ticks change with the size of the Axes.
+        # Every panel gets the margins of the one that needs most: (left, bottom) and (right, top).
+        margins = [abs(labelled_box(ax).get_points() - ax.bbox.get_points() * to_points) for ax in axes]
+        before, after = np.max(margins, axis=0) + _PAD
+        start, end = before + np.array([0, note_height]), page - after - [0, title_height]
+        panel = (end - start - (shape - 1) * (before + after)) / shape
+        if panel.min() <= 0:
             return
-        # Every other row and column is empty, so that each space is only as large as its own labels need.
-        grid = fig.add_gridspec(
-            2 * n_rows - 1,
-            2 * n_columns - 1,
-            left=(x0 - page.x0) / page.width,
-            right=(x1 - page.x0) / page.width,
-            bottom=(y0 - page.y0) / page.height,
-            top=(y1 - page.y0) / page.height,
-            width_ratios=_with_spaces(right.max(axis=0)[:-1] + left.max(axis=0)[1:], x1 - x0),
-            height_ratios=_with_spaces(below.max(axis=1)[:-1] + above.max(axis=1)[1:], y1 - y0),
-            wspace=0,
-            hspace=0,
-        )
+        (left, bottom), (right, top), (wspace, hspace) = start / page, end / page, (before + after) / panel
+        grid.update(left=left, bottom=bottom, right=right, top=top, wspace=wspace, hspace=hspace)
         for position, ax in enumerate(axes):
-            row, column = divmod(position, n_columns)
-            ax.set_subplotspec(grid[2 * row, 2 * column])
-        align_x_labels(axes)
-
-
-def _with_spaces(spaces: np.ndarray, length: float) -> list[float]:
-    """The sizes of equal panels that share a length, with those of the spaces between them."""
-    n_panels = len(spaces) + 1
-    sizes = np.full(2 * n_panels - 1, max(length - spaces.sum(), 0.1 * length) / n_panels)
-    sizes[1::2] = spaces
-    return list(sizes)
+            ax.set_subplotspec(grid[position])

@@ -12,20 +12,20 @@ from matplotlib.axes import Axes
 
 from treeviz._plots.drawing import Drawing
 from treeviz._plots.layout.history import history_of
-from treeviz._plots.layout.room import axes_size, cell_size, shows_tick_labels
+from treeviz._plots.layout.room import axes_size, cell_size, legend_height, note_height
 from treeviz._plots.style.fonts import Font, count_lines
 from treeviz._plots.style.style import Style
 from treeviz._text.labels import Labels
 
 TIMES = " × "  # between the names of a pair
 
-_LABEL_SHARE = 0.45  # of the cell's width
-_WIDER = 1.2
+_LABEL_FRACTION = 0.45  # Of the cell's width.
+_MAX_WIDENING = 1.2  # Labels get this much more of the width before any is shortened.
 _MAX_LINES = 3
 _MIN_ROWS = 3
-_MIN_WRAPPED_ROWS = 5  # rather than show fewer, we shorten the labels
+_MIN_WRAPPED_ROWS = 5  # Rather than show fewer rows, we shorten the labels.
 _LINES_KEPT_FREE = 2  # for a note, a legend or a second line of the axis label
-_THINNEST_LANE = 0.6  # ems
+_MIN_LANE_EMS = 0.6
 
 
 class Rest(enum.Enum):
@@ -123,51 +123,51 @@ def _join_earlier_rows(ax: Axes, drawing: Drawing, texts: Sequence[str], chosen:
         # The earlier series may hold these in its last row, so a row of their own would show it as empty.
         return matched
     if drawing.top is None:
-        new = new[: max(0, _most_rows(ax, Font.of_ticks(ax.yaxis).line) - len(earlier))]
+        new = new[: max(0, _max_rows(ax, Font.of_ticks(ax.yaxis).line) - len(earlier))]
     return matched + new
 
 
-def _count_that_fit(ax: Axes, texts: Sequence[str], most: int, n_series: int, n_extra: int, folds: bool) -> int:
+def _count_that_fit(ax: Axes, texts: Sequence[str], max_count: int, n_series: int, n_extra: int, folds: bool) -> int:
     """How many items can have a row of their own, with labels that are wrapped but not shortened."""
     font = Font.of_ticks(ax.yaxis)
-    if folds and len(texts) == most + 1:
-        most += 1  # a single item is not folded into a row that would hold it anyway
-    lines = [count_lines(font.fit(text, _label_width(ax, font), _MAX_LINES)) for text in texts[:most]]
+    if folds and len(texts) == max_count + 1:
+        max_count += 1  # A single item is not folded into a row that would hold it anyway.
+    lines = [count_lines(font.fit(text, _label_width(ax, font), _MAX_LINES)) for text in texts[:max_count]]
     if n_series > 1:
         n_extra += 1  # for the legend
     for count in range(len(lines), _MIN_ROWS, -1):
         n_rows = count + n_extra
         if folds and count < len(texts):
             n_rows += 1
-        pitch = max(1.1 * font.line, n_series * _THINNEST_LANE * font.size)
+        pitch = max(1.1 * font.line, n_series * _MIN_LANE_EMS * font.size)
         if count > _MIN_WRAPPED_ROWS:
             pitch = max(pitch, _pitch_for(font, lines[:count]))
         elif max(lines[:count]) > 1:
             pitch = max(pitch, min(_pitch_for(font, lines[:count]), 2 * font.line))
-        if n_rows <= _most_rows(ax, pitch):
+        if n_rows <= _max_rows(ax, pitch):
             return count
     return _MIN_ROWS
 
 
 def _rows_height(ax: Axes) -> float:
-    history, height = history_of(ax), axes_size(ax)[1]
-    kept_free = _LINES_KEPT_FREE * Font.of_ticks(ax.yaxis).line - history.note_height - history.legend_height
+    height = axes_size(ax)[1]
+    kept_free = _LINES_KEPT_FREE * Font.of_ticks(ax.yaxis).line - note_height(ax) - legend_height(ax)
     return max(height - max(kept_free, 0), height / 2)
 
 
-def _most_rows(ax: Axes, pitch: float) -> int:
+def _max_rows(ax: Axes, pitch: float) -> int:
     return int(_rows_height(ax) / pitch)
 
 
 def _pitch_for(font: Font, lines: Sequence[int]) -> float:
     """The distance between rows at which labels of that many lines do not touch."""
-    most = max((above + below for above, below in pairwise(lines)), default=2) / 2
+    n_lines = max((above + below for above, below in pairwise(lines)), default=2) / 2
     # The lines of one label must be closer together than two labels are.
-    return font.line if most == 1 else (most + 0.15) * font.line
+    return font.line if n_lines == 1 else (n_lines + 0.15) * font.line
 
 
 def _label_width(ax: Axes, font: Font) -> float:
-    return max(_LABEL_SHARE * cell_size(ax)[0] - font.size, 4 * font.size)
+    return max(_LABEL_FRACTION * cell_size(ax)[0] - font.size, 4 * font.size)
 
 
 def _earlier_rows(ax: Axes) -> list[Row]:
@@ -200,12 +200,10 @@ def place_rows(ax: Axes, style: Style, rows: Sequence[Row]) -> np.ndarray:
             all_rows[place_of[key]] = Row(style.labels.say("chart.row_other_features_uncounted"), is_rest=True)
         places.append(place_of[key])
 
-    siblings = ax.get_shared_y_axes().get_siblings(ax)
     if all_rows != earlier:
         _label_rows(ax, all_rows)
-    for other in siblings:
+    for other in ax.get_shared_y_axes().get_siblings(ax):
         history_of(other).rows = all_rows
-        history_of(other).y_tick_width = _tick_width(other)
     ax.tick_params(axis="y", which="both", length=0)
     ax.grid(False, axis="y")
     return np.array(places, dtype=float)
@@ -216,8 +214,7 @@ def _label_rows(ax: Axes, rows: Sequence[Row]) -> None:
     tails = [row.tail for row in rows]
     usual = _label_width(ax, font)
     pitch = _rows_height(ax) / len(rows)
-    # Before a label is shortened, the labels get more of the width.
-    widest = _WIDER * usual
+    widest = _MAX_WIDENING * usual
     attempts = [(widest, n_lines) for n_lines in range(_MAX_LINES, 0, -1)]
     if all(count_lines(font.wrap(row.label, usual)) <= _MAX_LINES for row in rows):
         attempts.insert(0, (usual, _MAX_LINES))
@@ -250,13 +247,6 @@ def _with_short_pairs(font: Font, rows: Sequence[Row], width: float, n_lines: in
         else:
             texts.append(row.label)
     return texts
-
-
-def _tick_width(ax: Axes) -> float:
-    if not shows_tick_labels(ax.yaxis):
-        return 0.0
-    texts = ax.yaxis.get_major_formatter().format_ticks(list(ax.get_yticks()))
-    return max(map(Font.of_ticks(ax.yaxis).width, texts), default=0.0)
 
 
 def categories_note(n_left_out: int, is_ordered: bool, labels: Labels) -> list[str]:

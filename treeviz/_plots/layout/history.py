@@ -6,45 +6,42 @@ from typing import Any
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.legend import Legend
-from matplotlib.text import Text
-from matplotlib.transforms import Bbox
+from matplotlib.text import Annotation, Text
 
 
 @dataclass
 class History:
-    """Read only during our own calls, never when the figure is drawn."""
+    """A field of type `Any` holds an object of the chart module that uses it."""
 
     picture: Any = None
-    is_facet: bool = False  # seaborn lays the Axes out, and draws the legend
-    awaits_spacing: bool = False  # it is in a grid of ours, which will be spaced once all panels are drawn
-    is_raised: bool = False  # it has taken room at the bottom
+    is_facet: bool = False  # seaborn spaces the Axes and draws the legend.
+    is_panel: bool = False  # `panel_grid` spaces the Axes.
+    cell_size: tuple[float, float] | None = None
+    right_width: float = 0.0  # Points taken by a column of amounts or a colour bar.
+
+    # Series
     n_series: int = 0
-    class_color: Any = None  # that the first series took out of turn
-    series_labels: list[str] = field(default_factory=list)  # of series that came with a colour and a label
+    class_color: Any = None  # The first series' class colour; later series skip it.
+    series_labels: list[str] = field(default_factory=list)  # The levels of a FacetGrid's hue so far.
+    coverage: Any = None  # The bins and methods of a coverage plot.
+
+    # Labelled rows
     rows: list[Any] = field(default_factory=list)
     lanes: list[Any] = field(default_factory=list)
     column: list[Text] = field(default_factory=list)
+
+    # A numeric x axis
     span: Any = None
-    coverage: Any = None  # the bins and bounds of a coverage plot
     rug: Any = None
     missing_marks: list[Artist] = field(default_factory=list)
-    caveats: list[tuple[str | None, list[str]]] = field(default_factory=list)  # each call's label and its notes
-    axis_labels: dict[str, tuple[str, str]] = field(default_factory=dict)  # as given and as wrapped, by "x" and "y"
-    note: Text | None = None
-    note_box: Bbox | None = None  # as shares of the Axes, if it is inside
+
+    # Text
+    axis_labels: dict[str, tuple[str, str]] = field(default_factory=dict)  # As given and as wrapped, by "x" and "y".
+    caveats: list[tuple[str | None, list[str]]] = field(default_factory=list)  # Each call's label and its notes.
+    note: Annotation | None = None
     legend: Legend | None = None
-    legend_place: tuple[str, tuple[float, float]] | None = None  # with its size, if it is inside the Axes
     legend_title: str | None = None
-    # In points
-    cell_size: tuple[float, float] | None = None
-    heading_height: float = 0.0  # the cell's part of the room for the figure's title and note
-    first_interval: tuple[float, float] | None = None  # from the left edge to the right, before room was taken
-    y_tick_width: float = 0.0
-    x_tick_height: float = 0.0
-    right_width: float = 0.0  # of a column of amounts, a colour bar or both
-    note_height: float = 0.0  # if it is under the x axis' label
-    legend_height: float = 0.0  # likewise
-    legend_width: float = 0.0  # if it is right of the Axes
+    legend_place: tuple[str, float, float] = ("", 0.0, 0.0)  # "below", "beside" or a `loc`; then the size in points.
 
 
 def history_of(ax: Axes) -> History:
