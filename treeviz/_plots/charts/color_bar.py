@@ -35,7 +35,7 @@ def add_color_bar(
     axis_labels = map(style.labels.literal, (history.picture.x, history.picture.y)) if history.picture else []
     label = label_font.fit_all([label, *axis_labels], length, _MAX_LABEL_LINES)[0]
     numbers = NumberFormatter(style.labels, formatter, name)
-    likely_ticks = next(iter(round_ticks(*mappable.get_clim())), [])
+    likely_ticks: Any = next(iter(round_ticks(*mappable.get_clim())), [])
     texts = numbers.format_ticks(likely_ticks) if ticks is None else list(ticks.values())
 
     start = history.right_width + _PAD * font.size

@@ -137,13 +137,15 @@ def _wrap_x_label(ax: Axes, font: Font, text: str) -> None:
         return
     width, left, right = room.axes_size(ax)[0], room.tick_label_depth(ax.yaxis), history.right_width
     centred = _fitted(ax, font, text, width + font.size / 2 + 2 * min(right, left or 3 * font.size))
-    flush_right, end = _fitted(ax, font, text, width + left), 1.0
+    flush_right = _fitted(ax, font, text, width + left)
     if count_lines(centred) > 1 and not room.has_room_below(ax, font.height(centred) - font.height(ax.get_xlabel())):
-        # With no room for more lines, it takes the cell's whole width.
-        flush_right = _fitted(ax, font, text.replace("\n", " "), room.y_axis_width(ax) + width + right)
-        end += right / width
-    if count_lines(flush_right) < count_lines(centred):
-        ax.set_xlabel(flush_right, x=end, ha="right")
+        # With no room for more lines, it takes the cell's whole width, as near to the middle as it can be.
+        width, left, right = room.x_label_span(ax)
+        spread = _fitted(ax, font, text.replace("\n", " "), left + width + right)
+        half = font.width(spread) / 2
+        ax.set_xlabel(spread, x=min(max(width / 2, half - left), width + right - half) / width, ha="center")
+    elif count_lines(flush_right) < count_lines(centred):
+        ax.set_xlabel(flush_right, loc="right")
     else:
         ax.set_xlabel(centred)
 

@@ -19,7 +19,7 @@ from treeviz._plots.layout.history import history_of
 from treeviz._plots.style.fonts import Font
 
 # matplotlib's name of each place, and its anchor for `Bbox.anchored`.
-_ANCHORS: dict[str, Any] = {
+_ANCHORS: dict[Any, Any] = {
     "upper right": "NE",
     "upper left": "NW",
     "lower right": "SE",
@@ -103,10 +103,10 @@ def add_legend(ax: Axes) -> None:
                 legend.set_loc(place)
                 history.legend_place = (place, width, height)
                 return
-    place = _put_below(ax)
-    if not room.has_room_below(ax, place[2] + room.note_height(ax)):
-        place = _put_beside(ax) or _put_below(ax)
-    history.legend_place = place
+    outside = _put_below(ax)
+    if not room.has_room_below(ax, outside[2] + room.note_height(ax)):
+        outside = _put_beside(ax) or _put_below(ax)
+    history.legend_place = outside
 
 
 def hides_data(ax: Axes) -> bool:

@@ -93,19 +93,34 @@ def make_room(fig: Figure | SubFigure, axes: list[Axes], title: Text | None, not
     """Spaces the panels so that their labels, the title and the note are clear, unless a layout engine will."""
     if figure_has_engine(fig):
         return
-    grid: Any = axes[0].get_gridspec()
-    shape, page, to_points = np.array([grid.ncols, grid.nrows]), size_of(fig), 72 / fig.dpi
-    note_height = 0 if note is None else (note.get_window_extent().y1 - fig.bbox.y0) * to_points
-    title_height = 0 if title is None else (fig.bbox.y1 - title.get_window_extent().y0) * to_points
+    spec: Any = axes[0].get_subplotspec()
+    n_rows, n_columns = spec.get_gridspec().get_geometry()
+    (width, height), to_points = size_of(fig), 72 / fig.dpi
+    floor = 0.0 if note is None else (note.get_window_extent().y1 - fig.bbox.y0) * to_points
+    ceiling = height if title is None else (title.get_window_extent().y0 - fig.bbox.y0) * to_points
+    if floor >= ceiling:
+        return
     for _ in range(2):  # The ticks change with the size of the Axes.
-        # Every panel gets the margins of the one that needs most: (left, bottom) and (right, top).
-        margins = [abs(labelled_box(ax).get_points() - ax.bbox.get_points() * to_points) for ax in axes]
-        before, after = np.max(margins, axis=0) + _PAD
-        start, end = before + np.array([0, note_height]), page - after - [0, title_height]
-        panel = (end - start - (shape - 1) * (before + after)) / shape
-        if panel.min() <= 0:
-            return
-        (left, bottom), (right, top), (wspace, hspace) = start / page, end / page, (before + after) / panel
-        grid.update(left=left, bottom=bottom, right=right, top=top, wspace=wspace, hspace=hspace)
+        margins = np.zeros((n_rows * n_columns, 4))
         for position, ax in enumerate(axes):
-            ax.set_subplotspec(grid[position])
+            margins[position] = np.abs(labelled_box(ax).extents - np.array(ax.bbox.extents) * to_points) + _PAD
+        left, below, right, above = margins.T.reshape(4, n_rows, n_columns)
+        # Every other row and column is empty, so that each space is only as large as its own labels need.
+        widths = _with_spaces(left.max(axis=0), right.max(axis=0), width)
+        heights = _with_spaces(above.max(axis=1), below.max(axis=1), ceiling - floor)
+        edges: dict[str, Any] = {"left": 0, "right": 1, "bottom": floor / height, "top": ceiling / height}
+        grid = fig.add_gridspec(
+            len(heights), len(widths), width_ratios=widths, height_ratios=heights, wspace=0, hspace=0, **edges
+        )
+        for position, ax in enumerate(axes):
+            row, column = divmod(position, n_columns)
+            ax.set_subplotspec(grid[2 * row + 1, 2 * column + 1])
+        align_x_labels(axes)
+
+
+def _with_spaces(before: np.ndarray, after: np.ndarray, length: float) -> list[float]:
+    """The sizes of spaces and equal panels in turn that share a length, given each panel's two margins."""
+    spaces = np.r_[before, 0] + np.r_[0, after]
+    sizes = np.full(2 * len(before) + 1, max(length - spaces.sum(), 0.1 * length) / len(before))
+    sizes[::2] = spaces
+    return list(sizes)

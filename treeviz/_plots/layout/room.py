@@ -58,8 +58,8 @@ def x_axis_owner(ax: Axes) -> Axes:
     return next((twin for twin in twins_of(ax) if twin.xaxis.get_visible()), ax)
 
 
-def _neighbours(ax: Axes) -> list[Axes]:
-    figure: Any = ax.figure
+def _neighbours(ax: Any) -> list[Any]:
+    figure = ax.figure
     return [other for other in figure.axes if other.figure is figure and other is not ax and other.get_visible()]
 
 
@@ -86,7 +86,7 @@ def cell_size(ax: Axes) -> tuple[float, float]:
     """The width and height of the Axes' share of the figure, labels included."""
     history = history_of(ax)
     if history.cell_size is None:  # It is found once, because taking room changes the Axes' place in the grid.
-        size = _box(ax).size / _AXES_FRACTION
+        size = np.array(_box(ax).size) / _AXES_FRACTION
         if ax.get_subplotspec() is not None:
             size = _grid_cell(ax) if has_engine(ax) else np.minimum(size, _grid_cell(ax))
         history.cell_size = float(size[0]) * (_FACET_FRACTION if history.is_facet else 1), float(size[1])
@@ -226,6 +226,15 @@ def _free_area(ax: Any) -> Bbox:
             bottom = max(bottom, boxes[nearest].y1 + _title_height())
         bottom = min(bottom + PAD, own.y0)
     return Bbox.from_extents(left, bottom, right, top)
+
+
+def x_label_span(ax: Any) -> tuple[float, float, float]:
+    """The Axes' width, and how far a label under it may reach to the left and right: halfway to a neighbour."""
+    own, page = _box(ax), _in_points(ax, ax.figure.bbox)
+    in_row = [_box(other) for other in _aligned(ax, _neighbours(ax), "intervaly")]
+    left = min([own.x0 - page.x0, *((own.x0 - box.x1) / 2 for box in in_row if box.x1 <= own.x0)])
+    right = min([page.x1 - own.x1, *((box.x0 - own.x1) / 2 for box in in_row if box.x0 >= own.x1)])
+    return own.width, left - PAD, right - PAD
 
 
 def has_room_below(ax: Axes, height: float) -> bool:
