@@ -222,7 +222,7 @@ def test_out_of_bag_permutation_is_not_fooled_by_noise():
 
 RECOGNISING = {
     "tree": DecisionTreeRegressor(random_state=0),
-    "shallow tree": DecisionTreeRegressor(max_depth=3),
+    "shallow tree": DecisionTreeRegressor(max_depth=5, random_state=0),
     "forest": ensemble.RandomForestRegressor(10, random_state=0),
     "shallow forest": ensemble.RandomForestRegressor(10, max_depth=2, random_state=0),
     "extra trees": ensemble.ExtraTreesRegressor(5, random_state=0),
