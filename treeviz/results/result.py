@@ -242,7 +242,7 @@ def stack(tables: Sequence[pd.DataFrame], keys: Sequence[Any], name: Any) -> pd.
         inner = label_index([label for table in tables for label in table.index], tables[0].index.name)
         return pd.concat(tables, ignore_index=True).set_axis(multi_index([outer, inner]))
     stacked = pd.concat(tables, keys=range(len(keys)), names=[name])
-    return stacked.set_axis(stacked.index.set_levels(label_index(keys), level=0))
+    return stacked.set_axis(stacked.index.set_levels([label_index(keys)], level=[0]))
 
 
 def multi_index(levels: Sequence[pd.Index]) -> pd.MultiIndex:
