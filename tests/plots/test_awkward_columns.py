@@ -84,7 +84,7 @@ def test_free_text_shows_all_rows_sorted_by_their_effect():
     fig = tv.plot_effects(effects, fig=Figure())
     main, pair = fig.axes
     curve = max(main.lines, key=lambda line: len(line.get_xdata()))
-    assert_allclose(curve.get_xydata(), np.c_[(np.arange(98) + 0.5) / 98, np.sort(effects._terms[0][0].values)])
+    assert_allclose(curve.get_xydata(), np.c_[(np.arange(98) + 0.5) / 98, np.sort(effects.tables["by_row"].iloc[:, 0])])
     assert {" ".join(ax.get_xlabel().split()) for ax in fig.axes} == {"text: rows by effect"}
     assert (np.diff(pair.collections[0].get_array()[1]) > 0).all()
     assert "sorted by their effect" in " ".join(fig.get_supxlabel().split())

@@ -65,7 +65,7 @@ def test_pairs_and_raw_curves_are_those_of_the_librarys_margins(model, y, unit):
     model.fit(X, y)
     assert_strengths(model, partial(own_margins, model), unit)
     curve = compute.pdp(model, ROWS, "a", grid=[1.0], scale="raw")
-    assert curve._unit is unit
+    assert curve.measure.unit is unit
     expected = own_margins(model, ROWS.assign(a=1.0)).mean(axis=0)
     assert_allclose(by_target(curve.to_frame()["average"], 1)[0], expected, atol=1e-6)
 
