@@ -23,6 +23,7 @@ from xgboost import XGBRegressor
 from zoo import ACCENTED, KINDS, TAKES_POLARS, encoded, forest, make_table, needs_xgboost_labels
 
 from treeviz import compute
+from treeviz._data.table import read_table, read_vector, to_polars
 
 
 def results(model, X, y, feature="c", **options):
@@ -70,7 +71,7 @@ TABLES = {
     "repeated-index": lambda X: X.set_axis(["same"] * len(X)),
     "multi-index": lambda X: X.set_axis(pd.MultiIndex.from_arrays([X["b"], X["b"]])),
     "reordered-and-extra": lambda X: X.assign(note="text").iloc[:, ::-1],
-    "polars-enum": lambda X: in_polars(X, pl.Enum(["z", "y", ACCENTED, "w"])),
+    "polars-enum": lambda X: in_polars(X, pl.Enum(sorted(["unused", "w", "y", "z", ACCENTED]))),
     "polars-categorical": lambda X: in_polars(X, pl.Categorical),
     "pyarrow": dictionary_encoded,
     "object-array": lambda X: X.to_numpy(),
@@ -227,3 +228,22 @@ def test_codes_in_place_of_labels_are_refused(name):
     model, X, _, _ = clean(name)
     with pytest.raises(ValueError, match=r"column 'c' holds .* fitted on labels such as"):
         compute.contributions(model, X.assign(c=pd.factorize(X["c"])[0]))
+
+
+def test_a_polars_enum_keeps_its_order():
+    sizes = ["small", "medium", "large"]
+    column = pl.Series("size", ["large", None, "small", "medium"], pl.Enum(sizes))
+    table = read_table(column.to_frame())
+    expected = pd.Categorical(column.to_list(), sizes, ordered=True)
+    assert table.column(0).array.equals(expected)
+    assert read_vector(column, table, "hue")["size"].array.equals(expected)
+    assert to_polars(table.data)["size"].dtype == column.dtype
+
+
+def test_a_curve_follows_the_order_of_a_polars_enum():
+    sizes = ["small", "medium", "large"]
+    X = pd.DataFrame({"size": sizes[::-1] * 10})
+    model = make_pipeline(OneHotEncoder(), DecisionTreeRegressor()).fit(X, [1, 3, 2] * 10)
+    held = pl.DataFrame({"size": X["size"].tolist()}, {"size": pl.Enum(sizes)})
+    ordered = X.astype(pd.CategoricalDtype(sizes, ordered=True))
+    pd.testing.assert_frame_equal(*(compute.pdp(model, table, "size").to_frame() for table in (held, ordered)))

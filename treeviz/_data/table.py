@@ -172,7 +172,9 @@ def _wrap(X: Any, argument: str) -> Table:
 def _from_polars(column: Any) -> Any:
     """polars' own to_pandas needs pyarrow, which its users may lack."""
     values = column.to_numpy()
-    return pd.Categorical(values) if type(column.dtype).__name__ in ("Categorical", "Enum") else values
+    if type(column.dtype).__name__ == "Enum":
+        return pd.Categorical(values, column.dtype.categories.to_list(), ordered=True)
+    return pd.Categorical(values) if type(column.dtype).__name__ == "Categorical" else values
 
 
 def to_polars(frame: pd.DataFrame) -> Any:
@@ -183,7 +185,9 @@ def to_polars(frame: pd.DataFrame) -> Any:
             return polars.Series(str(name), column.to_numpy(), nan_to_null=True)
         labels = polars.Series(str(name), column.astype(object).where(column.notna(), None).tolist())
         is_text_category = isinstance(column.dtype, pd.CategoricalDtype) and labels.dtype == polars.String
-        return labels.cast(polars.Categorical) if is_text_category else labels
+        if not is_text_category:
+            return labels
+        return labels.cast(polars.Enum(list(column.cat.categories)) if column.cat.ordered else polars.Categorical)
 
     return polars.DataFrame([series(name, column) for name, column in frame.items()])
 
@@ -252,7 +256,7 @@ def read_vector(values: Any, table: Table, argument: str) -> pd.DataFrame:
     elif library_of(values) in ("polars", "pyarrow") and len(getattr(values, "shape", ())) == 2:
         frame = _wrap(values, argument).data
     elif library_of(values) == "polars":
-        frame = pd.DataFrame({values.name or 0: values.to_numpy()})
+        frame = pd.DataFrame({values.name or 0: _from_polars(values)})
     elif isinstance(values, str) or not isinstance(values, Iterable):
         raise TypeError(f"{argument} must hold one value per row, got {values!r}; pass the column itself")
     else:
