@@ -14,7 +14,7 @@ from treeviz._models.readers.base import Adapter
 from treeviz._models.readers.sklearn import adapt
 from treeviz._models.wrappers import members
 from treeviz._models.wrappers.base import WholeAdapter
-from treeviz._models.wrappers.classifiers import Calibration
+from treeviz._models.wrappers.output_steps import Calibration
 from treeviz._models.wrappers.unwrap import Parts, libraries_of, predicts_as, unwrap
 
 

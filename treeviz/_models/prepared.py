@@ -65,8 +65,10 @@ class Prepared:
     @property
     def is_known_library(self) -> bool:
         """False for an estimator that is only asked to predict, and may rely on anything in its input."""
-        from treeviz._models.readers.sklearn import ChainAdapter  # these load scikit-learn
-        from treeviz._models.readers.sklearn_linear import LinearAdapter
+        from treeviz._models.readers.sklearn import (
+            ChainAdapter,  # these load scikit-learn
+            LinearAdapter,
+        )
 
         return type(self.adapter) not in (Adapter, WholeAdapter, LinearAdapter, ChainAdapter)
 

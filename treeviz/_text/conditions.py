@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from treeviz._config import Config
+from treeviz._text.number_format import time_texts
 from treeviz._text.plain_labels import PlainLabels
-from treeviz._text.time_format import time_texts
 from treeviz.results.conditions import Condition, Limit, Relation
 
 _ENGLISH = PlainLabels(config=Config())  # frames are the same in every language

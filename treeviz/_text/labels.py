@@ -6,10 +6,10 @@ from typing import Any
 from matplotlib import rcParams
 from matplotlib.mathtext import MathTextParser
 
-from treeviz._text import markup
 from treeviz._text.catalogue import capital
+from treeviz._text.number_format import ValueFormat
+from treeviz._text.phrases import escape, escape_unpaired, has_math, printable
 from treeviz._text.plain_labels import PlainLabels
-from treeviz._text.user_format import ValueFormat
 
 __all__ = ["Labels", "ValueFormat", "capital"]
 
@@ -33,25 +33,25 @@ class Labels(PlainLabels):
 
     def literal(self, text: Any) -> str:
         """Text from the data, which is never mathtext."""
-        shown = markup.printable(str(text))
-        return markup.escape(shown) if self.parses_math else shown
+        shown = printable(str(text))
+        return escape(shown) if self.parses_math else shown
 
     def user_text(self, text: Any) -> str:
         """Text that the user passed, which is mathtext if they asked for that."""
         if not (self.config.mathtext and self.parses_math):
             return self.literal(text)
-        shown = markup.printable(str(text))
+        shown = printable(str(text))
         _check_math(shown)
-        return markup.escape_unpaired(shown)
+        return escape_unpaired(shown)
 
     def _template(self, template: str) -> str:
-        is_math = self.config.mathtext and markup.has_math(template)
+        is_math = self.config.mathtext and has_math(template)
         return template if is_math else self.literal(template)
 
 
 def _check_math(text: str) -> None:
     """Refuse now the mathtext that matplotlib would refuse only when the figure is drawn."""
-    for line in filter(markup.has_math, text.split("\n")):
+    for line in filter(has_math, text.split("\n")):
         try:
             MathTextParser("path").parse(line)
         except ValueError as error:

@@ -1,8 +1,10 @@
-"""How numbers are written for readers."""
+"""How numbers, dates and durations are written for readers, in our formats or in those that the user passes."""
 
+import copy
 import math
 import re
-from collections.abc import Hashable, Sequence
+import string
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from datetime import datetime, time
 from decimal import Decimal
@@ -17,6 +19,11 @@ MINUS = "−"
 _NO_NUMBER = "–"
 _MISSING = "missing"  # for frames and errors: `Labels` has the word for figures
 _YEAR_WORD = re.compile(r"(?<![a-z])(year|yr|date)|Year|Yr|YEAR|[Jj]ahr|\b[Гг]од(?![а-я]{2})")
+# A matplotlib Formatter is such a function.
+ValueFormat = str | Callable[[float], str]
+
+_PERCENT_FIELD = re.compile(r"%%|%[-+ #0]*\d*(?:\.\d+)?[a-zA-Z]")
+_DURATION_UNITS = (("d", 86_400_000_000), ("h", 3_600_000_000), ("min", 60_000_000))  # in microseconds
 
 
 @dataclass(frozen=True)
@@ -176,3 +183,81 @@ def count(n: float, noun: str, plural: str | None = None) -> str:
     if n != 1:
         noun = plural or noun + "s"
     return f"{n:,.0f} {noun}"
+
+
+class _LocalFormatter(string.Formatter):
+    """`str.format`, with a locale's separators in the fields. The text around them stays as typed."""
+
+    def __init__(self, numbers: NumberFormat) -> None:
+        self.numbers = numbers
+
+    def format_field(self, value: Any, format_spec: str) -> str:
+        if format_spec.endswith("d"):  # ticks and thresholds are floats even where the feature is a count
+            value = round(value)
+        return self.numbers.localised(format(value, format_spec))
+
+
+def apply_format(style: ValueFormat, value: float, numbers: NumberFormat) -> str:
+    """The value in the user's format. A minus goes in front of it all, as in "−$5", and zero has no sign."""
+    text = _apply(style, abs(value), numbers)
+    if text == _apply(style, 0.0, numbers):
+        return text.removeprefix("+")
+    if value < 0:
+        return MINUS + text.removeprefix("+")
+    return text
+
+
+def _apply(style: ValueFormat, size: float, numbers: NumberFormat) -> str:
+    if not isinstance(style, str):
+        return str(style(size))
+    if "{" in style:
+        return _LocalFormatter(numbers).format(style, size, x=size)
+    return _PERCENT_FIELD.sub(lambda field: _percent_field(field[0], size, numbers), style)
+
+
+def _percent_field(field: str, size: float, numbers: NumberFormat) -> str:
+    return "%" if field == "%%" else numbers.localised(field % size)
+
+
+def checked_format(argument: str, style: Any) -> ValueFormat:
+    """The format, ready for use. One that fails, or that writes different numbers alike, is refused."""
+    if hasattr(style, "create_dummy_axis"):  # some of matplotlib's Formatters work only on an axis
+        style = copy.copy(style)
+        style.create_dummy_axis()
+    try:
+        varies = apply_format(style, 1234.5, NumberFormat()) != apply_format(style, -8.7e7, NumberFormat())
+    except Exception:  # a user's function may raise anything
+        varies = False
+    if not varies:
+        raise ValueError(
+            f"{argument}={style!r} does not format a number; "
+            'pass a string such as "${x:,.0f}", a function or a matplotlib Formatter'
+        )
+    return style
+
+
+def time_texts(times: np.ndarray, numbers: NumberFormat, are_ticks: bool = False) -> list[str]:
+    """Dates in ISO order and durations with the units' symbols, in every language.
+
+    `times` are NumPy's, in microseconds. Ticks that all begin a month or a year are written as just that.
+    """
+    if times.dtype.kind == "m":
+        return [_duration(microseconds, numbers) for microseconds in times.astype(np.int64).tolist()]
+    units = ["Y", "M"] if are_ticks else []
+    units += ["D", "m", "s", "ms", "us"]
+    coarsest = next(unit for unit in units if (times.astype(f"datetime64[{unit}]") == times).all())
+    before_clock = "\n" if are_ticks else " "
+    return [str(time).replace("T", before_clock) for time in times.astype(f"datetime64[{coarsest}]")]
+
+
+def _duration(microseconds: int, numbers: NumberFormat) -> str:
+    """Such as "2 d 12 h"."""
+    parts, rest = [], abs(microseconds)
+    for symbol, size in _DURATION_UNITS:
+        count, rest = divmod(rest, size)
+        if count:
+            parts.append(f"{numbers.integer(count)} {symbol}")
+    if rest:
+        parts.append(f"{numbers.fixed(rest / 1e6, 6, trim=True)} s")
+    text = " ".join(parts) or "0"
+    return MINUS + text if microseconds < 0 else text

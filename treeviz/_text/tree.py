@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from treeviz._text.conditions import edge_text
-from treeviz._text.markup import printable
+from treeviz._text.phrases import printable
 from treeviz._text.plain_labels import PlainLabels
 from treeviz.results.measure import Note
 from treeviz.results.nodes import Nodes, NodeValues

@@ -6,7 +6,7 @@ import pytest
 from numpy.testing import assert_allclose
 from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder, TargetEncoder
 
-from treeviz._models.pipeline.encoders import lookups_of
+from treeviz._models.pipeline.derived import lookups_of
 
 X = pd.DataFrame({"c": list("aaaaabbbbcd") * 3, "e": list("xyz") * 11}, dtype=object)
 ENCODERS = [

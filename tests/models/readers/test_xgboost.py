@@ -11,7 +11,7 @@ from oracles import assert_explained, by_target
 from zoo import XGBOOST
 
 from treeviz import compute
-from treeviz._models.readers import ubjson
+from treeviz._models.readers.xgboost_trees import read_ubjson
 
 DATA = Path(__file__).parents[2] / "data"
 OLD_X = pd.DataFrame({"size": pd.Categorical([1, 2, 3, 4] * 2), "colour": pd.Categorical(["red"] * 4 + ["blue"] * 4)})
@@ -95,6 +95,6 @@ def test_ubjson_of_every_kind_of_value():
     one, two, four = (b"L" + length.to_bytes(8, "big") for length in (1, 2, 4))
     numbers = b"[$l#" + two + np.array([1, 256], ">i4").tobytes()
     mixed = b"[#" + four + b"TZS" + two + b"hid" + np.array(1, ">f4").tobytes()
-    document = ubjson.loads(b"{" + one + b"a" + numbers + one + b"b" + mixed + b"}")
+    document = read_ubjson(b"{" + one + b"a" + numbers + one + b"b" + mixed + b"}")
     assert document["a"].tolist() == [1, 256]
     assert document["b"] == [True, None, "hi", 1.0]

@@ -16,8 +16,7 @@ from sklearn.utils import _safe_indexing  # public, despite its name
 
 from treeviz._data.categories import is_missing, missing_markers
 from treeviz._data.table import Table, read_table
-from treeviz._models.pipeline.derived import mixed_outputs, monomial, per_column_outputs
-from treeviz._models.pipeline.encoders import lookups_of
+from treeviz._models.pipeline.derived import lookups_of, mixed_outputs, monomial, per_column_outputs
 from treeviz._models.pipeline.lineage import (
     Affine,
     Fill,

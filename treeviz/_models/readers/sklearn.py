@@ -3,16 +3,16 @@
 from typing import Any
 
 import numpy as np
-from sklearn import ensemble
+from sklearn import ensemble, linear_model
 from sklearn.multioutput import ClassifierChain
 from sklearn.tree import BaseDecisionTree
 
 from treeviz._models.objectives import CUSTOM, Family, find_objective
 from treeviz._models.outputs import Outputs, with_complements
-from treeviz._models.readers.base import Adapter
+from treeviz._models.readers.base import Adapter, library_of_predict
 from treeviz._models.readers.sklearn_boosting import GradientAdapter, HistogramAdapter
 from treeviz._models.readers.sklearn_forests import BAGGING, AdaBoostAdapter, ForestAdapter, IsolationAdapter
-from treeviz._models.readers.sklearn_linear import LinearAdapter, is_linear_with_link
+from treeviz.results.measure import Unit
 
 _FORESTS = (
     ensemble.RandomForestClassifier,
@@ -22,6 +22,32 @@ _FORESTS = (
 )
 _GRADIENT = (ensemble.GradientBoostingClassifier, ensemble.GradientBoostingRegressor)
 _HISTOGRAM = (ensemble.HistGradientBoostingClassifier, ensemble.HistGradientBoostingRegressor)
+
+
+def _is_linear_with_link(estimator: Any) -> bool:
+    if library_of_predict(estimator) != "sklearn":
+        return False
+    if isinstance(estimator, linear_model.TweedieRegressor):
+        return bool(estimator.link == "log" or (estimator.link == "auto" and estimator.power > 0))
+    return isinstance(
+        estimator, linear_model.LogisticRegression | linear_model.PoissonRegressor | linear_model.GammaRegressor
+    )
+
+
+class LinearAdapter(Adapter):
+    """Logistic regression, or a regressor with a log link. Its `outputs` have no link, so each target has a margin."""
+
+    @property
+    def margin_unit(self) -> Unit:
+        if self.outputs.classes is None:
+            return Unit.LOG
+        return Unit.LOG_ODDS if self.outputs.is_binary else Unit.MARGIN
+
+    def own_margins(self, data: Any) -> np.ndarray:
+        if self.outputs.classes is None:
+            return np.asarray(np.log(self.predict(data)))
+        margins = super().own_margins(data)
+        return np.hstack([-margins, margins]) if self.outputs.is_binary else margins
 
 
 class ChainAdapter(Adapter):
@@ -50,7 +76,7 @@ def adapt(estimator: Any) -> Adapter:
         return IsolationAdapter(estimator)
     if isinstance(estimator, ClassifierChain):
         return ChainAdapter(estimator)
-    adapter = LinearAdapter(estimator) if is_linear_with_link(estimator) else Adapter(estimator)
+    adapter = LinearAdapter(estimator) if _is_linear_with_link(estimator) else Adapter(estimator)
     adapter.outputs = _outputs_by_class(estimator) or adapter.outputs
     if isinstance(estimator, ensemble.AdaBoostRegressor):
         adapter.refusal = "predicts a weighted median of its members, which is not a sum of trees"

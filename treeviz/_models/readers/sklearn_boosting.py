@@ -13,8 +13,7 @@ from treeviz._models.links import EXP, SOFTMAX, logit
 from treeviz._models.objectives import Family, find_objective
 from treeviz._models.outputs import Outputs
 from treeviz._models.readers.base import Adapter, TreeSum
-from treeviz._models.readers.sklearn_categories import labels_by_column
-from treeviz._models.readers.sklearn_forests import DecisionTreesAdapter
+from treeviz._models.readers.sklearn_forests import DecisionTreesAdapter, labels_by_column
 
 
 def _read_outputs(estimator: Any, n_margins: int, alpha: float | None) -> Outputs:

@@ -1,4 +1,4 @@
-"""What a scikit-learn scorer measures. It says so only in private attributes, which a plain function lacks."""
+"""What scikit-learn's scorers and threshold classifiers say only in private attributes. A plain function has none."""
 
 import copy
 import inspect
@@ -42,3 +42,10 @@ def with_options(scorer: Any, **options: Any) -> Any:
     changed = copy.copy(scorer)
     changed._kwargs = given_options(scorer) | options
     return changed
+
+
+def thresholded_label(threshold_classifier: Any) -> Any:
+    """The class whose score is compared with the threshold. None means the second."""
+    if hasattr(threshold_classifier, "pos_label"):
+        return threshold_classifier.pos_label
+    return threshold_classifier._curve_scorer._get_pos_label()

@@ -17,10 +17,9 @@ from treeviz._kernels.ensemble import Ensemble
 from treeviz._models.links import MIN_EXPECTILE_STEP, SIGMOID, SOFTMAX, SORTED, STACKED_EXPECTILES, LinkKind
 from treeviz._models.objectives import CUSTOM, CUSTOM_REGRESSION, Family, Objective, find_objective
 from treeviz._models.outputs import Outputs, with_complements
-from treeviz._models.readers import ubjson
 from treeviz._models.readers.base import Adapter, TreeSum, as_columns, with_category_dtypes
 from treeviz._models.readers.xgboost_categories import CategoryColumn, stores_labels
-from treeviz._models.readers.xgboost_trees import highest_codes, read_trees
+from treeviz._models.readers.xgboost_trees import highest_codes, read_trees, read_ubjson
 from treeviz.results.measure import Quantity
 
 _RAW_LOGIT = "binary:logitraw"  # its predict gives log-odds
@@ -245,7 +244,7 @@ def _saved_model(booster: Any) -> dict[str, Any]:
         saved = booster.save_raw("ubj")
     except xgboost.core.XGBoostError as error:  # it cannot save a model that has no features yet
         raise ValueError("this Booster is not fitted; make one with xgboost.train, or call load_model") from error
-    return dict(ubjson.loads(bytes(saved)))
+    return dict(read_ubjson(bytes(saved)))
 
 
 def _shows_base_margin(learner: dict[str, Any], first_tree: dict[str, Any], version: Sequence[int]) -> bool:

@@ -17,7 +17,7 @@ from matplotlib.font_manager import FontProperties, findfont
 from matplotlib.text import Text
 from matplotlib.textpath import text_to_path
 
-from treeviz._text.markup import has_math
+from treeviz._text.phrases import has_math
 
 SMALLEST = 7.0
 LEADING = 1.22

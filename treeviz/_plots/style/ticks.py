@@ -14,7 +14,7 @@ from treeviz._models.splits.times import Time
 from treeviz._plots.style.fonts import Font
 from treeviz._plots.style.style import Style
 from treeviz._text.labels import Labels
-from treeviz._text.time_format import time_texts
+from treeviz._text.number_format import time_texts
 
 Range = tuple[float, float]
 

@@ -1,20 +1,24 @@
-"""A cut-off or a calibrator on top of one classifier."""
+"""The steps that follow an estimator: a classifier's cut-off or calibrator, and a regressor's target transformer."""
 
 import copy
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 
-from treeviz._models.links import Link, LinkKind
+from treeviz._models.links import IDENTITY, Link, LinkKind
 from treeviz._models.outputs import Outputs
+from treeviz._models.pipeline.lineage import affine_of
+from treeviz._models.quantities import Meaning
 from treeviz._models.readers.base import Adapter, TreeSum
-from treeviz._models.readers.sklearn_wrappers import positive_label
+from treeviz._models.readers.sklearn_scorers import thresholded_label
 from treeviz._models.wrappers.base import OutputWrapper
 from treeviz.results.measure import Quantity, Unit
 
 _JUST_ABOVE = 1e-12  # turns "at least" into "above", by more than a sum of votes is rounded
+_LOG_FUNCTIONS = (np.log, np.log1p, np.log2, np.log10)
 
 
 def _has_explainable_probabilities(adapter: Adapter) -> bool:
@@ -47,7 +51,7 @@ class Threshold(OutputWrapper):
         cut = self.fitted.best_threshold_ if hasattr(self.fitted, "best_threshold_") else self.fitted.threshold
         if cut == "auto":
             cut = 0.0 if self._cuts_margins else 0.5
-        is_for_first_class = positive_label(self.fitted) == outputs.classes[0][0]
+        is_for_first_class = thresholded_label(self.fitted) == outputs.classes[0][0]
         if self._cuts_margins:
             margin = -cut if is_for_first_class else cut
             threshold = float(outputs.to_response(np.array([margin], float))[1])
@@ -129,3 +133,41 @@ class _GivenMargins(_Given):
 class _GivenProbabilities(_Given):
     def predict_proba(self, X: np.ndarray) -> np.ndarray:
         return X
+
+
+class TargetTransform(OutputWrapper):
+    def __init__(self, fitted: Any) -> None:
+        super().__init__(fitted)
+        self.is_affine = affine_of(fitted) is not None
+
+    def wrap(self, adapter: Adapter, outputs: Outputs, trees: TreeSum | None) -> tuple[Outputs, TreeSum | None]:
+        affine = affine_of(self.fitted)
+        # The inner model's bounds say nothing of the target's, and only a scaler keeps a mean a mean.
+        meanings = tuple(
+            replace(
+                meaning, support=Meaning().support, variance_power=None, is_mean=meaning.is_mean and affine is not None
+            )
+            for meaning in outputs.meanings
+        )
+        outputs = replace(outputs, meanings=meanings)
+        if affine is None or trees is None or not outputs.link.is_identity:
+            return replace(outputs, link=self._link_after(outputs.link)), trees
+        # Folded into the sum, so that contributions add up in the target's own units.
+        factor, shift = affine
+        return outputs, replace(trees, base=(trees.base - shift) / factor, scale=trees.scale / factor)
+
+    def predict(self, adapter: Adapter, inputs: Any, predicted: np.ndarray) -> np.ndarray:
+        return _inverse(predicted, self.fitted, IDENTITY)
+
+    def _link_after(self, inner: Link) -> Link:
+        inverse = partial(_inverse, transformer=self.fitted, link=inner)
+        function = getattr(self.fitted, "func", None)
+        if not inner.is_identity or function not in _LOG_FUNCTIONS:
+            return Link(inverse, Unit.TRANSFORMED, LinkKind.MONOTONE if inner.is_elementwise else LinkKind.OTHER)
+        is_exact = function is np.log and self.fitted.inverse_func is np.exp
+        return Link(inverse, Unit.LOG, LinkKind.LOG if is_exact else LinkKind.MONOTONE)
+
+
+def _inverse(margins: np.ndarray, transformer: Any, link: Link) -> np.ndarray:
+    rows = link(margins).reshape(-1, margins.shape[-1])
+    return np.asarray(transformer.inverse_transform(rows), float).reshape(margins.shape)
