@@ -5,7 +5,7 @@ matching plot function accepts in place of the model.
 """
 
 from treeviz.compute._common.loading import prepare
-from treeviz.compute._contributions.contributions import Contributions, contributions
+from treeviz.compute._contributions.contributions import contributions
 from treeviz.compute._dependence.pdp import pdp
 from treeviz.compute._dependence.what_if import what_if
 from treeviz.compute._importances.importances import importances
@@ -15,6 +15,7 @@ from treeviz.compute._intervals.intervals import intervals
 from treeviz.compute._intervals.result import Intervals
 from treeviz.compute._tree.tree_graph import tree_graph
 from treeviz.results.comparison import Comparison, concat
+from treeviz.results.contributions import Contributions
 from treeviz.results.dependence import PartialDependence
 from treeviz.results.importances import Importances
 from treeviz.results.interactions import Effects, Interactions

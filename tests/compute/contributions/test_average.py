@@ -29,12 +29,12 @@ MODELS = [
 def test_fit_weights(model, heavy):
     model = clone(model).fit(X, Y, sample_weight=np.where(Y > 0, heavy, 1))
     result = compute.contributions(model, X, row=0)
-    assert result._base.is_average == (abs(result.base[0] - model.predict(X).mean()) < 0.3)
+    assert result.baseline["is_average"] == (abs(result.base[0] - model.predict(X).mean()) < 0.3)
 
 
 def test_a_tree_shows_its_weights_without_any_other_row():
     model = DecisionTreeRegressor().fit(X[:10], Y[:10], sample_weight=[1] * 9 + [9])
-    assert not compute.contributions(model, X[:1])._base.is_average
+    assert not compute.contributions(model, X[:1]).baseline["is_average"]
 
 
 def test_goss_keeps_the_rows_that_it_fits_worst():
@@ -43,4 +43,4 @@ def test_goss_keeps_the_rows_that_it_fits_worst():
     model = LGBMRegressor(n_estimators=20, data_sample_strategy="goss", verbose=-1, n_jobs=1)
     result = compute.contributions(model.fit(rows, np.exp(rows[:, 0])), rows[:1])
     assert abs(result.base[0] - model.predict(rows).mean()) > 0.1
-    assert not result._base.is_average
+    assert not result.baseline["is_average"]

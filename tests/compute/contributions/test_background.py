@@ -171,12 +171,12 @@ def test_a_sparse_background_and_one_of_a_single_row():
     model = DecisionTreeRegressor().fit(PAIRS.to_numpy(), [0, 0, 0, 10])
     result = compute.contributions(model, sparse.csr_array(PAIRS), background=sparse.csr_array(PAIRS), row=3)
     assert_allclose(result.to_frame(), [[3.75, 3.75]])
-    assert compute.contributions(model, PAIRS.to_numpy(), background=[[1, 0]])._reference.row_label is None
+    assert "background_row" not in compute.contributions(model, PAIRS.to_numpy(), background=[[1, 0]]).tables
     named = PAIRS.set_axis(list("pqrs"))
     result = compute.contributions(model.fit(PAIRS, [0, 0, 0, 10]), named, background=named.loc["r"], row=3)
     assert_allclose(result.to_frame(), [[0, 10]])
-    assert result._reference.row_label == "r"
-    assert compute.contributions(model, PAIRS, background=PAIRS[2:3])._reference.row_label == 2
+    assert result.tables["background_row"]["label"].item() == "r"
+    assert compute.contributions(model, PAIRS, background=PAIRS[2:3]).tables["background_row"]["label"].item() == 2
     assert repr(result) == "<Contributions: shap against 1 background row, 1 row × 2 features, on the response scale>"
 
 

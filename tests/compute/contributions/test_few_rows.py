@@ -8,14 +8,14 @@ from zoo import KINDS
 
 from treeviz import compute
 from treeviz._kernels.shap import shapley
-from treeviz.compute._contributions import from_trees
+from treeviz.compute._contributions import methods
 
 
 @pytest.mark.parametrize("name", ["tree", "forest-outputs", "xgb-classes", "one-hot"])
 def test_sharing_out_the_trees_changes_no_value(name, monkeypatch):
     model, X, _ = KINDS[name].fit(0)
     by_rows = compute.contributions(model, X, method="shap").to_frame()
-    monkeypatch.setattr(from_trees, "_MANY_NODES", 0)
+    monkeypatch.setattr(methods, "_MANY_NODES", 0)
     alone, shared = (compute.contributions(model, X, method="shap", n_jobs=n).to_frame() for n in (1, 3))
     assert_allclose(alone, by_rows, atol=1e-12)
     assert_array_equal(alone, shared)
@@ -32,6 +32,6 @@ def test_a_deep_forests_many_rows_go_in_short_tasks(monkeypatch):
         return kernel(ensemble, matrix, *arguments)
 
     monkeypatch.setattr(shapley, "shap_values", counted)
-    monkeypatch.setattr(from_trees, "_MAX_STEPS", 100_000)
+    monkeypatch.setattr(methods, "_MAX_STEPS", 100_000)
     assert_allclose(compute.contributions(model, X).to_frame(), whole, atol=1e-12)
     assert max(steps) < 200_000  # a tree is not divided

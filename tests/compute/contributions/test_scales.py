@@ -19,9 +19,7 @@ from sklearn.tree import DecisionTreeClassifier
 from zoo import KINDS, forest, make_table, shared_fit
 
 from treeviz import compute
-from treeviz.compute._common.loading import load
-from treeviz.compute._common.runner import Runner
-from treeviz.compute._contributions.contributions import contributions_of
+from treeviz.compute._common.study import load_study
 
 LINKS = {
     "xgb": np.positive,
@@ -58,12 +56,16 @@ def test_offsets_go_into_the_base(name, method, seed):
     margins = margins_at(model, X, offset)
     assert_allclose(result.prediction, margins.T.ravel(), atol=1e-5)
     assert_allclose(result.to_frame(), compute.contributions(model, X, **options).to_frame())
-    assert_allclose(result._base.by_row - result._base.start[:, None], offset.T, atol=1e-12)
+    rows = result.tables["rows"]
+    assert_allclose(rows["offset"], offset.T.ravel(), atol=1e-12)
     if result.scale == "raw":
-        assert_allclose(result._responses, LINKS[name](margins).T, rtol=1e-5)
-        assert_allclose(result._base.start_response, LINKS[name](result._base.start))
+        assert_allclose(rows["response"], LINKS[name](margins).T.ravel(), rtol=1e-5)
+        assert_allclose(
+            result.tables["baseline"]["response"].to_numpy(),
+            LINKS[name]((rows["base"] - rows["offset"]).to_numpy()[:: len(X)]),
+        )
     one = compute.contributions(model, X, offset=offset, row=3, **options)
-    assert_allclose(result._select(row=3).base, one.base)
+    assert_allclose(result.select(rows=[3]).base, one.base)
 
 
 @pytest.mark.parametrize("name", ["xgb-gamma", "xgb-binary", "lgb-tweedie", "cat-binary"])
@@ -73,7 +75,7 @@ def test_a_background_row_is_evaluated_at_the_explained_rows_offset(name):
     result = compute.contributions(model, rows, background=background, offset=offset, scale="response")
     bases = [LINKS[name](margins_at(model, background, np.full((len(background), 1), each))).mean() for each in offset]
     assert_allclose(result.base, bases, rtol=1e-5)
-    assert_allclose(result._base.start, bases[1], rtol=1e-5)
+    assert_allclose(result.tables["rows"].eval("base - offset"), bases[1], rtol=1e-5)
     assert_allclose(result.prediction, LINKS[name](margins_at(model, rows, offset)).ravel(), rtol=1e-5)
 
 
@@ -105,8 +107,8 @@ def test_a_group_is_the_sum_of_its_members(name):
     apart = compute.contributions(model, X, method="shap").to_frame()
     result = compute.contributions(model, X, method="shap", groups={"b": ["d", "b"]})
     pd.testing.assert_frame_equal(result.to_frame(), apart.assign(b=apart["b"] + apart["d"]).drop(columns="d"))
-    assert result._data.of("b") is None
-    assert_allclose(result._data.of("a"), X["a"])
+    assert result.group_of["b"] in result.features
+    assert_allclose(result.tables["data"]["a"], X["a"])
 
 
 @pytest.mark.parametrize(
@@ -127,7 +129,7 @@ def test_only_a_mean_prediction_is_an_average(name, options, is_average):
     model, X, _ = shared_fit(KINDS[name], 0)
     if "background" in options:
         options = options | {"background": X}
-    assert compute.contributions(model, X, **options)._base.is_average is is_average
+    assert compute.contributions(model, X, **options).baseline["is_average"] == is_average
 
 
 @pytest.mark.parametrize(
@@ -141,12 +143,12 @@ def test_only_a_mean_prediction_is_an_average(name, options, is_average):
 )
 def test_a_cutoff_is_placed_on_the_results_scale(name, scale, place):
     model, X, _ = shared_fit(KINDS[name], 0)
-    predictor, data = load(model, X)
-    assert contributions_of(predictor, data, Runner())._cutoffs is None
-    predictor = replace(predictor, outputs=replace(predictor.outputs, threshold=0.8))
+    study = load_study({"model": model, "X": X, "background": X})
+    assert "cutoff" not in compute.contributions(study, None).baseline
+    study = replace(study, predictor=replace(study.predictor, outputs=replace(study.outputs, threshold=0.8)))
     for target, probability in zip(model.classes_, (0.2, 0.8), strict=True):
-        (cutoff,) = contributions_of(predictor, data, Runner(), background=X, scale=scale, target=target)._cutoffs
-        assert_allclose([cutoff.probability, cutoff.position], [probability, place(probability)])
+        baseline = compute.contributions(study, None, scale=scale, target=target).baseline
+        assert_allclose([baseline["cutoff"], baseline["cutoff_position"]], [probability, place(probability)])
 
 
 def test_changing_what_a_result_gives_leaves_the_result_alone():
@@ -167,7 +169,7 @@ def test_contributions_end_at_the_calibrated_probability(name, how):
     model = CalibratedClassifierCV(frozen.FrozenEstimator(inner), method=how).fit(X, y)
     for column, target in enumerate(model.classes_):
         expected = model.predict_proba(X)[:, column]
-        assert_allclose(compute.contributions(model, X, target=target)._responses[0], expected, atol=1e-5)
+        assert_allclose(compute.contributions(model, X, target=target).tables["rows"]["response"], expected, atol=1e-5)
         result = compute.contributions(model, X, background=X, scale="response", target=target)
         assert_allclose(result.prediction, expected, atol=1e-5)
         assert_allclose(result.base, expected.mean(), atol=1e-5)
@@ -179,7 +181,7 @@ def test_a_threshold_around_a_forest_gives_the_forests_values_and_its_cutoff():
     model = FixedThresholdClassifier(forest(0, RandomForestClassifier), threshold=0.8).fit(X, signal > signal.mean())
     result = compute.contributions(model, X)
     pd.testing.assert_frame_equal(result.to_frame(), compute.contributions(model.estimator_, X).to_frame())
-    assert [cutoff.position for cutoff in result._cutoffs] == [0.8]
+    assert result.baseline["cutoff_position"] == 0.8
 
 
 @pytest.mark.parametrize("class_weight", [None, "balanced"])
@@ -187,7 +189,7 @@ def test_members_with_class_weights_have_no_average(class_weight):
     X, y = np.arange(8.0)[:, None], np.arange(8) > 5
     tree = DecisionTreeClassifier(class_weight=class_weight)
     for model in (BaggingClassifier(tree, 2, bootstrap=False), VotingClassifier([("tree", tree)], voting="soft")):
-        assert compute.contributions(model.fit(X, y), X)._base.is_average is (class_weight is None)
+        assert compute.contributions(model.fit(X, y), X).baseline["is_average"] == (class_weight is None)
 
 
 def test_a_mean_and_a_variance_each_add_up_on_the_response_scale():

@@ -64,7 +64,7 @@ def test_bad_input_is_named_and_nothing_is_drawn(arguments, options, error, mess
 REFUSED_AT_ONCE = [
     ({"aggregate": "mean_abs"}, "aggregate= has no effect on a beeswarm"),
     ({"bar_kws": {"alpha": 0.5}}, "bar_kws= has no effect on a beeswarm"),
-    ({"kind": "bar", "trend": "loess"}, "trend= has no effect on bars"),
+    ({"kind": "bar", "trend": 2}, "trend= has no effect on bars"),
     ({"kind": "bar", "aggregate": "sum", "n_rows": 9}, "n_rows= has no effect on bars of sums"),
     ({"kind": "bar", "row": 0, "aggregate": "mean"}, "aggregate= has no effect on one row's bars"),
     ({"row": 0, "random_state": 1}, "random_state= has no effect on a waterfall"),

@@ -21,7 +21,7 @@ from legibility import texts
 
 import treeviz as tv
 from treeviz import compute
-from treeviz._plots.contributions import plot as plot_module
+from treeviz.compute._contributions.methods import METHODS
 
 MODELS = {"deep": regressor(), "stumps": regressor(1)}
 AGGREGATES = {"mean_abs": lambda frame: frame.abs().mean(), "mean": pd.DataFrame.mean, "sum": pd.DataFrame.sum}
@@ -59,18 +59,19 @@ def test_one_rows_bars_name_only_the_values_that_the_series_share():
 
 @pytest.mark.parametrize("aggregate", AGGREGATES)
 def test_hue_computes_once_and_splits(aggregate, monkeypatch):
-    calls, original = [], plot_module.contributions_of
+    calls, original = [], METHODS["shap"]
 
     def counted(*arguments, **options):
         calls.append(arguments)
         return original(*arguments, **options)
 
-    monkeypatch.setattr(plot_module, "contributions_of", counted)
+    monkeypatch.setitem(METHODS, "shap", counted)
     table = X.assign(region=REGION)
     ax = tv.plot_contributions(model=regressor(), data=table, hue="region", kind="bar", aggregate=aggregate)
+    assert len(calls) == 1
     expected = [AGGREGATES[aggregate](frame_of(regressor(), X[name == REGION])) for name in ("north", "south")]
     assert bars_by_label(ax) == [pytest.approx(each.to_dict()) for each in expected]
-    assert (len(calls), ax.get_legend().get_title().get_text()) == (1, "region")
+    assert ax.get_legend().get_title().get_text() == "region"
 
 
 def test_a_result_takes_hue_and_a_weightless_group_is_left_out():

@@ -121,10 +121,12 @@ def test_a_softmax_waterfall_moves_as_the_probability_does():
     result, probabilities = compute.contributions(model, table), model.predict_proba(table)
     n_passed_over = 0
     for row, own in enumerate(probabilities):
-        drawn = one_class(result._select(row=row))
+        drawn = one_class(result.select(rows=[row]))
         *_, second, first = np.argsort(own)
-        assert np.sign(drawn.prediction - drawn.base) == np.sign(own[first] - result._base.start_response[first])
-        n_passed_over += drawn._rival.target.key != second
+        assert np.sign(drawn.prediction - drawn.base) == np.sign(
+            own[first] - result.tables["baseline"]["response"].to_numpy()[first]
+        )
+        n_passed_over += drawn.versus != second
     assert 0 < n_passed_over < len(table) / 2
 
 
@@ -137,7 +139,7 @@ def test_a_softmax_runs_in_probabilities_against_a_background():
 def test_a_margin_that_moves_against_its_probability_is_drawn_only_on_request():
     model = classifier(3)
     result = compute.contributions(model, X, target=1)
-    rise = model.predict_proba(X)[:, 1] - result._base.start_response
+    rise = model.predict_proba(X)[:, 1] - result.tables["baseline"]["response"].to_numpy()
     row = np.flatnonzero((result.prediction - result.base) * rise < 0)[0]
     with pytest.raises(ValueError, match="moves against its probability; pass the model"):
         plot(result, row=row)

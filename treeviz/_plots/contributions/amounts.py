@@ -2,21 +2,45 @@
 
 import math
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from matplotlib.axis import Axis
 
+from treeviz._checks import listing
 from treeviz._plots.charts.bars import reference_line
 from treeviz._plots.charts.rows import Row, RowChoice
+from treeviz._plots.contributions.one_feature import values_of
 from treeviz._plots.drawing import Drawing
 from treeviz._plots.style.style import Style
 from treeviz._plots.style.ticks import number_axis, ratio_axis
-from treeviz._text.labels import Labels
-from treeviz.compute import Contributions
+from treeviz._text.labels import Labels, capital
+from treeviz._text.series import series_notes
+from treeviz.results.comparison import Comparison
+from treeviz.results.contributions import Contributions
+from treeviz.results.measure import Quantity, Unit
 
 DEFAULT_TOP = 12
 _MAX_DECIMALS = 6
+# By method. None stands for an unknown one, or for series whose methods differ.
+_AMOUNTS = {"path": "contributions.text_path", "shap": "contributions.text_shap", None: "contributions.text_amount"}
+_FACTORS = {
+    "path": "contributions.text_path_factor",
+    "shap": "contributions.text_shap_factor",
+    None: "contributions.text_factor",
+}
+_METHODS = {
+    "path": "contributions.method_path",
+    "shap": "contributions.method_shap",
+    None: "contributions.method_unknown",
+}
+# By aggregate
+_AGGREGATED_AMOUNTS = {
+    "mean_abs": "contributions.axis_mean_abs",
+    "mean": "contributions.axis_mean",
+    "sum": "contributions.axis_sum",
+}
+_AGGREGATED_FACTORS = {"mean_abs": "contributions.axis_factor_size", "mean": "contributions.axis_factor_mean"}
 
 
 def amount_axis(axis: Axis, style: Style, result: Contributions) -> None:
@@ -25,7 +49,7 @@ def amount_axis(axis: Axis, style: Style, result: Contributions) -> None:
         ratio_axis(axis, style)
         neutral = 1.0
     else:
-        number_axis(axis, style, style.labels.change_formatter(result._unit, result._targets))
+        number_axis(axis, style, style.labels.change_formatter(result.measure.unit, result.targets))
         neutral = 0.0
     if axis is axis.axes.xaxis:
         reference_line(axis.axes, style, x=neutral)
@@ -36,7 +60,7 @@ def amount_axis(axis: Axis, style: Style, result: Contributions) -> None:
 def amount_texts(labels: Labels, result: Contributions, amounts: np.ndarray, signed: bool = True) -> list[str]:
     """A column of contributions, such as "+0.21", or "×1.23" for factors."""
     if result.scale != "ratio":
-        return labels.amounts(amounts.tolist(), result._unit, result._targets, signed=signed)
+        return labels.amounts(amounts.tolist(), result.measure.unit, result.targets, signed=signed)
     return factor_texts(labels, amounts)
 
 
@@ -73,7 +97,7 @@ def label_features(drawing: Drawing, names: Sequence[Hashable], one_rows: Sequen
     candidates = drawing.check_order(names) or range(min(len(names), drawing.top or DEFAULT_TOP + 1))
     for position in candidates:
         name, bare = names[position], texts[position]
-        columns = [column for result in one_rows if (column := result._data.of(name)) is not None]
+        columns = [column for result in one_rows if (column := values_of(result, name)) is not None]
         with_values = {labels.feature_equals(name, column.iloc[0], column.dtype == "category") for column in columns}
         if len(with_values) == 1:
             texts[position] = with_values.pop()
@@ -82,3 +106,143 @@ def label_features(drawing: Drawing, names: Sequence[Hashable], one_rows: Sequen
             if columns[0].dtype != "category" or len(tail) <= len(bare):
                 tails[position] = tail
     return FeatureLabels(texts, tails)
+
+
+def _measure(labels: Labels, results: Sequence[Contributions]) -> str:
+    """What the contributions add up to, or the factors multiply to."""
+    first = results[0]
+    distinct = {(each.output, each.label, each.alpha): each for result in results for each in result.targets}
+    targets = list(distinct.values())
+    if _has_unknown_scale(first):
+        is_named = len(targets) == 1 and (targets[0].class_position is not None or targets[0].n_outputs > 1)
+        key = "contributions.text_output_for" if is_named or labels.target_label else "contributions.text_output"
+        return labels.say(key, subject=labels.subject(targets))
+    if first.scale != "ratio":
+        text = labels.measure(targets, first.measure.unit)
+    else:
+        text = labels.odds(targets) if first.measure.unit is Unit.LOG_ODDS else labels.measure(targets)
+    return _with_rival(labels, text, first)
+
+
+def _has_unknown_scale(result: Contributions) -> bool:
+    return result.scale == "raw" and result.measure.unit is Unit.RESPONSE
+
+
+def reads_as_odds(result: Contributions) -> bool:
+    """Whether a waterfall gives its log-odds as probabilities and odds factors, as it does unless "raw" was asked."""
+    return result.measure.unit is Unit.LOG_ODDS and result.scale == "raw" and result.settings.get("scale") != "raw"
+
+
+def _with_rival(labels: Labels, text: str, result: Contributions) -> str:
+    if result.versus is None:
+        return text
+    return labels.say("contributions.text_versus", measure=text, rival=_class_name(labels, result, result.versus))
+
+
+def _class_name(labels: Labels, result: Contributions, label: Hashable) -> str:
+    return replace(labels, target_label=None).subject([replace(result.targets[0], label=label)])
+
+
+def amount_label(
+    labels: Labels, results: Sequence[Contributions], aggregate: str | None = None, names_row: bool = False
+) -> str:
+    """The label of an axis of contributions, with the method and the reference if all the series share them."""
+    methods = {result.method for result in results}
+    method = methods.pop() if len(methods) == 1 else None
+    is_ratio = results[0].scale == "ratio"
+    amounts = _FACTORS if is_ratio else _AMOUNTS
+    text = labels.say(amounts[method], measure=_measure(labels, results))
+    if aggregate is not None:
+        aggregated = _AGGREGATED_FACTORS if is_ratio else _AGGREGATED_AMOUNTS
+        text = labels.say(aggregated[aggregate], amount=text)
+    if names_row:
+        text = _with_row(labels, text, results)
+    return capital(_with_reference(labels, text, results))
+
+
+def waterfall_label(labels: Labels, result: Contributions) -> str:
+    """The label of a waterfall's axis. Log-odds are labelled with probabilities."""
+    if result.measure.unit is Unit.LOG_ODDS and result.scale != "ratio":
+        key = "contributions.axis_waterfall_odds" if reads_as_odds(result) else "contributions.axis_waterfall_log_odds"
+        text = _with_rival(labels, labels.measure(result.targets), result)
+    else:
+        key, text = "contributions.axis_waterfall", _measure(labels, [result])
+    text = _with_row(labels, text, [result])
+    text = labels.say(key, measure=text, method=labels.say(_METHODS[result.method]))
+    return _with_reference(labels, text, [result])
+
+
+def _with_row(labels: Labels, text: str, results: Sequence[Contributions]) -> str:
+    rows = {labels.row(result.index[0]) for result in results}
+    if len(rows) > 1 or results[0].index[0] is None:
+        return text
+    return labels.say("contributions.axis_of_row", label=text, row=rows.pop())
+
+
+def _backgrounds(results: Sequence[Contributions]) -> set[tuple[int, Hashable]]:
+    """The distinct backgrounds, each as its number of rows and, if it is one row, its label."""
+    return {
+        (each.baseline.get("n_background", 0), next(iter(each.tables.get("background_row", {}).get("label", [])), None))
+        for each in results
+    }
+
+
+def _with_reference(labels: Labels, text: str, results: Sequence[Contributions]) -> str:
+    (n_rows, label), *others = _backgrounds(results)
+    if others or not n_rows:
+        return text
+    if label is not None:
+        return labels.say("contributions.axis_against_row", label=text, row=labels.row(label))
+    return labels.say("contributions.axis_against_rows", label=text, count=int(n_rows))
+
+
+def waterfall_notes(labels: Labels, result: Contributions) -> list[str]:
+    """The result's notes, and what the model predicts where the waterfall's end does not show it."""
+    notes, row = result_notes(labels, Comparison.of(result)), result.tables["rows"].iloc[0]
+    if "rival_response" in row:
+        name, rival = (_class_name(labels, result, label) for label in (result.targets[0].label, result.versus))
+        value, other = (labels.prediction(row[column], result.targets) for column in ("response", "rival_response"))
+        notes.append(labels.say("contributions.note_versus", name=name, value=value, rival=rival, rival_value=other))
+    elif "response" in row and result.baseline.get("mixes_margins"):
+        value = labels.prediction(row["response"], result.targets)
+        notes += [labels.say("contributions.note_margins"), labels.say("contributions.note_prediction", value=value)]
+    if "cutoff" in result.baseline and np.isnan(result.baseline.get("cutoff_position", 0)):
+        probability = labels.numbers.percent(result.baseline["cutoff"])
+        notes.append(labels.say("contributions.note_cutoff_not_reached", probability=probability))
+    return notes
+
+
+def result_notes(labels: Labels, comparison: Comparison[Contributions]) -> list[str]:
+    notes = series_notes(comparison, labels)
+    if len(_backgrounds(comparison.results)) > 1:
+        notes.append(labels.say("contributions.note_backgrounds_differ"))
+    return notes
+
+
+def sample_notes(labels: Labels, n_dots: int, n_rows: int) -> list[str]:
+    if n_dots == n_rows:
+        return []
+    return [labels.say("contributions.note_sample", sample=n_dots, count=n_rows)]
+
+
+def measure_in_english(result: Contributions) -> str:
+    """Equal for the results of calls that can share an Axes, whatever words the user chooses."""
+    keys = listing(target.key for target in result.targets)
+    return f"{unit_in_english(result)} for target {keys}"
+
+
+def unit_in_english(result: Contributions) -> str:
+    """Equal for results that can share an axis."""
+    if _has_unknown_scale(result):
+        return "contributions on an unstated scale"
+    quantity = result.targets[0].quantity
+    if quantity in (Quantity.QUANTILE, Quantity.EXPECTILE):  # they are in the target's units
+        quantity = Quantity.VALUE
+    name = quantity.name.lower().replace("_", " ")
+    if result.versus is not None:
+        name += f" versus {result.versus!r}"
+    if result.scale == "ratio":
+        return f"factors on the {name}"
+    if result.measure.unit is Unit.RESPONSE:
+        return f"contributions to the {name}"
+    return f"contributions to the {name} on the {result.measure.unit} scale"

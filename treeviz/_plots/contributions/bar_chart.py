@@ -10,34 +10,36 @@ from treeviz._plots.charts.bars import draw_bars, write_column
 from treeviz._plots.charts.frame import Picture, begin, finish
 from treeviz._plots.charts.rows import choose_rows, place_rows
 from treeviz._plots.charts.series import RowValues, SeriesStyle, next_styles, series_styles
-from treeviz._plots.comparison import Comparison
-from treeviz._plots.contributions.amounts import DEFAULT_TOP, amount_axis, amount_texts, label_features
-from treeviz._plots.contributions.words import amount_label, background_notes, measure_in_english
+from treeviz._plots.contributions.amounts import (
+    DEFAULT_TOP,
+    amount_axis,
+    amount_label,
+    amount_texts,
+    label_features,
+    measure_in_english,
+    result_notes,
+)
 from treeviz._plots.drawing import Drawing
 from treeviz._plots.layout.history import history_of
 from treeviz._plots.style.style import Style
-from treeviz.compute import Contributions
-from treeviz.compute._contributions.summaries import aggregate_rows
+from treeviz._text.series import legend_title
+from treeviz.results.comparison import Comparison
+from treeviz.results.contributions import Contributions
 
 _MAX_STACKED_TARGETS = 12
 
 
 def draw_bar_chart(
-    ax: Axes,
-    style: Style,
-    drawing: Drawing,
-    comparison: Comparison[Contributions],
-    aggregate: str,
-    notes: Sequence[str],
+    ax: Axes, style: Style, drawing: Drawing, comparison: Comparison[Contributions], aggregate: str
 ) -> None:
     """Several series stand side by side. A lone result's several targets are stacked."""
     labels, results, first = style.labels, comparison.results, comparison.first
     # A group or a facet may happen to hold one row, and must still be measured as the others are.
     is_part = comparison.is_grouped or history_of(ax).is_facet
-    is_one_row = not is_part and all(len(result._index) == 1 for result in results)
+    is_one_row = not is_part and all(len(result.index) == 1 for result in results)
     statistic = None if is_one_row else aggregate
     is_signed = statistic != "mean_abs"
-    is_stacked = len(first._targets) > 1
+    is_stacked = len(first.targets) > 1
     kind = "bars of one row's contributions" if is_one_row else f"bars of the contributions' {aggregate}"
     begin(ax, style, Picture(kind, x=measure_in_english(first)))
 
@@ -67,19 +69,20 @@ def draw_bar_chart(
         style,
         drawing,
         xlabel=amount_label(labels, results, statistic, names_row),
-        notes=[*notes, *background_notes(labels, results), *choice.notes, *comparison.notes(labels)],
-        legend_title=comparison.title(labels),
+        notes=[*result_notes(labels, comparison), *choice.notes],
+        legend_title=legend_title(comparison, labels),
     )
 
 
 def _ranked_amounts(results: Sequence[Contributions], aggregate: str | None) -> tuple[list[Hashable], np.ndarray]:
     """The features, the largest first, and a column of amounts per result and target. NaN marks a lacking feature."""
-    names = list(dict.fromkeys(name for result in results for name in result._features))
+    names = list(dict.fromkeys(name for result in results for name in result.features))
     position_of = {name: position for position, name in enumerate(names)}
     blocks = []
     for result in results:
-        block = np.full((len(names), len(result._targets)), np.nan)
-        block[[position_of[name] for name in result._features]] = aggregate_rows(result, aggregate)
+        block = np.full((len(names), len(result.targets)), np.nan)
+        own = result.values[:, 0] if aggregate is None else result.tables["summary"][aggregate].to_numpy()
+        block[[position_of[name] for name in result.features]] = own.reshape(len(result.targets), -1).T
         blocks.append(block)
     amounts = np.hstack(blocks)
     ranking = np.argsort(-np.nanmean(np.abs(amounts), axis=1), kind="stable")
@@ -90,15 +93,15 @@ def _bars(result: Contributions, amounts: np.ndarray, style: SeriesStyle, start:
     """Bars that start at no contribution, which for factors is 1, or else at the amounts `start`."""
     if start is None:
         start = np.zeros(len(amounts))
-    left = result._on_scale(start)
-    return RowValues(result._on_scale(start + amounts) - left, style, left=left)
+    left = result.on_scale(start)
+    return RowValues(result.on_scale(start + amounts) - left, style, left=left)
 
 
 def _stacked_series(
     ax: Axes, style: Style, drawing: Drawing, result: Contributions, amounts: np.ndarray
 ) -> list[RowValues]:
     """A series per target, with the positive amounts stacked to the right and the negative ones to the left."""
-    targets = result._targets
+    targets = result.targets
     colors = [style.target(target, targets) for target in targets]
     names = [style.labels.target(target) for target in targets]
     if len(targets) > _MAX_STACKED_TARGETS:

@@ -15,16 +15,15 @@ from treeviz._plots.charts.color_bar import add_color_bar
 from treeviz._plots.charts.frame import Picture, begin, finish
 from treeviz._plots.charts.rows import RowChoice, choose_rows, place_rows
 from treeviz._plots.charts.series import next_styles
-from treeviz._plots.contributions.amounts import DEFAULT_TOP, amount_axis
-from treeviz._plots.contributions.dots import MISSING_MARKER, Dots, rows_to_draw, swarm
+from treeviz._plots.contributions.amounts import DEFAULT_TOP, amount_axis, amount_label, result_notes, sample_notes
+from treeviz._plots.contributions.dots import MISSING_MARKER, Dots, dot_colormap, rows_to_draw, swarm
+from treeviz._plots.contributions.one_feature import CategoryMeans, category_means, values_of
 from treeviz._plots.contributions.row_keys import KeyEntry, RowKey, draw_key, fit_keys
-from treeviz._plots.contributions.styles import dot_colormap
-from treeviz._plots.contributions.words import amount_label, sample_notes
 from treeviz._plots.drawing import Drawing
 from treeviz._plots.layout.history import history_of
 from treeviz._plots.style.style import Style
-from treeviz.compute import Contributions
-from treeviz.compute._contributions.summaries import CategoryMeans, category_means, sum_of_features
+from treeviz.results.comparison import Comparison
+from treeviz.results.contributions import Contributions
 
 # Colours that viridis lacks and that differ in lightness, each with a marker of its own.
 _CATEGORY_LOOKS = (("#D55E00", "s"), ("#56B4E9", "^"), ("#882255", "D"), ("#E69F00", "v"), ("#CC79A7", "P"))
@@ -44,17 +43,17 @@ class Swarm:
     values: pd.Series | None
 
 
-def draw_beeswarm(ax: Axes, style: Style, drawing: Drawing, result: Contributions, notes: Sequence[str]) -> None:
+def draw_beeswarm(ax: Axes, style: Style, drawing: Drawing, result: Contributions) -> None:
     """`result` has one target."""
     labels = style.labels
     begin(ax, style, Picture("a beeswarm", is_alone=True))
-    ranking = np.argsort(-result._totals["mean_abs"][0], kind="stable")
-    names = [result._features[position] for position in ranking.tolist()]
+    ranking = np.argsort(-result.tables["summary"]["mean_abs"].to_numpy(), kind="stable")
+    names = [result.features[position] for position in ranking.tolist()]
     texts = [labels.feature(name) for name in names]
     choice = choose_rows(ax, style, drawing, names, texts, DEFAULT_TOP, n_series=2)  # a swarm needs two lanes' height
     y = place_rows(ax, style, choice.rows)
     (lane,) = new_lanes(ax, style, 1)
-    rows = rows_to_draw(len(result._index))
+    rows = rows_to_draw(len(result.index))
     swarms = _make_swarms(result, ranking, choice, rows, y, min(_THICKEST_SWARM, 1.6 * lane.height))
 
     amount_axis(ax.xaxis, style, result)
@@ -64,26 +63,30 @@ def draw_beeswarm(ax: Axes, style: Style, drawing: Drawing, result: Contribution
     (series,) = next_styles(ax, style, drawing, colors=[style.grey])
     if series.label is not None:
         dots.add_key(series.label, series.color)
-    notes = [*notes, *sample_notes(labels, len(rows), len(result._index)), *choice.notes]
+    notes = [
+        *result_notes(labels, Comparison.of(result)),
+        *sample_notes(labels, len(rows), len(result.index)),
+        *choice.notes,
+    ]
     finish(ax, style, drawing, xlabel=amount_label(labels, [result]), notes=notes)
 
 
 def _make_swarms(
     result: Contributions, ranking: np.ndarray, choice: RowChoice, rows: np.ndarray, y: np.ndarray, thickness: float
 ) -> list[Swarm]:
-    data = result._data.take(rows)
     shown = ranking[choice.shown]
-    amounts = [result._values[0, rows, position] for position in shown]
-    names = [result._features[position] for position in shown]
-    columns = [data.of(name) for name in names]
+    amounts = [result.values[0, rows, position] for position in shown]
+    names = [result.features[position] for position in shown]
+    columns = [values_of(result, name, rows) for name in names]
     if choice.is_folded:
-        amounts.append(sum_of_features(result, ranking[choice.rest].tolist())[rows])
+        is_folded = np.isin(np.arange(len(ranking)), ranking[choice.rest])
+        amounts.append((result.values[0] @ is_folded)[rows])  # unlike indexing, this copies no columns
         names.append(None)
         columns.append(None)
 
     ends = float(np.min(amounts)), float(np.max(amounts))
     return [
-        Swarm(name, place, own, result._on_scale(own), place + swarm(own, ends, thickness, _kinds(column)), column)
+        Swarm(name, place, own, result.on_scale(own), place + swarm(own, ends, thickness, _kinds(column)), column)
         for name, place, own, column in zip(names, y, amounts, columns, strict=True)
     ]
 
@@ -185,7 +188,7 @@ def _add_keys(dots: Dots, result: Contributions, swarms: Sequence[Swarm], keys: 
     low = min(0.0, *(each.amounts.min() for each in swarms))
     high = max(0.0, *(each.amounts.max() for each in swarms))
     keys, view = fit_keys(dots.ax, dots.style, keys, widened(low, high))
-    dots.ax.update_datalim([(x, 0) for x in result._on_scale(np.array(view))], updatey=False)
+    dots.ax.update_datalim([(x, 0) for x in result.on_scale(np.array(view))], updatey=False)
     for key in keys:
         draw_key(dots.ax, dots.style, key)
     return keys

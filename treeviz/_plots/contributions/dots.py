@@ -1,4 +1,4 @@
-"""A dot per row: how many, how large, and how they pile up on a labelled row."""
+"""A dot per row: how many, how large, in which colour, and how they pile up on a labelled row."""
 
 from collections.abc import Hashable
 from dataclasses import dataclass
@@ -6,16 +6,18 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.collections import PathCollection
-from matplotlib.colors import Colormap
+from matplotlib.colors import Colormap, ListedColormap
 
 from treeviz._data.sampling import sample_rows
 from treeviz._plots.charts.axis_range import LARGEST_DRAWN, widened, without_outliers
 from treeviz._plots.charts.color_bar import add_color_bar
 from treeviz._plots.charts.markers import MAX_VECTOR_DOTS, add_key
 from treeviz._plots.drawing import Drawing
+from treeviz._plots.style import colors
 from treeviz._plots.style.style import Style
 
 MISSING_MARKER = "X"
@@ -141,3 +143,12 @@ def swarm(
     rank[order] = np.arange(len(bins)) - np.searchsorted(bins[order], bins[order])
     counts = np.bincount(bins)[bins]
     return np.asarray((rank - (counts - 1) / 2) / max(counts.max(), _MIN_LAYERS) * thickness)
+
+
+def dot_colormap(style: Style, drawing: Drawing, follows_color: bool = True) -> Colormap:
+    """The user's, or viridis without the end that would vanish into the background."""
+    if drawing.palette is not None or (follows_color and drawing.color is not None):
+        return drawing.colormap()
+    is_dark = colors.luminance(style.axes_color) < 0.2
+    ends = (0.22, 1.0) if is_dark else (0.0, 0.9)
+    return ListedColormap(colormaps["viridis"](np.linspace(*ends, 256)), "viridis_for_dots")

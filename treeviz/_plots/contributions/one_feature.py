@@ -1,18 +1,16 @@
 """One feature's values and contributions in each series, which a scatter or strips then draw."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from treeviz._checks import find_feature
+from treeviz._data.categories import is_categorical, readable
 from treeviz._data.groups import MAX_GROUPS
+from treeviz._data.table import Rows
 from treeviz._models.splits.times import Time, in_days, time_of
-from treeviz._plots.comparison import Comparison
-from treeviz.compute import Contributions
-from treeviz.compute._contributions.feature_values import FeatureValues
-from treeviz.results.measure import Target
+from treeviz.results.contributions import Contributions
 
 
 @dataclass(frozen=True)
@@ -27,44 +25,44 @@ class FeatureRows:
     time: Time | None = None  # if the values stand for times, in days
 
 
-@dataclass(frozen=True)
-class Outline:
-    """What is known of a series before its contributions are computed."""
+@dataclass(frozen=True, kw_only=True)
+class CategoryMeans:
+    """A feature's categories, and its contributions in each. The last label is None if values are missing."""
 
-    features: list[Hashable]
-    group_of: Mapping[Hashable, Hashable]
-    targets: list[Target]  # those that are asked for
-    all_targets: list[Target]
-    data: FeatureValues | None  # None for a model, unless one feature is drawn
-
-    def refuse_grouped(self, name: Hashable) -> None:
-        if isinstance(name, Hashable) and name in self.group_of and name not in self.features:
-            group = self.group_of[name]
-            raise ValueError(f"{name!r} is summed into the group {group!r}; take it out of groups= to draw it")
-
-    def values_of(self, feature: Hashable) -> pd.Series:
-        """The feature's values, under its name. Refuses a feature that has none."""
-        assert self.data is not None
-        self.refuse_grouped(feature)
-        name = self.features[find_feature(self.features, feature)]
-        if name in self.group_of.values():
-            raise ValueError(
-                f"{name!r} is a group, which has no values to draw against; pass a column outside the groups"
-            )
-        values = self.data.of(name)
-        if values is None:
-            raise ValueError(
-                f"the values of {feature!r} exist only inside the Pipeline; choose another feature or kind"
-            )
-        return values.rename(name)
+    labels: list[Hashable]
+    codes: np.ndarray  # each row's position among the labels
+    counts: np.ndarray
+    means: np.ndarray  # NaN where a category has no weight
+    sizes: np.ndarray  # the sum of the absolute contributions
 
 
-def read_values(outlines: Comparison[Outline], feature: Hashable) -> list[pd.Series]:
-    """The feature's values in each series. Refuses a feature that is not the same in all."""
-    columns = outlines.map(lambda outline: outline.values_of(feature))
-    columns.require_same("features", lambda values: repr(values.name), "pass the feature by its name")
-    columns.require_same("kinds of feature", lambda values: "categories" if values.dtype == "category" else "numbers")
-    return columns.results
+def category_means(values: pd.Series, amounts: np.ndarray, weights: np.ndarray | None = None) -> CategoryMeans:
+    """`values` has a categorical dtype, and `amounts` holds the rows' contributions."""
+    labels = values.cat.categories.tolist()
+    codes = values.cat.codes.to_numpy(np.int64)
+    if values.hasnans:
+        codes = np.where(codes < 0, len(labels), codes)
+        labels.append(None)
+    if weights is None:
+        weights = np.ones(len(codes))
+    weight = np.bincount(codes, weights, len(labels))
+    total = np.bincount(codes, weights * amounts, len(labels))
+    return CategoryMeans(
+        labels=labels,
+        codes=codes,
+        counts=np.bincount(codes, minlength=len(labels)),
+        means=total / np.where(weight > 0, weight, np.nan),
+        sizes=np.bincount(codes, weights * np.abs(amounts), len(labels)),
+    )
+
+
+def values_of(result: Contributions, name: Hashable, rows: Rows = slice(None)) -> pd.Series | None:
+    """Plain numbers or a category. None for a group, even one named after a member, and for what `data` lacks."""
+    data = result.tables.get("data")
+    if data is None or name not in data or name in result.group_of.values():
+        return None
+    column = data[name].iloc[rows]
+    return readable(column, is_categorical(column))
 
 
 def has_strips(columns: Sequence[pd.Series], has_order: bool) -> bool:
@@ -78,12 +76,12 @@ def has_strips(columns: Sequence[pd.Series], has_order: bool) -> bool:
 
 
 def feature_rows(result: Contributions, name: Hashable, in_strips: bool) -> FeatureRows:
-    values = result._data.of(name)
+    values = values_of(result, name)
     assert values is not None
     category_order, time = pd.Index([]), None
     if in_strips and values.cat.ordered:
-        category_order = result._data.table.column(result._data.position_of[name]).cat.categories
+        category_order = result.tables["data"][name].cat.categories
     if not in_strips and values.dtype == "category" and (time := time_of(values)):
         values = pd.Series(in_days(values, time))
-    amounts = result._values[0, :, result._features.index(name)]
-    return FeatureRows(name, values, amounts, result._weights, category_order, time)
+    amounts = result.values[0, :, result.features.index(name)]
+    return FeatureRows(name, values, amounts, result.weights, category_order, time)

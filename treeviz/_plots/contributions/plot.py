@@ -1,7 +1,8 @@
-"""`plot_contributions`: reads its arguments, and hands the results to one of the pictures."""
+"""`plot_contributions`: reads its arguments, computes, and hands the results to one of the pictures."""
 
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,34 +11,36 @@ from matplotlib.axes import Axes
 
 from treeviz import _checks as checks
 from treeviz import compute
+from treeviz._data.categories import is_categorical, readable
 from treeviz._data.groups import group_rows, is_continuous
 from treeviz._docstrings import fill_parameters
+from treeviz._models.missing_numbers import feature_values
+from treeviz._plots.call import Call, by_groups
 from treeviz._plots.charts.axis_range import check_drawable
-from treeviz._plots.comparison import Comparison, by_groups
+from treeviz._plots.contributions import request
+from treeviz._plots.contributions.amounts import unit_in_english
 from treeviz._plots.contributions.bar_chart import draw_bar_chart
 from treeviz._plots.contributions.beeswarm import draw_beeswarm
 from treeviz._plots.contributions.dots import Shading
-from treeviz._plots.contributions.hue import hue_of_result, is_auto, partner_hue
-from treeviz._plots.contributions.one_feature import Outline, feature_rows, has_strips, read_values
-from treeviz._plots.contributions.request import Request
+from treeviz._plots.contributions.one_feature import feature_rows, has_strips
 from treeviz._plots.contributions.scatter import draw_scatter
 from treeviz._plots.contributions.strips import categories_of, draw_strips
 from treeviz._plots.contributions.waterfall import draw_waterfall
 from treeviz._plots.drawing import Drawing, palette_for_targets
-from treeviz._plots.options import Options, unset
-from treeviz._plots.sources import Sources, read_sources
 from treeviz._text.labels import Labels, ValueFormat
-from treeviz.compute import Contributions
 from treeviz.compute._common.groups import grouped_credit, read_groups
-from treeviz.compute._common.result import target_positions
-from treeviz.compute._common.runner import Runner
-from treeviz.compute._contributions.contributions import contributions_of, find_rival
-from treeviz.compute._contributions.feature_values import FeatureValues, keep_feature_values
+from treeviz.compute._common.study import Study, load_study
+from treeviz.compute._contributions.base import choose_scale
+from treeviz.compute._contributions.contributions import feature_table, find_rival
 from treeviz.compute._contributions.one_row import explain_row, one_class
 from treeviz.compute._contributions.sampling import stratified_sample
-from treeviz.compute._contributions.scales import choose_scale
+from treeviz.compute._interactions.interactions import strongest_partner
+from treeviz.results.comparison import Comparison
+from treeviz.results.contributions import Contributions
+from treeviz.results.contributions_io import is_explanation
+from treeviz.results.measure import Note, find_target
 
-_DEFAULT_ROWS = 1000
+_MAX_PARTNER_GROUPS = 5
 
 
 @fill_parameters(compute.contributions)
@@ -57,15 +60,15 @@ def plot_contributions(
     versus: Hashable = None,
     sample_weight: Any = None,
     offset: Any = None,
-    n_rows: int | None = unset(_DEFAULT_ROWS),
-    random_state: Any = unset(0),
+    n_rows: int | None = 1000,
+    random_state: Any = 0,
     n_jobs: int | None = None,
     max_memory: int = checks.MAX_MEMORY,
     progress: bool | None = None,
     kind: str | None = None,
     feature: Hashable = None,
-    aggregate: str = unset("mean_abs"),
-    trend: str | int | None = unset("loess"),
+    aggregate: str | None = None,
+    trend: str | int | None = "loess",
     top: int | None = None,
     order: Sequence[Hashable] | None = None,
     feature_labels: Mapping[Any, str] | None = None,
@@ -89,8 +92,9 @@ def plot_contributions(
 
     Parameters
     ----------
-    model : fitted model, Contributions, or a dict of them
-        A dict gives a series per label. With a result, nothing is computed again.
+    model : fitted model, Contributions, shap.Explanation, or a dict of them
+        A dict gives a series per label. With a result, nothing is computed again. An Explanation does not tell its
+        method or scale; to name them, pass it through `Contributions.from_values`.
     hue : str, or array of shape (rows,), optional
         A column's name, or one value per row, that splits the rows into at most ten groups. A number with
         many values is cut into quartiles for bars, and gets a colour bar in a dependence plot. There,
@@ -109,8 +113,8 @@ def plot_contributions(
         The default is a waterfall for one row, a beeswarm for many, and dependence if `feature` is given.
     feature : str or int, optional
         Draw this feature's contributions against its values.
-    aggregate : {"mean_abs", "mean", "sum"}, default "mean_abs"
-        How bars sum up many rows. Factors get geometric means, and have no sum.
+    aggregate : {"mean_abs", "mean", "sum"}, optional
+        How bars sum up many rows, by default ``"mean_abs"``. Factors get geometric means, and have no sum.
     trend : "loess", int or None, default "loess"
         The line through a dependence plot: LOESS, a polynomial of that degree, or none. It stops where the
         rows thin out.
@@ -135,193 +139,181 @@ def plot_contributions(
     >>> X = [[0, 0], [0, 1], [1, 0], [1, 1]]
     >>> ax = plot_contributions(DecisionTreeRegressor().fit(X, [0, 1, 3, 4]), X, row=2)
     """
-    drawing = Drawing(
-        Labels(feature_labels, class_labels, target_label, value_format, feature_formats),
-        ax=ax,
-        top=top,
-        order=order,
-        color=color,
-        palette=palette,
-        label=label,
-        legend=legend,
-        note=note,
-        bar_kws=bar_kws,
-        line_kws=line_kws,
-        scatter_kws=scatter_kws,
-        has_data=data is not None,
-    )
-    choices = Options(aggregate=aggregate, trend=trend)
-    request = Request(kind=kind, feature=feature, row=row, has_hue=hue is not None, **choices.values)
-    sampling = Options(n_rows=n_rows, random_state=random_state)
-    runner = Runner(n_jobs, progress)
-    is_result = isinstance(model, Contributions)
-    wants_partner = not is_result and not isinstance(model, Mapping) and is_auto(hue, data if X is None else X)
-    if wants_partner and feature is None:
+    arguments = dict(locals())
+    if isinstance(model, Mapping):
+        arguments["model"] = {key: _read_member(member) for key, member in model.items()}
+    else:
+        arguments["model"] = model = _read_member(model)
+    # A column that is really named "auto" wins.
+    is_auto = isinstance(hue, str) and hue == "auto" and not isinstance(model, Contributions)
+    is_auto = is_auto and "auto" not in [
+        *getattr(data if X is None else X, "columns", ()),
+        *(() if feature_names is None else feature_names),
+    ]
+    if is_auto and feature is None:
         raise ValueError("hue='auto' colours by the strongest partner of one feature; pass feature=, or hue a column")
-    sources = read_sources(
-        model,
-        X,
-        result_type=Contributions,
-        data=data,
-        hue=None if is_result or wants_partner else hue,
-        sample_weight=sample_weight,
-        offset=offset,
-        feature_names=feature_names,
-        n_jobs=n_jobs,
+    load = (lambda passed: load_study({**passed, "hue": None})) if is_auto else load_study
+    selects = ("row", "target", "versus", "hue")
+    call = Call(
+        plot_contributions,
+        arguments,
+        compute.contributions,
+        Contributions,
+        selects=selects,
         takes_folds=False,
+        load=load,
     )
-    options = Options(
-        row=row,
-        method=method,
-        background=background,
-        scale=scale,
-        groups=groups,
-        target=target,
-        versus=versus,
-        max_memory=max_memory,
-    )
-    options.check_against(sources.given, _settings)
-    kind = request.choose_kind(_most_rows(sources), len(sources.members.results))
-    hue_values = hue_of_result(model, hue) if is_result and hue is not None else sources.hue
+    kind = request.choose_kind(call)
+    hue_values = _column_of(call.results[0], hue) if call.results and isinstance(hue, str) else call.hue
     if hue_values is not None:
         group_rows(hue_values)  # refuses too many groups before the work starts
 
-    outlines = sources.members.map(lambda source: _outline(source, options, has_values=feature is not None))
-    columns = [] if feature is None else read_values(outlines, feature)
+    outlines = call.members.map(partial(_outline, call.options))
+    columns = [] if feature is None else request.read_feature(outlines, feature)
     in_strips = bool(columns) and has_strips(columns, order is not None)
-    keywords = {"bar_kws": bar_kws, "line_kws": line_kws, "scatter_kws": scatter_kws}
-    request.check_used(kind, in_strips, top=top, order=order, **choices.passed, **sampling.passed, **keywords)
-    if not sources.loaded:
-        sampling.check_against(sources.given, lambda result: {})
-    _check_names(drawing, outlines.results, columns if in_strips else [])
+    request.check_used(call, kind, in_strips)
+    request.check_names(call.drawing, outlines.results, columns if in_strips else [])
     if kind != "waterfall":  # which chooses a class
-        request.check_targets(kind, outlines.map(lambda outline: outline.targets))
+        request.check_targets(kind, outlines.map(lambda outline: outline.targets), hue is not None)
 
-    notes = []
-    if sources.loaded and row is None and request.aggregate != "sum":
-        n_all = len(sources.loaded[0][1])
-        categories = next((values for values in columns if in_strips and len(values) == n_all), None)
-        sources = _sampled(sources, categories, drawing.order, **sampling.values)
-        hue_values = sources.hue
-        if (n_sampled := len(sources.loaded[0][1])) < n_all:
-            notes.append(drawing.labels.say("contributions.note_rows", sample=n_sampled, count=n_all))
-
-    comparison = sources.members.map(lambda source: _explain(source, options, runner, kind == "waterfall"))
-    request.check_targets(kind, comparison.map(lambda result: result._targets))
-    request.check_results(kind, comparison)
+    members = call.members
+    if call.studies and row is None and aggregate != "sum":
+        members = _sampled(call, columns if in_strips else [], n_rows, checks.seed(random_state))
+        hue_values = members.first.data.hue if hue_values is not None else None  # type: ignore[union-attr]
+    comparison = members.map(partial(_explain, call, kind == "waterfall"))
+    request.check_targets(kind, comparison.map(lambda result: result.targets), hue is not None)
+    comparison.require_same(
+        "units", unit_in_english, "pass scale='response' with background=, or draw them in separate Axes"
+    )
     if kind != "dependence":
-        return _plot_all_features(drawing, _split(comparison, hue_values), kind, request.aggregate, notes)
+        return _plot_all_features(call.drawing, _split(comparison, hue_values), kind, aggregate or "mean_abs")
 
     name = columns[0].name
-    if wants_partner:
-        hue_values = partner_hue(*sources.loaded[0], comparison.first, name, runner, drawing.labels)
+    if is_auto and isinstance(study := members.first, Study):
+        hue_values = _partner(study, name, comparison.first.targets[0].key, call.labels)
         if hue_values is None:
-            notes.append(drawing.labels.say("contributions.note_no_partner", feature=drawing.labels.feature(name)))
-    return _plot_one_feature(drawing, comparison, name, in_strips, request.trend, hue_values, notes)
+            comparison = comparison.map(partial(_with_note, code="contributions.note_no_partner", feature=name))
+    return _plot_one_feature(call.drawing, comparison, name, in_strips, trend, hue_values)
 
 
-def _settings(result: Contributions) -> dict[str, Any]:
-    """What a result was computed with. `row`, `target` and `versus` select from it."""
-
-    def has_scale(scale: Any) -> bool:
-        has_no_link = result.scale == "response" and result._reference is None
-        return bool(scale == result.scale or (scale == "raw" and has_no_link))
-
-    def has_groups(groups: Any) -> bool:
-        return bool(read_groups(list(result._data.position_of), groups) == result._data.group_of)
-
-    def has_rival(versus: Any) -> bool:
-        if result._rival is not None:
-            return result._rival.target.answers_to(versus)
-        return result._softmax_factor is not None and len(result._targets) > 1
-
-    selecting = dict.fromkeys(["row", "target"], lambda value: True)
-    return {"method": result.method, "scale": has_scale, "groups": has_groups, "versus": has_rival, **selecting}
+def _read_member(member: Any) -> Any:
+    return Contributions.from_values(member) if is_explanation(member) else member
 
 
-def _most_rows(sources: Sources) -> int:
-    lengths = [len(result._index) for result in sources.given] + [len(data) for _, data in sources.loaded]
-    return max(lengths)
+def _with_note(result: Contributions, code: str, **values: Any) -> Contributions:
+    return replace(result, notes=[*result.notes, Note(code, values)])
 
 
-def _outline(source: Any, options: Options, has_values: bool) -> Outline:
-    target, versus = options["target"], options["versus"]
-    values: FeatureValues | None
-    if isinstance(source, Contributions):
-        features, group_of, values = source._features, source._data.group_of, source._data
-        all_targets = source._targets + ([source._rival.target] if source._rival else [])
-        targets = [source._targets[position] for position in target_positions(source._targets, target)]
+def _data_of(result: Contributions) -> pd.DataFrame:
+    if "data" not in result.tables:
+        raise ValueError(
+            "this result lacks the features' values, as it was saved with data=False or made without data=; "
+            "pass one that has them, or leave out feature= and a hue= that names a column"
+        )
+    return result.tables["data"]
+
+
+def _column_of(result: Contributions, hue: str) -> pd.Series:
+    names = list(_data_of(result))
+    if hue in names:
+        return result.tables["data"][hue]
+    if hue == "auto":
+        raise TypeError("hue='auto' needs the model, to find the strongest partner; pass the model and X, or a column")
+    raise ValueError(
+        f"hue={hue!r} is not a feature of this result{checks.suggestion(hue, names)}; "
+        f"pass one value per row, or one of {checks.listing(names)}"
+    )
+
+
+def _outline(options: Mapping[str, Any], member: Study | Contributions) -> request.Outline:
+    target, versus = options.get("target"), options.get("versus")
+    if isinstance(member, Contributions):
+        features, group_of, all_targets = member.features, member.group_of, member.targets
+        targets = all_targets if target is None else [all_targets[find_target(all_targets, target)]]
+        if "softmax_factor" not in member.baseline or len(all_targets) == 1:
+            versus = None  # `select` refuses any but the result's own
     else:
-        predictor, data = source
-        if versus is not None:
-            choose_scale(predictor, options["scale"], options["background"] is not None, versus)  # refuses other links
-        group_of = read_groups(predictor.features.names, options["groups"])
-        features, _ = grouped_credit(predictor.features, group_of)
-        values = keep_feature_values(predictor, data.table, group_of) if has_values else None
-        all_targets, targets = predictor.outputs.targets, predictor.outputs.choose(target)
+        if versus is not None:  # refuses other links than a softmax
+            choose_scale(member.predictor, options.get("scale"), "background" in member.tables, versus)
+        group_of = read_groups(member.feature_names, options.get("groups"))
+        features, _ = grouped_credit(member.predictor.features, group_of)
+        all_targets, targets = member.outputs.targets, member.outputs.choose(target)
+
+    def read(name: Hashable) -> pd.Series | None:
+        table = (
+            feature_table(member.predictor, member.data.table, [name])
+            if isinstance(member, Study)
+            else _data_of(member)
+        )
+        return readable(table[name], is_categorical(table[name])) if name in table else None
+
     rival = None if versus is None else find_rival(all_targets, target, versus)
-    return Outline(features, group_of, [each for each in targets if each != rival], all_targets, values)
-
-
-def _check_names(drawing: Drawing, outlines: Sequence[Outline], categories: Sequence[pd.Series]) -> None:
-    """Refuses a misspelt name in `order` or in a dict of labels. `order` lists the `categories`, if there are any."""
-    features = list(dict.fromkeys(name for outline in outlines for name in outline.features))
-    members = [name for outline in outlines for name in outline.group_of]
-    drawing.labels.check_keys(features + members, [target for outline in outlines for target in outline.all_targets])
-    if categories:
-        drawing.check_order(categories_of(categories))
-        return
-    for name in drawing.order or ():
-        if name not in features:
-            outlines[0].refuse_grouped(name)
-    drawing.check_order(features)
+    return request.Outline(features, group_of, [each for each in targets if each != rival], read)
 
 
 def _sampled(
-    sources: Sources, categories: pd.Series | None, order: list[Hashable] | None, n_rows: int | None, random_state: Any
-) -> Sources:
-    """The sources with the same sample of rows for every model."""
-    seed, data = checks.seed(random_state), sources.loaded[0][1]
+    call: Call[Contributions], categories: Sequence[pd.Series], n_rows: int | None, seed: int
+) -> Comparison[Study | Contributions]:
+    """The series with the same sample of rows for every model. It keeps the groups of `hue`, and the `categories`."""
+    data, order = call.studies[0].data, call.drawing.order
     if n_rows is None or len(data) <= checks.at_least("n_rows", n_rows, 1):
-        return sources
+        return call.members
     strata = [] if data.hue is None or is_continuous(data.hue) else [data.hue]
-    if categories is not None:
-        codes = categories.cat.codes
-        if order is not None:  # those that are left out need no rows of their own
-            codes = codes.where(categories.isin(order) | categories.isna(), -2)
-        strata.append(codes)
+    if (values := next((each for each in categories if len(each) == len(data)), None)) is not None:
+        # Those that `order` leaves out need no rows of their own.
+        strata.append(values.cat.codes.where(values.isin(order) | values.isna(), -2) if order else values.cat.codes)
     rows, weights = stratified_sample(data.row_weights, strata, n_rows, seed)
-
-    def take(source: Any) -> Any:
-        if isinstance(source, Contributions):
-            return source
-        return source[0], replace(source[1].take(rows), weights=weights)
-
-    return Sources(sources.members.map(take))
+    return call.members.map(lambda member: member.take(rows, weights) if isinstance(member, Study) else member)
 
 
-def _explain(source: Any, options: Options, runner: Runner, is_waterfall: bool) -> Contributions:
-    """One source's contributions, for all of its rows whatever `hue` is."""
-    if not isinstance(source, Contributions):
-        predictor, data = source
-        return (explain_row if is_waterfall else contributions_of)(predictor, data, runner, **options.values)
-    result = source._select(options["row"], versus=options["versus"])
-    if options["scale"] == "raw":
-        result = replace(result, _asked_raw=True)
-    return one_class(result, options["target"]) if is_waterfall else result._select(target=options["target"])
+def _explain(call: Call[Contributions], is_waterfall: bool, member: Study | Contributions) -> Contributions:
+    """One series' contributions, for all of its rows whatever `hue` is."""
+    if isinstance(member, Study):
+        result = explain_row(member, **call.options) if is_waterfall else call.analyse(member)
+        if len(member.data) == (n_rows := len(call.studies[0].data)):
+            return result
+        return _with_note(result, "contributions.note_rows", sample=len(member.data), count=n_rows)
+
+    rows, target = None, call.options.get("target")
+    if "row" in call.options:
+        rows = [checks.position("row", call.options["row"], len(member.index), "rows")]
+        if member.weights is not None:  # a row counts by itself, even if its weight is 0
+            member = replace(member, tables={name: each for name, each in member.tables.items() if name != "weights"})
+    result = member.select(rows=rows, versus=call.options.get("versus"))
+    if call.options.get("scale") == "raw":
+        result = replace(result, settings={**result.settings, "scale": "raw"})
+    return one_class(result, target) if is_waterfall else result.select(target=target)
+
+
+def _partner(study: Study, feature: Hashable, target: Hashable, labels: Labels) -> pd.Series | None:
+    """The values of the feature that interacts most with `feature`, or None if none does."""
+    names = study.feature_names
+    if feature not in names:
+        raise ValueError(f"hue='auto' needs a column of X, but a Pipeline's step makes {feature!r}; pass hue a column")
+    partner = strongest_partner(study, names.index(feature), target)
+    if partner is None:
+        return None
+    values = feature_values(study.predictor, study.data.table, partner).rename(names[partner])
+    if is_continuous(values) or (counts := values.value_counts()).size <= _MAX_PARTNER_GROUPS:
+        return values
+    # The user did not choose this column, so its rarer values share a group where a chosen one would be refused.
+    kept = sorted(counts.index[: _MAX_PARTNER_GROUPS - 1], key=lambda value: (isinstance(value, str), value))
+    others = labels.say("contributions.legend_others", count=len(counts) - len(kept))
+    merged = values.astype(object).where(values.isin(kept) | values.isna(), others)
+    return merged.astype(pd.CategoricalDtype([*kept, others]))
 
 
 def _split(comparison: Comparison[Contributions], hue: pd.Series | None) -> Comparison[Contributions]:
-    if hue is None:
-        return comparison
-    return by_groups(hue, comparison.first._take, weights=comparison.first._weights)
+    whole = comparison.first
+    return comparison if hue is None else by_groups(hue, lambda rows: whole.select(rows=rows), weights=whole.weights)
 
 
-def _plot_all_features(
-    drawing: Drawing, comparison: Comparison[Contributions], kind: str, aggregate: str, notes: list[str]
-) -> Axes:
+def _plot_all_features(drawing: Drawing, comparison: Comparison[Contributions], kind: str, aggregate: str) -> Axes:
     first = comparison.first
-    is_stacked = len(first._targets) > 1
+    is_stacked = len(first.targets) > 1
+    has_many_rows = comparison.is_grouped or any(len(result.index) > 1 for result in comparison.results)
+    if aggregate == "sum" and has_many_rows and first.scale == "ratio":
+        raise ValueError("factors do not add up over rows; pass aggregate='mean', or leave scale='ratio' out")
     if kind == "beeswarm":
         drawing.colormap()  # refuses a palette that makes none
     elif comparison.is_single and drawing.label is None and not is_stacked and not isinstance(drawing.palette, Mapping):
@@ -332,8 +324,8 @@ def _plot_all_features(
     if kind == "waterfall":
         return drawing.draw(draw_waterfall, first)
     if kind == "beeswarm":
-        return drawing.draw(draw_beeswarm, first, notes)
-    return drawing.draw(draw_bar_chart, comparison, aggregate, notes, targets=first._targets if is_stacked else ())
+        return drawing.draw(draw_beeswarm, first)
+    return drawing.draw(draw_bar_chart, comparison, aggregate, targets=first.targets if is_stacked else ())
 
 
 def _plot_one_feature(
@@ -343,7 +335,6 @@ def _plot_one_feature(
     in_strips: bool,
     trend: Any,
     hue: pd.Series | None,
-    notes: list[str],
 ) -> Axes:
     shading = None
     if hue is not None and is_continuous(hue):
@@ -356,6 +347,6 @@ def _plot_one_feature(
     features = [feature_rows(result, name, in_strips) for result in comparison.results]
     if in_strips:
         drawing.check_order(categories_of([each.values for each in features]))  # `row` may have left fewer
-        return drawing.draw(draw_strips, comparison, features, shading, notes)
+        return drawing.draw(draw_strips, comparison, features, shading)
     check_drawable(name, np.concatenate([each.values.to_numpy(float) for each in features]))
-    return drawing.draw(draw_scatter, comparison, features, trend, shading, notes)
+    return drawing.draw(draw_scatter, comparison, features, trend, shading)

@@ -1,21 +1,21 @@
-"""Chooses the kind of picture, and refuses what it cannot show."""
+"""Chooses the kind of picture, and refuses what it cannot show before any contribution is computed."""
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import pandas as pd
+
 from treeviz import _checks as checks
-from treeviz._plots.comparison import Comparison
-from treeviz._plots.contributions.words import unit_in_english
-from treeviz._plots.drawing import one_target
-from treeviz._plots.options import refuse_unused
-from treeviz.compute import Contributions
-from treeviz.compute._contributions.summaries import AGGREGATES
+from treeviz._plots.call import Call
+from treeviz._plots.contributions.strips import categories_of
+from treeviz._plots.drawing import Drawing, one_target
+from treeviz.results.comparison import Comparison
 from treeviz.results.measure import Target
 
-_KINDS = ("waterfall", "bar", "beeswarm", "dependence")
-_ONE_SERIES = {"waterfall": "a waterfall", "beeswarm": "a beeswarm"}
-# Each picture, and what it uses of the arguments that only some do
+_KINDS = (None, "waterfall", "bar", "beeswarm", "dependence")
+_OPTIONAL = ("top", "order", "aggregate", "trend", "n_rows", "random_state", "bar_kws", "line_kws", "scatter_kws")
+# Each picture, and what it uses of those arguments
 _USES = {
     "waterfall": ("a waterfall", "top order bar_kws"),
     "row": ("one row's bars", "top order bar_kws"),
@@ -28,72 +28,93 @@ _USES = {
 }
 
 
-@dataclass(frozen=True, kw_only=True)
-class Request:
-    """The arguments that say which picture to draw. Making one checks them."""
+def choose_kind(call: Call[Any]) -> str:
+    """Checks the arguments that say which picture to draw."""
+    kind, trend = call.passed.get("kind"), call.passed.get("trend")
+    has_feature, has_row, has_hue = (name in call.passed for name in ("feature", "row", "hue"))
+    checks.one_of("kind", kind, _KINDS)
+    checks.one_of("aggregate", call.passed.get("aggregate", "mean_abs"), ("mean_abs", "mean", "sum"))
+    if not (trend is None or (checks.is_integer(trend) and trend >= 1)):
+        raise ValueError(f"trend must be 'loess', a polynomial degree of at least 1, or None, got {trend!r}")
+    if kind is not None and (kind == "dependence") != has_feature:
+        raise ValueError("kind='dependence' and feature= go together; pass both or neither")
 
-    kind: str | None
-    feature: Hashable
-    aggregate: str
-    trend: Any
-    row: int | None
-    has_hue: bool
+    lengths = [len(result.index) for result in call.results] + [len(study.data) for study in call.studies]
+    n_rows = 1 if has_row else max(lengths)
+    if kind is None:
+        kind = "dependence" if has_feature else "waterfall" if n_rows == 1 else "beeswarm"
+    if kind in ("waterfall", "beeswarm"):
+        call.members.require_single(f"a {kind}", "pass kind='bar', or feature= for kind='dependence'", has_hue)
+    if has_hue and has_row:
+        raise ValueError("hue= divides many rows into groups, but row= picks one; pass only one of them")
+    if kind == "waterfall" and n_rows > 1:
+        raise ValueError(f"a waterfall explains one row, but there are {n_rows:,}; pass row=")
+    return kind
 
-    def __post_init__(self) -> None:
-        checks.one_of("kind", self.kind, (None, *_KINDS))
-        checks.one_of("aggregate", self.aggregate, AGGREGATES)
-        is_degree = checks.is_integer(self.trend) and self.trend >= 1
-        is_loess = isinstance(self.trend, str) and self.trend == "loess"
-        if not (is_degree or is_loess or self.trend is None):
-            raise ValueError(f"trend must be 'loess', a polynomial degree of at least 1, or None, got {self.trend!r}")
-        if self.kind is not None and (self.kind == "dependence") != (self.feature is not None):
-            raise ValueError("kind='dependence' and feature= go together; pass both or neither")
 
-    def choose_kind(self, n_rows: int, n_sources: int) -> str:
-        """The kind for a table of that many rows, which is known before any contribution is computed."""
-        if self.row is not None:
-            n_rows = 1
-        if self.kind is not None:
-            kind = self.kind
-        elif self.feature is not None:
-            kind = "dependence"
-        else:
-            kind = "waterfall" if n_rows == 1 else "beeswarm"
+def check_used(call: Call[Any], kind: str, in_strips: bool) -> None:
+    """Refuses the arguments that the picture would ignore."""
+    if kind == "dependence":
+        kind = "strips" if in_strips else "dots" if call.passed.get("trend", "loess") is None else "scatter"
+    elif kind == "bar" and "row" in call.passed:
+        kind = "row"
+    elif kind == "bar" and call.passed.get("aggregate") == "sum":
+        kind = "sum"
+    picture, used = _USES[kind]
+    given = [name for name in _OPTIONAL if call.passed.get(name) is not None]
+    call.refuse_unused(picture, *(name for name in given if name not in used.split()))
+    if not call.studies and (sampling := [name for name in given if name in ("n_rows", "random_state")]):
+        raise TypeError(f"{sampling[0]}= would need computing again, but a result was given; pass the model here")
 
-        if kind in _ONE_SERIES and (self.has_hue or n_sources > 1):
-            given = "hue=" if self.has_hue else f"{n_sources} models or results"
-            raise ValueError(
-                f"{_ONE_SERIES[kind]} holds one series, but got {given}; "
-                "to compare, pass kind='bar', or feature= for kind='dependence'"
-            )
-        if self.has_hue and self.row is not None:
-            raise ValueError("hue= divides many rows into groups, but row= picks one; pass only one of them")
-        if kind == "waterfall" and n_rows > 1:
-            raise ValueError(f"a waterfall explains one row, but there are {n_rows:,}; pass row=")
-        return kind
 
-    def check_targets(self, kind: str, targets: Comparison[list[Target]]) -> None:
-        if kind != "bar":
-            targets.map(lambda each: one_target(each, f"kind={kind!r}"))
-        elif self.has_hue or len(targets.results) > 1:
-            targets.map(lambda each: one_target(each, "a comparison of contributions"))
+def check_targets(kind: str, targets: Comparison[Sequence[Target]], has_hue: bool) -> None:
+    if kind != "bar":
+        targets.map(lambda each: one_target(each, f"kind={kind!r}"))
+    elif has_hue or len(targets.results) > 1:
+        targets.map(lambda each: one_target(each, "a comparison of contributions"))
 
-    def check_used(self, kind: str, in_strips: bool, **given: Any) -> None:
-        """Refuses those of the `given` arguments that the picture would ignore."""
-        if kind == "dependence":
-            kind = "strips" if in_strips else "dots" if self.trend is None else "scatter"
-        elif kind == "bar" and self.row is not None:
-            kind = "row"
-        elif kind == "bar" and self.aggregate == "sum":
-            kind = "sum"
-        picture, used = _USES[kind]
-        refuse_unused(picture, **{name: value for name, value in given.items() if name not in used.split()})
 
-    def check_results(self, kind: str, comparison: Comparison[Contributions]) -> None:
-        comparison.require_same(
-            "units", unit_in_english, "pass scale='response' with background=, or draw them in separate Axes"
-        )
-        has_many_rows = any(len(result._index) > 1 for result in comparison.results)
-        is_summed = kind == "bar" and self.aggregate == "sum" and (has_many_rows or self.has_hue)
-        if is_summed and comparison.first.scale == "ratio":
-            raise ValueError("factors do not add up over rows; pass aggregate='mean', or leave scale='ratio' out")
+@dataclass(frozen=True)
+class Outline:
+    """What is known of a series before its contributions are computed."""
+
+    features: list[Hashable]
+    group_of: Mapping[Hashable, Hashable]
+    targets: Sequence[Target]  # those that are asked for
+    read: Callable[[Hashable], pd.Series | None]  # a feature's values
+
+    def refuse_grouped(self, name: Hashable) -> None:
+        if isinstance(name, Hashable) and name in self.group_of and name not in self.features:
+            group = self.group_of[name]
+            raise ValueError(f"{name!r} is summed into the group {group!r}; take it out of groups= to draw it")
+
+    def values_of(self, feature: Hashable) -> pd.Series:
+        """The feature's values, under its name. Refuses a feature that has none."""
+        self.refuse_grouped(feature)
+        name = self.features[checks.find_feature(self.features, feature)]
+        if name in self.group_of.values():
+            raise ValueError(f"{name!r} is a group, which has no values to draw against; pass a column outside them")
+        if (values := self.read(name)) is None:
+            raise ValueError(f"the values of {feature!r} exist only inside the Pipeline; choose another feature")
+        return values.rename(name)
+
+
+def read_feature(outlines: Comparison[Outline], feature: Hashable) -> list[pd.Series]:
+    """The feature's values in each series. Refuses a feature that is not the same in all."""
+    columns = outlines.map(lambda outline: outline.values_of(feature))
+    columns.require_same("features", lambda values: repr(values.name), "pass the feature by its name")
+    columns.require_same("kinds of feature", lambda values: "categories" if values.dtype == "category" else "numbers")
+    return columns.results
+
+
+def check_names(drawing: Drawing, outlines: Sequence[Outline], categories: Sequence[pd.Series]) -> None:
+    """Refuses a misspelt name in `order` or in a dict of labels. `order` lists the `categories`, if there are any."""
+    features = list(dict.fromkeys(name for outline in outlines for name in outline.features))
+    drawing.labels.check_keys(features + [name for outline in outlines for name in outline.group_of])
+    if categories:
+        drawing.check_order(categories_of(categories))
+        return
+    for name in drawing.order or ():
+        if name not in features:
+            outlines[0].refuse_grouped(name)
+    drawing.check_order(features)

@@ -11,16 +11,20 @@ from treeviz._plots.charts.bars import draw_guides, new_lanes
 from treeviz._plots.charts.frame import Picture, begin, finish, once
 from treeviz._plots.charts.rows import Rest, RowChoice, categories_note, choose_rows, place_rows
 from treeviz._plots.charts.series import series_styles
-from treeviz._plots.comparison import Comparison
-from treeviz._plots.contributions.amounts import amount_axis
-from treeviz._plots.contributions.dots import Dots, Shading, rows_to_draw, swarm
-from treeviz._plots.contributions.one_feature import FeatureRows
-from treeviz._plots.contributions.styles import dot_colormap
-from treeviz._plots.contributions.words import amount_label, background_notes, measure_in_english, sample_notes
+from treeviz._plots.contributions.amounts import (
+    amount_axis,
+    amount_label,
+    measure_in_english,
+    result_notes,
+    sample_notes,
+)
+from treeviz._plots.contributions.dots import Dots, Shading, dot_colormap, rows_to_draw, swarm
+from treeviz._plots.contributions.one_feature import CategoryMeans, FeatureRows, category_means
 from treeviz._plots.drawing import Drawing
 from treeviz._plots.style.style import Style
-from treeviz.compute import Contributions
-from treeviz.compute._contributions.summaries import CategoryMeans, category_means
+from treeviz._text.series import legend_title
+from treeviz.results.comparison import Comparison
+from treeviz.results.contributions import Contributions
 
 _MAX_CATEGORIES = 30
 _DOT_ALPHA = 0.6
@@ -40,8 +44,7 @@ def draw_strips(
     drawing: Drawing,
     comparison: Comparison[Contributions],
     features: Sequence[FeatureRows],
-    shading: Shading | None = None,
-    notes: Sequence[str] = (),
+    shading: Shading | None,
 ) -> None:
     """`features` has the rows of each series. `shading` colours the dots of a lone one."""
     labels, results, first = style.labels, comparison.results, comparison.first
@@ -68,35 +71,27 @@ def draw_strips(
         lane_y = places[position] + lane.offset
         dot_y = _pile_up(lane_y[summary.codes[rows]], amounts, ends, 0.85 * lane.height)
         if shading is None:
-            lane.keep(dots.plain(first._on_scale(amounts), dot_y, series.color, series.marker, _DOT_ALPHA))
+            lane.keep(dots.plain(first.on_scale(amounts), dot_y, series.color, series.marker, _DOT_ALPHA))
             dots.add_key(series.label or labels.say("contributions.legend_rows"), series.color, series.marker)
         else:
             colormap = dot_colormap(style, drawing, follows_color=False)
-            drawn = shading.draw(dots, first._on_scale(amounts), dot_y, rows, colormap)
+            drawn = shading.draw(dots, first.on_scale(amounts), dot_y, rows, colormap)
             lane.keep(*drawn)
             shading.add_color_bar(dots, drawn[0])
             dots.add_key(series.label or labels.say("contributions.legend_rows"), style.grey)
         known = ~np.isnan(lane_y + summary.means)
-        lane.keep(_draw_means(ax, style, drawing, first._on_scale(summary.means[known]), lane_y[known], lane.height))
+        lane.keep(_draw_means(ax, style, drawing, first.on_scale(summary.means[known]), lane_y[known], lane.height))
     mean: dict[str, Any] = {"marker": "|", "markeredgewidth": style.line_width, "linestyle": "none"}
     mean_color = drawing.line_kws.get("color", style.text_color)
     ax.plot([], [], color=mean_color, label=once(ax, labels.say("contributions.legend_mean")), **mean)
 
     notes = [
-        *notes,
-        *background_notes(labels, results),
+        *result_notes(labels, comparison),
         *sample_notes(labels, len(drawn_amounts), sum(map(len, shown_rows))),
         *categories_note(len(choice.rest), choice.is_ordered, labels),
     ]
-    finish(
-        ax,
-        style,
-        drawing,
-        xlabel=amount_label(labels, results),
-        ylabel=ylabel,
-        notes=[*notes, *comparison.notes(labels)],
-        legend_title=comparison.title(labels),
-    )
+    xlabel = amount_label(labels, results)
+    finish(ax, style, drawing, xlabel=xlabel, ylabel=ylabel, notes=notes, legend_title=legend_title(comparison, labels))
 
 
 def _choose_categories(

@@ -4,25 +4,24 @@ from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from treeviz import _checks as checks
 from treeviz._checks import listing
-from treeviz._data.dataset import Dataset
+from treeviz._data.categories import is_categorical, readable
+from treeviz._data.table import Table
 from treeviz._docstrings import fill_parameters
-from treeviz._models.outputs import ModelTarget
+from treeviz._models.missing_numbers import without_missing_numbers
 from treeviz._models.predictor import Predictor, TreePredictor
 from treeviz.compute._common.groups import grouped_credit, read_groups
-from treeviz.compute._common.loading import load, load_table, take_row
-from treeviz.compute._common.runner import Runner
-from treeviz.compute._contributions.average import is_mean_prediction
-from treeviz.compute._contributions.feature_values import keep_feature_values
+from treeviz.compute._common.loading import take_row
+from treeviz.compute._common.study import load_study, settings_of
+from treeviz.compute._contributions.base import base_tables, choose_scale
 from treeviz.compute._contributions.methods import METHODS, choose_method
 from treeviz.compute._contributions.request import Explanation, Request
-from treeviz.compute._contributions.result import Contributions, Reference
-from treeviz.compute._contributions.scales import choose_scale, find_base, find_cutoffs
-from treeviz.results.measure import Unit
-
-__all__ = ["Contributions", "contributions", "contributions_of"]
+from treeviz.results.contributions import Contributions
+from treeviz.results.measure import Measure, Target, Unit
+from treeviz.results.result import label_index, with_targets
 
 
 @fill_parameters()
@@ -72,6 +71,13 @@ def contributions(
     -------
     Contributions
 
+    References
+    ----------
+    Lundberg, S. M., Erion, G., Chen, H., et al. (2020). From local explanations to global understanding with
+    explainable AI for trees. *Nature Machine Intelligence*, 2, 56–67.
+
+    Saabas, A. (2014). Interpreting random forests. *Diving into data* (blog).
+
     Examples
     --------
     >>> from sklearn.tree import DecisionTreeRegressor
@@ -94,58 +100,28 @@ def contributions(
     >>> result.base
     array([1.])
     """
-    runner = Runner(n_jobs, progress)
-    predictor, data = load(
-        model, X, sample_weight=sample_weight, offset=offset, feature_names=feature_names, n_jobs=n_jobs
-    )
-    return contributions_of(
-        predictor,
-        data,
-        runner,
-        row=row,
-        method=method,
-        background=background,
-        scale=scale,
-        groups=groups,
-        target=target,
-        versus=versus,
-        max_memory=max_memory,
-    )
-
-
-def contributions_of(
-    predictor: Predictor,
-    data: Dataset,
-    runner: Runner,
-    *,
-    row: int | None = None,
-    method: str | None = None,
-    background: Any = None,
-    scale: str | None = None,
-    groups: Any = None,
-    target: Hashable = None,
-    versus: Hashable = None,
-    max_memory: int = checks.MAX_MEMORY,
-) -> Contributions:
-    """`contributions` for a model and rows that are loaded already. The options are as the user gave them."""
-    method = choose_method(method, background is not None)
-    result_scale = choose_scale(predictor, scale, background is not None, versus)
-    link, targets = predictor.outputs.link, predictor.outputs.choose(target)
+    arguments = dict(locals())
+    study = load_study(arguments)
+    predictor, link, reference = study.predictor, study.outputs.link, study.tables.get("background")
+    data = take_row(predictor, study.data, row)
+    method = choose_method(method, reference is not None)
+    scale = choose_scale(predictor, scale, reference is not None, versus)
+    targets = study.outputs.choose(target)
     if versus is not None:
-        rival = find_rival(predictor.outputs.targets, target, versus)
+        rival = find_rival(study.outputs.targets, target, versus)
         targets = [*(each for each in targets if each != rival), rival]
     names, credited = predictor.features.credit()
-    group_of = read_groups(predictor.features.names, groups)
+    group_of = read_groups(study.feature_names, groups)
     columns, _ = grouped_credit(predictor.features, group_of)
     request = Request(
         predictor=predictor,
-        data=take_row(predictor, data, row),
+        data=data,
         targets=targets,
         credited=credited,
         n_features=len(names),
-        runner=runner,
-        background=None if background is None else load_table(predictor, background, "background"),
-        in_responses=result_scale == "response" and not link.is_identity,
+        runner=study.runner,
+        background=reference,
+        in_responses=scale == "response" and not link.is_identity,
     )
     _check_memory(request, len(columns), max_memory)
 
@@ -153,39 +129,58 @@ def contributions_of(
     # A group is the sum of its members, and not one player in their place.
     place_of = {name: place for place, name in enumerate(columns)}
     places = np.array([place_of[group_of.get(name, name)] for name in names])
-    values = _collect(request, explanation, places, len(columns))
-    responses = None
-    if result_scale != "response" and predictor.outputs.has_response:
-        responses = runner.predict(predictor, request.data).T[[each.column for each in request.targets]]
-    is_average = is_mean_prediction(request, data, explanation.reference_margins[0])
-    result = Contributions(
-        method=method,
-        scale=result_scale,
-        _values=values,
-        _base=find_base(request, explanation.reference_margins, is_average),
-        _unit=Unit.RESPONSE if result_scale == "response" else link.unit,
-        _features=columns,
-        _index=request.data.index,
-        _targets=request.targets,
-        _data=keep_feature_values(predictor, request.data.table, group_of),
-        _responses=responses,
-        _weights=request.data.weights,
-        _reference=None if request.background is None else _reference(request.background),
-        _cutoffs=find_cutoffs(request),
-        _softmax_factor=None if request.in_responses else link.softmax_factor,
-        _mixes_margins=responses is not None and not link.is_elementwise,
-        _asked_raw=scale == "raw",
-    )
-    return result._select(versus=versus)
+    values = _collect(request, explanation, places, len(columns)).reshape(-1, len(columns))
+    # The values of a sparse table are kept dense, so only those are kept that a picture can show.
+    kept = columns if data.table.is_sparse else [*study.feature_names, *columns]
+    tables = {
+        "contributions": pd.DataFrame(values, with_targets(data.index, targets), label_index(columns), copy=False),
+        **base_tables(request, explanation.reference_margins, study, scale),
+        "data": feature_table(predictor, data.table, kept),
+    }
+    if data.weights is not None:
+        tables["weights"] = pd.DataFrame({"weight": data.weights}, data.index)
+    if reference is not None and len(reference) == 1 and reference.table.library == "pandas":  # others name no rows
+        tables["background_row"] = pd.DataFrame({"label": label_index(reference.index)})
+
+    members: dict[Hashable, list[Hashable]] = {}
+    for name, group in group_of.items():
+        members.setdefault(group, []).append(name)
+    measure = Measure(method, targets, scale, Unit.RESPONSE if scale == "response" else link.unit)
+    settings = settings_of(arguments, method=method, groups=members, versus=None)
+    return Contributions(tables, measure, study.notes, settings).select(versus=versus)
 
 
-def find_rival(targets: Sequence[ModelTarget], target: Hashable, versus: Hashable) -> ModelTarget:
+def find_rival(targets: Sequence[Target], target: Hashable, versus: Hashable) -> Any:
     """The class that `versus=` names."""
     others = [each for each in targets if target is None or not each.answers_to(target)]
     for each in others:
         if each.answers_to(versus):
             return each
     raise ValueError(f"versus={versus!r} is not another class; pass one of {listing(each.key for each in others)}")
+
+
+def feature_table(predictor: Predictor, table: Table, names: Sequence[Hashable]) -> pd.DataFrame:
+    """A copy of the values of those `names` that have any: X's columns, and what a Pipeline's steps make of them."""
+    features, wanted = predictor.features, set(names)
+    positions = [position for position, name in enumerate(features.names) if name in wanted]
+    own = without_missing_numbers(predictor, table).select(positions)
+    frame = pd.DataFrame(own.data.toarray(), own.index, copy=False) if own.is_sparse else own.data.copy()
+    # The dtype is to tell whether the model takes numbers as categories.
+    for place, (position, dtype) in enumerate(zip(positions, frame.dtypes, strict=True)):
+        has_categories = isinstance(dtype, pd.CategoricalDtype)
+        if has_categories != (position in features.categorical):
+            values = readable(frame.iloc[:, place], not has_categories)
+            if is_categorical(values) != has_categories:
+                frame.isetitem(place, values)
+
+    columns = [features.names[position] for position in positions]
+    if isinstance(predictor, TreePredictor) and (others := wanted.difference(columns)):
+        made = [k for k, column in enumerate(features.lineage) if column.owner is None and column.name in others]
+        outputs = {features.lineage[k].name: each.to_numpy() for k, each in predictor.step_outputs(table, made).items()}
+        frame = pd.concat([frame, pd.DataFrame(dict(enumerate(outputs.values())), frame.index)], axis=1)
+        columns += outputs
+    frame.columns = label_index(columns)
+    return frame
 
 
 def _check_memory(request: Request, n_columns: int, max_memory: int) -> None:
@@ -205,9 +200,3 @@ def _collect(request: Request, explanation: Explanation, places: np.ndarray, n_c
         else:
             np.add.at(values[:, rows].T, places, part.T)
     return values
-
-
-def _reference(background: Dataset) -> Reference:
-    if len(background) == 1 and background.table.library == "pandas":  # other tables do not name their rows
-        return Reference(n_rows=1, row_label=background.index[0])
-    return Reference(n_rows=len(background))

@@ -1,57 +1,51 @@
 """What a waterfall shows of one row: one class, on a scale that moves with the probability that it names."""
 
 from collections.abc import Hashable
-from functools import partial
 from typing import Any
 
-from treeviz._data.dataset import Dataset
+import numpy as np
+
 from treeviz._models.links import LinkKind
-from treeviz._models.predictor import Predictor
 from treeviz.compute._common.loading import take_row
-from treeviz.compute._common.result import target_positions
-from treeviz.compute._common.runner import Runner
-from treeviz.compute._contributions.contributions import contributions_of
-from treeviz.compute._contributions.result import Contributions
+from treeviz.compute._common.study import Study
+from treeviz.compute._contributions.contributions import contributions
+from treeviz.results.contributions import Contributions
+from treeviz.results.measure import find_target
 
 
 def explain_row(
-    predictor: Predictor,
-    data: Dataset,
-    runner: Runner,
+    study: Study,
     *,
     row: int | None = None,
-    background: Any = None,
     scale: str | None = None,
     target: Hashable = None,
     versus: Hashable = None,
     **options: Any,
 ) -> Contributions:
-    """`contributions_of` for a waterfall. Against a background, a classifier's default scale is the probability."""
-    kind = predictor.outputs.link.kind
-    if scale is None and versus is None and background is not None and kind in (LinkKind.LOGIT, LinkKind.SOFTMAX):
+    """`contributions` for a waterfall. Against a background, a classifier's default scale is the probability."""
+    kind = study.outputs.link.kind
+    if scale is None and versus is None and "background" in study.tables and kind in (LinkKind.LOGIT, LinkKind.SOFTMAX):
         scale = "response"
-    explain = partial(
-        contributions_of, predictor, data, runner, row=row, background=background, scale=scale, versus=versus, **options
-    )
+    options |= {"row": row, "scale": scale, "versus": versus}
     if kind is LinkKind.SOFTMAX and scale is None and versus is None:  # the choice of a rival needs every class
-        predictor.outputs.choose(target)  # refuses an unknown one before the work
-        return one_class(explain(), target)
+        study.outputs.choose(target)  # refuses an unknown one before the work
+        return one_class(contributions(study, None, **options), target)
     if kind is LinkKind.SOFTMAX and scale == "response" and target is None:  # each class costs a pass over all trees
-        probabilities = runner.predict(predictor, take_row(predictor, data, row))[0]
-        target = predictor.outputs.targets[int(probabilities.argmax())].key
-    return one_class(explain(target=target))
+        probabilities = study.runner.predict(study.predictor, take_row(study.predictor, study.data, row))[0]
+        target = study.outputs.targets[int(probabilities.argmax())].key
+    return one_class(contributions(study, None, target=target, **options))
 
 
 def one_class(result: Contributions, target: Hashable = None) -> Contributions:
     """Of one row's classes, `target` or else the predicted one. Under a softmax it is set against a rival."""
-    targets = result._targets
+    targets, rows = result.targets, result.tables["rows"]
     if targets[0].class_position is None or targets[0].n_outputs > 1:
-        return result._select(target=target)
+        return result.select(target=target)
     # A calibrator can rank the classes otherwise than the margins do.
-    scores = result.prediction if result._responses is None else result._responses[:, 0]
-    chosen = max(target_positions(targets, target), key=lambda position: scores[position])
-    has_rival = result._softmax_factor is not None and not result._asked_raw
-    return result._select(target=targets[chosen].key, versus=_rival(result, chosen) if has_rival else None)
+    scores = rows["response"].to_numpy() if "response" in rows else result.prediction
+    chosen = int(scores.argmax()) if target is None else find_target(targets, target)
+    has_rival = "softmax_factor" in result.baseline and result.settings.get("scale") != "raw"
+    return result.select(target=targets[chosen].key, versus=_rival(result, chosen) if has_rival else None)
 
 
 def _rival(result: Contributions, chosen: int) -> Hashable:
@@ -59,11 +53,10 @@ def _rival(result: Contributions, chosen: int) -> Hashable:
 
     There always is one: a probability rises only by gaining on some class. None if the result holds no other.
     """
-    assert result._responses is not None
-    assert result._base.start_response is not None
-    targets, probabilities = result._targets, result._responses[:, 0]
-    rise = probabilities[chosen] - result._base.start_response[chosen]
-    moves = result.prediction - result._base.start
+    targets, rows = result.targets, result.tables["rows"]
+    probabilities = rows["response"].to_numpy()
+    rise = probabilities[chosen] - result.tables["baseline"]["response"].iloc[chosen]
+    moves = result.values.sum(axis=(1, 2)) + np.asarray(rows.get("offset", 0))
     if len(targets) > 1:
         agrees = (moves[chosen] - moves) * rise >= 0
         others = [position for position in range(len(targets)) if position != chosen]

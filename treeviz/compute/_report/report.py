@@ -21,7 +21,6 @@ from treeviz.compute._common.runner import Runner
 from treeviz.compute._common.training_rows import SeenRows, detect_training_rows
 from treeviz.compute._contributions.methods import choose_method
 from treeviz.compute._contributions.one_row import explain_row
-from treeviz.compute._contributions.result import Contributions
 from treeviz.compute._importances.importances import importances_of
 from treeviz.compute._importances.impurity import has_impurity
 from treeviz.compute._importances.permutation import can_permute
@@ -38,6 +37,7 @@ from treeviz.compute._report.quality import Quality, bins_of, has_loss, scores_o
 from treeviz.compute._report.result import Omission, ReportData
 from treeviz.compute._tree.result import TreeGraph
 from treeviz.compute._tree.tree_graph import tree_graph_of
+from treeviz.results.contributions import Contributions
 
 _MAX_ROWS = 50_000
 _MAX_SCORED_NUMBERS = 2_000_000  # scores take all rows if they can: a sample of a rare class would blur them
