@@ -12,6 +12,7 @@ import pandas as pd
 from treeviz import _checks as checks
 from treeviz._version import __version__
 from treeviz.results import storage
+from treeviz.results.derived_names import BinName, DerivedName
 from treeviz.results.measure import Measure, Note, Target, find_target
 
 
@@ -253,7 +254,10 @@ def multi_index(levels: Sequence[pd.Index]) -> pd.MultiIndex:
 
 def label_index(labels: Sequence[Any], name: Any = None) -> pd.Index:
     """An index in which a tuple is one label."""
-    return pd.Index(list(labels), name=name, tupleize_cols=False)
+    labels = list(labels)
+    # pandas' string dtype would turn a name that a Pipeline derived into plain text.
+    is_derived = any(isinstance(label, DerivedName | BinName) for label in labels)
+    return pd.Index(labels, dtype=object if is_derived else None, name=name, tupleize_cols=False)
 
 
 def count(n: float, noun: str, plural: str | None = None) -> str:
