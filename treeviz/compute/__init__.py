@@ -12,13 +12,13 @@ from treeviz.compute._importances.importances import importances
 from treeviz.compute._interactions.effects import effects
 from treeviz.compute._interactions.interactions import interactions
 from treeviz.compute._intervals.intervals import intervals
-from treeviz.compute._intervals.result import Intervals
 from treeviz.compute._tree.tree_graph import tree_graph
 from treeviz.results.comparison import Comparison, concat
 from treeviz.results.contributions import Contributions
 from treeviz.results.dependence import PartialDependence
 from treeviz.results.importances import Importances
 from treeviz.results.interactions import Effects, Interactions
+from treeviz.results.intervals import Intervals
 from treeviz.results.measure import Measure, Note, Target
 from treeviz.results.tree import TreeGraph
 

@@ -99,7 +99,7 @@ def test_any_three_models_are_sorted_row_by_row(rows):
     values, table = np.array(rows, float), np.arange(len(rows))[:, None]
     result = compute.intervals(tuple(DecisionTreeRegressor().fit(table, each) for each in values.T), table)
     assert_allclose(result.to_frame()[COLUMNS], np.sort(values, axis=1))
-    assert result._n_crossed == sum(list(row) != sorted(row) for row in rows)
+    assert sum(note.values["count"] for note in result.notes) == sum(list(row) != sorted(row) for row in rows)
     assert result.level is None
 
 

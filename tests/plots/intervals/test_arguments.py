@@ -10,6 +10,7 @@ from treeviz import compute, plot_intervals
 
 RESULT = compute.intervals(MODEL, X, Y)
 OF_CLASSES = compute.intervals(RandomForestClassifier(2, random_state=0).fit(X, Y.round()), X, Y.round())
+BY_GROUP = compute.intervals(MODEL, X, Y, by="width")
 COVERAGE = {"kind": "coverage"}
 
 BAD_CALLS = [
@@ -33,12 +34,12 @@ BAD_CALLS = [
     (lambda ax: draw("intervals", ax, y=None, scatter_kws={"s": 9}), ValueError, "scatter_kws= has no effect"),
     (lambda ax: draw("intervals", ax, method="sets", line_kws={"lw": 2}), ValueError, "line_kws= has no effect"),
     (lambda ax: draw("intervals", ax, feature_labels={"Width": "W"}), ValueError, "did you mean 'width'"),
-    (lambda ax: plot_intervals(RESULT, feature_labels={"Width": "W"}, ax=ax), ValueError, "did you mean 'width'"),
+    (lambda ax: plot_intervals(BY_GROUP, feature_labels={"Width": "W"}, ax=ax), ValueError, "did you mean 'width'"),
     (lambda ax: plot_intervals(OF_CLASSES, ax=ax), ValueError, "pass target="),
     (lambda ax: plot_intervals(OF_CLASSES, target=1, palette={2: "red"}, ax=ax), ValueError, "palette"),
     (lambda ax: plot_intervals({"a": RESULT}, palette={"b": "red"}, **COVERAGE, ax=ax), ValueError, "palette"),
     (
-        lambda ax: plot_intervals({"a": RESULT, "b": OF_CLASSES._select(1)}, **COVERAGE, ax=ax),
+        lambda ax: plot_intervals({"a": RESULT, "b": OF_CLASSES.select(target=1)}, **COVERAGE, ax=ax),
         ValueError,
         "'a' has a number, but 'b' has the probability",
     ),

@@ -17,6 +17,7 @@ from sklearn.linear_model import LinearRegression, LogisticRegression
 from zoo import KINDS
 
 from treeviz import compute, plot_intervals
+from treeviz.results.binned import equal_weight_edges
 
 (TRAIN, TRAIN_Y, _), (HELD, HELD_Y, HELD_OFFSET), (X, Y, OFFSET) = claims(0), claims(1, 99), claims(2, 300)
 LINEAR = LinearRegression().fit(TRAIN, TRAIN_Y)
@@ -47,7 +48,7 @@ def segments(ax):
 
 def coverage_in_bins(frame, pooled):
     """From the highest bin to the lowest, and then of all rows."""
-    edges = np.quantile(pooled, [0.2, 0.4, 0.6, 0.8], method="inverted_cdf")
+    edges = equal_weight_edges(np.ravel(pooled), 5)
     by_bin = (
         frame["covered"].astype(float).groupby(pd.cut(frame["predicted"], [-np.inf, *edges, np.inf]), observed=True)
     )
@@ -55,7 +56,7 @@ def coverage_in_bins(frame, pooled):
 
 
 def test_a_few_rows_each_get_a_labelled_range():
-    result = made_intervals(8, width=0.5, _index=pd.Index(list("abcdefgh")))
+    result = made_intervals(8, width=0.5, index=pd.Index(list("abcdefgh")))
     frame, ax = result.to_frame(), drawn(result)
     assert [label.get_text() for label in ax.get_yticklabels()] == list("abcdefgh")
     assert_allclose([bar.get_bbox().intervalx for bar in ax.patches], frame[["lower", "upper"]])
@@ -120,7 +121,7 @@ def test_groups_have_binomial_error_bars_and_a_small_one_is_named():
 
 def test_folds_give_a_mean_and_a_range():
     folds = [made_intervals(200, width) for width in (0.6, 1, 1.2)]
-    each = np.array([coverage_in_bins(fold.to_frame(), fold._predicted) for fold in folds])
+    each = np.array([coverage_in_bins(fold.to_frame(), fold.matrix("predicted")) for fold in folds])
     ax = drawn(folds, kind="coverage")
     assert_allclose(line(ax, "Observed").get_xdata(), each.mean(axis=0))
     assert_allclose(segments(ax)[0][:, :, 0], np.c_[each.min(axis=0), each.max(axis=0)])
@@ -132,7 +133,7 @@ def test_a_second_call_uses_the_firsts_rows_and_keeps_the_label_true():
     ax = drawn(first, kind="coverage", label="old")
     plot_intervals(second, kind="coverage", label="new", ax=ax)
     assert len(ax.get_yticks()) == 6
-    assert_allclose(line(ax, "new").get_xdata(), coverage_in_bins(second.to_frame(), first._predicted))
+    assert_allclose(line(ax, "new").get_xdata(), coverage_in_bins(second.to_frame(), first.matrix("predicted")))
     assert (line(ax, "old").get_ydata() < line(ax, "new").get_ydata()).all()
     assert "conformal" not in ax.get_xlabel()
     assert "old: adaptive conformal. new: split conformal." in texts(ax.figure)
@@ -148,7 +149,7 @@ def test_reliability_by_group():
 
 def test_a_bin_with_next_to_no_rows_of_a_series_is_left_empty():
     result = made_intervals(100)
-    rank = result._predicted[:, 0].argsort().argsort()
+    rank = result.matrix("predicted")[:, 0].argsort().argsort()
     ax = drawn(result, hue=np.where(rank < 22, "low", "high"), kind="coverage")
     assert np.round(line(ax, "low").get_ydata()).tolist() == [4, 5]
     assert "Points with fewer than 5 rows are left out." in texts(ax.figure)
@@ -184,7 +185,7 @@ def test_coverage_shows_the_groups_of_by_and_names_a_pooled_one():
 
 def test_of_many_groups_the_largest_are_shown_and_the_others_named():
     groups = pd.Series([*np.repeat(list("abcdefghijk"), 20), *[None] * 70, *"yyyyyzzzzz"], name="shop")
-    ax = drawn(made_intervals(_groups=groups), kind="coverage")
+    ax = drawn(made_intervals(tables={"groups": groups.to_frame()}), kind="coverage")
     assert [label.get_text() for label in ax.get_yticklabels()] == [*"abcdefghijk", "missing", "All rows"]
     assert "Smaller groups not shown: y, z." in texts(ax.figure)
 

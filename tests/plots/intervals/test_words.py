@@ -1,6 +1,7 @@
 """What the pictures say, as strings."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from drawing import said
 from languages import untranslated
@@ -9,7 +10,10 @@ from matplotlib.figure import Figure
 from scenes import fitted, scenes
 
 import treeviz as tv
-from treeviz.compute._common.training_rows import SeenRows
+
+
+def quantiles(lower, upper):
+    return {"quantiles": pd.DataFrame({"lower": [lower], "upper": [upper]})}
 
 
 @pytest.mark.slow
@@ -42,12 +46,13 @@ def test_a_figure_names_its_measure_and_what_it_leaves_out(table, kind, expected
     ("changes", "expected"),
     [
         ({"method": "quantile"}, "90% interval (conformal quantiles)"),
-        ({"method": "quantile", "_is_calibrated": False, "_quantiles": (0.05, 0.95)}, "5%–95% quantiles"),
-        ({"method": "quantile", "_is_calibrated": False, "level": None}, "Model's own quantiles"),
-        ({"_n_crossed": 3}, "Crossed quantiles were sorted in 3 rows."),
-        ({"_is_self_calibrated": True}, "Calibrated on these rows, so they are no check."),
-        ({"_feature_beyond": "year"}, "beyond the calibration rows in year"),
-        ({"_seen_rows": SeenRows.CALIBRATION}, "Judged on the calibration rows."),
+        ({"method": "quantile", "tables": quantiles(0.05, 0.95)}, "5%–95% quantiles"),
+        ({"method": "quantile", "tables": quantiles(np.nan, np.nan), "level": None}, "Model's own quantiles"),
+        ({"notes": {"crossed": {"count": 3}}}, "Crossed quantiles were sorted in 3 rows."),
+        ({"notes": {"self_calibrated": {}}}, "Calibrated on these rows, so they are no check."),
+        ({"notes": {"beyond": {"feature": "year"}}}, "beyond the calibration rows in year"),
+        ({"notes": {"pooled": {"groups": list("abcdefg")}}}, "alone: a, b, c, d, e and 2 more."),
+        ({"notes": {"calibration_rows": {}}}, "Judged on the calibration rows."),
     ],
 )
 def test_the_method_and_the_caveats_are_named(changes, expected):
@@ -56,14 +61,14 @@ def test_the_method_and_the_caveats_are_named(changes, expected):
 
 
 def test_series_with_other_bounds_or_caveats_are_named():
-    results = {"a": made_intervals(), "b": made_intervals(method="split", level=0.8, _seen_rows=SeenRows.TRAINING)}
+    results = {"a": made_intervals(), "b": made_intervals(method="split", level=0.8, notes={"training_rows": {}})}
     words = " ".join(said(tv.plot_intervals, results, kind="coverage"))
     expected = ["True values inside their bounds", "b: 80% interval (split conformal).", "b: Judged on training rows."]
     assert [phrase for phrase in [*expected, "Nominal 80%", "Nominal 90%"] if phrase not in words] == []
 
 
 def test_close_bins_keep_distinct_labels_and_take_the_value_format():
-    close = made_intervals(10, _predicted=1000 + np.arange(10.0)[:, None])
+    close = made_intervals(10, columns={"predicted": 1000 + np.arange(10.0)})
     assert "1,001 to 1,003" in said(tv.plot_intervals, close, kind="coverage")
     assert r"≤ \$1001" in said(tv.plot_intervals, close, kind="coverage", value_format="${x:.0f}")
 
@@ -77,7 +82,7 @@ def test_every_phrase_comes_from_the_catalogue(table):
 
 
 def test_coverage_is_not_offered_as_a_check_where_y_calibrated_the_bounds():
-    result = made_intervals(_is_self_calibrated=True)
+    result = made_intervals(notes={"self_calibrated": {}})
     words = said(tv.plot_intervals, result)
     assert "True value outside" in words
     assert not any("inside:" in text for text in words)

@@ -1,37 +1,37 @@
-"""How often bounds or class sets held: in each group, class or fifth of the predictions, and in all rows."""
+"""How often bounds or class sets held, in each group, class or fifth of the predictions, and how large sets are."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
 from itertools import pairwise
 
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 
-from treeviz._plots.charts.bars import draw_dots, draw_guides, write_column
+from treeviz._plots.charts.bars import draw_bars, draw_dots, draw_guides, write_column
 from treeviz._plots.charts.frame import Picture, begin, finish, once
 from treeviz._plots.charts.markers import remove_lines
 from treeviz._plots.charts.rows import Row, place_rows
 from treeviz._plots.charts.series import RowValues, next_styles, series_styles
-from treeviz._plots.comparison import Comparison
 from treeviz._plots.drawing import Drawing
 from treeviz._plots.intervals import words
-from treeviz._plots.intervals.marks import DASHED
-from treeviz._plots.intervals.series import shares_of
+from treeviz._plots.intervals.shares import (
+    DASHED,
+    by_group,
+    group_keys,
+    in_bins,
+    largest_groups,
+    shared_edges,
+    shares_of,
+)
 from treeviz._plots.layout.history import history_of
 from treeviz._plots.style.style import Style
-from treeviz._plots.style.ticks import percent_axis
+from treeviz._plots.style.ticks import number_axis, percent_axis
 from treeviz._text.labels import Labels
-from treeviz.compute import Intervals
-from treeviz.compute._intervals.coverage import (
-    Shares,
-    bin_edges,
-    class_members,
-    coverage_among,
-    coverage_by_bin,
-    group_members,
-    largest_groups,
-)
+from treeviz._text.series import group_names, legend_title, series_names
+from treeviz.results.binned import wilson
+from treeviz.results.comparison import Comparison
+from treeviz.results.intervals import Intervals, overall_share
 
 _MAX_GROUPS = 12
 
@@ -48,32 +48,36 @@ class CoverageHistory:
 
 def draw_coverage(ax: Axes, style: Style, drawing: Drawing, comparison: Comparison[Intervals]) -> None:
     labels = style.labels
-    divided_by, ylabel = _row_axis(labels, comparison.results)
-    begin(ax, style, Picture("coverage", y=divided_by))
+    groups = [table for result in comparison.results if (table := by_group(result)) is not None]
+    shown_groups, other_groups = None, pd.Index([])
+    if len(groups) == len(comparison.results):
+        shown_groups, other_groups = largest_groups(groups, _MAX_GROUPS)
+    divided_by, ylabel = _row_axis(labels, comparison.results, shown_groups)
     history = _history(ax, divided_by, comparison)
-    names, order, statistic = _parts(labels, comparison.results, history.edges)
-    series, notes = shares_of(labels, comparison, statistic)
+    names, table_of = _parts(labels, comparison.first, shown_groups, history.edges)
+    series, notes = shares_of(labels, comparison, table_of)
+    begin(ax, style, Picture("coverage", y=divided_by))
+    history_of(ax).coverage = history
 
-    rows, shown = [Row(name) for name in names], order
+    rows = [Row(name) for name in names]
     # Where y calibrated the bounds, the share among all rows is the level by construction.
-    if not rows or not all(result._is_self_calibrated for result in comparison.results):
+    if not rows or not all(result.is_self_calibrated for result in comparison.results):
         rows.append(Row(labels.say("intervals.row_all"), bold=True))
-        shown.append(-1)
     y = place_rows(ax, style, rows)
     if comparison.first.method == "sets":  # they are of no one class, whose colour they could take
-        styles = next_styles(ax, style, drawing, comparison.keys, comparison.names(labels))
+        styles = next_styles(ax, style, drawing, comparison.keys, series_names(comparison, labels))
     else:
         styles = series_styles(ax, style, drawing, comparison)
-    for series_style, entry in zip(styles, comparison.entries, strict=True):
-        for result in entry.results:
+    for series_style, folds in zip(styles, comparison.series.values(), strict=True):
+        for result in folds:
             bounds = words.bounds_name(labels, result), words.method_name(labels, result)
             history.series_of.setdefault(bounds, []).append(series_style.label or "")
     if styles[0].label is None:
         styles = [replace(styles[0], label=once(ax, labels.say("intervals.legend_observed")))]
-    dots = [
-        RowValues(shares.share[shown], series_style, shares.low[shown], shares.high[shown])
-        for shares, series_style in zip(series, styles, strict=True)
-    ]
+    dots = []
+    for table, series_style in zip(series, styles, strict=True):
+        share, low, high = table[["observed", "lower", "upper"]].to_numpy()[: len(rows)].T
+        dots.append(RowValues(share, series_style, low, high))
     if not ax.has_data():
         draw_guides(ax, style, y[1:] - 0.5)  # between the rows, so that dodged series are seen to belong to one
     draw_dots(ax, style, y, dots, drawing.line_kws)
@@ -83,20 +87,13 @@ def draw_coverage(ax: Axes, style: Style, drawing: Drawing, comparison: Comparis
     percent_axis(ax.xaxis, style, within=(0, 1))
     measure, method_notes = _describe(labels, history)
     xlabel = words.with_error_bars(labels, comparison, measure)
-    notes = words.caveats(labels, comparison) + notes
-    if _has_groups(comparison.results):
-        notes += words.groups_left_out(labels, comparison.results, len(names))
-    finish(ax, style, drawing, xlabel, ylabel, notes, comparison.title(labels), shared_notes=method_notes)
+    notes = words.caveats(labels, comparison) + notes + words.groups_left_out(labels, other_groups)
+    finish(ax, style, drawing, xlabel, ylabel, notes, legend_title(comparison, labels), shared_notes=method_notes)
 
 
-def _has_groups(results: list[Intervals]) -> bool:
-    return all(result._groups is not None for result in results)
-
-
-def _row_axis(labels: Labels, results: list[Intervals]) -> tuple[str, str]:
+def _row_axis(labels: Labels, results: list[Intervals], groups: pd.Index | None) -> tuple[str, str]:
     """What divides the rows, in English, and the axis's label."""
-    groups = results[0]._groups
-    if groups is not None and _has_groups(results):
+    if groups is not None:
         label = labels.say("intervals.axis_group") if groups.name is None else labels.feature(groups.name)
         return f"by={groups.name!r}", label
     if results[0].method == "sets":
@@ -105,19 +102,26 @@ def _row_axis(labels: Labels, results: list[Intervals]) -> tuple[str, str]:
 
 
 def _parts(
-    labels: Labels, results: list[Intervals], edges: np.ndarray
-) -> tuple[list[str], list[int], Callable[[Intervals], Shares]]:
-    """The names of the picture's rows from the top, their places among the shares, and how to get those."""
-    if _has_groups(results):
-        keys, _ = largest_groups(results, _MAX_GROUPS)
-        names = words.group_names(labels, results[0], keys)
-        return names, [*range(len(names))], lambda result: coverage_among(result, group_members(result, keys))
-    if results[0].method == "sets":
-        names = [labels.target(target) for target in results[0]._targets]
-        return names, [*range(len(names))], lambda result: coverage_among(result, class_members(result))
-    # The highest predictions are at the top, as on any y axis.
-    names = _bin_names(labels, edges)[::-1]
-    return names, [*reversed(range(len(names)))], partial(coverage_by_bin, edges=edges)
+    labels: Labels, first: Intervals, groups: pd.Index | None, edges: np.ndarray
+) -> tuple[list[str], Callable[[Intervals], pd.DataFrame]]:
+    """The names of the picture's rows from the top, and how to get a result's table for them and for all rows."""
+    if groups is not None:
+        names = group_names(list(groups), groups.name, labels)
+        return names, lambda result: _with_total(by_group(result), group_keys(groups))
+    if first.method == "sets":
+        keys = [target.key for target in first.targets]
+        return [*map(labels.target, first.targets)], lambda result: _with_total(result.tables["sets_by_class"], keys)
+    names = _bin_names(labels, edges)[::-1]  # the highest predictions are at the top, as on any y axis
+    return names, lambda result: _with_total(in_bins(result, edges), range(len(names))[::-1])
+
+
+def _with_total(table: pd.DataFrame, keys: Sequence[Hashable]) -> pd.DataFrame:
+    """The table's lines for those keys, and then one for all its rows."""
+    share, n_rows = overall_share(table), table["count"].sum()
+    columns = ["count", "observed", "lower", "upper"]
+    line_of = dict(zip(group_keys(table.index), table[columns].to_numpy(float), strict=True))
+    lines = [line_of.get(key, [0, np.nan, np.nan, np.nan]) for key in keys]
+    return pd.DataFrame(np.array([*lines, [n_rows, share, *wilson(np.array(share), n_rows)]]), columns=columns)
 
 
 def _history(ax: Axes, measure: str, comparison: Comparison[Intervals]) -> CoverageHistory:
@@ -125,12 +129,8 @@ def _history(ax: Axes, measure: str, comparison: Comparison[Intervals]) -> Cover
     for other in [ax, *ax.get_shared_y_axes().get_siblings(ax)]:
         earlier: CoverageHistory | None = history_of(other).coverage
         if earlier is not None and earlier.measure == measure:
-            history = earlier if other is ax else CoverageHistory(measure, earlier.edges)
-            break
-    else:
-        history = CoverageHistory(measure, bin_edges(comparison.results))
-    history_of(ax).coverage = history
-    return history
+            return earlier if other is ax else CoverageHistory(measure, earlier.edges)
+    return CoverageHistory(measure, shared_edges(comparison.results))
 
 
 def _bin_names(labels: Labels, edges: np.ndarray) -> list[str]:
@@ -174,3 +174,25 @@ def _describe(labels: Labels, history: CoverageHistory) -> tuple[str, list[str]]
             bounds = name if len(history.levels) > 1 else method
             notes.append(labels.say("intervals.note_bounds", series=listed, bounds=bounds))
     return labels.say("intervals.axis_coverage_mixed"), notes
+
+
+def draw_sets(ax: Axes, style: Style, drawing: Drawing, comparison: Comparison[Intervals]) -> None:
+    labels, result = style.labels, comparison.first
+    table, has_y = result.tables["sets_by_class"], result.coverage is not None
+    xlabel = labels.say("intervals.axis_set_size", bounds=words.bounds_name(labels, result))
+    ylabel = labels.say("intervals.axis_true_class" if has_y else "intervals.axis_predicted_class")
+    begin(ax, style, Picture("class sets", y="the true class" if has_y else "the likeliest class"))
+    (series_style,) = next_styles(ax, style, drawing, comparison.keys, series_names(comparison, labels))
+    rows = [Row(labels.target(target)) for target in result.targets]
+    y = place_rows(ax, style, [*rows, Row(labels.say("intervals.row_all"), bold=True)])
+    sizes = np.append(table["size"], result.matrix("in_set").sum(axis=1).mean())
+    draw_bars(ax, style, y, [RowValues(sizes, series_style)])
+
+    notes = words.caveats(labels, comparison)
+    if has_y and not result.is_self_calibrated:
+        shares = np.append(table["observed"], overall_share(table))
+        write_column(ax, style, y, words.percents(labels, shares), bold=[len(y) - 1])
+        notes.insert(0, labels.say("intervals.note_set_coverage"))
+    ax.update_datalim([(min(len(rows), 2), 0)], updatey=False)
+    number_axis(ax.xaxis, style)
+    finish(ax, style, drawing, xlabel, ylabel, notes)

@@ -1,34 +1,29 @@
-"""`plot_intervals`: reads its arguments, and refuses what cannot be drawn."""
+"""`plot_intervals`: reads its arguments, refuses what cannot be drawn, and chooses the picture."""
 
-import math
 from collections.abc import Hashable, Mapping, Sequence
-from functools import partial
-from numbers import Real
 from typing import Any
 
-import numpy as np
-import pandas as pd
 from matplotlib.axes import Axes
 
 from treeviz import _checks as checks
 from treeviz import compute
-from treeviz._data.dataset import read_labels
-from treeviz._data.table import read_table
+from treeviz._data.groups import group_rows
 from treeviz._docstrings import fill_parameters
-from treeviz._plots.comparison import by_groups
+from treeviz._plots.call import Call, by_groups
 from treeviz._plots.drawing import Drawing, one_target
-from treeviz._plots.intervals.draw import draw_intervals
-from treeviz._plots.intervals.marks import uses_class_color
-from treeviz._plots.intervals.series import MIN_ROWS
+from treeviz._plots.intervals.bounds import draw_band, draw_ranges, labels_fit
+from treeviz._plots.intervals.coverage import draw_coverage, draw_sets
+from treeviz._plots.intervals.probability import draw_certainty, draw_reliability
+from treeviz._plots.intervals.shares import (
+    MIN_ROWS,
+)
 from treeviz._plots.intervals.words import target_in_english
-from treeviz._plots.options import Options, refuse_unused, unset
-from treeviz._plots.sources import read_sources
-from treeviz._text.labels import Labels, ValueFormat
-from treeviz.compute import Intervals
-from treeviz.compute._intervals.intervals import intervals_of
-from treeviz.compute._intervals.quantile import QuantileModels, load_models
+from treeviz._plots.style.style import Style
+from treeviz._text.labels import ValueFormat
+from treeviz.compute._intervals.quantile import load_models
+from treeviz.results.comparison import Comparison
+from treeviz.results.intervals import Intervals
 
-_TO_COMPARE = "pass kind='coverage'"
 _NEEDS_Y = "kind='coverage' compares the bounds with true values; pass y"
 
 
@@ -48,7 +43,7 @@ def plot_intervals(
     feature_names: Sequence[Hashable] | None = None,
     target: Hashable = None,
     offset: Any = None,
-    random_state: Any = unset(0),
+    random_state: Any = None,
     n_jobs: int | None = None,
     max_memory: int = checks.MAX_MEMORY,
     progress: bool | None = None,
@@ -106,103 +101,52 @@ def plot_intervals(
     >>> model = RandomForestRegressor(random_state=0).fit(X, y)
     >>> ax = plot_intervals(model, [[3.5], [20.5]], train=(X, y))
     """
-    drawing = Drawing(
-        Labels(feature_labels, class_labels, target_label, value_format, feature_formats),
-        ax=ax,
-        color=color,
-        palette=palette,
-        label=label,
-        legend=legend,
-        note=note,
-        line_kws=line_kws,
-        scatter_kws=scatter_kws,
-        has_data=data is not None,
-    )
+    call = Call(plot_intervals, locals(), compute.intervals, Intervals, selects=("target", "hue"), load=load_models)
     checks.one_of("kind", kind, ("intervals", "coverage"))
-    is_result = isinstance(model, Intervals)
-    sources = read_sources(
-        model,
-        X,
-        result_type=Intervals,
-        data=data,
-        y=y,
-        hue=None if is_result else hue,
-        offset=offset,
-        feature_names=feature_names,
-        n_jobs=n_jobs,
-        loader=partial(load_models, by=by),
-    )
-    options = Options(
-        level=level,
-        method=method,
-        train=train,
-        calibration=calibration,
-        by=by,
-        target=target,
-        random_state=random_state,
-        n_jobs=n_jobs,
-        max_memory=max_memory,
-        progress=progress,
-    )
-    options.check_against(sources.given, _settings, plot_intervals)
     if kind == "intervals":
-        sources.members.require_single("A picture of intervals", _TO_COMPARE)
-        if hue is not None:
-            raise ValueError(f"A picture of intervals holds one series, but got hue=; to compare, {_TO_COMPARE}")
-        if "sets" in (method, *(result.method for result in sources.given)):
-            refuse_unused("a picture of class sets", line_kws=line_kws, scatter_kws=scatter_kws)
-        if y is None and all(result._true is None for result in sources.given):
-            refuse_unused("intervals without y", scatter_kws=scatter_kws)
+        call.members.require_single("A picture of intervals", "pass kind='coverage'", has_hue=hue is not None)
+        if "sets" in (method, *(result.method for result in call.results)):
+            call.refuse_unused("a picture of class sets", "line_kws", "scatter_kws")
+        if y is None and all("truth" not in result.tables for result in call.results):
+            call.refuse_unused("intervals without y", "scatter_kws")
     else:
-        refuse_unused("a picture of coverage", scatter_kws=scatter_kws)
-        if y is None and sources.loaded:
+        call.refuse_unused("a picture of coverage", "scatter_kws")
+        if y is None and call.studies:
             raise ValueError(_NEEDS_Y)
-    for result in sources.given:
-        drawing.labels.check_keys(result._feature_names, result._targets)
-    for loaded, _ in sources.loaded:
-        predictor = loaded.loaded[0][0] if isinstance(loaded, QuantileModels) else loaded
-        drawing.labels.check_keys(predictor.features.names, predictor.outputs.targets)
+    if call.hue is not None:
+        group_rows(call.hue)  # refuses too many groups before the work starts
 
-    comparison = sources.compute(
-        lambda loaded, dataset: intervals_of(loaded, dataset, offset=offset, **options.values),
-        least_rows=MIN_ROWS,
-        split=Intervals._take,
-    )
-    if is_result and hue is not None:
-        comparison = by_groups(_hue_of_result(hue, model), model._take, MIN_ROWS)
-    comparison = comparison.map(lambda result: _checked(result._select(target), kind))
+    comparison = call.members.map(lambda member: call.analyse(member).select(target=target))
+    if call.hue is not None:  # the groups are parts of one result, so that all rows calibrate
+        whole = comparison.first
+        comparison = by_groups(call.hue, lambda rows: whole.select(rows=rows), MIN_ROWS)
+    comparison = comparison.map(lambda result: _checked(result, kind))
     comparison.require_same("targets", target_in_english)
 
-    targets = comparison.first._targets if uses_class_color(drawing, comparison) else []
-    if not targets:
-        drawing.check_palette(comparison.keys)
-    return drawing.draw(draw_intervals, comparison, kind, targets=targets)
-
-
-def _settings(result: Intervals) -> dict[str, Any]:
-    """What a result was computed with. `target=` chooses among its targets."""
-
-    def has_level(level: Any) -> bool:
-        return isinstance(level, Real) and result.level is not None and math.isclose(level, result.level)
-
-    return {
-        "level": has_level,
-        "method": result.method,
-        "by": lambda by: isinstance(by, str) and result._groups is not None and by == result._groups.name,
-        "random_state": result._random_state,
-        "target": lambda target: True,
-    }
-
-
-def _hue_of_result(hue: Any, result: Intervals) -> pd.Series:
-    if isinstance(hue, str):
-        raise TypeError(f"hue={hue!r} names a column, but a result keeps no table; pass one value per row")
-    return read_labels(hue, read_table(pd.DataFrame(np.zeros(len(result._index)), result._index)))
+    is_named = comparison.is_dict or comparison.is_grouped or label is not None
+    has_class_color = comparison.first.is_classifier and comparison.first.method != "sets" and not is_named
+    if not has_class_color:
+        call.drawing.check_palette(comparison.keys)
+    return call.drawing.draw(_draw, comparison, kind, targets=comparison.first.targets if has_class_color else [])
 
 
 def _checked(result: Intervals, kind: str) -> Intervals:
     if result.method != "sets":
-        one_target(result._targets, "An interval plot")
-    if kind == "coverage" and result._true is None:
-        raise ValueError(_NEEDS_Y)
+        one_target(result.targets, "An interval plot")
+    if kind == "coverage" and result.coverage is None and "reliability" not in result.tables:
+        raise ValueError(f"{_NEEDS_Y} when you compute the result, and do not save it with data=False")
     return result
+
+
+def _draw(ax: Axes, style: Style, drawing: Drawing, comparison: Comparison[Intervals], kind: str) -> None:
+    """Draws the picture that suits the kind of plot, the model and the number of rows."""
+    result = comparison.first
+    if result.method == "sets":
+        draw = draw_coverage if kind == "coverage" else draw_sets
+    elif kind == "coverage":
+        draw = draw_reliability if result.is_classifier else draw_coverage
+    elif labels_fit(ax, style, len(result.index)):
+        draw = draw_ranges
+    else:
+        draw = draw_certainty if result.is_classifier else draw_band
+    draw(ax, style, drawing, comparison)

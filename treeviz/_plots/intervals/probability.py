@@ -1,36 +1,55 @@
 """A classifier's bounds and its observed shares, each against the model's own probability."""
 
-from dataclasses import replace
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 
 from treeviz._plots.charts.axis_range import limited_view, widened
 from treeviz._plots.charts.frame import Picture, begin, finish, once
 from treeviz._plots.charts.markers import remove_lines
-from treeviz._plots.charts.series import series_styles
-from treeviz._plots.comparison import Comparison
+from treeviz._plots.charts.series import SeriesStyle, series_styles
 from treeviz._plots.drawing import Drawing
 from treeviz._plots.intervals import words
-from treeviz._plots.intervals.band import fill_band
-from treeviz._plots.intervals.marks import DASHED
-from treeviz._plots.intervals.series import by_own_groups, shares_of
+from treeviz._plots.intervals.bounds import band_of, fill_band
+from treeviz._plots.intervals.shares import (
+    DASHED,
+    MIN_ROWS,
+    by_group,
+    group_keys,
+    in_bins,
+    largest_groups,
+    shared_edges,
+    shares_of,
+)
 from treeviz._plots.style.style import Style
 from treeviz._plots.style.ticks import percent_axis
-from treeviz.compute import Intervals
-from treeviz.compute._intervals.band import band_of
-from treeviz.compute._intervals.coverage import Shares, bin_edges, reliability
+from treeviz._text.labels import Labels
+from treeviz._text.series import legend_title
+from treeviz.results.comparison import Comparison
+from treeviz.results.intervals import Intervals, number_groups
 
 _MIN_OBSERVED = 25  # rows; the shares among fewer would only distract
+_MAX_GROUPS = 6
+# A reliability diagram has no bounds, so what matters of their calibration is only whether the model saw the rows.
+_NOTES_WITHOUT_BOUNDS = {
+    "intervals.note_out_of_bag": "intervals.note_training_rows",
+    "intervals.note_self_calibrated": "",
+    "intervals.note_pooled": "",
+    "intervals.note_beyond": "",
+}
 
 
 def draw_certainty(ax: Axes, style: Style, drawing: Drawing, comparison: Comparison[Intervals]) -> None:
     """Where the bounds lie off the diagonal, the model's probability is too high or too low."""
     labels, result = style.labels, comparison.first
-    comparison, group_notes = by_own_groups(labels, comparison)
-    measure = labels.measure(result._targets)
+    if result.groups is None and by_group(result) is not None:
+        raise ValueError("each group has its own band, but save(data=False) leaves out the groups; save the data too")
+    comparison, group_notes = _by_own_groups(labels, comparison)
+    measure = labels.measure(result.targets)
     begin(ax, style, Picture("bounds on a probability", x=measure, is_alone=True))
     notes, name = words.caveats(labels, comparison) + group_notes, words.bounds_name(labels, result)
     diagonal = labels.say("intervals.legend_own_probability")
@@ -52,65 +71,81 @@ def draw_certainty(ax: Axes, style: Style, drawing: Drawing, comparison: Compari
     _draw_diagonal(ax, style, predicted, None if comparison.is_grouped else diagonal, drawing.line_kws)
     if comparison.is_grouped:
         notes.insert(0, f"{name}.")
-    elif result._true is not None and not result._is_self_calibrated and len(predicted) >= _MIN_OBSERVED:
-        shares = reliability(result, bin_edges([result]))
+    elif "reliability" in result.tables and not result.is_self_calibrated and len(predicted) >= _MIN_OBSERVED:
+        shares = result.tables["reliability"]
         label = labels.say("intervals.legend_observed_share")
         size = (0.7 * style.marker_size) ** 2
         keywords = drawing.scatter_keywords(s=size, color=style.text_color, linewidth=0, label=label, zorder=3)
-        ax.scatter(shares.predicted, shares.share, **keywords)
+        ax.scatter(shares["predicted"], shares["observed"], **keywords)
         _draw_error_bars(ax, style, shares, style.text_color)
 
-    ylabel = labels.axis_label(result._targets)
+    ylabel = labels.axis_label(result.targets)
     if result.method == "observed":
-        ylabel = labels.say("intervals.axis_observed_share", subject=labels.subject(result._targets))
-    elif result._is_calibrated:
+        ylabel = labels.say("intervals.axis_observed_share", subject=labels.subject(result.targets))
+    elif result.method != "trees":
         ylabel = labels.say("intervals.axis_calibrated", measure=measure)
     _use_percents(ax, style)
     xlabel = labels.say("intervals.axis_own_probability", measure=measure)
-    finish(ax, style, drawing, xlabel, ylabel, notes, comparison.title(labels))
+    finish(ax, style, drawing, xlabel, ylabel, notes, legend_title(comparison, labels))
 
 
 def draw_reliability(ax: Axes, style: Style, drawing: Drawing, comparison: Comparison[Intervals]) -> None:
     """How often the class occurred, in bins of its predicted probability."""
-    labels, targets = style.labels, comparison.first._targets
-    comparison, group_notes = by_own_groups(labels, comparison)
+    labels, targets = style.labels, comparison.first.targets
+    comparison, group_notes = _by_own_groups(labels, comparison)
     measure = labels.measure(targets)
-    series, notes = shares_of(labels, comparison, partial(reliability, edges=bin_edges(comparison.results)))
-    # The bounds are not drawn, so what matters of their calibration is only whether the model saw the rows.
-    unbounded = partial(replace, _is_self_calibrated=False, _pooled_groups=(), _feature_beyond=None)
-    notes = words.caveats(labels, comparison.map(unbounded)) + notes
+    tables, notes = shares_of(labels, comparison, partial(in_bins, edges=shared_edges(comparison.results)))
+    notes = words.caveats(labels, comparison, _NOTES_WITHOUT_BOUNDS) + notes + group_notes
     begin(ax, style, Picture("reliability", x=words.target_in_english(comparison.first)))
-    styles = series_styles(ax, style, drawing, comparison)
+    predicted = np.concatenate([result.matrix("predicted")[:, 0] for result in comparison.results])
+    # A legend's title is about the groups, and the diagonal is none of them.
+    diagonal = None if comparison.is_grouped else labels.say("intervals.legend_perfect")
+    series = list(zip(tables, series_styles(ax, style, drawing, comparison), strict=True))
+    draw_reliability_diagram(ax, style, drawing, series, predicted, diagonal)
 
-    for shares, series_style in zip(series, styles, strict=True):
+    xlabel = labels.say("intervals.axis_own_probability", measure=measure)
+    observed = labels.say("intervals.axis_observed_share", subject=labels.subject(targets))
+    ylabel = words.with_error_bars(labels, comparison, observed)
+    finish(ax, style, drawing, xlabel, ylabel, notes, legend_title(comparison, labels))
+
+
+def draw_reliability_diagram(
+    ax: Axes,
+    style: Style,
+    drawing: Drawing,
+    series: Sequence[tuple[pd.DataFrame, SeriesStyle]],
+    in_view: np.ndarray,
+    diagonal_name: str | None,
+) -> None:
+    """A curve with error bars for each table that `binned` made, and the diagonal over the probabilities `in_view`."""
+    for table, series_style in series:
         keywords: dict[str, Any] = {
             "color": series_style.color,
             "linestyle": series_style.linestyle,
             "marker": series_style.marker,
             "markersize": 0.8 * style.marker_size,
-            "label": series_style.label or once(ax, labels.say("intervals.legend_observed")),
+            "label": series_style.label or once(ax, style.labels.say("intervals.legend_observed")),
             "zorder": 3,
         }
         keywords |= drawing.line_kws
-        known = ~np.isnan(shares.share)
-        ax.plot(shares.predicted[known], shares.share[known], **keywords)
-        _draw_error_bars(ax, style, shares, keywords["color"])
-    predicted = np.concatenate([result._predicted[:, 0] for result in comparison.results])
-    # A legend's title is about the groups, and the diagonal is none of them.
-    name = None if comparison.is_grouped else labels.say("intervals.legend_perfect")
-    _draw_diagonal(ax, style, predicted, name, {})
-
-    observed = labels.say("intervals.axis_observed_share", subject=labels.subject(targets))
+        known = table.dropna(subset="observed")
+        ax.plot(known["predicted"].to_numpy(), known["observed"].to_numpy(), **keywords)
+        _draw_error_bars(ax, style, known, keywords["color"])
+    _draw_diagonal(ax, style, in_view, diagonal_name, {})
     _use_percents(ax, style)
-    finish(
-        ax,
-        style,
-        drawing,
-        xlabel=labels.say("intervals.axis_own_probability", measure=measure),
-        ylabel=words.with_error_bars(labels, comparison, observed),
-        notes=notes + group_notes,
-        legend_title=comparison.title(labels),
-    )
+
+
+def _by_own_groups(labels: Labels, comparison: Comparison[Intervals]) -> tuple[Comparison[Intervals], list[str]]:
+    """Where `by` has groups and there are no other series: one for each of the largest, and a note on the rest."""
+    result = comparison.first
+    if result.groups is None or not comparison.is_single:
+        return comparison, []
+    table = result.tables["coverage_by_group"]
+    shown, others = largest_groups([table], int(np.clip((table["count"] >= MIN_ROWS).sum(), 1, _MAX_GROUPS)))
+    numbers, groups = number_groups(result.groups)
+    keys = group_keys(groups)
+    series = {key: [result.select(rows=numbers == keys.index(key))] for key in group_keys(shown)}
+    return Comparison(series, is_grouped=True, hue_name=groups.name), words.groups_left_out(labels, others)
 
 
 def _draw_diagonal(ax: Axes, style: Style, predicted: np.ndarray, name: str | None, line_kws: dict[str, Any]) -> None:
@@ -124,10 +159,9 @@ def _draw_diagonal(ax: Axes, style: Style, predicted: np.ndarray, name: str | No
         ax.plot(ends, ends, **keywords | line_kws)
 
 
-def _draw_error_bars(ax: Axes, style: Style, shares: Shares, color: Any) -> None:
-    known = ~np.isnan(shares.share)
+def _draw_error_bars(ax: Axes, style: Style, table: pd.DataFrame, color: Any) -> None:
     width = 0.6 * style.line_width
-    ax.vlines(shares.predicted[known], shares.low[known], shares.high[known], color=color, linewidth=width, zorder=2.9)
+    ax.vlines(*table[["predicted", "lower", "upper"]].to_numpy().T, color=color, linewidth=width, zorder=2.9)
 
 
 def _use_percents(ax: Axes, style: Style) -> None:

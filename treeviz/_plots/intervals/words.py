@@ -1,18 +1,17 @@
 """What a picture of intervals says: the name of the bounds, the axis of values, and the caveats."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from treeviz._checks import listing
-from treeviz._plots.comparison import Comparison
 from treeviz._text.labels import Labels, capital
-from treeviz.compute import Intervals
-from treeviz.compute._common.training_rows import SeenRows
-from treeviz.compute._intervals.coverage import largest_groups
-from treeviz.results.measure import Quantity, Target
+from treeviz._text.series import few_names, group_names, series_notes
+from treeviz.results.comparison import Comparison
+from treeviz.results.intervals import Intervals
+from treeviz.results.measure import Note, Quantity, Target
 
 _METHODS = {
     "trees": "intervals.method_trees",
@@ -25,16 +24,11 @@ _METHODS = {
     "venn-abers": "intervals.method_venn_abers",
 }
 _BOUNDS = {"trees": "intervals.text_spread", "observed": "intervals.text_observed", "sets": "intervals.text_sets"}
-_MAX_NAMES = 5
-_SEEN_ROWS = {
-    SeenRows.TRAINING: "intervals.note_training_rows",
-    SeenRows.SOME_TRAINING: "intervals.note_some_training_rows",
-    SeenRows.CALIBRATION: "intervals.note_calibration_rows",
-}
+_CROSSED = "intervals.note_crossed"
 
 
 def method_name(labels: Labels, result: Intervals) -> str:
-    if result.method == "quantile" and result._is_calibrated:
+    if result.method == "quantile" and "quantiles" not in result.tables:
         return labels.say("intervals.method_conformal_quantile")
     return labels.say(_METHODS[result.method])
 
@@ -42,8 +36,8 @@ def method_name(labels: Labels, result: Intervals) -> str:
 def bounds_name(labels: Labels, result: Intervals) -> str:
     """The level and the method. Bounds that were not calibrated are not called an interval."""
     method = method_name(labels, result)
-    if result._quantiles is not None:
-        low, high = (labels.numbers.percent(alpha) for alpha in result._quantiles)
+    if result.level is not None and "quantiles" in result.tables:
+        low, high = (labels.numbers.percent(alpha) for alpha in result.tables["quantiles"][["lower", "upper"]].iloc[0])
         return labels.say("intervals.text_quantiles", low=low, high=high)
     if result.level is None:
         return capital(method)
@@ -53,21 +47,21 @@ def bounds_name(labels: Labels, result: Intervals) -> str:
 
 def prediction_name(labels: Labels, result: Intervals) -> str:
     """What the prediction is called in the legend."""
-    target = result._targets[0]
+    target = result.targets[0]
     if target.alpha is not None:
         return capital(labels.level_name(target))
-    if result._true is not None and not (target.is_on_y_scale or result._is_classifier):
+    if "truth" in result.tables and not (target.is_on_y_scale or result.is_classifier):
         return labels.axis_label([target])
     return labels.say("intervals.legend_predicted")
 
 
 def value_axis(labels: Labels, result: Intervals) -> str:
     """The label of an axis that holds predictions and bounds, and perhaps true values."""
-    target = result._targets[0]
+    target = result.targets[0]
     if result.method == "observed":
         return labels.say("intervals.axis_share", subject=labels.subject([target]))
     # The trees' spread is that of predictions. Other bounds are on y itself.
-    if result._is_classifier or (result.method == "trees" and result._true is None):
+    if result.is_classifier or (result.method == "trees" and "truth" not in result.tables):
         return labels.axis_label([target])
     subject = labels.subject([_as_plain_value(target)])
     # A column's name keeps its spelling, and so does a word such as "pH".
@@ -77,7 +71,7 @@ def value_axis(labels: Labels, result: Intervals) -> str:
 
 def prediction_axis(labels: Labels, results: Sequence[Intervals]) -> str:
     """The label of an axis of the predictions of several regressors, which may be means or quantiles."""
-    return labels.axis_label([_as_plain_value(result._targets[0]) for result in results])
+    return labels.axis_label([_as_plain_value(result.targets[0]) for result in results])
 
 
 def _as_plain_value(target: Target) -> Target:
@@ -88,9 +82,9 @@ def _as_plain_value(target: Target) -> Target:
 def target_in_english(result: Intervals) -> str:
     """What is predicted, for an error. It is equal for results that can share an axis."""
     if result.method == "sets":
-        return f"sets of the classes {listing(target.key for target in result._targets)}"
-    if result._is_classifier:
-        return f"the probability of class {result._targets[0].label!r}"
+        return f"sets of the classes {listing(target.key for target in result.targets)}"
+    if result.is_classifier:
+        return f"the probability of class {result.targets[0].label!r}"
     return "a number"
 
 
@@ -98,77 +92,29 @@ def percents(labels: Labels, shares: np.ndarray) -> list[str]:
     return ["" if np.isnan(share) else labels.numbers.percent(share, trim=False) for share in shares]
 
 
-def group_names(labels: Labels, result: Intervals, keys: Sequence[Hashable]) -> list[str]:
-    """Of some groups of `by`."""
-    assert result._groups is not None
-    name = result._groups.name
-    return [
-        labels.row(key) if isinstance(key, pd.Timestamp) else labels.feature_value(name, key, is_category=True)
-        for key in keys
-    ]
-
-
-def groups_left_out(labels: Labels, results: Sequence[Intervals], n_shown: int) -> list[str]:
-    """A note if only the largest groups of `by` are drawn."""
-    _, others = largest_groups(results, n_shown)
-    if not others:
-        return []
-    return [
-        labels.say("intervals.note_largest_groups", groups=_few_names(labels, group_names(labels, results[0], others)))
-    ]
-
-
-def _few_names(labels: Labels, names: Sequence[str]) -> str:
-    listed = labels.listing(names[:_MAX_NAMES])
-    if len(names) <= _MAX_NAMES:
-        return listed
-    return labels.say("intervals.text_and_more", names=listed, number=len(names) - _MAX_NAMES)
+def groups_left_out(labels: Labels, groups: pd.Index) -> list[str]:
+    """A note on the groups of `by` that are not drawn, if there are any."""
+    names = few_names(group_names(list(groups), groups.name, labels), labels)
+    return [labels.say("intervals.note_largest_groups", groups=names)] if len(groups) else []
 
 
 def with_error_bars(labels: Labels, comparison: Comparison[Intervals], measure: str) -> str:
     """An axis label that also says what the error bars span."""
     if not comparison.has_folds:
         return labels.say("intervals.axis_error_bars", measure=measure)
-    if all(len(entry.results) > 1 for entry in comparison.entries):
+    if all(len(folds) > 1 for folds in comparison.series.values()):
         return labels.say("intervals.axis_folds", measure=measure)
     return labels.say("intervals.axis_folds_or_error_bars", measure=measure)
 
 
-def caveats(labels: Labels, comparison: Comparison[Intervals]) -> list[str]:
-    """Each caveat once, with the names of the series that it is about unless that is all of them."""
-    series_of: dict[str, list[str]] = {}
-    for name, entry in zip(comparison.names(labels), comparison.entries, strict=True):
-        for note in _caveats_of(labels, entry.results):
-            series_of.setdefault(note, []).append(name or "")
-    sentences = []
-    for note, names in series_of.items():
-        if len(names) < len(comparison.entries):
-            sentences.append(labels.say("chart.note_series", series=labels.listing(names), note=note))
-        else:
-            sentences.append(note)
-    return sentences + comparison.notes(labels)
-
-
-def _caveats_of(labels: Labels, folds: Sequence[Intervals]) -> list[str]:
-    notes = list(dict.fromkeys(note for fold in folds for note in _caveats_of_one(labels, fold)))
-    if n_crossed := sum(fold._n_crossed for fold in folds):
-        notes.append(labels.say("intervals.note_crossed", count=n_crossed))
-    return notes
-
-
-def _caveats_of_one(labels: Labels, result: Intervals) -> list[str]:
-    notes = []
-    if result._is_self_calibrated:
-        is_out_of_bag = result._seen_rows is SeenRows.TRAINING
-        notes.append(labels.say("intervals.note_out_of_bag" if is_out_of_bag else "intervals.note_self_calibrated"))
-    elif result._seen_rows is not None:
-        notes.append(labels.say(_SEEN_ROWS[result._seen_rows]))
-    if result._feature_beyond is not None:
-        notes.append(labels.say("intervals.note_beyond", feature=labels.feature(result._feature_beyond)))
-    if result._pooled_groups:
-        names = _few_names(labels, group_names(labels, result, result._pooled_groups))
-        notes.append(labels.say("intervals.note_pooled", groups=names))
-    if result._rare_targets:
-        names = _few_names(labels, [labels.target(target) for target in result._rare_targets])
-        notes.append(labels.say("intervals.note_rare_classes", classes=names))
-    return notes
+def caveats(labels: Labels, comparison: Comparison[Intervals], instead: Mapping[str, str] | None = None) -> list[str]:
+    """The notes, with crossed quantiles counted over all folds. `instead` replaces some codes, and "" drops one."""
+    series = {}
+    for key, folds in comparison.series.items():
+        notes = [replace(note, code=(instead or {}).get(note.code, note.code)) for fold in folds for note in fold.notes]
+        n_crossed = sum(note.values["count"] for note in notes if note.code == _CROSSED)
+        notes = [note for note in notes if note.code not in ("", _CROSSED)]
+        if n_crossed:
+            notes.append(Note(_CROSSED, {"count": n_crossed}))
+        series[key] = [replace(folds[0], notes=notes)]
+    return series_notes(replace(comparison, series=series), labels)

@@ -10,9 +10,11 @@ from treeviz._data.sampling import sample_rows
 from treeviz._data.table import Table
 from treeviz._models.predictor import Predictor, TreePredictor
 from treeviz.compute._common.loading import true_values
-from treeviz.compute._common.runner import Runner
+from treeviz.compute._common.study import Study
 from treeviz.compute._common.training_rows import TREES_EXAMINED, find_leaves, leaf_sizes, pack_with_origin
-from treeviz.compute._intervals.calibration import Calibration
+from treeviz.compute._intervals.calibration import (
+    Calibration,
+)
 
 _MIN_ROWS = 20  # of X; fewer could be unusual by chance
 _CHANCE = 1e-6  # of an alarm where the rows are alike
@@ -39,8 +41,9 @@ def are_same_rows(first: Dataset, second: Dataset) -> bool:
     return bool(texts[0].equals(texts[1]))
 
 
-def are_memorized(predictor: Predictor, data: Dataset, runner: Runner) -> bool:
+def are_memorized(study: Study) -> bool:
     """Whether a regressor's fully grown trees hold these rows' own y, as for any part of their training rows."""
+    predictor, data, runner = study.predictor, study.data, study.runner
     if not isinstance(predictor, TreePredictor) or predictor.outputs.classes is not None or data.y is None:
         return False
     trees = list(predictor.trees.trees[:TREES_EXAMINED])

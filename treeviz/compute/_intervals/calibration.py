@@ -1,14 +1,22 @@
-"""The rows that bounds are calibrated on, and the conformal rule that the methods share."""
+"""What all interval methods share: the rows that calibrate, the conformal rule, and the range that y can take."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from enum import StrEnum
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from treeviz._data.dataset import Dataset
+from treeviz._models.outputs import ModelTarget
 from treeviz.compute._common.bags import Bags
+from treeviz.compute._common.study import Study
+from treeviz.results.measure import Note, Quantity, Unit
+
+DEFAULT_LEVEL = 0.9
+_VERY_LOW_LOG = -1e4  # its power is 0 in any usual base
 
 
 class CalibrationError(ValueError):
@@ -37,15 +45,11 @@ class Calibration:
     """Rows with true values. With bags, each is predicted by only the trees that did not see it."""
 
     source: Source
-    datasets: list[Dataset]  # the rows, in the columns of each of the request's models
+    data: Dataset
     truth: np.ndarray  # (rows, targets)
     predicted: np.ndarray
     bags: Bags | None = None
     is_own: bool = False  # these are the rows of X, so each is calibrated on the others
-
-    @property
-    def data(self) -> Dataset:
-        return self.datasets[len(self.datasets) // 2]
 
     @property
     def usable(self) -> np.ndarray:
@@ -109,3 +113,84 @@ def _rank(n_scores: int, level: float) -> int:
 def including(lower: np.ndarray, upper: np.ndarray, point: np.ndarray | float) -> tuple[np.ndarray, np.ndarray]:
     """The bounds, stretched to reach the point. One that is NaN becomes the point."""
     return np.fmin(lower, point), np.fmax(upper, point)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Problem:
+    """What a method is to bound, and the rows that it may calibrate on."""
+
+    studies: Sequence[Study]  # one, or those of the low, middle and high quantile
+    targets: list[ModelTarget]
+    level: float
+    seed: int
+    calibration: Calibration | None = None
+
+    @property
+    def study(self) -> Study:
+        """That of the model that gives the prediction."""
+        return self.studies[len(self.studies) // 2]
+
+    @property
+    def columns(self) -> list[int]:
+        return [target.column for target in self.targets]
+
+    @property
+    def known(self) -> Calibration:
+        """The calibration rows, for a method that cannot do without them."""
+        assert self.calibration is not None
+        return self.calibration
+
+    @cached_property
+    def pools(self) -> list[Pool]:
+        return self.known.pools(self.study.data, self.level)
+
+    def predict(self) -> np.ndarray:
+        """(rows of X, targets)"""
+        return self.study.predictions[:, self.columns]
+
+    def thresholds(self, scores: np.ndarray) -> np.ndarray:
+        """(rows of X, targets): the score that the share `level` of new rows stays within."""
+        self.known.require_enough(self.level)
+        by_target = [conformal_thresholds(each, self.pools, self.level, self.known.is_own) for each in scores.T]
+        return np.column_stack(by_target)
+
+    def widening(self, lower: np.ndarray, upper: np.ndarray) -> np.ndarray:
+        """How far bounds must move out to hold the level, given those of the calibration rows. It can be negative."""
+        return self.thresholds(np.maximum(lower - self.known.truth, self.known.truth - upper))
+
+
+@dataclass(frozen=True)
+class Bounds:
+    """What a method gives. The arrays are (rows, targets). Class sets have `in_set` in place of bounds."""
+
+    columns: dict[str, np.ndarray]  # of the table "predictions"
+    level: float | None
+    quantiles: tuple[float, float] | None = None  # if the bounds are a model's own
+    notes: Sequence[Note] = ()
+
+
+def is_comparable_with_y(target: ModelTarget) -> bool:
+    """A margin or an anomaly score may be on the scale of the user's y, and calibration is valid even if not."""
+    return target.is_on_y_scale or target.quantity in (Quantity.MARGIN, Quantity.ANOMALY)
+
+
+def within_support(problem: Problem, bounds: Bounds) -> Bounds:
+    """Calibrated bounds, cut off where y cannot lie."""
+    lowest, highest = np.array([_support(problem, target) for target in problem.targets]).T
+    # Some objectives let y or the prediction stray outside, as a Tweedie model of power 0 does.
+    seen = np.vstack([problem.known.truth, bounds.columns["predicted"]])
+    lowest[seen.min(axis=0) < lowest] = -np.inf
+    highest[seen.max(axis=0) > highest] = np.inf
+    # Counts and prices are never negative, whatever the objective, and even where a prediction is.
+    lowest = np.where(problem.known.truth.min(axis=0) >= 0, np.maximum(lowest, 0), lowest)
+    clipped = {name: bounds.columns[name].clip(lowest, highest) for name in ("lower", "upper")}
+    return replace(bounds, columns=bounds.columns | clipped)
+
+
+def _support(problem: Problem, target: ModelTarget) -> tuple[float, float]:
+    outputs = problem.study.predictor.outputs
+    lowest, highest = target.support
+    if np.isinf(lowest) and outputs.link.unit is Unit.LOG:
+        # The model was fitted to a log of y, such as log1p, so y lies above what its inverse tends to.
+        lowest = outputs.to_response(np.full((1, outputs.n_margins), _VERY_LOW_LOG))[0, target.column]
+    return lowest, highest

@@ -1,19 +1,31 @@
-"""Chooses the rows that calibrate, and refuses those that the model was fitted on."""
+"""Chooses the method and the rows that calibrate, and refuses those that the model was fitted on."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
 from treeviz._data.dataset import Dataset
 from treeviz._kernels import walk
+from treeviz._models.predictor import Predictor
 from treeviz.compute._common.bags import out_of_bag_obstacle, verified_bags
-from treeviz.compute._common.training_rows import SeenRows, detect_training_rows
+from treeviz.compute._common.study import Study
+from treeviz.compute._common.training_rows import SeenRows
 from treeviz.compute._intervals import alarms
-from treeviz.compute._intervals.calibration import Calibration, CalibrationError, Source
-from treeviz.compute._intervals.methods import METHODS
-from treeviz.compute._intervals.request import Request
-from treeviz.compute._intervals.spread import has_spread
+from treeviz.compute._intervals.calibration import (
+    Bounds,
+    Calibration,
+    CalibrationError,
+    Problem,
+    Source,
+)
+from treeviz.compute._intervals.classes import class_sets, observed_shares, venn_abers
+from treeviz.compute._intervals.forest import has_spread, out_of_bag, spread_of_trees
+from treeviz.compute._intervals.quantile import has_quantiles, own_quantiles
+from treeviz.compute._intervals.residuals import adaptive, split_conformal
 
+_MIN_ROWS_FOR_ADAPTIVE = 200
+_HELD_OUT = (Source.CALIBRATION, Source.Y)
 _WHAT_TO_PASS = {
     Source.CALIBRATION: "calibration=(X, y), rows that the model was not fitted on",
     Source.TRAIN: "train=(X, y), the rows that a bagged forest was fitted on",
@@ -21,95 +33,142 @@ _WHAT_TO_PASS = {
 }
 
 
-def choose_calibration(
-    request: Request, method: str | None, given: Mapping[Source, list[Dataset]]
-) -> Calibration | None:
-    """The first of calibration=, train= and y that the method, the model and the rows allow.
+@dataclass(frozen=True)
+class Method:
+    compute: Callable[[Problem], Bounds]
+    sources: tuple[Source, ...] = ()  # the rows that it can calibrate on
+    needs_source: bool = True
+    for_regressors: bool = True
+    for_classifiers: bool = False
 
-    `given` has each table in the columns of each model. None is for a method that can do without.
-    """
+
+METHODS = {
+    "trees": Method(spread_of_trees, needs_source=False, for_classifiers=True),
+    "oob": Method(out_of_bag, sources=(Source.TRAIN,)),
+    "split": Method(split_conformal, sources=_HELD_OUT),
+    "adaptive": Method(adaptive, sources=_HELD_OUT),
+    "quantile": Method(own_quantiles, sources=(Source.CALIBRATION,), needs_source=False),
+    "observed": Method(observed_shares, sources=tuple(Source), for_regressors=False, for_classifiers=True),
+    "sets": Method(class_sets, sources=tuple(Source), for_regressors=False, for_classifiers=True),
+    "venn-abers": Method(venn_abers, (Source.CALIBRATION, Source.TRAIN), for_regressors=False, for_classifiers=True),
+}
+
+
+def default_method(predictor: Predictor, calibration: Calibration, lies_beyond: bool) -> str:
+    """For a model without quantiles of its own."""
+    if predictor.outputs.classes is not None:
+        return "observed"
+    if calibration.source is Source.TRAIN:
+        return "oob"
+    # The helper forests need enough rows, and know nothing of the errors beyond them.
+    return "split" if lies_beyond or len(calibration.truth) < _MIN_ROWS_FOR_ADAPTIVE else "adaptive"
+
+
+def check_method(name: str, predictor: Predictor) -> None:
+    method, model = METHODS[name], predictor.model_name
+    is_classifier = predictor.outputs.classes is not None
+    if is_classifier and not method.for_classifiers:
+        raise ValueError(
+            f"method={name!r} is for regression, but this {model} is a classifier; pass 'observed' or 'sets'"
+        )
+    if not is_classifier and not method.for_regressors:
+        raise ValueError(f"method={name!r} is for classifiers; for this {model} pass 'oob', 'split' or 'adaptive'")
+    if name == "sets" and predictor.outputs.n_outputs > 1:
+        raise ValueError(f"method='sets' is for one output, but this {model} has several; pass method='observed'")
+    if name == "trees" and not has_spread(predictor):
+        raise ValueError(
+            f"this {model} is not a forest, so its trees' spread gives no interval; "
+            "pass rows that it was not fitted on as calibration=(X, y)"
+        )
+    if name == "quantile" and not has_quantiles(predictor):
+        raise ValueError(
+            f"method='quantile' needs several quantiles, which this {model} does not predict; "
+            "pass a model fitted with several, or a tuple of three models, (low, middle, high)"
+        )
+
+
+def choose_calibration(problem: Problem, method: str | None) -> Calibration | None:
+    """The first of calibration=, train= and y that the method, the model and the rows allow, if the method needs any."""
     allowed = tuple(Source) if method is None else METHODS[method].sources
-    train, out_of_bag = given.get(Source.TRAIN), None
-    passed_over = ""
+    study, bagged, passed_over = problem.study, None, ""
 
-    if Source.CALIBRATION in allowed and Source.CALIBRATION in given:
-        rows = given[Source.CALIBRATION]
-        seen = _seen_in_fitting(request, rows, train)
-        if seen is None:
-            return _checked_against_x(request, _held_out(request, Source.CALIBRATION, rows))
-        out_of_bag = _found_training_rows(request, Source.CALIBRATION, rows, seen, allowed)
-    elif Source.TRAIN in allowed and train is not None:
-        obstacle = out_of_bag_obstacle(request.predictor)
+    if Source.CALIBRATION in allowed and "calibration" in study.tables:
+        held_out = [
+            Study(each.predictor, each.tables["calibration"], each.runner, each.tables) for each in problem.studies
+        ]
+        middle = held_out[len(held_out) // 2]
+        if (seen := _seen_in_fitting(held_out)) is None:
+            return _checked_against_x(problem, _held_out(problem, Source.CALIBRATION, middle))
+        bagged = _found_training_rows(problem, Source.CALIBRATION, middle.data, seen, allowed)
+    elif Source.TRAIN in allowed and "train" in study.tables:
+        obstacle = out_of_bag_obstacle(study.predictor)
         if obstacle is None or Source.Y not in allowed:
-            out_of_bag = _out_of_bag(request, Source.TRAIN, train)
+            bagged = _out_of_bag(problem, Source.TRAIN, study.tables["train"])
         else:
             passed_over = f"out-of-bag methods do not work here: {obstacle}"
 
-    if out_of_bag is not None:
+    if bagged is not None:
         # A method that y cannot calibrate was asked for by name, and is not passed over.
-        passed_over = _unlike_training_rows(request, out_of_bag) if Source.Y in allowed else ""
+        passed_over = _unlike_training_rows(problem, bagged) if Source.Y in allowed else ""
         if not passed_over:
-            return out_of_bag
+            return bagged
 
-    if request.data.y is not None and (Source.Y in allowed or Source.TRAIN in allowed):
-        rows = [data for _, data in request.members]
-        if (seen := _seen_in_fitting(request, rows, train)) is not None:
-            return _found_training_rows(request, Source.Y, rows, seen, allowed)
+    if study.data.y is not None and (Source.Y in allowed or Source.TRAIN in allowed):
+        if (seen := _seen_in_fitting(problem.studies)) is not None:
+            return _found_training_rows(problem, Source.Y, (study.whole or study).data, seen, allowed)
         if Source.Y in allowed:
-            return _held_out(request, Source.Y, rows)
+            return _held_out(problem, Source.Y, study)
 
     if method is not None and not METHODS[method].needs_source:
         return None
-    raise _no_rows_error(request, method, allowed, passed_over)
+    raise _no_rows_error(problem, method, allowed, passed_over)
 
 
-def _seen_in_fitting(request: Request, rows: list[Dataset], train: list[Dataset] | None) -> SeenRows | None:
-    if train is not None and alarms.are_same_rows(rows[0], train[0]):
+def _seen_in_fitting(studies: Sequence[Study]) -> SeenRows | None:
+    """Whether any of the models saw the rows, which each has in its own columns."""
+    study = studies[len(studies) // 2]
+    if "train" in study.tables and alarms.are_same_rows((study.whole or study).data, study.tables["train"]):
         return SeenRows.TRAINING
-    pairs = zip(request.members, rows, strict=True)
-    findings = (detect_training_rows(predictor, data.table, request.runner) for (predictor, _), data in pairs)
-    seen = next(filter(None, findings), None)
-    if seen is None and alarms.are_memorized(request.predictor, rows[len(rows) // 2], request.runner):
-        return SeenRows.SOME_TRAINING
-    return seen
+    seen = next(filter(None, (each.seen_rows for each in studies)), None)
+    return seen or (SeenRows.SOME_TRAINING if alarms.are_memorized(study) else None)
 
 
-def _truth(request: Request, source: Source, data: Dataset) -> np.ndarray:
+def _truth(problem: Problem, source: Source, data: Dataset) -> np.ndarray:
     assert data.y is not None
-    return request.predictor.outputs.truth(data.y, "y" if source is Source.Y else f"y of {source}")
+    return problem.study.predictor.outputs.truth(data.y, "y" if source is Source.Y else f"y of {source}")
 
 
-def _held_out(request: Request, source: Source, rows: list[Dataset]) -> Calibration:
-    data = rows[len(rows) // 2]
-    truth = _truth(request, source, data)[:, request.columns]
-    predicted = request.predict(data)
-    return Calibration(source=source, datasets=rows, truth=truth, predicted=predicted, is_own=source is Source.Y)
+def _held_out(problem: Problem, source: Source, study: Study) -> Calibration:
+    truth, predicted = _truth(problem, source, study.data)[:, problem.columns], study.predictions[:, problem.columns]
+    return Calibration(source=source, data=study.data, truth=truth, predicted=predicted, is_own=source is Source.Y)
 
 
-def _out_of_bag(request: Request, source: Source, rows: list[Dataset]) -> Calibration:
+def _out_of_bag(problem: Problem, source: Source, data: Dataset) -> Calibration:
     """`source` is the argument that holds the training rows."""
-    predictor, (data,) = request.predictor, rows
-    truth = _truth(request, source, data)
-    bags = verified_bags(predictor, data.table, truth, request.runner, source, "pass held-out rows as calibration=")
+    study, predictor = problem.study, problem.study.predictor
+    truth = _truth(problem, source, data)
+    bags = verified_bags(
+        predictor, data.table, truth, problem.study.runner, source, "pass held-out rows as calibration="
+    )
     margins = walk.raw_output(predictor.require_trees("Out-of-bag rows").ensemble, bags.leaves, ~bags.in_bag)
     return Calibration(
         source=Source.TRAIN,
-        datasets=rows,
-        truth=truth[:, request.columns],
-        predicted=predictor.outputs.to_response(margins)[:, request.columns],
+        data=data,
+        truth=truth[:, problem.columns],
+        predicted=predictor.outputs.to_response(margins)[:, problem.columns],
         bags=bags,
-        is_own=alarms.are_same_rows(request.data, data),
+        is_own=alarms.are_same_rows((study.whole or study).data, data),
     )
 
 
 def _found_training_rows(
-    request: Request, source: Source, rows: list[Dataset], seen: SeenRows, allowed: Collection[Source]
+    problem: Problem, source: Source, data: Dataset, seen: SeenRows, allowed: Collection[Source]
 ) -> Calibration:
     """A bagged forest's own training rows calibrate out of bag. Any others are refused."""
-    is_bagged = len(rows) == 1 and out_of_bag_obstacle(request.predictor) is None
+    is_bagged = len(problem.studies) == 1 and out_of_bag_obstacle(problem.study.predictor) is None
     if is_bagged and seen is SeenRows.TRAINING and Source.TRAIN in allowed:
         try:
-            return _out_of_bag(request, source, rows)
+            return _out_of_bag(problem, source, data)
         except ValueError as error:  # as when they are in another order
             raise CalibrationError(str(error)) from None
     advice = f"pass {_WHAT_TO_PASS[Source.CALIBRATION]}"
@@ -121,13 +180,12 @@ def _found_training_rows(
     )
 
 
-def _checked_against_x(request: Request, known: Calibration) -> Calibration:
+def _checked_against_x(problem: Problem, known: Calibration) -> Calibration:
     """The leaves give away only the whole training table. Errors that are too good give away a part of it too."""
-    data = request.data
-    if data.y is None:
+    if problem.study.data.y is None:
         return known
-    own = _held_out(request, Source.Y, [data])
-    if alarms.has_far_smaller_errors(request.predictor, known, own):
+    own = _held_out(problem, Source.Y, problem.study)
+    if alarms.has_far_smaller_errors(problem.study.predictor, known, own):
         ratio = np.abs(known.truth - known.predicted).mean() / np.abs(own.truth - own.predicted).mean()
         raise CalibrationError(
             f"the errors in calibration= are {ratio:.0%} of those in X, as on rows that the model was fitted on, so "
@@ -136,9 +194,9 @@ def _checked_against_x(request: Request, known: Calibration) -> Calibration:
     return known
 
 
-def _unlike_training_rows(request: Request, known: Calibration) -> str:
+def _unlike_training_rows(problem: Problem, known: Calibration) -> str:
     """Why the errors out of bag say little about those in X, or nothing."""
-    predictor, table = request.predictor.require_trees("Out-of-bag rows"), request.data.table
+    predictor, table = problem.study.predictor.require_trees("Out-of-bag rows"), problem.study.data.table
     if known.is_own or alarms.are_interleaved(known.data.table, table):
         return ""
     if (feature := alarms.feature_beyond(predictor, known.data.table, table)) is not None:
@@ -152,7 +210,7 @@ def _unlike_training_rows(request: Request, known: Calibration) -> str:
 
 
 def _no_rows_error(
-    request: Request, method: str | None, allowed: Collection[Source], passed_over: str
+    problem: Problem, method: str | None, allowed: Collection[Source], passed_over: str
 ) -> CalibrationError:
     sources = [source for source in allowed if not (passed_over and source is Source.TRAIN)]
     calls = "; or ".join(_WHAT_TO_PASS[source] for source in sources)
@@ -160,7 +218,7 @@ def _no_rows_error(
         return CalibrationError(f"{passed_over}; pass {calls}")
     if method is not None:
         return CalibrationError(f"method={method!r} needs {calls}")
-    whose = "" if has_spread(request.predictor) else " of a forest"
+    whose = "" if has_spread(problem.study.predictor) else " of a forest"
     return CalibrationError(
         f"bounds must be calibrated on rows whose y is known; pass {calls}. "
         f"For the spread of the trees{whose}, which is not calibrated, pass method='trees'"

@@ -5,26 +5,36 @@ from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from typing import Any
 
+import pandas as pd
+
 from treeviz import _checks as checks
 from treeviz._checks import listing
-from treeviz._data.dataset import Dataset
 from treeviz._docstrings import fill_parameters
 from treeviz._models.outputs import ModelTarget
 from treeviz._models.predictor import Predictor
-from treeviz.compute._common.loading import load_labelled, true_values
-from treeviz.compute._common.runner import Runner
-from treeviz.compute._common.training_rows import SeenRows, detect_training_rows
+from treeviz.compute._common.study import Study, settings_of
+from treeviz.compute._common.training_rows import SeenRows
 from treeviz.compute._intervals.alarms import are_memorized, are_same_rows, feature_beyond
-from treeviz.compute._intervals.calibration import Source
-from treeviz.compute._intervals.choice import choose_calibration
-from treeviz.compute._intervals.methods import METHODS, check_method, default_method
-from treeviz.compute._intervals.quantile import QuantileModels, has_quantiles, load_models, middle_target, own_levels
-from treeviz.compute._intervals.request import DEFAULT_LEVEL, Request
-from treeviz.compute._intervals.result import Intervals
-from treeviz.compute._intervals.spread import has_spread
-from treeviz.compute._intervals.support import is_comparable_with_y, scale_error, within_support
+from treeviz.compute._intervals.calibration import (
+    DEFAULT_LEVEL,
+    Problem,
+    Source,
+    is_comparable_with_y,
+    within_support,
+)
+from treeviz.compute._intervals.choice import METHODS, check_method, choose_calibration, default_method
+from treeviz.compute._intervals.forest import has_spread
+from treeviz.compute._intervals.quantile import QuantileStudy, has_quantiles, load_models, middle_target, own_levels
+from treeviz.results.intervals import SETS_TAKE_NO_TARGET, Intervals
+from treeviz.results.measure import Measure, Note
+from treeviz.results.result import with_targets
 
 _FRAME_COLUMNS = 7
+_SEEN_NOTES = {
+    SeenRows.TRAINING: "intervals.note_training_rows",
+    SeenRows.SOME_TRAINING: "intervals.note_some_training_rows",
+    SeenRows.CALIBRATION: "intervals.note_calibration_rows",
+}
 
 
 @fill_parameters()
@@ -88,6 +98,20 @@ def intervals(
     Intervals
         Each row's prediction and bounds.
 
+    References
+    ----------
+    Lei, G'Sell, Rinaldo, Tibshirani and Wasserman (2018). Distribution-free predictive inference for regression.
+    Journal of the American Statistical Association. For ``"split"`` and ``"adaptive"``.
+
+    Meinshausen (2006). Quantile regression forests. Journal of Machine Learning Research. For ``"oob"``.
+
+    Romano, Patterson and Candès (2019). Conformalized quantile regression. NeurIPS. For ``"quantile"``.
+
+    Sadinle, Lei and Wasserman (2019). Least ambiguous set-valued classifiers with bounded error levels.
+    Journal of the American Statistical Association. For ``"sets"``.
+
+    Vovk and Petej (2014). Venn–Abers predictors. Uncertainty in Artificial Intelligence.
+
     Examples
     --------
     >>> from sklearn.tree import DecisionTreeRegressor
@@ -98,88 +122,55 @@ def intervals(
        lower  upper
     0   91.0  109.0
     """
-    models, data = load_models(model, X, y=y, by=by, offset=offset, feature_names=feature_names, n_jobs=n_jobs)
-    return intervals_of(
-        models,
-        data,
-        level=level,
-        method=method,
-        train=train,
-        calibration=calibration,
-        by=by,
-        target=target,
-        offset=offset,
-        random_state=random_state,
-        n_jobs=n_jobs,
-        max_memory=max_memory,
-        progress=progress,
-    )
-
-
-def intervals_of(
-    model: Predictor | QuantileModels,
-    data: Dataset,
-    *,
-    level: float | None = None,
-    method: str | None = None,
-    train: Any = None,
-    calibration: Any = None,
-    by: Any = None,
-    target: Hashable = None,
-    offset: Any = None,
-    random_state: Any = 0,
-    n_jobs: int | None = None,
-    max_memory: int = checks.MAX_MEMORY,
-    progress: bool | None = None,
-) -> Intervals:
-    """`intervals` of a model and rows that are loaded already. `offset` and `by` are for reading the other tables.
-
-    It raises `CalibrationError` if none of the rows can calibrate.
-    """
+    arguments = dict(locals())
+    study = load_models(arguments)
+    predictor, data = study.predictor, study.data
+    studies = study.members if isinstance(study, QuantileStudy) else [study]
     level = None if level is None else checks.level(level)
     seed = checks.seed(random_state)
-    runner = Runner(n_jobs, progress)
-    members = model.loaded if isinstance(model, QuantileModels) else [(model, data)]
-    predictor = members[len(members) // 2][0]
     predictor.require_response("An interval", "fit the model with a built-in objective")
 
-    method = _read_method(model, method)
+    method = _read_method(study, method)
     targets = _choose_targets(predictor, method, target, compares_with_y=method != "trees" or data.y is not None)
     checks.memory(_FRAME_COLUMNS * len(data) * len(targets), max_memory, "pass fewer rows of X or one target=")
-    levels = own_levels(members) if method == "quantile" else []
+    levels = own_levels(studies) if method == "quantile" else []
     if level is not None:
-        _check_level(level, method, levels, has_calibration=calibration is not None)
-    request = Request(
-        members=members, targets=targets, level=level or (*levels, DEFAULT_LEVEL)[0], seed=seed, runner=runner
-    )
-
-    other_rows = {
-        source: [load_labelled(each, rows, source.value, offset, by) for each, _ in members]
-        for source, rows in ((Source.CALIBRATION, calibration), (Source.TRAIN, train))
-        if rows is not None and method != "trees"
-    }
-    request = replace(request, calibration=choose_calibration(request, method, other_rows))
-    if request.calibration is None and data.by is not None:
+        _check_level(level, method, levels, has_calibration="calibration" in study.tables)
+    problem = Problem(studies=studies, targets=targets, level=level or (*levels, DEFAULT_LEVEL)[0], seed=seed)
+    known = choose_calibration(problem, method)
+    if known is None and data.by is not None:
         instead = "pass calibration=(X, y)" if method == "quantile" else "leave out method="
         raise ValueError(f"by= calibrates each group, but method={method!r} is not calibrated here; {instead}")
-    return _compute(request, method, random_state)
+    problem = replace(problem, calibration=known)
+    if study.whole is not None and known is not None and known.is_own and known.bags is not None:
+        # The bags are those of the whole training table, so a sample of it takes its bounds from the whole's.
+        return _compute(replace(problem, studies=[study.whole]), method, arguments).select(rows=study.positions)
+    return _compute(problem, method, arguments)
 
 
-def _read_method(model: Predictor | QuantileModels, method: str | None) -> str | None:
+def _read_method(study: Study, method: str | None) -> str | None:
     """None if the rows are to decide."""
     if method is not None:
         checks.one_of("method", method, list(METHODS))
-    if isinstance(model, QuantileModels):
+    if isinstance(study, QuantileStudy):
         if method not in (None, "quantile"):
             raise ValueError(f"a tuple of models is for method='quantile'; for method={method!r} pass one model")
         return "quantile"
     # This comes first, as the methods' own advice to pass calibration= would be of no use.
-    if not any(map(is_comparable_with_y, model.outputs.targets)) and not has_spread(model):
-        raise scale_error(model, model.outputs.targets[0])
+    if not any(map(is_comparable_with_y, study.outputs.targets)) and not has_spread(study.predictor):
+        raise _scale_error(study.predictor, study.outputs.targets[0])
     if method is None:
-        return "quantile" if has_quantiles(model) else None
-    check_method(method, model)
+        return "quantile" if has_quantiles(study.predictor) else None
+    check_method(method, study.predictor)
     return method
+
+
+def _scale_error(predictor: Predictor, target: ModelTarget) -> ValueError:
+    quantity = target.quantity.replace("_", " ")
+    return ValueError(
+        f"an interval holds y, but the output of this {predictor.model_name} ({quantity}) is not on the scale of y; "
+        "pass a model, or a target=, that predicts y itself"
+    )
 
 
 def _choose_targets(
@@ -189,12 +180,12 @@ def _choose_targets(
         return [middle_target(predictor)]
     if method == "sets":
         if target is not None:
-            raise ValueError("target= has no effect on class sets, which are of all the classes; leave it out")
+            raise ValueError(SETS_TAKE_NO_TARGET)
         return predictor.outputs.targets
     targets = predictor.outputs.choose(target)
     comparable = [each for each in targets if is_comparable_with_y(each)]
     if compares_with_y and not comparable:
-        raise scale_error(predictor, targets[0])
+        raise _scale_error(predictor, targets[0])
     return comparable or targets
 
 
@@ -209,55 +200,43 @@ def _check_level(level: float, method: str | None, levels: list[float], has_cali
         )
 
 
-def _compute(request: Request, method: str | None, random_state: Any) -> Intervals:
-    predictor, data, known = request.predictor, request.data, request.calibration
-    true = true_values(predictor, data)
-    if true is not None:
-        true = true[:, request.columns]
-    beyond = None if known is None or known.is_own else feature_beyond(predictor, known.data.table, data.table)
-    method = method or default_method(predictor, request.known, lies_beyond=beyond is not None)
-    bounds = METHODS[method].compute(request)
-    if known is not None:
-        bounds = within_support(request, bounds)
-    return Intervals(
-        method=method,
-        level=bounds.level,
-        _predicted=bounds.predicted,
-        _lower=bounds.lower,
-        _upper=bounds.upper,
-        _true=true,
-        _index=data.index,
-        _targets=request.targets,
-        _is_calibrated=known is not None,
-        _quantiles=bounds.quantiles,
-        _in_set=bounds.in_set,
-        _rare_targets=bounds.rare_targets,
-        _groups=None if data.by is None else data.by.copy(),
-        _pooled_groups=_pooled_groups(request),
-        _feature_names=predictor.features.names,
-        _feature_beyond=beyond,
-        _n_crossed=bounds.n_crossed,
-        _seen_rows=None if true is None else _seen_rows(request),
-        _is_self_calibrated=known is not None and known.is_own,
-        _random_state=random_state if checks.is_integer(random_state) else None,
-    )
+def _compute(problem: Problem, method: str | None, arguments: dict[str, Any]) -> Intervals:
+    study, known, data = problem.study, problem.calibration, problem.study.data
+    truth = None if study.truth is None else study.truth[:, problem.columns]
+    beyond = None if known is None or known.is_own else feature_beyond(study.predictor, known.data.table, data.table)
+    method = method or default_method(study.predictor, problem.known, lies_beyond=beyond is not None)
+    bounds = METHODS[method].compute(problem)
+    if known is not None and method != "sets":
+        bounds = within_support(problem, bounds)
+
+    index = with_targets(data.index, problem.targets)
+    columns = {name: values.T.ravel() for name, values in bounds.columns.items()}
+    tables = {
+        "predictions": pd.DataFrame(columns, index, copy=False),
+        "truth": None if truth is None else pd.DataFrame({"true": truth.T.ravel()}, index, copy=False),
+        "groups": None if data.by is None else data.by.to_frame(data.by.name).set_axis(data.index).copy(),
+        "quantiles": None if bounds.quantiles is None else pd.DataFrame([bounds.quantiles], columns=["lower", "upper"]),
+    }
+    notes = [*study.notes, *_seen_notes(problem)]
+    if beyond is not None:
+        notes.append(Note("intervals.note_beyond", {"feature": beyond}))
+    if data.by is not None and problem.pools[-1].is_fallback:
+        pooled = data.by.iloc[problem.pools[-1].rows]
+        groups = [*pooled.dropna().drop_duplicates(), *([None] if pooled.hasnans else [])]
+        notes.append(Note("intervals.note_pooled", {"groups": groups, "column": data.by.name}))
+    settings = settings_of(arguments, method=method, level=bounds.level, by=None if data.by is None else data.by.name)
+    measure = Measure("sets" if method == "sets" else "bounds", problem.targets)
+    return Intervals(tables, measure, [*notes, *bounds.notes], settings)
 
 
-def _pooled_groups(request: Request) -> tuple[Hashable, ...]:
-    if request.data.by is None or not request.pools[-1].is_fallback:
-        return ()
-    groups = request.data.by.iloc[request.pools[-1].rows]
-    return (*groups.dropna().drop_duplicates(), *([None] if groups.hasnans else []))
-
-
-def _seen_rows(request: Request) -> SeenRows | None:
-    """Whether the rows of X were used in fitting or calibrating, which flatters the coverage."""
-    known = request.calibration
+def _seen_notes(problem: Problem) -> list[Note]:
+    """A note if the rows of X were used in fitting or calibrating, which flatters the coverage."""
+    study, known = problem.study, problem.calibration
+    if study.data.y is None:
+        return []
     if known is not None and known.is_own:
-        return SeenRows.TRAINING if known.source is Source.TRAIN else None
-    seen = detect_training_rows(request.predictor, request.data.table, request.runner)
-    if seen is None and are_memorized(request.predictor, request.data, request.runner):
-        return SeenRows.TRAINING
-    if seen is None and known is not None and are_same_rows(request.data, known.data):
-        return SeenRows.CALIBRATION
-    return seen
+        return [Note("intervals.note_out_of_bag" if known.source is Source.TRAIN else "intervals.note_self_calibrated")]
+    seen = study.seen_rows or (SeenRows.TRAINING if are_memorized(study) else None)
+    if seen is None and known is not None and are_same_rows((study.whole or study).data, known.data):
+        seen = SeenRows.CALIBRATION
+    return [] if seen is None else [Note(_SEEN_NOTES[seen])]

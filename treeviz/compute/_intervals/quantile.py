@@ -1,46 +1,47 @@
 """A model's own quantiles as bounds, plain or conformalised (Romano, Patterson and Candès, 2019)."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
-from treeviz._data.dataset import Dataset
 from treeviz._models.links import LinkKind
 from treeviz._models.outputs import ModelTarget
 from treeviz._models.predictor import Predictor, TreePredictor
-from treeviz.compute._common.loading import load
-from treeviz.compute._common.runner import Runner
-from treeviz.compute._intervals.calibration import including
-from treeviz.compute._intervals.request import Bounds, Request
-from treeviz.compute._intervals.support import is_comparable_with_y
-from treeviz.results.measure import Quantity
+from treeviz.compute._common.study import Study, load_study
+from treeviz.compute._intervals.calibration import (
+    Bounds,
+    Problem,
+    including,
+    is_comparable_with_y,
+)
+from treeviz.results.measure import Note, Quantity
 
 _PLACES = ("low", "middle", "high")
 
 
-@dataclass(frozen=True)
-class QuantileModels:
-    """The models of the low, middle and high quantile, each with the rows in its own columns."""
+@dataclass(frozen=True, eq=False, kw_only=True)
+class QuantileStudy(Study):
+    """The study of the middle one of three quantile models. Each has the rows in its own columns."""
 
-    loaded: list[tuple[Predictor, Dataset]]
+    members: Sequence[Study]  # low, middle and high
 
 
-def load_models(model: Any, X: Any, **arguments: Any) -> tuple[Predictor | QuantileModels, Dataset]:
-    """As `load`, but a tuple of three quantile models is taken too."""
-    if not isinstance(model, tuple):
-        return load(model, X, **arguments)
+def load_models(arguments: Mapping[str, Any]) -> Study:
+    """As `load_study`, but a tuple of three quantile models is taken too."""
+    if not isinstance(model := arguments["model"], tuple):
+        return load_study(arguments)
     if len(model) != len(_PLACES):
         raise ValueError(
             f"a tuple must hold three quantile models, (low, middle, high), but this has {len(model)}; "
             "to compare models in a plot, pass a dict"
         )
-    loaded = [load(each, X, **arguments) for each in model]
-    _check_tuple([predictor for predictor, _ in loaded])
-    return QuantileModels(loaded), loaded[1][1]
+    studies = [load_study({**arguments, "model": each}) for each in model]
+    _check_tuple([study.predictor for study in studies])
+    return QuantileStudy(studies[1].predictor, studies[1].rows, studies[1].runner, studies[1].tables, members=studies)
 
 
 def _check_tuple(predictors: Sequence[Predictor]) -> None:
@@ -66,26 +67,18 @@ def has_quantiles(predictor: Predictor) -> bool:
     return predictor.outputs.shares_y and predictor.outputs.quantity is Quantity.QUANTILE
 
 
-def check_quantiles(predictor: Predictor) -> None:
-    if not has_quantiles(predictor):
-        raise ValueError(
-            f"method='quantile' needs several quantiles, which this {predictor.model_name} does not predict; "
-            "pass a model fitted with several, or a tuple of three models, (low, middle, high)"
-        )
-
-
 def middle_target(predictor: Predictor) -> ModelTarget:
     """Of several quantiles, the one nearest to the median."""
     return min(predictor.outputs.targets, key=lambda target: abs((target.alpha or 0) - 0.5))
 
 
-def _sorted_targets(members: Sequence[tuple[Predictor, Dataset]]) -> list[ModelTarget]:
+def _sorted_targets(members: Sequence[Study]) -> list[ModelTarget]:
     if len(members) == 1:
-        return sorted(members[0][0].outputs.targets, key=lambda target: target.alpha or 0)
-    return [predictor.outputs.targets[0] for predictor, _ in members]
+        return sorted(members[0].outputs.targets, key=lambda target: target.alpha or 0)
+    return [study.outputs.targets[0] for study in members]
 
 
-def own_levels(members: Sequence[tuple[Predictor, Dataset]]) -> list[float]:
+def own_levels(members: Sequence[Study]) -> list[float]:
     """The share between the outermost quantiles, the next two, and so on. Empty if the models do not store them."""
     alphas, levels = [_alpha(target) for target in _sorted_targets(members)], []
     for low, high in zip(alphas[: len(alphas) // 2], reversed(alphas), strict=False):
@@ -94,44 +87,38 @@ def own_levels(members: Sequence[tuple[Predictor, Dataset]]) -> list[float]:
     return levels
 
 
-def own_quantiles(request: Request) -> Bounds:
+def own_quantiles(problem: Problem) -> Bounds:
     """The prediction is the chosen target's quantile, after sorting."""
-    members, known = request.members, request.calibration
+    members, known = problem.studies, problem.calibration
     targets = _sorted_targets(members)
     order = [target.column for target in targets] if len(members) == 1 else [0, 1, 2]
-    middle = order.index(request.columns[0]) if len(members) == 1 else 1
+    middle = order.index(problem.columns[0]) if len(members) == 1 else 1
 
-    quantiles, unsorted = _predict(request.runner, members, order)
+    quantiles, unsorted = _predict(members, order)
     n_crossed = int((np.diff(unsorted, axis=1) < 0).any(axis=1).sum())
+    notes = [Note("intervals.note_crossed", {"count": n_crossed})] if n_crossed else []
     predicted = quantiles[:, [middle]]
     if known is None:
         levels = own_levels(members)
-        low = next((pair for pair, level in enumerate(levels) if math.isclose(level, request.level)), 0)
-        return Bounds(
-            predicted=predicted,
-            lower=quantiles[:, [low]],
-            upper=quantiles[:, [-1 - low]],
-            level=levels[low] if levels else None,
-            quantiles=(targets[low].alpha or 0, targets[-1 - low].alpha or 0) if levels else None,
-            n_crossed=n_crossed,
-        )
+        low = next((pair for pair, level in enumerate(levels) if math.isclose(level, problem.level)), 0)
+        columns = {"predicted": predicted, "lower": quantiles[:, [low]], "upper": quantiles[:, [-1 - low]]}
+        alphas = (targets[low].alpha or 0, targets[-1 - low].alpha or 0) if levels else (np.nan, np.nan)
+        return Bounds(columns, levels[low] if levels else None, alphas, notes)
 
-    held_out = [(predictor, rows) for (predictor, _), rows in zip(members, known.datasets, strict=True)]
-    held_out_quantiles, _ = _predict(request.runner, held_out, order)
-    widening = request.widening(held_out_quantiles[:, [0]], held_out_quantiles[:, [-1]])
+    held_out = [Study(study.predictor, study.tables["calibration"], study.runner) for study in members]
+    held_out_quantiles, _ = _predict(held_out, order)
+    widening = problem.widening(held_out_quantiles[:, [0]], held_out_quantiles[:, [-1]])
     lower, upper = including(quantiles[:, [0]] - widening, quantiles[:, [-1]] + widening, predicted)
-    return Bounds(predicted=predicted, lower=lower, upper=upper, level=request.level, n_crossed=n_crossed)
+    return Bounds({"predicted": predicted, "lower": lower, "upper": upper}, problem.level, notes=notes)
 
 
-def _predict(
-    runner: Runner, models: Sequence[tuple[Predictor, Dataset]], order: list[int]
-) -> tuple[np.ndarray, np.ndarray]:
+def _predict(members: Sequence[Study], order: list[int]) -> tuple[np.ndarray, np.ndarray]:
     """Each row's quantiles, sorted, and numbers that are in the order in which the models gave them."""
-    predictor, data = models[0]
-    if len(models) == 1 and isinstance(predictor, TreePredictor) and predictor.outputs.link.kind is LinkKind.OTHER:
+    predictor = members[0].predictor
+    if len(members) == 1 and isinstance(predictor, TreePredictor) and predictor.outputs.link.kind is LinkKind.OTHER:
         # XGBoost sorts them itself, so only its margins show where they crossed.
-        unsorted = runner.margins(predictor, data)
+        unsorted = members[0].runner.margins(predictor, members[0].data)
         quantiles = predictor.outputs.to_response(unsorted)
     else:
-        quantiles = unsorted = np.hstack([runner.predict(predictor, data) for predictor, data in models])
+        quantiles = unsorted = np.hstack([study.predictions for study in members])
     return np.sort(quantiles, axis=1), unsorted[:, order]

@@ -6,7 +6,7 @@ import numpy as np
 
 from treeviz._models.outputs import ModelTarget
 from treeviz.compute._common.weighting import weighted_quantile
-from treeviz.compute._intervals.coverage import Z_95, wilson
+from treeviz.results.binned import Z_95, wilson
 from treeviz.results.measure import Quantity
 
 _MAX_BINS = 10
@@ -43,7 +43,7 @@ def observed_in_bins(target: ModelTarget, true: np.ndarray, predicted: np.ndarra
     observed = np.bincount(bins, weights * true) / totals
     effective_rows = totals**2 / np.bincount(bins, weights**2)
     if target.class_position is not None:
-        low, high = wilson(observed.clip(0, 1) * effective_rows, effective_rows)
+        low, high = wilson(observed.clip(0, 1), effective_rows)
     else:
         variance = np.bincount(bins, (weights * (true - observed[bins])) ** 2) / totals**2
         half_width = Z_95 * np.sqrt(variance * effective_rows / np.maximum(effective_rows - 1, 1))

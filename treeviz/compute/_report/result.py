@@ -8,10 +8,10 @@ from treeviz._models.outputs import ModelTarget
 from treeviz.compute._common.training_rows import SeenRows
 from treeviz.compute._importances.result import Importances
 from treeviz.compute._interactions.effects_result import Effects
-from treeviz.compute._intervals.result import Intervals
 from treeviz.compute._report.quality import Quality
 from treeviz.compute._tree.result import TreeGraph
 from treeviz.results.contributions import Contributions
+from treeviz.results.intervals import Intervals
 
 
 class Omission(Enum):

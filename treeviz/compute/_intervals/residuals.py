@@ -1,4 +1,4 @@
-"""Adaptive intervals: split conformal, in units of the size of error that helper forests expect in each row."""
+"""Split conformal intervals from a regressor's errors: of one width, or scaled by the error expected in each row."""
 
 from typing import Any
 
@@ -9,7 +9,10 @@ from scipy import sparse
 from treeviz._data.table import Table
 from treeviz._models.features import FeatureMap
 from treeviz.compute._common.runner import rows_per_chunk, slices
-from treeviz.compute._intervals.request import Bounds, Request
+from treeviz.compute._intervals.calibration import (
+    Bounds,
+    Problem,
+)
 
 _HELPER = {"n_estimators": 20, "min_samples_leaf": 40, "max_features": 0.5}
 _BLOCKS = 5
@@ -19,41 +22,52 @@ _ROWS_FOR_THREADS = 5000  # threads gain little on fewer
 _CHUNKS_AT_ONCE = 8
 
 
-def adaptive(request: Request) -> Bounds:
-    known, predicted = request.known, request.predict()
-    known.require_enough(request.level)  # before any fitting
+def split_conformal(problem: Problem) -> Bounds:
+    half_width = problem.widening(problem.known.predicted, problem.known.predicted)
+    predicted = problem.predict()
+    return Bounds(
+        {"predicted": predicted, "lower": predicted - half_width, "upper": predicted + half_width}, problem.level
+    )
+
+
+def adaptive(problem: Problem) -> Bounds:
+    """Errors are measured in units of the size that helper forests expect (Lei et al., 2018)."""
+    known, predicted = problem.known, problem.predict()
+    known.require_enough(problem.level)  # before any fitting
     sizes = np.abs(known.truth - known.predicted)
     known_scale, scale = np.empty_like(sizes), np.empty_like(predicted)
     for target in range(predicted.shape[1]):
         known_scale[:, target], scale[:, target] = _scales(
-            request, sizes[:, target], known.predicted[:, target], predicted[:, target]
+            problem, sizes[:, target], known.predicted[:, target], predicted[:, target]
         )
-    half_width = scale * request.thresholds(sizes / known_scale)
-    return Bounds(predicted=predicted, lower=predicted - half_width, upper=predicted + half_width, level=request.level)
+    half_width = scale * problem.thresholds(sizes / known_scale)
+    return Bounds(
+        {"predicted": predicted, "lower": predicted - half_width, "upper": predicted + half_width}, problem.level
+    )
 
 
 def _scales(
-    request: Request, sizes: np.ndarray, known_predicted: np.ndarray, predicted: np.ndarray
+    problem: Problem, sizes: np.ndarray, known_predicted: np.ndarray, predicted: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """The expected size of error in the calibration rows and in those of X.
 
     Neighbouring rows often share a group or a day, and with it their error. So a calibration row's size comes from
     a helper that saw nothing of its block of rows.
     """
-    known_table, table = request.known.data.table, request.data.table
+    known_table, table = problem.known.data.table, problem.study.data.table
     is_sparse = table.is_sparse or known_table.is_sparse
-    features = _HelperFeatures(request.predictor.features, known_table, known_predicted, is_sparse)
+    features = _HelperFeatures(problem.study.predictor.features, known_table, known_predicted, is_sparse)
     matrix = features.of(known_table, known_predicted)
     known_scale, helpers = np.empty(len(sizes)), []
     for number, block in enumerate(np.array_split(np.arange(len(sizes)), min(_BLOCKS, len(sizes)))):
         others = np.delete(np.arange(len(sizes)), block) if len(sizes) > 1 else block
-        helpers.append(_Helper(matrix[others], sizes[others], request.seed + number, request.runner.n_threads))
+        helpers.append(_Helper(matrix[others], sizes[others], problem.seed + number, problem.study.runner.n_threads))
         known_scale[block] = helpers[-1].scale(matrix[block])
-    if request.known.is_own:
+    if problem.known.is_own:
         return known_scale, known_scale
 
     scale = np.empty(len(table))
-    for rows in slices(len(table), _CHUNKS_AT_ONCE * rows_per_chunk(request.predictor.row_size)):
+    for rows in slices(len(table), _CHUNKS_AT_ONCE * rows_per_chunk(problem.study.predictor.row_size)):
         matrix = features.of(table.take(rows), predicted[rows])
         scale[rows] = np.mean([helper.scale(matrix) for helper in helpers], axis=0)
     return known_scale, scale
