@@ -10,6 +10,8 @@ from treeviz._text.labels import Labels
 from treeviz.results.comparison import Comparison
 from treeviz.results.measure import Note, Target
 
+_MAX_NAMES = 5
+
 
 def series_names(comparison: Comparison[Any], labels: Labels) -> list[str | None]:
     """Each series' name in the legend. A lone one has none."""
@@ -51,8 +53,12 @@ def note_text(note: Note, labels: Labels, targets: Sequence[Target] = ()) -> str
     about = [note.values["subject"]] if isinstance(note.values.get("subject"), Target) else targets
 
     def worded(name: str, value: Any) -> Any:
-        if name in ("features", "groups", "classes"):
-            return labels.listing(worded({"classes": "subject"}.get(name, name[:-1]), each) for each in value)
+        if name == "features":
+            return labels.listing(map(labels.feature, value))
+        if name == "groups":  # "column" says whose groups they are
+            return few_names(group_names(value, note.values.get("column"), labels), labels)
+        if name == "classes":
+            return few_names([labels.target(target) for target in value], labels)
         if name == "feature":
             return labels.feature(value)
         if name == "group":
@@ -66,6 +72,12 @@ def note_text(note: Note, labels: Labels, targets: Sequence[Target] = ()) -> str
         return value if isinstance(value, int | float) else labels.literal(value)
 
     return labels.say(note.code, **{name: worded(name, value) for name, value in note.values.items()})
+
+
+def few_names(names: Sequence[str], labels: Labels) -> str:
+    """The first names of a list that may be long, and how many more there are."""
+    listed, n_more = labels.listing(names[:_MAX_NAMES]), len(names) - _MAX_NAMES
+    return labels.say("intervals.text_and_more", names=listed, number=n_more) if n_more > 0 else listed
 
 
 def _all_group_names(comparison: Comparison[Any], labels: Labels) -> list[str]:

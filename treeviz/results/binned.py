@@ -12,10 +12,11 @@ def equal_weight_edges(values: np.ndarray, n_bins: int, weights: np.ndarray | No
     Equal values stay together, in the bin that holds the middle of their weight, so there may be fewer bins.
     """
     usable = np.isfinite(values) if weights is None else np.isfinite(values) & (weights > 0)
-    distinct, which = np.unique(values[usable], return_inverse=True)
+    distinct, totals = np.unique(values[usable], return_counts=True)
     if len(distinct) <= n_bins:
         return distinct[:-1]
-    totals = np.bincount(which, None if weights is None else weights[usable])
+    if weights is not None:
+        totals = np.bincount(np.unique(values[usable], return_inverse=True)[1], weights[usable])
     middles = (np.cumsum(totals) - totals / 2) / totals.sum()
     return distinct[:-1][np.diff(np.minimum(np.floor(middles * n_bins), n_bins - 1)) > 0]
 
@@ -47,7 +48,8 @@ def binned(
     is_empty = np.where(total > 0, 0.0, np.nan)
     mean = lower = upper = np.full(n_bins + 1, np.nan)
     if observed is not None:
-        mean = sums(shares * observed) + is_empty
+        # A share is one division, so that 18 rows of 20 are exactly 0.9.
+        mean = sums(weights * observed) / divisor if is_share else sums(shares * observed) + is_empty
         n_effective = 1 / (sums(shares**2) + is_empty)
         if is_share:
             lower, upper = wilson(mean.clip(0, 1), n_effective)
