@@ -88,7 +88,7 @@ def check_method(name: str, predictor: Predictor) -> None:
 
 
 def choose_calibration(problem: Problem, method: str | None) -> Calibration | None:
-    """The first of calibration=, train= and y that the method, the model and the rows allow, if the method needs any."""
+    """The first of calibration=, train= and y that the method, the model and the rows allow, if any is needed."""
     allowed = tuple(Source) if method is None else METHODS[method].sources
     study, bagged, passed_over = problem.study, None, ""
 

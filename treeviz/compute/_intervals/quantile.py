@@ -32,6 +32,8 @@ class QuantileStudy(Study):
 
 def load_models(arguments: Mapping[str, Any]) -> Study:
     """As `load_study`, but a tuple of three quantile models is taken too."""
+    if arguments.get("method") == "trees":  # nothing calibrates it, so other tables need not be read
+        arguments = {**arguments, "train": None, "calibration": None}
     if not isinstance(model := arguments["model"], tuple):
         return load_study(arguments)
     if len(model) != len(_PLACES):
