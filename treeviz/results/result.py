@@ -82,7 +82,8 @@ class Result:
             raise TypeError(f"the table {name!r} must be a DataFrame, got {type(table).__name__}")
         if lacking := [column for column in (*(schema.numbers or ()), *schema.labels) if column not in table]:
             raise ValueError(f"the table {name!r} lacks the columns {checks.listing(lacking)}; add them")
-        dtypes = table.dtypes if schema.numbers is None else table.dtypes[list(schema.numbers)]
+        named = zip(table.columns, table.dtypes, strict=True)  # far quicker than looking the columns up
+        dtypes = [dtype for column, dtype in named if schema.numbers is None or column in schema.numbers]
         if len(table) and any(dtype.kind not in "biuf" for dtype in dtypes):
             raise ValueError(f"the table {name!r} holds other values where it must hold numbers; convert them")
         n_blocks = len(self.targets) if schema.by_target else 1
