@@ -163,16 +163,20 @@ def _join(scores: Mapping[str, Scores], chosen: Sequence[str]) -> dict[str, pd.D
     columns = {name: column for each in scores.values() for name, column in each.columns.items()}
     frame = pd.concat(columns, axis=1, sort=False).rename_axis("feature")
     frame = frame.sort_values(list(scores), ascending=False, kind="stable")
-    for name in columns:
-        if name.endswith("_clear"):  # a Pipeline step's outputs have an impurity, but are not shuffled
+    for name, column in columns.items():
+        if name.endswith("_clear") and len(column) < len(
+            frame
+        ):  # a Pipeline step's outputs have an impurity, but are not shuffled
             frame[name] = frame[name].eq(True)
     lines = [(name in chosen, each.metric, each.baseline) for name, each in scores.items()]
     methods = pd.DataFrame(lines, label_index(list(scores), "method"), ["chosen", "metric", "baseline"])
     tables = {"importances": frame, "methods": methods}
     for name in ("margins", "repeats", "raw_impurity"):
         if parts := [each.tables[name] for each in scores.values() if name in each.tables]:
-            table = pd.concat(parts, axis=1)
-            tables[name] = table.reindex(frame.index[frame.index.isin(table.index)])
+            table = pd.concat(parts, axis=1) if len(parts) > 1 else parts[0]
+            positions = table.index.get_indexer(frame.index)
+            tables[name] = table.take(positions[positions >= 0])
+            tables[name].index.name = "feature"
     return tables
 
 
@@ -183,5 +187,5 @@ def _correlated(
     affected = [name for name in methods if name in ("permutation", "oob", "shap")]
     if not affected:
         return []
-    used = frame.index[frame[affected[0]].abs() > 0][:_MAX_CORRELATED]
+    used = frame.index[abs(frame[affected[0]].to_numpy()) > 0][:_MAX_CORRELATED]
     return correlated_sets(study, [members[name][0] for name in used if len(members.get(name, ())) == 1])

@@ -102,7 +102,8 @@ def permutation_importance(
 def _scores(method: str, index: pd.Index, shuffler: Shuffler, rises: Rises) -> Scores:
     from scipy.special import stdtrit  # Student's t quantile; slow to import
 
-    shuffles = pd.MultiIndex.from_product([[method], range(rises.repeats.shape[1])], names=["method", "repeat"])
+    numbers = np.arange(rises.repeats.shape[1])
+    shuffles = pd.MultiIndex([[method], numbers], [np.zeros_like(numbers), numbers], names=["method", "repeat"])
     repeats = pd.DataFrame(rises.repeats + 0.0, index, shuffles)  # the sum turns -0.0 into 0.0
     values, degrees = repeats.mean(axis=1), np.minimum(rises.n_blocks - 1, 1e6)
     columns = {
