@@ -2,9 +2,9 @@
 
 import copy
 import io
-import pickle
 from xml.etree import ElementTree
 
+import joblib
 import matplotlib
 import matplotlib.pyplot as plt
 import pytest
@@ -54,12 +54,12 @@ class Manners:
     def test_the_input_is_unchanged_and_the_picture_repeats(self):
         table, y, frozen, model = X.copy(), Y.copy(), X.to_numpy().copy(), copy.deepcopy(MODEL)
         frozen.flags.writeable = False
-        stored = pickle.dumps(model.get_params())
+        stored = joblib.hash(model)  # of all that it holds, its trees' arrays included
         pictures = [pixels(self.draw(Figure().subplots(), model, each, y).figure) for each in (table, table, frozen)]
         assert pictures[0] == pictures[1] == pictures[2]
         assert table.equals(X)
         assert y.equals(Y)
-        assert pickle.dumps(model.get_params()) == stored
+        assert joblib.hash(model) == stored, "the model changed"
 
     def test_a_result_gives_the_same_picture_as_its_model(self):
         plot, computed, arguments = self.call

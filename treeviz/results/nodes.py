@@ -5,6 +5,7 @@ A tree can have a million nodes, of which a few dozen are drawn, so conditions a
 
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -22,10 +23,13 @@ class Shape:
         self.parent = parent  # -1 at the root
         self.left = np.full(len(parent), -1)  # -1 at a leaf
         self.left[parent[1::2]] = np.arange(1, len(parent), 2)
-        # Each round doubles the number of levels that a node has looked up.
-        self.depth, ancestor = (parent >= 0).astype(np.int64), np.maximum(parent, 0)
-        while ancestor.any():
-            self.depth, ancestor = self.depth + self.depth[ancestor], ancestor[ancestor]
+
+    @cached_property
+    def depth(self) -> np.ndarray:
+        depth, ancestor = (self.parent >= 0).astype(np.int64), np.maximum(self.parent, 0)
+        while ancestor.any():  # each round doubles the number of levels that a node has looked up
+            depth, ancestor = depth + depth[ancestor], ancestor[ancestor]
+        return depth
 
     def __len__(self) -> int:
         return len(self.left)
@@ -81,6 +85,10 @@ class Nodes(Shape):
         self._thresholds = splits["threshold" if "threshold" in splits else "cut"].to_numpy()
         categories = {} if features is None else features["categories"].dropna()
         self._labels = {name: {label: k for k, label in enumerate(own)} for name, own in categories.items()}
+        for line in np.flatnonzero(pd.notna(self._fields.get("categories", []))):
+            known = self._labels.get(self._features[line], {})
+            if not all(label in known for label in self._fields["categories"][line]):
+                raise ValueError(f"the table 'features' must list all the categories of {self._features[line]!r}")
 
     def feature(self, node: int) -> Hashable:
         """None at a leaf."""

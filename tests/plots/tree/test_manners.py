@@ -19,6 +19,17 @@ class TestManners(Manners):
     call = CALLS["tree"]
 
 
+def test_a_plot_that_changed_a_tree_would_be_caught():
+    def careless_plot(model, *arguments, ax):
+        model[-1].tree_.impurity[0] = 99  # no picture shows this
+        return tv.plot_tree_graph(model, max_depth=0, ax=ax)
+
+    manners = Manners()
+    manners.call = careless_plot, *CALLS["tree"][1:]
+    with pytest.raises(AssertionError, match="the model changed"):
+        manners.test_the_input_is_unchanged_and_the_picture_repeats()
+
+
 def test_row_selects_from_a_result():
     selected = tv.plot_tree_graph(compute.tree_graph(MODEL, X), row=7, ax=Figure().subplots())
     assert pixels(selected.figure) == pixels(tv.plot_tree_graph(MODEL, X, row=7, ax=Figure().subplots()).figure)

@@ -82,6 +82,7 @@ def read_own_tree(
     impurity = unknown if tree.impurity is None else tree.impurity[ids]
     nodes = {"parent": np.where(parent < 0, -1, ids[parent]), "n": n_rows, "weight": weight, "impurity": impurity}
     values, measure, caveats = _node_values(predictor, data, tree, packed.values[: len(ids)], origin["n_trees"], chosen)
+    del packed  # it is as large as the table of splits, which is made next
     main = {
         "nodes": pd.DataFrame(nodes, index, copy=False),
         "splits": split_table(all_splits, [column.nodes for column in columns], meets_missing),

@@ -16,7 +16,7 @@ from treeviz.results.nodes import Shape
 from treeviz.results.result import label_index
 
 _MAX_DRAWN_ROWS = 5000
-_SIDES = pd.CategoricalDtype(["left", "right"])
+_SIDES = pd.CategoricalDtype(pd.Index(["left", "right"], object))
 
 
 def target_table(values: np.ndarray, targets: Sequence[Target], index: pd.Index | None = None) -> pd.DataFrame:
@@ -39,8 +39,8 @@ def split_table(all_splits: Sequence[Splits], nodes: Sequence[np.ndarray], meets
     columns["meets_missing"] = meets_missing[ids]
     index = pd.Index(ids, name="node")
     # Stating the type keeps pandas from turning labels into text or times.
-    typed = {name: pd.Series(columns[name], index, object) for name in ("feature", "time", "categories")}
-    typed |= {name: pd.Categorical.from_codes(columns[name], dtype=_SIDES) for name in sides}
+    typed = {name: pd.Series(columns[name], index, object, copy=False) for name in ("feature", "time", "categories")}
+    typed |= {name: pd.Categorical.from_codes(columns[name], dtype=_SIDES, validate=False) for name in sides}
     return pd.DataFrame(columns | typed, index, copy=False)
 
 
