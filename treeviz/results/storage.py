@@ -83,6 +83,8 @@ def _taken_apart(value: Any) -> tuple[Any, ...]:
             return "categorical", value.cat.codes.to_numpy(), value.cat.categories, bool(value.cat.ordered)
         case pd.Series(dtype=pd.DatetimeTZDtype()) if zone := _zone_name(value.dt.tz):
             return "times", value.dt.tz_convert(None).to_numpy(), zone
+        case pd.Series(dtype=pd.SparseDtype()):
+            return "sparse", value.sparse.to_dense(), value.dtype.fill_value
         case pd.Series(dtype=np.dtype(kind=kind)) if kind in "biufmM":
             return "column", value.to_numpy(), None
         case pd.Series():
@@ -151,6 +153,7 @@ _MAKERS: dict[str, Callable[..., Any]] = {
     "index": lambda column, name: pd.Index(column, dtype=column.dtype, name=name, tupleize_cols=False),
     "categorical": lambda codes, categories, ordered: pd.Series(pd.Categorical.from_codes(codes, categories, ordered)),
     "times": lambda values, zone: pd.Series(values).dt.tz_localize("UTC").dt.tz_convert(zone),
+    "sparse": lambda column, fill_value: column.astype(pd.SparseDtype(column.dtype, fill_value)),
     "column": lambda values, dtype: pd.Series(values, dtype=dtype, copy=False),
     "derived_name": lambda derivation, source, number: DerivedName(Derivation[derivation.upper()], source, number),
     "bin_name": BinName,
