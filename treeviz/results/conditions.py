@@ -8,6 +8,7 @@ from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from treeviz.results.derived_names import BinName
 
@@ -86,7 +87,7 @@ class Region:
         region = self
         if split.knows_missing:
             region = replace(region, has_missing=self.has_missing and split.missing_side == side, knows_missing=True)
-        if split.categories is not None:
+        if isinstance(split.categories, tuple | list):
             has_label = np.full(len(split.labels), side != split.side)
             has_label[[split.labels[label] for label in split.categories]] = side == split.side
             if self.has_label is not None:
@@ -98,7 +99,7 @@ class Region:
         is_upper_side = side == split.side
         if abs(split.cut) == np.inf:  # only missing values are split off
             return replace(region, has_numbers=self.has_numbers and is_upper_side == (split.cut < 0))
-        new = Limit(split.cut if split.time is None else split.time, split.includes_cut == is_upper_side)
+        new = Limit(split.cut if pd.isna(split.time) else split.time, split.includes_cut == is_upper_side)
         if is_upper_side:
             return replace(region, low=max(self.low or new, new, key=lambda low: (low.value, not low.is_included)))
         return replace(region, high=min(self.high or new, new, key=lambda high: (high.value, high.is_included)))

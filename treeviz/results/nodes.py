@@ -82,6 +82,8 @@ class Nodes(Shape):
             raise ValueError("the table 'splits' must have a line for each node that has children, and no others")
         self._features = splits["feature"].to_numpy(object)
         self._fields = {name: splits[name].to_numpy() for name in Split._fields[2:] if name in splits}
+        if "time" in splits:  # as Timestamps, whatever the column's type
+            self._fields["time"] = splits["time"].to_numpy(object)
         self._thresholds = splits["threshold" if "threshold" in splits else "cut"].to_numpy()
         categories = {} if features is None else features["categories"].dropna()
         self._labels = {name: {label: k for k, label in enumerate(own)} for name, own in categories.items()}

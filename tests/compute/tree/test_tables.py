@@ -69,6 +69,8 @@ def stump(parent=(-1, 0, 0), **changes):
 
 def test_three_tables_make_a_tree():
     assert stump().to_rules().to_numpy().tolist() == [["age ≤ 30", 1, 1], ["age > 30", 2, 4]]
+    on_a_date = pd.DataFrame({"feature": ["day"], "cut": 19723, "time": pd.Timestamp("2024"), "includes_cut": True})
+    assert stump(splits=on_a_date).to_rules()["rule"].tolist() == ["day < 2024-01-01", "day ≥ 2024-01-01"]
 
 
 @pytest.mark.parametrize(
