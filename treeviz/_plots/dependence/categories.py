@@ -15,11 +15,7 @@ from treeviz._plots.charts.frame import begin, finish
 from treeviz._plots.charts.markers import add_key, as_marker_properties
 from treeviz._plots.charts.rows import Rest, RowChoice, choose_rows, place_rows
 from treeviz._plots.charts.series import RowValues
-from treeviz._plots.dependence.observed import (
-    add_observed_key,
-    has_neutral_y,
-    observed_marks,
-)
+from treeviz._plots.dependence.observed import add_observed_key, has_neutral_y, observed_marks
 from treeviz._plots.dependence.series import (
     Series,
     View,
@@ -29,24 +25,12 @@ from treeviz._plots.dependence.series import (
     target_notes,
     value_axis,
 )
-from treeviz._plots.dependence.words import (
-    earlier_label,
-    left_out_notes,
-    one_way_picture,
-    value_label,
-    with_marks,
-    y_notes,
-)
+from treeviz._plots.dependence.words import axis_label, left_out_notes, one_way_picture
 from treeviz._plots.drawing import Drawing
 from treeviz._plots.style.style import Style
 from treeviz._text.series import legend_title
 from treeviz.results.comparison import Comparison
-from treeviz.results.dependence import (
-    NO_POINT,
-    Grid,
-    PartialDependence,
-    variance_shares,
-)
+from treeviz.results.dependence import NO_POINT, Grid, PartialDependence, variance_shares
 
 _DEFAULT_TOP = 30
 _MAX_FULL_LANES = 3  # more dots may overlap in height, as they differ in shape
@@ -94,7 +78,10 @@ def draw_categories(
     # A lone dot lies on its row's line. Dodged dots lie between two.
     draw_guides(ax, style, y if len(series) == 1 else y + 0.5)
     if view.shows_average:
-        dots = [_as_dots(each, own_points) for each, own_points in zip(series, points, strict=True)]
+        dots = []
+        for each, own_points in zip(series, points, strict=True):
+            mean, low, high = _at(each.average, own_points)
+            dots.append(RowValues(mean, each.style, low, high) if len(each.folds) > 1 else RowValues(mean, each.style))
         lanes = draw_dots(ax, style, y, dots, as_marker_properties(drawing.scatter_kws) | drawing.line_kws)
     else:
         lanes = new_lanes(ax, style, len(series))
@@ -104,23 +91,23 @@ def draw_categories(
         if view.band:
             _draw_band(ax, lane, y[is_present], lines["lower"].to_numpy(), lines["upper"].to_numpy(), each.style.color)
         if view.shows_individuals:
-            _draw_individuals(ax, style, lane, y[is_present], each.individuals(lines["cell"].to_numpy()), each)
+            curves = each.individuals(lines["cell"].to_numpy())
+            dashes = {"color": each.style.color, "alpha": 0.2, "markeredgewidth": style.line_width / 2}
+            lane.keep(*ax.plot(curves.ravel(), np.tile(y[is_present] + lane.offset, len(curves)), "|", **dashes))
         if not view.shows_average and each.style.label is not None:
             add_key(ax, each.style.label, color=each.style.color, marker="|", linestyle="none")
     add_shared_keys(ax, style, series, view)
-    _draw_observed(ax, style, y, series, lanes, shown, view.has_keys_for_y)
+    _draw_observed(ax, style, y, series, lanes, shown, view)
     if len(results) == 1:
         counts = series[0].result.tables["average"]["count"].iloc[points[0]]
         write_column(ax, style, y, [labels.say("common.rows", count=int(count)) for count in counts])
 
     _frame_values(ax, style, first)
     n_left_out = len(choice.rest) + max(each.grid.n_left_out for each in series)
-    notes = notes + y_notes(results, labels) + target_notes(first, labels)
+    notes = notes + target_notes(results, labels)
     notes += left_out_notes(n_left_out, labels)
     feature = labels.feature(first.grids[0].name)
-    xlabel = value_label(results, labels, earlier_label(ax, "x"))
-    if not view.has_keys_for_y:
-        xlabel = with_marks(xlabel, results, labels)
+    xlabel = axis_label(ax, "x", results, labels, view.has_keys_for_y)
     finish(ax, style, drawing, xlabel, feature, notes, legend_title(comparison, labels))
 
 
@@ -140,11 +127,6 @@ def _choose(ax: Axes, style: Style, drawing: Drawing, series: Sequence[Series], 
     return choice.sorted_by(np.where([name is None for name in names], np.nan, ranks))
 
 
-def _as_dots(series: Series, points: np.ndarray) -> RowValues:
-    mean, low, high = _at(series.average, points)
-    return RowValues(mean, series.style) if len(series.folds) == 1 else RowValues(mean, series.style, low, high)
-
-
 def _draw_band(ax: Axes, lane: Lane, y: np.ndarray, lower: np.ndarray, upper: np.ndarray, color: Any) -> None:
     bars = ax.barh(y + lane.offset, upper - lower, 0.7 * lane.height, lower, color=color, alpha=BAND_ALPHA, linewidth=0)
     for bar in bars:
@@ -152,20 +134,8 @@ def _draw_band(ax: Axes, lane: Lane, y: np.ndarray, lower: np.ndarray, upper: np
     lane.keep(*bars)
 
 
-def _draw_individuals(ax: Axes, style: Style, lane: Lane, y: np.ndarray, curves: np.ndarray, series: Series) -> None:
-    places = np.tile(y + lane.offset, len(curves))
-    width = style.line_width / 2
-    lane.keep(*ax.plot(curves.ravel(), places, "|", color=series.style.color, alpha=0.2, markeredgewidth=width))
-
-
 def _draw_observed(
-    ax: Axes,
-    style: Style,
-    y: np.ndarray,
-    series: Sequence[Series],
-    lanes: Sequence[Lane],
-    shown: list[Hashable],
-    has_key: bool,
+    ax: Axes, style: Style, y: np.ndarray, series: list[Series], lanes: Sequence[Lane], shown: list[Any], view: View
 ) -> None:
     marks = observed_marks(style, series)
     if not marks:
@@ -180,7 +150,7 @@ def _draw_observed(
         else:
             lane = lane_of[id(each)]
             lane.keep(*ax.plot(means, y + lane.offset, **marker))
-    if has_key:
+    if view.has_keys_for_y:
         key = "dependence.legend_actual" if series[0].result.method == "marginal" else "dependence.legend_observed_mean"
         add_observed_key(ax, style, style.labels.say(key), is_shared)
 

@@ -1,6 +1,5 @@
 """The effect of a numeric feature, as curves."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -13,12 +12,7 @@ from treeviz._plots.charts.bars import reference_line
 from treeviz._plots.charts.curves import PALE, RUG_HEIGHT, draw_curves, draw_rug
 from treeviz._plots.charts.frame import begin, finish
 from treeviz._plots.charts.markers import add_key
-from treeviz._plots.dependence.observed import (
-    clear_of_missing,
-    draw_actual,
-    draw_backdrop,
-    pool_rows,
-)
+from treeviz._plots.dependence.observed import clear_of_missing, draw_actual, draw_backdrop, pool_rows
 from treeviz._plots.dependence.series import (
     Series,
     View,
@@ -29,22 +23,13 @@ from treeviz._plots.dependence.series import (
     value_axis,
     with_band,
 )
-from treeviz._plots.dependence.words import (
-    earlier_label,
-    one_way_picture,
-    value_label,
-    with_marks,
-    y_notes,
-)
+from treeviz._plots.dependence.words import axis_label, one_way_picture
 from treeviz._plots.drawing import Drawing
 from treeviz._plots.style import colors
 from treeviz._plots.style.style import Style
-from treeviz._plots.style.ticks import Range
 from treeviz._text.series import legend_title
 from treeviz.results.comparison import Comparison
-from treeviz.results.dependence import (
-    PartialDependence,
-)
+from treeviz.results.dependence import PartialDependence
 from treeviz.results.smoothing import loess
 
 _MAX_VECTOR_POINTS = 10_000
@@ -58,8 +43,12 @@ def draw_numeric(
     series = make_series(ax, style, drawing, comparison, view)
     values, weights, n_rows = pool_rows(comparison)
     has_rug = view.rug in (True, None) and len(values) > 0
-    span = _span(series, values).put_on(ax.xaxis, style)
-    notes = notes + y_notes(results, labels) + target_notes(first, labels)
+    points = np.concatenate([each.grid.points.to_numpy(float) for each in series])
+    has_missing = any(each.grid.has_missing for each in series)
+    is_binned = "bin_end" in first.tables["average"]  # Every bin holds many rows, so none is an outlier.
+    span = Span.of(first.grids[0].name, points, values[:0] if is_binned else values, has_missing)
+    span = span.put_on(ax.xaxis, style)
+    notes = notes + target_notes(results, labels)
     if any((each.curve.pale_stretches & span.holds(each.curve.x)).any() for each in series):
         notes.append(labels.say("dependence.note_pale"))
     notes += span.notes(labels, values, n_rows)
@@ -83,28 +72,22 @@ def draw_numeric(
         heights.append(np.array([level]))
     if has_rug:
         draw_rug(ax, style, span, clear_of_missing(span, values), weights)
-        notes += _rug_notes(first, style)
+        if first.is_per_exposure:
+            notes.append(labels.say("dependence.note_strip_exposure"))
+        elif "totals" in first.tables and first.tables["totals"]["is_weighted"].any():
+            notes.append(labels.say("dependence.note_strip_weight"))
 
     in_view = np.concatenate(heights)
     low, high = widened(float(np.nanmin(in_view)), float(np.nanmax(in_view)))
     value_axis(ax.yaxis, style, first, low)
-    if has_rug:
-        low = _below_rug(ax, (low, high))
+    if has_rug:  # The view leaves the strip its room.
+        is_log = ax.get_yscale() == "log" and low > 0
+        low = low * (low / high) ** RUG_HEIGHT if is_log else low - RUG_HEIGHT * (high - low)
     ax.dataLim.set_points(earlier_limits.get_points())
     ax.update_datalim(np.column_stack([span.ends, (low, high)]))
     ax.autoscale_view()
-    ylabel = value_label(results, labels, earlier_label(ax, "y"))
-    if not view.has_keys_for_y:
-        ylabel = with_marks(ylabel, results, labels)
+    ylabel = axis_label(ax, "y", results, labels, view.has_keys_for_y)
     finish(ax, style, drawing, labels.feature(span.name), ylabel, notes, legend_title(comparison, labels))
-
-
-def _span(series: Sequence[Series], sample: np.ndarray) -> Span:
-    points = np.concatenate([each.grid.points.to_numpy(float) for each in series])
-    has_missing = any(each.grid.has_missing for each in series)
-    if "bin_end" in series[0].result.tables["average"]:  # every bin holds many rows, so none is an outlier
-        sample = sample[:0]
-    return Span.of(series[0].grid.name, points, sample, has_missing)
 
 
 def _keep_earlier_curves_in_view(ax: Axes, span: Span) -> None:
@@ -200,18 +183,3 @@ def _corners(x: np.ndarray, y: np.ndarray, is_steps: bool) -> np.ndarray:
     # One row's curve is level over most of the thresholds.
     is_kept = np.r_[True, (y[1:-1] != y[:-2]) | np.isnan(y[2:]), True]
     return np.column_stack([x[is_kept].repeat(2)[1:], y[is_kept].repeat(2)[:-1]])
-
-
-def _rug_notes(result: PartialDependence, style: Style) -> list[str]:
-    if result.is_per_exposure:
-        return [style.labels.say("dependence.note_strip_exposure")]
-    is_weighted = "totals" in result.tables and result.tables["totals"]["is_weighted"].any()
-    return [style.labels.say("dependence.note_strip_weight")] if is_weighted else []
-
-
-def _below_rug(ax: Axes, heights: Range) -> float:
-    """A lower end for the view that leaves the strip its room."""
-    low, high = heights
-    if ax.get_yscale() == "log" and low > 0:
-        return float(low * (low / high) ** RUG_HEIGHT)
-    return low - RUG_HEIGHT * (high - low)

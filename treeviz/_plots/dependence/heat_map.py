@@ -1,7 +1,7 @@
 """The effect of two features, as a heat map."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -31,7 +31,7 @@ _DEFAULT_TOP = 40
 _MIN_TILES, _MAX_TILES = 8, 30
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class Side:
     """One axis of the map. Cells follow the grid; tiles are even steps, in which rows are looked for.
 
@@ -91,7 +91,12 @@ def draw_pair(
 
 def _mark_signs(ax: Axes, style: Style, mesh: QuadMesh, cells: np.ndarray, x_side: Side, y_side: Side) -> None:
     """Pluses and minuses on the strong regions, since the two ends of a diverging scale are alike in grey."""
-    x, y = np.meshgrid(_sign_places(x_side), _sign_places(y_side))
+    places = []
+    for side in (x_side, y_side):
+        centres = midpoints(side.tile_edges)
+        step = math.ceil(len(centres) / _MAX_SIGNS)
+        places.append(centres[step // 2 :: step])
+    x, y = np.meshgrid(*places)
     values = cells[y_side.cells_at(y), x_side.cells_at(x)]
     least = _STRONG_SHARE * mesh.get_clim()[1]
     for marker, is_chosen in (("+", values > least), ("_", values < -least)):
@@ -99,12 +104,6 @@ def _mark_signs(ax: Axes, style: Style, mesh: QuadMesh, cells: np.ndarray, x_sid
         marker_colors = [colors.legible("white", tuple(fill)) for fill in fills]
         size, width = style.marker_size**2, 0.7 * style.line_width
         ax.scatter(x[is_chosen], y[is_chosen], s=size, color=marker_colors, marker=marker, linewidths=width, zorder=2)
-
-
-def _sign_places(side: Side) -> np.ndarray:
-    centres = midpoints(side.tile_edges)
-    step = math.ceil(len(centres) / _MAX_SIGNS)
-    return centres[step // 2 :: step]
 
 
 def ordered_feature(grids: list[Grid], drawing: Drawing) -> int | None:
@@ -144,15 +143,9 @@ def _category_side(axis: Axis, style: Style, drawing: Drawing, result: PartialDe
     cell_of[points] = np.arange(len(points))
     edges = np.arange(len(points) + 1) - 0.5
     sample = result.tables["sample"][SAMPLE_COLUMNS[position]] if "sample" in result.tables else pd.Series()
-    return Side(
-        points=points,
-        edges=edges,
-        view=(edges[0], edges[-1]),
-        tile_edges=edges,
-        row_tiles=cell_of[grid.locate(sample)],
-        is_numeric_tile=np.zeros(len(points), bool),
-        notes=left_out_notes(len(grid) - len(points) + grid.n_left_out, style.labels),
-    )
+    notes = left_out_notes(len(grid) - len(points) + grid.n_left_out, style.labels)
+    row_tiles, is_numeric_tile = cell_of[grid.locate(sample)], np.zeros(len(points), bool)
+    return Side(points, edges, (edges[0], edges[-1]), edges, row_tiles, is_numeric_tile, notes)
 
 
 def _numeric_side(axis: Axis, style: Style, result: PartialDependence, position: int) -> Side:
@@ -175,15 +168,8 @@ def _numeric_side(axis: Axis, style: Style, result: PartialDependence, position:
     tile_edges = edges if has_few_values else np.linspace(*view, n_tiles + 1)
     row_tiles = np.searchsorted(tile_edges, sample) - 1
     row_tiles[row_tiles == n_tiles] = NO_POINT
-    side = Side(
-        points=points,
-        edges=edges,
-        view=view,
-        tile_edges=tile_edges,
-        row_tiles=row_tiles,
-        is_numeric_tile=np.full(n_tiles, not has_few_values),
-        notes=span.notes(style.labels, sample, rows_behind_sample(result)),
-    )
+    notes = span.notes(style.labels, sample, rows_behind_sample(result))
+    side = Side(points, edges, view, tile_edges, row_tiles, np.full(n_tiles, not has_few_values), notes)
     return _with_missing_cell(side, span, len(grid.points), np.isnan(sample)) if grid.has_missing else side
 
 
@@ -192,20 +178,11 @@ def _with_missing_cell(side: Side, span: Span, point: int, is_missing_row: np.nd
     ends = missing_cell_ends(span)
     tile_edges, row_tiles = with_missing_cell(span, side.tile_edges, side.row_tiles, is_missing_row)
     view = (min(side.view[0], ends[0]), max(side.view[1], ends[1]))
-    side = replace(side, view=view, tile_edges=tile_edges, row_tiles=row_tiles)
     if span.is_missing_first:
-        return replace(
-            side,
-            points=np.r_[point, NO_POINT, side.points],
-            edges=np.r_[ends, side.edges],
-            is_numeric_tile=np.r_[False, False, side.is_numeric_tile],
-        )
-    return replace(
-        side,
-        points=np.r_[side.points, NO_POINT, point],
-        edges=np.r_[side.edges, ends],
-        is_numeric_tile=np.r_[side.is_numeric_tile, False, False],
-    )
+        points, edges, padding = np.r_[point, NO_POINT, side.points], np.r_[ends, side.edges], (2, 0)
+    else:
+        points, edges, padding = np.r_[side.points, NO_POINT, point], np.r_[side.edges, ends], (0, 2)
+    return Side(points, edges, view, tile_edges, row_tiles, np.pad(side.is_numeric_tile, padding), side.notes)
 
 
 def _empty_tiles(x_side: Side, y_side: Side) -> np.ndarray:
@@ -214,7 +191,8 @@ def _empty_tiles(x_side: Side, y_side: Side) -> np.ndarray:
     is_placed = (x_side.row_tiles != NO_POINT) & (y_side.row_tiles != NO_POINT)
     has_rows[y_side.row_tiles[is_placed], x_side.row_tiles[is_placed]] = True
     near_rows = _neighbours(y_side) @ has_rows @ _neighbours(x_side)
-    return np.asarray(~near_rows & np.outer(_is_colored(y_side), _is_colored(x_side)))
+    is_colored = [side.points[side.cells_at(midpoints(side.tile_edges))] != NO_POINT for side in (y_side, x_side)]
+    return np.asarray(~near_rows & np.outer(*is_colored))
 
 
 def _neighbours(side: Side) -> np.ndarray:
@@ -222,7 +200,3 @@ def _neighbours(side: Side) -> np.ndarray:
     tiles = np.arange(len(side.is_numeric_tile))
     distance = np.abs(tiles[:, None] - tiles)
     return np.asarray((distance == 0) | ((distance == 1) & np.outer(side.is_numeric_tile, side.is_numeric_tile)))
-
-
-def _is_colored(side: Side) -> np.ndarray:
-    return np.asarray(side.points[side.cells_at(midpoints(side.tile_edges))] != NO_POINT)

@@ -22,9 +22,8 @@ def pool_rows(comparison: Comparison[PartialDependence]) -> tuple[np.ndarray, np
     weights, n_rows = [np.empty(0)], 0
     for result in comparison.results:
         own = sampled_numbers(result)
-        if len(own) and (
-            comparison.is_grouped or not any(np.array_equal(own, each, equal_nan=True) for each in values)
-        ):
+        is_shared = not comparison.is_grouped and any(np.array_equal(own, each, equal_nan=True) for each in values)
+        if len(own) and not is_shared:
             values.append(own)
             weights.append(result.tables["sample"]["weight"].to_numpy())
             n_rows += rows_behind_sample(result)
@@ -65,12 +64,12 @@ def has_neutral_y(series: Sequence[Series]) -> bool:
 def observed_marks(style: Style, series: Sequence[Series]) -> list[tuple[Series, dict[str, Any]]]:
     """The series whose y is drawn, each with its hollow marker. A y that all share is drawn once."""
     if has_neutral_y(series):
-        return [(series[0], hollow_marker(style, style.text_color))]
+        return [(series[0], _hollow_marker(style, style.text_color))]
     observed = [each for each in series if each.observed is not None]
-    return [(each, hollow_marker(style, each.style.color, each.style.marker)) for each in observed]
+    return [(each, _hollow_marker(style, each.style.color, each.style.marker)) for each in observed]
 
 
-def hollow_marker(style: Style, color: Any, marker: str = "D") -> dict[str, Any]:
+def _hollow_marker(style: Style, color: Any, marker: str = "D") -> dict[str, Any]:
     return {
         "color": color,
         "marker": marker,
@@ -83,7 +82,7 @@ def hollow_marker(style: Style, color: Any, marker: str = "D") -> dict[str, Any]
 
 
 def add_observed_key(ax: Axes, style: Style, text: str, is_shared: bool) -> None:
-    marker = hollow_marker(style, style.text_color) if is_shared else hollow_marker(style, style.muted, "o")
+    marker = _hollow_marker(style, style.text_color) if is_shared else _hollow_marker(style, style.muted, "o")
     add_key(ax, text, **marker)
 
 

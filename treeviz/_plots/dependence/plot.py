@@ -1,4 +1,4 @@
-"""`plot_pdp`: reads its arguments, and chooses between curves, sorted dots and a heat map."""
+"""`plot_pdp`: gets the results, refuses what cannot be drawn, and chooses between curves, dots and a heat map."""
 
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
@@ -10,19 +10,18 @@ from matplotlib.axes import Axes
 
 from treeviz import _checks as checks
 from treeviz import compute
+from treeviz._checks import listing
+from treeviz._data.groups import MAX_GROUPS
 from treeviz._docstrings import fill_parameters
 from treeviz._plots.call import Call, by_groups
+from treeviz._plots.charts.axis_range import LARGEST_DRAWN
 from treeviz._plots.charts.markers import as_marker_properties
 from treeviz._plots.dependence.categories import categories_of, draw_categories
-from treeviz._plots.dependence.checks import HEAT_MAP_FIX, check_arguments, check_comparable, check_drawable
 from treeviz._plots.dependence.curves import draw_numeric
 from treeviz._plots.dependence.heat_map import draw_pair, ordered_feature
-from treeviz._plots.dependence.series import (
-    View,
-    series_keys,
-    targets_that_color,
-)
-from treeviz._plots.drawing import Drawing
+from treeviz._plots.dependence.series import View, series_keys, targets_that_color
+from treeviz._plots.dependence.words import has_y, method_in_english, reference_in_english, unit_in_english
+from treeviz._plots.drawing import Drawing, one_target
 from treeviz._plots.layout.history import history_of
 from treeviz._plots.style.style import Style
 from treeviz._text.labels import ValueFormat
@@ -31,9 +30,9 @@ from treeviz.compute._common.study import Study
 from treeviz.compute._dependence.pdp import check_options, choose_layout, solve
 from treeviz.compute._dependence.problem import Problem, TooFewRowsError, find_features
 from treeviz.results.comparison import Comparison
-from treeviz.results.dependence import (
-    PartialDependence,
-)
+from treeviz.results.dependence import Grid, PartialDependence
+
+_HEAT_MAP_FIX = "draw one feature at a time, or give each heat map its own Axes"
 
 
 @fill_parameters(compute.pdp)
@@ -133,8 +132,8 @@ def plot_pdp(
     call.members = replace(call.members, series=kept)
     comparison = _compute(call, view) if call.studies else call.compute()
     comparison = comparison.map(lambda result: result.select(target=target))
-    check_comparable(comparison)
-    check_drawable(comparison, view, drawing)
+    _check_comparable(comparison)
+    _check_drawable(comparison, view, drawing)
 
     first, notes = comparison.first, series_notes(comparison, labels)
     if lacking:
@@ -183,9 +182,9 @@ def _compute(call: Call[PartialDependence], view: View) -> Comparison[PartialDep
 
     # What cannot be drawn is refused before the work starts.
     if len(layout.grids) == 2:
-        call.members.require_single("A heat map", HEAT_MAP_FIX, has_hue=hue is not None)
+        call.members.require_single("A heat map", _HEAT_MAP_FIX, has_hue=hue is not None)
     has_curves, has_backdrop = is_pdp and options["n_curves"] > 0, is_pdp and "y" in call.passed
-    check_arguments(layout.grids, view, call.drawing, has_curves=has_curves, has_backdrop=has_backdrop)
+    _check_arguments(layout.grids, view, call.drawing, has_curves=has_curves, has_backdrop=has_backdrop)
     if not call.results:
         ordered_feature(layout.grids, call.drawing)
     if hue is None:
@@ -209,3 +208,92 @@ def _draw_one_way(
         view = replace(view, has_keys_for_y=False)
     draw = draw_categories if first.grids[0].is_categorical else draw_numeric
     draw(ax, style, drawing, comparison, view, notes)
+
+
+def _check_comparable(comparison: Comparison[PartialDependence]) -> None:
+    comparison.require_same("features", lambda result: listing(grid.name for grid in result.grids))
+    if len(comparison.first.grids) == 2:
+        comparison.require_single("A heat map", _HEAT_MAP_FIX)
+    comparison.require_same("units", unit_in_english)
+    comparison.require_same("references", reference_in_english, "compute them with the same reference=")
+    comparison.require_same("methods", method_in_english)
+    comparison.require_same(
+        "kinds of feature", lambda result: "categories" if result.grids[0].is_categorical else "numbers"
+    )
+    _check_same_subject(comparison)
+    for first, *others in comparison.series.values():
+        if not all(result.agrees_with("grid", first.grids[0].index) for result in others):
+            raise ValueError(
+                "the results in a list are on different grids, so they have no mean; "
+                "compute them with the same grid=, or pass the models"
+            )
+
+
+def _check_same_subject(comparison: Comparison[PartialDependence]) -> None:
+    """Only names are compared: one library may know the classes as 0 and 1, and a result without y has no name."""
+    for targets in zip(*(result.targets for result in comparison.results), strict=True):
+        names = [target.output_name if target.class_position is None else target.label for target in targets]
+        distinct = dict.fromkeys(name for name in names if isinstance(name, str))
+        if len(distinct) > 1:
+            raise ValueError(
+                f"series with different targets cannot be compared, but these predict {listing(distinct)}; "
+                "draw them in separate Axes"
+            )
+
+
+def _check_arguments(grids: list[Grid], view: View, drawing: Drawing, *, has_curves: bool, has_backdrop: bool) -> None:
+    """Refuses the arguments that the picture of these grids cannot use."""
+    is_two_way, has_categories = len(grids) == 2, any(grid.is_categorical for grid in grids)
+    if view.needs_curves and (is_two_way or not has_curves):
+        raise ValueError(
+            f"{view.curves_argument} needs the rows' own curves: one feature, method='pdp' and n_curves above 0"
+        )
+    if view.smooth and (is_two_way or has_categories):
+        raise ValueError("smooth=True needs one numeric feature; leave it out")
+    if drawing.order is not None and not has_categories:
+        raise ValueError("order= chooses categories, but the feature is numeric; to choose its values pass grid=")
+
+    def refuse_unused(picture: str, *names: str) -> None:
+        given = {"top": drawing.top, "rug": view.rug, "line_kws": drawing.line_kws, "scatter_kws": drawing.scatter_kws}
+        for name in filter(given.get, names):
+            raise ValueError(f"{name}= has no effect on {picture}; leave it out")
+
+    if not has_categories:
+        refuse_unused("a heat map of numbers" if is_two_way else "a curve", "top")
+    if is_two_way:
+        refuse_unused("a heat map", "rug", "line_kws", "scatter_kws")
+    elif has_categories:
+        refuse_unused("a picture of categories", "rug")
+    elif not has_backdrop:
+        refuse_unused("a curve without y's dots", "scatter_kws")
+    if not view.shows_average:
+        refuse_unused("kind='individual'", "line_kws")
+        if has_categories:
+            refuse_unused("kind='individual'", "scatter_kws")
+
+
+def _check_drawable(comparison: Comparison[PartialDependence], view: View, drawing: Drawing) -> None:
+    first, results = comparison.first, comparison.results
+    is_two_way = len(first.grids) == 2
+    has_backdrop = any(result.method == "pdp" and has_y(result) for result in results)
+    has_curves = all("curves" in result.tables for result in results)
+    _check_arguments(first.grids, view, drawing, has_curves=has_curves, has_backdrop=has_backdrop)
+    needs_sample = view.rug or (drawing.scatter_kws and not first.grids[0].is_categorical)
+    if needs_sample and not any("sample" in result.tables for result in results):
+        raise ValueError(
+            f"{'rug' if view.rug else 'scatter_kws'}= needs the table 'sample', which save(data=False) leaves out; "
+            "leave the argument out, or save the result with its data"
+        )
+    if view.needs_curves and comparison.has_folds:
+        raise ValueError(f"{view.curves_argument} shows rows, but a list is shown as its mean and range; pass a dict")
+
+    is_crowded = len(comparison.keys) > 1 and len(comparison.keys) * len(first.targets) > MAX_GROUPS
+    if is_two_way or is_crowded:
+        one_target(first.targets, "A heat map" if is_two_way else f"A comparison of {len(comparison.keys)} series")
+    for grid in (grid for result in comparison.results for grid in result.grids if not grid.is_categorical):
+        largest = np.abs(grid.points.to_numpy(float)).max(initial=0)
+        if largest > LARGEST_DRAWN:
+            raise ValueError(
+                f"{grid.name!r} reaches ±{largest:.3g}, which is too large for a matplotlib axis; "
+                "pass a grid= of smaller values, or rescale the column"
+            )

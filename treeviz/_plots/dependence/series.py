@@ -147,7 +147,7 @@ def with_band(curve: Curve, bounds: np.ndarray) -> Curve:
     return replace(curve, low=low, high=high, missing_range=None if curve.missing is None else tuple(bounds[:, -1]))
 
 
-def targets_that_color(comparison: Comparison[PartialDependence], drawing: Drawing) -> list[Target]:
+def targets_that_color(comparison: Comparison[PartialDependence], drawing: Drawing) -> Sequence[Target]:
     """The targets, if colours stand for them and not for models, groups or labels."""
     targets = comparison.first.targets
     if comparison.is_dict or comparison.is_grouped or (len(targets) == 1 and drawing.label is not None):
@@ -168,11 +168,15 @@ def _shown_targets(result: PartialDependence) -> list[int]:
     return sorted(np.argsort(-movement, kind="stable")[:n_shown].tolist())
 
 
-def target_notes(result: PartialDependence, labels: Labels) -> list[str]:
-    n_shown = len(_shown_targets(result))
-    if n_shown == len(result.targets):
-        return []
-    return [labels.say("dependence.note_targets", shown=n_shown, total=len(result.targets))]
+def target_notes(results: Sequence[PartialDependence], labels: Labels) -> list[str]:
+    """The caveats that depend on which targets are shown."""
+    notes, first = [], results[0]
+    with_actual = [result for result in results if result.method == "marginal" and has_y(result)]
+    if not all(target.is_mean for result in with_actual for target in result.targets):
+        notes.append(labels.say("dependence.note_not_a_mean"))
+    if (n_shown := len(_shown_targets(first))) < len(first.targets):
+        notes.append(labels.say("dependence.note_targets", shown=n_shown, total=len(first.targets)))
+    return notes
 
 
 def make_series(
@@ -212,10 +216,7 @@ def add_shared_keys(ax: Axes, style: Style, series: Sequence[Series], view: View
             text = labels.say("dependence.legend_range_counted", count=fold_counts.pop())
         else:
             text = labels.say("dependence.legend_range")
-        if is_categorical:
-            add_key(ax, text, color=color)
-        else:
-            add_key(ax, text, **strip)
+        add_key(ax, text, **({"color": color} if is_categorical else strip))
     if view.band:
         add_key(ax, labels.say("dependence.legend_band"), **strip)
     if view.shows_individuals:

@@ -1,65 +1,42 @@
 """What a dependence picture's numbers are called."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from matplotlib.axes import Axes
 
 from treeviz._plots.charts.frame import Picture
 from treeviz._plots.layout.history import history_of
 from treeviz._text.labels import Labels, capital
-from treeviz.results.dependence import (
-    PartialDependence,
-)
+from treeviz.results.dependence import PartialDependence
 from treeviz.results.measure import Target
-
-
-@dataclass(frozen=True, kw_only=True)
-class MethodWords:
-    """The catalogue's keys for one method."""
-
-    axis: str | None = None  # without one, the measure is the label
-    change_axis: str = "dependence.axis_change"
-    ratio_axis: str = "dependence.axis_ratio"
-    legend: str = "dependence.legend_average"
-
-
-_METHODS = {
-    "pdp": MethodWords(),
-    "ale": MethodWords(
-        axis="dependence.axis_ale",
-        change_axis="dependence.axis_ale_change",
-        ratio_axis="dependence.axis_ale_ratio",
-        legend="dependence.legend_ale",
-    ),
-    "marginal": MethodWords(legend="dependence.legend_expected"),
-    "interaction": MethodWords(axis="dependence.axis_interaction"),
-}
 
 
 def value_label(results: Sequence[PartialDependence], labels: Labels, earlier: str = "") -> str:
     """The label of the axis or colour bar that shows the values. `earlier` is the one that an earlier call gave it."""
-    first = results[0]
-    measure = _measure(results, labels)
-    own = _METHODS[first.method]
+    first, measure = results[0], _measure(results, labels)
     if first.reference is None:
-        return labels.say(own.axis, measure=measure) if own.axis else capital(measure)
+        key = {"ale": "dependence.axis_ale", "interaction": "dependence.axis_interaction"}.get(first.method)
+        return labels.say(key, measure=measure) if key else capital(measure)
 
-    def from_reference(words: MethodWords) -> str:
-        key = words.ratio_axis if first.scale == "ratio" else words.change_axis
-        return labels.say(key, measure=measure, reference=_reference(first, labels))
+    reference = labels.listing(
+        f"{labels.feature(grid.name)} = {labels.feature_value(grid.name, value, grid.is_categorical)}"
+        for grid, value in zip(first.grids, first.reference, strict=True)
+    )
+    is_ratio = first.scale == "ratio"
+    key = "dependence.axis_ratio" if is_ratio else "dependence.axis_change"
+    label = labels.say(key, measure=measure, reference=reference)
+    if label == earlier or any(result.method != "ale" for result in results):
+        return label  # Beside partial dependence, the label must not name ALE.
+    key = "dependence.axis_ale_ratio" if is_ratio else "dependence.axis_ale_change"
+    return labels.say(key, measure=measure, reference=reference)
 
-    # Beside partial dependence, the label must not name ALE.
-    plain = from_reference(_METHODS["pdp"])
-    is_mixed = earlier == plain or any(result.method != first.method for result in results)
-    return plain if is_mixed else from_reference(own)
 
-
-def with_marks(label: str, results: Sequence[PartialDependence], labels: Labels) -> str:
-    """An axis label that also says which marks are the model's and which are y's."""
-    if not any(map(has_y, results)):
-        return label
-    return labels.say("dependence.axis_with_marks", label=label)
+def axis_label(ax: Axes, axis: str, results: Sequence[PartialDependence], labels: Labels, has_keys: bool) -> str:
+    """The label of the "x" or "y" axis. Without keys in the legend, it also tells the model's marks from y's."""
+    earlier, _ = history_of(ax).axis_labels.get(axis, ("", ""))
+    label = value_label(results, labels, earlier)
+    return label if has_keys or not any(map(has_y, results)) else labels.say("dependence.axis_with_marks", label=label)
 
 
 def _measure(results: Sequence[PartialDependence], labels: Labels) -> str:
@@ -81,7 +58,7 @@ def _measure(results: Sequence[PartialDependence], labels: Labels) -> str:
     return labels.say("dependence.text_mean", subject=subject)
 
 
-def _pooled_targets(results: Sequence[PartialDependence]) -> list[Target]:
+def _pooled_targets(results: Sequence[PartialDependence]) -> Sequence[Target]:
     """The targets that one label has to cover. Models of one y may differ in what they estimate, as quantiles do."""
     named = next((result for result in results if result.targets[0].output_name), results[0])
     if named.targets[0].class_position is not None:
@@ -94,31 +71,16 @@ def _pooled_targets(results: Sequence[PartialDependence]) -> list[Target]:
     return list(dict.fromkeys(pooled))
 
 
-def _reference(result: PartialDependence, labels: Labels) -> str:
-    assert result.reference is not None
-    return labels.listing(
-        f"{labels.feature(grid.name)} = {labels.feature_value(grid.name, value, grid.is_categorical)}"
-        for grid, value in zip(result.grids, result.reference, strict=True)
-    )
-
-
 def curve_name(result: PartialDependence, labels: Labels) -> str:
     """What a lone series is called, where the legend has other entries."""
     if result.method == "pdp" and has_y(result):
         return labels.say("dependence.legend_held_fixed")
-    return labels.say(_METHODS[result.method].legend)
+    keys = {"ale": "dependence.legend_ale", "marginal": "dependence.legend_expected"}
+    return labels.say(keys.get(result.method, "dependence.legend_average"))
 
 
 def has_y(result: PartialDependence) -> bool:
     return "observed" in result.tables["average"]
-
-
-def y_notes(results: Sequence[PartialDependence], labels: Labels) -> list[str]:
-    """The caveat that depends on which targets are shown."""
-    targets = [
-        target for result in results if has_y(result) and result.method == "marginal" for target in result.targets
-    ]
-    return [] if all(target.is_mean for target in targets) else [labels.say("dependence.note_not_a_mean")]
 
 
 def left_out_notes(n_categories: int, labels: Labels) -> list[str]:
@@ -166,9 +128,3 @@ def one_way_picture(result: PartialDependence) -> Picture:
     if grid.is_categorical:
         return Picture("dependence on categories", x=measure, y=str(grid.name))
     return Picture("dependence", x=str(grid.name), y=measure)
-
-
-def earlier_label(ax: Axes, axis_name: str) -> str:
-    """The label that an earlier call gave the "x" or "y" axis, if any."""
-    text, _ = history_of(ax).axis_labels.get(axis_name, ("", ""))
-    return text

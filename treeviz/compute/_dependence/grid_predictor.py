@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -215,7 +216,7 @@ class GridPredictor:
         def make_task(rows: slice) -> Task:
             part = self.data.take(rows)
             matrix, shift = matrix_of(rows), self.predictor.margin_shift(part)
-            return partial(_summed_curves, ensemble, matrix, axes, transform, shift, part.row_weights)
+            return partial(_weighted_sum, part.row_weights, ensemble, matrix, axes, transform, shift)
 
         chunks = self.runner.map_rows(
             len(self.data),
@@ -251,15 +252,9 @@ def _row_curves(
     return transform(raw, None if shift is None else shift[:, None])
 
 
-def _summed_curves(
-    ensemble: Ensemble,
-    matrix: np.ndarray,
-    axes: list[Axis],
-    transform: OutputTransform,
-    shift: np.ndarray | None,
-    weights: np.ndarray,
-) -> np.ndarray:
-    return np.asarray(np.einsum("r,rct->ct", weights, _row_curves(ensemble, matrix, axes, transform, shift)))
+def _weighted_sum(weights: np.ndarray, *arguments: Any) -> np.ndarray:
+    """Of the `_row_curves` with these arguments."""
+    return np.asarray(np.einsum("r,rct->ct", weights, _row_curves(*arguments)))
 
 
 def _make_axis(
@@ -285,7 +280,9 @@ def _make_axis(
     # The kernel cuts ordered points by bisection, and has to test the others one by one.
     is_ordered = ~np.isnan(cells).any(axis=1) & ~points.isna()
     has_categories = any(column in predictor.features.native_categories for column in input_columns)
-    if has_categories or not _is_monotone(cells[is_ordered]):
+    earlier, later = cells[is_ordered][:-1], cells[is_ordered][1:]
+    is_monotone = (later >= earlier).all(axis=0) | (later <= earlier).all(axis=0)
+    if has_categories or not is_monotone.all():
         is_ordered[:] = False
     n_ordered = int(is_ordered.sum())
     others, other_cell = np.unique(cells[~is_ordered], axis=0, return_inverse=True)
@@ -297,10 +294,3 @@ def _make_axis(
         return axis, cell_of
     axis, merged_into = axis.merged(predictor.ensemble)
     return axis, merged_into[cell_of]
-
-
-def _is_monotone(cells: np.ndarray) -> bool:
-    """Whether each column only rises or only falls."""
-    rises = (cells[1:] >= cells[:-1]).all(axis=0)
-    falls = (cells[1:] <= cells[:-1]).all(axis=0)
-    return bool((rises | falls).all())

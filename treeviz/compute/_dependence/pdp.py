@@ -11,20 +11,10 @@ from treeviz import _checks as checks
 from treeviz._checks import listing
 from treeviz._docstrings import fill_parameters
 from treeviz.compute._common.study import load_study
-from treeviz.compute._dependence.grid import choose_reference
-from treeviz.compute._dependence.local import accumulated_effects, ale_grids, marginal_grids, marginal_means
-from treeviz.compute._dependence.partial import interaction_grids, partial_dependence, partial_grids, pure_interaction
-from treeviz.compute._dependence.problem import Layout, Problem, TooFewRowsError
+from treeviz.compute._dependence.methods import METHODS
+from treeviz.compute._dependence.problem import Layout, Problem, TooFewRowsError, choose_reference
 from treeviz.compute._dependence.tables import make_result
 from treeviz.results.dependence import Grid, PartialDependence
-
-# For each method, how it chooses its grids and how it computes on them.
-_METHODS = {
-    "pdp": (partial_grids, partial_dependence),
-    "ale": (ale_grids, accumulated_effects),
-    "marginal": (marginal_grids, marginal_means),
-    "interaction": (interaction_grids, pure_interaction),
-}
 
 
 @fill_parameters()
@@ -124,7 +114,7 @@ def pdp(
 
 def check_options(options: SimpleNamespace) -> None:
     """Checks the arguments that are neither the model nor per-row data."""
-    checks.one_of("method", options.method, list(_METHODS))
+    checks.one_of("method", options.method, list(METHODS))
     if options.scale is not None:
         checks.one_of("scale", options.scale, ("response", "raw", "ratio"))
     checks.at_least("n_curves", options.n_curves, 0)
@@ -161,7 +151,7 @@ def choose_layout(problems: Sequence[Problem], for_groups: bool = False) -> Layo
                 f"feature={first.options.feature!r} is {listing(first.names)} in one model but "
                 f"{listing(problem.names)} in another; pass the column's name"
             )
-    propose, _ = _METHODS[first.options.method]
+    propose, _ = METHODS[first.options.method]
     grids, chooser = min(((propose(problem), problem) for problem in problems), key=lambda pair: _preference(pair[0]))
     return Layout(
         grids=grids,
@@ -180,5 +170,5 @@ def solve(problem: Problem, layout: Layout) -> PartialDependence:
     """The result on a layout, which the series of one picture share."""
     if not problem.data.row_weights.any():
         raise TooFewRowsError("every row has a weight of zero")
-    _, estimate = _METHODS[problem.options.method]
+    _, estimate = METHODS[problem.options.method]
     return make_result(problem, layout, estimate(problem, layout))

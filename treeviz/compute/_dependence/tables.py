@@ -8,8 +8,7 @@ import pandas as pd
 from treeviz.compute._common.runner import slices
 from treeviz.compute._common.study import settings_of
 from treeviz.compute._common.weighting import weighted_quantile, weighted_sample
-from treeviz.compute._dependence.grid import locate_rows
-from treeviz.compute._dependence.problem import Estimate, Layout, Problem
+from treeviz.compute._dependence.problem import Estimate, Layout, Problem, locate_rows
 from treeviz.results.dependence import NO_POINT, SAMPLE_COLUMNS, Grid, PartialDependence, grid_index
 from treeviz.results.measure import Measure, Note, Unit
 from treeviz.results.result import label_index, with_targets
