@@ -117,7 +117,7 @@ class Result:
         for name, table in self.tables.items():
             if self._SCHEMAS[name].by_row:
                 has_level = self._SCHEMAS[name].by_target and len(self.targets) > 1 and table.index.nlevels > 1
-                return table.index[: len(table) // len(self.targets)].droplevel(0) if has_level else table.index
+                return _without_target(table.index[: len(table) // len(self.targets)]) if has_level else table.index
         return pd.RangeIndex(0)
 
     @property
@@ -162,7 +162,8 @@ class Result:
 
     def _of_target(self, table: pd.DataFrame, position: int) -> pd.DataFrame:
         start, stop = np.searchsorted(self._target_positions(table), [position, position + 1])
-        return table.iloc[start:stop].droplevel(0)  # a slice, so that the numbers are not copied
+        part = table.iloc[start:stop]  # a slice, so that the numbers are not copied
+        return part.set_axis(_without_target(part.index))
 
     def save(self, path: str | os.PathLike[str], data: bool = True) -> None:
         """Write the result to one file, which `treeviz.load` opens in this and every later version.
@@ -206,6 +207,11 @@ class Result:
         return f"<p><b>{type(self).__name__}</b>: {html.escape(self._summary())}</p>{table}"
 
 
+def _without_target(index: pd.Index) -> pd.Index:
+    # `droplevel(0)` alone would drop a level that is named 0, as an array's first feature may be.
+    return index.set_names([None] * index.nlevels).droplevel(0).set_names(index.names[1:])
+
+
 def plain(value: Any) -> Any:
     """An argument in Python's own types, with a tuple for any sequence, so that two can be compared."""
     if isinstance(value, Mapping):
@@ -229,6 +235,7 @@ def with_targets(index: pd.Index, targets: Sequence[Target]) -> pd.Index:
         levels=[label_index([target.key for target in targets]), *inner.levels],
         codes=[np.arange(len(targets)).repeat(len(index)), *(np.tile(codes, len(targets)) for codes in inner.codes)],
         names=["target", *index.names],
+        verify_integrity=False,
     )
 
 
@@ -244,7 +251,7 @@ def stack(tables: Sequence[pd.DataFrame], keys: Sequence[Any], name: Any) -> pd.
         inner = label_index([label for table in tables for label in table.index], tables[0].index.name)
         return pd.concat(tables, ignore_index=True).set_axis(multi_index([outer, inner]))
     stacked = pd.concat(tables, keys=range(len(keys)), names=[name])
-    return stacked.set_axis(stacked.index.set_levels([label_index(keys)], level=[0]))
+    return stacked.set_axis(stacked.index.set_levels([label_index(keys), *stacked.index.levels[1:]]))
 
 
 def multi_index(levels: Sequence[pd.Index]) -> pd.MultiIndex:
