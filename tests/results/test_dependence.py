@@ -40,6 +40,7 @@ def test_the_steps_hold_the_models_own_predictions_and_their_band():
 
 def test_without_its_data_a_result_draws_what_needs_no_rows():
     curve, pair = (compute.pdp(MODEL, X, feature, y=Y).without_data() for feature in ("a", ("a", "b")))
+    assert curve.tables["average"]["observed"].isna().all()  # each would be one row's y
     ax = tv.plot_pdp(curve, ax=Figure().subplots())
     assert ax.lines
     assert not ax.collections

@@ -69,14 +69,15 @@ class PartialDependence(Result):
 
     The measure's quantity is the method: ``"pdp"``, ``"ale"``, ``"marginal"``, ``"marginal_per_exposure"`` or
     ``"interaction"``. With several targets, the tables of predictions and of y have an outermost level, ``target``.
-    Only the first two tables are required.
+    Only the first two tables are required. ``save(data=False)`` keeps the grid, by default every distinct value.
 
     ``"average"``
         A line per grid value, rising, with NaN last for the missing value; for two features, per pair of values.
         ``average`` is the result, ``lower`` and ``upper`` are the 10% and 90% points of the curves, and ``count``
         and ``weight`` are those of the nearest rows. Optional are ``implausible``, the share of the rows whose other
-        features make the value unlikely; ``observed``, the mean of y, with its 95% interval ``observed_lower`` and
-        ``observed_upper``; ``bin_end``, the largest value in a bin; and ``cell``, the column of ``"curves"``.
+        features make the value unlikely; ``observed``, the mean of y wherever ``"trend"`` does not give it, with
+        its 95% interval ``observed_lower`` and ``observed_upper`` for ``"marginal"``; ``bin_end``, the largest value
+        in a bin; and ``cell``, the column of ``"curves"``.
     ``"features"``
         A line per feature: its ``kind`` (``"numeric"``, ``"categorical"`` or ``"ordered"``), and optionally
         ``n_left_out``, the number of categories that are not on the grid, and its ``reference`` value.
@@ -126,7 +127,8 @@ class PartialDependence(Result):
         if not len(average) or len(average) != len(self.targets) * math.prod(len(grid) for grid in self.grids):
             raise ValueError("the table 'average' needs one line for each target and each value or pair of values")
         for name in ("average", "steps") if "curves" in tables else ():
-            if name in tables and not ("cell" in tables[name] and tables[name]["cell"].isin(tables["curves"]).all()):
+            columns = tables["curves"].columns
+            if name in tables and not ("cell" in tables[name] and np.isin(tables[name]["cell"], columns).all()):
                 raise ValueError(f"the table {name!r} needs a column 'cell' that names columns of 'curves'; add it")
         if "sample" in tables and not ("totals" in tables and SAMPLE_COLUMNS[n_features - 1] in tables["sample"]):
             raise ValueError("the table 'sample' needs a column for each feature, and the table 'totals'; add them")
@@ -157,10 +159,10 @@ class PartialDependence(Result):
     def grids(self) -> list[Grid]:
         """Each feature's values, as the index of the main table has them."""
         index, features = self.tables["average"].index, self.tables["features"]
+        index = index[: len(index) // len(self.targets)].set_names([None] * index.nlevels)  # A name may be a number.
         grids = []
         for level, (name, feature) in enumerate(features.to_dict("index").items(), index.nlevels - len(features)):
-            values = index.get_level_values(level)
-            values = values.unique() if index.nlevels > 1 else values
+            values = index.get_level_values(level) if len(features) == 1 else index.unique(level)
             grid = Grid(
                 name=name,
                 points=values.dropna(),

@@ -53,7 +53,8 @@ def clear_of_missing(span: Span, numbers: np.ndarray) -> np.ndarray:
 def _shares_y(series: Sequence[Series]) -> bool:
     """Whether all series were computed with the same y, which is then drawn only once."""
     means = [each.observed for each in series]
-    return all(mean is not None and np.array_equal(mean, means[0], equal_nan=True) for mean in means)  # type: ignore[arg-type]
+    trends = {frozenset(trend.to_numpy().tobytes() for trend in each.trends) for each in series}
+    return len(trends) == 1 and all(mean is not None and np.array_equal(mean, means[0], True) for mean in means)  # type: ignore[arg-type]
 
 
 def has_neutral_y(series: Sequence[Series]) -> bool:
@@ -120,7 +121,7 @@ def draw_backdrop(
     heights = []
     for each, marker in marks:
         linestyle = dashes if is_shared else each.style.linestyle
-        for trend in (fold.tables["trend"]["observed"] for fold in each.folds if "trend" in fold.tables):
+        for trend in each.trends:
             x, y = clear_of_missing(span, trend.index.to_numpy(float)), trend.to_numpy()
             look = {"color": marker["color"], "linestyle": linestyle, "marker": "", "zorder": 2.5}
             ax.plot(np.where(np.isinf(x), np.nan, x), y, **look, **thin)

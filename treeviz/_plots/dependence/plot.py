@@ -184,7 +184,7 @@ def _compute(call: Call[PartialDependence], view: View) -> Comparison[PartialDep
     if len(layout.grids) == 2:
         call.members.require_single("A heat map", _HEAT_MAP_FIX, has_hue=hue is not None)
     has_curves, has_backdrop = is_pdp and options["n_curves"] > 0, is_pdp and "y" in call.passed
-    _check_arguments(layout.grids, view, call.drawing, has_curves=has_curves, has_backdrop=has_backdrop)
+    _check_arguments(layout.grids, view, call.drawing, has_curves, has_backdrop, call.members.has_folds)
     if not call.results:
         ordered_feature(layout.grids, call.drawing)
     if hue is None:
@@ -220,17 +220,13 @@ def _check_comparable(comparison: Comparison[PartialDependence]) -> None:
     comparison.require_same(
         "kinds of feature", lambda result: "categories" if result.grids[0].is_categorical else "numbers"
     )
-    _check_same_subject(comparison)
     for first, *others in comparison.series.values():
         if not all(result.agrees_with("grid", first.grids[0].index) for result in others):
             raise ValueError(
                 "the results in a list are on different grids, so they have no mean; "
                 "compute them with the same grid=, or pass the models"
             )
-
-
-def _check_same_subject(comparison: Comparison[PartialDependence]) -> None:
-    """Only names are compared: one library may know the classes as 0 and 1, and a result without y has no name."""
+    # Only names are compared: one library may know the classes as 0 and 1, and a result without y has no name.
     for targets in zip(*(result.targets for result in comparison.results), strict=True):
         names = [target.output_name if target.class_position is None else target.label for target in targets]
         distinct = dict.fromkeys(name for name in names if isinstance(name, str))
@@ -241,13 +237,17 @@ def _check_same_subject(comparison: Comparison[PartialDependence]) -> None:
             )
 
 
-def _check_arguments(grids: list[Grid], view: View, drawing: Drawing, *, has_curves: bool, has_backdrop: bool) -> None:
+def _check_arguments(
+    grids: list[Grid], view: View, drawing: Drawing, has_curves: bool, has_dots: bool, has_folds: bool
+) -> None:
     """Refuses the arguments that the picture of these grids cannot use."""
     is_two_way, has_categories = len(grids) == 2, any(grid.is_categorical for grid in grids)
-    if view.needs_curves and (is_two_way or not has_curves):
-        raise ValueError(
-            f"{view.curves_argument} needs the rows' own curves: one feature, method='pdp' and n_curves above 0"
-        )
+    if view.needs_curves:
+        argument = f"kind={view.kind!r}" if view.shows_individuals else "band=True"
+        if is_two_way or not has_curves:
+            raise ValueError(f"{argument} needs the rows' own curves: one feature, method='pdp' and n_curves above 0")
+        if has_folds:
+            raise ValueError(f"{argument} shows rows, but a list is shown as its mean and range; pass a dict")
     if view.smooth and (is_two_way or has_categories):
         raise ValueError("smooth=True needs one numeric feature; leave it out")
     if drawing.order is not None and not has_categories:
@@ -264,7 +264,7 @@ def _check_arguments(grids: list[Grid], view: View, drawing: Drawing, *, has_cur
         refuse_unused("a heat map", "rug", "line_kws", "scatter_kws")
     elif has_categories:
         refuse_unused("a picture of categories", "rug")
-    elif not has_backdrop:
+    elif not has_dots:
         refuse_unused("a curve without y's dots", "scatter_kws")
     if not view.shows_average:
         refuse_unused("kind='individual'", "line_kws")
@@ -277,15 +277,13 @@ def _check_drawable(comparison: Comparison[PartialDependence], view: View, drawi
     is_two_way = len(first.grids) == 2
     has_backdrop = any(result.method == "pdp" and has_y(result) for result in results)
     has_curves = all("curves" in result.tables for result in results)
-    _check_arguments(first.grids, view, drawing, has_curves=has_curves, has_backdrop=has_backdrop)
+    _check_arguments(first.grids, view, drawing, has_curves, has_backdrop, comparison.has_folds)
     needs_sample = view.rug or (drawing.scatter_kws and not first.grids[0].is_categorical)
     if needs_sample and not any("sample" in result.tables for result in results):
         raise ValueError(
             f"{'rug' if view.rug else 'scatter_kws'}= needs the table 'sample', which save(data=False) leaves out; "
             "leave the argument out, or save the result with its data"
         )
-    if view.needs_curves and comparison.has_folds:
-        raise ValueError(f"{view.curves_argument} shows rows, but a list is shown as its mean and range; pass a dict")
 
     is_crowded = len(comparison.keys) > 1 and len(comparison.keys) * len(first.targets) > MAX_GROUPS
     if is_two_way or is_crowded:

@@ -54,11 +54,6 @@ class View:
         return self.kind != "average"
 
     @property
-    def curves_argument(self) -> str:
-        """What asked for the rows' own curves, for an error."""
-        return f"kind={self.kind!r}" if self.shows_individuals else "band=True"
-
-    @property
     def needs_curves(self) -> bool:
         return self.shows_individuals or self.band
 
@@ -87,9 +82,14 @@ class Series:
 
     @cached_property
     def observed(self) -> np.ndarray | None:
-        """The mean of y at each point."""
+        """The mean of y at each point, or None if there is no y on this target's scale."""
         means = [fold.tables["average"]["observed"] for fold in self.folds if has_y(fold)]
-        return None if np.isnan(means).all() else _across_folds(means)[0]
+        is_known = not np.isnan(means).all() or any(trend.notna().any() for trend in self.trends)
+        return _across_folds(means)[0] if means and is_known else None
+
+    @property
+    def trends(self) -> list[pd.Series]:
+        return [fold.tables["trend"]["observed"] for fold in self.folds if "trend" in fold.tables]
 
     @cached_property
     def curve(self) -> Curve:

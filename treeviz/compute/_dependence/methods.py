@@ -73,9 +73,11 @@ def _partial_dependence(problem: Problem, layout: Layout) -> Estimate:
 
     observed = {}
     if problem.truth is not None and len(layout.grids) == 1:
-        places = grid.locate(values)
-        means = [binned(places, len(grid), column, weights=weights)["predicted"] for column in problem.truth.T]
-        observed["observed"] = np.column_stack(means)
+        # Along numbers y is given as a trend: its mean at a distinct value would often be one row's own y.
+        first = 0 if grid.is_categorical else len(grid.points)
+        places = grid.locate(values) - first
+        means = [binned(places, len(grid) - first, each, weights=weights)["predicted"] for each in problem.truth.T]
+        observed["observed"] = np.pad(np.column_stack(means), [(first, 0), (0, 0)], constant_values=np.nan)
     return Estimate(
         grids=layout.grids,
         predictions=predictions,

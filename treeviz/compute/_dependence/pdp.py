@@ -14,7 +14,7 @@ from treeviz.compute._common.study import load_study
 from treeviz.compute._dependence.methods import METHODS
 from treeviz.compute._dependence.problem import Layout, Problem, TooFewRowsError, choose_reference
 from treeviz.compute._dependence.tables import make_result
-from treeviz.results.dependence import Grid, PartialDependence
+from treeviz.results.dependence import PartialDependence
 
 
 @fill_parameters()
@@ -152,18 +152,16 @@ def choose_layout(problems: Sequence[Problem], for_groups: bool = False) -> Layo
                 f"{listing(problem.names)} in another; pass the column's name"
             )
     propose, _ = METHODS[first.options.method]
-    grids, chooser = min(((propose(problem), problem) for problem in problems), key=lambda pair: _preference(pair[0]))
+    proposals = [(propose(problem), problem) for problem in problems]
+    # These grids suit every model: categories if any model reads them so, and then the fewest points.
+    ranks = [(-sum(grid.is_categorical for grid in grids), math.prod(map(len, grids))) for grids, _ in proposals]
+    grids, chooser = proposals[ranks.index(min(ranks))]
     return Layout(
         grids=grids,
         reference=choose_reference(chooser, grids),
         seed=checks.seed(first.options.random_state),
         pooled=first.values[0] if for_groups else None,
     )
-
-
-def _preference(grids: list[Grid]) -> tuple[int, int]:
-    """Lowest for the grids that suit every model: categories if any model reads them so, then the fewest points."""
-    return -sum(grid.is_categorical for grid in grids), math.prod(len(grid) for grid in grids)
 
 
 def solve(problem: Problem, layout: Layout) -> PartialDependence:

@@ -24,18 +24,17 @@ _NOISE = 1e-12  # Sums over leaves can leave this share of the largest predictio
 def make_result(problem: Problem, layout: Layout, estimate: Estimate) -> PartialDependence:
     options, targets, grids, weights = problem.options, problem.targets, estimate.grids, problem.data.row_weights
     curves, relative = _relative_to_reference(estimate, is_ratio=options.scale == "ratio")
-    average = relative(estimate.predictions.average)
     lower, upper = _band(curves, estimate.curve_weights)
+    by_cell = {"average": relative(estimate.predictions.average), "lower": lower, "upper": upper}
 
     def table(index: pd.Index, columns: Mapping[str, np.ndarray]) -> pd.DataFrame:
         """Each column is (lines, targets), or (lines,) if it is the same for all targets."""
-        flat = {
-            name: each.T.ravel() if each.ndim == 2 else np.tile(each, len(targets)) for name, each in columns.items()
-        }
+        n_targets = len(targets)
+        flat = {name: each.T.ravel() if each.ndim == 2 else np.tile(each, n_targets) for name, each in columns.items()}
         return pd.DataFrame(flat, with_targets(index, targets), copy=False)
 
     def at_cells(cells: np.ndarray) -> dict[str, np.ndarray]:
-        columns = {"average": average[cells], "lower": lower[cells], "upper": upper[cells]}
+        columns = {name: values.T.take(cells, axis=1).T for name, values in by_cell.items()}
         return columns | {"cell": cells} if len(curves) else columns
 
     columns = at_cells(estimate.predictions.cell_of) | _grid_columns(problem, estimate)
@@ -67,8 +66,8 @@ def make_result(problem: Problem, layout: Layout, estimate: Estimate) -> Partial
     notes = [*problem.study.notes, *estimate.notes]
     if has_backdrop:
         notes.append(Note("dependence.note_not_a_fit"))
-    elif options.method in ("pdp", "marginal") and len(grids) == 1 and problem.data.y is not None:
-        notes += [] if estimate.observed else [Note("dependence.note_other_scale")]
+    elif options.method != "ale" and len(grids) == 1 and problem.data.y is not None and not estimate.observed:
+        notes.append(Note("dependence.note_other_scale"))
     scale = "raw" if problem.is_raw else "ratio" if options.scale == "ratio" else "response"
     quantity = options.method if estimate.exposure is None else "marginal_per_exposure"
     unit = problem.predictor.prepared.margin_unit if problem.is_raw else Unit.RESPONSE
