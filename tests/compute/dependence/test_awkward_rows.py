@@ -36,8 +36,8 @@ def test_a_number_that_the_model_reads_as_missing_is_the_missing_point(model, ma
     assert_array_equal(frame.index, [1, 2, np.nan])
     assert_allclose(frame[["average", "count"]], [[0, 1], [9, 1], [9, 1]], atol=1e-5)
     assert list(compute.pdp(model, X, "n", method="ale").to_frame().index) == [1, 2]
-    assert_array_equal(compute.contributions(model, X)._data.of("n"), [1, 2, np.nan])
-    assert_array_equal(compute.effects(model, X)._feature_values["n"], [1, 2, np.nan])
+    assert_array_equal(compute.contributions(model, X).tables["data"]["n"], [1, 2, np.nan])
+    assert_array_equal(compute.effects(model, X).tables["data"]["n"], [1, 2, np.nan])
     assert X["n"].tolist() == [1, 2, marker]
 
 

@@ -112,7 +112,7 @@ def next_styles(
 def series_styles(ax: Axes, style: Style, drawing: Drawing, comparison: Comparison[Any]) -> list[SeriesStyle]:
     """A style for each series of a comparison whose results have one target."""
     names = series_names(comparison, style.labels)
-    target = (getattr(comparison.first, "targets", None) or comparison.first._targets)[0]
+    target = comparison.first.targets[0]
     # A regressor's second output would otherwise take the colour that marks misses and rises.
     has_own_color = target.class_position is not None or isinstance(drawing.palette, Mapping)
     return next_styles(ax, style, drawing, comparison.keys, names, target=target if has_own_color else None)
