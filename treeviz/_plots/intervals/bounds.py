@@ -1,7 +1,6 @@
 """Each row's bounds: a labelled range for each of a few rows, or a band along many that are sorted by prediction."""
 
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -34,8 +33,8 @@ _MAX_BARS = 100  # more make a comb, which hides how the width changes
 _MAX_DOTS = 50_000
 _MIN_CROWDED_DOTS = 5000  # among this many dots, only strong edges show the band
 _INTERVAL_ALPHA = 0.3  # stronger than a band behind a curve, as here it is the subject
-_SMALLEST_OUTLINED = 0.8
-_SMALLEST_DOT = 1.2  # in points; a smaller one is lost in print
+_MIN_OUTLINED_SCALE = 0.8
+_MIN_DOT_SIZE = 1.2  # in points; a smaller one is lost in print
 _MAX_INK = 0.03  # the share of the Axes that dots may cover without hiding the band
 _ROOM_FOR_A_DOT = 800  # in square points, at full size
 
@@ -78,14 +77,13 @@ def draw_ranges(ax: Axes, style: Style, drawing: Drawing, comparison: Comparison
         "zorder": 2.1,
     }
     lane.keep(*ax.plot(predicted, y, **keywords | drawing.line_kws))
-    for group in _split_true_values(style, result):
-        lane.keep(
-            _draw_true_values(ax, style, drawing, group, result.matrix("true")[group.rows, 0], y[group.rows], len(y))
-        )
-    if result.is_classifier and "truth" in result.tables:
-        label, size = once(ax, labels.say("intervals.legend_outcome")), (0.62 * style.marker_size) ** 2
-        keywords = drawing.scatter_keywords(s=size, color=style.text_color, linewidth=0, label=label, zorder=2.2)
-        lane.keep(ax.scatter(result.matrix("true")[:, 0], y, **keywords))
+    if "truth" in result.tables:
+        true = result.matrix("true")[:, 0]
+        lane.keep(*_draw_true_values(ax, style, drawing, result, np.arange(len(y)), true, y))
+        if result.is_classifier:
+            label, size = once(ax, labels.say("intervals.legend_outcome")), (0.62 * style.marker_size) ** 2
+            keywords = drawing.scatter_keywords(s=size, color=style.text_color, linewidth=0, label=label, zorder=2.2)
+            lane.keep(ax.scatter(true, y, **keywords))
 
     if result.is_classifier:
         percent_axis(ax.xaxis, style, within=(0, 1))
@@ -94,8 +92,7 @@ def draw_ranges(ax: Axes, style: Style, drawing: Drawing, comparison: Comparison
     finish(ax, style, drawing, xlabel, labels.say("intervals.axis_row"), words.caveats(labels, comparison))
 
 
-@dataclass(frozen=True, kw_only=True)
-class Band:
+class Band(NamedTuple):
     """The prediction and its bounds at some of the rows, which are sorted by prediction."""
 
     rank: np.ndarray  # from 1
@@ -134,30 +131,15 @@ def draw_band(ax: Axes, style: Style, drawing: Drawing, comparison: Comparison[I
     (series_style,) = series_styles(ax, style, drawing, comparison)
     notes = words.caveats(labels, comparison)
 
-    keywords: dict[str, Any] = {
-        "color": series_style.color,
-        "label": series_style.label or words.prediction_name(labels, result),
-        "zorder": 3,
-    }
-    ax.plot(band.rank, band.predicted, **keywords | drawing.line_kws)
+    color, label = series_style.color, series_style.label or words.prediction_name(labels, result)
+    ax.plot(band.rank, band.predicted, **{"color": color, "label": label, "zorder": 3} | drawing.line_kws)
     name = words.bounds_name(labels, result)
     if len(order) <= _MAX_BARS:
         width = min(0.7 * axes_size(ax)[0] / len(order), 1.5 * style.marker_size)
-        bars: dict[str, Any] = {
-            "color": series_style.color,
-            "alpha": _INTERVAL_ALPHA,
-            "linewidth": width,
-            "capstyle": "butt",
-        }
-        ax.vlines(
-            np.arange(len(order)) + 1,
-            result.matrix("lower")[order, 0],
-            result.matrix("upper")[order, 0],
-            **bars,
-            label=name,
-        )
+        ranks, (lower, upper) = np.arange(len(order)) + 1, (result.matrix(end)[order, 0] for end in ("lower", "upper"))
+        ax.vlines(ranks, lower, upper, color=color, alpha=_INTERVAL_ALPHA, lw=width, capstyle="butt", label=name)
     else:
-        edges = fill_band(ax, style, band.rank, band, series_style.color, name)
+        edges = fill_band(ax, style, band.rank, band, color, name)
         if "truth" not in result.tables or len(order) < _MIN_CROWDED_DOTS:
             for edge in edges:
                 edge.set(linewidth=0.35 * style.line_width, alpha=0.7)  # or they would read as two more curves
@@ -167,9 +149,8 @@ def draw_band(ax: Axes, style: Style, drawing: Drawing, comparison: Comparison[I
 
     if "truth" in result.tables:
         positions = sample_rows(len(order), _MAX_DOTS)
-        for group in _split_true_values(style, result):
-            own = positions[group.rows[order[positions]]]
-            _draw_true_values(ax, style, drawing, group, own + 1, result.matrix("true")[order[own], 0], len(positions))
+        rows = order[positions]
+        _draw_true_values(ax, style, drawing, result, rows, positions + 1, result.matrix("true")[rows, 0])
         if len(positions) < len(order):
             notes.append(labels.say("intervals.note_sample", count=len(positions)))
 
@@ -186,53 +167,38 @@ def fill_band(ax: Axes, style: Style, x: np.ndarray, band: Band, color: Any, lab
     return ax.plot(x, edges, color=color, linewidth=0.75 * style.line_width, linestyle="-", zorder=2.8)
 
 
-@dataclass(frozen=True)
-class TrueValues:
-    """The true values that their bounds hold, or those that they miss."""
-
-    rows: np.ndarray  # a mask
-    is_inside: bool
-    label: str
-
-
-def _split_true_values(style: Style, result: Intervals) -> list[TrueValues]:
-    """Those inside and those outside, each named with its share. Nothing without y, or for a classifier."""
-    covered, labels = result.covered, style.labels
-    if covered is None:
+def _draw_true_values(
+    ax: Axes, style: Style, drawing: Drawing, result: Intervals, rows: np.ndarray, x: np.ndarray, y: np.ndarray
+) -> list[PathCollection]:
+    """Of those rows, dots for the ones inside their bounds and crosses for the others. They shrink where they crowd."""
+    if (covered := result.covered) is None:
         return []
     keys = "intervals.legend_inside", "intervals.legend_outside"
     if result.is_self_calibrated:  # the shares are then set by the level
         keys = "intervals.legend_inside_unchecked", "intervals.legend_outside_unchecked"
-    groups = []
+    marks = []
     for is_inside, key in zip((True, False), keys, strict=True):
-        rows = covered[:, 0] == is_inside
-        if rows.any():
-            groups.append(TrueValues(rows, is_inside, labels.say(key, share=labels.numbers.percent(rows.mean()))))
-    return groups
+        own = covered[:, 0] == is_inside
+        if not own.any():
+            continue
+        # The legend shows a mark of full size, as the smallest cannot be told apart one by one.
+        label = once(ax, style.labels.say(key, share=style.labels.numbers.percent(own.mean())))
+        ax.scatter([], [], **drawing.scatter_keywords(**_dot_keywords(style, is_inside, _ROOM_FOR_A_DOT), label=label))
+        n_marks = len(rows) if is_inside else len(rows) / 3  # the misses lie apart from the rest, so they stay larger
+        keywords = _dot_keywords(style, is_inside, float(np.prod(axes_size(ax))) / n_marks)
+        keywords = drawing.scatter_keywords(**keywords, rasterized=len(rows) > MAX_VECTOR_DOTS)
+        marks.append(ax.scatter(x[own[rows]], y[own[rows]], **keywords))
+    return marks
 
 
-def _draw_true_values(
-    ax: Axes, style: Style, drawing: Drawing, group: TrueValues, x: np.ndarray, y: np.ndarray, n_rows: int
-) -> PathCollection:
-    """Dots for the rows inside and crosses for those outside, which shrink where the picture's `n_rows` crowd."""
-    # The misses lie apart from the rest, so they stay larger.
-    n_marks = n_rows if group.is_inside else n_rows / 3
-    area_per_mark = float(np.prod(axes_size(ax))) / n_marks
-    # The legend shows a mark of full size, as the smallest cannot be told apart one by one.
-    key = _dot_keywords(style, group, _ROOM_FOR_A_DOT)
-    ax.scatter([], [], **drawing.scatter_keywords(**key, label=once(ax, group.label)))
-    keywords = _dot_keywords(style, group, area_per_mark)
-    return ax.scatter(x, y, **drawing.scatter_keywords(**keywords, rasterized=n_rows > MAX_VECTOR_DOTS))
-
-
-def _dot_keywords(style: Style, group: TrueValues, area_per_mark: float) -> dict[str, Any]:
+def _dot_keywords(style: Style, is_inside: bool, area_per_mark: float) -> dict[str, Any]:
     scale = float(np.clip((area_per_mark / _ROOM_FOR_A_DOT) ** 0.3, 0.17, 1))
     size = scale * style.marker_size
-    if group.is_inside:
-        area = max(0.62 * size, _SMALLEST_DOT) ** 2
+    if is_inside:
+        area = max(0.62 * size, _MIN_DOT_SIZE) ** 2
         alpha = float(np.clip(_MAX_INK * area_per_mark / area, 0.015, 1))
         return {"s": area, "linewidth": 0, "color": style.muted, "alpha": alpha, "zorder": 2.2}
     # The outline makes a miss stand out in grey too. On a small cross it would cover the colour.
-    outline = 0.35 * style.line_width * scale if scale >= _SMALLEST_OUTLINED else 0
+    outline = 0.35 * style.line_width * scale if scale >= _MIN_OUTLINED_SCALE else 0
     colors = {"color": style.series(1), "edgecolor": style.text_color}
     return {"marker": "X", "s": (1.15 * size) ** 2, "linewidth": outline, "zorder": 2.7, **colors}

@@ -12,11 +12,8 @@ from treeviz._docstrings import fill_parameters
 from treeviz._plots.call import Call, by_groups
 from treeviz._plots.drawing import Drawing, one_target
 from treeviz._plots.intervals.bounds import draw_band, draw_ranges, labels_fit
-from treeviz._plots.intervals.coverage import draw_coverage, draw_sets
+from treeviz._plots.intervals.coverage import MIN_ROWS, draw_coverage, draw_sets
 from treeviz._plots.intervals.probability import draw_certainty, draw_reliability
-from treeviz._plots.intervals.shares import (
-    MIN_ROWS,
-)
 from treeviz._plots.intervals.words import target_in_english
 from treeviz._plots.style.style import Style
 from treeviz._text.labels import ValueFormat

@@ -15,7 +15,7 @@ from treeviz._plots.charts.series import SeriesStyle, series_styles
 from treeviz._plots.drawing import Drawing
 from treeviz._plots.intervals import words
 from treeviz._plots.intervals.bounds import band_of, fill_band
-from treeviz._plots.intervals.shares import (
+from treeviz._plots.intervals.coverage import (
     DASHED,
     MIN_ROWS,
     by_group,

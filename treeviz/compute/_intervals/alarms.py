@@ -12,9 +12,7 @@ from treeviz._models.predictor import Predictor, TreePredictor
 from treeviz.compute._common.loading import true_values
 from treeviz.compute._common.study import Study
 from treeviz.compute._common.training_rows import TREES_EXAMINED, find_leaves, leaf_sizes, pack_with_origin
-from treeviz.compute._intervals.calibration import (
-    Calibration,
-)
+from treeviz.compute._intervals.calibration import Calibration
 
 _MIN_ROWS = 20  # of X; fewer could be unusual by chance
 _CHANCE = 1e-6  # of an alarm where the rows are alike

@@ -134,6 +134,11 @@ class Problem:
     def columns(self) -> list[int]:
         return [target.column for target in self.targets]
 
+    @cached_property
+    def held_out(self) -> list[Study]:
+        """Each model's study of the rows in calibration=."""
+        return [Study(each.predictor, each.tables["calibration"], each.runner, each.tables) for each in self.studies]
+
     @property
     def known(self) -> Calibration:
         """The calibration rows, for a method that cannot do without them."""

@@ -1,7 +1,7 @@
 """Chooses the method and the rows that calibrate, and refuses those that the model was fitted on."""
 
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,20 +12,13 @@ from treeviz.compute._common.bags import out_of_bag_obstacle, verified_bags
 from treeviz.compute._common.study import Study
 from treeviz.compute._common.training_rows import SeenRows
 from treeviz.compute._intervals import alarms
-from treeviz.compute._intervals.calibration import (
-    Bounds,
-    Calibration,
-    CalibrationError,
-    Problem,
-    Source,
-)
+from treeviz.compute._intervals.calibration import Bounds, Calibration, CalibrationError, Problem, Source
 from treeviz.compute._intervals.classes import class_sets, observed_shares, venn_abers
-from treeviz.compute._intervals.forest import has_spread, out_of_bag, spread_of_trees
 from treeviz.compute._intervals.quantile import has_quantiles, own_quantiles
-from treeviz.compute._intervals.residuals import adaptive, split_conformal
+from treeviz.compute._intervals.regression import adaptive, has_spread, out_of_bag, split_conformal, spread_of_trees
 
 _MIN_ROWS_FOR_ADAPTIVE = 200
-_HELD_OUT = (Source.CALIBRATION, Source.Y)
+_FOR_CLASSIFIERS = ("observed", "sets", "venn-abers")
 _WHAT_TO_PASS = {
     Source.CALIBRATION: "calibration=(X, y), rows that the model was not fitted on",
     Source.TRAIN: "train=(X, y), the rows that a bagged forest was fitted on",
@@ -33,24 +26,20 @@ _WHAT_TO_PASS = {
 }
 
 
-@dataclass(frozen=True)
-class Method:
+class Method(NamedTuple):
     compute: Callable[[Problem], Bounds]
-    sources: tuple[Source, ...] = ()  # the rows that it can calibrate on
-    needs_source: bool = True
-    for_regressors: bool = True
-    for_classifiers: bool = False
+    sources: tuple[Source, ...]  # the rows that it can calibrate on
 
 
 METHODS = {
-    "trees": Method(spread_of_trees, needs_source=False, for_classifiers=True),
-    "oob": Method(out_of_bag, sources=(Source.TRAIN,)),
-    "split": Method(split_conformal, sources=_HELD_OUT),
-    "adaptive": Method(adaptive, sources=_HELD_OUT),
-    "quantile": Method(own_quantiles, sources=(Source.CALIBRATION,), needs_source=False),
-    "observed": Method(observed_shares, sources=tuple(Source), for_regressors=False, for_classifiers=True),
-    "sets": Method(class_sets, sources=tuple(Source), for_regressors=False, for_classifiers=True),
-    "venn-abers": Method(venn_abers, (Source.CALIBRATION, Source.TRAIN), for_regressors=False, for_classifiers=True),
+    "trees": Method(spread_of_trees, ()),
+    "oob": Method(out_of_bag, (Source.TRAIN,)),
+    "split": Method(split_conformal, (Source.CALIBRATION, Source.Y)),
+    "adaptive": Method(adaptive, (Source.CALIBRATION, Source.Y)),
+    "quantile": Method(own_quantiles, (Source.CALIBRATION,)),
+    "observed": Method(observed_shares, tuple(Source)),
+    "sets": Method(class_sets, tuple(Source)),
+    "venn-abers": Method(venn_abers, (Source.CALIBRATION, Source.TRAIN)),
 }
 
 
@@ -65,13 +54,12 @@ def default_method(predictor: Predictor, calibration: Calibration, lies_beyond: 
 
 
 def check_method(name: str, predictor: Predictor) -> None:
-    method, model = METHODS[name], predictor.model_name
-    is_classifier = predictor.outputs.classes is not None
-    if is_classifier and not method.for_classifiers:
+    model, is_classifier = predictor.model_name, predictor.outputs.classes is not None
+    if is_classifier and name not in ("trees", *_FOR_CLASSIFIERS):
         raise ValueError(
             f"method={name!r} is for regression, but this {model} is a classifier; pass 'observed' or 'sets'"
         )
-    if not is_classifier and not method.for_regressors:
+    if not is_classifier and name in _FOR_CLASSIFIERS:
         raise ValueError(f"method={name!r} is for classifiers; for this {model} pass 'oob', 'split' or 'adaptive'")
     if name == "sets" and predictor.outputs.n_outputs > 1:
         raise ValueError(f"method='sets' is for one output, but this {model} has several; pass method='observed'")
@@ -93,11 +81,8 @@ def choose_calibration(problem: Problem, method: str | None) -> Calibration | No
     study, bagged, passed_over = problem.study, None, ""
 
     if Source.CALIBRATION in allowed and "calibration" in study.tables:
-        held_out = [
-            Study(each.predictor, each.tables["calibration"], each.runner, each.tables) for each in problem.studies
-        ]
-        middle = held_out[len(held_out) // 2]
-        if (seen := _seen_in_fitting(held_out)) is None:
+        middle = problem.held_out[len(problem.studies) // 2]
+        if (seen := _seen_in_fitting(problem.held_out)) is None:
             return _checked_against_x(problem, _held_out(problem, Source.CALIBRATION, middle))
         bagged = _found_training_rows(problem, Source.CALIBRATION, middle.data, seen, allowed)
     elif Source.TRAIN in allowed and "train" in study.tables:
@@ -119,7 +104,7 @@ def choose_calibration(problem: Problem, method: str | None) -> Calibration | No
         if Source.Y in allowed:
             return _held_out(problem, Source.Y, study)
 
-    if method is not None and not METHODS[method].needs_source:
+    if method in ("trees", "quantile"):  # these can do without
         return None
     raise _no_rows_error(problem, method, allowed, passed_over)
 

@@ -8,11 +8,7 @@ from statistics import NormalDist
 import numpy as np
 
 from treeviz._kernels.isotonic import fits_with_positive
-from treeviz.compute._intervals.calibration import (
-    Bounds,
-    Problem,
-    conformal_thresholds,
-)
+from treeviz.compute._intervals.calibration import Bounds, Problem, conformal_thresholds
 from treeviz.results.binned import wilson
 from treeviz.results.measure import Note
 

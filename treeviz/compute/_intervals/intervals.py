@@ -15,16 +15,10 @@ from treeviz._models.predictor import Predictor
 from treeviz.compute._common.study import Study, settings_of
 from treeviz.compute._common.training_rows import SeenRows
 from treeviz.compute._intervals.alarms import are_memorized, are_same_rows, feature_beyond
-from treeviz.compute._intervals.calibration import (
-    DEFAULT_LEVEL,
-    Problem,
-    Source,
-    is_comparable_with_y,
-    within_support,
-)
+from treeviz.compute._intervals.calibration import DEFAULT_LEVEL, Problem, Source, is_comparable_with_y, within_support
 from treeviz.compute._intervals.choice import METHODS, check_method, choose_calibration, default_method
-from treeviz.compute._intervals.forest import has_spread
 from treeviz.compute._intervals.quantile import QuantileStudy, has_quantiles, load_models, middle_target, own_levels
+from treeviz.compute._intervals.regression import has_spread
 from treeviz.results.intervals import SETS_TAKE_NO_TARGET, Intervals
 from treeviz.results.measure import Measure, Note
 from treeviz.results.result import with_targets

@@ -12,12 +12,7 @@ from treeviz._models.links import LinkKind
 from treeviz._models.outputs import ModelTarget
 from treeviz._models.predictor import Predictor, TreePredictor
 from treeviz.compute._common.study import Study, load_study
-from treeviz.compute._intervals.calibration import (
-    Bounds,
-    Problem,
-    including,
-    is_comparable_with_y,
-)
+from treeviz.compute._intervals.calibration import Bounds, Problem, including, is_comparable_with_y
 from treeviz.results.measure import Note, Quantity
 
 _PLACES = ("low", "middle", "high")
@@ -107,8 +102,7 @@ def own_quantiles(problem: Problem) -> Bounds:
         alphas = (targets[low].alpha or 0, targets[-1 - low].alpha or 0) if levels else (np.nan, np.nan)
         return Bounds(columns, levels[low] if levels else None, alphas, notes)
 
-    held_out = [Study(study.predictor, study.tables["calibration"], study.runner) for study in members]
-    held_out_quantiles, _ = _predict(held_out, order)
+    held_out_quantiles, _ = _predict(problem.held_out, order)
     widening = problem.widening(held_out_quantiles[:, [0]], held_out_quantiles[:, [-1]])
     lower, upper = including(quantiles[:, [0]] - widening, quantiles[:, [-1]] + widening, predicted)
     return Bounds({"predicted": predicted, "lower": lower, "upper": upper}, problem.level, notes=notes)
