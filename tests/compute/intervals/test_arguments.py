@@ -25,7 +25,7 @@ from calls import CLASSIFIER, X, call, y
         ({"train": X}, "train= must be a pair"),
         ({"y": None, "train": (X, y), "level": 0.999}, "needs at least 999 training rows"),
         ({"calibration": (X, y[1:])}, "y of calibration= has 59"),
-        ({"X": None}, "X is missing"),
+        ({"X": None, "y": None}, "X is missing"),
     ],
 )
 def test_the_error_names_the_cause_and_the_fix(changes, message):
