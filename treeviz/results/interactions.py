@@ -9,6 +9,7 @@ import pandas as pd
 
 from treeviz.results.result import Result, Schema, count, label_index, multi_index
 
+_KIND_DTYPE = pd.CategoricalDtype(["number", "category", "ordered"])
 _NO_ROWS = "the numbers of a row depend on all the other rows, so rows= cannot select; compute them from those rows"
 
 
@@ -96,12 +97,14 @@ def _at_distinct_values(result: "Effects", suffixes: Sequence[str]) -> pd.DataFr
         part |= {"effect": np.bincount(cells, effect) / n_rows, "weight": np.bincount(cells, weights), "n_rows": n_rows}
         if len(columns) == 1:
             kind = ("ordered" if columns[0].cat.ordered else "category") if _has_labels(columns[0]) else "number"
-            part["kind"] = np.array([kind], object).repeat(len(examples))
+            part["kind"] = np.full(len(examples), _KIND_DTYPE.categories.get_loc(kind), np.int8)
         parts.append(part)
     levels = [index.get_level_values(0)[places]] if index.nlevels > 1 else []
     levels += [label_index([terms[place][k] for place in places], f"feature{end}") for k, end in enumerate(suffixes)]
     index = multi_index(levels) if len(levels) > 1 else levels[0]
     joined = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+    if "kind" in joined:
+        joined["kind"] = pd.Categorical.from_codes(joined["kind"], dtype=_KIND_DTYPE)
     return pd.DataFrame(joined, index.repeat([len(part["effect"]) for part in parts]), copy=False)
 
 
