@@ -13,7 +13,8 @@ def rows_of_rule(rule, X):
     chosen, features = np.ones(len(X), bool), []
     for clause in [] if rule == "all rows" else rule.split(" and "):
         clause = clause.removeprefix("(").removesuffix(")")
-        clause = re.sub(r"^(\S+) = (−?[\d.]+)", r"\2 ≤ \1 ≤ \2", clause)  # a number, and not a label
+        if (name := clause.partition(" = ")[0]) in X and X[name].dtype.kind in "iuf":  # a number, and not a label
+            clause = re.sub(r"^(\S+) = (−?[\d.]+)", r"\2 ≤ \1 ≤ \2", clause)
         if between := _BETWEEN.fullmatch(clause):
             low, sign, feature, rest = between.groups()
             exceptions = "".join(rest.split(" ", 2)[2:])
