@@ -89,7 +89,11 @@ def draw_categories(
         is_present = own_points != NO_POINT
         lines = each.result.tables["average"].iloc[own_points[is_present]]
         if view.band:
-            _draw_band(ax, lane, y[is_present], lines["lower"].to_numpy(), lines["upper"].to_numpy(), each.style.color)
+            lower, upper = lines["lower"].to_numpy(), lines["upper"].to_numpy()
+            fill = {"color": each.style.color, "alpha": BAND_ALPHA, "linewidth": 0}
+            for bar in ax.barh(y[is_present] + lane.offset, upper - lower, 0.7 * lane.height, lower, **fill):
+                bar.sticky_edges.x.clear()  # These bars do not start from a baseline.
+                lane.keep(bar)
         if view.shows_individuals:
             curves = each.individuals(lines["cell"].to_numpy())
             dashes = {"color": each.style.color, "alpha": 0.2, "markeredgewidth": style.line_width / 2}
@@ -125,13 +129,6 @@ def _choose(ax: Axes, style: Style, drawing: Drawing, series: Sequence[Series], 
         averages = pd.DataFrame([_at(each.average[0], _points_of(each.grid, names)) for each in first_target])
         ranks = -averages.mean().to_numpy()
     return choice.sorted_by(np.where([name is None for name in names], np.nan, ranks))
-
-
-def _draw_band(ax: Axes, lane: Lane, y: np.ndarray, lower: np.ndarray, upper: np.ndarray, color: Any) -> None:
-    bars = ax.barh(y + lane.offset, upper - lower, 0.7 * lane.height, lower, color=color, alpha=BAND_ALPHA, linewidth=0)
-    for bar in bars:
-        bar.sticky_edges.x.clear()  # these bars do not start from a baseline
-    lane.keep(*bars)
 
 
 def _draw_observed(

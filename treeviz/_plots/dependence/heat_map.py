@@ -77,10 +77,9 @@ def draw_pair(
         _mark_signs(ax, style, mesh, cells, x_side, y_side)
 
     notes = notes + x_side.notes + y_side.notes
-    is_empty = _empty_tiles(x_side, y_side)
     if "sample" not in result.tables:
         notes.append(labels.say("dependence.note_not_hatched"))
-    elif is_empty.any():
+    elif (is_empty := _empty_tiles(x_side, y_side)).any():
         hatch_cells(ax, x_side.tile_edges, y_side.tile_edges, is_empty)
         notes.insert(0, labels.say("dependence.note_hatched"))
     if result.method == "interaction" and not values.any():

@@ -108,8 +108,7 @@ def _pure_interaction(problem: Problem, layout: Layout) -> Estimate:
     second = singles[1].on_grid([second_points]).by_point
     on_grid = together - first[:, None] - second[None, :]
 
-    all_weights = problem.data.row_weights
-    rows, weights = weighted_sample(all_weights, _CENTRING_ROWS, layout.seed)
+    rows, weights = weighted_sample(problem.data.row_weights, _CENTRING_ROWS, layout.seed)
     own_values = [values.iloc[rows] for values in problem.values]
     at_rows = _at_own_values(joint, own_values)
     for single, values in zip(singles, own_values, strict=True):
@@ -119,7 +118,7 @@ def _pure_interaction(problem: Problem, layout: Layout) -> Estimate:
     # What is left of an additive model is rounding noise, which a colour scale would blow up.
     margins = np.vstack([together.reshape(-1, together.shape[-1]), joint.predict(joint.data.take(rows))])
     pure[np.abs(pure) <= problem.predictor.rounding(margins.T)] = 0
-    is_sampled = len(rows) < np.count_nonzero(all_weights)
+    is_sampled = len(rows) < np.count_nonzero(problem.data.row_weights)
     return Estimate(
         grids=layout.grids,
         predictions=GridPredictions.without_curves(pure.reshape(-1, pure.shape[-1])),

@@ -58,10 +58,9 @@ def predict_with_steps(
     grid_predictor: GridPredictor, grid: Grid, steps: Steps, curve_rows: np.ndarray = NO_ROWS
 ) -> tuple[GridPredictions, Steps]:
     """The predictions on the grid, from one pass that also gives the steps their cells."""
-    points = grid.points.to_numpy()
-    tried, places = np.unique(np.r_[points, steps.probes], return_inverse=True)
+    tried, places = np.unique(np.r_[grid.points.to_numpy(), steps.probes], return_inverse=True)
     predictions = grid_predictor.on_grid([replace(grid, points=pd.Index(tried)).index], curve_rows)
-    of_points, of_steps = np.split(predictions.cell_of[places], [len(points)])
+    of_points, of_steps = np.split(predictions.cell_of[places], [len(grid.points)])
     of_missing = predictions.cell_of[len(tried) :]
     return replace(predictions, cell_of=np.r_[of_points, of_missing]), replace(steps, cells=of_steps)
 
