@@ -90,3 +90,23 @@ def test_nothing_that_compute_needs_imports_matplotlib():
     ]
     assert "treeviz._kernels.walk" in needed, "the search follows imports"
     assert drawing == []
+
+
+PLOT_MODULES = [module for module in FILES if module.startswith("treeviz._plots")]
+
+
+def test_only_a_plots_entry_function_reaches_the_model():
+    others = [module for module in PLOT_MODULES if not module.endswith((".plot", ".call"))]
+    below = ("treeviz.compute", "treeviz._models", "treeviz._kernels")
+    assert [f"{module} imports {each}" for module in others for each in IMPORTS[module] if each.startswith(below)] == []
+
+
+def test_plots_read_no_private_attribute_of_another_object():
+    reads = [
+        f"{module}: {ast.unparse(node)}"
+        for module in PLOT_MODULES
+        for node in ast.walk(ast.parse(FILES[module].read_text("utf-8")))
+        if isinstance(node, ast.Attribute) and node.attr[0] == "_" and node.attr[1] != "_"
+        if ast.unparse(node.value) not in ("self", "cls")
+    ]
+    assert reads == []

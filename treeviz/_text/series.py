@@ -67,6 +67,8 @@ def note_text(note: Note, labels: Labels, targets: Sequence[Target] = ()) -> str
             return labels.prediction(value, about)
         if name in ("share", "level"):
             return labels.numbers.percent(value)
+        if isinstance(value, Note):
+            return note_text(value, labels, targets)
         if isinstance(value, Target):
             return labels.subject([value])
         return value if isinstance(value, int | float) else labels.literal(value)

@@ -12,6 +12,7 @@ from treeviz.compute._importances.importances import importances
 from treeviz.compute._interactions.effects import effects
 from treeviz.compute._interactions.interactions import interactions
 from treeviz.compute._intervals.intervals import intervals
+from treeviz.compute._report.report import report
 from treeviz.compute._tree.tree_graph import tree_graph
 from treeviz.results.comparison import Comparison, concat
 from treeviz.results.contributions import Contributions
@@ -20,6 +21,7 @@ from treeviz.results.importances import Importances
 from treeviz.results.interactions import Effects, Interactions
 from treeviz.results.intervals import Intervals
 from treeviz.results.measure import Measure, Note, Target
+from treeviz.results.report import Report
 from treeviz.results.tree import TreeGraph
 
 __all__ = [
@@ -32,6 +34,7 @@ __all__ = [
     "Measure",
     "Note",
     "PartialDependence",
+    "Report",
     "Target",
     "TreeGraph",
     "concat",
@@ -42,6 +45,7 @@ __all__ = [
     "intervals",
     "pdp",
     "prepare",
+    "report",
     "tree_graph",
     "what_if",
 ]

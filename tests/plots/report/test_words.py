@@ -68,7 +68,7 @@ def test_the_report_leaves_out_what_cannot_be_given():
     X = np.random.default_rng(0).random((50, 2))
     page = tv.plot_report(LinearRegression().fit(X, X[:, 0]), X, row=3)
     assert sections(page) == TITLES[2:4]
-    assert "Row 3 is not explained: this model is not a sum of trees. No intervals" in said(page)
+    assert "No single row is explained: this model is not a sum of trees. No intervals" in said(page)
     small = tv.plot_report(DecisionTreeRegressor().fit(X, X[:, 0]), X, fig=Figure(figsize=(4, 3)))
     assert "No room for" in said(small)
 

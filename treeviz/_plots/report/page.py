@@ -8,27 +8,23 @@ from matplotlib.figure import Figure, SubFigure
 
 from treeviz._plots.charts.panel_grid import size_of
 from treeviz._plots.report.layout import Box, arrange, n_that_fit
-from treeviz._plots.report.sections import Section, omission_notes, sections_of
+from treeviz._plots.report.sections import Section, sections_of
 from treeviz._plots.style.fonts import Font
 from treeviz._plots.style.small_fonts import fonts_at_most
 from treeviz._plots.style.style import Style
 from treeviz._text.labels import Labels
-from treeviz.compute._common.training_rows import SeenRows
-from treeviz.compute._report.result import Omission, ReportData
+from treeviz._text.series import note_text
+from treeviz.results.report import Report
 
 _MARGIN = 0.04  # of the page's shorter side
 _POINTS_PER_EM = 105  # along the longer side: 8-point text on A4
 _MIN_FOR_LARGE_TITLE = 400
 _MAX_TITLE_LINES = 3
 _OPEN_FRAMES: dict[Any, bool] = {"axes.spines.top": False, "axes.spines.right": False}
-_SEEN_ROWS = {
-    SeenRows.TRAINING: "report.note_training_rows",
-    SeenRows.SOME_TRAINING: "report.note_some_training_rows",
-}
 
 
 def draw_page(
-    fig: Figure | SubFigure, report: ReportData, title: str | None, labels: Labels, naming: Mapping[str, Any]
+    fig: Figure | SubFigure, report: Report, title: str | None, labels: Labels, naming: Mapping[str, Any]
 ) -> None:
     page = _Page(fig, labels)
     margin = _MARGIN * min(page.width, page.height)
@@ -37,7 +33,7 @@ def draw_page(
         font = Font.from_rc("axes.labelsize")
         area = _write_heading(page, area, font, report, title)
         sections = sections_of(report, labels, naming)
-        notes = omission_notes(report, labels)
+        notes = [note_text(note, labels) for note in report.notes if "question" in note.values]
         # Scores without a picture are a few lines, and need no box of their own.
         for section in [each for each in sections if each.draw is None]:
             area = _write_section_title(page, area, font, section).below(font.size)
@@ -71,7 +67,7 @@ class _Page:
         return self.fig.add_subfigure(grid[1, 1], facecolor="none")
 
 
-def _write_heading(page: _Page, area: Box, font: Font, report: ReportData, title: str | None) -> Box:
+def _write_heading(page: _Page, area: Box, font: Font, report: Report, title: str | None) -> Box:
     """The title, and what the numbers rest on. A title that the figure has already stays in its place."""
     labels = page.labels
     is_roomy = min(page.width, page.height) >= _MIN_FOR_LARGE_TITLE
@@ -88,14 +84,14 @@ def _write_heading(page: _Page, area: Box, font: Font, report: ReportData, title
         heading = page.fig.suptitle(text, x=x, y=y, ha="left", va="top", size=title_font.size, weight="bold")
         heading.set(color=page.style.text_color, in_layout=False)  # its room is kept here, with or without an engine
         area = area.below(title_font.height(text) + 0.3 * font.size)
-    facts = _facts(report, labels)
+    facts = [note_text(note, labels) for note in report.notes if "question" not in note.values]
     if has_other_title:
-        facts.insert(0, labels.say("report.text_model", model=labels.literal(report.model_name)))
+        facts.insert(0, labels.say("report.text_model", model=_model_name(report, labels)))
     area = page.write(" ".join(facts), area, font, is_muted=True)
     return area.below(font.size if is_roomy else 0.3 * font.size)
 
 
-def _default_title(report: ReportData, labels: Labels) -> str:
+def _default_title(report: Report, labels: Labels) -> str:
     first = report.targets[0]
     is_class = first.class_position is not None
     if labels.target_label is not None:
@@ -105,29 +101,12 @@ def _default_title(report: ReportData, labels: Labels) -> str:
     elif is_class and len(report.targets) == 1:
         subject = labels.subject(report.targets)
     else:
-        return labels.say("report.title_model", model=labels.literal(report.model_name))
-    return labels.say("report.title_model_of", model=labels.literal(report.model_name), subject=subject)
+        return labels.say("report.title_model", model=_model_name(report, labels))
+    return labels.say("report.title_model_of", model=_model_name(report, labels), subject=subject)
 
 
-def _facts(report: ReportData, labels: Labels) -> list[str]:
-    if report.has_weights:
-        key = "report.text_rows_with_weights_and_offsets" if report.has_offsets else "report.text_rows_with_weights"
-    else:
-        key = "report.text_rows_with_offsets" if report.has_offsets else "report.text_rows"
-    facts = [labels.say(key, rows=labels.say("common.rows", count=report.n_rows))]
-    if report.seen_rows in _SEEN_ROWS:
-        facts.append(labels.say(_SEEN_ROWS[report.seen_rows]))
-    if report.n_sampled < report.n_rows:
-        sampled = labels.say("common.rows", count=report.n_sampled)
-        if isinstance(report.quality, Omission) or report.quality.n_rows == report.n_sampled:
-            facts.append(labels.say("report.note_sample", rows=sampled))
-        else:
-            scored = labels.say("common.rows", count=report.quality.n_rows)
-            facts.append(labels.say("report.note_scored_and_sample", scored=scored, rows=sampled))
-    is_shuffled = not isinstance(report.importances, Omission) and "permutation" in report.importances.repeats
-    if is_shuffled and report.n_shuffled < report.n_rows:
-        facts.append(labels.say("report.note_shuffled_sample", rows=labels.say("common.rows", count=report.n_shuffled)))
-    return facts
+def _model_name(report: Report, labels: Labels) -> str:
+    return labels.literal(report.tables["summary"]["model"].iloc[0])
 
 
 def _write_section_title(page: _Page, box: Box, font: Font, section: Section) -> Box:

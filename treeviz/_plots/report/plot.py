@@ -7,17 +7,19 @@ from matplotlib.figure import Figure, SubFigure
 
 from treeviz import _checks as checks
 from treeviz._docstrings import fill_parameters
-from treeviz._text.labels import Labels, ValueFormat
-from treeviz.compute import intervals
-from treeviz.compute._common.loading import load
+from treeviz._plots.call import Call
+from treeviz._plots.report.page import draw_page
+from treeviz._text.labels import ValueFormat
+from treeviz.compute import Report, report
 
 A4 = (8.27, 11.69)
+_NAMING = ("feature_labels", "class_labels", "target_label", "value_format", "feature_formats")
 
 
-@fill_parameters(intervals)
+@fill_parameters(report)
 def plot_report(
     model: Any,
-    X: Any,
+    X: Any = None,
     y: Any = None,
     *,
     train: tuple[Any, ...] | None = None,
@@ -52,28 +54,8 @@ def plot_report(
 
     Parameters
     ----------
-    model : fitted estimator, Pipeline or booster
-        One with several outputs needs `target`.
-    X : table of shape (rows, features)
-        Best, rows that the model was not fitted on.
-    y : array of shape (rows,) or str, optional
-        The true values, or their column's name. They add the scores, permutation importance and the coverage.
-    train : (X, y) or (X, y, offset), optional
-        The rows that the model was fitted on. They add the training scores and, for a bagged forest, whose rows
-        must be in the same order, out-of-bag intervals.
-    row : int, optional
-        The position of the row to explain. The default has the median prediction.
-    features : list of columns or of pairs of columns, optional
-        The effects to show. The default is the four terms that account for most of the model.
-    target : class label, int or tuple, optional
-        The class or the output to report on. Among several classes, the pictures that show one default to the
-        class that is predicted for `row`.
-    scoring : str or scorer, optional
-        A scikit-learn scorer. It is listed before the usual scores, and measures permutation importance.
-    method : {"path", "shap"}, optional
-        How to split the row's prediction, as in `treeviz.compute.contributions`.
-    background : table, optional
-        The rows to explain `row` against, by exact SHAP values in the prediction's own units.
+    model : fitted estimator, Pipeline or booster, or a Report
+        One with several outputs needs `target`. With a result of `treeviz.compute.report`, nothing is computed again.
     title : str, optional
         The page's title. The default names the model and the target, unless `fig` has a title; "" gives none.
     fig : Figure or SubFigure, optional
@@ -93,46 +75,19 @@ def plot_report(
     >>> figure.get_suptitle()
     'Weekdays'
     """
-    naming: dict[str, Any] = {
-        "feature_labels": feature_labels,
-        "class_labels": class_labels,
-        "target_label": target_label,
-        "value_format": value_format,
-        "feature_formats": feature_formats,
-    }
-    labels = Labels(**naming)
+    arguments = dict(locals())
     if fig is not None and not isinstance(fig, Figure | SubFigure):
         raise TypeError(f"fig must be a matplotlib Figure or SubFigure, got {type(fig).__name__}")
     if not isinstance(title, str | None):
         raise TypeError(f"title must be a string, got {title!r}")
-    labels.user_text(title)  # refuses bad mathtext
-    from treeviz._plots.report.page import draw_page
-    from treeviz.compute._report.report import ReportOptions, compute_report
-
-    options = ReportOptions(
-        train=train,
-        calibration=calibration,
-        sample_weight=sample_weight,
-        offset=offset,
-        row=row,
-        features=features,
-        target=target,
-        level=level,
-        scoring=scoring,
-        method=method,
-        background=background,
-        random_state=random_state,
-        n_jobs=n_jobs,
-        max_memory=max_memory,
-        progress=progress,
-    )
-    predictor, data = load(
-        model, X, y=y, sample_weight=sample_weight, offset=offset, feature_names=feature_names, n_jobs=n_jobs
-    )
-    report = compute_report(predictor, data, options)
+    call = Call(plot_report, arguments, report, Report, selects=())
+    call.labels.user_text(title)  # refuses bad mathtext
+    if not call.members.is_single:
+        raise TypeError("a report is about one model, but got several; call it once for each")
+    result = call.analyse(call.members.first)
     if fig is None:
         import matplotlib.pyplot as plt  # only here, as a user who passes fig= may not want pyplot
 
         fig = plt.figure(figsize=A4, layout="constrained")
-    draw_page(fig, report, title, labels, naming)
+    draw_page(fig, result, title, call.labels, {name: arguments[name] for name in _NAMING})
     return fig

@@ -19,8 +19,8 @@ from treeviz._models.predictor import Predictor, TreePredictor, make_predictor
 from treeviz._models.prepared import Prepared
 from treeviz._models.verify import check_inputs, verify
 from treeviz.compute._common.bias import check_mean
-from treeviz.compute._common.result import Result
 from treeviz.compute._common.runner import Runner
+from treeviz.results.result import Result
 
 _LARGEST_LOG = np.log(np.finfo(np.float32).max)
 
