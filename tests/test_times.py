@@ -15,7 +15,7 @@ from sklearn.tree import DecisionTreeRegressor
 
 import treeviz as tv
 from treeviz import compute
-from treeviz._models.splits.times import Time
+from treeviz._data.times import Time
 
 STEP = np.repeat(np.arange(25), 4)
 A = np.tile([-1, 1], 50)

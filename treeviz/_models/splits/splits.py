@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from treeviz._data.times import Time
 from treeviz._models.splits.rounding import FEW_ROWS
-from treeviz._models.splits.times import Time
 
 _MAX_COUNT = 100  # larger whole numbers are read as measurements
 

@@ -13,7 +13,7 @@ from matplotlib.collections import PathCollection
 from matplotlib.lines import Line2D
 from matplotlib.transforms import Bbox
 
-from treeviz._models.splits.times import Time
+from treeviz._data.times import Time
 from treeviz._plots.layout.history import history_of
 from treeviz._plots.style.style import Style
 from treeviz._plots.style.ticks import Range, number_axis, percent_axis, time_axis
@@ -154,7 +154,7 @@ class Span:
             low, high = self.full_range
             span = replace(self, low=low, high=high, is_cut=False, is_missing_first=False, has_own_ticks=False)
         if axis is axis.axes.xaxis:
-            span = span._join_earlier(axis.axes)
+            span = span.join_earlier(axis.axes)
         within = missing_at = None
         if span.has_missing:
             missing_at = span.missing_at
@@ -168,7 +168,7 @@ class Span:
             number_axis(axis, style, formatter, name=span.name, whole=span.whole, within=within, missing_at=missing_at)
         return span
 
-    def _join_earlier(self, ax: Axes) -> "Span":
+    def join_earlier(self, ax: Axes) -> "Span":
         siblings = ax.get_shared_x_axes().get_siblings(ax)
         earlier = history_of(ax).span
         joined = self

@@ -8,7 +8,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.collections import PathCollection
 
-from treeviz._models.splits.times import time_of
+from treeviz._data.times import time_of
 from treeviz._plots.charts.axis_range import widened
 from treeviz._plots.charts.bars import draw_guides, new_lanes
 from treeviz._plots.charts.color_bar import add_color_bar

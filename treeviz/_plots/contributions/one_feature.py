@@ -9,7 +9,7 @@ import pandas as pd
 from treeviz._data.categories import is_categorical, readable
 from treeviz._data.groups import MAX_GROUPS
 from treeviz._data.table import Rows
-from treeviz._models.splits.times import Time, in_days, time_of
+from treeviz._data.times import Time, in_days, time_of
 from treeviz.results.contributions import Contributions
 
 

@@ -9,7 +9,7 @@ import pandas as pd
 from matplotlib.axis import Axis
 
 from treeviz._data.categories import is_categorical
-from treeviz._models.splits.times import in_days, time_of
+from treeviz._data.times import in_days, time_of
 from treeviz._plots.charts.axis_range import LARGEST_DRAWN, Span
 from treeviz._plots.charts.heat_map import category_axis
 from treeviz._plots.charts.missing_cell import MISSING_HALF_WIDTH, missing_cell_ends, with_missing_cell

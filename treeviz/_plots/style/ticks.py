@@ -10,7 +10,7 @@ from matplotlib.axis import Axis
 from matplotlib.ticker import Formatter, Locator, NullLocator
 from scipy.special import expit, logit
 
-from treeviz._models.splits.times import Time
+from treeviz._data.times import Time
 from treeviz._plots.style.fonts import Font
 from treeviz._plots.style.style import Style
 from treeviz._text.labels import Labels

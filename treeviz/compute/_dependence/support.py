@@ -12,9 +12,9 @@ import pandas as pd
 from treeviz._data.categories import is_categorical
 from treeviz._data.dataset import Dataset
 from treeviz._data.sampling import sample_weighted_rows
+from treeviz._data.times import time_of
 from treeviz._kernels.effects.dependence import split_counts
 from treeviz._models.predictor import Predictor, TreePredictor
-from treeviz._models.splits.times import time_of
 
 _MAX_ROWS = 1000
 _MAX_FEATURES = 100  # those that the trees split most

@@ -11,11 +11,11 @@ from treeviz._data.categories import readable
 from treeviz._data.dataset import Dataset
 from treeviz._data.sampling import sample_weighted_rows
 from treeviz._data.table import Table, read_table
+from treeviz._data.times import Time, in_days, time_of
 from treeviz._models.outputs import ModelTarget, target_margins
 from treeviz._models.predictor import Predictor, TreePredictor
 from treeviz._models.splits.reading import column_major
 from treeviz._models.splits.splits import KnownValues, Splits
-from treeviz._models.splits.times import Time, in_days, time_of
 from treeviz.compute._common.runner import Runner
 from treeviz.compute._common.study import Study
 from treeviz.compute._tree.surrogate_splits import describe_split, encode_columns, encode_sparse

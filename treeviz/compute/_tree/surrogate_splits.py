@@ -11,6 +11,7 @@ import pandas as pd
 from scipy import sparse
 
 from treeviz._data.categories import MAX_LABELS
+from treeviz._data.times import in_days
 from treeviz._models.splits import rounding
 from treeviz._models.splits.splits import (
     CategorySplits,
@@ -22,7 +23,6 @@ from treeviz._models.splits.splits import (
     smaller_sides,
     starts_at_zero,
 )
-from treeviz._models.splits.times import in_days
 
 _SINGLED_OUT = 12  # how many of the commonest categories can be split off alone
 _MAX_ORDERS = 10  # how many targets sort the categories
