@@ -62,7 +62,7 @@ def _read_explanation(explanation: Any, data: Any) -> tuple[list[pd.DataFrame], 
     # One row of several outputs has two dimensions, as several rows of one output have.
     has_outputs = np.ndim(outputs) == 1 and len(outputs) == values.shape[-1]
     if values.ndim == 1 or (values.ndim == 2 and (has_outputs if data is None else np.ndim(data) == 1)):
-        values, rows = values[np.newaxis], [rows if np.ndim(rows) == 0 else None]
+        values, rows = values[np.newaxis], [rows if isinstance(rows, str | int) else None]
     index, columns = (None if labels is None else label_index(labels) for labels in (rows, names))
     frames = [pd.DataFrame(each, index, columns, copy=False) for each in np.moveaxis(np.atleast_3d(values), 2, 0)]
     return frames, data, [str(name) for name in outputs] if has_outputs and len(frames) > 1 else None
