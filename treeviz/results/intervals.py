@@ -35,7 +35,8 @@ def by_prediction(result: "Intervals", edges: np.ndarray | None = None) -> pd.Da
     """The table "coverage_by_prediction", or a classifier's "reliability". Other `edges` let results share bins."""
     if "truth" not in result.tables or result.method == "sets":
         return None
-    outcomes, tables = result.matrix("true") if result.covered is None else result.covered, []
+    outcomes, tables = result.matrix("true") if result.is_classifier else result.covered, []
+    assert outcomes is not None
     for target, predicted in enumerate(result.matrix("predicted").T):
         own = bin_edges([result], target) if edges is None else edges
         table = binned(np.searchsorted(own, predicted), len(own) + 1, predicted, outcomes[:, target], is_share=True)

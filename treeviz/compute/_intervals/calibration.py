@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
 
@@ -179,8 +179,8 @@ def is_comparable_with_y(target: ModelTarget) -> bool:
     return target.is_on_y_scale or target.quantity in (Quantity.MARGIN, Quantity.ANOMALY)
 
 
-def within_support(problem: Problem, bounds: Bounds) -> Bounds:
-    """Calibrated bounds, cut off where y cannot lie."""
+def clip_to_support(problem: Problem, bounds: Bounds) -> None:
+    """Cuts calibrated bounds off, in place, where y cannot lie."""
     lowest, highest = np.array([_support(problem, target) for target in problem.targets]).T
     # Some objectives let y or the prediction stray outside, as a Tweedie model of power 0 does.
     seen = np.vstack([problem.known.truth, bounds.columns["predicted"]])
@@ -188,8 +188,8 @@ def within_support(problem: Problem, bounds: Bounds) -> Bounds:
     highest[seen.max(axis=0) > highest] = np.inf
     # Counts and prices are never negative, whatever the objective, and even where a prediction is.
     lowest = np.where(problem.known.truth.min(axis=0) >= 0, np.maximum(lowest, 0), lowest)
-    clipped = {name: bounds.columns[name].clip(lowest, highest) for name in ("lower", "upper")}
-    return replace(bounds, columns=bounds.columns | clipped)
+    for name in ("lower", "upper"):
+        bounds.columns[name].clip(lowest, highest, out=bounds.columns[name])
 
 
 def _support(problem: Problem, target: ModelTarget) -> tuple[float, float]:

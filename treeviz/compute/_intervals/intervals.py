@@ -15,7 +15,7 @@ from treeviz._models.predictor import Predictor
 from treeviz.compute._common.study import Study, settings_of
 from treeviz.compute._common.training_rows import SeenRows
 from treeviz.compute._intervals.alarms import are_memorized, are_same_rows, feature_beyond
-from treeviz.compute._intervals.calibration import DEFAULT_LEVEL, Problem, Source, is_comparable_with_y, within_support
+from treeviz.compute._intervals.calibration import DEFAULT_LEVEL, Problem, Source, clip_to_support, is_comparable_with_y
 from treeviz.compute._intervals.choice import METHODS, check_method, choose_calibration, default_method
 from treeviz.compute._intervals.quantile import QuantileStudy, has_quantiles, load_models, middle_target, own_levels
 from treeviz.compute._intervals.regression import has_spread
@@ -196,22 +196,23 @@ def _check_level(level: float, method: str | None, levels: list[float], has_cali
 
 def _compute(problem: Problem, method: str | None, arguments: dict[str, Any]) -> Intervals:
     study, known, data = problem.study, problem.calibration, problem.study.data
-    truth = None if study.truth is None else study.truth[:, problem.columns]
+    truth = study.truth  # refuses a bad y before the work starts
+    notes = [*study.notes, *_seen_notes(problem)]
     beyond = None if known is None or known.is_own else feature_beyond(study.predictor, known.data.table, data.table)
     method = method or default_method(study.predictor, problem.known, lies_beyond=beyond is not None)
     bounds = METHODS[method].compute(problem)
     if known is not None and method != "sets":
-        bounds = within_support(problem, bounds)
+        clip_to_support(problem, bounds)
 
     index = with_targets(data.index, problem.targets)
-    columns = {name: values.T.ravel() for name, values in bounds.columns.items()}
+    # Each matrix is let go once it is flat, so that they are not all held twice.
+    columns = {name: bounds.columns.pop(name).T.ravel() for name in list(bounds.columns)}
     tables = {
         "predictions": pd.DataFrame(columns, index, copy=False),
-        "truth": None if truth is None else pd.DataFrame({"true": truth.T.ravel()}, index, copy=False),
+        "truth": None if truth is None else pd.DataFrame({"true": truth.T[problem.columns].ravel()}, index, copy=False),
         "groups": None if data.by is None else data.by.to_frame(data.by.name).set_axis(data.index).copy(),
         "quantiles": None if bounds.quantiles is None else pd.DataFrame([bounds.quantiles], columns=["lower", "upper"]),
     }
-    notes = [*study.notes, *_seen_notes(problem)]
     if beyond is not None:
         notes.append(Note("intervals.note_beyond", {"feature": beyond}))
     if data.by is not None and problem.pools[-1].is_fallback:
