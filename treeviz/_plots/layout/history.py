@@ -16,6 +16,7 @@ class History:
     picture: Any = None
     is_facet: bool = False  # seaborn spaces the Axes and draws the legend.
     is_panel: bool = False  # `panel_grid` spaces the Axes.
+    is_raised: bool = False  # `take_room` has moved its lower edge up.
     cell_size: tuple[float, float] | None = None
     right_width: float = 0.0  # Points taken by a column of amounts or a colour bar.
 

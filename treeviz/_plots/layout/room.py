@@ -222,7 +222,8 @@ def _free_area(ax: Any) -> Bbox:
         nearest = max(below, key=lambda other: boxes[other].y1)
         bottom = labelled_box(nearest).y1
         # An Axes that puts more than a label there, or must shrink in any case, leaves room for a later title.
-        if note_height(ax) or legend_height(ax) or own.y0 - x_axis_height(ax) < bottom:
+        must_shrink = history_of(ax).is_raised or own.y0 - x_axis_height(ax) < bottom
+        if note_height(ax) or legend_height(ax) or must_shrink:
             bottom = max(bottom, boxes[nearest].y1 + _title_height())
         bottom = min(bottom + PAD, own.y0)
     return Bbox.from_extents(left, bottom, right, top)
@@ -271,3 +272,4 @@ def take_room(ax: Axes) -> None:
         ratios = [max(1 - bottom, _MIN_KEPT_FRACTION), bottom]
         for each in _moving_with(ax, "intervaly"):
             each.set_subplotspec(each.get_subplotspec().subgridspec(2, 1, height_ratios=ratios, hspace=0)[0])
+            history_of(each).is_raised = True
