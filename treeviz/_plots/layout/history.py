@@ -7,6 +7,7 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.legend import Legend
 from matplotlib.text import Annotation, Text
+from matplotlib.transforms import Bbox
 
 
 @dataclass
@@ -17,6 +18,7 @@ class History:
     is_facet: bool = False  # seaborn spaces the Axes and draws the legend.
     is_panel: bool = False  # `panel_grid` spaces the Axes.
     is_raised: bool = False  # `take_room` has moved its lower edge up.
+    first_box: Bbox | None = None  # The plotting area in points, before `take_room` made it narrower.
     cell_size: tuple[float, float] | None = None
     right_width: float = 0.0  # Points taken by a column of amounts or a colour bar.
 

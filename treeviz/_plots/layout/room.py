@@ -232,10 +232,12 @@ def _free_area(ax: Any) -> Bbox:
 def x_label_span(ax: Any) -> tuple[float, float, float]:
     """The Axes' width, and how far a label under it may reach to the left and right: halfway to a neighbour."""
     own, page = _box(ax), _in_points(ax, ax.figure.bbox)
-    in_row = [_box(other) for other in _aligned(ax, _neighbours(ax), "intervaly")]
-    left = min([own.x0 - page.x0, *((own.x0 - box.x1) / 2 for box in in_row if box.x1 <= own.x0)])
-    right = min([page.x1 - own.x1, *((box.x0 - own.x1) / 2 for box in in_row if box.x0 >= own.x1)])
-    return own.width, left - PAD, right - PAD
+    first, *in_row = (
+        history_of(each).first_box or _box(each) for each in [ax, *_aligned(ax, _neighbours(ax), "intervaly")]
+    )
+    start = max([page.x0, *((box.x1 + first.x0) / 2 for box in in_row if box.x1 <= first.x0)])
+    end = min([page.x1, *((box.x0 + first.x1) / 2 for box in in_row if box.x0 >= first.x1)])
+    return own.width, own.x0 - start - PAD, end - own.x1 - PAD
 
 
 def has_room_below(ax: Axes, height: float) -> bool:
@@ -267,6 +269,7 @@ def take_room(ax: Axes) -> None:
     if left or right:
         ratios = [left, max(1 - left - right, _MIN_KEPT_FRACTION), right]
         for each in _moving_with(ax, "intervalx"):
+            history_of(each).first_box = history_of(each).first_box or _box(each)
             each.set_subplotspec(each.get_subplotspec().subgridspec(1, 3, width_ratios=ratios, wspace=0)[1])
     if bottom:
         ratios = [max(1 - bottom, _MIN_KEPT_FRACTION), bottom]
