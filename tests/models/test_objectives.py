@@ -24,7 +24,7 @@ from treeviz import compute
 from treeviz._models import links
 from treeviz._models.links import LinkKind
 from treeviz._models.objectives import OBJECTIVES, Family, find_objective
-from treeviz._models.quantities import Loss, LossKind
+from treeviz._models.outputs import Loss, LossKind
 from treeviz.results.measure import Quantity
 
 BOOSTERS = (Family.XGBOOST, Family.LIGHTGBM, Family.CATBOOST)

@@ -13,8 +13,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from treeviz import config_context
-from treeviz._models.outputs import ModelTarget, Outputs
-from treeviz._models.quantities import Meaning
+from treeviz._models.outputs import Meaning, ModelTarget, Outputs
 from treeviz._text.labels import Labels
 from treeviz.results.measure import Quantity, Unit
 

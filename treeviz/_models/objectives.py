@@ -18,8 +18,7 @@ from treeviz._models.links import (
     Link,
     sigmoid,
 )
-from treeviz._models.outputs import Outputs
-from treeviz._models.quantities import (
+from treeviz._models.outputs import (
     ANY_NUMBER,
     NOT_NEGATIVE,
     PROBABILITY,
@@ -28,6 +27,7 @@ from treeviz._models.quantities import (
     Loss,
     LossKind,
     Meaning,
+    Outputs,
 )
 from treeviz.results.measure import Quantity
 

@@ -50,7 +50,7 @@ class Call(Generic[R]):
             name: arguments[name] for name, each in parameters.items() if not _is_default(arguments[name], each.default)
         }
         self.labels = Labels(**_taken_by(Labels, self.passed))
-        self.drawing = Drawing(self.labels, **_taken_by(Drawing, self.passed), has_data="data" in self.passed)
+        self.drawing = Drawing(self.labels, **_taken_by(Drawing, self.passed))
         for_analysis = _taken_by(analysis, self.passed)
         self.options = {name: value for name, value in for_analysis.items() if name not in STUDY_ARGUMENTS}
 

@@ -50,7 +50,6 @@ class Drawing:
         bar_kws: Mapping[str, Any] | None = None,
         line_kws: Mapping[str, Any] | None = None,
         scatter_kws: Mapping[str, Any] | None = None,
-        has_data: bool = False,
     ) -> None:
         check_axes(ax)
         _check_color(color)

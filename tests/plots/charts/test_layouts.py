@@ -8,10 +8,9 @@ from matplotlib.figure import Figure
 
 from treeviz._plots.charts.axis_range import Span, limited_view
 from treeviz._plots.charts.bars import draw_bars, write_column
-from treeviz._plots.charts.color_bar import add_color_bar
 from treeviz._plots.charts.curves import draw_curves, draw_rug
 from treeviz._plots.charts.frame import Picture, begin, finish
-from treeviz._plots.charts.heat_map import HeatMap, category_axis, draw_heat_map, hatch_cells
+from treeviz._plots.charts.heat_map import HeatMap, add_color_bar, category_axis, draw_heat_map, hatch_cells
 from treeviz._plots.charts.rows import choose_rows, place_rows
 from treeviz._plots.charts.series import Curve, RowValues, next_styles
 from treeviz._plots.drawing import Drawing

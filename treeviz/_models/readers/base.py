@@ -12,8 +12,7 @@ from scipy import sparse
 from treeviz._data.categories import Categories
 from treeviz._data.table import as_numbers, is_plain_number
 from treeviz._kernels.ensemble import Ensemble, Tree
-from treeviz._models.outputs import Outputs
-from treeviz._models.quantities import SHARE
+from treeviz._models.outputs import SHARE, Outputs
 from treeviz.results.measure import Quantity, Unit
 
 _LIBRARIES = ("sklearn", "xgboost", "lightgbm", "catboost")

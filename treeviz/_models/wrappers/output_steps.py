@@ -9,9 +9,8 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 
 from treeviz._models.links import IDENTITY, Link, LinkKind
-from treeviz._models.outputs import Outputs
+from treeviz._models.outputs import Meaning, Outputs
 from treeviz._models.pipeline.lineage import affine_of
-from treeviz._models.quantities import Meaning
 from treeviz._models.readers.base import Adapter, TreeSum
 from treeviz._models.readers.sklearn_scorers import thresholded_label
 from treeviz._models.wrappers.base import OutputWrapper

@@ -1,27 +1,32 @@
-"""A grid of coloured cells."""
+"""A grid of coloured cells, its cell for missing values, and the colour bar beside an Axes."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
+from matplotlib.cm import ScalarMappable
 from matplotlib.collections import QuadMesh
+from matplotlib.colorbar import Colorbar
 from matplotlib.colors import Colormap, Normalize
 from matplotlib.patches import PathPatch
 from matplotlib.path import Path
 
-from treeviz._plots.charts.axis_range import widened
+from treeviz._plots.charts.axis_range import Span, widened
 from treeviz._plots.layout.history import history_of
 from treeviz._plots.layout.room import axes_size, cell_size
-from treeviz._plots.style.fonts import Font
+from treeviz._plots.style.fonts import Font, count_lines
 from treeviz._plots.style.style import Style
-from treeviz._plots.style.ticks import Range
+from treeviz._plots.style.ticks import FittedLocator, NumberFormatter, Range, round_ticks
 
 _MAX_VECTOR_CELLS = 400
 _COLOR_BAR_WIDTH = 7  # ems, with its ticks and label
 _LABEL_FRACTION = 0.3  # of the cell's width or height
+MISSING_HALF_WIDTH = 0.05  # as a share of the range of the numbers
+_MAX_LABEL_LINES = 4
+_PAD, _WIDTH = 0.6, 0.8  # ems
 
 
 @dataclass(frozen=True)
@@ -117,3 +122,62 @@ def category_axis(axis: Axis, style: Style, texts: Sequence[str], is_heat_map: b
     else:
         fitted = font.fit_all(texts, _LABEL_FRACTION * cell_height, n_lines)
         axis.set_ticks(range(len(texts)), fitted, rotation=90)
+
+
+def missing_cell_ends(span: Span) -> Range:
+    half_width = MISSING_HALF_WIDTH * span.length
+    return span.missing_at - half_width, span.missing_at + half_width
+
+
+def with_missing_cell(
+    span: Span, edges: np.ndarray, cells: np.ndarray, is_missing: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The edges and the rows' cells, after adding a blank cell and one for the missing values where `span` puts them.
+
+    A row whose cell is negative has none.
+    """
+    ends = missing_cell_ends(span)
+    if span.is_missing_first:
+        shifted = np.where(cells < 0, cells, cells + 2)
+        return np.r_[ends, edges], np.where(is_missing, 0, shifted)
+    return np.r_[edges, ends], np.where(is_missing, len(edges), cells)
+
+
+def add_color_bar(
+    ax: Axes,
+    style: Style,
+    mappable: ScalarMappable,
+    label: str,
+    formatter: Callable[[float], str] | None = None,
+    name: Hashable = None,
+    ticks: Mapping[float, str] | None = None,
+) -> Colorbar:
+    """The bar is an inset, so the Axes keeps its place in the grid and stays in line with those that share an axis."""
+    history, font = history_of(ax), style.font
+    label_font = Font.from_rc("axes.labelsize")
+    length = axes_size(ax)[1] - 2 * font.line
+    if count_lines(label_font.wrap(label, length)) > _MAX_LABEL_LINES:  # it may overhang rather than be cut
+        length += 2 * font.line
+    axis_labels = map(style.labels.literal, (history.picture.x, history.picture.y)) if history.picture else []
+    label = label_font.fit_all([label, *axis_labels], length, _MAX_LABEL_LINES)[0]
+    numbers = NumberFormatter(style.labels, formatter, name)
+    likely_ticks: Any = next(iter(round_ticks(*mappable.get_clim())), [])
+    texts = numbers.format_ticks(likely_ticks) if ticks is None else list(ticks.values())
+
+    start = history.right_width + _PAD * font.size
+    tick_width = max(map(font.width, texts), default=0.0)
+    history.right_width = start + (_WIDTH + 1) * font.size + tick_width + label_font.height(label)
+    width = axes_size(ax)[0]
+    inset = ax.inset_axes((1 + start / width, 0, _WIDTH * font.size / width, 1))
+
+    figure: Any = ax.figure
+    bar: Colorbar = figure.colorbar(mappable, cax=inset, label=label)
+    inset.spines[:].set_visible(False)
+    inset.tick_params(length=2, pad=2)
+    if ticks is None:
+        bar.locator, bar.formatter = FittedLocator(), numbers
+    else:
+        bar.set_ticks(list(ticks), labels=texts)
+    if bar.solids is not None:
+        bar.solids.set_alpha(1)  # faint dots would make a faint bar
+    return bar

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
+from matplotlib import rc_context, rcParams
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure, SubFigure
 from matplotlib.text import Text
@@ -13,7 +14,6 @@ from matplotlib.text import Text
 from treeviz._plots.layout.history import history_of
 from treeviz._plots.layout.room import cell_size, figure_has_engine, labelled_box
 from treeviz._plots.style.fonts import SMALLEST, Font, count_lines
-from treeviz._plots.style.small_fonts import fonts_at_most
 
 _PANEL_WIDTH, _PANEL_HEIGHT = 25.0, 21.0  # ems, with their labels, in a figure that we create
 _MIN_WIDTH, _MIN_HEIGHT = 17.0, 12.5  # ems
@@ -21,6 +21,11 @@ _ROOMY_WIDTH, _ROOMY_HEIGHT = 22.0, 17.0  # ems; a smaller panel gets a smaller 
 _TEXT_HEIGHT = 5.0  # ems, for the title and the note
 _MIN_TEXT_HEIGHT = 3.3  # with a line each
 _PAD = 4.0
+_FONT_KEYS = ("font.size", "axes.labelsize", "axes.titlesize", "xtick.labelsize", "ytick.labelsize", "legend.fontsize")
+_LENGTH_KEYS: tuple[Any, ...] = (
+    *("lines.markersize", "axes.labelpad", "axes.titlepad"),
+    *("xtick.major.pad", "ytick.major.pad", "xtick.major.size", "ytick.major.size"),
+)
 
 
 def new_figure(n_panels: int) -> Figure:
@@ -124,3 +129,22 @@ def _with_spaces(before: np.ndarray, after: np.ndarray, length: float) -> list[f
     sizes = np.full(2 * len(before) + 1, max(length - spaces.sum(), 0.1 * length) / len(before))
     sizes[::2] = spaces
     return list(sizes)
+
+
+@contextmanager
+def fonts_at_most(size: float, fig: Figure | SubFigure) -> Iterator[None]:
+    """Axes added to the figure inside the block have axis labels of at most that size, and the rest in proportion."""
+    own_sizes = {key: Font.from_rc(key).size for key in _FONT_KEYS}
+    factor = min(1.0, max(size, SMALLEST) / own_sizes["axes.labelsize"])
+    settings: dict[Any, float] = {key: max(factor * own, min(own, SMALLEST)) for key, own in own_sizes.items()}
+    settings["legend.title_fontsize"] = settings["legend.fontsize"]
+    settings |= {key: factor * rcParams[key] for key in _LENGTH_KEYS}
+    earlier = set(fig.axes)
+    with rc_context(settings):
+        yield
+        # Ticks are made when the figure is drawn, and would take their size from the user's rcParams.
+        for panel in set(fig.axes) - earlier:
+            for ax in (panel, *panel.child_axes):
+                for name in ("x", "y"):
+                    if "labelsize" not in getattr(ax, f"{name}axis").get_tick_params():
+                        ax.tick_params(name, labelsize=settings[f"{name}tick.labelsize"])  # type: ignore[arg-type]

@@ -1,13 +1,15 @@
-"""The plain series that charts draw, and what tells one from another."""
+"""The plain series that charts draw, what tells one from another, and their keys in the legend."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import same_color
+from matplotlib.lines import Line2D
 
+from treeviz._plots.charts.frame import once
 from treeviz._plots.drawing import Drawing
 from treeviz._plots.layout.history import history_of
 from treeviz._plots.layout.room import cell_size
@@ -22,6 +24,19 @@ _DASHES = (
     *((0, (7, 2)), (0, (4, 1.2, 1, 1.2, 1, 1.2)), (0, (2, 2)), (0, (8, 1.5, 2.5, 1.5)), (0, (1, 3)), (0, (3, 4))),
 )
 _HATCHES = (None, "////", "....", "\\\\\\\\", "xxxx", "||||", "----", "++++", "oo", "//")
+MAX_VECTOR_DOTS = 500  # more are rasterised, so that a PDF stays small
+
+_MARKER_PROPERTIES = {
+    "s": "markersize",
+    "color": "color",
+    "alpha": "alpha",
+    "marker": "marker",
+    "facecolor": "markerfacecolor",
+    "edgecolor": "markeredgecolor",
+    "linewidth": "markeredgewidth",
+    "zorder": "zorder",
+    "rasterized": "rasterized",
+}
 
 
 @dataclass(frozen=True)
@@ -173,3 +188,28 @@ def _legend_texts(ax: Axes, drawing: Drawing, names: Sequence[str | None]) -> li
 def legend_label(text: str) -> str:
     """A legend skips labels that start with an underscore, so those get a zero-width space first."""
     return "\u200b" + text if text.startswith("_") else text
+
+
+def as_marker_properties(scatter_kws: Mapping[str, Any]) -> dict[str, Any]:
+    """Keywords of `scatter`, by their full names, as those of a Line2D's markers. Refuses any that have none."""
+    if unknown := set(scatter_kws) - set(_MARKER_PROPERTIES):
+        raise ValueError(
+            f"this picture's scatter_kws cannot set {min(unknown)!r}; pass any of {', '.join(_MARKER_PROPERTIES)}"
+        )
+    properties = {_MARKER_PROPERTIES[name]: value for name, value in scatter_kws.items()}
+    if "markersize" in properties:
+        properties["markersize"] = float(np.sqrt(np.mean(properties["markersize"])))  # `s` is an area
+    return properties
+
+
+def add_key(ax: Axes, text: str, **properties: Any) -> None:
+    """An empty line, which shows only in the legend."""
+    keywords: dict[str, Any] = {"marker": "", "linestyle": "-", **properties}
+    remove_lines([line for line in ax.lines if not np.size(line.get_xdata())], text)
+    ax.plot([], [], label=once(ax, text), **keywords)
+
+
+def remove_lines(lines: Iterable[Line2D], label: str | None) -> None:
+    """Removes an earlier call's key or reference line. Drawn anew, it follows all the series in the legend."""
+    for line in [line for line in lines if line.get_label() == label]:
+        line.remove()

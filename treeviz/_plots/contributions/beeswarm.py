@@ -11,8 +11,8 @@ from matplotlib.collections import PathCollection
 from treeviz._data.times import time_of
 from treeviz._plots.charts.axis_range import widened
 from treeviz._plots.charts.bars import draw_guides, new_lanes
-from treeviz._plots.charts.color_bar import add_color_bar
 from treeviz._plots.charts.frame import Picture, begin, finish
+from treeviz._plots.charts.heat_map import add_color_bar
 from treeviz._plots.charts.rows import RowChoice, choose_rows, place_rows
 from treeviz._plots.charts.series import next_styles
 from treeviz._plots.contributions.amounts import DEFAULT_TOP, amount_axis, amount_label, result_notes, sample_notes

@@ -14,8 +14,8 @@ from matplotlib.colors import Colormap, ListedColormap
 
 from treeviz._data.sampling import sample_rows
 from treeviz._plots.charts.axis_range import LARGEST_DRAWN, widened, without_outliers
-from treeviz._plots.charts.color_bar import add_color_bar
-from treeviz._plots.charts.markers import MAX_VECTOR_DOTS, add_key
+from treeviz._plots.charts.heat_map import add_color_bar
+from treeviz._plots.charts.series import MAX_VECTOR_DOTS, add_key
 from treeviz._plots.drawing import Drawing
 from treeviz._plots.style import colors
 from treeviz._plots.style.style import Style

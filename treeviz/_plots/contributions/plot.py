@@ -14,7 +14,7 @@ from treeviz import compute
 from treeviz._data.categories import is_categorical, readable
 from treeviz._data.groups import group_rows, is_continuous
 from treeviz._docstrings import fill_parameters
-from treeviz._models.missing_numbers import feature_values
+from treeviz._models.predictor import feature_values
 from treeviz._plots.call import Call, by_groups
 from treeviz._plots.charts.axis_range import check_drawable
 from treeviz._plots.contributions import request

@@ -12,9 +12,8 @@ from treeviz._plots.charts.axis_range import widened
 from treeviz._plots.charts.bars import Lane, draw_dots, draw_guides, new_lanes, reference_line, write_column
 from treeviz._plots.charts.curves import BAND_ALPHA
 from treeviz._plots.charts.frame import begin, finish
-from treeviz._plots.charts.markers import add_key, as_marker_properties
 from treeviz._plots.charts.rows import Rest, RowChoice, choose_rows, place_rows
-from treeviz._plots.charts.series import RowValues
+from treeviz._plots.charts.series import RowValues, add_key, as_marker_properties
 from treeviz._plots.dependence.observed import add_observed_key, has_neutral_y, observed_marks
 from treeviz._plots.dependence.series import (
     Series,

@@ -11,7 +11,7 @@ from treeviz._plots.charts.axis_range import Span, mark_missing, widened, withou
 from treeviz._plots.charts.bars import reference_line
 from treeviz._plots.charts.curves import PALE, RUG_HEIGHT, draw_curves, draw_rug
 from treeviz._plots.charts.frame import begin, finish
-from treeviz._plots.charts.markers import add_key
+from treeviz._plots.charts.series import add_key
 from treeviz._plots.dependence.observed import clear_of_missing, draw_actual, draw_backdrop, pool_rows
 from treeviz._plots.dependence.series import (
     Series,

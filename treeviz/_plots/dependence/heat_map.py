@@ -12,10 +12,17 @@ from matplotlib.colors import Colormap
 
 from treeviz._data.categories import is_missing
 from treeviz._plots.charts.axis_range import Span, limited_view
-from treeviz._plots.charts.color_bar import add_color_bar
 from treeviz._plots.charts.frame import Picture, begin, finish
-from treeviz._plots.charts.heat_map import HeatMap, categories_that_fit, category_axis, draw_heat_map, hatch_cells
-from treeviz._plots.charts.missing_cell import missing_cell_ends, with_missing_cell
+from treeviz._plots.charts.heat_map import (
+    HeatMap,
+    add_color_bar,
+    categories_that_fit,
+    category_axis,
+    draw_heat_map,
+    hatch_cells,
+    missing_cell_ends,
+    with_missing_cell,
+)
 from treeviz._plots.dependence.observed import rows_behind_sample, sampled_numbers
 from treeviz._plots.dependence.series import value_formatter
 from treeviz._plots.dependence.words import left_out_notes, value_label

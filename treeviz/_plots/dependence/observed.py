@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 
 from treeviz._plots.charts.axis_range import LARGEST_DRAWN, Span, mark_missing
 from treeviz._plots.charts.frame import once
-from treeviz._plots.charts.markers import MAX_VECTOR_DOTS, add_key
+from treeviz._plots.charts.series import MAX_VECTOR_DOTS, add_key
 from treeviz._plots.dependence.series import Series
 from treeviz._plots.drawing import Drawing
 from treeviz._plots.style.style import Style

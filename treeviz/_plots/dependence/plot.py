@@ -15,7 +15,7 @@ from treeviz._data.groups import MAX_GROUPS
 from treeviz._docstrings import fill_parameters
 from treeviz._plots.call import Call, by_groups
 from treeviz._plots.charts.axis_range import LARGEST_DRAWN
-from treeviz._plots.charts.markers import as_marker_properties
+from treeviz._plots.charts.series import as_marker_properties
 from treeviz._plots.dependence.categories import categories_of, draw_categories
 from treeviz._plots.dependence.curves import draw_numeric
 from treeviz._plots.dependence.heat_map import draw_pair, ordered_feature

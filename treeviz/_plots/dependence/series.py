@@ -13,8 +13,7 @@ from matplotlib.axis import Axis
 from treeviz import _checks as checks
 from treeviz._plots.charts.curves import BAND_ALPHA
 from treeviz._plots.charts.frame import once
-from treeviz._plots.charts.markers import add_key
-from treeviz._plots.charts.series import Curve, SeriesStyle, next_styles
+from treeviz._plots.charts.series import Curve, SeriesStyle, add_key, next_styles
 from treeviz._plots.dependence.words import curve_name, has_y
 from treeviz._plots.drawing import Drawing
 from treeviz._plots.style.style import Style

@@ -11,8 +11,7 @@ from matplotlib.axis import Axis
 from treeviz._data.categories import is_categorical
 from treeviz._data.times import in_days, time_of
 from treeviz._plots.charts.axis_range import LARGEST_DRAWN, Span
-from treeviz._plots.charts.heat_map import category_axis
-from treeviz._plots.charts.missing_cell import MISSING_HALF_WIDTH, missing_cell_ends, with_missing_cell
+from treeviz._plots.charts.heat_map import MISSING_HALF_WIDTH, category_axis, missing_cell_ends, with_missing_cell
 from treeviz._plots.style.style import Style
 from treeviz._plots.style.ticks import Range
 from treeviz._text.labels import Labels

@@ -10,10 +10,9 @@ from matplotlib.axis import Axis
 
 from treeviz._plots.charts.axis_range import LARGEST_DRAWN, Span, limited_view
 from treeviz._plots.charts.bars import reference_line
-from treeviz._plots.charts.color_bar import add_color_bar
 from treeviz._plots.charts.curves import RUG_HEIGHT, draw_curves, draw_rug
 from treeviz._plots.charts.frame import finish
-from treeviz._plots.charts.heat_map import HeatMap, categories_that_fit, category_axis, draw_heat_map
+from treeviz._plots.charts.heat_map import HeatMap, add_color_bar, categories_that_fit, category_axis, draw_heat_map
 from treeviz._plots.charts.panel_grid import fitting_label, in_same_row
 from treeviz._plots.charts.series import Curve, SeriesStyle
 from treeviz._plots.drawing import Drawing

@@ -9,9 +9,8 @@ from matplotlib.axes import Axes
 from treeviz._checks import listing, suggestion
 from treeviz._data.groups import MAX_GROUPS
 from treeviz._plots.charts.bars import draw_bars, write_column
-from treeviz._plots.charts.color_bar import add_color_bar
 from treeviz._plots.charts.frame import Picture, begin, finish
-from treeviz._plots.charts.heat_map import HeatMap, categories_that_fit, category_axis, draw_heat_map
+from treeviz._plots.charts.heat_map import HeatMap, add_color_bar, categories_that_fit, category_axis, draw_heat_map
 from treeviz._plots.charts.rows import TIMES, Rest, Row, choose_rows, place_rows
 from treeviz._plots.charts.series import RowValues, next_styles
 from treeviz._plots.drawing import Drawing, one_target, palette_for_targets

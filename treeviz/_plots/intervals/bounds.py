@@ -12,9 +12,8 @@ from treeviz._data.sampling import sample_rows
 from treeviz._plots.charts.axis_range import widened
 from treeviz._plots.charts.bars import new_lanes
 from treeviz._plots.charts.frame import Picture, begin, finish, once
-from treeviz._plots.charts.markers import MAX_VECTOR_DOTS
 from treeviz._plots.charts.rows import Row, place_rows
-from treeviz._plots.charts.series import series_styles
+from treeviz._plots.charts.series import MAX_VECTOR_DOTS, series_styles
 from treeviz._plots.drawing import Drawing
 from treeviz._plots.intervals import words
 from treeviz._plots.layout.room import axes_size

@@ -10,9 +10,8 @@ from matplotlib.axes import Axes
 
 from treeviz._plots.charts.bars import draw_bars, draw_dots, draw_guides, write_column
 from treeviz._plots.charts.frame import Picture, begin, finish, once
-from treeviz._plots.charts.markers import remove_lines
 from treeviz._plots.charts.rows import Row, place_rows
-from treeviz._plots.charts.series import RowValues, next_styles, series_styles
+from treeviz._plots.charts.series import RowValues, next_styles, remove_lines, series_styles
 from treeviz._plots.drawing import Drawing
 from treeviz._plots.intervals import words
 from treeviz._plots.layout.history import history_of

@@ -10,8 +10,7 @@ from matplotlib.axes import Axes
 
 from treeviz._plots.charts.axis_range import limited_view, widened
 from treeviz._plots.charts.frame import Picture, begin, finish, once
-from treeviz._plots.charts.markers import remove_lines
-from treeviz._plots.charts.series import SeriesStyle, series_styles
+from treeviz._plots.charts.series import SeriesStyle, remove_lines, series_styles
 from treeviz._plots.drawing import Drawing
 from treeviz._plots.intervals import words
 from treeviz._plots.intervals.bounds import band_of, fill_band

@@ -6,11 +6,10 @@ from typing import Any
 from matplotlib import rc_context
 from matplotlib.figure import Figure, SubFigure
 
-from treeviz._plots.charts.panel_grid import size_of
+from treeviz._plots.charts.panel_grid import fonts_at_most, size_of
 from treeviz._plots.report.layout import Box, arrange, n_that_fit
 from treeviz._plots.report.sections import Section, sections_of
 from treeviz._plots.style.fonts import Font
-from treeviz._plots.style.small_fonts import fonts_at_most
 from treeviz._plots.style.style import Style
 from treeviz._text.labels import Labels
 from treeviz._text.series import note_text

@@ -3,7 +3,7 @@
 import numpy as np
 from matplotlib.axes import Axes
 
-from treeviz._models.quantities import LossKind
+from treeviz._models.outputs import LossKind
 from treeviz._plots.charts.frame import finish
 from treeviz._plots.charts.series import next_styles
 from treeviz._plots.drawing import Drawing

@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from treeviz import _checks as checks
 from treeviz._docstrings import fill_parameters
 from treeviz._plots.call import Call
-from treeviz._plots.charts.markers import as_marker_properties
+from treeviz._plots.charts.series import as_marker_properties
 from treeviz._plots.tree.draw import TreeOptions, draw_tree
 from treeviz._text.labels import ValueFormat
 from treeviz.compute._tree.tree_graph import tree_graph

@@ -14,8 +14,7 @@ from treeviz._data.table import Table, read_vector
 from treeviz._models.alignment import match_columns, match_like_x, read_rows, schema_without_table
 from treeviz._models.features import map_features
 from treeviz._models.links import LinkKind
-from treeviz._models.missing_numbers import without_missing_numbers
-from treeviz._models.predictor import Predictor, TreePredictor, make_predictor
+from treeviz._models.predictor import Predictor, TreePredictor, make_predictor, without_missing_numbers
 from treeviz._models.prepared import Prepared
 from treeviz._models.verify import check_inputs, verify
 from treeviz.compute._common.bias import check_mean

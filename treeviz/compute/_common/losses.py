@@ -5,8 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from treeviz._data.dataset import Dataset
-from treeviz._models.outputs import ModelTarget, Outputs
-from treeviz._models.quantities import LossKind
+from treeviz._models.outputs import LossKind, ModelTarget, Outputs
 from treeviz.compute._common import loss_formulas
 from treeviz.results.measure import Quantity
 

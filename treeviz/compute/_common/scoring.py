@@ -8,9 +8,8 @@ import numpy as np
 import pandas as pd
 
 from treeviz._data.table import Table
-from treeviz._models.outputs import ModelTarget, Outputs, with_complements
+from treeviz._models.outputs import LossKind, ModelTarget, Outputs, with_complements
 from treeviz._models.predictor import Predictor, TreePredictor
-from treeviz._models.quantities import LossKind
 from treeviz._models.readers.sklearn_scorers import (
     given_options,
     positive_label,

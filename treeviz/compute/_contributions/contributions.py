@@ -11,8 +11,7 @@ from treeviz._checks import listing
 from treeviz._data.categories import is_categorical, readable
 from treeviz._data.table import Table
 from treeviz._docstrings import fill_parameters
-from treeviz._models.missing_numbers import without_missing_numbers
-from treeviz._models.predictor import Predictor, TreePredictor
+from treeviz._models.predictor import Predictor, TreePredictor, without_missing_numbers
 from treeviz.compute._common.groups import grouped_credit, read_groups
 from treeviz.compute._common.loading import take_row
 from treeviz.compute._common.study import load_study, settings_of

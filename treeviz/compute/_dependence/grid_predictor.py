@@ -14,9 +14,8 @@ from treeviz._kernels import counts
 from treeviz._kernels.effects import dependence
 from treeviz._kernels.effects.dependence import Axis
 from treeviz._kernels.ensemble import Ensemble
-from treeviz._models.missing_numbers import imputed_marker
 from treeviz._models.outputs import ModelTarget, Outputs, target_margins
-from treeviz._models.predictor import Predictor, TreePredictor
+from treeviz._models.predictor import Predictor, TreePredictor, imputed_marker
 from treeviz._models.verify import verify
 from treeviz.compute._common.runner import FIXED_PARTS, Runner, Task, rows_per_chunk, slices
 from treeviz.compute._dependence.what_if import set_features

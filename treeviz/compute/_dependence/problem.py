@@ -13,7 +13,7 @@ import pandas as pd
 from treeviz import _checks as checks
 from treeviz._checks import find_feature
 from treeviz._data.categories import is_categorical
-from treeviz._models.missing_numbers import feature_values
+from treeviz._models.predictor import feature_values
 from treeviz.compute._common.study import Study
 from treeviz.compute._common.weighting import distinct_quantiles, weighted_quantile
 from treeviz.compute._dependence.grid_predictor import NO_ROWS, GridPredictions, GridPredictor

@@ -10,8 +10,7 @@ from treeviz import _checks as checks
 from treeviz._data.categories import is_categorical
 from treeviz._data.sampling import sample_rows, sample_weighted_rows
 from treeviz._data.table import Table
-from treeviz._models.missing_numbers import feature_values
-from treeviz._models.predictor import Predictor
+from treeviz._models.predictor import Predictor, feature_values
 from treeviz.compute._common.study import Study
 from treeviz.results.importances import GROUP_SEPARATOR
 

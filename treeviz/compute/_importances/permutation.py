@@ -7,8 +7,7 @@ import numpy as np
 import pandas as pd
 
 from treeviz._kernels import walk
-from treeviz._models.outputs import ModelTarget
-from treeviz._models.quantities import LossKind
+from treeviz._models.outputs import LossKind, ModelTarget
 from treeviz.compute._common.bags import out_of_bag_obstacle, verified_bags
 from treeviz.compute._common.losses import DefaultLoss, default_loss, judged_targets, loss_truth
 from treeviz.compute._common.scoring import Scorer

@@ -9,8 +9,8 @@ import pandas as pd
 from treeviz import _checks as checks
 from treeviz._data.categories import is_categorical
 from treeviz._docstrings import fill_parameters
-from treeviz._models.missing_numbers import feature_values
 from treeviz._models.outputs import ModelTarget
+from treeviz._models.predictor import feature_values
 from treeviz.compute._common.study import load_study, settings_of
 from treeviz.compute._dependence.grid_predictor import GridPredictor
 from treeviz.compute._dependence.steps import find_steps, predict_with_steps

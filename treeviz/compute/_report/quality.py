@@ -8,9 +8,8 @@ from typing import Any
 import numpy as np
 
 from treeviz._data.dataset import Dataset
-from treeviz._models.outputs import ModelTarget
+from treeviz._models.outputs import LossKind, ModelTarget
 from treeviz._models.predictor import Predictor
-from treeviz._models.quantities import LossKind
 from treeviz.compute._common.losses import default_loss, judged_targets, loss_truth
 from treeviz.compute._common.scoring import Scorer
 from treeviz.compute._report.bins import Bins, observed_in_bins
