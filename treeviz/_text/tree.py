@@ -1,6 +1,6 @@
 """What a tree's boxes and its caption say, and the whole tree in Graphviz's DOT language."""
 
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -13,6 +13,8 @@ from treeviz.results.nodes import Nodes, NodeValues
 
 if TYPE_CHECKING:
     import graphviz
+
+    from treeviz.results.tree import TreeGraph
 
 _VALUE_KINDS = {
     "prediction": "tree.legend_prediction",
@@ -79,20 +81,13 @@ def origin_sentences(labels: PlainLabels, origin: Mapping[str, Any], fidelity: f
     return [labels.say(key, number=str(origin["number"]), total=origin["n_trees"])]
 
 
-def write_dot(
-    nodes: Nodes,
-    values: NodeValues,
-    origin: Mapping[str, Any],
-    fidelity: float | None,
-    notes: Sequence[Note],
-    path: Container[int],
-) -> "graphviz.Digraph":
+def write_dot(graph: "TreeGraph") -> "graphviz.Digraph":
     import graphviz
 
-    labels = PlainLabels()
+    labels, nodes, values = PlainLabels(), graph.nodes, graph.values
     wording = ValueWording(labels, values)
-    caption = [*origin_sentences(labels, origin, fidelity), wording.legend()]
-    if Note("tree.note_offsets") in notes:
+    caption = [*origin_sentences(labels, graph.origin, graph.fidelity), wording.legend()]
+    if Note("tree.note_offsets") in graph.notes:
         caption.append(labels.say("tree.note_offsets"))
     dot = graphviz.Digraph(
         graph_attr={"label": _literal(*caption), "fontname": "Helvetica"},
@@ -107,7 +102,7 @@ def write_dot(
     fills = _fills(values)
     for node in np.argsort(nodes.ids).tolist():
         name = str(nodes.ids[node])
-        marked = {"penwidth": "3"} if node in path else {}
+        marked = {"penwidth": "3"} if node in graph.path else {}
         dot.node(name, _literal(*_box_lines(nodes, wording, node)), fillcolor=fills[node], **marked)
         if node in edge_texts:
             dot.edge(str(nodes.ids[nodes.parent[node]]), name, _literal(edge_texts[node]), **marked)

@@ -164,6 +164,11 @@ class TreeGraph(Result):
         """The positions of the leaves of some lines of the table ``rows`` or ``held_out``."""
         return np.asarray(self.tables["nodes"].index.get_indexer(self.tables[name]["leaf"].to_numpy()[rows]))
 
+    def feature_values(self, node: int) -> pd.Series | None:
+        """Every row's value of the feature that the node at this position splits on, if the result holds them."""
+        data, feature = self.tables.get("data"), self.nodes.feature(node)
+        return data[feature] if data is not None and feature in data.columns else None
+
     @property
     def fidelity(self) -> float | None:
         return self.fidelity_of(range(len(self.nodes)))
@@ -289,7 +294,7 @@ class TreeGraph(Result):
         """
         from treeviz._text.tree import write_dot
 
-        return write_dot(self.nodes, self.values, self.origin, self.fidelity, self.notes, set(self.path))
+        return write_dot(self)
 
     def _summary(self) -> str:
         from treeviz._text.number_format import percent

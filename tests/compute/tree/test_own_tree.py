@@ -19,7 +19,7 @@ from zoo import make_table, make_target
 
 from treeviz import compute, config_context
 from treeviz._models.pipeline.lineage import Lookup
-from treeviz.compute._tree import own_tree
+from treeviz.compute._tree import tree_graph
 
 X, SIGNAL = make_table(0, gaps=False)
 
@@ -79,7 +79,7 @@ def test_weights_and_a_sample_choose_the_typical_tree(monkeypatch):
     errors = np.array([(tree.predict(X.to_numpy()) - model.predict(X)) ** 2 for tree in model])
     for weights in np.random.default_rng(0).random((3, len(X))) ** 20:
         assert compute.tree_graph(model, X, sample_weight=weights).tree == np.argmin(errors @ weights)
-    monkeypatch.setattr(own_tree, "ROWS_FOR_TYPICAL", 1)
+    monkeypatch.setattr(tree_graph, "ROWS_FOR_TYPICAL", 1)
     chosen = {compute.tree_graph(model, X, random_state=seed).tree for seed in range(5)}
     assert len(chosen) > 1 and chosen <= set(errors.argmin(axis=0))
     assert compute.tree_graph(model, X).to_frame()["n"][0] == len(X)

@@ -24,7 +24,7 @@ from zoo import ACCENTED, KINDS, encoded, make_table
 
 import treeviz as tv
 from treeviz import compute
-from treeviz.compute._tree import own_tree
+from treeviz.compute._tree import tree_graph
 
 
 def test_the_shelves_tree():
@@ -152,7 +152,7 @@ def test_a_surrogate_states_the_fidelity_of_what_is_drawn(max_depth):
 
 
 def test_a_sample_is_owned_up_to(monkeypatch):
-    monkeypatch.setattr(own_tree, "ROWS_FOR_TYPICAL", 10)
+    monkeypatch.setattr(tree_graph, "ROWS_FOR_TYPICAL", 10)
     X, y = make_table(0)
     words = " ".join(said(tv.plot_tree_graph, RandomForestClassifier(2, max_depth=1).fit(X, y > 0), X))
     assert "chosen on a sample of 10 rows" in words

@@ -1,14 +1,15 @@
 """What each box of a tree says, how large that makes it, and the font that suits the room. Sizes are in points."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cache, cached_property
+from dataclasses import dataclass, replace
+from functools import cache, cached_property, partial
+from typing import Any
 
 import numpy as np
 
 from treeviz._plots.style.fonts import SMALLEST, Font, count_lines
 from treeviz._plots.tree.layout import Extent, Layout, NodeBox, Planner, Role
-from treeviz._plots.tree.series import EdgeLabel, RowSeries, TreeSeries
+from treeviz._plots.tree.series import RowSeries, TreeSeries
+from treeviz._text.conditions import category_texts, edge_text
 
 _HINTING_SLACK = 1.06  # at a low resolution, letters are rounded up to whole pixels
 _MAX_LINES = 3  # of a name, or of a condition
@@ -58,7 +59,7 @@ class Cards:
 
     def __init__(self, series: TreeSeries, rows: RowSeries | None, font: Font, widths: Widths) -> None:
         self.series, self.rows, self.font, self.widths = series, rows, font, widths
-        self.small = font.sized(0.9 * font.size)
+        self.labels, self.small = series.labels, font.sized(0.9 * font.size)
         self._made: dict[NodeBox, Card] = {}
 
     def __getitem__(self, box: NodeBox) -> Card:
@@ -70,7 +71,10 @@ class Cards:
         label_font = self.small.bolded if box.node in self.series.path else self.small
         label = "" if box.node == 0 or box.follows_skip else self._label(box.node, label_font)
         if box.role is Role.SKIP:
-            text = self.series.skipped_splits(box.node, box.resumes_at)
+            n_splits = int(self.series.nodes.depth[box.resumes_at] - self.series.nodes.depth[box.node])
+            text = self.labels.say(
+                "tree.text_skipped", count=n_splits, change=self.series.change(box.node, box.resumes_at)
+            )
             lines, chart_size = [(self._wrapped(text, self.small, 1.7 * self.widths.text), self.small)], (0.0, 0.0)
         elif box.role is Role.SPLIT:
             lines, chart_size = self._split_contents(box.node)
@@ -83,8 +87,9 @@ class Cards:
         value_font = font.bolded if box.role is Role.LEAF else font
         details = [series.impurity(box.node), series.size(box.node)]
         if box.role is Role.CLOSED:
-            details.append(series.hidden_leaves(box.node))
-        lines = [(text, value_font) for text in self._values(box.node)] + self._in_small(details)
+            details.append(self.labels.say("tree.text_leaves", count=int(series.n_leaves[box.node])))
+        lines = [(text, value_font) for text in self._values(box.node)]
+        lines += [(text, self.small) for text in details if text]
         if series.names_class:
             return lines, (3.5 * font.size, 0.75 * font.size)
         if self.rows is not None and not self.rows.class_names:
@@ -92,16 +97,14 @@ class Cards:
         return lines, (0.0, 0.0)
 
     def _split_contents(self, node: int) -> tuple[list[Line], tuple[float, float]]:
-        series, lines = self.series, self._heading(node)
-        if self.rows is None or not self.rows.has_values(node):
-            size = series.size(node) if node == 0 else None  # elsewhere the edges' widths show it
-            return lines + self._in_small([*self._values(node), series.impurity(node), size]), (0.0, 0.0)
-        values = self._values(node) if node in series.path else []
-        chart_size = self.widths.chart, _CHART_ASPECT * self.widths.chart + self.small.line
-        return lines + self._in_small([*values, series.impurity(node)]), chart_size
-
-    def _in_small(self, texts: Sequence[str | None]) -> list[Line]:
-        return [(text, self.small) for text in texts if text]
+        series, chart_size = self.series, (0.0, 0.0)
+        details = [*self._values(node), series.impurity(node)]
+        if self.rows is not None and series.graph.feature_values(node) is not None:
+            chart_size = self.widths.chart, _CHART_ASPECT * self.widths.chart + self.small.line
+            details = details if node in series.path else details[-1:]
+        elif node == 0:  # elsewhere the edges' widths show the size
+            details.append(series.size(node))
+        return self._heading(node) + [(text, self.small) for text in details if text], chart_size
 
     def _heading(self, node: int) -> list[Line]:
         """The feature's name, and the marked row's value of it."""
@@ -115,7 +118,7 @@ class Cards:
         return [(name, font), (font.fit(value, self._grown(value, font, width), 2), font)]
 
     def _feature_name(self, node: int) -> str:
-        name = self.series.feature_name(node)
+        name = self.labels.feature(self.series.nodes.feature(node))
         wrapped = self._wrapped(name, self.font.bolded, max(1.25 * self.widths.text, self.widths.chart))
         return wrapped if count_lines(wrapped) <= _MAX_LINES else self._short_feature_names[name]
 
@@ -158,28 +161,31 @@ class Cards:
 
     def _label(self, node: int, font: Font) -> str:
         """The condition, and on the marked path the change that it brings."""
-        label = self._condition(self.series.edge_label(node), font)
+        label = self._condition(node, font)
         if node not in self.series.path:
             return label
         separator = " " if font.width(label) < 0.8 * self.widths.text else "\n"
         return f"{label}{separator}({self.series.change(int(self.series.nodes.parent[node]), node)})"
 
-    def _condition(self, edge: EdgeLabel, font: Font) -> str:
+    def _condition(self, node: int, font: Font) -> str:
         """A list of categories gives up members, and then letters, to stay within three lines."""
-        categories = edge.categories
+        split, condition = self.series.nodes.split(self.series.nodes.parent[node]), self.series.condition(node)
+        words = partial(edge_text, self.labels, split.feature)
+        categories = category_texts(self.labels, split.feature, condition.categories)
         if not categories:  # a sign stays on one line with its number
-            return font.wrap(edge.text(), max(self.widths.label, font.width(edge.bare_text())))
+            bare = replace(condition, or_missing=False, or_value=None, but_not=None)
+            return font.wrap(words(condition), max(self.widths.label, font.width(words(bare))))
         width = max(self.widths.label, self.widths.text)
         for n_shown in range(min(len(categories), _MAX_CATEGORIES), 0, -1):
-            text = edge.text(categories[:n_shown])
+            text = words(condition, categories[:n_shown])
             # Leave room for a sign before the widest word.
             wrapped = font.wrap(text, max(width, self._grown(text, font, 0) + 1.5 * font.size))
             if count_lines(wrapped) <= _MAX_LINES:
                 return wrapped
         width = max(width, self.widths.word)
-        known = edge.known_categories
+        known = category_texts(self.labels, split.feature, list(split.labels))
         short = dict(zip(known, font.fit_all(known, width - 2 * font.size), strict=True))
-        return font.wrap(edge.text([short[categories[0]]]), width)
+        return font.wrap(words(condition, [short[categories[0]]]), width)
 
 
 @dataclass(frozen=True)
@@ -188,15 +194,24 @@ class FittedTree:
     planner: Planner
     layout: Layout
     stub: float  # how far an edge goes on after its label
+    is_horizontal: bool
 
 
 @dataclass(frozen=True, kw_only=True)
-class TreeFitter:
-    series: TreeSeries
-    rows: RowSeries | None
-    font: Font  # the largest to use
-    max_depth: int | None
+class TreeOptions:
+    max_depth: float  # infinite for no limit
     is_horizontal: bool
+    shows_data: bool
+    shows_impurity: bool
+    dot_properties: dict[str, Any]
+
+
+class TreeFitter:
+    def __init__(self, series: TreeSeries, rows: RowSeries | None, font: Font, options: TreeOptions) -> None:
+        """`font` is the largest to use."""
+        self.series, self.rows, self.font = series, rows, font
+        self.max_depth, self.is_horizontal = options.max_depth, options.is_horizontal
+        self._n_leaves = min(int(series.n_leaves[0]), 2 ** min(self.max_depth, 32))  # the most that could be shown
 
     def fit(self, width: float, height: float) -> FittedTree:
         """The largest type in which all of the tree fits; failing that, small type and as much as fits."""
@@ -215,12 +230,6 @@ class TreeFitter:
                     return fitted
         has_large_charts = self.rows is not None and min(width, height) > _LARGE_ROOM
         return self._attempt(width, height, compact, _CHART_EMS[1] if has_large_charts else chart_ems[-1])
-
-    @property
-    def _n_leaves(self) -> int:
-        """The most that could be shown."""
-        n_leaves = int(self.series.n_leaves[0])
-        return n_leaves if self.max_depth is None else min(n_leaves, 2 ** min(self.max_depth, 32))
 
     def _extent(self, width: float, height: float) -> Extent:
         return Extent(height, width) if self.is_horizontal else Extent(width, height)
@@ -246,9 +255,9 @@ class TreeFitter:
             measure=measure,
             spacing=Extent(0.55 * font.size, (1.8 if self.is_horizontal else 1.25) * font.size),
             room=self._extent(width, height),
-            max_depth=np.inf if self.max_depth is None else self.max_depth,
+            max_depth=self.max_depth,
         )
-        return FittedTree(cards, planner, planner.plan(self.series.path), stub)
+        return FittedTree(cards, planner, planner.plan(self.series.path), stub, self.is_horizontal)
 
     def _widths(self, room_width: float, em: float, chart_ems: float) -> Widths:
         text = max(min(9 * em, 0.23 * room_width), 3 * em)

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -18,7 +17,7 @@ from treeviz._plots.drawing import Drawing
 from treeviz._plots.layout.room import cell_size, has_engine
 from treeviz._plots.style.fonts import Font
 from treeviz._plots.style.style import Style
-from treeviz._plots.tree.cards import TreeFitter
+from treeviz._plots.tree.cards import TreeFitter, TreeOptions
 from treeviz._plots.tree.layout import Role
 from treeviz._plots.tree.painter import Painter, make_text
 from treeviz._plots.tree.series import MAX_VALUES, RowSeries, TreeSeries
@@ -33,24 +32,13 @@ _MARGIN = 2.0  # points
 _CAPTION_SLACK = 1.09  # at 72 dpi, hinting can widen a whole line by 8%
 
 
-@dataclass(frozen=True, kw_only=True)
-class TreeOptions:
-    max_depth: int | None = None
-    is_horizontal: bool = False
-    shows_data: bool = False
-    shows_impurity: bool = False
-    dot_properties: dict[str, Any] = field(default_factory=dict)
-
-
 def draw_tree(ax: Axes, style: Style, drawing: Drawing, graph: TreeGraph, options: TreeOptions) -> None:
     begin(ax, style, Picture("a tree", is_alone=True))
     ax.set_axis_off()
     style = style.on_figure()
     series = TreeSeries(graph, style, options.shows_impurity)
     rows = RowSeries(graph, style, options.dot_properties) if options.shows_data else None
-    fitter = TreeFitter(
-        series=series, rows=rows, font=style.font, max_depth=options.max_depth, is_horizontal=options.is_horizontal
-    )
+    fitter = TreeFitter(series, rows, style.font, options)
 
     width, height = _size_in_points(ax)
     font = style.font.sized(min(style.small_font.size, round(min(width, height) / 16) / 2))
@@ -58,7 +46,11 @@ def draw_tree(ax: Axes, style: Style, drawing: Drawing, graph: TreeGraph, option
         text = style.labels.user_text(drawing.note)
     else:
         text = " ".join(_caveats(graph, style.labels, options)) if drawing.note else ""
-    note = _write_note(ax, style, font, text) if text else None
+    note = None
+    if text:  # in the lower left corner, under the caption
+        look: dict[str, Any] = {"va": "bottom", "color": style.muted, "fontproperties": font.properties}
+        text = font.wrap(text, max(width, 10 * font.size))
+        note = ax.annotate(text, (0, 0), (_MARGIN, _MARGIN), "axes fraction", "offset points", in_layout=False, **look)
 
     if series.names_class:
         _label_classes(ax, series.target_names, series.target_colors, font, drawing.legend)
@@ -82,22 +74,6 @@ def _caveats(graph: TreeGraph, labels: Labels, options: TreeOptions) -> list[str
     if not graph.values.names_class and len(graph.targets) > MAX_VALUES:
         notes.append(labels.say("tree.note_targets", shown=MAX_VALUES, total=len(graph.targets)))
     return notes
-
-
-def _write_note(ax: Axes, style: Style, font: Font, text: str) -> Text:
-    """In the lower left corner, under the caption."""
-    return ax.annotate(
-        font.wrap(text, max(_size_in_points(ax)[0], 10 * font.size)),
-        xy=(0, 0),
-        xycoords="axes fraction",
-        xytext=(_MARGIN, _MARGIN),
-        textcoords="offset points",
-        ha="left",
-        va="bottom",
-        color=style.muted,
-        fontproperties=font.properties,
-        in_layout=False,
-    )
 
 
 def _legend_entries(names: Sequence[str], font: Font, width: float) -> tuple[list[str], int, float]:
@@ -189,10 +165,10 @@ class TreeArtist(Artist):
         tree_area = Bbox.from_extents(area.x0, area.y0 + font.height(longest) + 0.8 * font.size, area.x1, area.y1)
         fitted = self._fitter.fit(tree_area.width, tree_area.height)
 
-        boxes = fitted.layout.boxes
+        boxes = fitted.layout.children
         has_closed = any(box.role is Role.CLOSED for box in boxes)
         caption = self._caption({box.node for box in boxes}, has_closed, area.width)
-        self._parts = list(Painter(fitted, tree_area, self._style, self._fitter.is_horizontal).artists())
+        self._parts = list(Painter(fitted, tree_area, self._style).artists())
         self._parts.append(
             make_text(area.x0, area.y0, caption, font, self._style, color=self._style.muted, ha="left", va="bottom")
         )

@@ -48,10 +48,6 @@ class Layout:
     box_lengths: np.ndarray
     extent: Extent
 
-    @property
-    def boxes(self) -> list[NodeBox]:
-        return list(self.children)
-
 
 @dataclass(frozen=True, kw_only=True)
 class Planner:
@@ -67,7 +63,7 @@ class Planner:
         """Opens the path, then the branches with the most rows, until the room is used."""
         opened, skip = self._open_path(path)
         best = self.arrange(opened, skip)
-        waiting = [(-self.sizes[box.node], box.node) for box in best.boxes if box.role is Role.CLOSED]
+        waiting = [(-self.sizes[box.node], box.node) for box in best.children if box.role is Role.CLOSED]
         heapq.heapify(waiting)
         n_failures = 0
         while waiting and n_failures < _FAILURES_BEFORE_GIVING_UP:
@@ -90,7 +86,7 @@ class Planner:
 
     def shows_all(self, layout: Layout) -> bool:
         """Whether it fits, and hides nothing above `max_depth`."""
-        hiding = (box for box in layout.boxes if box.role in (Role.CLOSED, Role.SKIP))
+        hiding = (box for box in layout.children if box.role in (Role.CLOSED, Role.SKIP))
         return self.fits(layout) and all(self.depth[box.node] >= self.max_depth for box in hiding)
 
     def _children(self, node: int) -> tuple[int, int]:
@@ -149,7 +145,14 @@ class Planner:
 
     def _boxes(self, opened: set[int], skip: NodeBox | None) -> tuple[dict[NodeBox, list[NodeBox]], dict[NodeBox, int]]:
         """Each box's children and level."""
-        order = [self._box_of(0, opened, skip)]
+
+        def box_of(node: int) -> NodeBox:
+            if skip is not None and node == skip.node:
+                return skip
+            role = Role.SPLIT if node in opened else Role.LEAF if self.left[node] < 0 else Role.CLOSED
+            return NodeBox(node, role, follows_skip=skip is not None and node == skip.resumes_at)
+
+        order = [box_of(0)]
         children, level = {}, {order[0]: 0}
         for box in order:  # grows as it is read
             below: Sequence[int] = ()
@@ -157,21 +160,10 @@ class Planner:
                 below = self._children(box.node)
             elif box.role is Role.SKIP:
                 below = [box.resumes_at]
-            children[box] = [self._box_of(node, opened, skip) for node in below]
+            children[box] = [box_of(node) for node in below]
             level.update(dict.fromkeys(children[box], level[box] + 1))
             order += children[box]
         return children, level
-
-    def _box_of(self, node: int, opened: set[int], skip: NodeBox | None) -> NodeBox:
-        if skip is not None and node == skip.node:
-            return skip
-        if node in opened:
-            role = Role.SPLIT
-        elif self.left[node] < 0:
-            role = Role.LEAF
-        else:
-            role = Role.CLOSED
-        return NodeBox(node, role, follows_skip=skip is not None and node == skip.resumes_at)
 
 
 def _side_by_side(first: Outline, second: Outline, spacing: float) -> tuple[float, Outline]:

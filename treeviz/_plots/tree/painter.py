@@ -27,23 +27,20 @@ _EDGE_CODES = (Path.MOVETO, Path.LINETO, Path.CURVE4, Path.CURVE4, Path.CURVE4, 
 
 
 class Painter:
-    def __init__(self, fitted: FittedTree, area: Bbox, style: Style, is_horizontal: bool) -> None:
+    def __init__(self, fitted: FittedTree, area: Bbox, style: Style) -> None:
         self._cards, self._layout, self._measure = fitted.cards, fitted.layout, fitted.planner.measure
-        self._series, self._rows = fitted.cards.series, fitted.cards.rows
-        self._stub, self._area, self._style, self._is_horizontal = fitted.stub, area, style, is_horizontal
+        self._series, self._rows, self._path = fitted.cards.series, fitted.cards.rows, fitted.cards.series.path
+        self._stub, self._area, self._style, self._is_horizontal = fitted.stub, area, style, fitted.is_horizontal
         self._centres = _spread_across(fitted)
         self._level_starts = _spread_along(fitted)
 
     def artists(self) -> Iterator[Artist]:
-        boxes = self._layout.boxes
+        boxes = self._layout.children
         edges = [(parent, child) for parent in boxes for child in self._layout.children[parent]]
-        for parent, child in sorted(edges, key=lambda edge: self._is_on_path(edge[1])):  # the path lies on top
+        for parent, child in sorted(edges, key=lambda edge: edge[1].node in self._path):  # the path lies on top
             yield from self._edge(parent, child)
         for box, fill in zip(boxes, self._series.fills([box.node for box in boxes]), strict=True):
             yield from self._box(box, fill)
-
-    def _is_on_path(self, box: NodeBox) -> bool:
-        return box.node in self._series.path
 
     def _point(self, across: float, along: float) -> tuple[float, float]:
         if self._is_horizontal:
@@ -70,7 +67,7 @@ class Painter:
         yield PathPatch(
             Path([self._point(*corner) for corner in corners], _EDGE_CODES),
             fill=False,
-            edgecolor=self._style.text_color if self._is_on_path(child) else self._faded(0.68),
+            edgecolor=self._style.text_color if child.node in self._path else self._faded(0.68),
             linewidth=self._edge_width(parent, child),
             linestyle=(0, (1, 1)) if parent.role is Role.SKIP else "-",
             capstyle="butt",
@@ -85,7 +82,7 @@ class Painter:
             return 1.4
         share = self._series.sizes[child.node] / (self._series.sizes[0] or 1)
         width = float(0.6 + 0.62 * self._cards.font.size * share)
-        return max(width, 1.6) if self._is_on_path(child) else width
+        return max(width, 1.6) if child.node in self._path else width
 
     def _box(self, box: NodeBox, fill: Any) -> Iterator[Artist]:
         card, style = self._cards[box], self._style
@@ -105,8 +102,8 @@ class Painter:
             height,
             f"round,pad=0,rounding_size={rounding}",
             facecolor=fill,
-            edgecolor=style.text_color if self._is_on_path(box) else outline,
-            linewidth=1.4 if self._is_on_path(box) else 0.7,
+            edgecolor=style.text_color if box.node in self._path else outline,
+            linewidth=1.4 if box.node in self._path else 0.7,
             linestyle=(0, (3, 2)) if box.role in (Role.CLOSED, Role.SKIP) else "-",
         )
 
@@ -122,16 +119,17 @@ class Painter:
     def _chart(self, box: NodeBox, area: Bbox) -> list[Artist]:
         series, rows, style = self._series, self._rows, self._style
         if box.role is not Role.SPLIT and series.names_class:
-            return _class_bar(series.class_shares(box.node), series.target_colors, area, style)
+            return _class_bar(series.values.array[box.node], series.target_colors, area, style)
         assert rows is not None
         if box.role is Role.SPLIT:
             return _split_chart(rows.in_split(box.node), rows, area, self._cards.small, style)
-        return _leaf_chart(rows.in_leaf(box.node), rows, area, style)
+        backdrop = _bars(area.x0, area.y0, area.width, area.height, [style.axes_color])
+        return [backdrop, *_scatter(rows.in_leaf(box.node), area, style, rows.dot_properties)]
 
 
 def _spread_across(fitted: FittedTree) -> dict[NodeBox, float]:
     """The boxes' centres, moved apart to use spare room and centred in it."""
-    boxes, breadth = fitted.layout.boxes, fitted.planner.room.breadth
+    boxes, breadth = fitted.layout.children, fitted.planner.room.breadth
     centres = np.array([fitted.layout.centre[box] for box in boxes])
     halves = np.array([max(extent.breadth for extent in fitted.planner.measure(box)) / 2 for box in boxes])
     for stretch in np.linspace(_MAX_STRETCH, 1, 29):
@@ -165,14 +163,6 @@ def _class_bar(shares: np.ndarray, class_colors: Sequence[Any], area: Bbox, styl
     present = np.flatnonzero(widths > 0)
     fills = [class_colors[position] for position in present.tolist()]
     return [_bars(lefts[present], area.y0, widths[present], 0.7 * area.height, fills, edge=style.axes_color)]
-
-
-def _leaf_chart(rows: NodeRows, series: RowSeries, area: Bbox, style: Style) -> list[Artist]:
-    """The true values of a leaf's rows, and their mean."""
-    return [
-        _bars(area.x0, area.y0, area.width, area.height, [style.axes_color]),
-        *_scatter(rows, area, style, series.dot_properties),
-    ]
 
 
 def _split_chart(rows: NodeRows, series: RowSeries, area: Bbox, font: Font, style: Style) -> list[Artist]:

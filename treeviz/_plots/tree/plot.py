@@ -10,7 +10,8 @@ from treeviz import _checks as checks
 from treeviz._docstrings import fill_parameters
 from treeviz._plots.call import Call
 from treeviz._plots.charts.series import as_marker_properties
-from treeviz._plots.tree.draw import TreeOptions, draw_tree
+from treeviz._plots.tree.cards import TreeOptions
+from treeviz._plots.tree.draw import draw_tree
 from treeviz._text.labels import ValueFormat
 from treeviz.compute._tree.tree_graph import tree_graph
 from treeviz.results.tree import SURROGATE, TreeGraph
@@ -111,7 +112,7 @@ def plot_tree_graph(
     if impurity and not np.isfinite(graph.nodes.impurity).all():
         raise ValueError("this model stores no impurity in its nodes; leave impurity=True out")
     options = TreeOptions(
-        max_depth=max_depth,
+        max_depth=np.inf if max_depth is None else max_depth,
         is_horizontal=orientation == "horizontal",
         shows_data=splits == "data",
         shows_impurity=bool(impurity),

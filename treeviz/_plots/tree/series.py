@@ -3,20 +3,18 @@
 A tree can have a million nodes, of which a few dozen are shown, so each is described only when it is asked for.
 """
 
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from treeviz._plots.charts.axis_range import without_outliers
 from treeviz._plots.style import colors
 from treeviz._plots.style.style import Style
-from treeviz._text.conditions import category_texts, edge_text
-from treeviz._text.labels import Labels
+from treeviz._text.conditions import category_texts
 from treeviz._text.tree import ValueWording, origin_sentences
-from treeviz.results.conditions import Condition, Split
+from treeviz.results.conditions import Condition
 from treeviz.results.tree import TreeGraph
 
 MAX_VALUES = 3  # in one box
@@ -32,74 +30,42 @@ _CRITERIA = {
 }
 
 
-@dataclass(frozen=True)
-class EdgeLabel:
-    """The condition on an edge, which can be worded with fewer or shorter categories."""
-
-    labels: Labels
-    split: Split
-    condition: Condition
-
-    @property
-    def categories(self) -> list[str]:
-        return category_texts(self.labels, self.split.feature, self.condition.categories)
-
-    @property
-    def known_categories(self) -> list[str]:
-        """All of the feature's, from which a shortened one must differ."""
-        return category_texts(self.labels, self.split.feature, list(self.split.labels))
-
-    def text(self, categories: Sequence[str] | None = None) -> str:
-        return edge_text(self.labels, self.split.feature, self.condition, categories)
-
-    def bare_text(self) -> str:
-        """Without "or missing" and the like."""
-        bare = replace(self.condition, or_missing=False, or_value=None, but_not=None)
-        return edge_text(self.labels, self.split.feature, bare)
-
-
 class TreeSeries:
     """What the boxes and edges show. Nodes are positions in the table of nodes."""
 
     def __init__(self, graph: TreeGraph, style: Style, shows_impurity: bool) -> None:
-        self._graph, self._style, self._labels = graph, style, style.labels
-        self.nodes, self._values, self.path = graph.nodes, graph.values, graph.path
+        self.graph, self._style, self.labels = graph, style, style.labels
+        self.nodes, self.values, self.path = graph.nodes, graph.values, graph.path
         self._wording = ValueWording(style.labels, graph.values)
         self._shows_impurity = shows_impurity
-        self._edges: dict[int, EdgeLabel] = {}
+        self._conditions: dict[int, Condition] = {}
 
         n_rows = self.nodes.n_rows
         self.n_leaves = self.nodes.summed_upward(np.ones(len(n_rows), np.int64))
         self.sizes = n_rows if np.isfinite(n_rows).all() and n_rows[0] > 1 else self.nodes.weight
-        self.names_class = self._values.names_class
+        self.names_class = self.values.names_class
 
-        targets = self._values.all_targets if self.names_class else self._values.targets
-        self.target_names = [self._labels.target(target) for target in targets]
+        targets = self.values.all_targets if self.names_class else self.values.targets
+        self.target_names = [self.labels.target(target) for target in targets]
         self.target_colors = [style.target(target, targets) for target in targets]
         # The target whose changes the path shows, and whose values tint the boxes.
-        self._followed = self._values.columns[0]
+        self._followed = self.values.columns[0]
         if self.names_class and self.path:
-            self._followed = int(self._values.array[self.path[-1]].argmax())
+            self._followed = int(self.values.array[self.path[-1]].argmax())
 
     @property
     def feature_names(self) -> list[str]:
-        return [self._labels.feature(name) for name in dict.fromkeys(self._graph.tables["splits"]["feature"])]
+        return [self.labels.feature(name) for name in dict.fromkeys(self.graph.tables["splits"]["feature"])]
 
-    def feature_name(self, node: int) -> str:
-        return self._labels.feature(self.nodes.feature(node))
-
-    def edge_label(self, node: int) -> EdgeLabel:
-        if node not in self._edges:
-            parent = int(self.nodes.parent[node])
-            condition = self.nodes.condition(node, self.nodes.regions(parent), as_spoken=True)
-            self._edges[node] = EdgeLabel(self._labels, self.nodes.split(parent), condition)
-        return self._edges[node]
+    def condition(self, node: int) -> Condition:
+        """On the edge that leads to the node."""
+        if node not in self._conditions:
+            of_parent = self.nodes.regions(int(self.nodes.parent[node]))
+            self._conditions[node] = self.nodes.condition(node, of_parent, as_spoken=True)
+        return self._conditions[node]
 
     def named_values(self, node: int) -> list[tuple[str | None, str]]:
         return self._wording.named_values(node)[:MAX_VALUES]
-
-    def class_shares(self, node: int) -> np.ndarray:
-        return np.asarray(self._values.array[node])
 
     def impurity(self, node: int) -> str | None:
         if not self._shows_impurity:
@@ -107,57 +73,50 @@ class TreeSeries:
         impurity = self.nodes.impurity[node]
         if impurity <= 1e-12 * self.nodes.impurity[0]:  # rounding noise
             impurity = 0.0
-        key = _CRITERIA.get(self._graph.origin["criterion"], "tree.loss_impurity")
-        return self._labels.say(key, value=self._labels.numbers.number(impurity))
+        key = _CRITERIA.get(self.graph.origin["criterion"], "tree.loss_impurity")
+        return self.labels.say(key, value=self.labels.numbers.number(impurity))
 
     def size(self, node: int) -> str | None:
         """The node's rows or, where the model does not count them, its share of the weight."""
         n_rows, weight = self.nodes.n_rows, self.nodes.weight
         if np.isfinite(n_rows[node]):
-            return self._labels.say("common.rows", count=int(n_rows[node]))
+            return self.labels.say("common.rows", count=int(n_rows[node]))
         if node != 0 and weight[0] > 0:
-            return self._labels.say("tree.text_weight", share=self._labels.numbers.percent(weight[node] / weight[0]))
+            return self.labels.say("tree.text_weight", share=self.labels.numbers.percent(weight[node] / weight[0]))
         return None
-
-    def hidden_leaves(self, node: int) -> str:
-        return self._labels.say("tree.text_leaves", count=int(self.n_leaves[node]))
-
-    def skipped_splits(self, start: int, end: int) -> str:
-        n_splits = int(self.nodes.depth[end] - self.nodes.depth[start])
-        return self._labels.say("tree.text_skipped", count=n_splits, change=self.change(start, end))
 
     def change(self, start: int, end: int) -> str:
         """How the followed value changes from one node to another."""
-        change = float(self._values.array[end, self._followed] - self._values.array[start, self._followed])
+        change = float(self.values.array[end, self._followed] - self.values.array[start, self._followed])
         if not self.names_class:
             return self._wording.amount(change, self._followed)
-        points = self._labels.numbers.integer(100 * change)
+        points = self.labels.numbers.integer(100 * change)
         if points == "0":
             points = "±0"
         elif change > 0:
             points = "+" + points
-        return self._labels.say("common.points", change=points)
+        return self.labels.say("common.points", change=points)
 
     def marked_value(self, node: int) -> str | None:
         """The marked row's value of the node's feature, if the row passes the node."""
         feature = self.nodes.feature(node)
-        if node not in self.path or (column := _feature_values(self._graph, node)) is None:
+        if node not in self.path or (column := self.graph.feature_values(node)) is None:
             return None
-        cell = column.iloc[self._graph.row]
+        cell = column.iloc[self.graph.row]
         if column.dtype == "category":
-            (value,) = category_texts(self._labels, feature, [cell])
+            (value,) = category_texts(self.labels, feature, [cell])
         else:
-            value = self._labels.feature_value(feature, cell)
-        return self._labels.say("tree.text_here", value=value)
+            value = self.labels.feature_value(feature, cell)
+        return self.labels.say("tree.text_here", value=value)
 
     def fills(self, nodes: list[int]) -> list[Any]:
         """The colours of the boxes. Their scale spans these nodes."""
-        values = self._values.array[nodes, self._followed]
+        values = self.values.array[nodes, self._followed]
         if self.names_class:
-            shares, chance = self._values.array[nodes], 1 / len(self.target_colors)
+            shares, chance = self.values.array[nodes], 1 / len(self.target_colors)
             hues = [self.target_colors[commonest] for commonest in shares.argmax(axis=1)]
             strengths = np.clip((shares.max(axis=1) - chance) / (1 - chance), 0, 1)
-        elif self._values.quantity == "increment":
+        elif self.values.quantity == "increment":
             hues = [self._style.sign(value) for value in values]
             strengths = np.abs(values) / (np.abs(values).max() or 1)
         else:
@@ -168,7 +127,7 @@ class TreeSeries:
 
     def caption(self, shown: Collection[int]) -> list[str]:
         """The sentences that say how to read the picture, when these nodes are shown."""
-        labels, graph = self._labels, self._graph
+        labels, graph = self.labels, self.graph
         sentences = origin_sentences(labels, graph.origin, graph.fidelity_of(shown))
         sentences.append(self._wording.legend())
         if graph.row is None:
@@ -199,7 +158,7 @@ class RowSeries:
     """The rows in each node, for the small charts of ``splits="data"``. All nodes share one scale for the target."""
 
     def __init__(self, graph: TreeGraph, style: Style, dot_properties: Mapping[str, Any]) -> None:
-        self._graph, self._nodes, self._labels = graph, graph.nodes, style.labels
+        self.graph, self._nodes, self.labels = graph, graph.nodes, style.labels
         self.dot_properties = dot_properties
         self._sample = graph.tables["sample"].index.to_numpy()
         self._weights = graph.tables["sample"]["weight"].to_numpy()
@@ -219,16 +178,8 @@ class RowSeries:
                 "tree.legend_dots", low=style.labels.value(low), high=style.labels.value(high)
             )
 
-    def has_values(self, node: int) -> bool:
-        """Whether the rows' values of the node's feature are known."""
-        return _feature_values(self._graph, node) is not None
-
-    def _members(self, node: int) -> np.ndarray:
-        """Positions in the sample."""
-        return np.flatnonzero(self._nodes.is_under(self._leaves, node))
-
     def in_leaf(self, node: int) -> NodeRows:
-        members = self._members(node)
+        members = np.flatnonzero(self._nodes.is_under(self._leaves, node))
         return NodeRows(
             x=_jitter(0.2, 0.8, len(members)),
             y=self._y[members],
@@ -238,22 +189,22 @@ class RowSeries:
         )
 
     def in_split(self, node: int) -> NodeRows:
-        members, left = self._members(node), int(self._nodes.left[node])
+        members, left = np.flatnonzero(self._nodes.is_under(self._leaves, node)), int(self._nodes.left[node])
         goes_left = self._nodes.is_under(self._leaves[members], left)
         y, weights = self._y[members], self._weights[members]
         split, threshold = self._nodes.split(node), self._nodes.threshold(node)
         if not np.isfinite(threshold):
             x = _jitter(0.08, 0.42, len(members)) + np.where(goes_left, 0, 0.5)
-            first, second = (self._labels.say("common.rows", count=int(n)) for n in self._nodes.n_rows[left : left + 2])
+            first, second = (self.labels.say("common.rows", count=int(n)) for n in self._nodes.n_rows[left : left + 2])
             return NodeRows(x=x, y=y, weights=weights, is_before_cut=goes_left, cut=0.5, ends=(first, second))
 
-        column = _feature_values(self._graph, node)
+        column = self.graph.feature_values(node)
         assert column is not None
         numbers = column.iloc[self._sample[members]].to_numpy(float)
         low, high = _usual_range(numbers[np.isfinite(numbers)])
         low, high = min(low, threshold), max(high, threshold)
-        first, second = (self._labels.feature_value(split.feature, float(f"{end:.4g}")) for end in (low, high))
-        marked = float(column.iloc[self._graph.row]) if node in self._graph.path else np.nan
+        first, second = (self.labels.feature_value(split.feature, float(f"{end:.4g}")) for end in (low, high))
+        marked = float(column.iloc[self.graph.row]) if node in self.graph.path else np.nan
         return NodeRows(
             x=_places(numbers, low, high),
             y=y,
@@ -264,12 +215,6 @@ class RowSeries:
             ends=(first, second),
             marked=float(_places(marked, low, high)),
         )
-
-
-def _feature_values(graph: TreeGraph, node: int) -> pd.Series | None:
-    """Every row's value of the node's feature, if the result holds them."""
-    data, feature = graph.tables.get("data"), graph.nodes.feature(node)
-    return data[feature] if data is not None and feature in data.columns else None
 
 
 def _jitter(low: float, high: float, n_rows: int) -> np.ndarray:

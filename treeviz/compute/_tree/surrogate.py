@@ -11,7 +11,7 @@ from treeviz._data.categories import readable
 from treeviz._data.dataset import Dataset
 from treeviz._data.sampling import sample_weighted_rows
 from treeviz._data.table import Table, read_table
-from treeviz._data.times import Time, in_days, time_of
+from treeviz._data.times import in_days, time_of
 from treeviz._models.outputs import ModelTarget, target_margins
 from treeviz._models.predictor import Predictor, TreePredictor
 from treeviz._models.splits.reading import column_major
@@ -133,19 +133,15 @@ class _Columns:
     def values(self, feature: int, rows: np.ndarray | slice) -> pd.Series:
         return readable(self._by_column.column(feature).iloc[rows], feature in self._categorical)
 
-    def _time(self, feature: int, values: pd.Series) -> Time | None:
-        """Times that the model takes for labels stay labels."""
-        return None if feature in self._categorical else time_of(values)
-
     def to_encode(self, feature: int, rows: np.ndarray) -> pd.Series:
         values = self.values(feature, rows)
-        time = self._time(feature, values)
+        time = None if feature in self._categorical else time_of(values)  # times taken for labels stay labels
         return values if time is None else pd.Series(in_days(values, time))
 
     def known(self, feature: int) -> KnownValues:
         if feature not in self._known:
             values = self.values(feature, slice(None)).copy()
-            self._known[feature] = KnownValues(values, self._time(feature, values))
+            self._known[feature] = KnownValues(values, None if feature in self._categorical else time_of(values))
         return self._known[feature]
 
 

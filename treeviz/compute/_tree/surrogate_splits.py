@@ -12,7 +12,6 @@ from scipy import sparse
 
 from treeviz._data.categories import MAX_LABELS
 from treeviz._data.times import in_days
-from treeviz._models.splits import rounding
 from treeviz._models.splits.splits import (
     CategorySplits,
     KnownValues,
@@ -20,6 +19,7 @@ from treeviz._models.splits.splits import (
     Splits,
     is_count,
     is_flag,
+    shortest,
     smaller_sides,
     starts_at_zero,
 )
@@ -117,7 +117,16 @@ def describe_split(
     else:
         values = known.values.to_numpy(float)
         threshold = _between(values[left_rows], values[right_rows])
-        splits = _number_split(feature, known, threshold, stated_missing)
+        thresholds = np.array([threshold])
+        cuts = np.searchsorted(known.distinct.astype(float), thresholds, side="right")
+        splits = NumberSplits(
+            feature=feature,
+            thresholds=np.where(np.isinf(thresholds), np.nan, thresholds),
+            shown=shortest(thresholds, known.distinct, cuts, len(values)),
+            missing_right=stated_missing,
+            is_count=is_count(known.distinct, len(values)),
+            starts_at_zero=starts_at_zero(known.distinct),
+        )
         goes_right = (values > threshold) | (threshold == -np.inf)
     return splits, np.where(is_missing, missing_right, goes_right)
 
@@ -133,18 +142,3 @@ def _between(left: np.ndarray, right: np.ndarray) -> float:
         return -float(np.finfo(np.float32).max)
     middle = low / 2 + high / 2
     return middle if middle < high else low
-
-
-def _number_split(
-    feature: Hashable, known: KnownValues, threshold: float, missing_right: np.ndarray | None
-) -> NumberSplits:
-    thresholds, n_rows = np.array([threshold]), len(known.values)
-    cuts = np.searchsorted(known.distinct.astype(float), thresholds, side="right")
-    return NumberSplits(
-        feature=feature,
-        thresholds=np.where(np.isinf(thresholds), np.nan, thresholds),
-        shown=rounding.shortest(thresholds, known.distinct, cuts, n_rows),
-        missing_right=missing_right,
-        is_count=is_count(known.distinct, n_rows),
-        starts_at_zero=starts_at_zero(known.distinct),
-    )

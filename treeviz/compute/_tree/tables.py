@@ -7,8 +7,7 @@ import numpy as np
 import pandas as pd
 
 from treeviz._data.sampling import sample_rows
-from treeviz._models.splits.rounding import TINY
-from treeviz._models.splits.splits import CategorySplits, Splits
+from treeviz._models.splits.splits import TINY, CategorySplits, Splits
 from treeviz.compute._common.study import Study
 from treeviz.results.conditions import Split
 from treeviz.results.measure import Target
