@@ -152,6 +152,13 @@ def test_the_calls_for_users_of_other_libraries_run(names):
         plt.close("all")
 
 
+def test_the_manual_lists_every_table_of_every_result():
+    manual = "".join(PAGES.values())
+    for kind in (getattr(compute, name) for name in compute.__all__):
+        for table in getattr(kind, "_SCHEMAS", ()):
+            assert f"`{table}`" in manual and f'"{table}"' in kind.__doc__, (kind, table)
+
+
 def test_the_readme_links_to_every_page():
     linked = set(re.findall(r"\(docs/(\w+\.md)\)", PAGES["README.md"]))
     assert linked == set(PAGES) - {"README.md", "index.md", "changelog.md"}
