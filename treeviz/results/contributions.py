@@ -13,14 +13,15 @@ from treeviz.results.contributions_io import read_values, write_explanation
 from treeviz.results.measure import Unit, find_target
 from treeviz.results.result import Result, Schema, count, label_index, with_targets
 
-_ROWS_PER_SUM = 4096  # so that no second array of the result's size is made
+_VALUES_PER_SUM = 2**16  # these stay in the cache, and no second array of the result's size is made
 
 
 def _summarise(result: "Contributions") -> pd.DataFrame:
     weights = np.ones(result.values.shape[1]) if result.weights is None else result.weights
     total, size = np.zeros((2, len(result.targets), len(result.features)))
-    for start in range(0, len(weights), _ROWS_PER_SUM):
-        rows = slice(start, start + _ROWS_PER_SUM)
+    step = _VALUES_PER_SUM // total.size + 1
+    for start in range(0, len(weights), step):
+        rows = slice(start, start + step)
         total += weights[rows] @ result.values[:, rows]
         size += weights[rows] @ np.abs(result.values[:, rows])
     weight = weights.sum() or np.nan

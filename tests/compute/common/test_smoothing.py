@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
-from treeviz._plots.contributions.scatter import fit_trend
+from treeviz._plots.contributions.one_feature import fit_trend
 from treeviz.results.smoothing import loess, polynomial
 
 

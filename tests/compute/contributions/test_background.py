@@ -20,7 +20,7 @@ from sklearn.tree import DecisionTreeRegressor
 from zoo import KINDS, shared_fit
 
 from treeviz import compute
-from treeviz.compute._contributions import against_background
+from treeviz.compute._contributions import methods
 
 PAIRS = pd.DataFrame({"a": [0, 0, 1, 1], "b": [0, 1, 0, 1]})
 # Their trees split on mixes of the user's columns, which then get the credit.
@@ -149,7 +149,7 @@ def test_neither_the_cutting_of_the_work_nor_the_workers_change_the_values(scale
     X = pd.concat([X] * 4)
     options = {"background": X[10:], "scale": scale, "offset": np.random.default_rng(0).normal(size=(len(X), 2))}
     whole = compute.contributions(model, X, **options).to_frame()
-    monkeypatch.setattr(against_background, "_MAX_STEPS", 1)
+    monkeypatch.setattr(methods, "_MAX_PAIR_STEPS", 1)
     alone, shared = (compute.contributions(model, X, n_jobs=n_jobs, **options).to_frame() for n_jobs in (1, 3))
     assert_array_equal(alone, shared)
     assert_allclose(alone, whole, atol=1e-12)

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from legibility import texts
 
 from treeviz import compute
-from treeviz.compute._contributions.sampling import stratified_sample
+from treeviz.compute._common.weighting import stratified_sample
 
 FRAME = compute.contributions(regressor(), X).to_frame()
 

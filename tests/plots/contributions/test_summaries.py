@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from treeviz._plots.contributions.one_feature import category_means
-from treeviz._plots.contributions.scatter import fit_trend
+from treeviz._plots.contributions.dots import category_means
+from treeviz._plots.contributions.one_feature import fit_trend
 
 
 @settings(max_examples=40, deadline=None, derandomize=True)

@@ -2,15 +2,19 @@
 
 import math
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 
 from treeviz._checks import listing
+from treeviz._data.categories import is_categorical, readable
+from treeviz._data.table import Rows
 from treeviz._plots.charts.bars import reference_line
-from treeviz._plots.charts.rows import Row, RowChoice
-from treeviz._plots.contributions.one_feature import values_of
+from treeviz._plots.charts.rows import Row, RowChoice, choose_rows
 from treeviz._plots.drawing import Drawing
 from treeviz._plots.style.style import Style
 from treeviz._plots.style.ticks import number_axis, ratio_axis
@@ -20,19 +24,13 @@ from treeviz.results.comparison import Comparison
 from treeviz.results.contributions import Contributions
 from treeviz.results.measure import Quantity, Unit
 
-DEFAULT_TOP = 12
+_DEFAULT_TOP = 12
 _MAX_DECIMALS = 6
 # By method. None stands for an unknown one, or for series whose methods differ.
-_AMOUNTS = {"path": "contributions.text_path", "shap": "contributions.text_shap", None: "contributions.text_amount"}
-_FACTORS = {
-    "path": "contributions.text_path_factor",
-    "shap": "contributions.text_shap_factor",
-    None: "contributions.text_factor",
-}
-_METHODS = {
-    "path": "contributions.method_path",
-    "shap": "contributions.method_shap",
-    None: "contributions.method_unknown",
+_METHODS = {  # its name, an amount and a factor
+    "path": ("contributions.method_path", "contributions.text_path", "contributions.text_path_factor"),
+    "shap": ("contributions.method_shap", "contributions.text_shap", "contributions.text_shap_factor"),
+    None: ("contributions.method_unknown", "contributions.text_amount", "contributions.text_factor"),
 }
 # By aggregate
 _AGGREGATED_AMOUNTS = {
@@ -51,10 +49,7 @@ def amount_axis(axis: Axis, style: Style, result: Contributions) -> None:
     else:
         number_axis(axis, style, style.labels.change_formatter(result.measure.unit, result.targets))
         neutral = 0.0
-    if axis is axis.axes.xaxis:
-        reference_line(axis.axes, style, x=neutral)
-    else:
-        reference_line(axis.axes, style, y=neutral)
+    reference_line(axis.axes, style, **{"x" if axis is axis.axes.xaxis else "y": neutral})
 
 
 def amount_texts(labels: Labels, result: Contributions, amounts: np.ndarray, signed: bool = True) -> list[str]:
@@ -76,25 +71,24 @@ def factor_texts(labels: Labels, amounts: np.ndarray) -> list[str]:
     return texts
 
 
-@dataclass(frozen=True)
-class FeatureLabels:
-    """The label of each feature's row and, by position, the endings that stay if labels are shortened."""
-
-    texts: list[str]
-    tails: dict[int, str]
-
-    def rows(self, choice: RowChoice) -> list[Row]:
-        own = [Row(self.texts[position], tail=self.tails.get(position, "")) for position in choice.shown]
-        return own + choice.rows[len(own) :]
+def values_of(result: Contributions, name: Hashable, rows: Rows = slice(None)) -> pd.Series | None:
+    """Plain numbers or a category. None for a group, even one named after a member, and for what `data` lacks."""
+    data = result.tables.get("data")
+    if data is None or name not in data or name in result.group_of.values():
+        return None
+    column = data[name].iloc[rows]
+    return readable(column, is_categorical(column))
 
 
-def label_features(drawing: Drawing, names: Sequence[Hashable], one_rows: Sequence[Contributions]) -> FeatureLabels:
+def choose_features(
+    ax: Axes, style: Style, drawing: Drawing, names: Sequence[Hashable], one_rows: Sequence[Contributions], **how: Any
+) -> RowChoice:
     """`names` come most important first. A label has the feature's value if the results in `one_rows` agree on it."""
     labels = drawing.labels
     texts = [labels.feature(name) for name in names]
     tails = {}
     # A wide table's other features can get no row, and reading their values would be slow.
-    candidates = drawing.check_order(names) or range(min(len(names), drawing.top or DEFAULT_TOP + 1))
+    candidates = drawing.check_order(names) or range(min(len(names), drawing.top or _DEFAULT_TOP + 1))
     for position in candidates:
         name, bare = names[position], texts[position]
         columns = [column for result in one_rows if (column := values_of(result, name)) is not None]
@@ -105,7 +99,9 @@ def label_features(drawing: Drawing, names: Sequence[Hashable], one_rows: Sequen
             # A long category gives way before the feature's name does, but a number never.
             if columns[0].dtype != "category" or len(tail) <= len(bare):
                 tails[position] = tail
-    return FeatureLabels(texts, tails)
+    choice = choose_rows(ax, style, drawing, names, texts, _DEFAULT_TOP, **how)
+    own = [Row(texts[position], tail=tails.get(position, "")) for position in choice.shown]
+    return replace(choice, rows=own + choice.rows[len(own) :])
 
 
 def _measure(labels: Labels, results: Sequence[Contributions]) -> str:
@@ -113,7 +109,7 @@ def _measure(labels: Labels, results: Sequence[Contributions]) -> str:
     first = results[0]
     distinct = {(each.output, each.label, each.alpha): each for result in results for each in result.targets}
     targets = list(distinct.values())
-    if _has_unknown_scale(first):
+    if first.scale == "raw" and first.measure.unit is Unit.RESPONSE:  # the scale is not known
         is_named = len(targets) == 1 and (targets[0].class_position is not None or targets[0].n_outputs > 1)
         key = "contributions.text_output_for" if is_named or labels.target_label else "contributions.text_output"
         return labels.say(key, subject=labels.subject(targets))
@@ -122,10 +118,6 @@ def _measure(labels: Labels, results: Sequence[Contributions]) -> str:
     else:
         text = labels.odds(targets) if first.measure.unit is Unit.LOG_ODDS else labels.measure(targets)
     return _with_rival(labels, text, first)
-
-
-def _has_unknown_scale(result: Contributions) -> bool:
-    return result.scale == "raw" and result.measure.unit is Unit.RESPONSE
 
 
 def reads_as_odds(result: Contributions) -> bool:
@@ -150,8 +142,7 @@ def amount_label(
     methods = {result.method for result in results}
     method = methods.pop() if len(methods) == 1 else None
     is_ratio = results[0].scale == "ratio"
-    amounts = _FACTORS if is_ratio else _AMOUNTS
-    text = labels.say(amounts[method], measure=_measure(labels, results))
+    text = labels.say(_METHODS[method][2 if is_ratio else 1], measure=_measure(labels, results))
     if aggregate is not None:
         aggregated = _AGGREGATED_FACTORS if is_ratio else _AGGREGATED_AMOUNTS
         text = labels.say(aggregated[aggregate], amount=text)
@@ -168,7 +159,7 @@ def waterfall_label(labels: Labels, result: Contributions) -> str:
     else:
         key, text = "contributions.axis_waterfall", _measure(labels, [result])
     text = _with_row(labels, text, [result])
-    text = labels.say(key, measure=text, method=labels.say(_METHODS[result.method]))
+    text = labels.say(key, measure=text, method=labels.say(_METHODS[result.method][0]))
     return _with_reference(labels, text, [result])
 
 
@@ -219,12 +210,6 @@ def result_notes(labels: Labels, comparison: Comparison[Contributions]) -> list[
     return notes
 
 
-def sample_notes(labels: Labels, n_dots: int, n_rows: int) -> list[str]:
-    if n_dots == n_rows:
-        return []
-    return [labels.say("contributions.note_sample", sample=n_dots, count=n_rows)]
-
-
 def measure_in_english(result: Contributions) -> str:
     """Equal for the results of calls that can share an Axes, whatever words the user chooses."""
     keys = listing(target.key for target in result.targets)
@@ -233,7 +218,7 @@ def measure_in_english(result: Contributions) -> str:
 
 def unit_in_english(result: Contributions) -> str:
     """Equal for results that can share an axis."""
-    if _has_unknown_scale(result):
+    if result.scale == "raw" and result.measure.unit is Unit.RESPONSE:
         return "contributions on an unstated scale"
     quantity = result.targets[0].quantity
     if quantity in (Quantity.QUANTILE, Quantity.EXPECTILE):  # they are in the target's units

@@ -8,14 +8,13 @@ from matplotlib.axes import Axes
 
 from treeviz._plots.charts.bars import draw_bars, write_column
 from treeviz._plots.charts.frame import Picture, begin, finish
-from treeviz._plots.charts.rows import choose_rows, place_rows
+from treeviz._plots.charts.rows import place_rows
 from treeviz._plots.charts.series import RowValues, SeriesStyle, next_styles, series_styles
 from treeviz._plots.contributions.amounts import (
-    DEFAULT_TOP,
     amount_axis,
     amount_label,
     amount_texts,
-    label_features,
+    choose_features,
     measure_in_english,
     result_notes,
 )
@@ -46,10 +45,11 @@ def draw_bar_chart(
     names, amounts = _ranked_amounts(results, statistic)
     # Calls with label= are to share their rows, even where their values differ.
     names_row = is_one_row and drawing.label is None
-    labelled = label_features(drawing, names, results if names_row else [])
     n_extra = 2 if is_stacked else 0  # for the legend
-    choice = choose_rows(ax, style, drawing, names, labelled.texts, DEFAULT_TOP, len(results), n_extra)
-    y = place_rows(ax, style, labelled.rows(choice))
+    choice = choose_features(
+        ax, style, drawing, names, results if names_row else [], n_series=len(results), n_extra=n_extra
+    )
+    y = place_rows(ax, style, choice.rows)
     amounts = choice.take(amounts)
 
     if is_stacked:
@@ -57,7 +57,7 @@ def draw_bar_chart(
     else:
         is_first_call = not ax.has_data()
         styles = series_styles(ax, style, drawing, comparison)
-        series = [_bars(first, column, each) for column, each in zip(amounts.T, styles, strict=True)]
+        series = [_bars(first, column, each, np.zeros(len(y))) for column, each in zip(amounts.T, styles, strict=True)]
         if is_signed and is_first_call and styles[0].label is None:
             series = [replace(series[0], colors=[style.sign(amount) for amount in amounts[:, 0]])]
     amount_axis(ax.xaxis, style, first)
@@ -89,10 +89,8 @@ def _ranked_amounts(results: Sequence[Contributions], aggregate: str | None) -> 
     return [names[position] for position in ranking.tolist()], amounts[ranking]
 
 
-def _bars(result: Contributions, amounts: np.ndarray, style: SeriesStyle, start: np.ndarray | None = None) -> RowValues:
-    """Bars that start at no contribution, which for factors is 1, or else at the amounts `start`."""
-    if start is None:
-        start = np.zeros(len(amounts))
+def _bars(result: Contributions, amounts: np.ndarray, style: SeriesStyle, start: np.ndarray) -> RowValues:
+    """Bars that start at the amounts `start`."""
     left = result.on_scale(start)
     return RowValues(result.on_scale(start + amounts) - left, style, left=left)
 
@@ -109,10 +107,8 @@ def _stacked_series(
         kept, rest = np.sort(by_size[: _MAX_STACKED_TARGETS - 1]), by_size[_MAX_STACKED_TARGETS - 1 :]
         amounts = np.column_stack([amounts[:, kept], amounts[:, rest].sum(axis=1)])
         colors = [*(colors[position] for position in kept), style.grey]
-        names = [
-            *(names[position] for position in kept),
-            style.labels.say("contributions.legend_others", count=len(rest)),
-        ]
+        others = style.labels.say("contributions.legend_others", count=len(rest))
+        names = [*(names[position] for position in kept), others]
 
     series = []
     right_end, left_end = np.zeros((2, len(amounts)))

@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 from matplotlib import colormaps
 from matplotlib.axes import Axes
-from matplotlib.cm import ScalarMappable
 from matplotlib.collections import PathCollection
 from matplotlib.colors import Colormap, ListedColormap
 
@@ -19,18 +18,29 @@ from treeviz._plots.charts.series import MAX_VECTOR_DOTS, add_key
 from treeviz._plots.drawing import Drawing
 from treeviz._plots.style import colors
 from treeviz._plots.style.style import Style
+from treeviz._text.labels import Labels
 
 MISSING_MARKER = "X"
 
-_MAX_DOTS = 5000  # of one series
+MAX_DOTS = 5000  # of one series
 _SWARM_BINS = 100
 _MIN_LAYERS = 9  # so that a few dots stay close to their row's line
 _COLOR_MAPPING = ("cmap", "norm", "vmin", "vmax")
 
 
-def rows_to_draw(n_rows: int) -> np.ndarray:
-    """The positions of all rows, or of a sample."""
-    return sample_rows(n_rows, _MAX_DOTS)
+@dataclass(frozen=True)
+class CategoryMeans:
+    """A feature's categories, and its contributions in each. The last label is None if values are missing."""
+
+    labels: list[Hashable]
+    codes: np.ndarray  # each row's position among the labels
+    counts: np.ndarray
+    means: np.ndarray  # NaN where a category has no weight
+    sizes: np.ndarray  # the sum of the absolute contributions
+
+
+def sample_notes(labels: Labels, n_dots: int, n_rows: int) -> list[str]:
+    return [] if n_dots == n_rows else [labels.say("contributions.note_sample", sample=n_dots, count=n_rows)]
 
 
 @dataclass(frozen=True)
@@ -65,15 +75,6 @@ class Dots:
         is_dense = self.n_rows > MAX_VECTOR_DOTS
         return self.drawing.scatter_keywords(s=area, linewidths=0, rasterized=is_dense, zorder=2, **own)
 
-    @property
-    def has_one_color(self) -> bool:
-        """Whether the user has given all dots the same colour."""
-        return bool({"color", "facecolor"} & set(self.drawing.scatter_kws))
-
-    def shows_scale(self, dots: ScalarMappable) -> bool:
-        """Whether these dots need a colour bar."""
-        return self.drawing.legend and dots.get_array() is not None
-
     def add_key(self, label: str, color: Any, marker: str = "o", linestyle: Any = "none") -> None:
         """An entry for the legend, in which the dots themselves would be too small and faint."""
         own = self.drawing.scatter_kws
@@ -88,10 +89,6 @@ class Shading:
 
     name: Hashable
     values: np.ndarray
-
-    @classmethod
-    def of(cls, hue: pd.Series) -> "Shading":
-        return cls(hue.name, hue.to_numpy(float, na_value=np.nan))
 
     def draw(
         self, dots: Dots, x: np.ndarray, y: np.ndarray, rows: np.ndarray, colormap: Colormap
@@ -111,7 +108,7 @@ class Shading:
 
     def _limits(self) -> tuple[float, float]:
         """The range of the colours, which far outliers would squeeze."""
-        sample = self.values[rows_to_draw(len(self.values))]
+        sample = self.values[sample_rows(len(self.values), MAX_DOTS)]
         finite = sample[np.isfinite(sample)]
         if not len(finite):
             return 0.0, 1.0
@@ -119,7 +116,7 @@ class Shading:
         return widened(max(low, finite.min()), min(high, finite.max()))
 
     def add_color_bar(self, dots: Dots, drawn: PathCollection) -> None:
-        if not dots.shows_scale(drawn):
+        if not dots.drawing.legend or drawn.get_array() is None:
             return
         labels = dots.style.labels
         title = labels.say("contributions.axis_hue") if self.name is None else labels.feature(self.name)
@@ -152,3 +149,14 @@ def dot_colormap(style: Style, drawing: Drawing, follows_color: bool = True) -> 
     is_dark = colors.luminance(style.axes_color) < 0.2
     ends = (0.22, 1.0) if is_dark else (0.0, 0.9)
     return ListedColormap(colormaps["viridis"](np.linspace(*ends, 256)), "viridis_for_dots")
+
+
+def category_means(values: pd.Series, amounts: np.ndarray, weights: np.ndarray | None = None) -> CategoryMeans:
+    """`values` has a categorical dtype, and `amounts` holds the rows' contributions."""
+    labels = [*values.cat.categories.tolist(), *([None] if values.hasnans else [])]
+    codes = values.cat.codes.to_numpy(np.int64) % len(labels)  # a missing value's code is -1
+    weights = np.ones(len(codes)) if weights is None else weights
+    counts, weight, total, sizes = (
+        np.bincount(codes, each, len(labels)) for each in (None, weights, weights * amounts, weights * np.abs(amounts))
+    )
+    return CategoryMeans(labels, codes, counts, total / np.where(weight > 0, weight, np.nan), sizes)

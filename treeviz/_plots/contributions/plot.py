@@ -22,18 +22,16 @@ from treeviz._plots.contributions.amounts import unit_in_english
 from treeviz._plots.contributions.bar_chart import draw_bar_chart
 from treeviz._plots.contributions.beeswarm import draw_beeswarm
 from treeviz._plots.contributions.dots import Shading
-from treeviz._plots.contributions.one_feature import feature_rows, has_strips
-from treeviz._plots.contributions.scatter import draw_scatter
-from treeviz._plots.contributions.strips import categories_of, draw_strips
+from treeviz._plots.contributions.one_feature import categories_of, draw_scatter, draw_strips, feature_rows, has_strips
 from treeviz._plots.contributions.waterfall import draw_waterfall
 from treeviz._plots.drawing import Drawing, palette_for_targets
 from treeviz._text.labels import Labels, ValueFormat
 from treeviz.compute._common.groups import grouped_credit, read_groups
 from treeviz.compute._common.study import Study, load_study
+from treeviz.compute._common.weighting import stratified_sample
 from treeviz.compute._contributions.base import choose_scale
 from treeviz.compute._contributions.contributions import feature_table, find_rival
 from treeviz.compute._contributions.one_row import explain_row, one_class
-from treeviz.compute._contributions.sampling import stratified_sample
 from treeviz.compute._interactions.interactions import strongest_partner
 from treeviz.results.comparison import Comparison
 from treeviz.results.contributions import Contributions
@@ -141,30 +139,23 @@ def plot_contributions(
     """
     arguments = dict(locals())
     if isinstance(model, Mapping):
-        arguments["model"] = {key: _read_member(member) for key, member in model.items()}
-    else:
-        arguments["model"] = model = _read_member(model)
+        arguments["model"] = {
+            key: Contributions.from_values(each) if is_explanation(each) else each for key, each in model.items()
+        }
+    elif is_explanation(model):
+        arguments["model"] = model = Contributions.from_values(model)
     # A column that is really named "auto" wins.
     is_auto = isinstance(hue, str) and hue == "auto" and not isinstance(model, Contributions)
-    is_auto = is_auto and "auto" not in [
-        *getattr(data if X is None else X, "columns", ()),
-        *(() if feature_names is None else feature_names),
-    ]
+    names = getattr(data if X is None else X, "columns", ()) if feature_names is None else feature_names
+    is_auto = is_auto and "auto" not in list(names)
     if is_auto and feature is None:
         raise ValueError("hue='auto' colours by the strongest partner of one feature; pass feature=, or hue a column")
     load = (lambda passed: load_study({**passed, "hue": None})) if is_auto else load_study
     selects = ("row", "target", "versus", "hue")
-    call = Call(
-        plot_contributions,
-        arguments,
-        compute.contributions,
-        Contributions,
-        selects=selects,
-        takes_folds=False,
-        load=load,
-    )
+    analysis = compute.contributions
+    call = Call(plot_contributions, arguments, analysis, Contributions, selects=selects, takes_folds=False, load=load)
     kind = request.choose_kind(call)
-    hue_values = _column_of(call.results[0], hue) if call.results and isinstance(hue, str) else call.hue
+    hue_values = _data_of(call.results[0], hue)[hue] if call.results and isinstance(hue, str) else call.hue
     if hue_values is not None:
         group_rows(hue_values)  # refuses too many groups before the work starts
 
@@ -196,27 +187,19 @@ def plot_contributions(
     return _plot_one_feature(call.drawing, comparison, name, in_strips, trend, hue_values)
 
 
-def _read_member(member: Any) -> Any:
-    return Contributions.from_values(member) if is_explanation(member) else member
-
-
 def _with_note(result: Contributions, code: str, **values: Any) -> Contributions:
     return replace(result, notes=[*result.notes, Note(code, values)])
 
 
-def _data_of(result: Contributions) -> pd.DataFrame:
+def _data_of(result: Contributions, hue: str | None = None) -> pd.DataFrame:
+    """The features' values, which must hold `hue` if it is given."""
     if "data" not in result.tables:
         raise ValueError(
             "this result lacks the features' values, as it was saved with data=False or made without data=; "
             "pass one that has them, or leave out feature= and a hue= that names a column"
         )
-    return result.tables["data"]
-
-
-def _column_of(result: Contributions, hue: str) -> pd.Series:
-    names = list(_data_of(result))
-    if hue in names:
-        return result.tables["data"][hue]
+    if hue is None or hue in (names := list(result.tables["data"])):
+        return result.tables["data"]
     if hue == "auto":
         raise TypeError("hue='auto' needs the model, to find the strongest partner; pass the model and X, or a column")
     raise ValueError(
@@ -240,11 +223,7 @@ def _outline(options: Mapping[str, Any], member: Study | Contributions) -> reque
         all_targets, targets = member.outputs.targets, member.outputs.choose(target)
 
     def read(name: Hashable) -> pd.Series | None:
-        table = (
-            feature_table(member.predictor, member.data.table, [name])
-            if isinstance(member, Study)
-            else _data_of(member)
-        )
+        table = feature_table(member, [name]) if isinstance(member, Study) else _data_of(member)
         return readable(table[name], is_categorical(table[name])) if name in table else None
 
     rival = None if versus is None else find_rival(all_targets, target, versus)
@@ -338,7 +317,7 @@ def _plot_one_feature(
 ) -> Axes:
     shading = None
     if hue is not None and is_continuous(hue):
-        shading = Shading.of(hue)
+        shading = Shading(hue.name, hue.to_numpy(float, na_value=np.nan))
         check_drawable(shading.name or "hue", shading.values)
         drawing.colormap()  # refuses a palette that makes none
     else:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from treeviz import _checks as checks
 from treeviz._plots.call import Call
-from treeviz._plots.contributions.strips import categories_of
+from treeviz._plots.contributions.one_feature import categories_of
 from treeviz._plots.drawing import Drawing, one_target
 from treeviz.results.comparison import Comparison
 from treeviz.results.measure import Target

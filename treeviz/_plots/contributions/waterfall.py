@@ -11,13 +11,12 @@ from matplotlib.path import Path
 from treeviz._plots.charts.axis_range import widened
 from treeviz._plots.charts.bars import draw_guides, new_lanes, write_column
 from treeviz._plots.charts.frame import Picture, begin, finish
-from treeviz._plots.charts.rows import Rest, Row, choose_rows, place_rows
+from treeviz._plots.charts.rows import Rest, Row, place_rows
 from treeviz._plots.charts.series import next_styles
 from treeviz._plots.contributions.amounts import (
-    DEFAULT_TOP,
     amount_texts,
+    choose_features,
     factor_texts,
-    label_features,
     reads_as_odds,
     waterfall_label,
     waterfall_notes,
@@ -25,7 +24,7 @@ from treeviz._plots.contributions.amounts import (
 from treeviz._plots.drawing import Drawing
 from treeviz._plots.layout.room import axes_size
 from treeviz._plots.style.style import Style
-from treeviz._plots.style.ticks import number_axis, odds_axis, ratio_axis
+from treeviz._plots.style.ticks import Range, number_axis, odds_axis, ratio_axis
 from treeviz._text.labels import Labels
 from treeviz.results.contributions import Contributions
 from treeviz.results.measure import Unit
@@ -51,7 +50,14 @@ def draw_waterfall(ax: Axes, style: Style, drawing: Drawing, result: Contributio
     begin(ax, style, Picture("a waterfall", is_alone=True))
     xlabel, notes = waterfall_label(labels, result), waterfall_notes(labels, result)
     start_row, *last_rows = _level_rows(labels, result)
-    step_rows, amounts = _choose_steps(ax, style, drawing, result, n_extra=1 + len(last_rows))
+    # The steps are the offset, then the features from the largest amount down, then the rest as one.
+    offsets = result.tables["rows"].get("offset", [])
+    ranking = np.argsort(-np.abs(result.values[0, 0]), kind="stable")
+    names = [result.features[position] for position in ranking.tolist()]
+    n_extra = 1 + len(offsets) + len(last_rows)
+    choice = choose_features(ax, style, drawing, names, [result], n_extra=n_extra, rest=Rest.ALWAYS_FOLD)
+    step_rows = [Row(labels.say("contributions.row_offset")) for _ in offsets] + choice.rows
+    amounts = np.r_[offsets, choice.take(result.values[0, 0, ranking])]
     y = _place(ax, style, [start_row, *step_rows], last_rows)
     end = len(step_rows) + 1
     # An Axes that shares y may have fixed the order of some rows.
@@ -66,34 +72,24 @@ def draw_waterfall(ax: Axes, style: Style, drawing: Drawing, result: Contributio
     start_text, *last_texts = (_level_text(labels, result, level, np.abs(amounts).max()) for level in marked)
     step_texts = factor_texts(labels, amounts) if reads_as_odds(result) else amount_texts(labels, result, amounts)
     texts = [start_text, *step_texts, *last_texts]
-    (lane,) = new_lanes(ax, style, 1)
     write_column(ax, style, y, texts, bold=(0, end))
 
-    _set_scale(ax, style, result)
+    if result.scale == "ratio":
+        ratio_axis(ax.xaxis, style, labels.formatter() if _is_in_responses(result) else None)
+    elif result.measure.unit is Unit.LOG_ODDS:
+        odds_axis(ax.xaxis, style)
+    else:
+        number_axis(ax.xaxis, style, labels.formatter(result.measure.unit, result.targets))
     view = widened(min(*levels, *marked), max(*levels, *marked))
     ax.update_datalim([(x, 0) for x in result.on_scale(np.array(view))], updatey=False)
     draw_guides(ax, style, y)
-    _draw_bars(ax, style, drawing, result, levels, y[1:end], lane.height, view[1] - view[0])
-    _draw_levels(ax, style, drawing, result.on_scale(levels), y[: end + 1], lane.height)
+    _draw_steps(ax, style, drawing, result, levels, y[: end + 1], view)
     if len(marked) > 2:
-        _draw_cutoff(ax, style, result.on_scale(np.array(marked))[-1], y[-1])
+        cutoff = result.on_scale(np.array(marked))[-1]
+        ax.axvline(cutoff, color=style.text_color, linestyle="--", linewidth=0.6 * style.line_width, zorder=2.6)
+        ax.plot([cutoff], y[-1:], color=style.text_color, marker="^", linestyle="none", zorder=3)
     ax.autoscale_view()
     finish(ax, style, drawing, xlabel=xlabel, notes=notes)
-
-
-def _choose_steps(
-    ax: Axes, style: Style, drawing: Drawing, result: Contributions, n_extra: int
-) -> tuple[list[Row], np.ndarray]:
-    """The offset, then the features from the largest amount down, then the rest as one."""
-    offsets = result.tables["rows"].get("offset", [])
-    offset_rows = [Row(style.labels.say("contributions.row_offset")) for _ in offsets]
-    amounts = result.values[0, 0]
-    ranking = np.argsort(-np.abs(amounts), kind="stable")
-    names = [result.features[position] for position in ranking.tolist()]
-    labelled = label_features(drawing, names, [result])
-    n_extra += len(offset_rows)
-    choice = choose_rows(ax, style, drawing, names, labelled.texts, DEFAULT_TOP, n_extra=n_extra, rest=Rest.ALWAYS_FOLD)
-    return offset_rows + labelled.rows(choice), np.r_[offsets, choice.take(amounts[ranking])]
 
 
 def _level_rows(labels: Labels, result: Contributions) -> list[Row]:
@@ -148,32 +144,17 @@ def _place(ax: Axes, style: Style, rows: list[Row], last_rows: list[Row]) -> np.
         all_rows += last_rows
 
 
-def _set_scale(ax: Axes, style: Style, result: Contributions) -> None:
-    if result.scale == "ratio":
-        ratio_axis(ax.xaxis, style, style.labels.formatter() if _is_in_responses(result) else None)
-    elif result.measure.unit is Unit.LOG_ODDS:
-        odds_axis(ax.xaxis, style)
-    else:
-        number_axis(ax.xaxis, style, style.labels.formatter(result.measure.unit, result.targets))
-
-
-def _draw_bars(
-    ax: Axes,
-    style: Style,
-    drawing: Drawing,
-    result: Contributions,
-    levels: np.ndarray,
-    y: np.ndarray,
-    thickness: float,
-    view_length: float,
+def _draw_steps(
+    ax: Axes, style: Style, drawing: Drawing, result: Contributions, levels: np.ndarray, y: np.ndarray, view: Range
 ) -> None:
-    """A bar from each level to the next."""
+    """A hollow dot at the base, a full one at the prediction, and between them a bar from each level to the next."""
     keywords = dict(drawing.bar_kws)
-    thickness = keywords.pop("height", thickness)
+    (lane,) = new_lanes(ax, style, 1)
+    thickness = keywords.pop("height", lane.height)
     width, height = axes_size(ax)
     points_per_row = height / abs(np.diff(ax.get_ylim())[0])
-    tip = min(_TIP * thickness * points_per_row, style.font.size) / width * view_length
-    for place, start, end in zip(y, levels[:-1], levels[1:], strict=True):
+    tip = min(_TIP * thickness * points_per_row, style.font.size) / width * (view[1] - view[0])
+    for place, start, end in zip(y[1:-1], levels[:-1], levels[1:], strict=True):
         shoulder = end - np.clip(end - start, -tip, tip)
         start_x, shoulder_x, end_x = result.on_scale(np.array([start, shoulder, end]))
         length = end_x - start_x
@@ -182,18 +163,10 @@ def _draw_bars(
         bar.set(**{"facecolor": style.sign(end - start), "linewidth": 0, "zorder": 2} | keywords)
         ax.add_patch(bar)
 
-
-def _draw_levels(ax: Axes, style: Style, drawing: Drawing, x: np.ndarray, y: np.ndarray, thickness: float) -> None:
-    """A hollow dot at the base, a full one at the prediction, and a line from each bar's point to the next bar."""
-    lower_ends = np.r_[y[1:-1] + thickness / 2, y[-1]]
+    x, lower_ends = result.on_scale(levels), np.r_[y[1:-1] + lane.height / 2, y[-1]]
     ax.vlines(x, y[:-1], lower_ends, color=style.muted, linewidth=0.5 * style.line_width, zorder=2.5)
     (series,) = next_styles(ax, style, drawing, colors=[style.text_color])
     dot: dict[str, Any] = {"color": series.color, "marker": "o", "linestyle": "none", "zorder": 3}
     dot |= {"markeredgecolor": series.color, "markeredgewidth": 0.8 * style.line_width}
     ax.plot(x[:1], y[:1], markerfacecolor=style.axes_color, **dot)
     ax.plot(x[-1:], y[-1:], label=series.label, **dot)
-
-
-def _draw_cutoff(ax: Axes, style: Style, x: float, y: float) -> None:
-    ax.axvline(x, color=style.text_color, linestyle="--", linewidth=0.6 * style.line_width, zorder=2.6)
-    ax.plot([x], [y], color=style.text_color, marker="^", linestyle="none", zorder=3)

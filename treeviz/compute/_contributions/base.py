@@ -15,7 +15,7 @@ from treeviz._models.outputs import ModelTarget, target_margins
 from treeviz._models.predictor import Predictor, TreePredictor
 from treeviz.compute._common.runner import Runner
 from treeviz.compute._common.study import Study
-from treeviz.compute._contributions.request import Request
+from treeviz.compute._contributions.methods import Request
 from treeviz.compute._contributions.response_scale import mean_responses
 from treeviz.results.result import with_targets
 
@@ -131,7 +131,16 @@ def _is_mean_prediction(request: Request, data: Dataset, base: np.ndarray) -> bo
     if predictor.prepared.is_rebalanced or not (outputs.link.is_identity and outputs.is_mean):
         return False
     counts_rows = _covers_count_rows(predictor) if isinstance(predictor, TreePredictor) else None
-    return _agrees_with_rows(predictor, data, base) if counts_rows is None else counts_rows
+    if counts_rows is not None or len(data) == 1:
+        return counts_rows is not False
+
+    # The trees do not tell, so a t-test must allow that the rows' mean prediction is the base.
+    from scipy.special import stdtrit  # slow to import
+
+    predictions = Runner(1, progress=False).predict(predictor, data.take(sample_rows(len(data), _MAX_TESTED_ROWS)))
+    error = predictions.std(axis=0, ddof=1) / np.sqrt(len(predictions))
+    allowed = stdtrit(len(predictions) - 1, 1 - _FALSE_ALARMS / 2) * error
+    return bool((np.abs(predictions.mean(axis=0) - base) <= allowed + 1e-6 * np.abs(base)).all())
 
 
 def _covers_count_rows(predictor: TreePredictor) -> bool | None:
@@ -149,15 +158,3 @@ def _covers_count_rows(predictor: TreePredictor) -> bool | None:
             return False
     # A bootstrap's repeats, and covers that are stored without counts, look just like whole weights.
     return None if (first.cover % 1 == 0).all() else False
-
-
-def _agrees_with_rows(predictor: Predictor, data: Dataset, base: np.ndarray) -> bool:
-    """Whether a t-test allows that the rows' mean prediction is the base."""
-    from scipy.special import stdtrit  # slow to import
-
-    if len(data) == 1:
-        return True
-    predictions = Runner(1, progress=False).predict(predictor, data.take(sample_rows(len(data), _MAX_TESTED_ROWS)))
-    error = predictions.std(axis=0, ddof=1) / np.sqrt(len(predictions))
-    allowed = stdtrit(len(predictions) - 1, 1 - _FALSE_ALARMS / 2) * error
-    return bool((np.abs(predictions.mean(axis=0) - base) <= allowed + 1e-6 * np.abs(base)).all())

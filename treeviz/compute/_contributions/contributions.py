@@ -11,13 +11,12 @@ from treeviz._checks import listing
 from treeviz._data.categories import is_categorical, readable
 from treeviz._data.table import Table
 from treeviz._docstrings import fill_parameters
-from treeviz._models.predictor import Predictor, TreePredictor, without_missing_numbers
+from treeviz._models.predictor import TreePredictor, without_missing_numbers
 from treeviz.compute._common.groups import grouped_credit, read_groups
 from treeviz.compute._common.loading import take_row
-from treeviz.compute._common.study import load_study, settings_of
+from treeviz.compute._common.study import Study, load_study, settings_of
 from treeviz.compute._contributions.base import base_tables, choose_scale
-from treeviz.compute._contributions.methods import METHODS, choose_method
-from treeviz.compute._contributions.request import Explanation, Request
+from treeviz.compute._contributions.methods import METHODS, Request, choose_method
 from treeviz.results.contributions import Contributions
 from treeviz.results.measure import Measure, Target, Unit
 from treeviz.results.result import label_index, with_targets
@@ -122,19 +121,29 @@ def contributions(
         background=reference,
         in_responses=scale == "response" and not link.is_identity,
     )
-    _check_memory(request, len(columns), max_memory)
+    n_numbers = len(targets) * len(data) * len(columns)
+    checks.memory(n_numbers, max_memory, "pass fewer rows of X, one row= or one target=")
+    if reference is not None and isinstance(predictor, TreePredictor):
+        n_numbers += len(reference) * len(predictor.ensemble.columns)
+        checks.memory(n_numbers, max_memory, "that includes the background, which is held whole; pass a sample of it")
 
     explanation = METHODS[method](request)
     # A group is the sum of its members, and not one player in their place.
     place_of = {name: place for place, name in enumerate(columns)}
     places = np.array([place_of[group_of.get(name, name)] for name in names])
-    values = _collect(request, explanation, places, len(columns)).reshape(-1, len(columns))
+    values = np.zeros((len(targets), len(data), len(columns)))
+    for rows, part in explanation.chunks:
+        if len(columns) == len(names):
+            values[:, rows] = part
+        else:
+            np.add.at(values[:, rows].T, places, part.T)
+    values = values.reshape(-1, len(columns))
     # The values of a sparse table are kept dense, so only those are kept that a picture can show.
     kept = columns if data.table.is_sparse else [*study.feature_names, *columns]
     tables = {
         "contributions": pd.DataFrame(values, with_targets(data.index, targets), label_index(columns), copy=False),
         **base_tables(request, explanation.reference_margins, study, scale),
-        "data": feature_table(predictor, data.table, kept),
+        "data": feature_table(study, kept, data.table),
     }
     if data.weights is not None:
         tables["weights"] = pd.DataFrame({"weight": data.weights}, data.index)
@@ -158,8 +167,9 @@ def find_rival(targets: Sequence[Target], target: Hashable, versus: Hashable) ->
     raise ValueError(f"versus={versus!r} is not another class; pass one of {listing(each.key for each in others)}")
 
 
-def feature_table(predictor: Predictor, table: Table, names: Sequence[Hashable]) -> pd.DataFrame:
+def feature_table(study: Study, names: Sequence[Hashable], table: Table | None = None) -> pd.DataFrame:
     """A copy of the values of those `names` that have any: X's columns, and what a Pipeline's steps make of them."""
+    predictor, table = study.predictor, study.data.table if table is None else table
     features, wanted = predictor.features, set(names)
     positions = [position for position, name in enumerate(features.names) if name in wanted]
     own = without_missing_numbers(predictor, table).select(positions)
@@ -180,22 +190,3 @@ def feature_table(predictor: Predictor, table: Table, names: Sequence[Hashable])
         columns += outputs
     frame.columns = label_index(columns)
     return frame
-
-
-def _check_memory(request: Request, n_columns: int, max_memory: int) -> None:
-    n_numbers = len(request.targets) * len(request.data) * n_columns
-    checks.memory(n_numbers, max_memory, "pass fewer rows of X, one row= or one target=")
-    if request.background is not None and isinstance(request.predictor, TreePredictor):
-        n_numbers += len(request.background) * len(request.predictor.ensemble.columns)
-        checks.memory(n_numbers, max_memory, "that includes the background, which is held whole; pass a sample of it")
-
-
-def _collect(request: Request, explanation: Explanation, places: np.ndarray, n_columns: int) -> np.ndarray:
-    """(targets, rows, columns), where `places` gives each feature's column. A group's features share one."""
-    values = np.zeros((len(request.targets), len(request.data), n_columns))
-    for rows, part in explanation.chunks:
-        if n_columns == request.n_features:
-            values[:, rows] = part
-        else:
-            np.add.at(values[:, rows].T, places, part.T)
-    return values

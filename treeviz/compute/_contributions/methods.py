@@ -1,20 +1,26 @@
-"""The methods: path contributions, path-dependent TreeSHAP, and SHAP values from the model's own library."""
+"""The methods: path contributions, TreeSHAP with and without a background, and the library's own SHAP values."""
 
 import math
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from functools import partial
+from itertools import islice
 
 import numpy as np
 
 from treeviz import _checks as checks
+from treeviz._data.dataset import Dataset
+from treeviz._data.table import naming_table
 from treeviz._kernels import walk
 from treeviz._kernels.ensemble import Ensemble
+from treeviz._kernels.layouts import Columns
 from treeviz._kernels.shap import shapley
+from treeviz._kernels.shap.background import background_shap, path_sizes, steps_per_tree
 from treeviz._kernels.simd import LANES
+from treeviz._models.outputs import ModelTarget
 from treeviz._models.predictor import Predictor, TreePredictor
-from treeviz.compute._common.runner import FIXED_PARTS, Task, rows_per_chunk, slices
-from treeviz.compute._contributions.against_background import explain_against_background
-from treeviz.compute._contributions.request import Explanation, Request
+from treeviz.compute._common.runner import FIXED_PARTS, Runner, Task, rows_per_chunk, slices
+from treeviz.compute._contributions.response_scale import Rescaler
 
 _SPEEDUP_BY_TABLES = 2
 # Up to these sizes, and from that many nodes on, the workers share out the trees and not the rows.
@@ -23,6 +29,46 @@ _MAX_STEPS = 1e8  # rows × nodes in a task: about a quarter of a second, as Ctr
 
 Kernel = Callable[[Ensemble, np.ndarray, np.ndarray, int], np.ndarray]
 _MAX_LIBRARY_ROWS = 1000  # Python hears Ctrl-C only between calls
+_MIN_PAIR_STEPS = 2e7  # below this, a task costs more than it saves
+_MAX_PAIR_STEPS = 3e8  # about a quarter of a second, as Ctrl-C is heard only between tasks
+_MAX_WEIGHTS = 2**19  # in the rescaling of one block of pairs
+_TASKS_PER_WORKER = 2  # at a time; each holds a result for a whole chunk of rows
+
+
+@dataclass(frozen=True, kw_only=True)
+class Request:
+    """Some rows to explain."""
+
+    predictor: Predictor
+    data: Dataset
+    targets: list[ModelTarget]
+    credited: np.ndarray  # for each input column, the feature that gets its credit
+    n_features: int
+    runner: Runner
+    background: Dataset | None = None
+    in_responses: bool = False  # rescale each pair of a row and a background row to the prediction's own units
+
+    @property
+    def margins(self) -> list[int]:
+        """The margins that the targets need. Both classes of a binary margin share one."""
+        return sorted({target.raw_column for target in self.targets})
+
+    def by_target(self, values: np.ndarray) -> np.ndarray:
+        """From (rows, features, needed margins) to (targets, rows, features)."""
+        place_of = {margin: place for place, margin in enumerate(self.margins)}
+        chosen = values.transpose(2, 0, 1)[[place_of[target.raw_column] for target in self.targets]]
+        chosen *= np.array([target.sign for target in self.targets])[:, None, None]
+        chosen += 0.0  # turns −0 into 0
+        return chosen
+
+
+@dataclass(frozen=True, kw_only=True)
+class Explanation:
+    """The work is done as the chunks are read."""
+
+    # (reference rows, all margins), without offsets. The base is their mean; without a background there is one.
+    reference_margins: np.ndarray
+    chunks: Iterator[tuple[slice, np.ndarray]]  # some rows, and their contributions as (targets, rows, features)
 
 
 def explain_by_path(request: Request) -> Explanation:
@@ -93,12 +139,6 @@ def _explain(
     )
 
 
-def explain_by_library(request: Request) -> Explanation:
-    """For CatBoost models whose trees cannot be read. The adapter refuses values that do not add up."""
-    first_row = _own_shap(request, slice(1))
-    return Explanation(reference_margins=first_row[:, -1], chunks=_library_chunks(request))
-
-
 def _library_chunks(request: Request) -> Iterator[tuple[slice, np.ndarray]]:
     size = min(_MAX_LIBRARY_ROWS, rows_per_chunk(request.predictor.row_size * request.predictor.outputs.n_margins))
     with request.runner.tracking(len(request.data)) as advance:
@@ -122,7 +162,8 @@ def explain_by_shap(request: Request) -> Explanation:
     require_shap(request.predictor)
     if isinstance(request.predictor, TreePredictor):
         return explain_by_tree_shap(request)
-    return explain_by_library(request)
+    # For CatBoost models whose trees cannot be read. The adapter refuses values that do not add up.
+    return Explanation(reference_margins=_own_shap(request, slice(1))[:, -1], chunks=_library_chunks(request))
 
 
 def require_shap(predictor: Predictor) -> None:
@@ -142,3 +183,83 @@ def choose_method(method: str | None, has_background: bool) -> str:
     if has_background and method != "shap":
         raise ValueError(f"method={method!r} takes no background; pass method='shap', or leave background= out")
     return method
+
+
+def explain_against_background(request: Request) -> Explanation:
+    """The work is cut by trees before it is cut by rows, as a leaf's table serves any number of rows."""
+    instead = ""
+    if request.predictor.adapter.has_own_shap:
+        instead = "Leave background= out and pass method='shap', which its library computes itself."
+    predictor = request.predictor.require_trees("Contributions against a background", instead)
+    assert request.background is not None
+    with naming_table("background"):
+        margins = request.runner.margins(predictor, request.background)
+    return Explanation(
+        reference_margins=margins, chunks=_background_chunks(request, predictor, request.background, margins)
+    )
+
+
+def _background_chunks(
+    request: Request, predictor: TreePredictor, background: Dataset, background_margins: np.ndarray
+) -> Iterator[tuple[slice, np.ndarray]]:
+    n_rows, n_background, n_trees = _task_size(request, predictor, len(background))
+    features = request.credited[predictor.ensemble.columns]
+    parts = [
+        (Columns.of(predictor.matrix(background.table.take(rows))), background_margins[rows])
+        for rows in slices(len(background), n_background)
+    ]
+    # For each margin that is wanted, those whose values go into it
+    is_mixed = request.in_responses and not predictor.outputs.link.is_elementwise
+    inputs = [range(predictor.outputs.n_margins) if is_mixed else [margin] for margin in request.margins]
+    singles = {margin: predictor.ensemble.with_outputs([margin]) for margin in set().union(*inputs)}
+    trees_of = {margin: list(map(each.with_trees, slices(each.n_trees, n_trees))) for margin, each in singles.items()}
+    tasks_per_chunk = len(parts) * sum(len(trees_of[margin]) for margins in inputs for margin in margins)
+
+    def make_tasks(data: Dataset) -> Iterator[tuple[int, Task]]:
+        """Each task for some rows, after the place of the margin that it is for."""
+        matrix = predictor.matrix(data.table)
+        rows = Columns.of(matrix)
+        rescaler = Rescaler(predictor, matrix, data) if request.in_responses else None
+        for others, other_margins in parts:
+            weights = None if rescaler is None else rescaler.pair_weights(other_margins, request.margins)
+            for place, margins in enumerate(inputs):
+                for margin in margins:
+                    own = None if weights is None else weights[place][margin]
+                    for trees in trees_of[margin]:
+                        yield place, partial(background_shap, trees, rows, others, features, request.n_features, own)
+
+    with request.runner.tracking(len(request.data)) as advance:
+        for chunk in slices(len(request.data), n_rows):
+            data = request.data.take(chunk)
+            totals = np.zeros((len(data), request.n_features, len(request.margins)))
+            pending = make_tasks(data)
+            while wave := list(islice(pending, _TASKS_PER_WORKER * request.runner.n_workers)):
+                places, tasks = zip(*wave, strict=True)
+                for place, values in zip(places, request.runner.run(tasks), strict=True):
+                    totals[:, :, place] += values
+                advance(len(data) * len(wave) / tasks_per_chunk)
+            totals /= len(background)
+            yield chunk, request.by_target(totals)
+
+
+def _task_size(request: Request, predictor: TreePredictor, n_background: int) -> tuple[int, int, int]:
+    """The rows, background rows and trees of a task. They ignore the workers, so that the sum of the tasks does."""
+    ensemble = predictor.ensemble.with_outputs(request.margins[:1])
+    sizes = path_sizes(ensemble, request.credited[ensemble.columns], request.n_features)
+    weights_per_pair = predictor.outputs.n_margins * (
+        1 if predictor.outputs.link.is_elementwise else len(request.margins)
+    )
+    max_pairs = _MAX_WEIGHTS // weights_per_pair if request.in_responses else math.inf
+    n_rows = min(len(request.data), rows_per_chunk(max(predictor.row_size, request.n_features * len(request.margins))))
+    n_background = min(n_background, rows_per_chunk(predictor.row_size))
+    while True:
+        steps = max(1.0, steps_per_tree(sizes, n_rows, n_background, is_weighted=request.in_responses))
+        fits = steps <= _MAX_PAIR_STEPS and n_rows * n_background <= max_pairs
+        if fits or max(n_rows, n_background) <= LANES:
+            break
+        if n_rows > n_background:
+            n_rows = math.ceil(n_rows / (2 * LANES)) * LANES
+        else:
+            n_background = math.ceil(n_background / (2 * LANES)) * LANES
+    worth_a_task = max(ensemble.n_trees / FIXED_PARTS, _MIN_PAIR_STEPS / steps)
+    return n_rows, n_background, max(1, min(math.ceil(worth_a_task), int(_MAX_PAIR_STEPS / steps)))

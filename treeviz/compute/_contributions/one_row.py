@@ -44,26 +44,20 @@ def one_class(result: Contributions, target: Hashable = None) -> Contributions:
     # A calibrator can rank the classes otherwise than the margins do.
     scores = rows["response"].to_numpy() if "response" in rows else result.prediction
     chosen = int(scores.argmax()) if target is None else find_target(targets, target)
-    has_rival = "softmax_factor" in result.baseline and result.settings.get("scale") != "raw"
-    return result.select(target=targets[chosen].key, versus=_rival(result, chosen) if has_rival else None)
+    if "softmax_factor" not in result.baseline or result.settings.get("scale") == "raw":
+        return result.select(target=targets[chosen].key)
 
-
-def _rival(result: Contributions, chosen: int) -> Hashable:
-    """The likeliest other class against which the odds move as the chosen class's probability does.
-
-    There always is one: a probability rises only by gaining on some class. None if the result holds no other.
-    """
-    targets, rows = result.targets, result.tables["rows"]
-    probabilities = rows["response"].to_numpy()
-    rise = probabilities[chosen] - result.tables["baseline"]["response"].iloc[chosen]
+    # The rival is the likeliest other class against which the odds move as the chosen class's probability does.
+    # There always is one: a probability rises only by gaining on some class.
+    rise = scores[chosen] - result.tables["baseline"]["response"].iloc[chosen]
     moves = result.values.sum(axis=(1, 2)) + np.asarray(rows.get("offset", 0))
     if len(targets) > 1:
         agrees = (moves[chosen] - moves) * rise >= 0
-        others = [position for position in range(len(targets)) if position != chosen]
-        return targets[max(others, key=lambda position: (agrees[position], probabilities[position]))].key
+        rival = max((k for k in range(len(targets)) if k != chosen), key=lambda k: (agrees[k], scores[k]))
+        return result.select(target=targets[chosen].key, versus=targets[rival].key)
     if moves[0] * rise < 0:
         raise ValueError(
             f"this result holds only the margin of {targets[0].key!r}, which in this row moves against its "
             "probability; pass the model, or a result computed without target=, or scale='raw' to draw the margin"
         )
-    return None
+    return result

@@ -7,7 +7,6 @@ on every margin, and the slopes are its mean gradient on the straight line betwe
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -28,32 +27,17 @@ _MAX_NODES = 128
 _MIN_SQUARED_RUN = 1e-6  # on a shorter line the quadrature is exact, and a correction would only add rounding
 
 
-@dataclass(frozen=True, kw_only=True)
 class Rescaler:
     """The weights of some rows' pairs with any background rows. Arrays are (rows, 1, margins)."""
 
-    link: Link
-    margins: np.ndarray  # with the offsets
-    shift: np.ndarray  # what the offsets add; without them, one row of zeros
-    responses: np.ndarray
-    slopes: np.ndarray
-    near_tie: np.ndarray  # (margins,)
-
-    @classmethod
-    def of(cls, predictor: TreePredictor, matrix: np.ndarray, data: Dataset) -> "Rescaler":
-        link, reach = predictor.outputs.link, predictor.ensemble.reach()
-        shift = predictor.margin_shift(data)
-        if shift is None:
-            shift = np.zeros((1, len(reach)))
-        margins = (walk.predict(predictor.ensemble, matrix) + shift)[:, None]
-        return cls(
-            link=link,
-            margins=margins,
-            shift=shift[:, None],
-            responses=link(margins),
-            slopes=_slopes(link, margins, _SLOPE_STEP * reach),
-            near_tie=_NEAR_TIE * reach,
-        )
+    def __init__(self, predictor: TreePredictor, matrix: np.ndarray, data: Dataset) -> None:
+        self.link, reach = predictor.outputs.link, predictor.ensemble.reach()
+        shift = predictor.margin_shift(data)  # what the offsets add
+        self.shift = np.zeros((1, 1, len(reach))) if shift is None else shift[:, None]
+        self.margins = walk.predict(predictor.ensemble, matrix)[:, None] + self.shift
+        self.responses = self.link(self.margins)
+        self.slopes = _slopes(self.link, self.margins, _SLOPE_STEP * reach)
+        self.near_tie = _NEAR_TIE * reach
 
     def pair_weights(self, background_margins: np.ndarray, wanted: Sequence[int]) -> list[dict[int, np.ndarray]]:
         """For each wanted prediction, the weights (rows, background rows) of each margin that it depends on.

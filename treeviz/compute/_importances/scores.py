@@ -11,8 +11,8 @@ from treeviz._models.outputs import ModelTarget
 from treeviz.compute._common.groups import grouped_credit
 from treeviz.compute._common.study import Study
 from treeviz.compute._common.weighting import weighted_sample
+from treeviz.compute._contributions.methods import Request as ContributionsRequest
 from treeviz.compute._contributions.methods import explain_by_shap
-from treeviz.compute._contributions.request import Request as ContributionsRequest
 from treeviz.results.measure import Note
 from treeviz.results.result import label_index
 
