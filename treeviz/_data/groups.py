@@ -33,24 +33,20 @@ def group_rows(hue: pd.Series) -> list[Group]:
     if is_continuous(hue):
         groups = _quartiles(hue.iloc[known].to_numpy(float), known)
     else:
-        _check_count(hue)
+        try:
+            n_groups = hue.nunique() + hue.hasnans
+        except TypeError:
+            raise TypeError("hue must hold one label or number per row, but holds lists or the like") from None
+        if n_groups > MAX_GROUPS:
+            raise ValueError(
+                f"hue has {n_groups:,} groups, and more than {MAX_GROUPS} cannot be told apart; "
+                "merge some, or give each a panel of a seaborn FacetGrid"
+            )
         codes, values = pd.factorize(hue.iloc[known], sort=True)
         groups = [Group(value, known[codes == code]) for code, value in enumerate(values.tolist())]
     if is_missing.any():
         groups.append(Group(None, np.flatnonzero(is_missing)))
     return groups
-
-
-def _check_count(hue: pd.Series) -> None:
-    try:
-        n_groups = hue.nunique() + hue.hasnans
-    except TypeError:
-        raise TypeError("hue must hold one label or number per row, but holds lists or the like") from None
-    if n_groups > MAX_GROUPS:
-        raise ValueError(
-            f"hue has {n_groups:,} groups, and more than {MAX_GROUPS} cannot be told apart; "
-            "merge some, or give each a panel of a seaborn FacetGrid"
-        )
 
 
 def _quartiles(numbers: np.ndarray, rows: np.ndarray) -> list[Group]:

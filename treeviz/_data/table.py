@@ -51,6 +51,11 @@ class Table:
             return replace(self, data=self.data[rows], row_numbers=self.index[rows].to_numpy())
         return replace(self, data=self.data.iloc[rows])
 
+    def chunks(self, row_size: int) -> Iterator["Table"]:
+        """Parts that fit in memory when each row becomes `row_size` numbers."""
+        size = max(1, NUMBERS_AT_ONCE // row_size)
+        return (self.take(slice(start, start + size)) for start in range(0, len(self), size))
+
     def select(self, positions: Sequence[int]) -> "Table":
         """The given columns, in that order."""
         if list(positions) == list(range(self.width)):

@@ -48,7 +48,13 @@ def match_like_x(prepared: Prepared, schema: Schema, table: Table, argument: str
         table = _in_order_of_x(schema, table, argument)
     has_no_names = table.names is None and schema.table_names is None
     table, _ = _align(prepared, table, schema.fitted_names, schema.feature_names if has_no_names else None, argument)
-    return _coded_like_x(schema, table)
+    # A model that stores no labels reads a category's code, so each label must have the code that it has in X.
+    recoded = {}
+    for position, own in _categories(table).items():
+        known = schema.categories.get(position)
+        if known is not None and not own.equals(known) and own.isin(known).all():
+            recoded[position] = table.column(position).cat.set_categories(known)
+    return table.with_columns(recoded) if recoded else table
 
 
 def _categories(table: Table) -> dict[int, pd.Index]:
@@ -56,16 +62,6 @@ def _categories(table: Table) -> dict[int, pd.Index]:
     return {
         position: dtype.categories for position, dtype in enumerate(dtypes) if isinstance(dtype, pd.CategoricalDtype)
     }
-
-
-def _coded_like_x(schema: Schema, table: Table) -> Table:
-    """A model that stores no labels reads a category's code, so each label must have the code that it has in X."""
-    recoded = {}
-    for position, own in _categories(table).items():
-        known = schema.categories.get(position)
-        if known is not None and not own.equals(known) and own.isin(known).all():
-            recoded[position] = table.column(position).cat.set_categories(known)
-    return table.with_columns(recoded) if recoded else table
 
 
 def _in_order_of_x(schema: Schema, table: Table, argument: str) -> Table:
@@ -152,7 +148,19 @@ def _align(
         own = given
     if fitted is None or own is None or _is_positional(fitted, own):
         return table, _names_by_position(prepared, table, fitted, given, argument)
-    order = _order_by_name(prepared, fitted, own, argument)
+
+    spelled = [prepared.spell(name) for name in own]
+    wanted = set(map(str, fitted))
+    _refuse_repeats([name for name in spelled if name in wanted], argument)
+    position_of = {name: position for position, name in enumerate(spelled)}
+    if absent := [name for name in fitted if str(name) not in position_of]:
+        unused = [name for name, spelling in zip(own, spelled, strict=True) if spelling not in wanted]
+        noun = "column" if len(absent) == 1 else "columns"
+        raise ValueError(
+            f"{argument} lacks the {noun} {listing(absent)}, which the model was fitted on; "
+            f"pass a table that has all its columns{suggestion(absent[0], unused)}"
+        )
+    order = [position_of[str(name)] for name in fitted]
     names = given or own
     return table.select(order), [names[position] for position in order]
 
@@ -179,22 +187,6 @@ def _names_by_position(
     names = table.names or _default_names(prepared, table.width)
     _refuse_repeats(names, argument)
     return list(names)
-
-
-def _order_by_name(prepared: Prepared, fitted: list[Hashable], own: list[Hashable], argument: str) -> list[int]:
-    """Where each fitted column is in the table."""
-    spelled = [prepared.spell(name) for name in own]
-    wanted = set(map(str, fitted))
-    _refuse_repeats([name for name in spelled if name in wanted], argument)
-    position_of = {name: position for position, name in enumerate(spelled)}
-    if absent := [name for name in fitted if str(name) not in position_of]:
-        unused = [name for name, spelling in zip(own, spelled, strict=True) if spelling not in wanted]
-        noun = "column" if len(absent) == 1 else "columns"
-        raise ValueError(
-            f"{argument} lacks the {noun} {listing(absent)}, which the model was fitted on; "
-            f"pass a table that has all its columns{suggestion(absent[0], unused)}"
-        )
-    return [position_of[str(name)] for name in fitted]
 
 
 def _is_positional(fitted: Sequence[Hashable], own: Sequence[Hashable]) -> bool:

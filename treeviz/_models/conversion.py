@@ -10,10 +10,9 @@ from sklearn.ensemble import AdaBoostRegressor, BaggingRegressor, StackingRegres
 from sklearn.feature_selection import RFE
 from sklearn.multioutput import MultiOutputClassifier, MultiOutputRegressor, RegressorChain
 
-from treeviz._models.readers.base import Adapter
+from treeviz._models.readers.base import Adapter, WholeAdapter
 from treeviz._models.readers.sklearn import adapt
 from treeviz._models.wrappers import members
-from treeviz._models.wrappers.base import WholeAdapter
 from treeviz._models.wrappers.output_steps import Calibration
 from treeviz._models.wrappers.unwrap import Parts, libraries_of, predicts_as, unwrap
 

@@ -21,7 +21,7 @@ from treeviz._data.categories import (
 )
 from treeviz._data.sampling import rows_to_probe
 from treeviz._data.table import Table, is_plain_number, plain_frame, read_table, to_polars
-from treeviz._models.pipeline.lineage import Lineage, users_columns
+from treeviz._models.pipeline.lineage import Lineage
 from treeviz._models.pipeline.steps import is_resampler, run_step
 from treeviz._models.prepared import Prepared
 
@@ -47,14 +47,21 @@ class Preprocessor:
         """The table as the outermost model takes it."""
         if table.is_sparse:
             return table.data
-        frame = plain_frame(self._with_text_dtypes(table).data, self.missing_markers, self.keeps_dtype)
+        # pandas makes floats of a text column in which every value is missing, as in a single row.
+        retyped = {}
+        for position in self.text_columns:
+            column = table.column(position)
+            if column.dtype.kind == "f" and column.isna().all():
+                retyped[position] = column.astype(object)
+        typed = table.with_columns(retyped) if retyped else table
+        frame = plain_frame(typed.data, self.missing_markers, self.keeps_dtype)
         if self.prepared.takes_documents:
             return frame.iloc[:, 0]
         if self.fitted_names is not None and frame.columns.tolist() != self.fitted_names:
             frame = frame.set_axis(self.fitted_names, axis=1)
         if self.lacks_dropped_columns:
             frame = frame.reindex(columns=self.prepared.fitted_names)
-        if not self.prepared.steps and self.prepared.is_known_library:
+        if not self.prepared.steps and self.prepared.adapter.is_known_library:
             # LightGBM reads an array of integers otherwise than a frame of them.
             is_integer_array = table.names is None and all(dtype.kind in "iu" for dtype in frame.dtypes)
             return frame.to_numpy() if is_integer_array else frame
@@ -63,15 +70,6 @@ class Preprocessor:
         if table.names is None and self.fitted_names is None:
             return frame.to_numpy()
         return frame
-
-    def _with_text_dtypes(self, table: Table) -> Table:
-        """pandas makes floats of a text column in which every value is missing, as in a single row."""
-        retyped = {}
-        for position in self.text_columns:
-            column = table.column(position)
-            if column.dtype.kind == "f" and column.isna().all():
-                retyped[position] = column.astype(object)
-        return table.with_columns(retyped) if retyped else table
 
     def transform(self, table: Table) -> Any:
         """What the Pipeline's steps make of a table."""
@@ -176,19 +174,16 @@ class FeatureMap:
         """Where the model's labels are not known, refuse codes in place of X's text labels, or the reverse."""
         if self.sample is None or self.sample.is_sparse:
             return
-        for feature in self._with_unknown_labels():
-            found, in_x = (each.column(feature).dropna().tolist() for each in (table, self.sample))
-            refuse_unlike_x(found, in_x, self.names[feature])
-
-    def _with_unknown_labels(self) -> list[int]:
-        """The features that the estimator may read as labels which it does not reveal."""
-        if self.preprocessor.prepared.is_known_library:
+        # The features that the estimator may read as labels which it does not reveal.
+        if self.preprocessor.prepared.adapter.is_known_library:
             native = self.native_categories.items()
             hashed = {position for position, each in native if each.labels is None and not isinstance(each, Coded)}
             columns = [column for position, column in enumerate(self.lineage) if position in hashed]
         else:
             columns = self.lineage
-        return sorted({column.owner for column in columns if column.is_users and column.owner is not None})
+        for feature in sorted({column.owner for column in columns if column.is_users and column.owner is not None}):
+            found, in_x = (each.column(feature).dropna().tolist() for each in (table, self.sample))
+            refuse_unlike_x(found, in_x, self.names[feature])
 
 
 def map_features(
@@ -198,12 +193,13 @@ def map_features(
     markers: dict[int, tuple[Any, ...]] = {}
     labels: dict[int, tuple[Any, ...]] = {}
     preprocessor = Preprocessor(prepared, names, fitted_names, markers)
-    lineage = users_columns(names, sparse=table is not None and table.is_sparse)
+    is_sparse = table is not None and table.is_sparse
+    lineage = [Lineage(name, frozenset([k]), k, sparse=is_sparse) for k, name in enumerate(names)]
     if prepared.steps:
         lineage = _trace(preprocessor, lineage, table, markers, labels)
-    elif not prepared.is_known_library:
+    elif not prepared.adapter.is_known_library:
         preprocessor.keeps_dtype.update(range(len(names)))
-    lineage *= prepared.n_members
+    lineage *= prepared.adapter.n_copies
     sample = None if table is None else table.take(slice(MAX_LABELS))
     features = FeatureMap(names, lineage, labels, preprocessor, sample)
     preprocessor.text_columns.update(feature for feature, known in labels.items() if _has_text(known))
@@ -250,7 +246,7 @@ def _trace(
         return None if rows is None else preprocessor.model_input(rows)
 
     tracer = Tracer(markers, labels, preprocessor.keeps_dtype)
-    traced = tracer.through(prepared.steps, list(columns), sample, prepared.n_inputs, prepared.adapter.names)
+    traced = tracer.through(prepared.steps, list(columns), sample, prepared.adapter.n_inputs, prepared.adapter.names)
     if prepared.takes_documents:  # one bar for the whole text would say nothing
         traced = [replace(column, owner=None) for column in traced]
     return with_distinct_names(traced, preprocessor.names)

@@ -1,4 +1,4 @@
-"""What a model predicts: its targets, and the link from the trees' sum to them."""
+"""What a model predicts: its targets, what each of them means, and the link from the trees' sum to them."""
 
 import math
 from collections.abc import Hashable, Sequence
@@ -198,7 +198,7 @@ class Outputs:
             if not np.isfinite(values).all():
                 raise ValueError(f"{argument} holds infinite values; leave those rows out")
             return values
-        if self.takes_soft_labels and _holds_probabilities(y):
+        if self.takes_soft_labels and all(each.dtype.kind == "f" and each.between(0, 1).all() for _, each in y.items()):
             return with_complements(_numbers(y, argument))
         if self.target_border is not None and not y.iloc[:, 0].isin(self.classes[0]).all():
             return with_complements((_numbers(y, argument) > self.target_border).astype(float))
@@ -233,10 +233,6 @@ def _numbers(y: pd.DataFrame, argument: str) -> np.ndarray:
         return np.column_stack([as_numbers(column, name) for name, column in y.items()])
     except ValueError:
         raise ValueError(f"the model predicts numbers but {argument} holds other values; pass its own y") from None
-
-
-def _holds_probabilities(y: pd.DataFrame) -> bool:
-    return all(column.dtype.kind == "f" and column.between(0, 1).all() for _, column in y.items())
 
 
 def with_complements(probability: np.ndarray) -> np.ndarray:

@@ -69,8 +69,7 @@ class Predictor:
 
     def own_margins(self, data: Dataset) -> np.ndarray:
         """(rows, margins), offsets included, for a model that has a `margin_unit` but no trees."""
-        size = max(1, NUMBERS_AT_ONCE // self.row_size)
-        chunks = (data.table.take(slice(start, start + size)) for start in range(0, len(data), size))
+        chunks = data.table.chunks(self.row_size)
         margins = np.concatenate([self._ask(self.prepared.own_margins, chunk) for chunk in chunks])
         shift = self.margin_shift(data)
         return margins if shift is None else margins + shift
@@ -94,7 +93,8 @@ class Predictor:
         return None if data.offset is None else self.adapter.margin_shift(data.offset)
 
     def require_trees(self, purpose: str, instead: str = "") -> "TreePredictor":
-        raise self.prepared.no_trees_error(purpose, instead)
+        instead = instead or "Permutation importance (pass X and y), partial dependence and calibrated intervals work."
+        raise ValueError(f"{purpose} cannot be given for this {self.model_name}: it {self.adapter.refusal}. {instead}")
 
     def require_response(self, purpose: str, instead: str) -> None:
         if not self.outputs.has_response:
@@ -121,10 +121,10 @@ class TreePredictor(Predictor):
     def matrix(self, table: Table, columns: np.ndarray | None = None) -> np.ndarray:
         """The numbers that the splits compare, for the ensemble's columns or the given input columns."""
         inputs = self.inputs(table)
-        if inputs.shape != (len(table), self.prepared.n_inputs):
+        if inputs.shape != (len(table), self.adapter.n_inputs):
             raise ValueError(
                 f"the Pipeline made a table of shape {inputs.shape} from {len(table)} rows, but its model takes "
-                f"{self.prepared.n_inputs} columns; its steps must keep every row and always give the same columns"
+                f"{self.adapter.n_inputs} columns; its steps must keep every row and always give the same columns"
             )
         if columns is None:
             columns = self.ensemble.columns
@@ -146,8 +146,7 @@ class TreePredictor(Predictor):
         columns = [column for column in columns if lineage[column].undo(np.zeros(1)) is not None]
         if not columns:
             return {}
-        size = max(1, NUMBERS_AT_ONCE // max(self.row_size, len(columns)))
-        chunks = (table.take(slice(start, start + size)) for start in range(0, len(table), size))
+        chunks = table.chunks(max(self.row_size, len(columns)))
         matrix = np.concatenate([self.matrix(chunk, np.array(columns)) for chunk in chunks])
         return {k: pd.Series(lineage[k].undo(values)) for k, values in zip(columns, matrix.T, strict=True)}
 

@@ -7,9 +7,7 @@ import numpy as np
 
 from treeviz._kernels.ensemble import Ensemble, pack
 from treeviz._models.pipeline.steps import is_resampler, reads_documents
-from treeviz._models.readers.base import Adapter, fitted_names
-from treeviz._models.wrappers.base import WholeAdapter
-from treeviz._models.wrappers.members import MembersAdapter
+from treeviz._models.readers.base import fitted_names
 from treeviz._text.number_format import count
 from treeviz.results.measure import Unit
 
@@ -46,31 +44,11 @@ class Prepared:
     @property
     def n_features(self) -> int | None:
         """How many columns the outermost model takes."""
-        return getattr(self.steps[0], "n_features_in_", None) if self.steps else self.n_inputs
-
-    @property
-    def n_inputs(self) -> int | None:
-        """How many columns the estimator takes."""
-        return self.adapter.n_inputs if isinstance(self.adapter, MembersAdapter) else self.adapter.n_columns
-
-    @property
-    def n_members(self) -> int:
-        """How many models each read their own copy of the estimator's input."""
-        return len(self.adapter.members) if isinstance(self.adapter, MembersAdapter) else 1
+        return getattr(self.steps[0], "n_features_in_", None) if self.steps else self.adapter.n_inputs
 
     @property
     def takes_documents(self) -> bool:
         return bool(self.steps) and reads_documents(self.steps[0])
-
-    @property
-    def is_known_library(self) -> bool:
-        """False for an estimator that is only asked to predict, and may rely on anything in its input."""
-        from treeviz._models.readers.sklearn import (
-            ChainAdapter,  # these load scikit-learn
-            LinearAdapter,
-        )
-
-        return type(self.adapter) not in (Adapter, WholeAdapter, LinearAdapter, ChainAdapter)
 
     @property
     def margin_unit(self) -> Unit:
@@ -106,10 +84,6 @@ class Prepared:
     def spell(self, name: Hashable) -> str:
         """A column's name as the first step, or else the estimator, stores it."""
         return str(name) if self.steps else self.adapter.spell(name)
-
-    def no_trees_error(self, purpose: str, instead: str = "") -> ValueError:
-        instead = instead or "Permutation importance (pass X and y), partial dependence and calibrated intervals work."
-        return ValueError(f"{purpose} cannot be given for this {self.name}: it {self.adapter.refusal}. {instead}")
 
     @property
     def takes_offset(self) -> bool:

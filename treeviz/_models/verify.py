@@ -11,7 +11,6 @@ from treeviz._data.dataset import Dataset
 from treeviz._data.sampling import rows_to_verify, sample_rows
 from treeviz._data.table import Table, is_plain_number, naming_table, plain_frame
 from treeviz._kernels import walk
-from treeviz._kernels.ensemble import Ensemble
 from treeviz._models.pipeline.steps import warnings_ignored
 from treeviz._models.predictor import Predictor, TreePredictor
 
@@ -134,23 +133,18 @@ def _differences_from_trees(
         difference = np.where(is_same, 0, np.abs(own - ours))
     allowed = precision * (np.abs(ours) if outputs.classes is None else 1.0)
     if not (difference <= allowed).all():
-        slack = _rounding_of_sum(ensemble, matrix, shift, precision)
+        # Each addition is off by a part of the running total, but by no more than the term itself.
+        leaves = ensemble.values[walk.leaves(ensemble, matrix)]
+        slack = np.empty((len(matrix), ensemble.n_outputs))
+        for output, (base, scale) in enumerate(zip(ensemble.base, ensemble.scale, strict=True)):
+            is_shared = leaves.shape[2] > 1  # every tree adds to every margin
+            terms = scale * (leaves[..., output] if is_shared else leaves[ensemble.outputs == output, :, 0])
+            start = np.abs(base if shift is None else base + shift[:, output])
+            totals = start + np.abs(np.cumsum(terms, axis=0))
+            lost = np.minimum(np.abs(terms), _ROUNDINGS_PER_TREE * precision * totals).sum(axis=0)
+            slack[:, output] = lost + precision * np.maximum(totals.max(axis=0, initial=0), start)
         if predictor.prepared.is_calibrated:  # a steep calibrator magnifies the rounding of the probability itself
             slack += precision
         nudges = slack * np.eye(ensemble.n_outputs)[:, None]  # each margin alone: a softmax ignores a common shift
         allowed = allowed + np.abs(outputs.to_response(margins + np.r_[nudges, -nudges]) - ours).sum(axis=0)
     return np.asarray(np.where(difference <= allowed, 0, difference).max(axis=1))
-
-
-def _rounding_of_sum(ensemble: Ensemble, matrix: np.ndarray, shift: np.ndarray | None, precision: float) -> np.ndarray:
-    """(rows, margins). Each addition is off by a part of the running total, but by no more than the term itself."""
-    leaves = ensemble.values[walk.leaves(ensemble, matrix)]
-    slack = np.empty((len(matrix), ensemble.n_outputs))
-    for output, (base, scale) in enumerate(zip(ensemble.base, ensemble.scale, strict=True)):
-        is_shared = leaves.shape[2] > 1  # every tree adds to every margin
-        terms = scale * (leaves[..., output] if is_shared else leaves[ensemble.outputs == output, :, 0])
-        start = np.abs(base if shift is None else base + shift[:, output])
-        totals = start + np.abs(np.cumsum(terms, axis=0))
-        lost = np.minimum(np.abs(terms), _ROUNDINGS_PER_TREE * precision * totals).sum(axis=0)
-        slack[:, output] = lost + precision * np.maximum(totals.max(axis=0, initial=0), start)
-    return slack

@@ -19,7 +19,7 @@ from zoo_objectives import ALPHA, TASK_OF, fitted, is_installed
 
 from treeviz import compute
 from treeviz._models.objectives import Family
-from treeviz.compute._common import loss_formulas
+from treeviz.compute._common import losses
 from treeviz.compute._common.losses import default_loss
 from treeviz.compute._importances.shuffler import shuffles
 
@@ -52,8 +52,8 @@ ROWS = st.lists(st.tuples(st.integers(-3, 3), st.integers(-9, 9).filter(bool), s
 @given(ROWS)
 def test_the_losses_that_compare_rows_equal_their_definitions(rows):
     score, y, weights = np.array([*rows, (0, 1, 1), (1, 2, 1)], float).T
-    assert loss_formulas.misordered_pairs(score, y, weights) == pytest.approx(wrong_pairs(score, y, weights))
-    assert loss_formulas.cox(score, y, weights) == pytest.approx(partial_likelihood(score, y, weights))
+    assert losses.misordered_pairs(score, y, weights) == pytest.approx(wrong_pairs(score, y, weights))
+    assert losses.cox(score, y, weights) == pytest.approx(partial_likelihood(score, y, weights))
 
 
 def test_coxs_loss_equals_xgboosts_own():

@@ -12,13 +12,7 @@ from sklearn import preprocessing
 from sklearn.preprocessing import OneHotEncoder, TargetEncoder
 
 from treeviz._data.categories import is_missing
-from treeviz._models.pipeline.lineage import (
-    Lineage,
-    Lookup,
-    all_sources,
-    made_from,
-    sole_owner,
-)
+from treeviz._models.pipeline.lineage import Lineage, Lookup, all_sources, made_from, sole_owner
 from treeviz._models.pipeline.probing import through_each
 from treeviz._models.pipeline.steps import reads_documents, run_step
 from treeviz._models.readers.base import fitted_names

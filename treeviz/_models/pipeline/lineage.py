@@ -110,10 +110,6 @@ class Lineage:
         return np.empty(0), np.empty(0)
 
 
-def users_columns(names: Sequence[Hashable], sparse: bool) -> list[Lineage]:
-    return [Lineage(name, frozenset([position]), position, sparse=sparse) for position, name in enumerate(names)]
-
-
 def all_sources(columns: Sequence[Lineage]) -> frozenset[int]:
     return frozenset().union(*(column.sources for column in columns))
 

@@ -105,7 +105,12 @@ def probed(step: Any, columns: list[Lineage], rows: Table | None, unexplained: l
     for table in _tables_to_try(step, len(columns), rows):
         with suppress(TypeError, ValueError):
             return _outputs(step, columns, table, unexplained)
-    return _made_dense(step, columns)
+    # The columns stay as they were if the step only turns a sparse matrix into an array.
+    probe = np.random.default_rng(0).normal(size=(2, len(columns)))
+    with suppress(Exception):  # the step is anyone's code
+        if np.array_equal(step.transform(sparse.csr_matrix(probe)), probe):
+            return [replace(column, sparse=False) for column in columns]
+    return None
 
 
 def _reads_other_rows(step: Any, table: Table) -> bool:
@@ -147,7 +152,11 @@ def _outputs(step: Any, columns: list[Lineage], table: Table, unexplained: list[
     outputs = []
     for output, (cells, after) in enumerate(zip(_all_cells(made), _all_cells(moved), strict=True)):
         namesake = _namesake(table, made, output)
-        source = _sole_source(cells, after, orders, namesake)
+        # Find the input whose shuffle an output follows. A constant follows any, so only its namesake is asked.
+        candidates = [] if namesake is None else [namesake]
+        if not _are_equal(cells[1:], cells[:-1]):
+            candidates += range(len(orders))
+        source = next((source for source in candidates if _follows(cells, after, orders[source])), None)
         if source is not None and _are_equal(cells, given[source]):
             column = columns[source]
         elif source is not None and (kinds[source] == "labels" or (kinds[source] == "numbers" and source == namesake)):
@@ -171,14 +180,6 @@ def _with_learned_labels(columns: list[Lineage], table: Table, step: Any) -> lis
     return labelled
 
 
-def _sole_source(before: np.ndarray, after: np.ndarray, orders: list[np.ndarray], namesake: int | None) -> int | None:
-    """The input whose shuffle an output follows. A constant follows any, so only its namesake is asked."""
-    candidates = [] if namesake is None else [namesake]
-    if not _are_equal(before[1:], before[:-1]):
-        candidates += range(len(orders))
-    return next((source for source in candidates if _follows(before, after, orders[source])), None)
-
-
 def _follows(before: np.ndarray, after: np.ndarray, order: np.ndarray) -> bool:
     return _are_equal(before[order[:8]], after[:8]) and _are_equal(before[order], after)  # most fail at once
 
@@ -195,15 +196,6 @@ def _namesake(table: Table, made: Table, output: int) -> int | None:
     if table.names and made.names and not set(table.names).isdisjoint(made.names):
         return table.names.index(made.names[output]) if made.names[output] in table.names else None
     return output if output < table.width <= made.width else None
-
-
-def _made_dense(step: Any, columns: list[Lineage]) -> list[Lineage] | None:
-    """The columns as they were, if the step only turns a sparse matrix into an array."""
-    probe = np.random.default_rng(0).normal(size=(2, len(columns)))
-    with suppress(Exception):  # the step is anyone's code
-        if np.array_equal(step.transform(sparse.csr_matrix(probe)), probe):
-            return [replace(column, sparse=False) for column in columns]
-    return None
 
 
 def made_up_tables(width: int, names: list[Hashable] | None) -> Iterator[Table]:

@@ -17,14 +17,7 @@ from sklearn.utils import _safe_indexing  # public, despite its name
 from treeviz._data.categories import is_missing, missing_markers
 from treeviz._data.table import Table, read_table
 from treeviz._models.pipeline.derived import lookups_of, mixed_outputs, monomial, per_column_outputs
-from treeviz._models.pipeline.lineage import (
-    Affine,
-    Fill,
-    IsMissing,
-    Lineage,
-    affine_of,
-    all_sources,
-)
+from treeviz._models.pipeline.lineage import Affine, Fill, IsMissing, Lineage, affine_of, all_sources
 from treeviz._models.pipeline.probing import MAX_PROBED_COLUMNS, probed
 from treeviz._models.pipeline.steps import flattened, is_resampler, reads_documents, run_step, selected_columns
 from treeviz._models.readers.base import as_fitted, fitted_names
@@ -61,7 +54,8 @@ class Tracer:
     ) -> list[Lineage]:
         """`width` and `names` are what the next reader was fitted on, for a step that does not tell its outputs."""
         active = [step for step in flattened(steps) if not is_resampler(step)]
-        expected = [(_n_inputs(step), fitted_names(step)) for step in active[1:]]
+        widths = [1 if reads_documents(step) else getattr(step, "n_features_in_", None) for step in active[1:]]
+        expected = zip(widths, map(fitted_names, active[1:]), strict=True)
         for step, (own_width, own_names) in zip(active, [*expected, (width, names)], strict=False):
             columns = self._step(step, columns, sample, own_width, own_names)
             sample = partial(_after, step, sample)
@@ -73,7 +67,9 @@ class Tracer:
         outputs = None
         if len(columns) == getattr(step, "n_features_in_", len(columns)):
             outputs = self._known_step(step, columns, sample)
-            if outputs is None and _may_keep_columns(step):
+            # scikit-learn's remaining steps, such as PCA and the vectorizers, make new columns and name them.
+            is_foreign = not type(step).__module__.startswith("sklearn.")
+            if outputs is None and (is_foreign or isinstance(step, preprocessing.FunctionTransformer)):
                 outputs = self._unknown_step(step, columns, sample, mixed_outputs(step, columns, width, names))
         if outputs is None or width not in (None, len(outputs)):
             outputs = mixed_outputs(step, columns, width, names)
@@ -97,7 +93,13 @@ class Tracer:
         if isinstance(step, ColumnTransformer):
             return self._column_transformer(step, columns, sample)
         if isinstance(step, FeatureUnion):
-            return self._union(step, columns, sample)
+            outputs = []
+            for name, transformer in step.transformer_list:
+                if not (isinstance(transformer, str) and transformer == "drop"):
+                    made = self.through([transformer], columns, sample)
+                    outputs += _weighted(made, (step.transformer_weights or {}).get(name))
+            is_sparse = any(column.sparse for column in outputs)
+            return [replace(column, sparse=is_sparse) for column in outputs]
         if isinstance(step, SelectorMixin):
             return [column for column, kept in zip(columns, step.get_support(), strict=True) if kept]
         if isinstance(step, _ENCODERS):
@@ -127,15 +129,6 @@ class Tracer:
                 made = self.through([transformer], [columns[k] for k in positions], own_sample, span.stop - span.start)
                 outputs += _weighted(made, (step.transformer_weights or {}).get(name))
         return [replace(column, sparse=bool(step.sparse_output_)) for column in outputs]
-
-    def _union(self, step: Any, columns: list[Lineage], sample: Sample) -> list[Lineage]:
-        outputs = []
-        for name, transformer in step.transformer_list:
-            if not (isinstance(transformer, str) and transformer == "drop"):
-                made = self.through([transformer], columns, sample)
-                outputs += _weighted(made, (step.transformer_weights or {}).get(name))
-        is_sparse = any(column.sparse for column in outputs)
-        return [replace(column, sparse=is_sparse) for column in outputs]
 
     def _imputer(self, step: Any, columns: list[Lineage]) -> list[Lineage]:
         is_simple = isinstance(step, impute.SimpleImputer)
@@ -168,15 +161,6 @@ class Tracer:
                 self.markers.setdefault(column.owner, markers)
             self.labels[column.owner] = tuple(label for label in known if not is_missing(label))
         return replace(column, labels=tuple(label for label in known if not is_missing(label)))
-
-
-def _n_inputs(step: Any) -> int | None:
-    return 1 if reads_documents(step) else getattr(step, "n_features_in_", None)
-
-
-def _may_keep_columns(step: Any) -> bool:
-    """scikit-learn's remaining steps, such as PCA and the vectorizers, make new columns and name them."""
-    return isinstance(step, preprocessing.FunctionTransformer) or not type(step).__module__.startswith("sklearn.")
 
 
 def _after(step: Any, sample: Sample) -> Any:

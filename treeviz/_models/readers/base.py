@@ -1,4 +1,4 @@
-"""What treeviz needs from a library. The base class serves any estimator, through its own `predict`."""
+"""What treeviz needs from a library."""
 
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -16,6 +16,7 @@ from treeviz._models.outputs import SHARE, Outputs
 from treeviz.results.measure import Quantity, Unit
 
 _LIBRARIES = ("sklearn", "xgboost", "lightgbm", "catboost")
+_NO_TREES = "is not a sum of trees with constant leaves"
 
 
 class NotAdditiveError(ValueError):
@@ -43,7 +44,7 @@ class Adapter:
 
     trees: TreeSum | None = None
     outlines: TreeSum | None = None  # in place of `trees`: coarser ones, of which only the covers are right
-    refusal = "is not a sum of trees with constant leaves"
+    refusal = _NO_TREES
     precision = 1e-9  # how closely, relatively, the library's sums are expected to match ours
     rounds_to_float32 = False
     sparse_zeros_are_missing = False  # in a sparse table
@@ -54,10 +55,10 @@ class Adapter:
     is_bagged = False
     n_training_rows: int | None = None
     is_constrained = False  # a leaf's value may lie outside its rows' targets
-    misplaces_missing_rows = (
-        False  # some rows with missing values are fitted in other leaves than they are predicted in
-    )
+    misplaces_missing_rows = False  # some rows with missing values are fitted in one leaf and predicted in another
+    is_known_library = True  # if not, it is only asked to predict, and may rely on anything in its input
     has_own_shap = False
+    n_copies = 1  # of its input columns that the trees read; each member of a mixture may need its own
     own_measure: str | None = None  # the name of the importance that `own_importances` gives
 
     def __init__(self, estimator: Any) -> None:
@@ -65,6 +66,11 @@ class Adapter:
         self.names = fitted_names(estimator)
         self.n_columns: int | None = getattr(estimator, "n_features_in_", None)
         self.outputs = _outputs_of(estimator)
+
+    @property
+    def n_inputs(self) -> int | None:
+        """How many columns the estimator takes."""
+        return None if self.n_columns is None else self.n_columns // self.n_copies
 
     @property
     def is_rebalanced(self) -> bool:
@@ -199,6 +205,22 @@ class Adapter:
         return dense
 
 
+class WholeAdapter(Adapter):
+    """An estimator that cannot be opened, and is used through its own `predict`."""
+
+    is_known_library = False
+
+    def __init__(self, estimator: Any, inner_names: list[Hashable] | None = None, refusal: str = _NO_TREES) -> None:
+        super().__init__(estimator)
+        self.names = self.names or inner_names  # scikit-learn does not see CatBoost's
+        self.refusal = refusal
+
+    def as_input(self, data: Any) -> Any:
+        if self.names is not None and isinstance(data, pd.DataFrame):
+            return data.set_axis(self.names, axis=1)
+        return super().as_input(data)
+
+
 def _outputs_of(estimator: Any) -> Outputs:
     """What an estimator predicts, as far as scikit-learn's conventions tell."""
     classes = getattr(estimator, "classes_", None)
@@ -260,16 +282,13 @@ def _typed_frame(data: Any, categories: dict[int, Any], names: Sequence[Hashable
     for position, name in enumerate(names):
         column = frame.iloc[:, position]
         if position in categories:
-            columns[name] = _as_categorical(column, pd.Index(categories[position]))
+            # A label that the model does not know becomes missing.
+            labels = pd.Index(categories[position])
+            places, found = pd.factorize(column)
+            code_of = {label: code for code, label in enumerate(labels)}
+            codes = [code_of.get(label, -1) for label in found]
+            codes.append(-1)  # a missing value's place is -1, so it reads this last code
+            columns[name] = pd.Categorical.from_codes(np.array(codes)[places], labels)
         else:
             columns[name] = as_numbers(column, name)
     return pd.DataFrame(columns)
-
-
-def _as_categorical(column: pd.Series, labels: pd.Index) -> pd.Categorical:
-    """A label that is not among `labels` becomes missing."""
-    places, found = pd.factorize(column)
-    code_of = {label: code for code, label in enumerate(labels)}
-    codes = [code_of.get(label, -1) for label in found]
-    codes.append(-1)  # a missing value's place is -1, so it reads this last code
-    return pd.Categorical.from_codes(np.array(codes)[places], labels)

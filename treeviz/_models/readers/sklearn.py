@@ -9,7 +9,7 @@ from sklearn.tree import BaseDecisionTree
 
 from treeviz._models.objectives import CUSTOM, Family, find_objective
 from treeviz._models.outputs import Outputs, with_complements
-from treeviz._models.readers.base import Adapter, library_of_predict
+from treeviz._models.readers.base import Adapter, WholeAdapter, library_of_predict
 from treeviz._models.readers.sklearn_boosting import GradientAdapter, HistogramAdapter
 from treeviz._models.readers.sklearn_forests import BAGGING, AdaBoostAdapter, ForestAdapter, IsolationAdapter
 from treeviz.results.measure import Unit
@@ -34,7 +34,7 @@ def _is_linear_with_link(estimator: Any) -> bool:
     )
 
 
-class LinearAdapter(Adapter):
+class LinearAdapter(WholeAdapter):
     """Logistic regression, or a regressor with a log link. Its `outputs` have no link, so each target has a margin."""
 
     @property
@@ -50,16 +50,11 @@ class LinearAdapter(Adapter):
         return np.hstack([-margins, margins]) if self.outputs.is_binary else margins
 
 
-class ChainAdapter(Adapter):
+class ChainAdapter(WholeAdapter):
     """A ClassifierChain's `predict_proba` has one column for each label: the probability of its second class."""
 
     def _by_class(self, probabilities: np.ndarray) -> np.ndarray:
         return super()._by_class(with_complements(probabilities))
-
-
-def methods_asked_for(scorer: Any) -> list[str]:
-    """The model's methods that a scorer can work from; none for a plain function."""
-    return list(np.atleast_1d(getattr(scorer, "_response_method", ())))
 
 
 def adapt(estimator: Any) -> Adapter:
@@ -76,7 +71,7 @@ def adapt(estimator: Any) -> Adapter:
         return IsolationAdapter(estimator)
     if isinstance(estimator, ClassifierChain):
         return ChainAdapter(estimator)
-    adapter = LinearAdapter(estimator) if _is_linear_with_link(estimator) else Adapter(estimator)
+    adapter = LinearAdapter(estimator) if _is_linear_with_link(estimator) else WholeAdapter(estimator)
     adapter.outputs = _outputs_by_class(estimator) or adapter.outputs
     if isinstance(estimator, ensemble.AdaBoostRegressor):
         adapter.refusal = "predicts a weighted median of its members, which is not a sum of trees"

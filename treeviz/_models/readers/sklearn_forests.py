@@ -207,15 +207,11 @@ def with_category_sets(tree: Tree, nodes: Any, n_codes: int) -> Tree:
     is_set = kind != _NUMERIC_SPLIT
     sets = np.array(nodes._left_cat_bitset[is_set], np.uint32)
     if (kind == _HASHED_SPLIT).any():  # a splitter makes only one kind
-        sets = _expand_hashed(sets[:, 0], n_codes)
+        # A random split stores only a seed, and sends a code left if the hash lowbias32(seed ^ code) is odd.
+        n_words = math.ceil(n_codes / 32)
+        mixed = sets[:, :1] ^ np.arange(32 * n_words, dtype=np.uint32)
+        for shift, factor in ((16, 0x7FEB352D), (15, 0x846CA68B)):
+            mixed = (mixed ^ (mixed >> shift)) * np.uint32(factor)
+        is_odd = ((mixed ^ (mixed >> 16)) & 1).astype(np.uint8)
+        sets = np.packbits(is_odd, axis=1, bitorder="little").view("<u4")
     return replace(tree, set_index=set_index(is_set), sets=sets)
-
-
-def _expand_hashed(seeds: np.ndarray, n_codes: int) -> np.ndarray:
-    """A random split stores only a seed, and sends a code left if the hash lowbias32(seed ^ code) is odd."""
-    n_words = math.ceil(n_codes / 32)
-    mixed = seeds[:, None] ^ np.arange(32 * n_words, dtype=np.uint32)
-    for shift, factor in ((16, 0x7FEB352D), (15, 0x846CA68B)):
-        mixed = (mixed ^ (mixed >> shift)) * np.uint32(factor)
-    is_odd = ((mixed ^ (mixed >> 16)) & 1).astype(np.uint8)
-    return np.packbits(is_odd, axis=1, bitorder="little").view("<u4")

@@ -5,6 +5,13 @@ import inspect
 from collections.abc import Hashable
 from typing import Any
 
+import numpy as np
+
+
+def methods_asked_for(scorer: Any) -> list[str]:
+    """The model's methods that a scorer can work from; none for a plain function."""
+    return list(np.atleast_1d(getattr(scorer, "_response_method", ())))
+
 
 def scorer_name(scorer: Any) -> str | None:
     """As `get_scorer_names` would spell it, such as "neg_mean_absolute_error". None if its metric has no name."""

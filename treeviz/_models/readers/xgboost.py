@@ -101,22 +101,25 @@ class XGBoostAdapter(Adapter):
         stored = np.resize(np.array(json.loads(base_score), np.float32), n_margins).astype(float)
         link = self._objective.link
         if self._objective is CUSTOM:
-            return self._measure_intercept()
+            # For an unknown link: a row's margins less its margins from a base margin of 0.
+            row = xgboost.DMatrix(np.full((1, self._booster.num_features()), np.nan))
+            with_intercept = as_columns(self._booster.predict(row, output_margin=True, validate_features=False))
+            row = xgboost.DMatrix(np.full((1, row.num_col()), np.nan), base_margin=np.zeros_like(with_intercept))
+            without = as_columns(self._booster.predict(row, output_margin=True, validate_features=False))
+            return np.ravel(with_intercept - without)
         if link.kind is LinkKind.LOG:
             return np.asarray(np.log(stored))
         if link.kind is LinkKind.LOGIT and self._objective_name != _RAW_LOGIT:
-            return _float32_logit(stored)
+            # The logit as XGBoost computes it, which loses several digits near 1.
+            one = np.float32(1)
+            clipped = np.clip(stored, 1e-6, 1 - 1e-6).astype(np.float32)
+            return -np.log(one / clipped - one).astype(float)
         if link is STACKED_EXPECTILES:
-            return _unstacked_expectiles(stored)
+            # The margins from which `STACKED_EXPECTILES` gives these expectiles.
+            steps = np.maximum(np.diff(stored) - MIN_EXPECTILE_STEP, MIN_EXPECTILE_STEP)
+            inverse_softplus = steps + np.log(-np.expm1(-steps))
+            return np.concatenate([stored[:1], inverse_softplus])
         return stored
-
-    def _measure_intercept(self) -> np.ndarray:
-        """For an unknown link: a row's margins less its margins from a base margin of 0."""
-        row = xgboost.DMatrix(np.full((1, self._booster.num_features()), np.nan))
-        with_intercept = as_columns(self._booster.predict(row, output_margin=True, validate_features=False))
-        row = xgboost.DMatrix(np.full((1, row.num_col()), np.nan), base_margin=np.zeros_like(with_intercept))
-        without = as_columns(self._booster.predict(row, output_margin=True, validate_features=False))
-        return np.ravel(with_intercept - without)
 
     def _read_tree_sum(self, booster: dict[str, Any], model: dict[str, Any], best_iteration: str | None) -> TreeSum:
         round_starts = model["iteration_indptr"]
@@ -289,17 +292,3 @@ def _read_alphas(objective: dict[str, Any]) -> list[float]:
             text = objective[f"{kind}_loss_param"][f"{kind}_alpha"]
             return [float(word) for word in text.strip("[]()").split(",")]
     return []
-
-
-def _float32_logit(probability: np.ndarray) -> np.ndarray:
-    """The logit as XGBoost computes it, which loses several digits near 1."""
-    one = np.float32(1)
-    clipped = np.clip(probability, 1e-6, 1 - 1e-6).astype(np.float32)
-    return -np.log(one / clipped - one).astype(float)
-
-
-def _unstacked_expectiles(expectiles: np.ndarray) -> np.ndarray:
-    """The margins from which `STACKED_EXPECTILES` gives these expectiles."""
-    steps = np.maximum(np.diff(expectiles) - MIN_EXPECTILE_STEP, MIN_EXPECTILE_STEP)
-    inverse_softplus = steps + np.log(-np.expm1(-steps))
-    return np.concatenate([expectiles[:1], inverse_softplus])

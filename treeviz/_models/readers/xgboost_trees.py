@@ -64,18 +64,13 @@ def read_trees(stored_trees: Sequence[dict[str, Any]], outputs: Sequence[int], w
             saw_missing=saw_missing[nodes],
         )
         width = int(stored["tree_param"]["size_leaf_vector"])
-        if width > 1:
-            tree = replace(tree, value=weight * _vector_leaves(tree, stored, width))
+        if width > 1:  # the tree adds to every margin
+            rows = np.where(tree.left < 0, tree.right, 0)  # a leaf's `right` is its row among the weights
+            tree = replace(tree, value=weight * np.array(stored["leaf_weights"], float).reshape(-1, width)[rows])
         if len(stored["categories_nodes"]):
             tree = _with_category_sets(tree, stored)
         trees.append(tree)
     return trees
-
-
-def _vector_leaves(tree: Tree, stored: dict[str, Any], width: int) -> np.ndarray:
-    """The values of a tree that adds to every margin, as (nodes, margins)."""
-    rows = np.where(tree.left < 0, tree.right, 0)  # a leaf's `right` is its row among the weights
-    return np.array(stored["leaf_weights"], float).reshape(-1, width)[rows]
 
 
 def _with_category_sets(tree: Tree, stored: dict[str, Any]) -> Tree:

@@ -47,7 +47,7 @@ class Router:
         # The adapter of the library that made the tree, and the input column as it counts them.
         self.adapter, self.adapter_column = predictor.adapter, position
         while isinstance(self.adapter, MembersAdapter):
-            member, self.adapter_column = divmod(self.adapter_column, self.adapter.n_inputs)
+            member, self.adapter_column = divmod(self.adapter_column, self.adapter.n_inputs or 1)
             self.adapter = self.adapter.members[member]
         self.strict = self.adapter.trees is not None and self.adapter.trees.strict  # the library's test is <
 

@@ -20,8 +20,9 @@ class MembersAdapter(Adapter):
         self.members = members
         self.names = self.names or members[0].names  # scikit-learn does not see CatBoost's
         self._name_set = set(self.names or ())
-        self.n_inputs = members[0].n_columns or 0
-        self.n_columns = self.n_inputs * len(members)
+        self._width = members[0].n_columns or 0
+        self.n_copies = len(members)
+        self.n_columns = self._width * self.n_copies
         self.precision = max(member.precision for member in members)
         self.takes_labels_from_table = any(member.takes_labels_from_table for member in members)
 
@@ -40,7 +41,7 @@ class MembersAdapter(Adapter):
 
     def categories(self, data: Any) -> dict[int, Categories]:
         return {
-            position * self.n_inputs + column: categories
+            position * self._width + column: categories
             for position, member in enumerate(self.members)
             for column, categories in member.categories(data).items()
         }
@@ -48,22 +49,22 @@ class MembersAdapter(Adapter):
     def encode(self, data: Any, columns: np.ndarray, names: Sequence[Hashable]) -> np.ndarray:
         matrix = np.empty((data.shape[0], len(columns)))
         for member, is_own in self._by_member(columns):
-            matrix[:, is_own] = member.encode(data, columns[is_own] % self.n_inputs, names)
+            matrix[:, is_own] = member.encode(data, columns[is_own] % self._width, names)
         return matrix
 
     def as_compared(self, matrix: np.ndarray, columns: np.ndarray) -> np.ndarray:
         for member, is_own in self._by_member(columns):
-            matrix[:, is_own] = member.as_compared(matrix[:, is_own], columns[is_own] % self.n_inputs)
+            matrix[:, is_own] = member.as_compared(matrix[:, is_own], columns[is_own] % self._width)
         return matrix
 
     def _by_member(self, columns: np.ndarray) -> Iterator[tuple[Adapter, np.ndarray]]:
-        owners = columns // self.n_inputs
+        owners = columns // self._width
         for position in np.unique(owners):
             yield self.members[position], owners == position
 
     def _trees_of(self, position: int) -> list[Tree]:
         """A member's trees on its own columns. The members' impurities have different units, so they are dropped."""
-        first_column = position * self.n_inputs
+        first_column = position * self._width
         trees = _tree_sum(self.members[position]).trees
         return [
             replace(tree, feature=tree.feature.astype(np.int64) + first_column, impurity=None, gain=None)

@@ -13,11 +13,32 @@ from treeviz._models.outputs import Meaning, Outputs
 from treeviz._models.pipeline.lineage import affine_of
 from treeviz._models.readers.base import Adapter, TreeSum
 from treeviz._models.readers.sklearn_scorers import thresholded_label
-from treeviz._models.wrappers.base import OutputWrapper
 from treeviz.results.measure import Quantity, Unit
 
 _JUST_ABOVE = 1e-12  # turns "at least" into "above", by more than a sum of votes is rounded
 _LOG_FUNCTIONS = (np.log, np.log1p, np.log2, np.log10)
+
+
+class OutputWrapper:
+    """A step that comes after the estimator, such as a calibrator. The base class changes nothing."""
+
+    passes_offsets = False
+    is_affine = False  # it only scales and shifts the predictions
+
+    def __init__(self, fitted: Any) -> None:
+        self.fitted = fitted
+
+    def applies_to(self, adapter: Adapter) -> bool:
+        """Whether the step can be expressed on that estimator's margins. If not, the wrapper is used whole."""
+        return True
+
+    def wrap(self, adapter: Adapter, outputs: Outputs, trees: TreeSum | None) -> tuple[Outputs, TreeSum | None]:
+        """The outputs and trees of the wrapper, from those of the model inside it."""
+        return outputs, trees
+
+    def predict(self, adapter: Adapter, inputs: Any, predicted: np.ndarray) -> np.ndarray:
+        """The wrapper's own predictions, from those that the model inside it made for the inputs."""
+        return predicted
 
 
 def _has_explainable_probabilities(adapter: Adapter) -> bool:

@@ -13,8 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from treeviz._models.pipeline.steps import flattened, unwrap_frozen
 from treeviz._models.readers.base import library_of_predict
-from treeviz._models.wrappers.base import OutputWrapper
-from treeviz._models.wrappers.output_steps import Calibration, TargetTransform, Threshold
+from treeviz._models.wrappers.output_steps import Calibration, OutputWrapper, TargetTransform, Threshold
 
 
 @dataclass

@@ -94,7 +94,8 @@ def verified_bags(
     for position, drawn in enumerate(draws):
         in_bag[position][drawn] = True
 
-    tolerance = _tolerance(predictor, table)
+    is_misplaced = predictor.adapter.misplaces_missing_rows and not table.is_sparse and table.data.isna().any(axis=None)
+    tolerance = _FOR_MISPLACED_ROWS if is_misplaced else _EXACT
     checked = _trees_to_check(in_bag)
     findings = (_fault(predictor, tree, leaves[tree], draws[tree], truth, tolerance) for tree in checked)
     faults = [fault for fault in findings if fault is not None]
@@ -103,12 +104,6 @@ def verified_bags(
     if in_bag.all():
         raise ValueError(f"every tree saw every row, so none is out of bag; {instead}")
     return Bags(leaves, in_bag)
-
-
-def _tolerance(predictor: Predictor, table: Table) -> _Tolerance:
-    if predictor.adapter.misplaces_missing_rows and not table.is_sparse and table.data.isna().any(axis=None):
-        return _FOR_MISPLACED_ROWS
-    return _EXACT
 
 
 def _trees_to_check(in_bag: np.ndarray) -> list[int]:

@@ -12,6 +12,7 @@ from treeviz._models.outputs import LossKind, ModelTarget, Outputs, with_complem
 from treeviz._models.predictor import Predictor, TreePredictor
 from treeviz._models.readers.sklearn_scorers import (
     given_options,
+    methods_asked_for,
     positive_label,
     scorer_name,
     with_known_label,
@@ -151,8 +152,6 @@ def _against_rest(scorer: Any, outputs: Outputs, target: ModelTarget) -> Any:
 
 
 def _needs_model(predictor: Predictor, scorer: Any, target: ModelTarget | None, has_offsets: bool) -> bool:
-    from treeviz._models.readers.sklearn import methods_asked_for
-
     if not {"predict", "predict_proba"} & set(methods_asked_for(scorer)):
         if target is not None:
             raise ValueError(

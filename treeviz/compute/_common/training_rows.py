@@ -1,6 +1,5 @@
 """Tells from the sizes of the leaves whether rows are the ones that a model was fitted on."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import cached_property, partial
@@ -10,7 +9,7 @@ import pandas as pd
 from scipy import sparse
 
 from treeviz._data.sampling import sample_rows
-from treeviz._data.table import NUMBERS_AT_ONCE, Table
+from treeviz._data.table import Table
 from treeviz._kernels import walk
 from treeviz._kernels.ensemble import Ensemble, Tree, pack
 from treeviz._models.predictor import Predictor, TreePredictor
@@ -82,7 +81,9 @@ def detect_training_rows(predictor: Predictor, table: Table, runner: Runner) -> 
         )
     if not isinstance(predictor, TreePredictor) or not predictor.trees.trees or len(table) < _MIN_ROWS:
         return None
-    trees = _trees_to_examine(predictor.trees.trees, len(table))
+    first = predictor.trees.trees[: min(_MAX_TREES, max(TREES_EXAMINED, _MAX_WALKS // len(table)))]
+    n_nodes = np.cumsum([len(tree.left) for tree in first])
+    trees = list(first[: int(np.searchsorted(n_nodes, _MAX_NODES)) + 1])
     if trees[0].n_rows is not None and len(table) < trees[0].n_rows[0]:
         return None
     packed = pack_with_origin(predictor, trees)
@@ -102,12 +103,6 @@ def detect_training_rows(predictor: Predictor, table: Table, runner: Runner) -> 
     if disorder <= needed or disorder * _share_of_unique_rows(predictor, table, packed.columns) <= needed:
         return None
     return SeenRows.TRAINING if is_same_size or sizes.n_proportional else SeenRows.SOME_TRAINING
-
-
-def _trees_to_examine(trees: Sequence[Tree], n_rows: int) -> list[Tree]:
-    first = trees[: min(_MAX_TREES, max(TREES_EXAMINED, _MAX_WALKS // n_rows))]
-    n_nodes = np.cumsum([len(tree.left) for tree in first])
-    return list(first[: int(np.searchsorted(n_nodes, _MAX_NODES)) + 1])
 
 
 @dataclass(frozen=True)
@@ -185,18 +180,14 @@ def _agreement(difference: np.ndarray, variance: np.ndarray, leaves: np.ndarray)
     mean = terms.sum() / n_free / _MARGIN
     if mean >= 1:
         return np.inf
-    freedom = _degrees_of_freedom(leaves)
-    return float(mean / (chdtri(freedom, 1 - _CHANCE) / freedom)) if freedom >= 1 else np.inf
-
-
-def _degrees_of_freedom(leaves: np.ndarray) -> float:
-    """Of a chi-squared over the leaves of trees that partly repeat each other (Satterthwaite 1946)."""
+    # The degrees of freedom are fewer than the leaves, as trees partly repeat each other (Satterthwaite 1946).
     n_trees = len(leaves)
     sample = leaves[:, sample_rows(leaves.shape[1], _MAX_ROWS_FOR_OVERLAP)]
     _, leaf, counts = np.unique(sample.T.ravel(), return_inverse=True, return_counts=True)
     members = sparse.csr_array((counts[leaf] ** -0.5, leaf, np.arange(0, len(leaf) + 1, n_trees)))
     overlap = ((members.T @ members).data ** 2).sum() - n_trees**2  # less that of the totals, which are fixed
-    return float((len(counts) - n_trees) ** 2 / max(overlap, 1))
+    freedom = float((len(counts) - n_trees) ** 2 / max(overlap, 1))
+    return float(mean / (chdtri(freedom, 1 - _CHANCE) / freedom)) if freedom >= 1 else np.inf
 
 
 def _disorder(packed: Ensemble, leaves: np.ndarray) -> float:
@@ -221,8 +212,7 @@ def _disorder(packed: Ensemble, leaves: np.ndarray) -> float:
 
 def _share_of_unique_rows(predictor: TreePredictor, table: Table, columns: np.ndarray) -> float:
     """The share of the rows that no other row equals in those columns."""
-    size = max(1, NUMBERS_AT_ONCE // predictor.row_size)
-    chunks = (predictor.matrix(table.take(slice(start, start + size)), columns) for start in range(0, len(table), size))
+    chunks = (predictor.matrix(chunk, columns) for chunk in table.chunks(predictor.row_size))
     hashes = pd.concat([pd.util.hash_pandas_object(pd.DataFrame(chunk), index=False) for chunk in chunks])
     return float(1 - hashes.duplicated(keep=False).mean())
 

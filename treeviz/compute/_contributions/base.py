@@ -154,7 +154,7 @@ def _covers_count_rows(predictor: TreePredictor) -> bool | None:
     if first.n_rows is not None and not predictor.adapter.is_bagged:
         if np.allclose(first.cover / first.cover[0], first.n_rows / first.n_rows[0], atol=0):
             return True
-        if predictor.prepared.n_members == 1:  # among several, the first may be bagged
+        if predictor.prepared.adapter.n_copies == 1:  # among several, the first may be bagged
             return False
     # A bootstrap's repeats, and covers that are stored without counts, look just like whole weights.
     return None if (first.cover % 1 == 0).all() else False
