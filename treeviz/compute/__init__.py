@@ -9,8 +9,7 @@ from treeviz.compute._contributions.contributions import contributions
 from treeviz.compute._dependence.pdp import pdp
 from treeviz.compute._dependence.what_if import what_if
 from treeviz.compute._importances.importances import importances
-from treeviz.compute._interactions.effects import effects
-from treeviz.compute._interactions.interactions import interactions
+from treeviz.compute._interactions.interactions import effects, interactions
 from treeviz.compute._intervals.intervals import intervals
 from treeviz.compute._report.report import report
 from treeviz.compute._tree.tree_graph import tree_graph

@@ -85,9 +85,10 @@ def _at_distinct_values(result: "Effects", suffixes: Sequence[str]) -> pd.DataFr
     for place in places:
         effect = by_row[terms[place]].to_numpy().reshape(len(result.targets), -1)[blocks[place]]
         columns = [result.tables["data"][name] for name in terms[place]]
-        cells = _ranks(columns[0])
-        if len(columns) == 2:
-            cells = np.unique(cells * len(cells) + _ranks(columns[1]), return_inverse=True)[1]
+        cells = np.zeros(len(effect), np.int64)
+        for column in columns:  # a missing value comes last, as does its code of -1 when unsigned
+            values = column.array.codes.astype(np.uint64) if _has_labels(column) else column.to_numpy(float)
+            cells = np.unique(cells * len(cells) + np.unique(values, return_inverse=True)[1], return_inverse=True)[1]
         n_rows = np.bincount(cells)
         examples = np.empty(len(n_rows), np.int64)  # a row of each cell
         examples[cells] = np.arange(len(cells))
@@ -110,12 +111,6 @@ def _at_distinct_values(result: "Effects", suffixes: Sequence[str]) -> pd.DataFr
 
 def _has_labels(column: pd.Series) -> bool:
     return isinstance(column.dtype, pd.CategoricalDtype)
-
-
-def _ranks(column: pd.Series) -> np.ndarray:
-    """Each value's position among the distinct ones. A missing one comes last, as does its code of -1 when unsigned."""
-    values = column.array.codes.astype(np.uint64) if _has_labels(column) else column.to_numpy(float)
-    return np.asarray(np.unique(values, return_inverse=True)[1])
 
 
 class Effects(Result):

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Hashable, Sequence
+from functools import partial
 from numbers import Real
 from typing import Any, ClassVar, Self
 
@@ -15,6 +16,7 @@ from treeviz.results.result import Result, Schema, count, label_index, stack_tar
 METHOD_NAMES = ("trees", "oob", "split", "adaptive", "quantile", "observed", "sets", "venn-abers")
 SETS_TAKE_NO_TARGET = "target= has no effect on class sets, which are of all the classes; leave it out"
 _BINNED = ("count", "predicted", "observed", "lower", "upper")
+_SETS = ("count", "size", "observed", "lower", "upper")
 _MIN_ROWS_FOR_TEN_BINS = 500
 _SEEN_ROWS = {
     "intervals.note_out_of_bag": "training rows",
@@ -62,19 +64,14 @@ def _coverage_by_group(result: "Intervals") -> pd.DataFrame | None:
     return stack_targets(tables, result.targets)
 
 
-def _sets_by_class(result: "Intervals") -> pd.DataFrame | None:
-    if result.method != "sets":
+def _sets_among(result: "Intervals", by_group: bool = False) -> pd.DataFrame | None:
+    if result.method != "sets" or (by_group and result.groups is None):
         return None
-    classes = result.matrix("true" if "truth" in result.tables else "predicted").argmax(axis=1)
-    return _sets_among(result, classes, label_index([target.key for target in result.targets], "class"))
-
-
-def _sets_by_group(result: "Intervals") -> pd.DataFrame | None:
-    has_both = result.method == "sets" and result.groups is not None
-    return _sets_among(result, *number_groups(result.groups)) if has_both else None
-
-
-def _sets_among(result: "Intervals", numbers: np.ndarray, index: pd.Index) -> pd.DataFrame:
+    if by_group:
+        numbers, index = number_groups(result.groups)
+    else:
+        numbers = result.matrix("true" if "truth" in result.tables else "predicted").argmax(axis=1)
+        index = label_index([target.key for target in result.targets], "class")
     observed = None if result.covered is None else result.covered[:, 0]
     table = binned(numbers, len(index), result.matrix("in_set").sum(axis=1), observed, is_share=True)
     return table.set_axis(index).rename(columns={"predicted": "size"})
@@ -128,8 +125,8 @@ class Intervals(Result):
             [*_BINNED, "up_to"], derive=lambda result: by_prediction(result) if result.is_classifier else None
         ),
         "coverage_by_group": Schema(_BINNED, derive=_coverage_by_group),
-        "sets_by_class": Schema(["count", "size", *_BINNED[2:]], by_target=False, derive=_sets_by_class),
-        "sets_by_group": Schema(["count", "size", *_BINNED[2:]], by_target=False, derive=_sets_by_group),
+        "sets_by_class": Schema(_SETS, by_target=False, derive=_sets_among),
+        "sets_by_group": Schema(_SETS, by_target=False, derive=partial(_sets_among, by_group=True)),
     }
 
     def _check(self) -> None:

@@ -25,7 +25,7 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 import treeviz as tv
 from treeviz import compute
-from treeviz._plots.interactions.cells import along_axis, number_cells
+from treeviz._plots.interactions.panels import along_axis, number_cells
 
 X = pd.MultiIndex.from_product([[0, 1, np.nan], [0, 1], ["p", "q"]], names=["a", "b", "c"]).to_frame(index=False)
 A, B, C = X["a"].fillna(2) - 1, 2 * X["b"] - 1, np.where(X["c"] == "p", 1, -1)

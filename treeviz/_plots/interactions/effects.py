@@ -12,8 +12,7 @@ from treeviz._data.categories import is_categorical
 from treeviz._plots.charts import panel_grid as grid
 from treeviz._plots.charts.axis_range import check_drawable
 from treeviz._plots.drawing import Drawing
-from treeviz._plots.interactions.cells import Feature
-from treeviz._plots.interactions.panels import Term, choose_categories, draw_main_effects, draw_pairs
+from treeviz._plots.interactions.panels import Feature, Term, choose_categories, draw_main_effects, draw_pairs
 from treeviz._plots.interactions.strengths import write_in_middle
 from treeviz._plots.layout.room import axes_size, cell_size
 from treeviz._plots.style.fonts import Font
@@ -84,7 +83,14 @@ def _read_terms(result: Effects, top: int | None) -> list[Term]:
                     f"the term {term!r} needs the rows' values, which save(data=False) leaves out; save with the data"
                     + (f", or pass top={position}" if position else "")
                 )
-            effects[term], rows[term[0]] = _as_rows(curve)
+            curve = curve.iloc[np.arange(len(curve)).repeat(curve["n_rows"])]  # rows that have this curve
+            if (kind := curve["kind"].iloc[0]) == "number":
+                values = curve["value"].to_numpy(float)
+            else:
+                codes, categories = pd.factorize(curve["value"])
+                values = pd.Categorical.from_codes(codes, label_index(categories), kind == "ordered")
+            effects[term] = curve["effect"].to_numpy()
+            rows[term[0]] = pd.Series(values), (curve["weight"] / curve["n_rows"]).to_numpy()
 
     features = {}
     for name, (values, weights) in rows.items():
@@ -102,18 +108,6 @@ def _part(table: pd.DataFrame | None, term: tuple[Hashable, ...]) -> pd.DataFram
     if table is None or len(term) > 1:
         return pd.DataFrame()
     return table[table.index.isin(label_index(term))]
-
-
-def _as_rows(curve: pd.DataFrame) -> tuple[np.ndarray, tuple[pd.Series, np.ndarray]]:
-    """The effects, values and weights of rows that have this curve."""
-    places, kind = np.arange(len(curve)).repeat(curve["n_rows"]), curve["kind"].iloc[0]
-    if kind == "number":
-        values = curve["value"].to_numpy(float)
-    else:
-        codes, categories = pd.factorize(curve["value"])
-        values = pd.Categorical.from_codes(codes, label_index(categories), kind == "ordered")
-    weights = (curve["weight"] / curve["n_rows"]).to_numpy()
-    return curve["effect"].to_numpy()[places], (pd.Series(values[places]), weights[places])
 
 
 def _draw_panels(panels: list[tuple[Axes, Term]], drawing: Drawing, measure: Measure) -> list[str]:

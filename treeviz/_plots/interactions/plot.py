@@ -11,10 +11,9 @@ from treeviz._docstrings import fill_parameters
 from treeviz._plots.call import Call
 from treeviz._plots.drawing import one_target
 from treeviz._plots.interactions.effects import draw_effects
-from treeviz._plots.interactions.strengths import check_bars, check_matrix, draw_strengths
+from treeviz._plots.interactions.strengths import check_strengths, draw_strengths
 from treeviz.compute._common.study import Study
-from treeviz.compute._interactions.effects import effects
-from treeviz.compute._interactions.interactions import find_features, interactions
+from treeviz.compute._interactions.interactions import effects, find_features, interactions
 from treeviz.compute._interactions.pairs import DEFAULT_ROWS
 from treeviz.results.interactions import Effects, Interactions
 
@@ -95,13 +94,13 @@ def plot_interactions(
     checks.one_of("kind", kind, ("bar", "matrix"))
     if kind == "matrix":
         call.refuse_unused("a matrix", "bar_kws")
-    check = check_matrix if kind == "matrix" else check_bars
     member = _only_member(call)
     if isinstance(member, Study):  # a mistake is refused before the long computation
         names, wanted = find_features(member, method, features)
-        check(call.drawing, [names[each] for each in wanted or range(len(names))], member.outputs.choose(target))
+        names = [names[each] for each in wanted or range(len(names))]
+        check_strengths(call.drawing, kind, names, member.outputs.choose(target))
     result = call.analyse(member).select(target=target)
-    check(call.drawing, result.feature_names, result.targets)
+    check_strengths(call.drawing, kind, result.feature_names, result.targets)
     return draw_strengths(call.drawing, result, kind)
 
 

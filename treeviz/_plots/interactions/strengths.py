@@ -1,6 +1,7 @@
 """The pairs' shares of the prediction's variance, as bars or as a matrix."""
 
 from collections.abc import Hashable, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -67,7 +68,14 @@ def draw_strengths(drawing: Drawing, result: Interactions, kind: str) -> Axes:
     return drawing.draw(_draw_matrix if kind == "matrix" else _draw_bars, result, shares, targets=targets)
 
 
-def check_bars(drawing: Drawing, names: list[Hashable], targets: Sequence[Target]) -> None:
+def check_strengths(drawing: Drawing, kind: str, names: list[Hashable], targets: Sequence[Target]) -> None:
+    if kind == "matrix":
+        one_target(targets, "A matrix of interactions")
+        _ordered_features(names, drawing.order or [])
+        if drawing.top == 1 or (drawing.order is not None and len(drawing.order) == 1):
+            raise ValueError("a matrix of pairs needs at least two features; raise top=, or list more in order=")
+        drawing.colormap()  # refuses a palette that is no colour map
+        return
     _ordered_pairs(names, drawing.order or [])
     if len(targets) > MAX_GROUPS:
         one_target(targets, f"With more than {MAX_GROUPS} targets, a bar chart of interactions")
@@ -77,25 +85,15 @@ def check_bars(drawing: Drawing, names: list[Hashable], targets: Sequence[Target
         palette_for_targets(drawing.palette, targets)
 
 
-def check_matrix(drawing: Drawing, names: list[Hashable], targets: Sequence[Target]) -> None:
-    one_target(targets, "A matrix of interactions")
-    _ordered_features(names, drawing.order or [])
-    if drawing.top == 1 or (drawing.order is not None and len(drawing.order) == 1):
-        raise ValueError("a matrix of pairs needs at least two features; raise top=, or list more in order=")
-    drawing.colormap()  # refuses a palette that is no colour map
-
-
-def _ordered_pairs(names: list[Hashable], order: list[Hashable]) -> list[tuple[int, ...]]:
+def _ordered_pairs(names: list[Hashable], order: list[Any]) -> list[tuple[int, ...]]:
     """For each pair that `order` lists, its two positions among the names."""
-    pairs = []
     for pair in order:
         if not (isinstance(pair, tuple) and len(pair) == 2 and pair[0] != pair[1]):
             raise ValueError(
                 f"order must list pairs of features, such as [('a', 'b')], got {pair!r}; "
                 "to choose features, pass features= or kind='matrix'"
             )
-        pairs.append(tuple(sorted(_ordered_features(names, list(pair)))))
-    return list(dict.fromkeys(pairs))
+    return list(dict.fromkeys(tuple(sorted(_ordered_features(names, list(pair)))) for pair in order))
 
 
 def _ordered_features(names: list[Hashable], order: list[Hashable]) -> list[int]:

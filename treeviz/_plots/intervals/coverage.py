@@ -44,7 +44,14 @@ def draw_coverage(ax: Axes, style: Style, drawing: Drawing, comparison: Comparis
     shown_groups, other_groups = None, pd.Index([])
     if len(groups) == len(comparison.results):
         shown_groups, other_groups = largest_groups(groups, _MAX_GROUPS)
-    divided_by, ylabel = _row_axis(labels, comparison.results, shown_groups)
+        column = shown_groups.name
+        divided_by = f"by={column!r}"
+        ylabel = labels.say("intervals.axis_group") if column is None else labels.feature(column)
+    elif comparison.first.method == "sets":
+        divided_by, ylabel = "the true class", labels.say("intervals.axis_true_class")
+    else:
+        targets = [words.as_plain_value(result.targets[0]) for result in comparison.results]
+        divided_by, ylabel = "the prediction", labels.axis_label(targets)
     history = _history(ax, divided_by, comparison)
     names, table_of = _parts(labels, comparison.first, shown_groups, history.edges)
     series, notes = shares_of(labels, comparison, table_of)
@@ -77,20 +84,16 @@ def draw_coverage(ax: Axes, style: Style, drawing: Drawing, comparison: Comparis
 
     _draw_levels(ax, style, comparison, history)
     percent_axis(ax.xaxis, style, within=(0, 1))
-    measure, method_notes = _describe(labels, history)
+    measure, method_notes = labels.say("intervals.axis_coverage_mixed"), []
+    for (name, method), names in history.series_of.items():
+        if len(history.series_of) == 1:
+            measure = labels.say("intervals.axis_coverage", bounds=name)
+        elif listed := labels.listing(dict.fromkeys(filter(None, names))):  # bounds that differ are named in notes
+            named = name if len(history.levels) > 1 else method  # a level that all share is in the legend already
+            method_notes.append(labels.say("intervals.note_bounds", series=listed, bounds=named))
     xlabel = words.with_error_bars(labels, comparison, measure)
     notes = words.caveats(labels, comparison) + notes + words.groups_left_out(labels, other_groups)
     finish(ax, style, drawing, xlabel, ylabel, notes, legend_title(comparison, labels), shared_notes=method_notes)
-
-
-def _row_axis(labels: Labels, results: list[Intervals], groups: pd.Index | None) -> tuple[str, str]:
-    """What divides the rows, in English, and the axis's label."""
-    if groups is not None:
-        label = labels.say("intervals.axis_group") if groups.name is None else labels.feature(groups.name)
-        return f"by={groups.name!r}", label
-    if results[0].method == "sets":
-        return "the true class", labels.say("intervals.axis_true_class")
-    return "the prediction", words.prediction_axis(labels, results)
 
 
 def _parts(
@@ -154,20 +157,6 @@ def _draw_levels(ax: Axes, style: Style, comparison: Comparison[Intervals], hist
     ax.autoscale_view(scaley=False)
 
 
-def _describe(labels: Labels, history: CoverageHistory) -> tuple[str, list[str]]:
-    """What the x axis measures. Bounds that differ among the series are named in notes instead."""
-    if len(history.series_of) == 1:
-        ((name, _),) = history.series_of
-        return labels.say("intervals.axis_coverage", bounds=name), []
-    notes = []
-    for (name, method), series in history.series_of.items():
-        if listed := labels.listing(dict.fromkeys(filter(None, series))):
-            # A level that all share is in the legend already.
-            bounds = name if len(history.levels) > 1 else method
-            notes.append(labels.say("intervals.note_bounds", series=listed, bounds=bounds))
-    return labels.say("intervals.axis_coverage_mixed"), notes
-
-
 def draw_sets(ax: Axes, style: Style, drawing: Drawing, comparison: Comparison[Intervals]) -> None:
     labels, result = style.labels, comparison.first
     table, has_y = result.tables["sets_by_class"], result.coverage is not None
@@ -190,19 +179,14 @@ def draw_sets(ax: Axes, style: Style, drawing: Drawing, comparison: Comparison[I
     finish(ax, style, drawing, xlabel, ylabel, notes)
 
 
-def own_bins(result: Intervals) -> pd.DataFrame | None:
-    """The result's table by bins of the prediction. None without y."""
-    return result.tables.get("reliability" if result.is_classifier else "coverage_by_prediction")
-
-
 def shared_edges(results: Sequence[Intervals]) -> np.ndarray:
-    table = own_bins(results[0]) if len(results) == 1 else None
-    return bin_edges(results) if table is None else table["up_to"].to_numpy()[:-1]
+    table = results[0].tables.get("reliability", results[0].tables.get("coverage_by_prediction"))
+    return bin_edges(results) if table is None or len(results) > 1 else table["up_to"].to_numpy()[:-1]
 
 
 def in_bins(result: Intervals, edges: np.ndarray) -> pd.DataFrame:
     """The result's own table if it has these edges, or else one that is made anew from its rows."""
-    table = own_bins(result)
+    table = result.tables.get("reliability", result.tables.get("coverage_by_prediction"))
     if table is None or not np.array_equal(table["up_to"].to_numpy()[:-1], edges):
         table = by_prediction(result, edges)
     if table is None:
@@ -235,19 +219,15 @@ def shares_of(
     labels: Labels, comparison: Comparison[Intervals], table_of: Callable[[Intervals], pd.DataFrame]
 ) -> tuple[list[pd.DataFrame], list[str]]:
     """A binned table for each series, and a note if some of its shares are left out."""
-    series = [_over_folds(folds) for folds in comparison.map(table_of).series.values()]
+    series = []
+    for folds in comparison.map(table_of).series.values():
+        bins = pd.concat(folds).groupby(level=0)
+        # Folds get their mean and range. A single one keeps its Wilson interval.
+        ends = {"lower": bins["observed"].min(), "upper": bins["observed"].max()}
+        series.append(folds[0] if len(folds) == 1 else bins.mean().assign(count=bins["count"].sum(), **ends))
     # Bins are cut from the pooled rows, so one series may have next to none in some.
     is_sparse = [(table["count"] > 0) & (table["count"] < min(MIN_ROWS, table["count"].max())) for table in series]
     if len(series) == 1 or not np.any(is_sparse):
         return series, []
     series = [table.mask(bins, axis=0) for table, bins in zip(series, is_sparse, strict=True)]
     return series, [labels.say("intervals.note_sparse_bins", count=MIN_ROWS)]
-
-
-def _over_folds(folds: Sequence[pd.DataFrame]) -> pd.DataFrame:
-    """The mean and the range of the folds that have rows in each bin. A single fold keeps its Wilson interval."""
-    if len(folds) == 1:
-        return folds[0]
-    bins = pd.concat(folds).groupby(level=0)
-    table = bins.mean()
-    return table.assign(count=bins["count"].sum(), lower=bins["observed"].min(), upper=bins["observed"].max())

@@ -117,7 +117,11 @@ def plot_intervals(
     if call.hue is not None:  # the groups are parts of one result, so that all rows calibrate
         whole = comparison.first
         comparison = by_groups(call.hue, lambda rows: whole.select(rows=rows), MIN_ROWS)
-    comparison = comparison.map(lambda result: _checked(result, kind))
+    for result in comparison.results:
+        if result.method != "sets":
+            one_target(result.targets, "An interval plot")
+        if kind == "coverage" and result.coverage is None and "reliability" not in result.tables:
+            raise ValueError(f"{_NEEDS_Y} when you compute the result, and do not save it with data=False")
     comparison.require_same("targets", target_in_english)
 
     is_named = comparison.is_dict or comparison.is_grouped or label is not None
@@ -125,14 +129,6 @@ def plot_intervals(
     if not has_class_color:
         call.drawing.check_palette(comparison.keys)
     return call.drawing.draw(_draw, comparison, kind, targets=comparison.first.targets if has_class_color else [])
-
-
-def _checked(result: Intervals, kind: str) -> Intervals:
-    if result.method != "sets":
-        one_target(result.targets, "An interval plot")
-    if kind == "coverage" and result.coverage is None and "reliability" not in result.tables:
-        raise ValueError(f"{_NEEDS_Y} when you compute the result, and do not save it with data=False")
-    return result
 
 
 def _draw(ax: Axes, style: Style, drawing: Drawing, comparison: Comparison[Intervals], kind: str) -> None:

@@ -1,6 +1,6 @@
 """What a picture of intervals says: the name of the bounds, the axis of values, and the caveats."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -63,18 +63,13 @@ def value_axis(labels: Labels, result: Intervals) -> str:
     # The trees' spread is that of predictions. Other bounds are on y itself.
     if result.is_classifier or (result.method == "trees" and "truth" not in result.tables):
         return labels.axis_label([target])
-    subject = labels.subject([_as_plain_value(target)])
+    subject = labels.subject([as_plain_value(target)])
     # A column's name keeps its spelling, and so does a word such as "pH".
     is_column_name = target.output_name and not labels.target_label
     return subject if is_column_name or not subject.partition(" ")[0].islower() else capital(subject)
 
 
-def prediction_axis(labels: Labels, results: Sequence[Intervals]) -> str:
-    """The label of an axis of the predictions of several regressors, which may be means or quantiles."""
-    return labels.axis_label([_as_plain_value(result.targets[0]) for result in results])
-
-
-def _as_plain_value(target: Target) -> Target:
+def as_plain_value(target: Target) -> Target:
     n_outputs = 1 if target.shares_y else target.n_outputs
     return replace(target, quantity=Quantity.VALUE, alpha=None, n_outputs=n_outputs)
 

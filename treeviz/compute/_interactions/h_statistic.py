@@ -17,7 +17,7 @@ from treeviz._kernels.ensemble import Ensemble
 from treeviz._kernels.layouts import Columns
 from treeviz._kernels.simd import LANES
 from treeviz._models.outputs import ModelTarget, target_margins
-from treeviz._models.predictor import Predictor, TreePredictor
+from treeviz._models.predictor import TreePredictor
 from treeviz.compute._common.runner import Task, rows_per_chunk, slices
 from treeviz.compute._interactions.pairs import Chunk, MeasuredPairs, PairSource, RunningVariance, Sample, measure_pairs
 from treeviz.results.measure import Note, Unit
@@ -47,8 +47,7 @@ class Selection:
 
 def decompose(sample: Sample, selection: Selection) -> MeasuredPairs:
     """The centred main effects and pure interactions at the rows."""
-    columns_of = _separate_features(sample.predictor, selection.features)
-    source = _PredictSource(sample, selection) if columns_of is None else _TreeSource(sample, columns_of, selection)
+    source = _source(sample, selection)
     measured = measure_pairs(source)
     for values in (measured.values, measured.mains):
         values -= sample.mean(values)[..., None]
@@ -56,18 +55,17 @@ def decompose(sample: Sample, selection: Selection) -> MeasuredPairs:
     return measured
 
 
-def _separate_features(predictor: Predictor, wanted: list[int] | None) -> dict[int, np.ndarray] | None:
-    """Each wanted feature's matrix columns, if it has any. None without trees, or if a step mixes it with others."""
-    if not isinstance(predictor, TreePredictor):
-        return None
+def _source(sample: Sample, selection: Selection) -> "_DependenceSource":
+    """The trees, unless the model has none or a step mixes a wanted feature with others."""
+    if not isinstance(sample.predictor, TreePredictor):
+        return _PredictSource(sample, selection)
     columns_of = {}
-    for feature in wanted or range(len(predictor.features.names)):
-        columns = predictor.columns_set_by([feature])
-        if columns is None:
-            return None
+    for feature in selection.features or range(len(sample.predictor.features.names)):
+        if (columns := sample.predictor.columns_set_by([feature])) is None:
+            return _PredictSource(sample, selection)
         if len(columns):
             columns_of[feature] = columns
-    return columns_of
+    return _TreeSource(sample, columns_of, selection)
 
 
 class _DependenceSource(PairSource):
@@ -218,19 +216,14 @@ class _PredictSource(_DependenceSource):
 
     def _dependence(self, features: Sequence[int]) -> np.ndarray:
         """(targets, rows): the mean margin when all rows take the features from one row."""
-        n_rows = len(self.sample.data)
-        n_at_once = max(1, rows_per_chunk(self.sample.predictor.row_size) // n_rows)
-        donors = np.arange(n_rows)
-        parts = [self._with_values_of(donors[part], features) for part in slices(n_rows, n_at_once)]
+        table, n_rows, parts = self.sample.data.table, len(self.sample.data), []
+        for part in slices(n_rows, max(1, rows_per_chunk(self.sample.predictor.row_size) // n_rows)):
+            donors = np.arange(n_rows)[part]
+            # The first copy of the table has the donors at their own positions.
+            copies = table.take(np.tile(np.arange(n_rows), len(donors)))
+            margins = self._predict(copies.shuffled(features, donors.repeat(n_rows)))
+            parts.append(margins.reshape(-1, len(donors), n_rows))
         return self.sample.mean(np.hstack(parts))
-
-    def _with_values_of(self, donors: np.ndarray, features: Sequence[int]) -> np.ndarray:
-        """(targets, donors, rows): the rows' margins with the features taken from each donor."""
-        table = self.sample.data.table
-        # The first copy of the table has the donors at their own positions.
-        copies = table.take(np.tile(np.arange(len(table)), len(donors)))
-        changed = copies.shuffled(features, donors.repeat(len(table)))
-        return self._predict(changed).reshape(-1, len(donors), len(table))
 
     def _most_important(self) -> set[int]:
         """The features that change the margins most when they are shuffled."""

@@ -1,4 +1,4 @@
-"""The strength of every pair's interaction."""
+"""The strength of every pair's interaction, and the model as its few strongest main effects and pairs."""
 
 from collections.abc import Hashable, Sequence
 from typing import Any
@@ -7,15 +7,26 @@ import numpy as np
 import pandas as pd
 
 from treeviz import _checks as checks
+from treeviz._data.categories import is_categorical
 from treeviz._docstrings import fill_parameters
+from treeviz._models.outputs import ModelTarget
+from treeviz._models.predictor import feature_values
 from treeviz.compute._common.study import Study, load_study, settings_of
+from treeviz.compute._dependence.grid_predictor import GridPredictor
+from treeviz.compute._dependence.steps import find_steps, predict_with_steps
+from treeviz.compute._dependence.support import Support
 from treeviz.compute._interactions.h_statistic import Selection, decompose
-from treeviz.compute._interactions.pairs import DEFAULT_ROWS, MeasuredPairs, Sample
-from treeviz.compute._interactions.shap_pairs import shap_pairs
-from treeviz.results.interactions import Interactions
+from treeviz.compute._interactions.pairs import DEFAULT_ROWS, MeasuredPairs, Sample, shap_pairs, weighted_sum
+from treeviz.results.dependence import MAX_UNSUPPORTED, Grid
+from treeviz.results.interactions import Effects, Interactions
 from treeviz.results.result import label_index, stack_targets, with_targets
 
 _COLUMNS = {"h": ["strength", "h2", "share"], "shap": ["strength", "share"]}
+_MIN_GAIN = 1e-12  # in fidelity; less is rounding error
+_LINE_COLUMNS = ("value", "effect", "is_step", "is_point", "is_supported")
+_EMPTY_LINE = (np.empty(0), np.empty(0), *np.empty((3, 0), bool))  # gives a table without lines its dtypes
+
+Term = tuple[int, ...]  # the positions of one or two features
 
 
 @fill_parameters()
@@ -131,3 +142,174 @@ def strongest_partner(study: Study, feature: int, target: Hashable = None) -> in
         return None
     first, second = measured.source.features[measured.source.pairs[measured.kept[0]]]
     return int(second if first == feature else first)
+
+
+@fill_parameters(interactions)
+def effects(
+    model: Any,
+    X: Any,
+    *,
+    top: int = 6,
+    terms: Sequence[Any] | None = None,
+    n_rows: int | None = DEFAULT_ROWS,
+    feature_names: Sequence[Hashable] | None = None,
+    target: Hashable = None,
+    sample_weight: Any = None,
+    offset: Any = None,
+    random_state: Any = 0,
+    n_jobs: int | None = None,
+    max_memory: int = checks.MAX_MEMORY,
+    progress: bool | None = None,
+) -> Effects:
+    """Approximate the model by a few main effects and pair interactions, and measure how well they do.
+
+    The terms are chosen one at a time: each is the main effect or pure pair interaction that most lowers the
+    variance of what is left of the margin. ``strength`` is a term's root mean square, and ``fidelity`` is
+    1 − var(margin − the terms so far) / var(margin).
+
+    Parameters
+    ----------
+    top : int, default 6
+        The most terms to choose. There are fewer if no further term raises the fidelity.
+    terms : list, optional
+        The terms to take, in this order, in place of the best `top`: each a column, or a tuple of one or two.
+
+    Returns
+    -------
+    Effects
+
+    Notes
+    -----
+    The candidates are every feature's centred partial dependence at the rows' own values, and the 200
+    strongest pairs of `interactions`. A model that is not a sum of trees, or whose Pipeline mixes columns,
+    goes through ``predict``, on at most 100 rows and the eight most important features.
+
+    References
+    ----------
+    Friedman, J. H. and Popescu, B. E. (2008). Predictive learning via rule ensembles. The Annals of Applied
+    Statistics, 2(3).
+
+    Examples
+    --------
+    >>> from sklearn.tree import DecisionTreeRegressor
+    >>> from treeviz import compute
+    >>> X = [[0, 0], [0, 1], [1, 0], [1, 1]]
+    >>> model = DecisionTreeRegressor().fit(X, [0, 4, 10, 14])
+    >>> result = compute.effects(model, X, feature_names=["a", "b"])
+    >>> result.to_frame().round(3).to_dict("index")
+    {('a',): {'strength': 5.0, 'fidelity': 0.862}, ('b',): {'strength': 2.0, 'fidelity': 1.0}}
+    >>> result.tables["curves"].loc["a", ["value", "effect"]].to_numpy().tolist()
+    [[0.0, -5.0], [1.0, 5.0]]
+    """
+    arguments = dict(locals())
+    study = load_study(arguments)
+    checks.at_least("top", top, 1)
+    sample = Sample(study, n_rows, target, random_state, max_memory)
+    given = None if terms is None else _find_terms(study.feature_names, terms)
+    features = None if given is None else sorted({feature for term in given for feature in term})
+    measured = decompose(sample, Selection(features, pairs=given))
+    chosen = [_choose_terms(measured, position, top, given) for position in range(len(sample.targets))]
+    settings = settings_of(arguments, top=top if given is None else None)
+    return Effects(_term_tables(measured, chosen), *measured.source.describe("effect"), settings)
+
+
+def _find_terms(names: list[Hashable], terms: Any) -> list[Term]:
+    found = []
+    for term in checks.one_or_many(terms):
+        features = term if isinstance(term, tuple | list) and term not in names else [term]
+        found.append(tuple(sorted(checks.find_feature(names, each, "terms") for each in features)))
+    if not found or not all(len(set(term)) == len(term) in (1, 2) for term in found):
+        raise ValueError(f"terms must list columns or pairs of them, such as ['a', ('a', 'b')], got {terms!r}")
+    return list(dict.fromkeys(found))
+
+
+def _choose_terms(measured: MeasuredPairs, position: int, top: int, given: list[Term] | None) -> dict[Term, np.ndarray]:
+    """The terms of the target at that position, with their values at the rows. A constant margin has none."""
+    source, sample, variance = measured.source, measured.source.sample, measured.source.variances[position]
+    keys: list[Term] = [(feature,) for feature in source.features.tolist()]
+    keys += [tuple(pair) for pair in source.features[source.pairs[measured.kept]].tolist()]
+    values = np.vstack([measured.mains[position], measured.values[position]])
+    if not variance:
+        return {}
+    if given is not None:  # a term that no tree holds is flat
+        return {term: values[keys.index(term)].copy() if term in keys else np.zeros(values.shape[1]) for term in given}
+
+    # Greedy forward selection, with every coefficient held at 1.
+    mean_squares = sample.mean(values**2)
+    residual = source.margins[position] - sample.mean(source.margins[position])
+    chosen: list[int] = []
+    for _ in range(min(top, len(keys))):
+        gains = (2 * weighted_sum(values, sample.shares * residual) - mean_squares) / variance
+        gains[chosen] = -np.inf
+        best = int(np.argmax(gains >= gains.max() - _MIN_GAIN))  # of equal terms, the first
+        if gains[best] <= _MIN_GAIN:
+            break
+        chosen.append(best)
+        residual = residual - values[best]
+    return {keys[place]: values[place].copy() for place in chosen}
+
+
+def _term_tables(measured: MeasuredPairs, chosen: list[dict[Term, np.ndarray]]) -> dict[str, Any]:
+    source, sample = measured.source, measured.source.sample
+    names, rows = source.names, sample.data.index
+    labels = {term: tuple(names[feature] for feature in term) for terms in chosen for term in terms}
+    used = sorted({feature for term in labels for feature in term})
+    columns = {feature: feature_values(sample.predictor, sample.data.table, feature) for feature in used}
+    numeric = {(feature,) for feature, each in columns.items() if not is_categorical(each) and np.isfinite(each).any()}
+    support = Support(sample.predictor, sample.data, sample.seed)
+
+    by_row = np.full((len(chosen), len(rows), len(labels)), np.nan)
+    term_tables, line_tables = [], []
+    for position, (target, terms) in enumerate(zip(sample.targets, chosen, strict=True)):
+        residual = source.margins[position] - sample.mean(source.margins[position])
+        scores, lines = [], {}
+        for term, values in terms.items():
+            by_row[position, :, list(labels).index(term)] = values
+            residual = residual - values
+            scores.append((np.sqrt(sample.mean(values**2)), 1 - sample.mean(residual**2) / source.variances[position]))
+            if term in numeric:
+                lines[names[term[0]]] = _line(sample, support, target, term[0], columns[term[0]], values)
+        index = label_index([labels[term] for term in terms], "term")
+        term_tables.append(pd.DataFrame(np.reshape(scores, (-1, 2)), index, ["strength", "fidelity"]))
+        joined = [np.concatenate(parts) for parts in zip(_EMPTY_LINE, *lines.values(), strict=True)]
+        index = label_index(list(lines), "feature").repeat([len(line[0]) for line in lines.values()])
+        line_tables.append(pd.DataFrame(dict(zip(_LINE_COLUMNS, joined, strict=True)), index, copy=False))
+
+    data = pd.DataFrame({feature: column.array for feature, column in columns.items()}, rows)
+    data.columns = label_index([names[feature] for feature in used])
+    all_rows, all_terms = with_targets(rows, sample.targets), label_index(list(labels.values()), "term")
+    return {
+        "terms": stack_targets(term_tables, sample.targets),
+        "lines": stack_targets(line_tables, sample.targets),
+        "by_row": pd.DataFrame(by_row.reshape(len(all_rows), len(labels)), all_rows, all_terms, copy=False),
+        "data": data,
+        "weights": None if sample.data.weights is None else pd.DataFrame({"weight": sample.data.weights}, rows),
+    }
+
+
+def _line(
+    sample: Sample, support: Support, target: ModelTarget, feature: int, values: pd.Series, effect: np.ndarray
+) -> tuple[np.ndarray, ...]:
+    """The `_LINE_COLUMNS` of a numeric feature's main effect, with the trees' steps if they can be read."""
+    numbers = values.to_numpy(np.float32 if values.dtype == np.float16 else None)  # an Index cannot hold float16
+    is_finite = np.isfinite(numbers)
+    points, first_rows = np.unique(numbers[is_finite], return_index=True)
+    heights = effect[is_finite][first_rows]
+    is_supported = support.unsupported_share(feature, values, points.astype(float)) <= MAX_UNSUPPORTED
+    margins = GridPredictor(
+        predictor=sample.predictor,
+        data=sample.data,
+        runner=sample.runner,
+        features=[feature],
+        targets=[target],
+        is_raw=True,
+    )
+    if not margins.uses_kernel or len(points) == 1:
+        return points.astype(float), heights, np.zeros(len(points), bool), np.ones(len(points), bool), is_supported
+
+    grid = Grid(name=sample.study.feature_names[feature], points=pd.Index(points), has_missing=False)
+    steps = find_steps(sample.predictor.require_trees("Steps"), feature, grid, values)
+    predictions, steps = predict_with_steps(margins, grid, steps)
+    heights = predictions.average[steps.cells, 0] - (predictions.by_point[0, 0] - heights[0])
+    nearest = grid.locate(pd.Series(steps.probes))
+    return steps.x, heights, np.ones(len(heights), bool), steps.is_point, is_supported[nearest]

@@ -1,16 +1,18 @@
-"""What both methods share: a sample of rows, and measuring its pairs a batch at a time to keep the strongest."""
+"""A sample of rows, measuring its pairs a batch at a time to keep the strongest, and SHAP interaction values."""
 
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from treeviz import _checks as checks
 from treeviz._data.sampling import sample_weighted_rows
+from treeviz._kernels.shap import shap_pairs as kernels
+from treeviz._kernels.simd import LANES
 from treeviz._models.outputs import ModelTarget, target_margins
-from treeviz.compute._common.runner import slices
+from treeviz.compute._common.runner import FIXED_PARTS, rows_per_chunk, slices
 from treeviz.compute._common.study import Study
 from treeviz.results.measure import Measure, Note, Unit
 
@@ -18,6 +20,9 @@ DEFAULT_ROWS = 1000
 _KEPT_PAIRS = 200  # only the strongest keep their values at every row
 _PAIRS_AT_ONCE = 2**15
 _HELD_NUMBERS = 2**23  # up to this many values are held, so that the strongest need not be computed twice
+_STEPS_PER_CHUNK = 200_000_000  # nodes × rows; keeps a chunk short enough for Ctrl-C and the progress bar
+_MIN_STEPS = 1_000_000  # below this, a task costs more than it saves
+_ROUNDING = 1e-12  # of the largest leaf; a smaller interaction is rounding error
 
 
 class Sample:
@@ -117,9 +122,15 @@ def measure_pairs(source: PairSource) -> MeasuredPairs:
     is_held = len(pairs) <= _KEPT_PAIRS or len(targets) * len(pairs) * n_rows <= _HELD_NUMBERS
     batches = [pairs] if is_held else [pairs[part] for part in slices(len(pairs), _PAIRS_AT_ONCE)]
     with source.sample.runner.tracking(len(targets) * (1 if is_held else len(batches) + 1) * n_rows) as advance:
+
+        def counted(target: ModelTarget, batch: np.ndarray) -> Iterator[Chunk]:
+            for chunk in source.chunks(target, batch):
+                yield chunk
+                advance(chunk.rows.stop - chunk.rows.start)
+
         by_target, held = [], []
         for position, target in enumerate(targets):
-            chunks: list[Iterable[Chunk]] = [_counted(source, target, batch, advance) for batch in batches]
+            chunks: list[Iterable[Chunk]] = [counted(target, batch) for batch in batches]
             if is_held:
                 held.append(list(chunks[0]))
                 chunks = [held[-1]]
@@ -127,7 +138,7 @@ def measure_pairs(source: PairSource) -> MeasuredPairs:
         measures = np.stack(by_target)
         kept = np.argsort(-measures[:, 0].max(axis=0), kind="stable")[:_KEPT_PAIRS]
         if not is_held:
-            held = [list(_counted(source, target, pairs[kept], advance)) for target in targets]
+            held = [list(counted(target, pairs[kept])) for target in targets]
 
     mains = np.empty((len(targets), len(held[0][0].mains), n_rows))
     # In this order in memory, a result's table of rows by pairs needs no copy.
@@ -139,26 +150,13 @@ def measure_pairs(source: PairSource) -> MeasuredPairs:
     return MeasuredPairs(source, measures, kept, values, mains)
 
 
-def _counted(
-    source: PairSource, target: ModelTarget, pairs: np.ndarray, advance: Callable[[float], None]
-) -> Iterator[Chunk]:
-    """The chunks, each reported to the progress bar."""
-    for chunk in source.chunks(target, pairs):
-        yield chunk
-        advance(chunk.rows.stop - chunk.rows.start)
-
-
 class RunningVariance:
     """The weighted variances of several series that arrive a chunk of rows at a time (Chan et al., 1979)."""
 
     def __init__(self) -> None:
         self._weight = 0.0
         self._mean = np.zeros(1)
-        self._squares = np.zeros(1)
-
-    @property
-    def variance(self) -> np.ndarray:
-        return self._squares / self._weight
+        self._squares = self.variance = np.zeros(1)
 
     def add(self, values: np.ndarray, weights: np.ndarray) -> None:
         weight = weights.sum()
@@ -170,4 +168,64 @@ class RunningVariance:
         total, step = self._weight + weight, mean - self._mean
         self._squares = self._squares + squares + step**2 * (self._weight * weight / total)
         self._mean = self._mean + step * (weight / total)
-        self._weight = total
+        self._weight, self.variance = total, self._squares / total
+
+
+def shap_pairs(sample: Sample, wanted: list[int] | None) -> MeasuredPairs:
+    source = _ShapSource(sample, wanted)
+    measured = measure_pairs(source)
+    measured.values[np.abs(measured.values).max(axis=2) <= source.rounding] = 0.0
+    return measured
+
+
+class _ShapSource(PairSource):
+    """The values φ_jk + φ_kj. Every feature stays in the game, whichever pairs are wanted."""
+
+    def __init__(self, sample: Sample, wanted: list[int] | None) -> None:
+        self._predictor = sample.predictor.require_trees(
+            "SHAP interaction values", "Pass method='h', which uses predict."
+        )
+        self.sample, self.unit = sample, self._predictor.outputs.link.unit
+        self.names, credited = self._predictor.features.credit()
+        n_features = len(self.names)
+        self.features, self.measured = np.arange(n_features), wanted or range(n_features)
+        ensemble = self._predictor.ensemble
+        self.rounding = _ROUNDING * np.abs(ensemble.values).max(initial=0) * np.abs(ensemble.scale).max()
+        self._feature_of_column = credited[ensemble.columns]
+        sample.check_memory(len(wanted or np.unique(self._feature_of_column)))
+
+        outputs = sorted({target.raw_column for target in sample.targets})
+        if ensemble.outputs_share_trees:
+            outputs = outputs[:1]
+        keys = np.empty(0, np.int64)
+        for output in outputs:
+            pairs = kernels.pairs_on_paths(ensemble.with_outputs([output]), self._feature_of_column, n_features)
+            keys = np.union1d(keys, pairs[:, 0] * n_features + pairs[:, 1])
+        self.pairs = np.column_stack(np.divmod(keys, n_features))
+        if wanted is not None:
+            self.pairs = self.pairs[np.isin(self.pairs, wanted).all(axis=1)]
+
+    def chunks(self, target: ModelTarget, pairs: np.ndarray) -> Iterator[Chunk]:
+        """The workers share the trees, not the rows: a deep forest takes long even for one block of rows."""
+        ensemble = self._predictor.ensemble.with_outputs([target.raw_column])
+        table, n_nodes = self.sample.data.table, max(1, len(ensemble.nodes))
+        max_rows = min(_STEPS_PER_CHUNK // n_nodes, rows_per_chunk(self._predictor.row_size + len(pairs)))
+        n_parts = int(np.clip(n_nodes * len(table) // _MIN_STEPS, 1, FIXED_PARTS))
+        parts = [ensemble.with_trees(slice(first, None, n_parts)) for first in range(min(n_parts, ensemble.n_trees))]
+        for rows in slices(len(table), LANES * max(1, max_rows // LANES)):
+            matrix = self._predictor.matrix(table.take(rows))
+            arguments = (matrix, self._feature_of_column, len(self.features), pairs)
+            values = np.zeros((len(matrix), len(pairs)))
+            for part_values in self.sample.runner.run(
+                [partial(kernels.shap_pairs, each, *arguments) for each in parts]
+            ):
+                values += part_values
+            yield Chunk(rows, np.empty((0, len(matrix))), values.T * target.sign)
+
+    def measure(self, position: int, pairs: np.ndarray, chunks: Iterable[Chunk]) -> np.ndarray:
+        """(2, pairs): the mean absolute values, and the variances."""
+        strength, values = np.zeros(len(pairs)), RunningVariance()
+        for chunk in chunks:
+            strength += np.einsum("pr,r->p", np.abs(chunk.pairs), self.sample.shares[chunk.rows])
+            values.add(chunk.pairs, self.sample.shares[chunk.rows])
+        return np.where(strength > self.rounding, [strength, values.variance], 0.0)

@@ -181,7 +181,12 @@ def is_comparable_with_y(target: ModelTarget) -> bool:
 
 def clip_to_support(problem: Problem, bounds: Bounds) -> None:
     """Cuts calibrated bounds off, in place, where y cannot lie."""
-    lowest, highest = np.array([_support(problem, target) for target in problem.targets]).T
+    outputs = problem.study.predictor.outputs
+    lowest, highest = np.array([target.support for target in problem.targets], float).T
+    if outputs.link.unit is Unit.LOG:
+        # The model was fitted to a log of y, such as log1p, so y lies above what its inverse tends to.
+        limits = outputs.to_response(np.full((1, outputs.n_margins), _VERY_LOW_LOG))[0, problem.columns]
+        lowest = np.where(np.isinf(lowest), limits, lowest)
     # Some objectives let y or the prediction stray outside, as a Tweedie model of power 0 does.
     seen = np.vstack([problem.known.truth, bounds.columns["predicted"]])
     lowest[seen.min(axis=0) < lowest] = -np.inf
@@ -190,12 +195,3 @@ def clip_to_support(problem: Problem, bounds: Bounds) -> None:
     lowest = np.where(problem.known.truth.min(axis=0) >= 0, np.maximum(lowest, 0), lowest)
     for name in ("lower", "upper"):
         bounds.columns[name].clip(lowest, highest, out=bounds.columns[name])
-
-
-def _support(problem: Problem, target: ModelTarget) -> tuple[float, float]:
-    outputs = problem.study.predictor.outputs
-    lowest, highest = target.support
-    if np.isinf(lowest) and outputs.link.unit is Unit.LOG:
-        # The model was fitted to a log of y, such as log1p, so y lies above what its inverse tends to.
-        lowest = outputs.to_response(np.full((1, outputs.n_margins), _VERY_LOW_LOG))[0, target.column]
-    return lowest, highest

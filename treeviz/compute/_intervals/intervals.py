@@ -14,16 +14,24 @@ from treeviz._models.outputs import ModelTarget
 from treeviz._models.predictor import Predictor
 from treeviz.compute._common.study import Study, settings_of
 from treeviz.compute._common.training_rows import SeenRows
-from treeviz.compute._intervals.alarms import are_memorized, are_same_rows, feature_beyond
 from treeviz.compute._intervals.calibration import DEFAULT_LEVEL, Problem, Source, clip_to_support, is_comparable_with_y
-from treeviz.compute._intervals.choice import METHODS, check_method, choose_calibration, default_method
+from treeviz.compute._intervals.choice import (
+    METHODS,
+    are_memorized,
+    are_same_rows,
+    check_method,
+    choose_calibration,
+    feature_beyond,
+)
+from treeviz.compute._intervals.methods import has_spread
 from treeviz.compute._intervals.quantile import QuantileStudy, has_quantiles, load_models, middle_target, own_levels
-from treeviz.compute._intervals.regression import has_spread
 from treeviz.results.intervals import SETS_TAKE_NO_TARGET, Intervals
 from treeviz.results.measure import Measure, Note
 from treeviz.results.result import with_targets
 
 _FRAME_COLUMNS = 7
+_MIN_ROWS_FOR_ADAPTIVE = 200
+_OWN_NOTES = {Source.TRAIN: "intervals.note_out_of_bag", Source.Y: "intervals.note_self_calibrated"}
 _SEEN_NOTES = {
     SeenRows.TRAINING: "intervals.note_training_rows",
     SeenRows.SOME_TRAINING: "intervals.note_some_training_rows",
@@ -128,8 +136,14 @@ def intervals(
     targets = _choose_targets(predictor, method, target, compares_with_y=method != "trees" or data.y is not None)
     checks.memory(_FRAME_COLUMNS * len(data) * len(targets), max_memory, "pass fewer rows of X or one target=")
     levels = own_levels(studies) if method == "quantile" else []
-    if level is not None:
-        _check_level(level, method, levels, has_calibration="calibration" in study.tables)
+    if level is not None and method == "venn-abers":
+        raise ValueError("Venn–Abers bounds have no level; leave out level=, or pass method='observed'")
+    is_fixed = method == "quantile" and "calibration" not in study.tables
+    if level is not None and is_fixed and not any(math.isclose(level, own) for own in levels):
+        cause = f"the quantiles span {listing(levels)}" if levels else "the models do not store their quantiles"
+        raise ValueError(
+            f"level={level:g} cannot be met, as {cause}; pass held-out rows as calibration=(X, y), or leave out level="
+        )
     problem = Problem(studies=studies, targets=targets, level=level or (*levels, DEFAULT_LEVEL)[0], seed=seed)
     known = choose_calibration(problem, method)
     if known is None and data.by is not None:
@@ -183,23 +197,25 @@ def _choose_targets(
     return comparable or targets
 
 
-def _check_level(level: float, method: str | None, levels: list[float], has_calibration: bool) -> None:
-    """`levels` are those that a quantile model's own quantiles give."""
-    if method == "venn-abers":
-        raise ValueError("Venn–Abers bounds have no level; leave out level=, or pass method='observed'")
-    if method == "quantile" and not has_calibration and not any(math.isclose(level, own) for own in levels):
-        cause = f"the quantiles span {listing(levels)}" if levels else "the models do not store their quantiles"
-        raise ValueError(
-            f"level={level:g} cannot be met, as {cause}; pass held-out rows as calibration=(X, y), or leave out level="
-        )
-
-
 def _compute(problem: Problem, method: str | None, arguments: dict[str, Any]) -> Intervals:
     study, known, data = problem.study, problem.calibration, problem.study.data
     truth = study.truth  # refuses a bad y before the work starts
-    notes = [*study.notes, *_seen_notes(problem)]
+    notes = list(study.notes)
+    # Rows of X that were used in fitting or calibrating flatter the coverage.
+    if known is not None and known.is_own and data.y is not None:
+        notes.append(Note(_OWN_NOTES[known.source]))
+    elif data.y is not None:
+        seen = study.seen_rows or (SeenRows.TRAINING if are_memorized(study) else None)
+        if seen is None and known is not None and are_same_rows((study.whole or study).data, known.data):
+            seen = SeenRows.CALIBRATION
+        notes += [] if seen is None else [Note(_SEEN_NOTES[seen])]
     beyond = None if known is None or known.is_own else feature_beyond(study.predictor, known.data.table, data.table)
-    method = method or default_method(study.predictor, problem.known, lies_beyond=beyond is not None)
+    if method is None and study.outputs.classes is not None:
+        method = "observed"
+    elif method is None and problem.known.source is Source.TRAIN:
+        method = "oob"
+    elif method is None:  # the helper forests need enough rows, and know nothing of the errors beyond them
+        method = "adaptive" if beyond is None and len(problem.known.truth) >= _MIN_ROWS_FOR_ADAPTIVE else "split"
     bounds = METHODS[method].compute(problem)
     if known is not None and method != "sets":
         clip_to_support(problem, bounds)
@@ -222,16 +238,3 @@ def _compute(problem: Problem, method: str | None, arguments: dict[str, Any]) ->
     settings = settings_of(arguments, method=method, level=bounds.level, by=None if data.by is None else data.by.name)
     measure = Measure("sets" if method == "sets" else "bounds", problem.targets)
     return Intervals(tables, measure, [*notes, *bounds.notes], settings)
-
-
-def _seen_notes(problem: Problem) -> list[Note]:
-    """A note if the rows of X were used in fitting or calibrating, which flatters the coverage."""
-    study, known = problem.study, problem.calibration
-    if study.data.y is None:
-        return []
-    if known is not None and known.is_own:
-        return [Note("intervals.note_out_of_bag" if known.source is Source.TRAIN else "intervals.note_self_calibrated")]
-    seen = study.seen_rows or (SeenRows.TRAINING if are_memorized(study) else None)
-    if seen is None and known is not None and are_same_rows((study.whole or study).data, known.data):
-        seen = SeenRows.CALIBRATION
-    return [] if seen is None else [Note(_SEEN_NOTES[seen])]

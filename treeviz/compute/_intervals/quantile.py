@@ -37,22 +37,18 @@ def load_models(arguments: Mapping[str, Any]) -> Study:
             "to compare models in a plot, pass a dict"
         )
     studies = [load_study({**arguments, "model": each}) for each in model]
-    _check_tuple([study.predictor for study in studies])
-    return QuantileStudy(studies[1].predictor, studies[1].rows, studies[1].runner, studies[1].tables, members=studies)
-
-
-def _check_tuple(predictors: Sequence[Predictor]) -> None:
-    for place, predictor in zip(_PLACES, predictors, strict=True):
-        outputs = predictor.outputs
+    for place, study in zip(_PLACES, studies, strict=True):
+        outputs = study.outputs
         if outputs.classes is not None or outputs.n_outputs != 1 or not is_comparable_with_y(outputs.targets[0]):
             raise ValueError(
                 f"each model in (low, middle, high) must predict one number on the scale of y, but the {place} one, "
-                f"a {predictor.model_name}, does not; fit each with a quantile objective"
+                f"a {study.predictor.model_name}, does not; fit each with a quantile objective"
             )
-    alphas = [alpha for each in predictors if (alpha := _alpha(each.outputs.targets[0])) is not None]
+    alphas = [alpha for target in _sorted_targets(studies) if (alpha := _alpha(target)) is not None]
     if any(first >= second for first, second in pairwise(alphas)):
         listed = ", ".join(f"{alpha:g}" for alpha in alphas)
         raise ValueError(f"the models' quantiles are {listed}, but must rise; pass them as (low, middle, high)")
+    return QuantileStudy(studies[1].predictor, studies[1].rows, studies[1].runner, studies[1].tables, members=studies)
 
 
 def _alpha(target: ModelTarget) -> float | None:

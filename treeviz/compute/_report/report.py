@@ -18,7 +18,7 @@ from treeviz.compute._common.training_rows import SeenRows
 from treeviz.compute._contributions.one_row import explain_row
 from treeviz.compute._importances.importances import importances
 from treeviz.compute._importances.methods import has_importances
-from treeviz.compute._interactions.effects import effects
+from treeviz.compute._interactions.interactions import effects
 from treeviz.compute._intervals.calibration import CalibrationError, is_comparable_with_y
 from treeviz.compute._intervals.intervals import intervals
 from treeviz.compute._intervals.quantile import has_quantiles, middle_target
