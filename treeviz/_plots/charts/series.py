@@ -1,7 +1,7 @@
 """The plain series that charts draw, what tells one from another, and their keys in the legend."""
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -64,6 +64,11 @@ class Curve:
     is_point: np.ndarray | None = None  # makes it steps, each level up to the next x; only these can have markers
     is_pale: np.ndarray | None = None
 
+    def with_band(self, bounds: np.ndarray) -> "Curve":
+        """`bounds` has two rows, with a column for each vertex and then one for the missing point."""
+        low, high = bounds[:, : len(self.x)]
+        return replace(self, low=low, high=high, missing_range=None if self.missing is None else tuple(bounds[:, -1]))
+
     @property
     def pale_stretches(self) -> np.ndarray:
         """The vertices that its pale parts run through."""
@@ -104,7 +109,8 @@ def next_styles(
     history, first = history_of(ax), _first_position(ax, drawing, len(keys))
     is_lone = list(keys) == [None] and drawing.label is None and drawing.color is None and not ax.has_data()
     if colors is None and is_lone and target is not None and target.n_columns > 1:
-        history.class_color = _class_color(style, drawing, target)
+        palette = drawing.palette if isinstance(drawing.palette, Mapping) else {}
+        history.class_color = palette[target.key] if target.key in palette else style.target(target, [target])
         colors = [history.class_color]
     elif colors is None:
         colors = _colors(ax, style, drawing, keys, first)
@@ -131,12 +137,6 @@ def series_styles(ax: Axes, style: Style, drawing: Drawing, comparison: Comparis
     # A regressor's second output would otherwise take the colour that marks misses and rises.
     has_own_color = target.class_position is not None or isinstance(drawing.palette, Mapping)
     return next_styles(ax, style, drawing, comparison.keys, names, target=target if has_own_color else None)
-
-
-def _class_color(style: Style, drawing: Drawing, target: Target) -> Any:
-    if isinstance(drawing.palette, Mapping) and target.key in drawing.palette:
-        return drawing.palette[target.key]
-    return style.target(target, [target])
 
 
 def _first_position(ax: Axes, drawing: Drawing, n_series: int) -> int:

@@ -1,7 +1,6 @@
 """The effect of a categorical feature, as sorted dots."""
 
 from collections.abc import Hashable, Sequence
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,21 +8,13 @@ from matplotlib.axes import Axes
 
 from treeviz._data.categories import is_missing
 from treeviz._plots.charts.axis_range import widened
-from treeviz._plots.charts.bars import Lane, draw_dots, draw_guides, new_lanes, reference_line, write_column
+from treeviz._plots.charts.bars import draw_dots, draw_guides, new_lanes, reference_line, write_column
 from treeviz._plots.charts.curves import BAND_ALPHA
 from treeviz._plots.charts.frame import begin, finish
 from treeviz._plots.charts.rows import Rest, RowChoice, choose_rows, place_rows
 from treeviz._plots.charts.series import RowValues, add_key, as_marker_properties
 from treeviz._plots.dependence.observed import add_observed_key, has_neutral_y, observed_marks
-from treeviz._plots.dependence.series import (
-    Series,
-    View,
-    add_shared_keys,
-    make_series,
-    neutral_level,
-    target_notes,
-    value_axis,
-)
+from treeviz._plots.dependence.series import Series, View, add_shared_keys, make_series, neutral_level, value_axis
 from treeviz._plots.dependence.words import axis_label, left_out_notes, one_way_picture
 from treeviz._plots.drawing import Drawing
 from treeviz._plots.style.style import Style
@@ -100,15 +91,34 @@ def draw_categories(
         if not view.shows_average and each.style.label is not None:
             add_key(ax, each.style.label, color=each.style.color, marker="|", linestyle="none")
     add_shared_keys(ax, style, series, view)
-    _draw_observed(ax, style, y, series, lanes, shown, view)
+    marks, is_shared = observed_marks(style, series), has_neutral_y(series)
+    for each, marker in marks:
+        assert each.observed is not None
+        means, lane = _at(each.observed, _points_of(each.grid, shown)), lanes[series.index(each)]
+        if is_shared and len(series) > 1:  # it belongs to the whole row
+            ax.plot(means, y, **marker)
+        else:
+            lane.keep(*ax.plot(means, y + lane.offset, **marker))
+    if marks and view.has_keys_for_y:
+        key = "dependence.legend_actual" if first.method == "marginal" else "dependence.legend_observed_mean"
+        add_observed_key(ax, style, labels.say(key), is_shared)
     if len(results) == 1:
         counts = series[0].result.tables["average"]["count"].iloc[points[0]]
         write_column(ax, style, y, [labels.say("common.rows", count=int(count)) for count in counts])
 
-    _frame_values(ax, style, first)
+    level = neutral_level(first)
+    if level is not None:
+        reference_line(ax, style, x=level)
+    low, high = ax.dataLim.intervalx
+    if not np.isfinite([low, high]).all():  # every category that is shown is empty
+        low = high = level or 0.0
+    low, high = widened(low, high)
+    ax.update_datalim([(low, 0), (high, 0)], updatey=False)
+    value_axis(ax.xaxis, style, first, low)
+    ax.autoscale_view(scaley=False)
+
     n_left_out = len(choice.rest) + max(each.grid.n_left_out for each in series)
-    notes = notes + target_notes(results, labels)
-    notes += left_out_notes(n_left_out, labels)
+    notes = notes + left_out_notes(n_left_out, labels)
     feature = labels.feature(first.grids[0].name)
     xlabel = axis_label(ax, "x", results, labels, view.has_keys_for_y)
     finish(ax, style, drawing, xlabel, feature, notes, legend_title(comparison, labels))
@@ -128,37 +138,3 @@ def _choose(ax: Axes, style: Style, drawing: Drawing, series: Sequence[Series], 
         averages = pd.DataFrame([_at(each.average[0], _points_of(each.grid, names)) for each in first_target])
         ranks = -averages.mean().to_numpy()
     return choice.sorted_by(np.where([name is None for name in names], np.nan, ranks))
-
-
-def _draw_observed(
-    ax: Axes, style: Style, y: np.ndarray, series: list[Series], lanes: Sequence[Lane], shown: list[Any], view: View
-) -> None:
-    marks = observed_marks(style, series)
-    if not marks:
-        return
-    is_shared = has_neutral_y(series)
-    lane_of = {id(each): lane for each, lane in zip(series, lanes, strict=True)}
-    for each, marker in marks:
-        assert each.observed is not None
-        means = _at(each.observed, _points_of(each.grid, shown))
-        if is_shared and len(series) > 1:  # it belongs to the whole row
-            ax.plot(means, y, **marker)
-        else:
-            lane = lane_of[id(each)]
-            lane.keep(*ax.plot(means, y + lane.offset, **marker))
-    if view.has_keys_for_y:
-        key = "dependence.legend_actual" if series[0].result.method == "marginal" else "dependence.legend_observed_mean"
-        add_observed_key(ax, style, style.labels.say(key), is_shared)
-
-
-def _frame_values(ax: Axes, style: Style, result: PartialDependence) -> None:
-    level = neutral_level(result)
-    if level is not None:
-        reference_line(ax, style, x=level)
-    low, high = ax.dataLim.intervalx
-    if not np.isfinite([low, high]).all():  # every category that is shown is empty
-        low = high = level or 0.0
-    low, high = widened(low, high)
-    ax.update_datalim([(low, 0), (high, 0)], updatey=False)
-    value_axis(ax.xaxis, style, result, low)
-    ax.autoscale_view(scaley=False)

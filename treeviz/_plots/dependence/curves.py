@@ -13,16 +13,7 @@ from treeviz._plots.charts.curves import PALE, RUG_HEIGHT, draw_curves, draw_rug
 from treeviz._plots.charts.frame import begin, finish
 from treeviz._plots.charts.series import add_key
 from treeviz._plots.dependence.observed import clear_of_missing, draw_actual, draw_backdrop, pool_rows
-from treeviz._plots.dependence.series import (
-    Series,
-    View,
-    add_shared_keys,
-    make_series,
-    neutral_level,
-    target_notes,
-    value_axis,
-    with_band,
-)
+from treeviz._plots.dependence.series import Series, View, add_shared_keys, make_series, neutral_level, value_axis
 from treeviz._plots.dependence.words import axis_label, one_way_picture
 from treeviz._plots.drawing import Drawing
 from treeviz._plots.style import colors
@@ -48,7 +39,7 @@ def draw_numeric(
     is_binned = "bin_end" in first.tables["average"]  # Every bin holds many rows, so none is an outlier.
     span = Span.of(first.grids[0].name, points, values[:0] if is_binned else values, has_missing)
     span = span.put_on(ax.xaxis, style)
-    notes = notes + target_notes(results, labels)
+    notes = list(notes)
     if any((each.curve.pale_stretches & span.holds(each.curve.x)).any() for each in series):
         notes.append(labels.say("dependence.note_pale"))
     notes += span.notes(labels, values, n_rows)
@@ -113,7 +104,7 @@ def _draw_series(
     """Returns the heights that should be in view."""
     curve = series.curve
     if view.band:
-        curve = with_band(curve, np.array([series.at_vertices("lower"), series.at_vertices("upper")]))
+        curve = curve.with_band(np.array([series.at_vertices("lower"), series.at_vertices("upper")]))
     heights = [_heights_in_view(span, curve.x, each) for each in (curve.y, curve.low, curve.high) if each is not None]
     if curve.missing is not None:
         heights.append(np.array([curve.missing, *(curve.missing_range or ())]))
@@ -128,22 +119,14 @@ def _draw_series(
         line_kws.setdefault("path_effects", [withStroke(linewidth=2 * width, foreground=style.axes_color)])
     if view.shows_average:
         draw_curves(ax, style, [curve], span, line_kws)
-    if view.smooth:
-        color = style.text_color if is_alone else colors.mix(series.style.color, style.text_color, 0.4)
-        ax.plot(*_smoothed(series), "-", color=color, linewidth=0.7 * style.line_width, zorder=4)
-    return np.concatenate(heights)
-
-
-def _smoothed(series: Series) -> tuple[np.ndarray, np.ndarray]:
-    """A LOESS line through the mean, as x and y. Grid points count by their weight."""
     points, average = series.grid.points.to_numpy(float), series.average[0]
-    known = np.flatnonzero(~np.isnan(average[: len(points)]))
-    if not len(known):
-        return np.empty(0), np.empty(0)
-    weights = series.result.tables["average"]["weight"].to_numpy()[known]
-    min_weight = 1e-3 * weights.mean() if weights.any() else 1.0  # A point with no rows still pulls a little.
-    x, fit = loess(points[known], average[known, None], np.maximum(weights, min_weight))
-    return x, fit[:, 0]
+    if view.smooth and len(known := np.flatnonzero(~np.isnan(average[: len(points)]))):
+        weights = series.result.tables["average"]["weight"].to_numpy()[known]
+        min_weight = 1e-3 * weights.mean() if weights.any() else 1.0  # A point with no rows still pulls a little.
+        smoothed = loess(points[known], average[known, None], np.maximum(weights, min_weight))
+        color = style.text_color if is_alone else colors.mix(series.style.color, style.text_color, 0.4)
+        ax.plot(*smoothed, "-", color=color, linewidth=0.7 * style.line_width, zorder=4)
+    return np.concatenate(heights)
 
 
 def _draw_individuals(ax: Axes, style: Style, span: Span, series: Series, is_named: bool) -> np.ndarray:

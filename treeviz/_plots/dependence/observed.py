@@ -71,15 +71,8 @@ def observed_marks(style: Style, series: Sequence[Series]) -> list[tuple[Series,
 
 
 def _hollow_marker(style: Style, color: Any, marker: str = "D") -> dict[str, Any]:
-    return {
-        "color": color,
-        "marker": marker,
-        "markerfacecolor": "none",
-        "markersize": 0.9 * style.marker_size,
-        "markeredgewidth": 0.6 * style.line_width,
-        "linestyle": "none",
-        "zorder": 3.5,
-    }
+    sizes = {"markersize": 0.9 * style.marker_size, "markeredgewidth": 0.6 * style.line_width}
+    return {"color": color, "marker": marker, "markerfacecolor": "none", "linestyle": "none", "zorder": 3.5} | sizes
 
 
 def add_observed_key(ax: Axes, style: Style, text: str, is_shared: bool) -> None:
@@ -130,14 +123,9 @@ def draw_backdrop(
     text = style.labels.say("dependence.legend_observed_trend")
     add_key(ax, text, color=style.text_color, linestyle=dashes if is_shared else "-", **thin)
 
-    has_dots = is_shared and len(series[0].folds) == 1 and "sample_observed" in series[0].result.tables
-    notes = _draw_dots(ax, style, drawing, span, series[0]) if has_dots else []
-    return np.concatenate(heights), notes
-
-
-def _draw_dots(ax: Axes, style: Style, drawing: Drawing, span: Span, series: Series) -> list[str]:
-    """Returns the notes."""
-    result = series.result
+    result = series[0].result
+    if not (is_shared and len(series[0].folds) == 1 and "sample_observed" in result.tables):
+        return np.concatenate(heights), []
     x, y = clear_of_missing(span, sampled_numbers(result)), result.tables["sample_observed"]["observed"].to_numpy()
     keywords = drawing.scatter_keywords(
         s=(0.45 * style.marker_size) ** 2,
@@ -150,8 +138,9 @@ def _draw_dots(ax: Axes, style: Style, drawing: Drawing, span: Span, series: Ser
     )
     is_finite, is_missing = np.isfinite(x), np.isnan(x)
     ax.scatter(x[is_finite], y[is_finite], **keywords)
-    if series.grid.has_missing:
+    if series[0].grid.has_missing:
         del keywords["label"]
         mark_missing(ax.scatter(np.full(is_missing.sum(), span.missing_at), y[is_missing], **keywords))
     n_rows = rows_behind_sample(result)
-    return [style.labels.say("dependence.note_sample", shown=len(x), total=n_rows)] if len(x) < n_rows else []
+    notes = [style.labels.say("dependence.note_sample", shown=len(x), total=n_rows)] if len(x) < n_rows else []
+    return np.concatenate(heights), notes

@@ -19,7 +19,7 @@ from treeviz._plots.charts.series import as_marker_properties
 from treeviz._plots.dependence.categories import categories_of, draw_categories
 from treeviz._plots.dependence.curves import draw_numeric
 from treeviz._plots.dependence.heat_map import draw_pair, ordered_feature
-from treeviz._plots.dependence.series import View, series_keys, targets_that_color
+from treeviz._plots.dependence.series import View, shown_targets, target_notes, targets_that_color
 from treeviz._plots.dependence.words import has_y, method_in_english, reference_in_english, unit_in_english
 from treeviz._plots.drawing import Drawing, one_target
 from treeviz._plots.layout.history import history_of
@@ -127,7 +127,9 @@ def plot_pdp(
     call = Call(plot_pdp, locals(), compute.pdp, PartialDependence)
     drawing, labels = call.drawing, call.labels
     view = View(kind=kind, smooth=smooth, band=band, rug=rug)
-    lacking = _keys_lacking(call.members, feature)
+    lacking = [key for key, folds in call.members.series.items() if all(_lacks_feature(m, feature) for m in folds)]
+    if len(lacking) == len(call.members.keys):  # computing will say why
+        lacking = []
     kept = {key: folds for key, folds in call.members.series.items() if key not in lacking}
     call.members = replace(call.members, series=kept)
     comparison = _compute(call, view) if call.studies else call.compute()
@@ -143,29 +145,21 @@ def plot_pdp(
         colormap = drawing.colormap(diverging=first.method == "interaction")
         return drawing.draw(draw_pair, first, colormap, notes)
 
+    notes += target_notes(comparison.results, labels)
     if first.grids[0].is_categorical:
         drawing.check_order(categories_of(comparison.results))
         as_marker_properties(drawing.scatter_kws)
     targets = targets_that_color(comparison, drawing)
     if not targets:
-        drawing.check_palette(series_keys(comparison))
+        drawing.check_palette([key for key in comparison.keys for _ in shown_targets(first)])
     return drawing.draw(_draw_one_way, comparison, view, notes, targets=targets)
 
 
-def _keys_lacking(members: Comparison[Any], feature: Any) -> list[Hashable]:
-    """The series of a dict whose models lack the feature. If all do, none is listed, so that computing says why."""
-
-    def lacks_feature(member: Any) -> bool:
-        if isinstance(member, PartialDependence):
-            return False
-        try:
-            find_features(member.feature_names, feature)
-        except ValueError:
-            return True
-        return False
-
-    lacking = [key for key, folds in members.series.items() if all(map(lacks_feature, folds))]
-    return lacking if len(lacking) < len(members.keys) else []
+def _lacks_feature(member: Any, feature: Any) -> bool:
+    try:
+        return not (isinstance(member, PartialDependence) or find_features(member.feature_names, feature))
+    except ValueError:
+        return True
 
 
 def _compute(call: Call[PartialDependence], view: View) -> Comparison[PartialDependence]:
@@ -253,23 +247,16 @@ def _check_arguments(
     if drawing.order is not None and not has_categories:
         raise ValueError("order= chooses categories, but the feature is numeric; to choose its values pass grid=")
 
-    def refuse_unused(picture: str, *names: str) -> None:
-        given = {"top": drawing.top, "rug": view.rug, "line_kws": drawing.line_kws, "scatter_kws": drawing.scatter_kws}
-        for name in filter(given.get, names):
+    given = {"top": drawing.top, "rug": view.rug, "line_kws": drawing.line_kws, "scatter_kws": drawing.scatter_kws}
+    for applies, picture, names in (
+        (not has_categories, "a heat map of numbers" if is_two_way else "a curve", ["top"]),
+        (is_two_way, "a heat map", ["rug", "line_kws", "scatter_kws"]),
+        (has_categories, "a picture of categories", ["rug"]),
+        (not has_categories and not has_dots, "a curve without y's dots", ["scatter_kws"]),
+        (not view.shows_average, "kind='individual'", ["line_kws", "scatter_kws"] if has_categories else ["line_kws"]),
+    ):
+        for name in filter(given.get, names if applies else []):
             raise ValueError(f"{name}= has no effect on {picture}; leave it out")
-
-    if not has_categories:
-        refuse_unused("a heat map of numbers" if is_two_way else "a curve", "top")
-    if is_two_way:
-        refuse_unused("a heat map", "rug", "line_kws", "scatter_kws")
-    elif has_categories:
-        refuse_unused("a picture of categories", "rug")
-    elif not has_dots:
-        refuse_unused("a curve without y's dots", "scatter_kws")
-    if not view.shows_average:
-        refuse_unused("kind='individual'", "line_kws")
-        if has_categories:
-            refuse_unused("kind='individual'", "scatter_kws")
 
 
 def _check_drawable(comparison: Comparison[PartialDependence], view: View, drawing: Drawing) -> None:

@@ -1,6 +1,6 @@
 """Turns results for one feature into series: one for each model or group, and each target."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -57,7 +57,7 @@ class View:
         return self.shows_individuals or self.band
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Series:
     """One target of one model or group."""
 
@@ -102,7 +102,7 @@ class Series:
             is_pale = np.mean(shares, axis=0)[self.grid.locate(pd.Series(middles))] > MAX_UNSUPPORTED
         missing = by_fold[0, -1] if self.grid.has_missing else None
         curve = Curve(x, by_fold[0, : len(x)], self.style, missing=missing, is_point=is_point, is_pale=is_pale)
-        return curve if len(self.folds) == 1 else with_band(curve, by_fold[1:])
+        return curve if len(self.folds) == 1 else curve.with_band(by_fold[1:])
 
     def at_vertices(self, column: str, fold: int = 0) -> np.ndarray:
         """A column of a fold's table at each vertex of the curve, and then at the missing point."""
@@ -140,12 +140,6 @@ def _across_folds(columns: Sequence[Any]) -> np.ndarray:
     return np.array([mean, np.fmin.reduce(values), np.fmax.reduce(values)])
 
 
-def with_band(curve: Curve, bounds: np.ndarray) -> Curve:
-    """`bounds` has two rows, with a column for each vertex and then one for the missing point."""
-    low, high = bounds[:, : len(curve.x)]
-    return replace(curve, low=low, high=high, missing_range=None if curve.missing is None else tuple(bounds[:, -1]))
-
-
 def targets_that_color(comparison: Comparison[PartialDependence], drawing: Drawing) -> Sequence[Target]:
     """The targets, if colours stand for them and not for models, groups or labels."""
     targets = comparison.first.targets
@@ -154,12 +148,7 @@ def targets_that_color(comparison: Comparison[PartialDependence], drawing: Drawi
     return targets
 
 
-def series_keys(comparison: Comparison[PartialDependence]) -> list[Hashable]:
-    """Each series' key in a palette that is a dict."""
-    return [key for key in comparison.keys for _ in _shown_targets(comparison.first)]
-
-
-def _shown_targets(result: PartialDependence) -> list[int]:
+def shown_targets(result: PartialDependence) -> list[int]:
     """All of them, or those that the feature moves most."""
     average = result.tables["average"]["average"].to_numpy().reshape(len(result.targets), -1)
     movement = np.fmax.reduce(average, axis=1) - np.fmin.reduce(average, axis=1)
@@ -173,7 +162,7 @@ def target_notes(results: Sequence[PartialDependence], labels: Labels) -> list[s
     with_actual = [result for result in results if result.method == "marginal" and has_y(result)]
     if not all(target.is_mean for result in with_actual for target in result.targets):
         notes.append(labels.say("dependence.note_not_a_mean"))
-    if (n_shown := len(_shown_targets(first))) < len(first.targets):
+    if (n_shown := len(shown_targets(first))) < len(first.targets):
         notes.append(labels.say("dependence.note_targets", shown=n_shown, total=len(first.targets)))
     return notes
 
@@ -182,7 +171,7 @@ def make_series(
     ax: Axes, style: Style, drawing: Drawing, comparison: Comparison[PartialDependence], view: View
 ) -> list[Series]:
     labels, first = style.labels, comparison.first
-    shown = _shown_targets(first)
+    shown = shown_targets(first)
     members, names = [], []
     for folds, series_name in zip(comparison.series.values(), series_names(comparison, labels), strict=True):
         for position in shown:
@@ -192,15 +181,13 @@ def make_series(
 
     targets = targets_that_color(comparison, drawing)
     colors = [style.target(targets[position], targets) for position in shown] if len(targets) > 1 else None
-    styles = next_styles(ax, style, drawing, series_keys(comparison), names, colors, first.targets[0])
+    keys = [key for key in comparison.keys for _ in shown]
+    styles = next_styles(ax, style, drawing, keys, names, colors, first.targets[0])
     has_keys = view.needs_curves or view.smooth or comparison.has_folds or has_y(first)
     if has_keys and view.shows_average and styles[0].label is None:
         styles[0] = replace(styles[0], label=once(ax, curve_name(first, labels)))
     is_labelled = drawing.label is not None and len(members) == 1
-    return [
-        Series(folds, position, series_style, is_labelled)
-        for (folds, position), series_style in zip(members, styles, strict=True)
-    ]
+    return [Series(*member, look, is_labelled) for member, look in zip(members, styles, strict=True)]
 
 
 def add_shared_keys(ax: Axes, style: Style, series: Sequence[Series], view: View) -> None:
@@ -209,21 +196,14 @@ def add_shared_keys(ax: Axes, style: Style, series: Sequence[Series], view: View
     color = first.style.color if len(series) == 1 else style.muted
     strip = {"color": color, "alpha": BAND_ALPHA, "linewidth": 0.7 * style.font.size, "solid_capstyle": "butt"}
 
-    fold_counts = {len(each.folds) for each in series} - {1}
-    if fold_counts:
-        if len(fold_counts) == 1:
-            text = labels.say("dependence.legend_range_counted", count=fold_counts.pop())
-        else:
-            text = labels.say("dependence.legend_range")
-        add_key(ax, text, **({"color": color} if is_categorical else strip))
+    if counts := {len(each.folds) for each in series} - {1}:
+        key = "dependence.legend_range_counted" if len(counts) == 1 else "dependence.legend_range"
+        add_key(ax, labels.say(key, count=max(counts)), **({"color": color} if is_categorical else strip))
     if view.band:
         add_key(ax, labels.say("dependence.legend_band"), **strip)
     if view.shows_individuals:
-        text = labels.say("dependence.legend_individuals")
-        if is_categorical:
-            add_key(ax, text, color=color, marker="|", linestyle="none")
-        else:
-            add_key(ax, text, color=color, linewidth=style.line_width / 3)
+        look = {"marker": "|", "linestyle": "none"} if is_categorical else {"linewidth": style.line_width / 3}
+        add_key(ax, labels.say("dependence.legend_individuals"), color=color, **look)
 
     # Beside y, the series must be named as the model's, even where they have names of their own.
     if any(each.observed is not None for each in series) and view.shows_average and view.has_keys_for_y:
@@ -246,10 +226,8 @@ def value_axis(axis: Axis, style: Style, result: PartialDependence, lowest: floa
         number_axis(axis, style)
     else:
         # The margin, and the room for the strip, get no ticks for values that cannot occur.
-        is_share = (
-            result.targets[0].class_position is not None and not result.measure.unit and neutral_level(result) is None
-        )
-        within = (0.0, 1.0) if is_share else None
+        is_class = result.targets[0].class_position is not None
+        within = (0.0, 1.0) if is_class and not result.measure.unit and neutral_level(result) is None else None
         number_axis(axis, style, value_formatter(result, style.labels), within=within)
 
 

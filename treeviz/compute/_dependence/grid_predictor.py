@@ -4,7 +4,6 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -107,16 +106,11 @@ class GridPredictor:
 
     def on_grid(self, points: Sequence[pd.Index], curve_rows: np.ndarray = NO_ROWS) -> GridPredictions:
         """At every combination of the features' points, the last feature's varying fastest."""
-        points = self._as_model_reads(points)
         if self.uses_kernel:
-            return self._by_kernel(points, curve_rows)
+            return self._by_kernel(self._as_model_reads(points), curve_rows)
         shape = [len(each) for each in points]
         positions = np.unravel_index(np.arange(math.prod(shape)), shape)
-        return self._by_tables([each[chosen] for each, chosen in zip(points, positions, strict=True)], curve_rows)
-
-    def at_pairs(self, values: Sequence[pd.Index]) -> np.ndarray:
-        """(values, targets): the mean prediction at the features' first values, at their second ones, and so on."""
-        return self._by_tables(self._as_model_reads(values), NO_ROWS).average
+        return self.by_tables([each[chosen] for each, chosen in zip(points, positions, strict=True)], curve_rows)
 
     def n_cells(self, points: pd.Index) -> int:
         """How many of the first feature's points the trees tell apart."""
@@ -174,7 +168,7 @@ class GridPredictor:
             shift = self.predictor.margin_shift(data.take(rows))
             return partial(_row_curves, ensemble, matrix_of(rows), axes, transform, shift)
 
-        curves = np.empty((len(data), n_cells, len(self.targets)))
+        curves = np.empty((len(self.targets), len(data), n_cells)).transpose(1, 2, 0)  # as the result holds them
         chunks = self.runner.map_rows(
             len(data),
             make_task,
@@ -215,7 +209,8 @@ class GridPredictor:
         def make_task(rows: slice) -> Task:
             part = self.data.take(rows)
             matrix, shift = matrix_of(rows), self.predictor.margin_shift(part)
-            return partial(_weighted_sum, part.row_weights, ensemble, matrix, axes, transform, shift)
+            curves = partial(_row_curves, ensemble, matrix, axes, transform, shift)
+            return lambda: np.einsum("r,rct->ct", part.row_weights, curves())
 
         chunks = self.runner.map_rows(
             len(self.data),
@@ -226,8 +221,9 @@ class GridPredictor:
         )
         return np.asarray(sum(part for _, part in chunks) / self.data.row_weights.sum())
 
-    def _by_tables(self, values: Sequence[pd.Index], curve_rows: np.ndarray) -> GridPredictions:
+    def by_tables(self, values: Sequence[pd.Index], curve_rows: np.ndarray = NO_ROWS) -> GridPredictions:
         """One copy of the table for each point. `values` holds each feature's value at each point."""
+        values = self._as_model_reads(values)
         n_rows, n_points, n_targets = len(self.data), len(values[0]), len(self.targets)
         average = np.empty((n_points, n_targets))
         curves = np.empty((len(curve_rows), n_points, n_targets))
@@ -249,11 +245,6 @@ def _row_curves(
 ) -> np.ndarray:
     raw = dependence.curves(ensemble, np.ascontiguousarray(matrix.T), axes)
     return transform(raw, None if shift is None else shift[:, None])
-
-
-def _weighted_sum(weights: np.ndarray, *arguments: Any) -> np.ndarray:
-    """Of the `_row_curves` with these arguments."""
-    return np.asarray(np.einsum("r,rct->ct", weights, _row_curves(*arguments)))
 
 
 def _make_axis(

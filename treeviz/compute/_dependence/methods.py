@@ -1,5 +1,6 @@
 """The four methods of `pdp`. Each has a function that chooses its grids, and one that computes on them."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -31,15 +32,13 @@ def _partial_grids(problem: Problem) -> list[Grid]:
     grid_predictor = problem.grid_predictor
     if len(problem.features) == 2:
         return choose_grids(problem, _TWO_WAY_POINTS)
+    if problem.options.method == "interaction":
+        raise ValueError("method='interaction' needs two features; pass them as a tuple, such as ('a', 'b')")
     if not grid_predictor.uses_kernel:
         return choose_grids(problem, _SLOW_POINTS)
     (grid,) = choose_grids(problem, None)
-    is_costly = (
-        not grid_predictor.is_additive
-        and len(grid) > _LINKED_POINTS
-        and grid_predictor.n_cells(grid.index) > _LINKED_POINTS
-    )
-    return choose_grids(problem, _LINKED_POINTS) if is_costly else [grid]
+    is_cheap = grid_predictor.is_additive or grid_predictor.n_cells(grid.index) <= _LINKED_POINTS
+    return [grid] if is_cheap else choose_grids(problem, _LINKED_POINTS)
 
 
 def _partial_dependence(problem: Problem, layout: Layout) -> Estimate:
@@ -78,22 +77,7 @@ def _partial_dependence(problem: Problem, layout: Layout) -> Estimate:
         places = grid.locate(values) - first
         means = [binned(places, len(grid) - first, each, weights=weights)["predicted"] for each in problem.truth.T]
         observed["observed"] = np.pad(np.column_stack(means), [(first, 0), (0, 0)], constant_values=np.nan)
-    return Estimate(
-        grids=layout.grids,
-        predictions=predictions,
-        at_reference=at_reference,
-        curve_rows=curve_rows,
-        curve_weights=curve_weights,
-        steps=steps,
-        unsupported=unsupported,
-        observed=observed,
-    )
-
-
-def _interaction_grids(problem: Problem) -> list[Grid]:
-    if len(problem.features) != 2:
-        raise ValueError("method='interaction' needs two features; pass them as a tuple, such as ('a', 'b')")
-    return choose_grids(problem, _TWO_WAY_POINTS)
+    return Estimate(layout.grids, predictions, at_reference, curve_rows, curve_weights, steps, unsupported, observed)
 
 
 def _pure_interaction(problem: Problem, layout: Layout) -> Estimate:
@@ -119,39 +103,27 @@ def _pure_interaction(problem: Problem, layout: Layout) -> Estimate:
     margins = np.vstack([together.reshape(-1, together.shape[-1]), joint.predict(joint.data.take(rows))])
     pure[np.abs(pure) <= problem.predictor.rounding(margins.T)] = 0
     is_sampled = len(rows) < np.count_nonzero(problem.data.row_weights)
-    return Estimate(
-        grids=layout.grids,
-        predictions=GridPredictions.without_curves(pure.reshape(-1, pure.shape[-1])),
-        notes=[Note("dependence.note_centring_sample", {"shown": len(rows)})] if is_sampled else [],
-    )
+    notes = [Note("dependence.note_centring_sample", {"shown": len(rows)})] if is_sampled else []
+    return Estimate(layout.grids, GridPredictions.without_curves(pure.reshape(-1, pure.shape[-1])), notes=notes)
 
 
 def _at_own_values(grid_predictor: GridPredictor, values: list[pd.Series]) -> np.ndarray:
     """(rows, targets): the partial dependence at some rows' own values."""
-    codes, points = zip(*(_distinct(column) for column in values), strict=True)
+    plain = (column.astype(object) if is_categorical(column) else column for column in values)
+    factorized = (pd.factorize(column, sort=column.dtype != object, use_na_sentinel=False) for column in plain)
+    codes, points = zip(*factorized, strict=True)
     distinct, which = np.unique(np.column_stack(codes), axis=0, return_inverse=True)
     if not grid_predictor.uses_kernel:
         pairs = [own_points[own_codes] for own_points, own_codes in zip(points, distinct.T, strict=True)]
-        return np.asarray(grid_predictor.at_pairs(pairs)[which.ravel()])
+        return np.asarray(grid_predictor.by_tables(pairs).average[which.ravel()])
 
     parts = []
-    size = len(distinct) if len(values) == 1 else _POINTS_TOGETHER
-    for block in slices(len(distinct), size):
+    for block in slices(len(distinct), len(distinct) if len(values) == 1 else _POINTS_TOGETHER):
         used, positions = zip(*(np.unique(column, return_inverse=True) for column in distinct[block].T), strict=True)
         predictions = grid_predictor.on_grid([each[kept] for each, kept in zip(points, used, strict=True)])
         flat_positions = np.ravel_multi_index(positions, [len(kept) for kept in used])
         parts.append(predictions.average[predictions.cell_of[flat_positions]])
     return np.asarray(np.concatenate(parts)[which.ravel()])
-
-
-def _distinct(values: pd.Series) -> tuple[np.ndarray, pd.Index]:
-    """Each value's code, and the sorted distinct values, with the missing one last."""
-    if isinstance(values.dtype, pd.CategoricalDtype):
-        codes, labels = pd.factorize(values, sort=True, use_na_sentinel=False)
-        return codes, pd.Index(list(labels), object, tupleize_cols=False)
-    numbers = values.to_numpy(np.float32 if values.dtype == np.float16 else None)  # An Index cannot hold float16.
-    points, codes = np.unique(numbers, return_inverse=True)
-    return codes, pd.Index(points)
 
 
 def _ale_grids(problem: Problem) -> list[Grid]:
@@ -196,7 +168,7 @@ def _accumulated_effects(problem: Problem, layout: Layout) -> Estimate:
         level = _interpolate(np.array([reference]), points, effect)
         at_reference = GridPredictions.without_curves(np.exp(level) if is_ratio else level)
     predictions = GridPredictions.without_curves(np.exp(effect) if is_ratio else effect)
-    return Estimate(grids=[grid], predictions=predictions, at_reference=at_reference)
+    return Estimate([grid], predictions, at_reference)
 
 
 def _upper_ends(points: np.ndarray, numbers: np.ndarray) -> np.ndarray:
@@ -217,26 +189,21 @@ def _without_empty_intervals(grid: Grid, numbers: np.ndarray, reference: float |
     return replace(grid, points=grid.points[kept])
 
 
-def _means_at_interval_ends(problem: Problem, grid: Grid, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _means_at_interval_ends(problem: Problem, grid: Grid, rows: np.ndarray) -> Iterator[np.ndarray]:
     """(intervals, targets) twice: the mean prediction for each interval's rows at its lower end, and at its upper."""
-    points = grid.points.to_numpy(float)
-    upper_ends = _upper_ends(points, problem.values[0].to_numpy(float)[rows])
-    intervals, n_intervals = upper_ends - 1, len(points) - 1
-    weights = problem.data.row_weights[rows]
-    totals = np.bincount(intervals, weights, n_intervals)
+    points, weights = grid.points.to_numpy(float), problem.data.row_weights[rows]
+    intervals = _upper_ends(points, problem.values[0].to_numpy(float)[rows]) - 1
+    totals = np.bincount(intervals, weights, len(points) - 1)
     if not totals.all():
         empty = int(np.argmin(totals))
         raise ValueError(
             f"no rows have {grid.name!r} between {points[empty]:g} and {points[empty + 1]:g}, so the effect "
             "there is unknown; pass a coarser grid or a lower grid_resolution"
         )
-
-    def mean_at(ends: np.ndarray) -> np.ndarray:
+    for ends in (intervals, intervals + 1):
         moved = set_features(problem.data, rows, problem.features, [grid.points[ends]])
-        predictions = problem.grid_predictor.predict(moved).T
-        return np.column_stack([np.bincount(intervals, weights * each, n_intervals) / totals for each in predictions])
-
-    return mean_at(upper_ends - 1), mean_at(upper_ends)
+        predicted = problem.grid_predictor.predict(moved)
+        yield np.column_stack([np.bincount(intervals, weights * each) / totals for each in predicted.T])
 
 
 def _interpolate(numbers: np.ndarray, points: np.ndarray, effect: np.ndarray) -> np.ndarray:
@@ -300,18 +267,13 @@ def _marginal_means(problem: Problem, layout: Layout) -> Estimate:
             )
         at_reference = predictions.at(point)
     observed = {"observed": columns["observed"], "observed_lower": columns["lower"], "observed_upper": columns["upper"]}
-    return Estimate(
-        grids=[grid],
-        predictions=predictions,
-        at_reference=at_reference,
-        observed={} if truth is None else observed,
-        exposure=None if exposure is None else exposure[:, 0],
-    )
+    per_row = None if exposure is None else exposure[:, 0]
+    return Estimate([grid], predictions, at_reference, observed={} if truth is None else observed, exposure=per_row)
 
 
 METHODS = {
     "pdp": (_partial_grids, _partial_dependence),
     "ale": (_ale_grids, _accumulated_effects),
     "marginal": (_marginal_grids, _marginal_means),
-    "interaction": (_interaction_grids, _pure_interaction),
+    "interaction": (_partial_grids, _pure_interaction),
 }

@@ -45,7 +45,9 @@ class Problem:
         self.options = SimpleNamespace(**arguments)
         self.features = find_features(study.feature_names, self.options.feature)
         self.names = [study.feature_names[feature] for feature in self.features]
-        self.values = [feature_values(self.predictor, self.data.table, feature) for feature in self.features]
+        columns = [feature_values(self.predictor, self.data.table, feature) for feature in self.features]
+        # An Index cannot hold float16.
+        self.values = [column.astype(np.float32) if column.dtype == np.float16 else column for column in columns]
         self.is_time = [time_dtype(self.predictor, self.data.table, feature) is not None for feature in self.features]
         self.targets = study.outputs.choose(self.options.target)
         self.is_raw = self._needs_margins()
@@ -94,7 +96,7 @@ class Problem:
         checks.memory(n_points * len(self.targets) * (n_curves + n_frame_columns), self.options.max_memory, remedy)
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
+@dataclass(frozen=True, eq=False)
 class Estimate:
     """A method's numbers, before they are centred or divided."""
 
@@ -156,30 +158,23 @@ def choose_grids(problem: Problem, default_resolution: int | None, values: list[
 def _default_points(problem: Problem, position: int, values: pd.Series, max_points: int | None) -> tuple[pd.Index, int]:
     """The distinct values, or of too many some quantiles or categories; and the number of categories left out."""
     if not is_categorical(values):
-        numbers = values.to_numpy(np.float32 if values.dtype == np.float16 else None)  # An Index cannot hold float16.
+        numbers = values.to_numpy()
         return pd.Index(distinct_quantiles(numbers[np.isfinite(numbers)], max_points)), 0
     codes = values.cat.codes.to_numpy()
     codes = codes[codes >= 0]
     if problem.is_time[position]:
         return values.cat.categories[distinct_quantiles(codes, max_points)], 0
-    present = chosen = np.unique(codes)
-    if max_points is not None and len(present) > max_points:
-        chosen = np.sort(_rank_categories(problem, position)[:max_points])
-    return values.cat.categories[chosen], len(present) - len(chosen)
+    present = np.unique(codes)
+    if max_points is None or len(present) <= max_points:
+        return values.cat.categories[present], 0
 
-
-def _rank_categories(problem: Problem, position: int) -> np.ndarray:
-    """The codes, by how much of the feature's effect they hold.
-
-    A pass for each category would be too slow, so each row is only set against the commonest.
-    """
-    data, values, predict = problem.data, problem.values[position], problem.grid_predictor.predict
-    rows = np.flatnonzero(values.notna())
-    codes, weights = values.cat.codes.to_numpy()[rows], data.row_weights[rows]
-    totals = np.bincount(codes, weights)
+    # Those that hold most of the effect. A pass for each would be too slow, so each row is set against the commonest.
+    data, predict, rows = problem.data, problem.grid_predictor.predict, np.flatnonzero(values.notna())
+    totals = np.bincount(codes, data.row_weights[rows])
     commonest = values.cat.categories[[totals.argmax()]].repeat(len(rows))
     changes = predict(data.take(rows)) - predict(set_features(data, rows, [problem.features[position]], [commonest]))
-    return np.lexsort((-totals, -np.bincount(codes, variance_shares(changes, weights))))
+    ranked = np.lexsort((-totals, -np.bincount(codes, variance_shares(changes, data.row_weights[rows]))))
+    return values.cat.categories[np.sort(ranked[:max_points])], len(present) - max_points
 
 
 def locate_rows(grids: Sequence[Grid], values: Sequence[pd.Series]) -> np.ndarray:
@@ -211,12 +206,8 @@ def choose_reference(problem: Problem, grids: list[Grid]) -> list[pd.Index] | No
 def _typical_value(problem: Problem, position: int) -> pd.Index:
     """The weighted median, or the heaviest category. It is missing only if every value is."""
     values, weights = problem.values[position], problem.data.row_weights
-    if is_categorical(values):
-        numbers = values.cat.codes.to_numpy()
-        usable = (numbers >= 0) & (weights > 0)
-    else:
-        numbers = values.to_numpy()
-        usable = np.isfinite(numbers) & (weights > 0)
+    numbers = (values.cat.codes if is_categorical(values) else values).to_numpy()
+    usable = np.isfinite(numbers) & values.notna().to_numpy() & (weights > 0)
     if not usable.any():
         return pd.Index([np.nan])
     median = weighted_quantile(numbers[usable], weights[usable], 0.5).item()
