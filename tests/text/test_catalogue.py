@@ -41,7 +41,7 @@ def test_keys_are_tidy():
 
 @pytest.mark.slow
 def test_every_key_is_used(strings_in_source):
-    assert set(ENGLISH) - strings_in_source == set()
+    assert {key.removesuffix("_short") for key in set(ENGLISH) - strings_in_source} - strings_in_source == set()
 
 
 def test_every_key_in_the_source_exists(strings_in_source):

@@ -110,6 +110,14 @@ class Drawing:
         palette = colors.read_palette(self.palette, len(keys) if is_listed else first + len(keys), ())
         return [palette[(first + position) % len(palette)] for position in range(len(keys))]
 
+    def ramp(self, style: Style, *, signed: bool = False, for_marks: bool = False) -> Colormap:
+        """The colour map of `palette`, or else ours for ordered values, or for `signed` ones around zero."""
+        if self.palette is not None:
+            return colors.read_colormap(self.palette)
+        if signed:
+            return colors.balanced_ramp(style.axes_color, style.series(0, 2), style.series(1, 2))
+        return colors.ramp(style.axes_color, self.color, for_marks)
+
     def colormap(self, diverging: bool = False) -> Colormap:
         """The colour map of `palette`, or the shades of `color`, or one that can be read in grey."""
         if self.palette is not None:

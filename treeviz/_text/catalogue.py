@@ -17,6 +17,24 @@ Phrase = str | Mapping[str, str]
 _PLURAL_FORMS = ("zero", "one", "two", "few", "many", "other")
 
 
+class Wording(str):
+    """A text that has a short form, for a small Axes."""
+
+    short: str
+
+
+def with_short(text: str, short: str) -> str:
+    if short == text:
+        return text
+    wording = Wording(text)
+    wording.short = str(short)
+    return wording
+
+
+def short_form(text: str) -> str:
+    return text.short if isinstance(text, Wording) else text
+
+
 @functools.cache
 def read_catalogue(language: str) -> dict[str, Phrase]:
     """A language's phrases by their keys, "subject.name". It is empty if none ship for the language."""
@@ -53,7 +71,7 @@ def fill_template(template: str, values: Mapping[str, str]) -> str:
 
 
 def capital(text: str) -> str:
-    return text[:1].upper() + text[1:]
+    return with_short(*(form[:1].upper() + form[1:] for form in (text, short_form(text))))
 
 
 def templates_of(phrase: Phrase) -> list[str]:

@@ -7,7 +7,7 @@ import functools
 from decimal import Decimal
 from typing import Any
 
-_ENGLISH_SUFFIXES = ((10**12, "T"), (10**9, "B"), (10**6, "M"))
+_ENGLISH_SUFFIXES = ((10**12, "T"), (10**9, "B"), (10**6, "M"), (10**3, "k"))
 
 
 class EnglishRules:
@@ -21,8 +21,8 @@ class EnglishRules:
         return f"{digits}%"
 
     def compact(self, size: Decimal) -> str:
-        """A number of about a million or more, with every digit that it has."""
-        unit, suffix = next((pair for pair in _ENGLISH_SUFFIXES if size >= pair[0]), _ENGLISH_SUFFIXES[-1])
+        """A number of a thousand or more, with every digit that it has."""
+        unit, suffix = next((pair for pair in _ENGLISH_SUFFIXES if size >= pair[0]), (1, ""))
         return f"{(size / unit).normalize():f}{suffix}"
 
     def plural_form(self, count: float) -> str:

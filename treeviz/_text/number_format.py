@@ -115,8 +115,8 @@ class NumberFormat:
         text = rules_of(self.language).percent(digits.removeprefix(MINUS))
         return MINUS + text if digits.startswith(MINUS) else text
 
-    def ticks(self, values: Sequence[float], name: Hashable = None) -> list[str]:
-        """An axis' ticks, with equal decimals and just enough digits to tell them apart."""
+    def ticks(self, values: Sequence[float], name: Hashable = None, compact: bool = False) -> list[str]:
+        """An axis' ticks, with equal decimals and just enough digits to tell them apart. `compact` allows "400k"."""
         numbers = np.asarray(values, dtype=float)
         if len(np.unique(numbers)) < 2 or not np.isfinite(numbers).all():
             return [self.cell(number, name) for number in numbers]
@@ -124,14 +124,15 @@ class NumberFormat:
         numbers = np.where(np.abs(numbers) < 1e-6 * step, 0.0, numbers)  # rounding noise
         largest = np.abs(numbers).max()
         last_place = _last_place(numbers, step)
-        if 1e-3 <= largest < 1e6:
+        is_compact = compact and largest >= 1e4 and last_place >= 3
+        if 1e-3 <= largest < 1e6 and not is_compact:
             grouped = not is_year(name, largest)
             return [self.fixed(number, max(0, -last_place), grouped=grouped) if number else "0" for number in numbers]
         digits = min(math.floor(math.log10(largest)) - last_place + 1, 17)
         return [self._large_or_small_tick(number, digits) for number in numbers]
 
     def _large_or_small_tick(self, value: float, digits: int) -> str:
-        if 1e5 <= abs(value) < 1e6:  # "0.5M" beside "1M"
+        if 1e3 <= abs(value) < 1e6:  # "500k" beside "1M"
             return _sign(value) + rules_of(self.language).compact(Decimal(f"{abs(value):.{digits - 1}e}"))
         return self.number(value, digits)
 

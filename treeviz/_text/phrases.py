@@ -9,7 +9,7 @@ from typing import Any
 
 from treeviz._config import Config, current_config
 from treeviz._data.categories import is_missing
-from treeviz._text.catalogue import fill_template, find_template
+from treeviz._text.catalogue import fill_template, find_template, read_catalogue, short_form, with_short
 from treeviz._text.number_format import NumberFormat, ValueFormat, apply_format, checked_format
 
 # All but the line break. No font has them, and XML forbids most, which would spoil a whole SVG file.
@@ -48,7 +48,17 @@ class Phrases:
         return template
 
     def say(self, key: str, **values: str | float) -> str:
-        """A phrase of the catalogue. Strings are inserted as they are, and `count` chooses the plural form."""
+        """A phrase of the catalogue. Strings are inserted as they are, and `count` chooses the plural form.
+
+        Its short form is the phrase "<key>_short", if there is one, filled with the short forms of the values.
+        """
+        short_key, replaced = f"{key}_short", self.config.phrases
+        if short_key not in replaced and (key in replaced or short_key not in read_catalogue("en")):
+            short_key = key
+        short_values = {name: short_form(value) if isinstance(value, str) else value for name, value in values.items()}
+        return with_short(self._filled(key, values), self._filled(short_key, short_values))
+
+    def _filled(self, key: str, values: Mapping[str, str | float]) -> str:
         count = values.get("count")
         template = find_template(
             key, self.config.language, self.config.phrases, None if isinstance(count, str) else count

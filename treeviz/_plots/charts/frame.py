@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
+from matplotlib import rcParams
 from matplotlib.axes import Axes
 
 from treeviz._plots.charts.legend import add_legend, hides_data
@@ -13,6 +14,7 @@ from treeviz._plots.layout import room
 from treeviz._plots.layout.history import history_of
 from treeviz._plots.style.fonts import Font, count_lines
 from treeviz._plots.style.style import Style
+from treeviz._text.catalogue import short_form
 
 _MAX_LABEL_LINES = 4
 
@@ -68,6 +70,7 @@ def finish(
     """Labels the axes, adds the note and the legend, and takes room for them if no layout engine will.
 
     `notes` are about this call's series. `shared_notes` are about all in the Axes, and replace those of earlier calls.
+    Notes come in order of importance. A label that would need a second line gives way to its short form.
     """
     _set_axis_label(ax, "x", xlabel)
     _set_axis_label(ax, "y", ylabel)
@@ -122,10 +125,13 @@ def _wrap_axis_labels(ax: Axes) -> None:
         if name not in labels or labels[name][1] != label.get_text():
             continue
         text, font = labels[name][0], Font.of(label)
-        if name == "x":
-            _wrap_x_label(ax, font, text)
-        else:
-            label.set_text(_fitted(ax, font, text, max(room.axes_size(ax)[1] + font.size, 6 * font.size)))
+        for form in dict.fromkeys([text, short_form(text)]):
+            if name == "x":
+                _wrap_x_label(ax, font, form)
+            else:
+                label.set_text(_fitted(ax, font, form, max(room.axes_size(ax)[1] + font.size, 6 * font.size)))
+            if count_lines(label.get_text()) == 1:
+                break
         labels[name] = (text, label.get_text())
 
 
@@ -147,7 +153,7 @@ def _wrap_x_label(ax: Axes, font: Font, text: str) -> None:
     elif count_lines(flush_right) < count_lines(centred):
         ax.set_xlabel(flush_right, loc="right")
     else:
-        ax.set_xlabel(centred)
+        ax.set_xlabel(centred, loc=rcParams["xaxis.labellocation"])
 
 
 def _fitted(ax: Any, font: Font, text: str, length: float) -> str:

@@ -1,6 +1,7 @@
 """A picture's caveats, as one Text: under the Axes, or inside it if there is no room below."""
 
 from collections.abc import Iterable
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from treeviz._plots.layout.history import history_of
 from treeviz._plots.layout.room import PAD, axes_size, has_engine, has_room_below, legend_height, twins_of, y_axis_width
 from treeviz._plots.style.fonts import Font
 from treeviz._plots.style.style import Style
+from treeviz._text.catalogue import short_form
 
 _WIDTH_FRACTION = 0.96
 _MAX_FRACTION_INSIDE = 0.25  # Of the Axes' height.
@@ -79,7 +81,16 @@ def join_notes(
         if all(series) and len(series) < len(history.caveats):  # It holds for some series only.
             text = labels.say("chart.note_series", series=labels.listing(series), note=text)
         sentences.append(text)
-    return " ".join(sentences)
+    if not style.is_small:
+        return " ".join(sentences)
+    # The first caveat stays, with as many more as fit on its line.
+    texts = list(accumulate(filter(None, map(short_form, sentences)), "{} {}".format))
+    fitting = [text for text in texts if style.small_font.width(text) <= _width_below(ax)]
+    return (fitting or texts[:1] or [""])[-1]
+
+
+def _width_below(ax: Axes) -> float:
+    return _WIDTH_FRACTION * (axes_size(ax)[0] + y_axis_width(ax) + PAD)
 
 
 def write_note(ax: Axes, style: Style, text: str) -> None:
@@ -89,7 +100,7 @@ def write_note(ax: Axes, style: Style, text: str) -> None:
     """
     font, (width, height) = style.small_font, axes_size(ax)
     look: dict[str, Any] = {"ha": "right", "va": "top", "color": style.muted, "fontsize": font.size}
-    below = font.wrap_evenly(text, _WIDTH_FRACTION * (width + y_axis_width(ax) + PAD))
+    below = font.wrap_evenly(text, _width_below(ax))
     inside = font.wrap_evenly(text, width - 2 * PAD)
     fraction = (font.height(inside) + 2 * PAD) / height
     if fraction > _MAX_FRACTION_INSIDE or legend_height(ax) or has_room_below(ax, font.height(below) + PAD):

@@ -12,14 +12,16 @@ from matplotlib.axes import Axes
 
 from treeviz._plots.drawing import Drawing
 from treeviz._plots.layout.history import history_of
-from treeviz._plots.layout.room import axes_size, cell_size, legend_height, note_height
+from treeviz._plots.layout.room import axes_size, cell_size, is_small, legend_height, note_height
 from treeviz._plots.style.fonts import Font, count_lines
 from treeviz._plots.style.style import Style
+from treeviz._text.catalogue import short_form
 from treeviz._text.labels import Labels
 
 TIMES = " × "  # between the names of a pair
 
 _LABEL_FRACTION = 0.45  # Of the cell's width.
+_SMALL_LABEL_FRACTION = 0.37  # In a small Axes.
 _MAX_WIDENING = 1.2  # Labels get this much more of the width before any is shortened.
 _MAX_LINES = 3
 _MIN_ROWS = 3
@@ -105,7 +107,8 @@ def choose_rows(
     rows = [Row(texts[position]) for position in shown]
     notes = []
     if left and folds:
-        rows.append(Row(style.labels.say("chart.row_other_features", count=len(left)), is_rest=True))
+        label = style.labels.say("chart.row_other_features", count=len(left))
+        rows.append(Row(short_form(label) if style.is_small else label, is_rest=True))
     elif left and rest is Rest.FOLD:
         notes.append(style.labels.say("chart.note_features_left_out", count=len(left)))
     return RowChoice(shown, left, bool(left) and folds, rows, is_ordered, notes)
@@ -132,7 +135,8 @@ def _count_that_fit(ax: Axes, texts: Sequence[str], max_count: int, n_series: in
     font = Font.of_ticks(ax.yaxis)
     if folds and len(texts) == max_count + 1:
         max_count += 1  # A single item is not folded into a row that would hold it anyway.
-    lines = [count_lines(font.fit(text, _label_width(ax, font), _MAX_LINES)) for text in texts[:max_count]]
+    max_lines = 1 if is_small(ax) else _MAX_LINES  # A small Axes shortens names rather than lose rows.
+    lines = [count_lines(font.fit(text, _label_width(ax, font), max_lines)) for text in texts[:max_count]]
     if n_series > 1:
         n_extra += 1  # for the legend
     for count in range(len(lines), _MIN_ROWS, -1):
@@ -167,7 +171,8 @@ def _pitch_for(font: Font, lines: Sequence[int]) -> float:
 
 
 def _label_width(ax: Axes, font: Font) -> float:
-    return max(_LABEL_FRACTION * cell_size(ax)[0] - font.size, 4 * font.size)
+    fraction = _SMALL_LABEL_FRACTION if is_small(ax) else _LABEL_FRACTION
+    return max(fraction * cell_size(ax)[0] - font.size, 4 * font.size)
 
 
 def _earlier_rows(ax: Axes) -> list[Row]:

@@ -26,6 +26,7 @@ PAD = 3.0  # Kept free at the figure's edge, beside a neighbour and above a note
 _AXES_FRACTION = 0.775  # Of a figure's width or height, that matplotlib gives a lone Axes.
 _FACET_FRACTION = 0.9  # Of a facet's width, that is left after FacetGrid.add_legend.
 _MIN_KEPT_FRACTION = 0.3  # Of an Axes' width or height, when it shrinks.
+_SMALL_SQUARE_EMS = 560  # A cell of 3.6 by 3 inches, with text of 10 points.
 _RENDERERS: WeakKeyDictionary[Figure, RendererAgg] = WeakKeyDictionary()
 
 
@@ -91,6 +92,11 @@ def cell_size(ax: Axes) -> tuple[float, float]:
             size = _grid_cell(ax) if has_engine(ax) else np.minimum(size, _grid_cell(ax))
         history.cell_size = float(size[0]) * (_FACET_FRACTION if history.is_facet else 1), float(size[1])
     return history.cell_size
+
+
+def is_small(ax: Axes) -> bool:
+    width, height = cell_size(ax)
+    return width * height < _SMALL_SQUARE_EMS * Font.from_rc("ytick.labelsize").size ** 2
 
 
 def _grid_cell(ax: Any) -> np.ndarray:

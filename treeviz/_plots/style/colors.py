@@ -15,6 +15,7 @@ CLASSES = (
     *("#882255", "#999933", "#332288", "#44AA99", "#DDCC77", "#AA4499"),
 )
 _MIN_CONTRAST = 5.0
+_MIN_MARK_CONTRAST = 2.4
 
 
 def mix(first: Any, second: Any, share: float) -> RGB:
@@ -45,7 +46,7 @@ def default_palette(n_colors: int, axes_color: Any) -> list[RGB]:
     """Distinct colours that suit colour-blind readers, lightened on a dark background."""
     if n_colors > len(CLASSES):
         return read_palette("husl", n_colors, ())
-    if luminance(axes_color) >= 0.2:
+    if not is_dark(axes_color):
         return [to_rgb(color) for color in CLASSES[:n_colors]]
     return [mix(color, "white", max(0.0, 0.4 - 2 * luminance(color))) for color in CLASSES[:n_colors]]
 
@@ -83,6 +84,30 @@ def read_colormap(palette: Any) -> Colormap:
         return colormaps[palette]
     n_colors = 9 if isinstance(palette, str) else 2
     return LinearSegmentedColormap.from_list("palette", read_palette(palette, n_colors, ()))
+
+
+def is_dark(color: Any) -> bool:
+    return luminance(color) < 0.2
+
+
+def ramp(axes_color: Any, color: Any = None, for_marks: bool = False) -> Colormap:
+    """Viridis or the shades of a colour, running away from the background. For marks, it begins well clear of it."""
+    shades = colormaps["viridis_r"] if color is None else shades_of(color)
+    steps = shades(np.linspace(0, 1, 64))[:: -1 if is_dark(axes_color) else 1]
+    if for_marks:
+        steps = steps[np.argmax([contrast(step, axes_color) >= _MIN_MARK_CONTRAST for step in steps]) :]
+    return LinearSegmentedColormap.from_list("ramp", steps)
+
+
+def balanced_ramp(axes_color: Any, down: Any, up: Any) -> Colormap:
+    """Near the background at the middle, and equally far from it at both ends."""
+    ink = "white" if is_dark(axes_color) else "black"
+
+    def side(color: Any) -> list[RGB]:
+        shades = [mix(color, end, share) for end in (axes_color, ink) for share in np.linspace(0, 1, 50)]
+        return [min(shades, key=lambda shade: abs(contrast(shade, axes_color) - goal)) for goal in (1.7, 3.2, 6.5)]
+
+    return LinearSegmentedColormap.from_list("balanced", [*side(down)[::-1], mix(axes_color, ink, 0.03), *side(up)])
 
 
 def shades_of(color: Any) -> Colormap:

@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba
 from matplotlib.figure import Figure, SubFigure
 
+from treeviz._plots.layout.room import is_small
 from treeviz._plots.style import colors
 from treeviz._plots.style.fonts import Font
 from treeviz._text.labels import Labels
@@ -31,13 +32,14 @@ class Style:
     marker_size: float
     color: Any = None
     palette: Sequence[Any] | None = None
+    is_small: bool = False  # The Axes is so small that the words must give way to the data.
 
     @classmethod
     def of(cls, ax: Axes, labels: Labels, color: Any = None, palette: Sequence[Any] | None = None) -> "Style":
         figure: Any = ax.figure
         style = cls.of_figure(figure, labels)
         axes_color = _opaque([ax.get_facecolor(), style.figure_color])
-        return replace(style, axes_color=axes_color, color=color, palette=palette)
+        return replace(style, axes_color=axes_color, color=color, palette=palette, is_small=is_small(ax))
 
     @classmethod
     def of_figure(cls, figure: Figure | SubFigure, labels: Labels) -> "Style":

@@ -44,7 +44,9 @@ class NumberFormatter(Formatter):
         name: Hashable = None,
         missing_at: float | None = None,
         time: Time | None = None,
+        compact: bool = False,
     ) -> None:
+        self.compact = compact
         self.labels, self.formatter, self.name, self.missing_at, self.time = labels, formatter, name, missing_at, time
 
     def __call__(self, x: float, pos: int | None = None) -> str:
@@ -58,7 +60,7 @@ class NumberFormatter(Formatter):
         if self.time is not None:
             return time_texts(self.time.from_days(np.array(numbers)), self.labels.numbers, are_ticks=True)
         if self.formatter is None:
-            return self.labels.numbers.ticks(numbers, self.name)
+            return self.labels.numbers.ticks(numbers, self.name, self.compact)
         return [self.formatter(number) for number in numbers]
 
 
@@ -171,7 +173,7 @@ def number_axis(
     """Gives an axis our ticks, unless the user has given it a scale that brings its own."""
     if axis.get_scale() == "linear":
         axis.set_major_locator(FittedLocator(partial(round_ticks, whole=whole), within, missing_at))
-        axis.set_major_formatter(NumberFormatter(style.labels, formatter, name, missing_at))
+        axis.set_major_formatter(NumberFormatter(style.labels, formatter, name, missing_at, compact=style.is_small))
 
 
 def time_axis(axis: Axis, style: Style, time: Time, within: Range | None, missing_at: float | None) -> None:
