@@ -108,9 +108,16 @@ def readable(column: pd.Series, is_category: bool) -> pd.Series:
     if is_ordered:
         order = np.argsort(column.dtype.categories.get_indexer(found))
     else:
-        order = np.array(sorted(range(len(labels)), key=lambda k: (isinstance(labels[k], str), labels[k])), np.int64)
+        order = np.array(_sorted_positions(labels), np.int64)
     codes = np.r_[np.argsort(order), -1][places]
     return pd.Series(pd.Categorical.from_codes(codes, [labels[k] for k in order], is_ordered), column.index)
+
+
+def _sorted_positions(labels: Sequence[Any]) -> list[int]:
+    try:
+        return sorted(range(len(labels)), key=lambda k: (isinstance(labels[k], str), labels[k]))
+    except TypeError:  # labels that cannot be compared, such as tuples and numbers
+        return sorted(range(len(labels)), key=lambda k: str(labels[k]))
 
 
 def bitsets(code_lists: Sequence[Sequence[int]]) -> np.ndarray:

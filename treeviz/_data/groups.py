@@ -6,6 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from treeviz._data.times import axis_numbers, time_of
+
 MAX_GROUPS = 10
 
 
@@ -13,7 +15,8 @@ MAX_GROUPS = 10
 class Group:
     """The positions of some rows, and the value that they share.
 
-    The key of the missing values is None. That of a quartile is the Interval from its least value to its greatest.
+    The key of the missing values is None. That of a quartile is the Interval from its least value to its greatest:
+    of numbers, Timestamps or Timedeltas.
     """
 
     key: Hashable
@@ -21,9 +24,9 @@ class Group:
 
 
 def is_continuous(hue: pd.Series) -> bool:
-    """Whether these are numbers with too many values for a group each."""
+    """Whether these are numbers or times with too many values for a group each."""
     is_numeric = pd.api.types.infer_dtype(hue.dropna()) in ("integer", "floating", "mixed-integer-float", "decimal")
-    return is_numeric and hue.nunique() + hue.hasnans > MAX_GROUPS
+    return (is_numeric or time_of(hue) is not None) and hue.nunique() + hue.hasnans > MAX_GROUPS
 
 
 def group_rows(hue: pd.Series) -> list[Group]:
@@ -31,7 +34,7 @@ def group_rows(hue: pd.Series) -> list[Group]:
     is_missing = hue.isna().to_numpy()
     known = np.flatnonzero(~is_missing)
     if is_continuous(hue):
-        groups = _quartiles(hue.iloc[known].to_numpy(float), known)
+        groups = _quartiles(hue.iloc[known], known)
     else:
         try:
             n_groups = hue.nunique() + hue.hasnans
@@ -49,8 +52,9 @@ def group_rows(hue: pd.Series) -> list[Group]:
     return groups
 
 
-def _quartiles(numbers: np.ndarray, rows: np.ndarray) -> list[Group]:
+def _quartiles(values: pd.Series, rows: np.ndarray) -> list[Group]:
     """Equal numbers stay together, so there may be fewer than four."""
+    numbers, time = axis_numbers(values), time_of(values)
     cuts = np.unique(np.quantile(numbers, [0.25, 0.5, 0.75], method="lower"))
     if cuts[0] == numbers.max():  # most rows have the greatest value, which would leave one group
         cuts = numbers[numbers < cuts[0]].max(keepdims=True)
@@ -58,5 +62,7 @@ def _quartiles(numbers: np.ndarray, rows: np.ndarray) -> list[Group]:
     groups = []
     for each in np.unique(quartile):
         inside = quartile == each
-        groups.append(Group(pd.Interval(numbers[inside].min(), numbers[inside].max(), closed="both"), rows[inside]))
+        ends = np.array([numbers[inside].min(), numbers[inside].max()])
+        low, high = ends if time is None else pd.Index(time.from_days(ends))
+        groups.append(Group(pd.Interval(low, high, closed="both"), rows[inside]))
     return groups

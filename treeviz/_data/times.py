@@ -62,20 +62,33 @@ _KINDS = {
 }
 
 
-def time_of(values: pd.Series) -> Time | None:
-    """The kind of time in a column that `readable` gave, which holds times as categories. None for any other."""
-    if not isinstance(values.dtype, pd.CategoricalDtype):
-        return None
-    return _KINDS.get(pd.api.types.infer_dtype(values.cat.categories))
+def time_of(values: pd.Series | pd.Index) -> Time | None:
+    """The kind of time that the values are, in whatever dtype. None for any others."""
+    labels = values.dtype.categories if isinstance(values.dtype, pd.CategoricalDtype) else values
+    if labels.dtype.kind in "mM":
+        return Time.DATE if labels.dtype.kind == "M" else Time.DURATION
+    return _KINDS.get(pd.api.types.infer_dtype(labels.dropna())) if labels.dtype.kind == "O" else None
 
 
-def in_days(values: pd.Series, time: Time) -> np.ndarray:
-    """Such a column's values, with NaN for the missing ones."""
-    labels = values.cat.categories
+def has_labels(values: pd.Series) -> bool:
+    """Whether a column that `readable` gave holds labels. All else lies on an axis, at its `axis_numbers`."""
+    return isinstance(values.dtype, pd.CategoricalDtype) and time_of(values) is None
+
+
+def axis_numbers(values: pd.Series | pd.Index) -> np.ndarray:
+    """Numbers as floats, and times in days, with NaN for the missing ones."""
+    time = time_of(values)
+    return values.to_numpy(float, na_value=np.nan) if time is None else in_days(values, time)
+
+
+def in_days(values: pd.Series | pd.Index, time: Time) -> np.ndarray:
+    """Times of that kind, with NaN for the missing ones. A period lies at its start."""
+    codes, distinct = pd.factorize(values)
+    labels = distinct.astype(distinct.categories.dtype) if distinct.dtype == "category" else distinct.infer_objects()
     if isinstance(labels, pd.PeriodIndex):
         labels = labels.to_timestamp()
     if isinstance(labels, pd.DatetimeIndex):
         labels = labels.tz_localize(None)
-    elif labels.dtype == object and time is Time.DATE:  # Python's dates, or times in several zones
+    elif time is Time.DATE:  # Python's or Arrow's dates, or times in several zones
         labels = pd.Index([pd.Timestamp(label).tz_localize(None) for label in labels])
-    return np.asarray(np.r_[time.to_days(labels.to_numpy()), np.nan][values.cat.codes])
+    return np.asarray(np.r_[time.to_days(labels.to_numpy()), np.nan][codes])

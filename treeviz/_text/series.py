@@ -3,14 +3,18 @@
 from collections.abc import Hashable, Sequence
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from treeviz._data.times import axis_numbers, time_of
 from treeviz._text.catalogue import placeholders_of, read_catalogue
 from treeviz._text.labels import Labels
+from treeviz._text.number_format import time_texts
 from treeviz.results.comparison import Comparison
 from treeviz.results.measure import Note, Target
 
 _MAX_NAMES = 5
+_MAX_CLOCK_DAYS = 60  # Over a longer time, the hours are noise.
 
 
 def series_names(comparison: Comparison[Any], labels: Labels) -> list[str | None]:
@@ -93,10 +97,8 @@ def group_names(keys: Sequence[Any], column: Hashable, labels: Labels) -> list[s
     texts = _distinct_texts(labels, column, ends)
     names = []
     for key in keys:
-        if isinstance(key, pd.Timestamp):
-            names.append(labels.row(key))
-        elif not _is_quartile(key):
-            names.append(labels.feature_value(column, key, is_category=True))
+        if not _is_quartile(key):
+            names.append(value_text(labels, column, key, is_category=True))
         elif key.left == key.right:
             names.append(texts[key.left])
         else:
@@ -104,12 +106,24 @@ def group_names(keys: Sequence[Any], column: Hashable, labels: Labels) -> list[s
     return names
 
 
+def value_text(labels: Labels, name: Hashable, value: Any, is_category: bool = False) -> str:
+    """A feature's value, which may be a date or a duration."""
+    if isinstance(value, pd.Timestamp | pd.Timedelta):
+        return _distinct_texts(labels, name, {value})[value]
+    return labels.feature_value(name, value, is_category)
+
+
 def _is_quartile(key: Hashable) -> bool:
     return isinstance(key, pd.Interval) and key.closed == "both"
 
 
-def _distinct_texts(labels: Labels, name: Hashable, numbers: set[float]) -> dict[float, str]:
+def _distinct_texts(labels: Labels, name: Hashable, numbers: set[Any]) -> dict[Any, str]:
     """The ends of the quartiles, with enough digits that each quartile's own two differ."""
+    if time := time_of(ends := pd.Index(list(numbers))):
+        days = axis_numbers(ends)
+        if np.ptp(days) > _MAX_CLOCK_DAYS:
+            days = np.floor(days)
+        return dict(zip(ends, time_texts(time.from_days(days), labels.numbers), strict=True))
     texts = {number: labels.feature_value(name, number) for number in numbers}
     for digits in range(5, 17):
         if labels.feature_formatter(name) or 2 * len(set(texts.values())) > len(numbers):

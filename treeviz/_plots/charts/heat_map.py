@@ -14,14 +14,17 @@ from matplotlib.colors import Colormap, Normalize
 from matplotlib.patches import PathPatch
 from matplotlib.path import Path
 
+from treeviz._data.times import Time
 from treeviz._plots.charts.axis_range import Span, widened
 from treeviz._plots.layout.history import history_of
 from treeviz._plots.layout.room import axes_size, cell_size
 from treeviz._plots.style.fonts import Font, count_lines
 from treeviz._plots.style.style import Style
 from treeviz._plots.style.ticks import FittedLocator, NumberFormatter, Range, round_ticks
+from treeviz._text.catalogue import short_form
 
-_MAX_VECTOR_CELLS = 400
+_MAX_VECTOR_CELLS = 5000
+_MAX_TIME_TICKS = 6
 _COLOR_BAR_WIDTH = 7  # ems, with its ticks and label
 _LABEL_FRACTION = 0.3  # of the cell's width or height
 MISSING_HALF_WIDTH = 0.05  # as a share of the range of the numbers
@@ -151,17 +154,21 @@ def add_color_bar(
     formatter: Callable[[float], str] | None = None,
     name: Hashable = None,
     ticks: Mapping[float, str] | None = None,
+    time: Time | None = None,
 ) -> Colorbar:
     """The bar is an inset, so the Axes keeps its place in the grid and stays in line with those that share an axis."""
     history, font = history_of(ax), style.font
     label_font = Font.from_rc("axes.labelsize")
     length = axes_size(ax)[1] - 2 * font.line
+    if label_font.width(label) > length:
+        label = short_form(label)
     if count_lines(label_font.wrap(label, length)) > _MAX_LABEL_LINES:  # it may overhang rather than be cut
         length += 2 * font.line
     axis_labels = map(style.labels.literal, (history.picture.x, history.picture.y)) if history.picture else []
     label = label_font.fit_all([label, *axis_labels], length, _MAX_LABEL_LINES)[0]
-    numbers = NumberFormatter(style.labels, formatter, name)
-    likely_ticks: Any = next(iter(round_ticks(*mappable.get_clim())), [])
+    numbers = NumberFormatter(style.labels, formatter, name, time=time, compact=style.is_small)
+    choices = round_ticks if time is None else lambda low, high: time.round_values(low, high, _MAX_TIME_TICKS)[::-1]
+    likely_ticks: Any = next(iter(choices(*mappable.get_clim())), [])
     texts = numbers.format_ticks(likely_ticks) if ticks is None else list(ticks.values())
 
     start = history.right_width + _PAD * font.size
@@ -175,7 +182,7 @@ def add_color_bar(
     inset.spines[:].set_visible(False)
     inset.tick_params(length=2, pad=2)
     if ticks is None:
-        bar.locator, bar.formatter = FittedLocator(), numbers
+        bar.locator, bar.formatter = FittedLocator(choices), numbers
     else:
         bar.set_ticks(list(ticks), labels=texts)
     if bar.solids is not None:

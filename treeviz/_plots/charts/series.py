@@ -24,7 +24,7 @@ _DASHES = (
     *((0, (7, 2)), (0, (4, 1.2, 1, 1.2, 1, 1.2)), (0, (2, 2)), (0, (8, 1.5, 2.5, 1.5)), (0, (1, 3)), (0, (3, 4))),
 )
 _HATCHES = (None, "////", "....", "\\\\\\\\", "xxxx", "||||", "----", "++++", "oo", "//")
-MAX_VECTOR_DOTS = 500  # more are rasterised, so that a PDF stays small
+MAX_VECTOR_DOTS = 5000  # more are rasterised, so that a PDF stays small
 
 _MARKER_PROPERTIES = {
     "s": "markersize",
