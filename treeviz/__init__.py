@@ -11,6 +11,7 @@ from treeviz._plots.dependence.plot import plot_pdp
 from treeviz._plots.importances.plot import plot_importances
 from treeviz._plots.interactions.plot import plot_effects, plot_interactions
 from treeviz._plots.intervals.plot import plot_intervals
+from treeviz._plots.performance.plot import plot_performance
 from treeviz._plots.report.plot import plot_report
 from treeviz._plots.tree.plot import plot_tree_graph
 from treeviz._version import __version__ as __version__
@@ -27,6 +28,7 @@ __all__ = [
     "plot_interactions",
     "plot_intervals",
     "plot_pdp",
+    "plot_performance",
     "plot_report",
     "plot_tree_graph",
     "set_config",

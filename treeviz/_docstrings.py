@@ -26,6 +26,12 @@ offset : float, array of shape (rows,) or (rows, classes), or str, optional
 hue : str, or array of shape (rows,), optional
     A column's name, or one value per row, that splits the rows into at most ten groups, with a series
     for each. A number with many values is cut into quartiles, and missing values form a group.
+over : str, or array of shape (rows,), optional
+    Dates or numbers that put the rows in order: a column's name, the index's name, or one value per row.
+    The model need not read them.
+freq : str, pandas offset or float, optional
+    The length of a period of `over`: a pandas frequency such as ``"W"`` or ``"MS"``, or for numbers a
+    width. The default gives about 10 to 30 periods.
 background : table of shape (rows, features), optional
     Reference rows with X's columns. Contributions are then exact interventional SHAP values, which
     lead from these rows' mean to each row's prediction.

@@ -11,7 +11,7 @@ import pandas as pd
 from treeviz._data.table import Rows, Table, as_numbers, read_vector
 
 # The arguments that hold one value per row of X, or name a column of it.
-PER_ROW = ("y", "sample_weight", "offset", "hue", "by")
+PER_ROW = ("y", "sample_weight", "offset", "hue", "by", "over")
 
 
 @dataclass(frozen=True)
@@ -24,6 +24,7 @@ class Dataset:
     offset: np.ndarray | None = None  # (rows, margins), as the user gave it
     hue: pd.Series | None = None
     by: pd.Series | None = None  # the groups that are calibrated apart
+    over: pd.Series | None = None  # the dates or numbers that put the rows in order, as `read_times` gives them
 
     def __len__(self) -> int:
         return len(self.table)

@@ -122,7 +122,7 @@ def _non_features(
     target = {named["y"]} if "y" in named else set()
     others = set(named.values()) - target
     if prepared.n_features is None:
-        return frozenset(target | (others - {named.get("hue"), named.get("by")}))
+        return frozenset(target | (others - {named.get("hue"), named.get("by"), named.get("over")}))
     n_extra = table.width - len(target) - prepared.n_features
     if n_extra <= 0:
         return frozenset(target)

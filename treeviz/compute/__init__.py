@@ -11,6 +11,7 @@ from treeviz.compute._dependence.what_if import what_if
 from treeviz.compute._importances.importances import importances
 from treeviz.compute._interactions.interactions import effects, interactions
 from treeviz.compute._intervals.intervals import intervals
+from treeviz.compute._performance.performance import performance
 from treeviz.compute._report.report import report
 from treeviz.compute._tree.tree_graph import tree_graph
 from treeviz.results.comparison import Comparison, concat
@@ -20,6 +21,7 @@ from treeviz.results.importances import Importances
 from treeviz.results.interactions import Effects, Interactions
 from treeviz.results.intervals import Intervals
 from treeviz.results.measure import Measure, Note, Target
+from treeviz.results.performance import Performance
 from treeviz.results.report import Report
 from treeviz.results.tree import TreeGraph
 
@@ -33,6 +35,7 @@ __all__ = [
     "Measure",
     "Note",
     "PartialDependence",
+    "Performance",
     "Report",
     "Target",
     "TreeGraph",
@@ -43,6 +46,7 @@ __all__ = [
     "interactions",
     "intervals",
     "pdp",
+    "performance",
     "prepare",
     "report",
     "tree_graph",

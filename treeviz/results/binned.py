@@ -76,3 +76,20 @@ def wilson(share: np.ndarray, n: np.ndarray, z: float = Z_95) -> tuple[np.ndarra
     centre = (share * n + z**2 / 2) / (n + z**2)
     half_width = z * np.sqrt(n * share * (1 - share) + z**2 / 4) / (n + z**2)
     return np.clip(centre - half_width, 0, 1), np.clip(centre + half_width, 0, 1)
+
+
+def probability_edges(probabilities: np.ndarray, n_bins: int | None = None) -> np.ndarray:
+    """As `equal_weight_edges`, for bins that resolve the whole range of the probabilities.
+
+    Bins of equal rows would put all the high probabilities of a rare class in one, and bins of equal width all the
+    low ones. These lie in between, and hold about ten rows at least unless `n_bins` is too many for that.
+    """
+    values = np.sort(probabilities)
+    n_bins = n_bins or int(np.clip(len(values) // 40, 3, 10))
+    gaps = np.diff(np.arcsin(np.sqrt(values.clip(0, 1))), prepend=np.nan)
+    if np.count_nonzero(gaps[1:]) < n_bins:
+        return np.asarray(np.unique(values)[:-1])
+    widths = np.minimum(np.nan_to_num(gaps) / np.nansum(gaps), 0.1 / n_bins)
+    reached = np.cumsum(0.5 / len(values) + widths)
+    edges = np.unique(values[np.searchsorted(reached, reached[-1] * np.arange(1, n_bins) / n_bins)])
+    return np.asarray(edges[edges < values[-1]])

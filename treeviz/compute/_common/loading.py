@@ -10,6 +10,7 @@ import pandas as pd
 from treeviz import _checks as checks
 from treeviz._checks import listing, suggestion
 from treeviz._data.dataset import Dataset, is_one_number, read_labels, read_offset, read_weights
+from treeviz._data.periods import read_times
 from treeviz._data.table import Table, read_vector
 from treeviz._models.alignment import match_columns, match_like_x, read_rows, schema_without_table
 from treeviz._models.features import map_features
@@ -67,15 +68,18 @@ def load(
     offset: Any = None,
     hue: Any = None,
     by: Any = None,
+    over: Any = None,
     feature_names: Sequence[Hashable] | None = None,
     n_jobs: int | None = None,
 ) -> tuple[Predictor, Dataset]:
-    """Each of `y`, `sample_weight`, `offset`, `hue` and `by` holds one value per row, or names a column of X."""
+    """Each argument in `PER_ROW` holds one value per row, or names a column of X. `over` may also name its index."""
     prepared = prepare(model, n_jobs=n_jobs)
     if X is None:
         raise TypeError("X is missing; pass the table of rows after the model")
     whole = read_rows(prepared, X)
-    per_row = {"y": y, "sample_weight": sample_weight, "offset": offset, "hue": hue, "by": by}
+    if isinstance(over, str) and over in whole.index.names and over not in (whole.names or ()):
+        over = whole.index.get_level_values(over)
+    per_row = {"y": y, "sample_weight": sample_weight, "offset": offset, "hue": hue, "by": by, "over": over}
     named = {argument: value for argument, value in per_row.items() if isinstance(value, str)}
     named_features = {argument: name for argument, name in named.items() if _is_given_name(name, whole, feature_names)}
     named_columns = {argument: name for argument, name in named.items() if argument not in named_features}
@@ -95,6 +99,7 @@ def load(
         data,
         hue=_read_groups(predictor, hue, whole, table, "hue", "X"),
         by=_read_groups(predictor, by, whole, table, "by", "X"),
+        over=read_times(_read_groups(predictor, over, whole, table, "over", "X")),
     )
     predictor = _with_named_outputs(predictor, data)
     return replace(predictor, gap=check_mean(predictor, data, n_jobs)), data
@@ -212,7 +217,7 @@ def _look_up(table: Table, named: Mapping[str, str], table_name: str) -> dict[st
 def _read_groups(
     predictor: Predictor, given: Any, whole: Table, table: Table, argument: str, table_name: str
 ) -> pd.Series | None:
-    """`hue` or `by`. `table` holds the model's columns of `whole`; in these, a marker such as -999 is missing."""
+    """`hue`, `by` or `over`. `table` holds the model's columns of `whole`; in these, a marker such as -999 is missing."""
     if isinstance(given, str):
         schema = predictor.schema
         if given in schema.names and given not in schema.set_aside:

@@ -1,0 +1,210 @@
+"""The pictures of the scores themselves: side by side, over time, and the counts behind them."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.colors import LinearSegmentedColormap
+
+from treeviz._data.categories import is_missing
+from treeviz._models.splits.times import Time
+from treeviz._plots.charts.bars import draw_dots, draw_guides, write_column
+from treeviz._plots.charts.curves import BAND_ALPHA
+from treeviz._plots.charts.frame import Picture, begin, finish, once
+from treeviz._plots.charts.heat_map import HeatMap, category_axis, draw_heat_map
+from treeviz._plots.charts.rows import Row, place_rows
+from treeviz._plots.charts.series import RowValues
+from treeviz._plots.drawing import Drawing
+from treeviz._plots.layout.room import axes_size
+from treeviz._plots.performance import words
+from treeviz._plots.performance.curves import lines_of, reference_keywords, styles_of
+from treeviz._plots.style import colors
+from treeviz._plots.style.style import Style
+from treeviz._plots.style.ticks import number_axis, percent_axis, time_axis
+from treeviz._text.labels import Labels
+from treeviz._text.series import legend_title, series_notes
+from treeviz.results.comparison import Comparison
+from treeviz.results.performance import Performance
+
+_AT_CUT_OFF = {"accuracy", "balanced_accuracy", "precision", "recall", "f1", "false_positive_rate", "selection_rate"}
+_PERIODS = {
+    "h": "performance.axis_by_hour",
+    "D": "performance.axis_by_day",
+    "W": "performance.axis_by_week",
+    **dict.fromkeys(("MS", "ME"), "performance.axis_by_month"),
+    **dict.fromkeys(("QS", "QE"), "performance.axis_by_quarter"),
+    **dict.fromkeys(("YS", "YE"), "performance.axis_by_year"),
+}
+
+
+def _score_axis(axis: Axis, style: Style, names: Sequence[str]) -> None:
+    if all(name in words.SHARES for name in names):
+        percent_axis(axis, style, within=(-np.inf if "r2" in names else 0, 1))
+    else:
+        number_axis(axis, style, style.labels.formatter() if all(name in words.AMOUNTS for name in names) else None)
+
+
+def _notes(comparison: Comparison[Performance], names: Sequence[str], labels: Labels) -> list[str]:
+    at_cut_off = words.cut_off_notes(comparison.results, labels) if {*_AT_CUT_OFF, "payoff"} & set(names) else []
+    return at_cut_off + series_notes(comparison, labels)
+
+
+def draw_scores(
+    ax: Axes, style: Style, drawing: Drawing, comparison: Comparison[Performance], names: list[str]
+) -> None:
+    """A row per score. Whiskers are intervals, or span the folds."""
+    labels, first = style.labels, comparison.first
+    begin(ax, style, Picture("scores", x=", ".join(names)))
+    series, guesses = [], []
+    for folds, each in zip(comparison.series.values(), styles_of(ax, style, drawing, comparison), strict=True):
+        tables = [result.tables["scores"].reindex(names) for result in folds]
+        values = pd.concat([table["value"] for table in tables], axis=1)
+        ends = (
+            (values.min(axis=1), values.max(axis=1))
+            if comparison.has_folds
+            else (tables[0]["lower"], tables[0]["upper"])
+        )
+        series.append(RowValues(values.mean(axis=1).to_numpy(), each, *(end.to_numpy() for end in ends)))
+        guesses.append(np.mean([table["baseline"] for table in tables], axis=0))
+
+    texts = [words.score_name(name, first, labels) for name in names]
+    if comparison.is_grouped and len(series) > 1:
+        values = pd.DataFrame([each.values for each in series])
+        gaps = zip(texts, names, values.max() - values.min(), strict=True)
+        texts = [labels.say("performance.row_gap", name=text, gap=_gap(name, gap, labels)) for text, name, gap in gaps]
+    y = place_rows(ax, style, [Row(text) for text in texts])
+    draw_guides(ax, style, y)
+    if len(series) == 1 and series[0].style.label is None:
+        series[0] = replace(
+            series[0], style=replace(series[0].style, label=once(ax, labels.say("performance.legend_model")))
+        )
+    draw_dots(ax, style, y, series, drawing.line_kws)
+    # Each group has a baseline of its own, which would double the marks.
+    if not comparison.is_grouped and np.allclose(guesses, guesses[0], equal_nan=True):
+        look = reference_keywords(ax, style, labels.say("performance.legend_guessing"))
+        ax.plot(guesses[0], y, **look | {"linestyle": "none", "marker": "|", "markersize": 1.8 * style.marker_size})
+    if len(series) == 1:
+        values = zip(names, series[0].values, strict=True)
+        write_column(ax, style, y, [words.score_texts(name, [value], labels)[0] for name, value in values])
+
+    _score_axis(ax.xaxis, style, names)
+    key = "performance.axis_score_folds" if comparison.has_folds else "performance.axis_score"
+    xlabel = labels.say(key, subject=labels.subject(first.targets))
+    finish(ax, style, drawing, xlabel, "", _notes(comparison, names, labels), legend_title(comparison, labels))
+
+
+def _gap(name: str, gap: float, labels: Labels) -> str:
+    if name in words.SHARES:
+        return labels.say("common.points", change=labels.numbers.fixed(100 * gap, int(gap < 0.01)))
+    return words.score_texts(name, [gap], labels)[0]
+
+
+def draw_periods(ax: Axes, style: Style, drawing: Drawing, comparison: Comparison[Performance], name: str) -> None:
+    """One score, at the start of each period."""
+    labels, first = style.labels, comparison.first
+    ylabel = words.score_name(name, first, labels)
+    is_dated = isinstance(first.tables["periods"].index.levels[0], pd.DatetimeIndex)
+    begin(ax, style, Picture("scores over time", x="dates" if is_dated else "numbers", y=name))
+    lines = lines_of(ax, style, drawing, comparison)
+    tables = [line.result.tables["periods"].xs(name, level=1) for line in lines]
+    for line, table in zip(lines, tables, strict=True):
+        x = Time.DATE.to_days(table.index.to_numpy()) if is_dated else table.index.to_numpy(float)
+        value, lower, upper = table[["value", "lower", "upper"]].to_numpy().T
+        label = line.style.label or (once(ax, labels.say("performance.legend_model")) if len(lines) == 1 else None)
+        keywords: dict[str, Any] = {"color": line.style.color, "linestyle": line.style.linestyle, "label": label}
+        keywords |= {"marker": line.style.marker, "markersize": 0.6 * style.marker_size, "zorder": 3} | drawing.line_kws
+        ax.plot(x, value, **keywords)
+        band = {"color": keywords["color"], "alpha": BAND_ALPHA, "zorder": 1.8}
+        ax.fill_between(x, lower, upper, linewidth=0, **band)
+        # A band needs two periods in a row.
+        is_known = np.pad(~np.isnan(lower), 1)
+        alone = is_known[1:-1] & ~is_known[:-2] & ~is_known[2:]
+        ax.vlines(x[alone], lower[alone], upper[alone], linewidth=style.marker_size, **band)
+    if all(table["baseline"].equals(tables[0]["baseline"]) for table in tables) and not comparison.is_grouped:
+        ax.plot(
+            x,
+            tables[0]["baseline"].to_numpy(),
+            **reference_keywords(ax, style, labels.say("performance.legend_guessing")),
+        )
+
+    notes = [labels.say("performance.note_band")]
+    counts, values = (pd.concat([table[column] for table in tables], axis=1) for column in ("count", "value"))
+    if n_empty := int((counts.sum(axis=1) == 0).sum()):
+        notes.append(labels.say("performance.note_empty_periods", count=n_empty))
+    if n_unscored := int(values.isna().any(axis=1).sum()) - n_empty:
+        notes.append(labels.say("performance.note_unscored_periods", count=n_unscored))
+    column = tables[0].index.name
+    if is_dated:
+        time_axis(ax.xaxis, style, Time.DATE, None, None)
+    else:
+        number_axis(ax.xaxis, style, labels.feature_formatter(column), name=column, whole=bool((x % 1 == 0).all()))
+    _score_axis(ax.yaxis, style, [name])
+    notes += _notes(comparison, [name], labels)
+    xlabel = _period_label(column, first.settings.get("freq"), labels)
+    finish(ax, style, drawing, xlabel, ylabel, notes, legend_title(comparison, labels))
+
+
+def _period_label(column: Any, freq: str | float | None, labels: Labels) -> str:
+    name = labels.say("performance.axis_period") if column is None else labels.feature(column)
+    if freq is None:
+        return name
+    if isinstance(freq, str) and (key := _PERIODS.get(freq.partition("-")[0])):
+        return labels.say(key, name=name)
+    step = labels.literal(freq.partition("-")[0]) if isinstance(freq, str) else labels.feature_value(column, freq)
+    return labels.say("performance.axis_by_step", name=name, step=step)
+
+
+def draw_confusion(ax: Axes, style: Style, drawing: Drawing, comparison: Comparison[Performance]) -> None:
+    """Each row of cells is an observed class, and is shaded by its own shares, so that a rare class shows."""
+    labels, result = style.labels, comparison.first
+    begin(ax, style, Picture("a confusion matrix", is_alone=True))
+    table = result.tables["confusion"]
+    counts = table.to_numpy(float)
+    shares = table.div(table.sum(axis=1), axis=0).to_numpy()
+    colormap = LinearSegmentedColormap.from_list("shares", [colors.mix(style.axes_color, style.main, 0.06), style.main])
+    if drawing.palette is not None:
+        colormap = drawing.colormap()  # type: ignore[assignment]
+    edges = np.arange(len(table) + 1) - 0.5
+    mesh = draw_heat_map(ax, style, HeatMap(np.nan_to_num(shares), edges, edges), colormap, limits=(0, 1))
+    mesh.set(edgecolor=style.axes_color, linewidth=0.6 * style.line_width)
+    names = [
+        labels.say("performance.class_others")
+        if is_missing(label)
+        else labels.target(replace(result.targets[0], label=label))
+        for label in table.index
+    ]
+    category_axis(ax.yaxis, style, names)
+    category_axis(ax.xaxis, style, names)
+    ax.set_ylim(edges[-1], edges[0])
+
+    notes = [words.beside_guessing("accuracy", result, labels), *words.cut_off_notes([result], labels)]
+    if not np.isnan(result.tables["summary"]["weight"].iloc[0]):
+        notes.append(labels.say("performance.note_weighted"))
+    subject = labels.target_label and labels.user_text(labels.target_label)
+    subject = subject or labels.literal(result.targets[0].output_name or "") or labels.say("performance.text_class")
+    xlabel, ylabel = (
+        labels.say(key, subject=subject) for key in ("performance.axis_predicted", "performance.axis_observed")
+    )
+    finish(ax, style, drawing, xlabel, ylabel, notes + series_notes(comparison, labels))
+    for (row, column), text in _cell_texts(ax, style, counts, shares).items():
+        color = colors.legible(style.text_color, colormap(np.nan_to_num(shares[row, column])))
+        ax.text(column, row, text, ha="center", va="center", color=color, fontsize=style.font.size, clip_on=True)
+
+
+def _cell_texts(ax: Axes, style: Style, counts: np.ndarray, shares: np.ndarray) -> dict[tuple[int, ...], str]:
+    """The count over its share of the row, or as much of that as fits in every cell."""
+    numbers, font = style.labels.numbers, style.font
+    width, height = (0.9 * side / len(counts) for side in axes_size(ax))
+    is_whole = (counts % 1 == 0).all() or counts.sum() >= 1000
+    cells = [cell for cell in np.ndindex(counts.shape) if counts[cell] or len(counts) <= 4]
+    count = {cell: numbers.integer(counts[cell]) if is_whole else numbers.number(counts[cell]) for cell in cells}
+    share = {cell: "" if np.isnan(shares[cell]) else numbers.percent(shares[cell], 0) for cell in cells}
+    for template in ("{0}\n{1}", "{0} ({1})", "{0}"):
+        texts = {cell: template.format(count[cell], share[cell]) if share[cell] else count[cell] for cell in cells}
+        if all(font.width(text) <= width and font.height(text) <= height for text in texts.values()):
+            return texts
+    return {}
