@@ -12,7 +12,7 @@ from pandas.tseries.frequencies import to_offset
 _MAX_DEFAULT_PERIODS = 36
 _MAX_PERIODS = 2000
 _NUMBERS = ("integer", "floating", "mixed-integer-float", "decimal")
-_FREQUENCIES = ("s", "10s", "min", "5min", "15min", "h", "3h", "6h", "D", "2D", "W", "2W", "MS", "QS", "YS")
+_FREQUENCIES = ("s", "10s", "min", "5min", "15min", "h", "3h", "6h", "D", "2D", "W", "MS", "QS", "YS")
 
 
 @dataclass(frozen=True)

@@ -116,6 +116,8 @@ def draw_fit(ax: Axes, style: Style, drawing: Drawing, comparison: Comparison[Pe
     if len(targets) == 1:
         score = "root_mean_squared_error" if "r2" in first.tables["scores"].index else first.tables["scores"].index[0]
         notes = _stated(lines, [words.beside_guessing(score, line.result, labels) for line in lines], labels)
+    if len(lines) == 1:
+        notes += words.explained_notes(first, labels)
 
     notes += _draw_rows(ax, style, drawing, [line for line in lines if "rows" in line.result.tables], is_alone)
     for line in lines:

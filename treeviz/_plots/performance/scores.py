@@ -12,6 +12,7 @@ from matplotlib.colors import LinearSegmentedColormap
 
 from treeviz._data.categories import is_missing
 from treeviz._models.splits.times import Time
+from treeviz._plots.charts.axis_range import limited_view
 from treeviz._plots.charts.bars import draw_dots, draw_guides, write_column
 from treeviz._plots.charts.curves import BAND_ALPHA
 from treeviz._plots.charts.frame import Picture, begin, finish, once
@@ -49,6 +50,8 @@ def _score_axis(axis: Axis, style: Style, names: Sequence[str]) -> None:
 
 
 def _notes(comparison: Comparison[Performance], names: Sequence[str], labels: Labels) -> list[str]:
+    if comparison.is_single and "mean_absolute_error" in names[1:]:
+        return words.explained_notes(comparison.first, labels) + series_notes(comparison, labels)
     at_cut_off = words.cut_off_notes(comparison.results, labels) if {*_AT_CUT_OFF, "payoff"} & set(names) else []
     return at_cut_off + series_notes(comparison, labels)
 
@@ -111,6 +114,7 @@ def draw_periods(ax: Axes, style: Style, drawing: Drawing, comparison: Compariso
     begin(ax, style, Picture("scores over time", x="dates" if is_dated else "numbers", y=name))
     lines = lines_of(ax, style, drawing, comparison)
     tables = [line.result.tables["periods"].xs(name, level=1) for line in lines]
+    view = _usual_range(pd.concat(tables))
     for line, table in zip(lines, tables, strict=True):
         x = Time.DATE.to_days(table.index.to_numpy()) if is_dated else table.index.to_numpy(float)
         value, lower, upper = table[["value", "lower", "upper"]].to_numpy().T
@@ -119,11 +123,12 @@ def draw_periods(ax: Axes, style: Style, drawing: Drawing, comparison: Compariso
         keywords |= {"marker": line.style.marker, "markersize": 0.6 * style.marker_size, "zorder": 3} | drawing.line_kws
         ax.plot(x, value, **keywords)
         band = {"color": keywords["color"], "alpha": BAND_ALPHA, "zorder": 1.8}
-        ax.fill_between(x, lower, upper, linewidth=0, **band)
         # A band needs two periods in a row.
         is_known = np.pad(~np.isnan(lower), 1)
         alone = is_known[1:-1] & ~is_known[:-2] & ~is_known[2:]
-        ax.vlines(x[alone], lower[alone], upper[alone], linewidth=style.marker_size, **band)
+        with limited_view(ax, y=view):
+            ax.fill_between(x, lower, upper, linewidth=0, **band)
+            ax.vlines(x[alone], lower[alone], upper[alone], linewidth=style.marker_size, **band)
     if all(table["baseline"].equals(tables[0]["baseline"]) for table in tables) and not comparison.is_grouped:
         ax.plot(
             x,
@@ -146,6 +151,13 @@ def draw_periods(ax: Axes, style: Style, drawing: Drawing, comparison: Compariso
     notes += _notes(comparison, [name], labels)
     xlabel = _period_label(column, first.settings.get("freq"), labels)
     finish(ax, style, drawing, xlabel, ylabel, notes, legend_title(comparison, labels))
+
+
+def _usual_range(table: pd.DataFrame) -> tuple[float, float] | None:
+    """The scores with their intervals, less the far ends of those of a period with a handful of rows."""
+    value, reach = table["value"], 3 * (table["upper"] - table["lower"]).median()
+    low, high = np.maximum(table["lower"], value - reach).min(), np.minimum(table["upper"], value + reach).max()
+    return None if np.isnan(low) else (low, high)
 
 
 def _period_label(column: Any, freq: str | float | None, labels: Labels) -> str:

@@ -76,6 +76,12 @@ def beside_guessing(score: str, result: Performance, labels: Labels) -> str:
     return labels.say("performance.note_score", name=score_name(score, result, labels), value=value, baseline=baseline)
 
 
+def explained_notes(result: Performance, labels: Labels) -> list[str]:
+    """R² in words. One below zero says no more than that guessing is better."""
+    r2 = result.tables["scores"]["value"].get("r2", np.nan)
+    return [labels.say("performance.note_explained", share=labels.numbers.percent(r2, 0))] if r2 >= 0 else []
+
+
 def cut_off_notes(results: Sequence[Performance], labels: Labels) -> list[str]:
     """The cut-off, if all have the same."""
     cut_offs = {float(result.tables["summary"]["threshold"].iloc[0]) for result in results}

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from treeviz.compute._common.weighting import weighted_means, weighted_quantile
+from treeviz.compute._common.weighting import weighted_quantile
 from treeviz.compute._performance.scores import Ranking, from_top
 from treeviz.results.binned import binned, equal_weight_edges, probability_edges
 from treeviz.results.measure import Quantity, Target
@@ -42,9 +42,9 @@ def threshold_table(ranking: Ranking, payoff: Mapping[str, float] | None) -> pd.
     thresholds = np.r_[ranking.values, np.inf]
     columns = {
         "selection_rate": flagged / flagged[0],
-        "precision": weighted_means(caught, flagged),
-        "recall": weighted_means(caught, caught[0]),
-        "false_positive_rate": weighted_means(alarms, alarms[0]),
+        "precision": _ratio(caught, flagged),
+        "recall": _ratio(caught, caught[0]),
+        "false_positive_rate": _ratio(alarms, alarms[0]),
     }
     kept = np.arange(len(thresholds))
     if len(kept) > _STEPS:  # evenly among the rows, and evenly along the axis
@@ -69,6 +69,11 @@ def gain_table(ranking: Ranking, perfect: Ranking, unit: str) -> pd.DataFrame:
 
     def caught(order: Ranking) -> np.ndarray:
         weights, outcomes = (np.r_[0, np.cumsum(each[::-1])] for each in (order.weights, order.outcomes))
-        return np.asarray(np.interp(taken, weights / weights[-1], weighted_means(outcomes, outcomes[-1])))
+        return np.asarray(np.interp(taken, weights / weights[-1], _ratio(outcomes, outcomes[-1])))
 
     return pd.DataFrame({"caught": caught(ranking), "perfect": caught(perfect)}, pd.Index(taken, name=unit))
+
+
+def _ratio(parts: np.ndarray, whole: np.ndarray) -> np.ndarray:
+    """NaN where there is no whole."""
+    return np.asarray(parts / np.where(whole > 0, whole, np.nan))

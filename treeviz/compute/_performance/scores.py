@@ -16,6 +16,7 @@ from treeviz.results.binned import wilson
 
 MAX_JACKKNIFE_ROWS = 50_000
 _JACKKNIFE_GROUPS = 20
+_MIN_DEGREES = 3  # with fewer, one outlier would make an interval a hundred times its score
 _EPSILON = np.finfo(float).eps  # where scikit-learn's log loss clips
 _DEVIANCES = {1.0: "mean_poisson_deviance", 2.0: "mean_gamma_deviance"}
 
@@ -57,7 +58,7 @@ def _spread(influence: np.ndarray) -> tuple[float, float]:
     largest = np.abs(influence).max()
     squares = (influence / largest) ** 2 if largest else np.ones(len(influence))
     total = squares.sum()
-    degrees = min(total**2 / (squares @ squares), len(squares) - 1)
+    degrees = min(max(total**2 / (squares @ squares), _MIN_DEGREES), len(squares) - 1)
     return float(largest * np.sqrt(total)), float(stdtrit(degrees, 0.975))
 
 
