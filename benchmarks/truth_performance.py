@@ -97,7 +97,9 @@ def cpu_seconds(call: Callable[..., Any], *arguments: Any, **options: Any) -> fl
 
 
 def print_costs() -> None:
-    print_header("A million rows", "Model", "Its predict", "performance", "With over=", "MB at 250,000", "MB at a million")
+    print_header(
+        "A million rows", "Model", "Its predict", "performance", "With over=", "MB at 250,000", "MB at a million"
+    )
     X, y = friedman(1_000_000)
     days = pd.Timestamp("2024-01-01") + pd.to_timedelta(np.arange(len(X)) % 700, "D")
     for model, true in ((LGBMRegressor(), y), (LGBMClassifier(), y > 20)):
