@@ -155,7 +155,7 @@ def test_the_losses_of_other_objectives():
     guess = np.full(len(y), np.quantile(y, ALPHA, method="inverted_cdf"))
     expected = [metrics.mean_pinball_loss(y, each, alpha=ALPHA) for each in (model.predict(X), guess)]
     assert_allclose(scores(model, X, y).loc["mean_pinball_loss", ["value", "baseline"]], expected)
-    for name, score, power in (("gamma", "mean_gamma_deviance", 2), ("tweedie", "mean_tweedie_deviance", 1.5)):
+    for name, score, power in (("gamma", "mean_gamma_deviance", 2), ("tweedie", "mean_tweedie_deviance", 1.3)):
         model, X, y = fitted(Family.LIGHTGBM, name)
         assert scores(model, X, y).loc[score, "value"] == pytest.approx(
             metrics.mean_tweedie_deviance(y, model.predict(X), power=power)
