@@ -33,7 +33,7 @@ def test_the_trees_spread_is_not_called_an_interval_and_training_rows_are_named(
         ("ames", "coverage", ["Nominal 90%", "All rows", "90% interval (out of bag)", "Predicted Sale_Price"]),
         ("credit", "intervals", ["Share among rows scored alike (90% CI)", "Observed share of good"]),
         ("credit", "intervals-sets", ["90% class sets", "True class", "hold the true class"]),
-        ("credit", "coverage", ["Perfect calibration", "Observed share of good (95% CI)"]),
+        ("credit", "coverage", ["As predicted", "Predicted chance of good", "Observed share (95% CI)"]),
     ],
 )
 def test_a_figure_names_its_measure_and_what_it_leaves_out(table, kind, expected):

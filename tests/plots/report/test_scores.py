@@ -1,6 +1,7 @@
 """Each score stands under the name of what it measures."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from legibility import texts
 from matplotlib.figure import Figure
@@ -23,8 +24,8 @@ def said(model, y, size=(3.4, 3), **options):
 def test_one_of_several_classes_is_said_to_be_judged_against_the_rest():
     model, y = DecisionTreeClassifier(max_depth=2), np.array(["low", "mid", "high"])[np.digitize(SIGNAL, [-1, 1])]
     text = said(model, y, target="high", scoring="accuracy")
-    accuracy = np.mean((model.predict_proba(X)[:, 0] > 0.5) == (y == "high"))
-    assert f"Scores of high against the rest: Accuracy: {accuracy:.3f}" in text
+    accuracy = np.mean((model.predict(X) == "high") == (y == "high"))
+    assert f"Scores of high against the rest: Right decisions: {accuracy:.1%}" in text
     assert "against the rest" not in said(model, y)
 
 
@@ -32,14 +33,14 @@ def test_one_of_several_classes_is_said_to_be_judged_against_the_rest():
 def test_recall_names_its_class(target, judged):
     model, y = DecisionTreeClassifier(max_depth=1), 1 + (SIGNAL > 0.5)
     text = said(model, y, scoring="recall", target=target)
-    assert f"recall for class {judged}: {metrics.recall_score(y, model.predict(X), pos_label=judged):.3f}" in text
+    assert f"Cases caught for class {judged}: {metrics.recall_score(y, model.predict(X), pos_label=judged):.1%}" in text
 
 
 def test_a_made_scorer_has_its_metrics_name_sign_and_unit():
     model = DecisionTreeRegressor(max_depth=1)
     scorer = metrics.make_scorer(metrics.mean_absolute_error, greater_is_better=False)
     text = said(model, SIGNAL, scoring=scorer, value_format="{x:.2f} kg")
-    assert f"Mean absolute error: {metrics.mean_absolute_error(SIGNAL, model.predict(X)):.2f} kg" in text
+    assert f"Average error (MAE): {metrics.mean_absolute_error(SIGNAL, model.predict(X)):.2f} kg" in text
 
 
 def test_the_heading_tells_the_scored_rows_from_the_sample(monkeypatch):
@@ -53,3 +54,24 @@ def test_the_rules_give_the_pages_own_class_and_say_that_it_was_weighted():
     text = said(DecisionTreeClassifier(max_depth=1, class_weight="balanced"), 1 * (SIGNAL > 2), size=(8, 8))
     assert "Boxes: probability of class 1." in text
     assert "Values follow the weights or the resampling in fitting." in text
+
+
+def test_a_class_gets_its_gain_and_a_regressor_its_fit():
+    assert "The top 10% of rows catch 100%." in said(DecisionTreeClassifier(), SIGNAL > 2.2, size=(8, 8))
+    assert "Typically off by" in said(DecisionTreeRegressor(max_depth=1), SIGNAL, size=(8, 8))
+
+
+def test_training_scores_are_weighted_by_a_column_that_both_tables_have():
+    table = pd.DataFrame(X, columns=["a", "b"])
+    model, weighted = DecisionTreeRegressor(max_depth=2).fit(table, SIGNAL), table.assign(w=np.arange(100.0))
+    for train, weights in ((weighted, weighted["w"]), (table, None)):
+        report = tv.compute.report(model, weighted[:15], SIGNAL[:15], sample_weight="w", train=(train, SIGNAL))
+        expected = model.score(table[:15], SIGNAL[:15], weighted["w"][:15]), model.score(table, SIGNAL, weights)
+        assert list(report.to_frame().loc["r2", ["value", "training"]]) == pytest.approx(expected)
+        assert ("report.note_unweighted_training" in [note.code for note in report.notes]) == (weights is None)
+
+
+def test_rows_of_one_class_get_a_page_without_scores():
+    model = DecisionTreeClassifier(max_depth=1).fit(X, SIGNAL > 0)
+    report = tv.compute.report(model, X[SIGNAL > 0], SIGNAL[SIGNAL > 0] > 0, features=[])
+    assert report.to_frame().empty and "report.note_quality_needs_classes" in [note.code for note in report.notes]

@@ -81,7 +81,7 @@ def test_the_heading_says_what_the_numbers_rest_on():
     words = said(page)
     assert page.get_suptitle() == r"\$5 & \$6 <review>"
     assert "Model: RandomForestRegressor. 733 rows, with no weights or offsets." in words
-    assert f"R²: {model.score(X, y):.3f} (training: {model.score(*train):.3f})" in words
+    assert f"(R²): {model.score(X, y):.1%} (training: {model.score(*train):.1%})" in words
     assert "2,000 ft²" in words
     flattered = tv.plot_report(model, *train, sample_weight=np.ones(len(train[0])), features=[])
     assert "2,197 rows, weighted, with no offsets. These are its training rows" in said(flattered)

@@ -1,6 +1,5 @@
 """A classifier's bounds and its observed shares, each against the model's own probability."""
 
-from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
@@ -9,8 +8,8 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from treeviz._plots.charts.axis_range import limited_view, widened
-from treeviz._plots.charts.frame import Picture, begin, finish, once
-from treeviz._plots.charts.series import SeriesStyle, remove_lines, series_styles
+from treeviz._plots.charts.frame import Picture, begin, finish
+from treeviz._plots.charts.series import remove_lines, series_styles
 from treeviz._plots.drawing import Drawing
 from treeviz._plots.intervals import words
 from treeviz._plots.intervals.bounds import band_of, fill_band
@@ -24,6 +23,7 @@ from treeviz._plots.intervals.coverage import (
     shared_edges,
     shares_of,
 )
+from treeviz._plots.performance.curves import calibration_picture, draw_shares
 from treeviz._plots.style.style import Style
 from treeviz._plots.style.ticks import percent_axis
 from treeviz._text.labels import Labels
@@ -92,46 +92,12 @@ def draw_reliability(ax: Axes, style: Style, drawing: Drawing, comparison: Compa
     """How often the class occurred, in bins of its predicted probability."""
     labels, targets = style.labels, comparison.first.targets
     comparison, group_notes = _by_own_groups(labels, comparison)
-    measure = labels.measure(targets)
     tables, notes = shares_of(labels, comparison, partial(in_bins, edges=shared_edges(comparison.results)))
     notes = words.caveats(labels, comparison, _NOTES_WITHOUT_BOUNDS) + notes + group_notes
-    begin(ax, style, Picture("reliability", x=words.target_in_english(comparison.first)))
-    predicted = np.concatenate([result.matrix("predicted")[:, 0] for result in comparison.results])
-    # A legend's title is about the groups, and the diagonal is none of them.
-    diagonal = None if comparison.is_grouped else labels.say("intervals.legend_perfect")
+    begin(ax, style, calibration_picture(targets))
     series = list(zip(tables, series_styles(ax, style, drawing, comparison), strict=True))
-    draw_reliability_diagram(ax, style, drawing, series, predicted, diagonal)
-
-    xlabel = labels.say("intervals.axis_own_probability", measure=measure)
-    observed = labels.say("intervals.axis_observed_share", subject=labels.subject(targets))
-    ylabel = words.with_error_bars(labels, comparison, observed)
-    finish(ax, style, drawing, xlabel, ylabel, notes, legend_title(comparison, labels))
-
-
-def draw_reliability_diagram(
-    ax: Axes,
-    style: Style,
-    drawing: Drawing,
-    series: Sequence[tuple[pd.DataFrame, SeriesStyle]],
-    in_view: np.ndarray,
-    diagonal_name: str | None,
-) -> None:
-    """A curve with error bars for each table that `binned` made, and the diagonal over the probabilities `in_view`."""
-    for table, series_style in series:
-        keywords: dict[str, Any] = {
-            "color": series_style.color,
-            "linestyle": series_style.linestyle,
-            "marker": series_style.marker,
-            "markersize": 0.8 * style.marker_size,
-            "label": series_style.label or once(ax, style.labels.say("intervals.legend_observed")),
-            "zorder": 3,
-        }
-        keywords |= drawing.line_kws
-        known = table.dropna(subset="observed")
-        ax.plot(known["predicted"].to_numpy(), known["observed"].to_numpy(), **keywords)
-        _draw_error_bars(ax, style, known, keywords["color"])
-    _draw_diagonal(ax, style, in_view, diagonal_name, {})
-    _use_percents(ax, style)
+    ylabel = words.with_error_bars(labels, comparison, labels.say("performance.axis_observed_share"))
+    draw_shares(ax, style, drawing, series, targets, ylabel, notes, legend_title(comparison, labels))
 
 
 def _by_own_groups(labels: Labels, comparison: Comparison[Intervals]) -> tuple[Comparison[Intervals], list[str]]:

@@ -149,7 +149,8 @@ def _draw_rows(ax: Axes, style: Style, drawing: Drawing, lines: Sequence[Line], 
     labels, tables = style.labels, [line.table("rows") for line in lines]
     observed = np.concatenate([table["observed"] for table in tables])
     low, high = without_outliers(observed)
-    is_seen = (observed >= low) & (observed <= high)
+    reach = high - low  # the worst errors belong in the picture, unless they would flatten all the rest
+    is_seen = (observed >= low - reach) & (observed <= high + reach)
     alpha = float(np.clip(12 / np.sqrt(len(observed)), 0.15, 0.7)) * (1 if is_alone else 0.6)
     with limited_view(ax, y=widened(observed[is_seen].min(), observed[is_seen].max())):
         for line, table in zip(lines, tables, strict=True):
@@ -171,21 +172,22 @@ def draw_calibration(ax: Axes, style: Style, drawing: Drawing, comparison: Compa
     labels, targets = style.labels, comparison.first.targets
     begin(ax, style, calibration_picture(targets))
     series = [(line.table("calibration"), line.style) for line in _lines_by_target(ax, style, drawing, comparison)]
-    draw_reliability(
-        ax, style, drawing, series, targets, series_notes(comparison, labels), legend_title(comparison, labels)
-    )
+    ylabel = labels.say("performance.axis_observed_share")
+    notes = [labels.say("performance.note_whiskers"), *series_notes(comparison, labels)]
+    draw_shares(ax, style, drawing, series, targets, ylabel, notes, legend_title(comparison, labels))
 
 
 def calibration_picture(targets: Sequence[Target]) -> Picture:
     return Picture("calibration", x=", ".join(str(target.key) for target in targets))
 
 
-def draw_reliability(
+def draw_shares(
     ax: Axes,
     style: Style,
     drawing: Drawing,
     series: Sequence[tuple[pd.DataFrame, SeriesStyle]],
     targets: Sequence[Target],
+    ylabel: str,
     notes: Sequence[str],
     title: str | None,
 ) -> None:
@@ -203,8 +205,7 @@ def draw_reliability(
     for axis in (ax.xaxis, ax.yaxis):
         percent_axis(axis, style, within=(0, 1))
     xlabel = labels.say("performance.axis_predicted_chance", subject=labels.subject(targets))
-    notes = [labels.say("performance.note_whiskers"), *notes]
-    finish(ax, style, drawing, xlabel, labels.say("performance.axis_observed_share"), notes, title)
+    finish(ax, style, drawing, xlabel, ylabel, notes, title)
 
 
 def draw_threshold(ax: Axes, style: Style, drawing: Drawing, comparison: Comparison[Performance]) -> None:

@@ -133,7 +133,7 @@ def plot_performance(
     return call.drawing.draw(draw_scores, comparison, names)
 
 
-def _kinds_of(result: Performance) -> list[str]:
+def kinds_of(result: Performance) -> list[str]:
     """The pictures that a result has the tables for, its default first."""
     has = set(result.tables)
     if result.targets[0].class_position is None:
@@ -152,13 +152,13 @@ def _default_kind(call: Call[Performance], comparison: Comparison[Performance]) 
     if first.best_threshold is not None:
         return "threshold"
     if "bins" in call.passed:
-        return "fit" if "fit" in _kinds_of(first) else "calibration"
-    return _kinds_of(first)[0] if comparison.is_single and "label" not in call.passed else "scores"
+        return "fit" if "fit" in kinds_of(first) else "calibration"
+    return kinds_of(first)[0] if comparison.is_single and "label" not in call.passed else "scores"
 
 
 def _check_kind(kind: str, comparison: Comparison[Performance]) -> None:
     for result in comparison.results:
-        if kind in (kinds := _kinds_of(result)):
+        if kind in (kinds := kinds_of(result)):
             continue
         is_classifier = result.targets[0].class_position is not None
         if is_classifier:

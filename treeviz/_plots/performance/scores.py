@@ -8,10 +8,9 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
-from matplotlib.colors import LinearSegmentedColormap
 
 from treeviz._data.categories import is_missing
-from treeviz._models.splits.times import Time
+from treeviz._data.times import Time
 from treeviz._plots.charts.axis_range import limited_view
 from treeviz._plots.charts.bars import draw_dots, draw_guides, write_column
 from treeviz._plots.charts.curves import BAND_ALPHA
@@ -31,7 +30,6 @@ from treeviz._text.series import legend_title, series_notes
 from treeviz.results.comparison import Comparison
 from treeviz.results.performance import Performance
 
-_AT_CUT_OFF = {"accuracy", "balanced_accuracy", "precision", "recall", "f1", "false_positive_rate", "selection_rate"}
 _PERIODS = {
     "h": "performance.axis_by_hour",
     "D": "performance.axis_by_day",
@@ -52,7 +50,7 @@ def _score_axis(axis: Axis, style: Style, names: Sequence[str]) -> None:
 def _notes(comparison: Comparison[Performance], names: Sequence[str], labels: Labels) -> list[str]:
     if comparison.is_single and "mean_absolute_error" in names[1:]:
         return words.explained_notes(comparison.first, labels) + series_notes(comparison, labels)
-    at_cut_off = words.cut_off_notes(comparison.results, labels) if {*_AT_CUT_OFF, "payoff"} & set(names) else []
+    at_cut_off = words.cut_off_notes(comparison.results, labels) if {*words.AT_CUT_OFF, "payoff"} & set(names) else []
     return at_cut_off + series_notes(comparison, labels)
 
 
@@ -177,9 +175,8 @@ def draw_confusion(ax: Axes, style: Style, drawing: Drawing, comparison: Compari
     table = result.tables["confusion"]
     counts = table.to_numpy(float)
     shares = table.div(table.sum(axis=1), axis=0).to_numpy()
-    colormap = LinearSegmentedColormap.from_list("shares", [colors.mix(style.axes_color, style.main, 0.06), style.main])
-    if drawing.palette is not None:
-        colormap = drawing.colormap()  # type: ignore[assignment]
+    shades = [colors.mix(style.axes_color, style.main, strength) for strength in (0.06, 0.7)]
+    colormap = colors.read_colormap(shades if drawing.palette is None else drawing.palette)
     edges = np.arange(len(table) + 1) - 0.5
     mesh = draw_heat_map(ax, style, HeatMap(np.nan_to_num(shares), edges, edges), colormap, limits=(0, 1))
     mesh.set(edgecolor=style.axes_color, linewidth=0.6 * style.line_width)

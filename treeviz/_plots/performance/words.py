@@ -31,6 +31,7 @@ AMOUNTS = {
     "mean_pinball_loss": "performance.score_pinball",
     "payoff": "performance.score_payoff",
 }
+AT_CUT_OFF = {"accuracy", "balanced_accuracy", "precision", "recall", "f1", "false_positive_rate", "selection_rate"}
 _NAMES = {
     **SHARES,
     **AMOUNTS,
@@ -56,11 +57,11 @@ def score_name(score: str, result: Performance, labels: Labels) -> str:
     return name
 
 
-def score_texts(score: str, values: Sequence[float], labels: Labels) -> list[str]:
-    """Values of one score, with equal decimals."""
+def score_texts(score: str, values: Sequence[float], labels: Labels, decimals: int = 0) -> list[str]:
+    """Values of one score, with equal decimals. Percentages get at least `decimals`."""
     if score in SHARES:
-        is_extreme = any(0 < min(value, 1 - value) < 0.05 for value in values)
-        return [labels.numbers.percent(value, int(is_extreme), trim=False) for value in values]
+        is_extreme = int(any(0 < min(value, 1 - value) < 0.05 for value in values))
+        return [labels.numbers.percent(value, max(decimals, is_extreme), trim=False) for value in values]
     if score in AMOUNTS and labels.value_format is None and np.nanmax(np.abs([*values, 0])) >= 1000:
         return [labels.value(value) for value in values]  # three digits are enough for an estimate
     return labels.amounts(values, Unit.RESPONSE if score in AMOUNTS else Unit.MARGIN, signed=False)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
+import pandas as pd
 from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import SubFigure
@@ -14,14 +15,19 @@ from treeviz._plots.contributions.plot import plot_contributions
 from treeviz._plots.importances.plot import plot_importances
 from treeviz._plots.interactions.plot import plot_effects
 from treeviz._plots.intervals.plot import plot_intervals
+from treeviz._plots.performance.plot import kinds_of, plot_performance
+from treeviz._plots.performance.words import AT_CUT_OFF, score_name, score_texts
 from treeviz._plots.report.layout import Need
 from treeviz._plots.style.fonts import Font
 from treeviz._plots.tree.plot import plot_tree_graph
 from treeviz._text.labels import Labels
+from treeviz.results.performance import Performance
 from treeviz.results.report import Report
 from treeviz.results.result import Result
 
 _PANELS_IN_A_ROW = 4
+# The page lists a result's first score, then these.
+_OTHER_SCORES = ("root_mean_squared_error", "r2", "roc_auc", "roc_auc_ovr", "brier_score")
 
 
 @dataclass(frozen=True)
@@ -44,6 +50,8 @@ def sections_of(report: Report, labels: Labels, naming: Mapping[str, Any]) -> li
         return lambda area: plot(results[question], ax=_add_axes(area), **naming)
 
     sections = []
+    if isinstance(performance := results.get("performance"), Performance):
+        sections.append(_performance_section(performance, report.tables["scores"], labels, naming))
     if "importances" in results:
         sections.append(Section(labels.say("report.title_importances"), drawn_by(plot_importances, "importances")))
     if "effects" in results:
@@ -60,6 +68,35 @@ def sections_of(report: Report, labels: Labels, naming: Mapping[str, Any]) -> li
         title = labels.say("report.title_intervals")
         sections.append(Section(title, drawn_by(plot_intervals, "intervals"), Need(height=1.12)))
     return sections
+
+
+def _performance_section(
+    result: Performance, scores: pd.DataFrame, labels: Labels, naming: Mapping[str, Any]
+) -> Section:
+    """One class gets its gain, which needs no cut-off: a rare event seldom reaches the model's own."""
+    first, kinds = result.targets[0], kinds_of(result)
+    is_one_class = first.class_position is not None and len(result.targets) == 1
+    kind = "gain" if is_one_class and "gain" in kinds else kinds[0]
+    result = replace(result, notes=[note for note in result.notes if not note.code.endswith("training_rows")])
+
+    lines = []
+    is_against_rest = is_one_class and result.tables["confusion"].index.hasnans
+    if is_against_rest:
+        lines.append(labels.say("report.text_against_rest", subject=labels.subject([first])))
+    asked = list(result.settings.get("scoring", ()))
+    listed = [*asked, *scores.index.drop(asked)[:1], *scores.index.intersection(_OTHER_SCORES)]
+    for score, row in scores.loc[list(dict.fromkeys(listed))].dropna(subset="value").iterrows():
+        name = score_name(str(score), result, labels)
+        if is_one_class and not is_against_rest and score in AT_CUT_OFF - {"accuracy", "balanced_accuracy"}:
+            name = labels.say("report.loss_of_class", name=name, subject=labels.subject([first]))
+        value, *training = score_texts(str(score), list(row.filter(["value", "training"]).dropna()), labels, 1)
+        key = "report.text_score_and_training" if training else "report.text_score"
+        lines.append(labels.say(key, name=name, value=value, training="".join(training)))
+
+    def draw(area: SubFigure) -> None:
+        plot_performance(result, kind=kind, ax=_add_axes(area), **naming)
+
+    return Section(labels.say("report.title_quality"), None if kind == "scores" else draw, lines=lines)
 
 
 def _add_axes(area: SubFigure) -> Axes:

@@ -217,7 +217,7 @@ def _look_up(table: Table, named: Mapping[str, str], table_name: str) -> dict[st
 def _read_groups(
     predictor: Predictor, given: Any, whole: Table, table: Table, argument: str, table_name: str
 ) -> pd.Series | None:
-    """`hue`, `by` or `over`. `table` holds the model's columns of `whole`; in these, a marker such as -999 is missing."""
+    """`hue`, `by` or `over`. `table` holds the model's columns of `whole`; there, a marker such as -999 is missing."""
     if isinstance(given, str):
         schema = predictor.schema
         if given in schema.names and given not in schema.set_aside:

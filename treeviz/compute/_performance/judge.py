@@ -225,7 +225,7 @@ class ClassifierJudge(Judge):
         if not self._has_probabilities:
             return tables
         gains, thresholds = [], []
-        for target, ranking in zip(self.targets, self._rankings, strict=True):
+        for ranking in self._rankings:
             cases = ranking.outcomes.sum()
             weights = np.array([ranking.weights.sum() - cases, cases])
             perfect = Ranking.of(np.arange(2), np.arange(2), weights)

@@ -267,7 +267,12 @@ def _read_scoring(
         truth = loss_truth(study.outputs, study.data)
         scorer = Scorer(predictor, given, truth, target, study.data.weights, study.data.offset is not None)
         name = (scorer.name or "score").removeprefix("neg_")
-        while name in own_scores or name in scorers:  # make_scorer may have given it other options
+        if scorer.positive_class is not None and scorer.positive_class.column != judge.targets[0].column:
+            name = f"{name}_of_{scorer.positive_class.label}"
+        if name in own_scores and np.isclose(judge.score_by(scorer).value, own_scores[name].value, 1e-9, 0):
+            scorers[name] = None
+            continue
+        while name in own_scores or name in scorers:  # make_scorer has given it other options
             name = f"custom_{name}"
         scorers[name] = scorer
     return scorers

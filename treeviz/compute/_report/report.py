@@ -1,6 +1,7 @@
 """Answers the report's questions, each with the best method that the model and the arguments allow."""
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -13,6 +14,7 @@ from treeviz._docstrings import fill_parameters
 from treeviz._models.outputs import ModelTarget
 from treeviz._models.predictor import Predictor, TreePredictor
 from treeviz._models.readers.base import NotAdditiveError
+from treeviz.compute._common.loading import named_weights
 from treeviz.compute._common.study import Study, load_study, settings_of
 from treeviz.compute._common.training_rows import SeenRows
 from treeviz.compute._contributions.one_row import explain_row
@@ -22,6 +24,7 @@ from treeviz.compute._interactions.interactions import effects
 from treeviz.compute._intervals.calibration import CalibrationError, is_comparable_with_y
 from treeviz.compute._intervals.intervals import intervals
 from treeviz.compute._intervals.quantile import has_quantiles, middle_target
+from treeviz.compute._performance.performance import OneClassError, has_loss, performance
 from treeviz.compute._tree.tree_graph import tree_graph
 from treeviz.results.measure import Measure, Note
 from treeviz.results.report import Report
@@ -117,6 +120,7 @@ def report(
     # The quick ones come first, so that a bad argument is refused before the long work.
     questions: dict[str, Callable[[], Answer]] = {
         "contributions": answers.contributions,
+        "performance": answers.performance,
         "intervals": answers.intervals,
         "effects": answers.effects,
         "importances": answers.importances,
@@ -126,8 +130,15 @@ def report(
     results = {question: answer for question, answer in found.items() if isinstance(answer, Result)}
     notes = _notes_on_rows(study, answers, results)
     notes += [Note(answer, {"question": question}) for question, answer in found.items() if isinstance(answer, str)]
+    scores = pd.DataFrame({"value": []}).rename_axis("score")
+    if "performance" in results:
+        scores = results["performance"].to_frame()
+        if (training := answers.training_performance()) is not None:
+            scores["training"] = training.to_frame()["value"]
+            if study.data.weights is not None and training.tables["summary"]["weight"].isna().all():
+                notes.append(Note("report.note_unweighted_training"))
     tables = {
-        "scores": pd.DataFrame({"value": []}).rename_axis("score"),
+        "scores": scores,
         "summary": pd.DataFrame({"model": [study.predictor.model_name], "count": len(study.data)}),
     }
     return Report(tables, Measure("report", answers.targets), notes, settings_of(arguments), results)
@@ -168,6 +179,28 @@ class _Answers:
             return self.targets[0]
         predicted = self.study.take([self.row]).predictions[0]
         return max(self.targets, key=lambda target: predicted[target.column])
+
+    def performance(self) -> Answer:
+        target = self.arguments["target"]
+        if not has_loss(self.study.outputs, None if target is None else self.targets[0]):
+            return "report.note_quality_has_no_loss"
+        if self.study.data.y is None:
+            return "report.note_quality_needs_y"
+        return self._performance_of(self.study) or "report.note_quality_needs_classes"
+
+    def training_performance(self) -> Result | None:
+        study, given = self.study, self.arguments["train"]
+        if given is None:
+            return None
+        weights = named_weights(study.predictor, given[0], self.arguments["sample_weight"], "train=")
+        rows = replace(study.tables["train"], weights=weights)
+        return self._performance_of(Study(study.predictor, rows, study.runner, {"train": rows}))
+
+    def _performance_of(self, study: Study) -> Result | None:
+        try:
+            return performance(study, None, scoring=self.arguments["scoring"], target=self.arguments["target"])
+        except OneClassError:
+            return None
 
     def importances(self) -> Answer:
         if not has_importances(self.study):
@@ -236,7 +269,11 @@ def _notes_on_rows(study: Study, answers: _Answers, results: Mapping[str, Result
     if study.seen_rows in _SEEN_ROWS:
         notes.append(Note(_SEEN_ROWS[study.seen_rows]))
     if answers.sample is not study:
-        notes.append(about("report.note_sample", len(answers.sample.data)))
+        sampled = about("report.note_sample", len(answers.sample.data))
+        if "performance" in results:
+            scored = Note("common.rows", {"count": int(results["performance"].tables["summary"]["count"].iloc[0])})
+            sampled = Note("report.note_scored_and_sample", {**sampled.values, "scored": scored})
+        notes.append(sampled)
     if len(data) > _MAX_SHUFFLED_ROWS and "importances" in results and "repeats" in results["importances"].tables:
         notes.append(about("report.note_shuffled_sample", len(answers.sampled(_MAX_SHUFFLED_ROWS).data)))
     return notes
