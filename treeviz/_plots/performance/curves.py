@@ -9,6 +9,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from treeviz._plots.charts.axis_range import limited_view, widened, without_outliers
+from treeviz._plots.charts.bars import reference_line
 from treeviz._plots.charts.frame import Picture, begin, finish, once
 from treeviz._plots.charts.series import SeriesStyle, next_styles
 from treeviz._plots.drawing import Drawing
@@ -100,10 +101,10 @@ def draw_means(ax: Axes, style: Style, table: pd.DataFrame, keywords: dict[str, 
     ax.vlines(*whiskers, color=marks["color"], linewidth=0.6 * style.line_width, zorder=2.9)
 
 
-def reference_keywords(ax: Axes, style: Style, name: str | None) -> dict[str, Any]:
+def reference_keywords(ax: Axes, style: Style, name: str | None, **own: Any) -> dict[str, Any]:
     """For a thin line that the data are judged against."""
     look = {"color": style.muted, "linewidth": 0.6 * style.line_width, "linestyle": DASHED, "marker": "", "zorder": 2}
-    return look | {"label": name and once(ax, name)}
+    return look | {"label": name and once(ax, name)} | own
 
 
 def draw_fit(ax: Axes, style: Style, drawing: Drawing, comparison: Comparison[Performance]) -> None:
@@ -120,6 +121,7 @@ def draw_fit(ax: Axes, style: Style, drawing: Drawing, comparison: Comparison[Pe
         notes += words.explained_notes(first, labels)
 
     notes += _draw_rows(ax, style, drawing, [line for line in lines if "rows" in line.result.tables], is_alone)
+    edge = style.axes_color if is_alone else style.text_color
     for line in lines:
         if "calibration" in line.result.tables:
             keywords = _keywords(line.style, drawing, marker=line.style.marker, linestyle="none")
@@ -127,13 +129,11 @@ def draw_fit(ax: Axes, style: Style, drawing: Drawing, comparison: Comparison[Pe
                 is_quantile = targets[0].quantity is Quantity.QUANTILE
                 name = labels.say("performance.legend_quantiles" if is_quantile else "performance.legend_means")
                 keywords |= {"color": style.text_color, "label": once(ax, name)} | drawing.line_kws
-            draw_means(
-                ax, style, line.table("calibration"), keywords, markeredgecolor=style.axes_color, markeredgewidth=0.5
-            )
+            draw_means(ax, style, line.table("calibration"), keywords, markeredgecolor=edge, markeredgewidth=0.5)
     if targets[0].is_on_y_scale:
         ends = ax.dataLim.intervalx.copy()
-        name = labels.say("performance.legend_equal") if is_alone else None
-        ax.plot(ends, ends, **reference_keywords(ax, style, name))
+        diagonal = labels.say("performance.legend_equal") if is_alone else None
+        ax.plot(ends, ends, **reference_keywords(ax, style, diagonal))
 
     number_axis(ax.xaxis, style, labels.formatter() if targets[0].is_on_y_scale else None)
     number_axis(ax.yaxis, style, labels.formatter())
@@ -155,9 +155,9 @@ def _draw_rows(ax: Axes, style: Style, drawing: Drawing, lines: Sequence[Line], 
     with limited_view(ax, y=widened(observed[is_seen].min(), observed[is_seen].max())):
         for line, table in zip(lines, tables, strict=True):
             look = {"color": line.style.color, "alpha": alpha, "linewidth": 0, "s": (0.55 * style.marker_size) ** 2}
-            keywords = drawing.scatter_keywords(**look, marker=line.style.marker, zorder=1.5)
             label = None if "calibration" in line.result.tables else line.style.label
-            ax.scatter(table["predicted"].to_numpy(), table["observed"].to_numpy(), **{"label": label} | keywords)
+            keywords = drawing.scatter_keywords(**look, marker=line.style.marker, label=label, zorder=1.5)
+            ax.scatter(table["predicted"].to_numpy(), table["observed"].to_numpy(), **keywords)
     notes = []
     if sampled := [
         len(t) for line, t in zip(lines, tables, strict=True) if len(t) < line.result.tables["summary"]["count"].iloc[0]
@@ -224,9 +224,8 @@ def draw_threshold(ax: Axes, style: Style, drawing: Drawing, comparison: Compari
         percent_axis(ax.yaxis, style, within=(0, 1))
     cut_offs = {line.result.tables["summary"]["threshold"].iloc[0] for line in lines}
     if len(cut_offs) == 1 and not np.isnan(cut_off := cut_offs.pop()):
-        name = labels.say("performance.legend_cut_off", threshold=labels.numbers.percent(cut_off))
-        look = reference_keywords(ax, style, None if comparison.is_grouped else name)
-        ax.axvline(cut_off, **look | {"linestyle": "-", "color": style.grey})
+        reference_line(ax, style, x=cut_off)
+        notes.append(labels.say("performance.note_cut_off_line"))
     percent_axis(ax.xaxis, style, within=(0, 1))
     finish(
         ax, style, drawing, xlabel, ylabel, notes + series_notes(comparison, labels), legend_title(comparison, labels)
@@ -294,7 +293,7 @@ def draw_gain(ax: Axes, style: Style, drawing: Drawing, comparison: Comparison[P
         ax.plot(table.index.to_numpy(), table["caught"].to_numpy(), **keywords)
     # Groups and classes differ in what a perfect order would catch.
     if all(table["perfect"].equals(tables[0]["perfect"]) for table in tables):
-        look = reference_keywords(ax, style, labels.say("performance.legend_perfect")) | {"linestyle": ":"}
+        look = reference_keywords(ax, style, labels.say("performance.legend_perfect"), linestyle=":")
         ax.plot(tables[0].index.to_numpy(), tables[0]["perfect"].to_numpy(), **look)
     name = None if comparison.is_grouped else labels.say("performance.legend_chance")
     ax.plot([0, 1], [0, 1], **reference_keywords(ax, style, name))

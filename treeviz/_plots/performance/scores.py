@@ -86,15 +86,18 @@ def draw_scores(
     draw_dots(ax, style, y, series, drawing.line_kws)
     # Each group has a baseline of its own, which would double the marks.
     if not comparison.is_grouped and np.allclose(guesses, guesses[0], equal_nan=True):
-        look = reference_keywords(ax, style, labels.say("performance.legend_guessing"))
-        ax.plot(guesses[0], y, **look | {"linestyle": "none", "marker": "|", "markersize": 1.8 * style.marker_size})
+        look = reference_keywords(ax, style, labels.say("performance.legend_guessing"), linestyle="none", marker="|")
+        ax.plot(guesses[0], y, markersize=1.8 * style.marker_size, **look)
     if len(series) == 1:
         values = zip(names, series[0].values, strict=True)
         write_column(ax, style, y, [words.score_texts(name, [value], labels)[0] for name, value in values])
 
     _score_axis(ax.xaxis, style, names)
     key = "performance.axis_score_folds" if comparison.has_folds else "performance.axis_score"
-    xlabel = labels.say(key, subject=labels.subject(first.targets))
+    measure = labels.say("performance.score_own")
+    if len(first.targets) == 1 and first.targets[0].class_position is not None:
+        measure = labels.say("performance.text_score_of", subject=labels.subject(first.targets))
+    xlabel = labels.say(key, name=measure)
     finish(ax, style, drawing, xlabel, "", _notes(comparison, names, labels), legend_title(comparison, labels))
 
 
@@ -209,7 +212,7 @@ def _cell_texts(ax: Axes, style: Style, counts: np.ndarray, shares: np.ndarray) 
     numbers, font = style.labels.numbers, style.font
     width, height = (0.9 * side / len(counts) for side in axes_size(ax))
     is_whole = (counts % 1 == 0).all() or counts.sum() >= 1000
-    cells = [cell for cell in np.ndindex(counts.shape) if counts[cell] or len(counts) <= 4]
+    cells: list[Any] = [cell for cell in np.ndindex(counts.shape) if counts[cell] or len(counts) <= 4]
     count = {cell: numbers.integer(counts[cell]) if is_whole else numbers.number(counts[cell]) for cell in cells}
     share = {cell: "" if np.isnan(shares[cell]) else numbers.percent(shares[cell], 0) for cell in cells}
     for template in ("{0}\n{1}", "{0} ({1})", "{0}"):
