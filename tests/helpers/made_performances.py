@@ -57,9 +57,7 @@ def prices():
         "scores": _scores(3, root_mean_squared_error=(35, 67), mean_absolute_error=(30, 56), r2=(0.73, 0)),
         "summary": pd.DataFrame({"count": [300], "weight": np.nan, "threshold": np.nan}),
         "calibration": _bins(centres, centres + 5 * np.sin(centres), 12),
-        "rows": pd.DataFrame(
-            {"predicted": predicted, "observed": predicted + 120 * (np.arange(300) * 3**0.5 % 1 - 0.5)}
-        ),
+        "rows": pd.DataFrame({"predicted": predicted, "observed": predicted + 120 * (np.arange(300) * np.e % 1 - 0.5)}),
     }
     return Performance(tables, Measure("performance", [Target(output_name="price")]))
 

@@ -13,6 +13,7 @@ from treeviz._plots.charts.bars import reference_line
 from treeviz._plots.charts.frame import Picture, begin, finish, once
 from treeviz._plots.charts.series import SeriesStyle, next_styles
 from treeviz._plots.drawing import Drawing
+from treeviz._plots.layout.room import axes_size, cell_size
 from treeviz._plots.performance import words
 from treeviz._plots.style.style import Style
 from treeviz._plots.style.ticks import number_axis, percent_axis
@@ -24,6 +25,7 @@ from treeviz.results.performance import Performance, best_line, by_target
 
 DASHED = (0, (4, 3))
 _MAX_STATED_SERIES = 3
+_MIN_EMS_FOR_KEYS = 21
 _TOP_SHARE = 0.1
 _RATES = {"precision": "-", "recall": "--", "selection_rate": ":"}
 _GAIN_AXES = {
@@ -92,6 +94,12 @@ def _keywords(series: SeriesStyle, drawing: Drawing, **own: Any) -> dict[str, An
     )
 
 
+def _key(ax: Axes, style: Style, phrase: str) -> str | None:
+    """The legend's entry for a mark that the axis labels nearly explain. A small Axes does without."""
+    has_room = min(cell_size(ax)) >= _MIN_EMS_FOR_KEYS * style.font.size
+    return once(ax, style.labels.say(phrase)) if has_room else None
+
+
 def draw_means(ax: Axes, style: Style, table: pd.DataFrame, keywords: dict[str, Any], **marks: Any) -> None:
     """Observed against predicted means, with the former's intervals."""
     table = table.dropna(subset="observed")
@@ -127,12 +135,12 @@ def draw_fit(ax: Axes, style: Style, drawing: Drawing, comparison: Comparison[Pe
             keywords = _keywords(line.style, drawing, marker=line.style.marker, linestyle="none")
             if is_alone:
                 is_quantile = targets[0].quantity is Quantity.QUANTILE
-                name = labels.say("performance.legend_quantiles" if is_quantile else "performance.legend_means")
-                keywords |= {"color": style.text_color, "label": once(ax, name)} | drawing.line_kws
+                name = _key(ax, style, "performance.legend_quantiles" if is_quantile else "performance.legend_means")
+                keywords |= {"color": style.text_color, "label": name} | drawing.line_kws
             draw_means(ax, style, line.table("calibration"), keywords, markeredgecolor=edge, markeredgewidth=0.5)
     if targets[0].is_on_y_scale:
         ends = ax.dataLim.intervalx.copy()
-        diagonal = labels.say("performance.legend_equal") if is_alone else None
+        diagonal = _key(ax, style, "performance.legend_equal") if is_alone else None
         ax.plot(ends, ends, **reference_keywords(ax, style, diagonal))
 
     number_axis(ax.xaxis, style, labels.formatter() if targets[0].is_on_y_scale else None)
@@ -194,12 +202,12 @@ def draw_shares(
     """How often a class occurred, in bins of its predicted probability, from tables as `binned` makes them."""
     labels = style.labels
     for table, each in series:
-        name = each.label or (once(ax, labels.say("performance.legend_observed")) if len(series) == 1 else None)
+        name = each.label or (_key(ax, style, "performance.legend_observed") if len(series) == 1 else None)
         draw_means(ax, style, table, _keywords(each, drawing, marker=each.marker, label=name))
     highest = max(table["predicted"].max() for table, _ in series)
     view = widened(min(table["predicted"].min() for table, _ in series), highest)
     # A legend's title is about the groups, and the diagonal is none of them.
-    name = labels.say("performance.legend_equal") if title is None else None
+    name = _key(ax, style, "performance.legend_equal") if title is None else None
     with limited_view(ax, x=view, y=view):
         ax.plot([0, 1], [0, 1], **reference_keywords(ax, style, name))
     for axis in (ax.xaxis, ax.yaxis):
@@ -288,15 +296,19 @@ def draw_gain(ax: Axes, style: Style, drawing: Drawing, comparison: Comparison[P
     lines = _lines_by_target(ax, style, drawing, comparison)
     tables = [line.table("gain") for line in lines]
     for line, table in zip(lines, tables, strict=True):
-        name = line.style.label or (once(ax, labels.say("performance.legend_model")) if len(lines) == 1 else None)
-        keywords = _keywords(line.style, drawing, label=name)
+        keywords = _keywords(line.style, drawing)
         ax.plot(table.index.to_numpy(), table["caught"].to_numpy(), **keywords)
+    ax.plot([0, 1], [0, 1], **reference_keywords(ax, style, None))
+    _name_line(ax, style, labels.say("performance.legend_chance"), (0.5, 0.5), ha="left", va="top")
     # Groups and classes differ in what a perfect order would catch.
     if all(table["perfect"].equals(tables[0]["perfect"]) for table in tables):
-        look = reference_keywords(ax, style, labels.say("performance.legend_perfect"), linestyle=":")
-        ax.plot(tables[0].index.to_numpy(), tables[0]["perfect"].to_numpy(), **look)
-    name = None if comparison.is_grouped else labels.say("performance.legend_chance")
-    ax.plot([0, 1], [0, 1], **reference_keywords(ax, style, name))
+        taken, perfect = tables[0].index.to_numpy(), tables[0]["perfect"].to_numpy()
+        ax.plot(taken, perfect, **reference_keywords(ax, style, None, linestyle=":"))
+        knee = np.argmax(perfect - taken)
+        side = "left" if perfect[knee] > 0.99 else "right"
+        _name_line(
+            ax, style, labels.say("performance.legend_perfect"), (taken[knee], perfect[knee]), ha=side, va="bottom"
+        )
 
     notes = []
     caught = [np.interp(_TOP_SHARE, table.index, table["caught"]) for table in tables]
@@ -313,3 +325,14 @@ def draw_gain(ax: Axes, style: Style, drawing: Drawing, comparison: Comparison[P
     finish(
         ax, style, drawing, xlabel, ylabel, notes + series_notes(comparison, labels), legend_title(comparison, labels)
     )
+
+
+def _name_line(ax: Axes, style: Style, text: str, point: tuple[float, float], **alignment: Any) -> None:
+    """Writes a reference line's name beside it, unless an earlier call has."""
+    if text in (each.get_text() for each in ax.texts):
+        return
+    font = style.small_font
+    ax.annotate(text, point, color=style.muted, fontsize=font.size, **alignment)
+    # A name above a line at the top needs room.
+    ax.update_datalim([(point[0], point[1] + font.line / axes_size(ax)[1])])
+    ax.autoscale_view()

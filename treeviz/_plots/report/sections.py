@@ -84,7 +84,11 @@ def _performance_section(
     if is_against_rest:
         lines.append(labels.say("report.text_against_rest", subject=labels.subject([first])))
     asked = list(result.settings.get("scoring", ()))
-    listed = [*asked, *scores.index.drop(asked)[:1], *scores.index.intersection(_OTHER_SCORES)]
+    # Where the user asks for one of the main scores, the next one is no main score.
+    first_own = [] if set(asked) & set(_OTHER_SCORES) else scores.index.drop(asked)[:1]
+    listed = [*asked, *first_own, *scores.index.intersection(_OTHER_SCORES)]
+    if kind == "fit" and "training" not in scores:  # the picture states these itself
+        listed = [name for name in listed if name in asked or name not in ("root_mean_squared_error", "r2")]
     for score, row in scores.loc[list(dict.fromkeys(listed))].dropna(subset="value").iterrows():
         name = score_name(str(score), result, labels)
         if is_one_class and not is_against_rest and score in AT_CUT_OFF - {"accuracy", "balanced_accuracy"}:

@@ -11,8 +11,7 @@ import pandas as pd
 
 from treeviz._data.sampling import sample_rows
 from treeviz._models.links import LinkKind
-from treeviz._models.outputs import ModelTarget, with_complements
-from treeviz._models.quantities import LossKind
+from treeviz._models.outputs import LossKind, ModelTarget, with_complements
 from treeviz.compute._common.losses import default_loss
 from treeviz.compute._common.scoring import Scorer
 from treeviz.compute._common.study import Study

@@ -11,8 +11,7 @@ import pandas as pd
 from treeviz import _checks as checks
 from treeviz._data.periods import Periods, cut_periods
 from treeviz._docstrings import fill_parameters
-from treeviz._models.outputs import ModelTarget, Outputs
-from treeviz._models.quantities import LossKind
+from treeviz._models.outputs import LossKind, ModelTarget, Outputs
 from treeviz.compute._common.losses import default_loss, judged_targets, loss_truth
 from treeviz.compute._common.scoring import Scorer
 from treeviz.compute._common.study import Study, load_study, settings_of
