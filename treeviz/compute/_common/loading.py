@@ -158,10 +158,8 @@ def load_labelled(predictor: Predictor, given: Any, argument: str, offset: Any =
     return replace(data, by=_read_groups(predictor, by, whole, table, "by", argument))
 
 
-def named_weights(predictor: Predictor, given: Any, sample_weight: Any, argument: str) -> np.ndarray | None:
-    """Another table's weights, if `sample_weight` names a column and that table has it too."""
-    if not isinstance(sample_weight, str):
-        return None
+def named_weights(predictor: Predictor, given: Any, sample_weight: str, argument: str) -> np.ndarray | None:
+    """Another table's weights, if it too has the column that `sample_weight` names."""
     table = read_rows(predictor.prepared, given, argument)
     if sample_weight not in (table.names or ()):
         return None

@@ -11,7 +11,7 @@ from treeviz._data.dataset import PER_ROW, Dataset
 from treeviz._data.table import Rows
 from treeviz._models.outputs import Outputs
 from treeviz._models.predictor import Predictor
-from treeviz.compute._common.loading import load_labelled, load_optional_rows, load_table
+from treeviz.compute._common.loading import load_labelled, load_optional_rows, load_table, named_weights
 from treeviz.compute._common.runner import Runner
 from treeviz.compute._common.training_rows import SeenRows, detect_training_rows
 from treeviz.results.measure import Note
@@ -106,6 +106,10 @@ def load_study(arguments: Mapping[str, Any]) -> Study:
             tables[role] = load_table(predictor, given, role)
         else:
             tables[role] = load_labelled(predictor, given, f"{role}=", per_row.get("offset"), per_row.get("by"))
+    if "train" in tables and isinstance(name := per_row.get("sample_weight"), str):
+        tables["train"] = replace(
+            tables["train"], weights=named_weights(predictor, arguments["train"][0], name, "train=")
+        )
     return Study(predictor, rows, runner, tables)
 
 

@@ -1,7 +1,6 @@
 """Answers the report's questions, each with the best method that the model and the arguments allow."""
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
-from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -14,7 +13,6 @@ from treeviz._docstrings import fill_parameters
 from treeviz._models.outputs import ModelTarget
 from treeviz._models.predictor import Predictor, TreePredictor
 from treeviz._models.readers.base import NotAdditiveError
-from treeviz.compute._common.loading import named_weights
 from treeviz.compute._common.study import Study, load_study, settings_of
 from treeviz.compute._common.training_rows import SeenRows
 from treeviz.compute._contributions.one_row import explain_row
@@ -189,11 +187,9 @@ class _Answers:
         return self._performance_of(self.study) or "report.note_quality_needs_classes"
 
     def training_performance(self) -> Result | None:
-        study, given = self.study, self.arguments["train"]
-        if given is None:
+        study = self.study
+        if (rows := study.tables.get("train")) is None:
             return None
-        weights = named_weights(study.predictor, given[0], self.arguments["sample_weight"], "train=")
-        rows = replace(study.tables["train"], weights=weights)
         return self._performance_of(Study(study.predictor, rows, study.runner, {"train": rows}))
 
     def _performance_of(self, study: Study) -> Result | None:
