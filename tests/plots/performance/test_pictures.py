@@ -61,7 +61,7 @@ def test_folds_give_their_mean_and_range():
 def test_periods_without_a_score_and_rows_without_a_period_are_stated():
     X, y = rows([0.1, 0.4, 0.6, 0.9, 0.5]), [0, 1, 1, 1, 0]
     words = text(CLASSIFIER, X, y, over=[1, 1, 3, 3, np.nan], freq=1)
-    assert "1 period has no rows. 1 period has too few cases for a score. 1 row has no date or number" in words
+    assert "is in no period. 1 period has no rows. 1 period has too few cases for a score." in words
     assert "Cases caught" in text(CLASSIFIER, *events(0, 50), over=np.arange(50) % 2, scoring="recall")
 
 

@@ -61,6 +61,12 @@ def test_a_class_gets_its_gain_and_a_regressor_its_fit():
     assert "Typically off by" in said(DecisionTreeRegressor(max_depth=1), SIGNAL, size=(8, 8))
 
 
+def test_the_training_scores_stand_beside_the_others():
+    model = DecisionTreeRegressor(max_depth=1)
+    text = said(model, SIGNAL, train=(X[:50], SIGNAL[:50]))
+    assert f"(R²): {model.score(X, SIGNAL):.1%} (training: {model.score(X[:50], SIGNAL[:50]):.1%})" in text
+
+
 def test_training_scores_are_weighted_by_a_column_that_both_tables_have():
     table = pd.DataFrame(X, columns=["a", "b"])
     model, weighted = DecisionTreeRegressor(max_depth=2).fit(table, SIGNAL), table.assign(w=np.arange(100.0))

@@ -13,7 +13,7 @@ from treeviz._plots.charts.bars import reference_line
 from treeviz._plots.charts.frame import Picture, begin, finish, once
 from treeviz._plots.charts.series import SeriesStyle, next_styles
 from treeviz._plots.drawing import Drawing
-from treeviz._plots.layout.room import axes_size, cell_size
+from treeviz._plots.layout.room import axes_size
 from treeviz._plots.performance import words
 from treeviz._plots.style.style import Style
 from treeviz._plots.style.ticks import number_axis, percent_axis
@@ -25,7 +25,6 @@ from treeviz.results.performance import Performance, best_line, by_target
 
 DASHED = (0, (4, 3))
 _MAX_STATED_SERIES = 3
-_MIN_EMS_FOR_KEYS = 21
 _TOP_SHARE = 0.1
 _RATES = {"precision": "-", "recall": "--", "selection_rate": ":"}
 _GAIN_AXES = {
@@ -96,8 +95,7 @@ def _keywords(series: SeriesStyle, drawing: Drawing, **own: Any) -> dict[str, An
 
 def _key(ax: Axes, style: Style, phrase: str) -> str | None:
     """The legend's entry for a mark that the axis labels nearly explain. A small Axes does without."""
-    has_room = min(cell_size(ax)) >= _MIN_EMS_FOR_KEYS * style.font.size
-    return once(ax, style.labels.say(phrase)) if has_room else None
+    return None if style.is_small else once(ax, style.labels.say(phrase))
 
 
 def draw_means(ax: Axes, style: Style, table: pd.DataFrame, keywords: dict[str, Any], **marks: Any) -> None:
@@ -146,7 +144,7 @@ def draw_fit(ax: Axes, style: Style, drawing: Drawing, comparison: Comparison[Pe
     number_axis(ax.xaxis, style, labels.formatter() if targets[0].is_on_y_scale else None)
     number_axis(ax.yaxis, style, labels.formatter())
     ylabel = labels.say("performance.axis_observed", subject=labels.subject(targets))
-    notes += series_notes(comparison, labels)
+    notes = series_notes(comparison, labels) + notes
     finish(ax, style, drawing, labels.axis_label(targets), ylabel, notes, legend_title(comparison, labels))
 
 
@@ -181,7 +179,7 @@ def draw_calibration(ax: Axes, style: Style, drawing: Drawing, comparison: Compa
     begin(ax, style, calibration_picture(targets))
     series = [(line.table("calibration"), line.style) for line in _lines_by_target(ax, style, drawing, comparison)]
     ylabel = labels.say("performance.axis_observed_share")
-    notes = [labels.say("performance.note_whiskers"), *series_notes(comparison, labels)]
+    notes = [*series_notes(comparison, labels), labels.say("performance.note_whiskers")]
     draw_shares(ax, style, drawing, series, targets, ylabel, notes, legend_title(comparison, labels))
 
 
@@ -236,7 +234,7 @@ def draw_threshold(ax: Axes, style: Style, drawing: Drawing, comparison: Compari
         notes.append(labels.say("performance.note_cut_off_line"))
     percent_axis(ax.xaxis, style, within=(0, 1))
     finish(
-        ax, style, drawing, xlabel, ylabel, notes + series_notes(comparison, labels), legend_title(comparison, labels)
+        ax, style, drawing, xlabel, ylabel, series_notes(comparison, labels) + notes, legend_title(comparison, labels)
     )
 
 
@@ -323,7 +321,7 @@ def draw_gain(ax: Axes, style: Style, drawing: Drawing, comparison: Comparison[P
     for axis in (ax.xaxis, ax.yaxis):
         percent_axis(axis, style, within=(0, 1))
     finish(
-        ax, style, drawing, xlabel, ylabel, notes + series_notes(comparison, labels), legend_title(comparison, labels)
+        ax, style, drawing, xlabel, ylabel, series_notes(comparison, labels) + notes, legend_title(comparison, labels)
     )
 
 

@@ -25,6 +25,7 @@ from treeviz._plots.performance.curves import lines_of, reference_keywords, styl
 from treeviz._plots.style import colors
 from treeviz._plots.style.style import Style
 from treeviz._plots.style.ticks import number_axis, percent_axis, time_axis
+from treeviz._text.catalogue import short_form
 from treeviz._text.labels import Labels
 from treeviz._text.series import legend_title, series_notes
 from treeviz.results.comparison import Comparison
@@ -49,9 +50,9 @@ def _score_axis(axis: Axis, style: Style, names: Sequence[str]) -> None:
 
 def _notes(comparison: Comparison[Performance], names: Sequence[str], labels: Labels) -> list[str]:
     if comparison.is_single and "mean_absolute_error" in names[1:]:
-        return words.explained_notes(comparison.first, labels) + series_notes(comparison, labels)
+        return series_notes(comparison, labels) + words.explained_notes(comparison.first, labels)
     at_cut_off = words.cut_off_notes(comparison.results, labels) if {*words.AT_CUT_OFF, "payoff"} & set(names) else []
-    return at_cut_off + series_notes(comparison, labels)
+    return series_notes(comparison, labels) + at_cut_off
 
 
 def draw_scores(
@@ -77,7 +78,7 @@ def draw_scores(
         values = pd.DataFrame([each.values for each in series])
         gaps = zip(texts, names, values.max() - values.min(), strict=True)
         texts = [labels.say("performance.row_gap", name=text, gap=_gap(name, gap, labels)) for text, name, gap in gaps]
-    y = place_rows(ax, style, [Row(text) for text in texts])
+    y = place_rows(ax, style, [Row(short_form(text) if style.is_small else text) for text in texts])
     draw_guides(ax, style, y)
     if len(series) == 1 and series[0].style.label is None:
         series[0] = replace(
@@ -137,7 +138,7 @@ def draw_periods(ax: Axes, style: Style, drawing: Drawing, comparison: Compariso
             **reference_keywords(ax, style, labels.say("performance.legend_guessing")),
         )
 
-    notes = [labels.say("performance.note_band")]
+    notes = _notes(comparison, [name], labels)
     counts, values = (pd.concat([table[column] for table in tables], axis=1) for column in ("count", "value"))
     if n_empty := int((counts.sum(axis=1) == 0).sum()):
         notes.append(labels.say("performance.note_empty_periods", count=n_empty))
@@ -149,7 +150,7 @@ def draw_periods(ax: Axes, style: Style, drawing: Drawing, comparison: Compariso
     else:
         number_axis(ax.xaxis, style, labels.feature_formatter(column), name=column, whole=bool((x % 1 == 0).all()))
     _score_axis(ax.yaxis, style, [name])
-    notes += _notes(comparison, [name], labels)
+    notes.append(labels.say("performance.note_band"))
     xlabel = _period_label(column, first.settings.get("freq"), labels)
     finish(ax, style, drawing, xlabel, ylabel, notes, legend_title(comparison, labels))
 
@@ -201,7 +202,7 @@ def draw_confusion(ax: Axes, style: Style, drawing: Drawing, comparison: Compari
     xlabel, ylabel = (
         labels.say(key, subject=subject) for key in ("performance.axis_predicted", "performance.axis_observed")
     )
-    finish(ax, style, drawing, xlabel, ylabel, notes + series_notes(comparison, labels))
+    finish(ax, style, drawing, xlabel, ylabel, series_notes(comparison, labels) + notes)
     for (row, column), text in _cell_texts(ax, style, counts, shares).items():
         color = colors.legible(style.text_color, colormap(np.nan_to_num(shares[row, column])))
         ax.text(column, row, text, ha="center", va="center", color=color, fontsize=style.font.size, clip_on=True)
