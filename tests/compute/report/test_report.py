@@ -65,9 +65,9 @@ def test_rows_that_equal_train_are_training_rows_for_any_model():
 @pytest.mark.parametrize(
     ("name", "n_rows", "expected"),
     [
-        ("logistic", 40, {"importances_need_y", "row_needs_trees", "intervals_need_calibration"}),
-        ("isolation", 40, {"intervals_need_calibration"}),
-        ("lgb", 1, {"effects_need_variation", "rules_need_rows", "intervals_need_calibration"}),
+        ("logistic", 40, {"quality_needs_y", "importances_need_y", "row_needs_trees", "intervals_need_calibration"}),
+        ("isolation", 40, {"quality_has_no_loss", "intervals_need_calibration"}),
+        ("lgb", 1, {"quality_needs_y", "effects_need_variation", "rules_need_rows", "intervals_need_calibration"}),
     ],
 )
 def test_what_cannot_be_answered_has_its_reason(name, n_rows, expected):

@@ -9,7 +9,7 @@ import treeviz as tv
 BAD_CALLS = [
     (lambda ax: tv.plot_report(MODEL, X, level=90, fig=ax and ax.figure), ValueError, r"level=0\.9"),
     (lambda ax: tv.plot_report(MODEL, X, features=["widht"], fig=ax and ax.figure), ValueError, "did you mean"),
-    (lambda ax: tv.plot_report(MODEL, X, features=[(0, 0)], fig=ax and ax.figure), ValueError, "two different"),
+    (lambda ax: tv.plot_report(MODEL, X, features=[(0, 0)], fig=ax and ax.figure), ValueError, "columns or pairs"),
     (lambda ax: tv.plot_report(MODEL, X, title=3, fig=ax and ax.figure), TypeError, "title must be a string"),
     (lambda ax: tv.plot_report(MODEL, X, scoring="r2", fig=ax and ax.figure), ValueError, "pass y"),
     (lambda ax: tv.plot_report(MODEL, X, method="lime", fig=ax and ax.figure), ValueError, "'path', 'shap'"),

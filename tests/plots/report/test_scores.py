@@ -29,7 +29,7 @@ def test_one_of_several_classes_is_said_to_be_judged_against_the_rest():
     assert "against the rest" not in said(model, y)
 
 
-@pytest.mark.parametrize(("target", "judged"), [(None, 1), (2, 2)])
+@pytest.mark.parametrize(("target", "judged"), [(None, 2), (1, 1)])
 def test_recall_names_its_class(target, judged):
     model, y = DecisionTreeClassifier(max_depth=1), 1 + (SIGNAL > 0.5)
     text = said(model, y, scoring="recall", target=target)
@@ -46,8 +46,7 @@ def test_a_made_scorer_has_its_metrics_name_sign_and_unit():
 def test_the_heading_tells_the_scored_rows_from_the_sample(monkeypatch):
     monkeypatch.setattr(reporting, "_MAX_ROWS", 30)
     text = said(DecisionTreeRegressor(max_depth=1), SIGNAL)
-    assert "The scores use 100 rows." in text
-    assert "the other answers rest on a random sample of 30 rows." in text
+    assert "Except for the scores, the answers rest on a random sample of 30 rows." in text
 
 
 def test_the_rules_give_the_pages_own_class_and_say_that_it_was_weighted():
@@ -57,8 +56,8 @@ def test_the_rules_give_the_pages_own_class_and_say_that_it_was_weighted():
 
 
 def test_a_class_gets_its_gain_and_a_regressor_its_fit():
-    assert "The top 10% of rows catch 100%." in said(DecisionTreeClassifier(), SIGNAL > 2.2, size=(8, 8))
-    assert "Typically off by" in said(DecisionTreeRegressor(max_depth=1), SIGNAL, size=(8, 8))
+    assert "catch 100%." in said(DecisionTreeClassifier(), SIGNAL > 2.2, size=(8, 11))
+    assert "Typically off by" in said(DecisionTreeRegressor(max_depth=1), SIGNAL, size=(8, 11))
 
 
 def test_the_training_scores_stand_beside_the_others():

@@ -87,7 +87,7 @@ def plot_performance(
     kind : str, optional
         - ``"fit"``, a regressor's default: the rows, observed against predicted, and their means in bins.
         - ``"confusion"``, a classifier's default: the rows by observed and predicted class, each also as a share of
-          its observed class.
+          its observed class. Of many classes, the commonest that fit.
         - ``"calibration"``: how often a class occurs, against its predicted probability.
         - ``"threshold"``, the default with `payoff`: precision, recall and the share flagged at each cut-off, or
           the total payoff.

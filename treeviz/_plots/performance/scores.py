@@ -15,8 +15,8 @@ from treeviz._plots.charts.axis_range import limited_view
 from treeviz._plots.charts.bars import draw_dots, draw_guides, write_column
 from treeviz._plots.charts.curves import BAND_ALPHA
 from treeviz._plots.charts.frame import Picture, begin, finish, once
-from treeviz._plots.charts.heat_map import HeatMap, category_axis, draw_heat_map
-from treeviz._plots.charts.rows import Row, place_rows
+from treeviz._plots.charts.heat_map import HeatMap, categories_that_fit, category_axis, draw_heat_map
+from treeviz._plots.charts.rows import Row, categories_note, place_rows
 from treeviz._plots.charts.series import RowValues
 from treeviz._plots.drawing import Drawing
 from treeviz._plots.layout.room import axes_size
@@ -31,6 +31,7 @@ from treeviz._text.series import legend_title, series_notes
 from treeviz.results.comparison import Comparison
 from treeviz.results.performance import Performance
 
+_MIN_CLASSES = 4
 _PERIODS = {
     "h": "performance.axis_by_hour",
     "D": "performance.axis_by_day",
@@ -177,24 +178,24 @@ def draw_confusion(ax: Axes, style: Style, drawing: Drawing, comparison: Compari
     labels, result = style.labels, comparison.first
     begin(ax, style, Picture("a confusion matrix", is_alone=True))
     table = result.tables["confusion"]
-    counts = table.to_numpy(float)
-    shares = table.div(table.sum(axis=1), axis=0).to_numpy()
+    names = [_class_name(label, result, labels) for label in table.index]
+    # Long names stand upright under the columns, and take a part of the height.
+    is_long = max(map(style.font.width, names)) > axes_size(ax)[0] / len(names)
+    n_shown = max(int(categories_that_fit(ax.yaxis, style) * (0.6 if is_long else 1)), _MIN_CLASSES)
+    shown = np.sort(np.argsort(-table.sum(axis=1).to_numpy(), kind="stable")[:n_shown])
+    names = [names[position] for position in shown]
+    counts, shares = (each.iloc[shown, shown].to_numpy(float) for each in (table, table.div(table.sum(axis=1), axis=0)))
     shades = [colors.mix(style.axes_color, style.main, strength) for strength in (0.06, 0.7)]
     colormap = colors.read_colormap(shades if drawing.palette is None else drawing.palette)
-    edges = np.arange(len(table) + 1) - 0.5
+    edges = np.arange(len(shown) + 1) - 0.5
     mesh = draw_heat_map(ax, style, HeatMap(np.nan_to_num(shares), edges, edges), colormap, limits=(0, 1))
     mesh.set(edgecolor=style.axes_color, linewidth=0.6 * style.line_width)
-    names = [
-        labels.say("performance.class_others")
-        if is_missing(label)
-        else labels.target(replace(result.targets[0], label=label))
-        for label in table.index
-    ]
     category_axis(ax.yaxis, style, names)
     category_axis(ax.xaxis, style, names)
     ax.set_ylim(edges[-1], edges[0])
 
-    notes = [words.beside_guessing("accuracy", result, labels), *words.cut_off_notes([result], labels)]
+    notes = categories_note(len(table) - len(shown), False, labels)
+    notes += [words.beside_guessing("accuracy", result, labels), *words.cut_off_notes([result], labels)]
     if not np.isnan(result.tables["summary"]["weight"].iloc[0]):
         notes.append(labels.say("performance.note_weighted"))
     subject = labels.target_label and labels.user_text(labels.target_label)
@@ -206,6 +207,12 @@ def draw_confusion(ax: Axes, style: Style, drawing: Drawing, comparison: Compari
     for (row, column), text in _cell_texts(ax, style, counts, shares).items():
         color = colors.legible(style.text_color, colormap(np.nan_to_num(shares[row, column])))
         ax.text(column, row, text, ha="center", va="center", color=color, fontsize=style.font.size, clip_on=True)
+
+
+def _class_name(label: Any, result: Performance, labels: Labels) -> str:
+    if is_missing(label):
+        return labels.say("performance.class_others")
+    return labels.target(replace(result.targets[0], label=label))
 
 
 def _cell_texts(ax: Axes, style: Style, counts: np.ndarray, shares: np.ndarray) -> dict[tuple[int, ...], str]:

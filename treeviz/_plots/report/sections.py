@@ -26,6 +26,7 @@ from treeviz.results.report import Report
 from treeviz.results.result import Result
 
 _PANELS_IN_A_ROW = 4
+_MAX_CLASSES = 5  # whose confusion matrix fits in a box
 # The page lists a result's first score, then these.
 _OTHER_SCORES = ("root_mean_squared_error", "r2", "roc_auc", "roc_auc_ovr", "brier_score")
 
@@ -77,6 +78,9 @@ def _performance_section(
     first, kinds = result.targets[0], kinds_of(result)
     is_one_class = first.class_position is not None and len(result.targets) == 1
     kind = "gain" if is_one_class and "gain" in kinds else kinds[0]
+    has_picture = kind != "scores"
+    if kind == "confusion" and len(result.targets) > _MAX_CLASSES:
+        kind = "scores"
     result = replace(result, notes=[note for note in result.notes if not note.code.endswith("training_rows")])
 
     lines = []
@@ -100,7 +104,7 @@ def _performance_section(
     def draw(area: SubFigure) -> None:
         plot_performance(result, kind=kind, ax=_add_axes(area), **naming)
 
-    return Section(labels.say("report.title_quality"), None if kind == "scores" else draw, lines=lines)
+    return Section(labels.say("report.title_quality"), draw if has_picture else None, lines=lines)
 
 
 def _add_axes(area: SubFigure) -> Axes:

@@ -117,8 +117,8 @@ def report(
     answers = _Answers(study, arguments)
     # The quick ones come first, so that a bad argument is refused before the long work.
     questions: dict[str, Callable[[], Answer]] = {
-        "contributions": answers.contributions,
         "performance": answers.performance,
+        "contributions": answers.contributions,
         "intervals": answers.intervals,
         "effects": answers.effects,
         "importances": answers.importances,
@@ -265,11 +265,7 @@ def _notes_on_rows(study: Study, answers: _Answers, results: Mapping[str, Result
     if study.seen_rows in _SEEN_ROWS:
         notes.append(Note(_SEEN_ROWS[study.seen_rows]))
     if answers.sample is not study:
-        sampled = about("report.note_sample", len(answers.sample.data))
-        if "performance" in results:
-            scored = Note("common.rows", {"count": int(results["performance"].tables["summary"]["count"].iloc[0])})
-            sampled = Note("report.note_scored_and_sample", {**sampled.values, "scored": scored})
-        notes.append(sampled)
+        notes.append(about("report.note_sample", len(answers.sample.data)))
     if len(data) > _MAX_SHUFFLED_ROWS and "importances" in results and "repeats" in results["importances"].tables:
         notes.append(about("report.note_shuffled_sample", len(answers.sampled(_MAX_SHUFFLED_ROWS).data)))
     return notes
