@@ -30,6 +30,7 @@ def test_a_catalogue_has_every_key_placeholder_and_plural_form(language):
     forms = Locale(language).plural_form.tags | {"other"}
     for key, phrase in catalogue.items():
         expected = placeholders_of(ENGLISH[key])
+        assert expected <= placeholders_of(ENGLISH.get(key.removesuffix("_short"), phrase)), key
         assert all(placeholders_of(template) == expected for template in templates_of(phrase)), key
         if not isinstance(phrase, str):
             assert set(phrase) == forms and "count" in expected, key

@@ -46,7 +46,9 @@ class BabelRules:
         return self._zero_percent.replace("0", digits)
 
     def compact(self, size: Decimal) -> str:
-        if size < 10**6:
+        # Babel counts the zeros of both halves of a pattern such as "0B;-0B", and would misplace the point.
+        patterns = self._locale.compact_decimal_formats["short"]["other"]
+        if size < 10**6 or ";" in patterns[str(10 ** min(size.adjusted(), 14))].pattern:
             return self._numbers.format_decimal(size, locale=self._locale, decimal_quantization=False)
         return self._numbers.format_compact_decimal(size, locale=self._locale, fraction_digits=17)
 

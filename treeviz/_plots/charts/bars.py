@@ -15,6 +15,7 @@ from matplotlib.patches import Rectangle
 from treeviz._plots.charts.series import RowValues
 from treeviz._plots.layout.history import history_of
 from treeviz._plots.layout.room import axes_size
+from treeviz._plots.style.colors import mix
 from treeviz._plots.style.style import Style
 
 _MAX_BAR_EMS = 2.2
@@ -99,7 +100,7 @@ def draw_bars(
         known = np.flatnonzero(~np.isnan(each.values))
         keywords: dict[str, Any] = {
             "color": each.style.color if each.colors is None else [each.colors[row] for row in known.tolist()],
-            "edgecolor": style.axes_color,  # also the colour of the hatching
+            "edgecolor": mix(each.style.color, style.axes_color, 0.45),  # of the hatching
             "linewidth": None if "edgecolor" in bar_kws else 0,
             "hatch": each.style.hatch,
             "label": each.style.label if len(known) else None,
@@ -170,6 +171,24 @@ def write_column(ax: Axes, style: Style, y: np.ndarray, texts: Sequence[str], bo
             annotation_clip=True,  # it goes when its row leaves the view
         )
         history.column.append(annotation)
+
+
+def write_at_ends(ax: Axes, style: Style, y: np.ndarray, ends: np.ndarray, texts: Sequence[str]) -> None:
+    """A text right of each bar's end, unless series share the rows. The view widens to hold them."""
+    history, font, scale = history_of(ax), style.small_font, ax.xaxis.get_transform()
+    _remove_column(ax)
+    if len(history.lanes) > 1:
+        return
+    pad, low = _COLUMN_PAD_EMS * font.size, min(ax.get_xlim())
+    ends = np.fmax(ends, max(low, 0))
+    look: dict[str, Any] = {"va": "center_baseline", "color": style.text_color, "fontsize": font.size}
+    for place, end, text in zip(y, ends, texts, strict=True):
+        history.column.append(ax.annotate(text, (end, place), (pad, 0), textcoords="offset points", **look))
+    free = np.maximum(1 - np.array([font.width(text) + pad for text in texts]) / axes_size(ax)[0], 0.4)
+    start = scale.transform([low])
+    reach = scale.inverted().transform(start + (scale.transform(ends) - start) / free)
+    ax.update_datalim(np.column_stack([reach, y]), updatey=False)
+    ax.autoscale_view(scaley=False)
 
 
 def _remove_column(ax: Axes) -> None:

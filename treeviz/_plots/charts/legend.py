@@ -73,7 +73,7 @@ class DrawnData:
                 to_axes = each.get_transform() + self._to_axes
                 self._paths += [(path.transformed(to_axes), is_filled) for path in each.get_paths()]
         history = history_of(ax)
-        outside = [*history.column, history.note] if room.note_height(ax) else history.column
+        outside = [*(history.column if history.right_width else []), history.note if room.note_height(ax) else None]
         self._boxes += [text.get_window_extent().transformed(self._to_axes) for text in ax.texts if text not in outside]
         self._boxes += [Bbox.unit() for _ in ax.images]
 

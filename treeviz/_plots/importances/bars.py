@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from treeviz._plots.charts.bars import draw_bars, reference_line, write_column
+from treeviz._plots.charts.bars import draw_bars, reference_line, write_at_ends
 from treeviz._plots.charts.frame import Picture, begin, finish
 from treeviz._plots.charts.rows import Rest, RowChoice, choose_rows, place_rows
 from treeviz._plots.charts.series import RowValues, SeriesStyle, next_styles
@@ -23,11 +23,12 @@ from treeviz._text.labels import Labels
 from treeviz._text.number_format import NumberFormat
 from treeviz._text.series import legend_title, series_names
 from treeviz.results.comparison import Comparison
-from treeviz.results.importances import SHUFFLING_METHODS, Importances
+from treeviz.results.importances import Importances
 from treeviz.results.result import label_index
 
 # A log-likelihood has no natural zero, so a rise in it cannot be a percentage.
 _LOSSES_WITH_ZERO = ("squared_error", "brier", "pinball", "expectile", "ranking")
+_MAX_BARS = 10
 _MAX_RELATIVE_RISE = 1000  # beyond it, the baseline is about zero
 
 
@@ -48,36 +49,35 @@ def draw_importances(
     names, tables = [features[position] for position in order], [table.iloc[order] for table in tables]
 
     begin(ax, style, Picture("importances", x=words.unit_of(first, methods[0], scale)))
-    # Rises do not add up, so a bar for the rest would have no meaning and no whisker.
-    shuffles = any(method in SHUFFLING_METHODS for method in methods)
-    texts, rest = words.row_names(labels, comparison, names), Rest.DROP if shuffles else Rest.FOLD
-    choice = choose_rows(ax, style, drawing, names, texts, n_series=len(tables), rest=rest)
+    texts = words.row_names(labels, comparison, names)
+    choice = choose_rows(ax, style, drawing, names, texts, _MAX_BARS, n_series=len(tables), rest=Rest.DROP)
     y = place_rows(ax, style, choice.rows)
     styles = _styles(ax, style, drawing, comparison, methods)
     bars = [_bars(choice, table, series_style) for table, series_style in zip(tables, styles, strict=True)]
     pale = [choice.take(table["unclear"]) == 1 for table in tables]
-    draw_bars(ax, style, y, bars, drawing.bar_kws, is_folded=choice.is_folded, pale=pale)
-    if any((table[["value", "low"]] < 0).any(axis=None) for table in tables):
+    draw_bars(ax, style, y, bars, drawing.bar_kws, pale=pale)
+    if any((choice.take(table[["value", "low"]]) < 0).any() for table in tables):
         reference_line(ax, style, x=0)
 
-    amounts = _number_axis(ax, style, first, methods[0], scale, bars[0].values.tolist())
-    write_column(ax, style, y, amounts)
-
     notes = words.result_notes(labels, comparison, methods)
-    groups_left_out = [notes.pop()] if comparison.left_out else []
     if any(table["value"].fillna(0).any() for table in tables):
         notes += words.chance_notes(labels, tables, choice.shown)
     else:
         notes = [labels.say("importances.note_all_zero")]
         ax.update_datalim([(1, 0)], updatey=False)
         ax.autoscale_view(scaley=False)
-    notes += words.correlation_notes(labels, comparison, [names[position] for position in choice.shown])
-    if shuffles and choice.rest:
+    if choice.rest and len(tables) == 1 and words.unit_of(first, methods[0], scale) == "shares":
+        share = labels.numbers.percent(tables[0]["value"].iloc[choice.rest].sum(), 0)
+        notes.append(labels.say("importances.note_rest_share", count=len(choice.rest), share=share))
+    elif choice.rest:
         notes.append(labels.say("chart.note_features_left_out", count=len(choice.rest)))
-    notes += [*choice.notes, *groups_left_out]
-    has_whiskers = any(each.low is not None for each in bars)
-    measure = words.measure_name(labels, comparison.results, methods[0], scale)
-    xlabel = words.axis_label(labels, comparison, measure, has_whiskers)
+    notes += words.correlation_notes(labels, comparison, [names[position] for position in choice.shown])
+    if any(each.low is not None for each in bars):
+        notes.append(words.whisker_note(labels, comparison))
+
+    amounts = _number_axis(ax, style, first, methods[0], scale, bars[0].values.tolist())
+    write_at_ends(ax, style, y, choice.take(tables[0][["value", "high"]].max(axis=1)), amounts)
+    xlabel = words.measure_name(labels, comparison.results, methods[0], scale)
     finish(ax, style, drawing, xlabel, notes=notes, legend_title=legend_title(comparison, labels))
 
 
@@ -136,8 +136,6 @@ def _result_table(result: Importances, method: str, scale: Scale) -> pd.DataFram
 
 def _bars(choice: RowChoice, table: pd.DataFrame, series_style: SeriesStyle) -> RowValues:
     values, low, high = choice.take(table[["value", "low", "high"]]).T
-    if choice.is_folded:  # the sum of the ranges is not the range of the sum
-        low[-1] = high[-1] = np.nan
     return RowValues(values, series_style) if np.isnan(low).all() else RowValues(values, series_style, low, high)
 
 
@@ -149,7 +147,7 @@ def _styles(
     if len(methods) == 1:
         return next_styles(ax, style, drawing, comparison.keys, series_names(comparison, labels))
     names = [
-        labels.listing(filter(None, [name, words.method_name(labels, comparison.results, method)]))
+        labels.listing(filter(None, [name, labels.say(words.METHOD_NAMES[method])]))
         for name in series_names(comparison, labels)
         for method in methods
     ]

@@ -12,7 +12,7 @@ from treeviz.results.comparison import Comparison
 from treeviz.results.importances import GROUP_SEPARATOR, Importances
 from treeviz.results.measure import Note
 
-_METHODS = {
+METHOD_NAMES = {
     "impurity": "importances.method_impurity",
     "permutation": "importances.method_permutation",
     "oob": "importances.method_oob",
@@ -21,7 +21,6 @@ _METHODS = {
     "prediction_change": "importances.method_prediction_change",
 }
 _SHARES = {"impurity": "importances.axis_impurity_share", "prediction_change": "importances.axis_prediction_change"}
-_QUALIFIERS = {"oob": "importances.axis_out_of_bag", "conditional": "importances.axis_conditional"}
 _LOSSES = {
     "squared_error": "importances.axis_squared_error",
     "brier": "importances.axis_brier",
@@ -71,11 +70,6 @@ def unit_of(result: Importances, method: str, scale: Scale) -> str:
     return f"percent of the loss {metric!r}" if scale is Scale.RELATIVE else f"the loss {metric!r}"
 
 
-def method_name(labels: Labels, results: Sequence[Importances], method: str) -> str:
-    is_gain = all(result.tables["methods"].at[method, "metric"] == "gain" for result in results)
-    return labels.say("importances.method_gain" if is_gain else _METHODS[method])
-
-
 def measure_name(labels: Labels, results: Sequence[Importances], method: str, scale: Scale) -> str:
     """What the bars of results with the same unit measure."""
     metric = results[0].tables["methods"].at[method, "metric"]
@@ -92,7 +86,7 @@ def measure_name(labels: Labels, results: Sequence[Importances], method: str, sc
         return labels.say("importances.axis_shap", measure=measures.pop())
     scorer = results[0].settings.get("scoring")
     rise = _scorer_name(labels, scorer) if metric == "scorer" else labels.say(_LOSSES[str(metric)])
-    return labels.say(_QUALIFIERS[method], measure=rise) if method in _QUALIFIERS else rise
+    return labels.say("importances.axis_conditional", measure=rise) if method == "conditional" else rise
 
 
 def _scorer_name(labels: Labels, scorer: str | None) -> str:
@@ -115,14 +109,11 @@ def row_names(labels: Labels, comparison: Comparison[Importances], features: Seq
     return [joined.get(name) or labels.feature(name) for name in features]
 
 
-def axis_label(labels: Labels, comparison: Comparison[Importances], measure: str, has_whiskers: bool) -> str:
-    """The measure, and what the whiskers span."""
+def whisker_note(labels: Labels, comparison: Comparison[Importances]) -> str:
     if not comparison.has_folds:
-        return labels.say("importances.axis_interval", measure=measure) if has_whiskers else measure
-    counts = {len(folds) for folds in comparison.series.values()}
-    if len(counts) == 1:
-        return labels.say("importances.axis_folds", measure=measure, count=counts.pop())
-    return labels.say("importances.axis_range", measure=measure)
+        return labels.say("importances.note_interval")
+    count, *others = {len(folds) for folds in comparison.series.values()}
+    return labels.say("importances.note_range") if others else labels.say("importances.note_folds", count=count)
 
 
 def result_notes(labels: Labels, comparison: Comparison[Importances], methods: Sequence[str]) -> list[str]:
