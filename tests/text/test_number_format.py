@@ -82,3 +82,17 @@ def test_ticks_can_be_told_apart(values, name, expected):
 
 def test_zero_has_no_sign():
     assert [NumberFormat().fixed(-0.001, 1), NumberFormat().percent(-1e-9)] == ["0.0", "0%"]
+
+
+@pytest.mark.parametrize("language", ["sw", "de", "ru", "fr", "pt"])
+@pytest.mark.parametrize("exponent", [6, 9, 12])
+def test_a_large_number_keeps_its_size_in_every_language(language, exponent):
+    text = NumberFormat(language).number(2.5 * 10**exponent)
+    assert text == f"{25 * 10 ** (exponent - 1):,}" or text[:3] in ("2.5", "2,5")
+
+
+def test_ticks_are_compact_only_where_that_is_shorter():
+    ticks = NumberFormat().ticks
+    assert ticks([-2e5, 0, 2e5, 4e5], compact=True) == ["−200k", "0", "200k", "400k"]
+    assert ticks([2000, 4000], compact=True) == ["2,000", "4,000"]
+    assert ticks([20100, 20200], compact=True) == ["20,100", "20,200"]

@@ -117,14 +117,15 @@ def test_impurity_before_it_is_scaled():
     assert bars(plot_importances(result, normalize=False)) == [pytest.approx(result.raw_impurity.to_dict())]
 
 
-def test_top_folds_the_rest_and_order_leaves_it_out():
+def test_the_note_has_the_share_of_what_top_and_order_leave_out():
     shares = compute.importances(MODEL).to_frame()["impurity"]
     ax = plot_importances(MODEL, top=1, ax=new_axes())
-    assert bars(ax) == [pytest.approx({"width": shares["width"], "2 other features": 1 - shares["width"]})]
+    assert bars(ax) == [pytest.approx({"width": shares["width"]})]
+    assert ax.texts[-1].get_text().replace("\n", " ").endswith(f"2 other features share {1 - shares['width']:.0%}.")
     ax = plot_importances(MODEL, order=["depth", "width"], ax=new_axes())
     assert row_labels(ax) == ["depth", "width"]
     assert bars(ax) == [pytest.approx(shares[["depth", "width"]].to_dict())]
-    assert ax.texts[-1].get_text().replace("\n", " ").endswith("1 other feature is not shown.")
+    assert ax.texts[-1].get_text().replace("\n", " ").endswith(f"1 other feature has {shares['height']:.0%}.")
 
 
 def test_a_dict_gives_a_series_per_label_that_differs_by_more_than_colour():
@@ -204,8 +205,9 @@ def test_axes_that_share_y_share_their_rows():
     left, right = Figure().subplots(1, 2, sharey=True)
     plot_importances(MODEL, top=1, ax=left)
     plot_importances(OTHER, top=1, ax=right)
-    share = compute.importances(OTHER).to_frame().loc["width", "impurity"]
-    assert bars(right) == [pytest.approx({"width": share, "2 other features": 1 - share})]
+    shares = compute.importances(OTHER).to_frame()["impurity"]
+    assert row_labels(left) == ["width", "depth"]
+    assert bars(right) == [pytest.approx(shares[["width", "depth"]].to_dict())]
 
 
 @pytest.mark.slow

@@ -9,6 +9,8 @@ from sklearn.tree import DecisionTreeRegressor
 
 from treeviz import compute, plot_importances
 
+LINES = " Lines show 95% intervals."
+
 
 def note_of(*arguments, **options):
     return plot_importances(*arguments, **options, ax=Figure().subplots()).texts[-1].get_text().replace("\n", " ")
@@ -17,8 +19,8 @@ def note_of(*arguments, **options):
 @pytest.mark.parametrize(
     ("table", "kind", "expected"),
     [
-        ("ames", "importances-both", ["Impurity (MDI)", "Permutation (MDA)", "Share of total importance"]),
-        ("500-features", "importances", ["486 other features"]),
+        ("ames", "importances-both", ["Use in training", "Rise in error when shuffled", "Share of total importance"]),
+        ("500-features", "importances", ["491 other features share"]),
     ],
 )
 def test_a_figure_names_its_measure_and_what_it_leaves_out(table, kind, expected):
@@ -30,14 +32,14 @@ def test_a_figure_names_its_measure_and_what_it_leaves_out(table, kind, expected
     ("options", "expected"),
     [
         ({"method": "impurity"}, "Use in training (share of total)"),
-        ({"method": "shap"}, "Mean |SHAP| on predicted size"),
-        ({"method": "permutation"}, "Rise in squared error when shuffled (95% interval)"),
-        ({"method": "oob", "n_repeats": 1}, "Rise in squared error when shuffled, out of bag (95% interval)"),
-        ({"method": "conditional"}, "Rise in squared error when shuffled, among similar rows (95% interval)"),
-        ({"method": "permutation", "n_repeats": 1, "scoring": "r2"}, "Fall in R² when shuffled (95% interval)"),
+        ({"method": "shap"}, "Average influence on predicted size"),
+        ({"method": "permutation"}, "Rise in squared error when shuffled"),
+        ({"method": "oob", "n_repeats": 1}, "Rise in squared error when shuffled"),
+        ({"method": "conditional"}, "Rise in squared error when shuffled, among similar rows"),
+        ({"method": "permutation", "n_repeats": 1, "scoring": "r2"}, "Fall in R² when shuffled"),
         (
             {"method": "permutation", "n_repeats": 1, "scoring": "neg_median_absolute_error"},
-            "Rise in median absolute error when shuffled (95% interval)",
+            "Rise in median absolute error when shuffled",
         ),
     ],
 )
@@ -61,8 +63,8 @@ def test_the_note_is_one_text(note, expected):
     [
         ((), {}, "This favours features with many values. Pass X and y to see what the model needs."),
         ((X,), {"n_rows": 25}, "From a sample of 25 rows."),
-        ((X, Y), {}, "Training rows: each is judged by the trees that did not see it. Pale bars could be chance."),
-        ((X[:30], MODEL.predict(X[30:])), {}, "No feature clearly matters: every bar could be chance."),
+        ((X, Y), {}, "Each row is judged by the trees that did not see it. Pale bars could be chance." + LINES),
+        ((X[:30], MODEL.predict(X[30:])), {}, "No feature clearly matters: every bar could be chance." + LINES),
     ],
 )
 def test_the_note_says_what_the_default_did(rows, options, expected):
@@ -78,11 +80,11 @@ def test_the_note_names_correlated_bars_and_auto_joins_them_under_their_labels()
     table = X.assign(depth=X["width"] + X["depth"] / 4)
     model = DecisionTreeRegressor(random_state=0).fit(table, Y)
     names = {"feature_labels": {"depth": "Deep"}}
-    assert note_of(model, table, **names) == "Correlated, so best read together: width, Deep."
-    assert "Correlated" not in note_of(model, table, order=["width", "height"])
+    assert note_of(model, table, **names) == "Closely related, so read together: width, Deep."
+    assert "related" not in note_of(model, table, order=["width", "height"])
     words = said(plot_importances, model, table, groups="auto", **names)
     assert "width + Deep" in words
-    assert "Correlated" not in " ".join(words)
+    assert "related" not in " ".join(words)
 
 
 def test_the_note_names_the_series_that_saw_its_rows():

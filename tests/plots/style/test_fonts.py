@@ -55,3 +55,17 @@ def test_an_escaped_dollar_and_mathtext_are_never_divided(width):
 
 def test_even_wrapping_prefers_a_bracket():
     assert FONT.wrap_evenly("Share of the total (mean and range)", 150) == "Share of the total\n(mean and range)"
+
+
+@given(st.lists(st.text("abW", min_size=1, max_size=20), min_size=1, max_size=5), st.integers(20, 120))
+def test_a_word_is_shortened_but_never_broken(words, width):
+    words = [word.capitalize() for word in words]
+    assert FONT.wrap(" ".join(words), width).split() == words
+    *whole, last = FONT.fit(" ".join(words), width, 3).split()
+    assert whole == words[: len(whole)]
+    assert last == words[-1] or last.endswith("…")
+
+
+def test_a_shortened_name_differs_from_those_that_are_not_shown():
+    shown, hidden = (f"number_of_late_payments_in_{period}" for period in ("2023", "2024"))
+    assert FONT.fit_all([shown], 90, others=[hidden])[0].endswith("…2023")

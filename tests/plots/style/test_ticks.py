@@ -39,7 +39,7 @@ def test_ticks_are_round(set_ticks, limits, expected):
 
 
 def test_a_short_axis_with_no_legible_step_keeps_its_two_ends():
-    assert axes_with(number_axis, (-25_000, 45_000), width=1.8).get_xticks().tolist() == [-20_000, 40_000]
+    assert axes_with(number_axis, (-2500, 4500), width=1.6).get_xticks().tolist() == [-2000, 4000]
 
 
 def test_ticks_keep_the_language_of_their_call_through_pickling():

@@ -13,6 +13,7 @@ from treeviz._plots.drawing import AxesInUseError, Drawing
 from treeviz._plots.layout import room
 from treeviz._plots.layout.history import history_of
 from treeviz._plots.style.fonts import Font, count_lines
+from treeviz._plots.style.raster import keep_rasters_sharp
 from treeviz._plots.style.style import Style
 from treeviz._text.catalogue import short_form
 
@@ -72,6 +73,7 @@ def finish(
     `notes` are about this call's series. `shared_notes` are about all in the Axes, and replace those of earlier calls.
     Notes come in order of importance. A label that would need a second line gives way to its short form.
     """
+    keep_rasters_sharp(ax)
     _set_axis_label(ax, "x", xlabel)
     _set_axis_label(ax, "y", ylabel)
     owner = room.x_axis_owner(ax)  # Twins have one note between them.
@@ -158,10 +160,9 @@ def _wrap_x_label(ax: Axes, font: Font, text: str) -> None:
 
 def _fitted(ax: Any, font: Font, text: str, length: float) -> str:
     """The label wrapped to that length. One that must be shortened still differs from the others in its figure."""
-    length = min(max(length, font.widest_word_part(text)), 1.5 * length)  # A word may overhang rather than break.
-    wrapped = font.wrap_evenly(text, length)
-    if count_lines(wrapped) <= _MAX_LABEL_LINES:
-        return wrapped
+    length = min(max(length, font.widest_word_part(text)), 1.5 * length)  # A word may overhang rather than be cut.
+    if font.fits(text, length, _MAX_LABEL_LINES):
+        return font.wrap_evenly(text, length)
     others = [whole for each in ax.figure.axes for whole, _ in history_of(each).axis_labels.values()]
     return font.fit_all([text, *others], length, _MAX_LABEL_LINES)[0]
 

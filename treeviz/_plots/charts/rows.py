@@ -104,6 +104,7 @@ def choose_rows(
             shown = _join_earlier_rows(ax, drawing, texts, shown, folds)
 
     left = sorted(set(range(len(names))) - set(shown))
+    history_of(ax).hidden_rows = [texts[position] for position in left]
     rows = [Row(texts[position]) for position in shown]
     notes = []
     if left and folds:
@@ -216,15 +217,15 @@ def place_rows(ax: Axes, style: Style, rows: Sequence[Row]) -> np.ndarray:
 
 def _label_rows(ax: Axes, rows: Sequence[Row]) -> None:
     font = Font.of_ticks(ax.yaxis)
-    tails = [row.tail for row in rows]
+    tails, hidden = [row.tail for row in rows], history_of(ax).hidden_rows
     usual = _label_width(ax, font)
     pitch = _rows_height(ax) / len(rows)
     widest = _MAX_WIDENING * usual
     attempts = [(widest, n_lines) for n_lines in range(_MAX_LINES, 0, -1)]
-    if all(count_lines(font.wrap(row.label, usual)) <= _MAX_LINES for row in rows):
+    if all(font.fits(row.label, usual, _MAX_LINES) for row in rows):
         attempts.insert(0, (usual, _MAX_LINES))
     for width, n_lines in attempts:
-        fitted = font.fit_all(_with_short_pairs(font, rows, width, n_lines), width, n_lines, tails)
+        fitted = font.fit_all(_with_short_pairs(font, rows, width, n_lines), width, n_lines, tails, hidden)
         # A label may use some of the lines that were kept free.
         if _pitch_for(font, [count_lines(text) for text in fitted]) <= 1.08 * pitch:
             break
@@ -246,7 +247,7 @@ def _with_short_pairs(font: Font, rows: Sequence[Row], width: float, n_lines: in
     short = dict(zip(names, font.fit_all(names, room), strict=True))
     texts = []
     for row in rows:
-        if row.pair and font.width(row.pair[1]) > room and count_lines(font.wrap(row.label, width)) > n_lines:
+        if row.pair and font.width(row.pair[1]) > room and not font.fits(row.label, width, n_lines):
             joint = TIMES if n_lines == 1 else TIMES.rstrip() + "\n"
             texts.append(joint.join(short[name] for name in row.pair))
         else:

@@ -30,6 +30,7 @@ class History:
 
     # Labelled rows
     rows: list[Any] = field(default_factory=list)
+    hidden_rows: list[str] = field(default_factory=list)  # The labels of items that got no row.
     lanes: list[Any] = field(default_factory=list)
     column: list[Text] = field(default_factory=list)
 

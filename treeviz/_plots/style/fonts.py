@@ -10,6 +10,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any
+from unicodedata import east_asian_width
 
 from matplotlib import rcParams
 from matplotlib.axis import Axis
@@ -97,7 +98,7 @@ class Font:
         return max((self.width(part.rstrip(" ")) for part in _split(text, _ends_word_part)), default=0.0)
 
     def wrap(self, text: str, width: float) -> str:
-        """Breaks at spaces, else after underscores and before capitals, else anywhere."""
+        """Breaks at spaces, else after underscores and before capitals. A word that is still too wide overhangs."""
         return "\n".join(line for paragraph in text.split("\n") for line in self._lines(paragraph, width))
 
     def wrap_evenly(self, text: str, width: float) -> str:
@@ -127,22 +128,20 @@ class Font:
 
     def _pieces(self, text: str, width: float) -> list[str]:
         """The text's words, with those that are too wide divided further."""
-        pieces = [text]
-        for breaks_between in (_ends_word, _ends_word_part, _ends_letter):
-            divided = []
-            for piece in pieces:
-                fits = self.width(piece.rstrip(" ")) <= width
-                divided += [piece] if fits else _split(piece, breaks_between)
-            pieces = divided
+        pieces = []
+        for word in _split(text, _ends_word):
+            pieces += [word] if self.width(word.rstrip(" ")) <= width else _split(word, _ends_word_part)
         return pieces
+
+    def fits(self, text: str, width: float, n_lines: int) -> bool:
+        wrapped = self.wrap(text, width)
+        return count_lines(wrapped) <= n_lines and self.width(wrapped) <= width
 
     def fit(self, text: str, width: float, n_lines: int = 1, tail: str = "") -> str:
         """Wrapped, and as a last resort shortened at the end. `tail` is an ending of the text that stays."""
         most_letters = int(width * n_lines / (_NARROWEST_LETTER * self.size))
-        if len(_LETTER.findall(text)) <= most_letters:
-            wrapped = self.wrap(text, width)
-            if count_lines(wrapped) <= n_lines:
-                return wrapped
+        if len(_LETTER.findall(text)) <= most_letters and self.fits(text, width, n_lines):
+            return self.wrap(text, width)
 
         # Search for the longest beginning that fits.
         letters = _LETTER.findall(text.removesuffix(tail))
@@ -150,19 +149,29 @@ class Font:
         low, high = 1, min(len(letters) - 1, most_letters)
         while low <= high:
             middle = (low + high) // 2
-            wrapped = self.wrap("".join(letters[:middle]).rstrip() + _ELLIPSIS + tail, width)
-            if count_lines(wrapped) <= n_lines:
-                best, low = wrapped, middle + 1
+            shortened = "".join(letters[:middle]).rstrip() + _ELLIPSIS + tail
+            if self.fits(shortened, width, n_lines):
+                best, low = self.wrap(shortened, width), middle + 1
             else:
                 high = middle - 1
         if best is None and tail:
             return self.fit(text, width, n_lines)
         return best or _ELLIPSIS
 
-    def fit_all(self, texts: Sequence[str], width: float, n_lines: int = 1, tails: Sequence[str] = ()) -> list[str]:
-        """As `fit`, but texts that differ still differ afterwards, and so do their parts before the tails."""
+    def fit_all(
+        self,
+        texts: Sequence[str],
+        width: float,
+        n_lines: int = 1,
+        tails: Sequence[str] = (),
+        others: Sequence[str] = (),
+    ) -> list[str]:
+        """As `fit`, but texts that differ still differ afterwards, and so do their parts before the tails.
+
+        A text also keeps the part that tells it from the `others`, which are not shown.
+        """
         tail_of = dict.fromkeys(texts, "") | dict(zip(texts, tails, strict=False))
-        heads = sorted({text.removesuffix(tail) for text, tail in tail_of.items()}, key=_without_spaces)
+        heads = sorted({*others, *(text.removesuffix(tail) for text, tail in tail_of.items())}, key=_without_spaces)
         fitted = {}
         for text, tail in tail_of.items():
             fitted[text] = self.fit(text, width, n_lines, tail)
@@ -224,11 +233,8 @@ def _ends_word(before: str, after: str) -> bool:
 
 
 def _ends_word_part(before: str, after: str) -> bool:
-    return (before in " _/-" and after not in " _/-") or (before.islower() and after.isupper())
-
-
-def _ends_letter(before: str, after: str) -> bool:
-    return after != " "
+    is_ideograph = len(after) == 1 and east_asian_width(after) == "W"  # Chinese and Japanese have no spaces.
+    return (before in " _/-…" and after not in " _/-…") or (before.islower() and after.isupper()) or is_ideograph
 
 
 def _split(text: str, breaks_between: Callable[[str, str], bool]) -> list[str]:
