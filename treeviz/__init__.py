@@ -8,6 +8,7 @@ from treeviz import compute, datasets
 from treeviz._config import config_context, set_config
 from treeviz._plots.contributions.plot import plot_contributions
 from treeviz._plots.dependence.plot import plot_pdp
+from treeviz._plots.errors.plot import plot_errors
 from treeviz._plots.importances.plot import plot_importances
 from treeviz._plots.interactions.plot import plot_effects, plot_interactions
 from treeviz._plots.intervals.plot import plot_intervals
@@ -24,6 +25,7 @@ __all__ = [
     "load",
     "plot_contributions",
     "plot_effects",
+    "plot_errors",
     "plot_importances",
     "plot_interactions",
     "plot_intervals",

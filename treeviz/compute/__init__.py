@@ -8,6 +8,7 @@ from treeviz.compute._common.loading import prepare
 from treeviz.compute._contributions.contributions import contributions
 from treeviz.compute._dependence.pdp import pdp
 from treeviz.compute._dependence.what_if import what_if
+from treeviz.compute._errors.errors import errors
 from treeviz.compute._importances.importances import importances
 from treeviz.compute._interactions.interactions import effects, interactions
 from treeviz.compute._intervals.intervals import intervals
@@ -17,6 +18,7 @@ from treeviz.compute._tree.tree_graph import tree_graph
 from treeviz.results.comparison import Comparison, concat
 from treeviz.results.contributions import Contributions
 from treeviz.results.dependence import PartialDependence
+from treeviz.results.errors import Errors
 from treeviz.results.importances import Importances
 from treeviz.results.interactions import Effects, Interactions
 from treeviz.results.intervals import Intervals
@@ -29,6 +31,7 @@ __all__ = [
     "Comparison",
     "Contributions",
     "Effects",
+    "Errors",
     "Importances",
     "Interactions",
     "Intervals",
@@ -42,6 +45,7 @@ __all__ = [
     "concat",
     "contributions",
     "effects",
+    "errors",
     "importances",
     "interactions",
     "intervals",

@@ -1,0 +1,1 @@
+"""Draws where a model errs most."""

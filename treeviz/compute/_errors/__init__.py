@@ -1,0 +1,1 @@
+"""Finds the groups of rows in which a model errs most."""
