@@ -88,7 +88,11 @@ def truth() -> None:
         is_noisy = result.tables["verdicts"]["verdict"].head(1).eq("noisy").any()
         outcomes.append([is_found, is_found and set(named) == {"a", "town"}, covers, is_noisy])
     print_header(f"A planted segment, in {N_TABLES} tables of 4,000 rows", "The first segment", "Share of tables")
-    claims = ["Overlaps it by 70% (must be ≥ 90%)", "And names just its two features", "Has its true loss in the interval"]
+    claims = [
+        "Overlaps it by 70% (must be ≥ 90%)",
+        "And names just its two features",
+        "Has its true loss in the interval",
+    ]
     for claim, share in zip([*claims, "Is called noisy"], np.mean(outcomes, axis=0), strict=True):
         print_row(claim, f"{share:.1%}")
 

@@ -25,8 +25,8 @@ class Errors(Result):
         rows that the search did not see: the mean ``loss``, its 95% interval from ``lower`` to ``upper``, its
         ``ratio`` to the loss of all rows, and ``bias``, the mean of observed minus predicted.
     ``tables["verdicts"]``, by ``segment``
-        ``verdict`` is "too high", "too low", "too sure" (of a classifier whose loss is above what its own
-        probabilities imply) or "noisy" (none of these is clear). ``predicted`` and ``observed`` are the means
+        ``verdict`` is "too high", "too low", "too sure" (a classifier's high probabilities are too high and
+        its low ones too low) or "noisy" (none of these is clear). ``predicted`` and ``observed`` are the means
         behind ``bias``. They belong to ``target``, the class or output that is most clearly off.
     ``tables["conditions"]``, by ``segment``, with a line per feature of its rule
         ``feature``, and ``relation``: "range", "in", "not_in", "is_missing" or "is_present". A range has ``low``
@@ -76,8 +76,9 @@ def condition_table(rules: Sequence[Clauses]) -> pd.DataFrame:
     lines, segments = [], []
     for segment, clauses in enumerate(rules):
         for feature, (condition,) in clauses:
-            low, high = (limit or (None, False) for limit in (condition.low, condition.high))
-            lines.append((feature, condition.relation.value, *low, *high, condition.categories, condition.or_missing))
+            low, high = condition.low or Limit(None, False), condition.high or Limit(None, False)
+            limits = low.value, low.is_included, high.value, high.is_included
+            lines.append((feature, condition.relation.value, *limits, condition.categories, condition.or_missing))
             segments.append(segment)
     table = pd.DataFrame(lines, pd.Index(segments, int, name="segment"), _CONDITION_COLUMNS, dtype=object)
     return table.astype(dict.fromkeys(["includes_low", "includes_high", "or_missing"], bool))

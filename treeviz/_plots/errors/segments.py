@@ -1,5 +1,6 @@
 """A bar for each segment, with its rule to the left and how the model errs there above it."""
 
+import re
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -22,6 +23,7 @@ from treeviz.results.conditions import Condition, Relation
 from treeviz.results.errors import Errors, clauses_of
 from treeviz.results.measure import find_target
 
+_SIGN = re.compile("(?<= )([=≠<≤>≥]) ")  # stays on the line of its value
 _RULE_FRACTION = 0.46  # of the cell's width
 _CONDITION_LINES = 3  # a list of categories that needs more is cut short
 _BAR_LINES, _GAP_LINES = 0.85, 0.5
@@ -73,7 +75,9 @@ def draw_segments(ax: Axes, style: Style, drawing: Drawing, result: Errors) -> N
     keywords: dict[str, Any] = {"height": thickness, "color": fills, "linewidth": None} | drawing.bar_kws
     ax.barh(places, values, **keywords)
     if message:
-        ax.text(0.5, 0.62, message, transform=ax.transAxes, ha="center", va="center", size=font.size, c=style.text_color)
+        ax.text(
+            0.5, 0.62, message, transform=ax.transAxes, ha="center", va="center", size=font.size, c=style.text_color
+        )
     else:
         ends = shown["lower"] ** power, shown["upper"] ** power
         ax.hlines(places[:-1], *ends, color=style.text_color, linewidth=0.7 * style.line_width, zorder=2.5)
@@ -88,12 +92,12 @@ def draw_segments(ax: Axes, style: Style, drawing: Drawing, result: Errors) -> N
             va="bottom",
             color=style.text_color,
             fontsize=small.size,
-            linespacing=1.0,
+            linespacing=1.1,
             bbox={"facecolor": style.axes_color, "linewidth": 0, "pad": 0.5},  # the line passes behind the words
             annotation_clip=True,
         ).set_in_layout(False)
 
-    ax.set_yticks(middles, [row.rule for row in rows], linespacing=1.0)
+    ax.set_yticks(middles, [row.rule for row in rows], linespacing=1.1)
     ax.set_yticks([], minor=True)
     ax.set_ylim(total, 0)
     ax.tick_params(axis="y", which="both", length=0)
@@ -141,7 +145,7 @@ def _height(ax: Axes, style: Style, result: Errors, rows: Sequence[_Row]) -> flo
     """What the axis' label and the note will leave of the Axes' height."""
     small = style.small_font
     note = small.wrap(" ".join(_notes(result, style.labels, len(rows) - 1)), 0.85 * cell_size(ax)[0])
-    return axes_size(ax)[1] - small.height(note) - style.font.line
+    return axes_size(ax)[1] - small.height(note) - PAD
 
 
 def _rule(labels: Labels, font: Font, result: Errors, segment: Hashable, width: float) -> str:
@@ -152,6 +156,7 @@ def _rule(labels: Labels, font: Font, result: Errors, segment: Hashable, width: 
         for n_listed in range(min(len(categories), 12), -1, -1):
             text = _condition_text(labels, feature, condition, categories[:n_listed])
             text = labels.say("errors.and", condition=text) if lines else text
+            text = _SIGN.sub("\\1\u00a0", text)
             if n_listed <= 1 or count_lines(font.wrap(text, width)) <= _CONDITION_LINES:
                 break
         lines.append(font.fit(text, width, _CONDITION_LINES + 1))
@@ -207,14 +212,13 @@ def _axis_label(result: Errors, labels: Labels) -> str:
     is_named = len(result.targets) == 1 and (labels.target_label or result.targets[0].output_name)
     if result.measure.quantity == "squared_error" and is_named:
         return labels.say("errors.axis_squared_error_of", subject=labels.subject(result.targets))
+    if result.measure.quantity == "brier" and len(result.targets) == 1:
+        return labels.say("errors.axis_brier_of", subject=labels.subject(result.targets))
     return labels.say(_AXES[result.measure.quantity])
 
 
 def _notes(result: Errors, labels: Labels, n_shown: int) -> list[str]:
-    notes = []
-    if n_shown and result.measure.quantity == "brier" and len(result.targets) == 1:
-        notes.append(labels.say("errors.note_rates", subject=labels.subject(result.targets)))
-    notes.append(labels.say("errors.note_checked", count=int(result.tables["overall"]["n_checked"].iloc[0])))
+    notes = [labels.say("errors.note_checked", count=int(result.tables["overall"]["n_checked"].iloc[0]))]
     if n_more := len(result.tables["segments"]) - n_shown:
         notes.append(labels.say("errors.note_more", count=n_more))
     return [*notes, *(note_text(note, labels, result.targets) for note in result.notes)]

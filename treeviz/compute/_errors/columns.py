@@ -12,7 +12,7 @@ from scipy.special import gammaln
 
 from treeviz._data.categories import MAX_LABELS, is_categorical
 from treeviz._data.times import Time, in_days, time_of
-from treeviz._models.splits import rounding
+from treeviz._models.splits.splits import shortest
 from treeviz.compute._common.weighting import distinct_quantiles
 from treeviz.results.conditions import Limit, Region
 
@@ -37,7 +37,7 @@ class Column(ABC):
 
     @abstractmethod
     def choices(self, means: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """(choices, bins): the conditions worth trying, given each bin's mean. Also the log of how many are like each."""
+        """The conditions to try, (choices, bins), given the bins' means, and the log of how many there are like each."""
 
     @abstractmethod
     def region(self, chosen: np.ndarray) -> Region:
@@ -53,7 +53,7 @@ class NumberColumn(Column):
         points = distinct_quantiles(sample[np.isfinite(sample)], _MAX_BINS)
         if time is None:
             middles = points[:-1].astype(float) / 2 + points[1:].astype(float) / 2
-            self._edges = rounding.shortest(middles, points, np.arange(1, len(points)), len(rows))
+            self._edges = shortest(middles, points, np.arange(1, len(points)), len(rows))
         else:
             self._edges = np.array([time.roundest(low, high) for low, high in pairwise(points)])
         self.n_bins = len(self._edges) + 2
@@ -112,7 +112,9 @@ class LabelColumn(Column):
         """The bins with the highest means, as the best set is among those, and each bin alone."""
         n_present = np.count_nonzero(~np.isnan(means))
         rank = np.argsort(np.argsort(-means, kind="stable"))
-        choices = np.vstack([rank < np.arange(1, n_present)[:, None], np.eye(self.n_bins, dtype=bool)[rank < n_present]])
+        choices = np.vstack(
+            [rank < np.arange(1, n_present)[:, None], np.eye(self.n_bins, dtype=bool)[rank < n_present]]
+        )
         sizes = choices.sum(axis=1)
         return choices, gammaln(n_present + 1) - gammaln(sizes + 1) - gammaln(n_present - sizes + 1)
 

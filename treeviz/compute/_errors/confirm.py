@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.special import stdtrit
 
-from treeviz._models.outputs import ModelTarget
-from treeviz._models.quantities import LossKind
+from treeviz._models.outputs import LossKind, ModelTarget
 from treeviz.compute._common.losses import DefaultLoss
 
 _TAIL = 0.025  # the chance of a false segment, on the one side that is tested
+_VERDICT_TAIL = 0.005  # stricter, as a few errors on one side may be why the segment was confirmed
 _MIN_ROWS = 5
 _MAX_CAPPED, _MAX_CAPPED_SHARE = 10, 0.02
 _MIN_BIAS = 0.1  # less than this share of the typical error, and of the observed mean, is not worth a word
@@ -60,7 +60,7 @@ class Rows:
         return Rows(self.predicted[rows], self.truth[rows], self.loss[rows], self.weights[rows], surprise)
 
     def capped_loss(self) -> np.ndarray:
-        """A few huge errors would hide any pattern. A classifier has none, and its few largest may be all its events."""
+        """A few huge errors would hide any pattern. A classifier has none, and its largest may be all its events."""
         if self.surprise is not None:
             return self.loss
         position = len(self.loss) - 1 - min(_MAX_CAPPED, int(_MAX_CAPPED_SHARE * len(self.loss)))
@@ -76,7 +76,9 @@ def confirmed_loss(rows: Rows, is_inside: np.ndarray, n_tried: int) -> dict[str,
     whole = Mean.of(capped, rows.weights)
     # Losses are skewed, so Welch's error is too small for a large segment, and the pooled one for a small segment.
     pooled = whole.error * np.sqrt(whole.n * (1 / inside.n + 1 / outside.n))
-    gap = Mean(inside.value - outside.value, max(np.hypot(inside.error, outside.error), pooled), min(inside.n, outside.n))
+    gap = Mean(
+        inside.value - outside.value, max(np.hypot(inside.error, outside.error), pooled), min(inside.n, outside.n)
+    )
     if gap.value <= gap.margin(_TAIL / n_tried):
         return None
 
@@ -89,7 +91,7 @@ def confirmed_loss(rows: Rows, is_inside: np.ndarray, n_tried: int) -> dict[str,
 
 def verdict(rows: Rows, targets: Sequence[ModelTarget], n_segments: int) -> dict[str, Any]:
     """How the model errs in a segment's rows, and the means of the target that is most clearly off."""
-    tail = _TAIL / n_segments
+    tail = _VERDICT_TAIL / n_segments
     lines = []
     for target in targets:
         predicted, truth = rows.predicted[:, target.column], rows.truth[:, target.column]
@@ -102,13 +104,22 @@ def verdict(rows: Rows, targets: Sequence[ModelTarget], n_segments: int) -> dict
         line = {"target": target.key, "predicted": np.average(predicted, weights=rows.weights), "observed": observed}
         lines.append((abs(bias.value) / needed, "too low" if bias.value > 0 else "too high", line))
     clarity, side, line = max(lines, key=lambda each: each[0])
-    if clarity > 1:
-        return line | {"verdict": side}
-    if rows.surprise is not None:
-        surprise = Mean.of(rows.surprise, rows.weights)
-        if surprise.value > max(surprise.margin(tail), _MIN_BIAS * np.average(rows.loss, weights=rows.weights)):
-            return line | {"verdict": "too sure"}
-    return line | {"verdict": "noisy"}
+    if rows.surprise is not None and _is_too_sure(rows, targets, tail):
+        return line | {"verdict": "too sure"}
+    return line | {"verdict": side if clarity > 1 else "noisy"}
+
+
+def _is_too_sure(rows: Rows, targets: Sequence[ModelTarget], tail: float) -> bool:
+    """Whether high probabilities are too high and low ones too low, by more than all are shifted one way.
+
+    The loss beyond what the probabilities imply is (y - p)(1 - 2p). About the mean of p, it splits into these two.
+    """
+    columns = [target.column for target in targets]
+    predicted, errors = rows.predicted[:, columns], (rows.truth - rows.predicted)[:, columns]
+    level, bias, loss = (np.average(each, axis=0, weights=rows.weights) for each in (predicted, errors, errors**2))
+    spread = Mean.of((2 * (errors - bias) * (level - predicted)).sum(axis=1), rows.weights)
+    shift = np.maximum(bias * (1 - 2 * level), bias**2).sum()
+    return bool(spread.value > max(spread.margin(tail), shift, _MIN_BIAS * loss.sum()))
 
 
 def _residuals(target: ModelTarget, errors: np.ndarray) -> np.ndarray:

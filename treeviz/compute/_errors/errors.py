@@ -12,8 +12,8 @@ from treeviz._data.categories import readable
 from treeviz._data.table import read_vector
 from treeviz._docstrings import fill_parameters
 from treeviz._models.alignment import read_rows
-from treeviz._models.missing_numbers import feature_values
 from treeviz._models.outputs import ModelTarget
+from treeviz._models.predictor import feature_values
 from treeviz._models.splits.reading import column_major
 from treeviz._text.conditions import rule_text
 from treeviz.compute._common.losses import default_loss, judged_targets
