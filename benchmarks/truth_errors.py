@@ -18,7 +18,7 @@ from sklearn.dummy import DummyClassifier, DummyRegressor
 
 from treeviz import compute
 
-N_TABLES, N_PEER_TABLES = 200, 20
+N_TABLES, N_PEER_TABLES = 100, 20
 NOISES: dict[str, Callable[[np.random.Generator, int], np.ndarray]] = {
     "Normal": lambda rng, n: rng.normal(size=n),
     "Student's t, 2 degrees of freedom": lambda rng, n: rng.standard_t(2, n),

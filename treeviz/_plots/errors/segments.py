@@ -218,7 +218,7 @@ def _axis_label(result: Errors, labels: Labels) -> str:
 
 
 def _notes(result: Errors, labels: Labels, n_shown: int) -> list[str]:
-    notes = [labels.say("errors.note_checked", count=int(result.tables["overall"]["n_checked"].iloc[0]))]
+    notes = [note_text(note, labels, result.targets) for note in result.notes]
     if n_more := len(result.tables["segments"]) - n_shown:
         notes.append(labels.say("errors.note_more", count=n_more))
-    return [*notes, *(note_text(note, labels, result.targets) for note in result.notes)]
+    return [*notes, labels.say("errors.note_checked", count=int(result.tables["overall"]["n_checked"].iloc[0]))]
