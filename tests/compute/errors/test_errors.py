@@ -154,7 +154,7 @@ STEPS = pd.Series(np.arange(600) // 30)
         (STEPS, "x > 14"),
         (STEPS.mask(STEPS > 14), "x is missing"),
         (STEPS.astype("Int64").mask(STEPS == 17), "x > 14 or missing"),
-        ((STEPS + 5) % 20 + 20 * (STEPS < 5), "x ≤ 4"),
+        (19 - STEPS, "x ≤ 4"),
         (STEPS > 14, "x = True"),
         ((STEPS > 14) * 1, "x = 1"),
         (pd.Series(["a", "b", "c", None]).repeat(150), "x is missing"),
