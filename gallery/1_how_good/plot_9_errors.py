@@ -23,7 +23,7 @@ treeviz.plot_errors(
     X_test,
     y_test,
     features=[*known, "Neighborhood"],
-    feature_labels={"Gr_Liv_Area": "living area", "Year_Built": "year built", "Neighborhood": "neighbourhood"},
+    feature_labels={"Gr_Liv_Area": "living area", "Lot_Area": "lot area", "Neighborhood": "neighbourhood"},
     target_label="price",
     value_format="${x:,.0f}",
     ax=ax,

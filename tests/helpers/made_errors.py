@@ -34,7 +34,9 @@ def among(*categories, relation="in"):
 
 
 def chance_of(*labels):
-    return Measure("brier", [Target(each, "probability", label=each, class_position=k) for k, each in enumerate(labels)])
+    return Measure(
+        "brier", [Target(each, "probability", label=each, class_position=k) for k, each in enumerate(labels)]
+    )
 
 
 PRICE = Measure("squared_error", [Target(output_name="price")])

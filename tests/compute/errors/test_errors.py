@@ -103,6 +103,12 @@ def test_the_numbers_are_weighted_means_over_the_other_half():
         assert line["lower"] < loss < line["upper"]
 
 
+def test_opposite_biases_are_not_lumped_together_as_noise():
+    rng, X = table(7, 1500)
+    result = of_errors(X, rng.normal(size=1500) + 3 * (X["town"] == "p") - 3 * (X["town"] == "q"))
+    assert dict(zip(rules(result), verdicts(result), strict=True)) == {"town = p": "too low", "town = q": "too high"}
+
+
 def rows_by_conditions(X, conditions):
     passes = np.ones(len(X), bool)
     for line in conditions.itertuples():

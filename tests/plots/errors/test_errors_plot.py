@@ -31,7 +31,9 @@ def test_errors():
 
 
 def test_a_squared_error_is_drawn_in_the_targets_units():
-    ax = draw("prices", value_format="{x:,.0f} €", feature_labels={"sold": "date"}, feature_formats={"area": "{x:.0f} m²"})
+    ax = draw(
+        "prices", value_format="{x:,.0f} €", feature_labels={"sold": "date"}, feature_formats={"area": "{x:.0f} m²"}
+    )
     assert [bar.get_width() for bar in ax.patches] == pytest.approx(np.sqrt([6e9, 2.5e9, 3e9, 9e8]))
     assert ax.collections[0].get_segments()[0][:, 0] == pytest.approx(np.sqrt([6e9 * 0.8, 6e9 / 0.8]))
     assert ax.lines[0].get_xdata()[0] == 30_000

@@ -37,7 +37,7 @@ class Column(ABC):
 
     @abstractmethod
     def choices(self, means: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The conditions to try, (choices, bins), given the bins' means, and the log of how many there are like each."""
+        """The conditions to try, (choices, bins), given the bins' means, and how complex each is, as a log count."""
 
     @abstractmethod
     def region(self, chosen: np.ndarray) -> Region:
@@ -112,11 +112,12 @@ class LabelColumn(Column):
         """The bins with the highest means, as the best set is among those, and each bin alone."""
         n_present = np.count_nonzero(~np.isnan(means))
         rank = np.argsort(np.argsort(-means, kind="stable"))
-        choices = np.vstack(
-            [rank < np.arange(1, n_present)[:, None], np.eye(self.n_bins, dtype=bool)[rank < n_present]]
-        )
-        sizes = choices.sum(axis=1)
-        return choices, gammaln(n_present + 1) - gammaln(sizes + 1) - gammaln(n_present - sizes + 1)
+        highest = rank < np.arange(1, n_present)[:, None]
+        highest[:, -2] = 2 * highest[:, :-2].sum(axis=1) > self.n_bins - 2  # rare labels stay on the unlisted side
+        choices = np.vstack([highest, np.eye(self.n_bins, dtype=bool)[rank < n_present]])
+        sizes = np.r_[np.arange(1, n_present), np.ones(n_present)]
+        log_counts = gammaln(n_present + 1) - gammaln(sizes + 1) - gammaln(n_present - sizes + 1)
+        return choices, log_counts + np.minimum(sizes, n_present - sizes) - 1  # a long list is also hard to read
 
     def region(self, chosen: np.ndarray) -> Region:
         labels = {label: position for position, label in enumerate(self._labels.tolist())}

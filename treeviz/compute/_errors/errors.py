@@ -19,7 +19,7 @@ from treeviz._text.conditions import rule_text
 from treeviz.compute._common.losses import default_loss, judged_targets
 from treeviz.compute._common.study import Study, load_study, settings_of
 from treeviz.compute._common.training_rows import SeenRows
-from treeviz.compute._errors.columns import binned_column
+from treeviz.compute._errors.columns import Column, binned_column
 from treeviz.compute._errors.confirm import Rows, confirmed_loss, verdict
 from treeviz.compute._errors.search import Rule, Search, clauses, rows_in
 from treeviz.results.errors import Errors, condition_table
@@ -29,7 +29,7 @@ from treeviz.results.result import label_index
 _MIN_ROWS = 40
 _MIN_SEGMENT_ROWS = 10  # among those that are searched
 _MAX_SEARCHED = 50_000
-_MIN_SURPRISE = 3.0  # in standard errors
+_MIN_BIAS_Z, _MIN_LOSS_Z = 4.0, 2.5  # a biased segment takes its rows from all others, so it must be a clear one
 _SEEN_ROWS = {SeenRows.TRAINING: "errors.note_training_rows", SeenRows.SOME_TRAINING: "errors.note_some_training_rows"}
 
 
@@ -57,9 +57,11 @@ def errors(
     errors that have no pattern give an empty result in at least 95% of tables. Pass at least 40 rows, which the
     model was not fitted on.
 
-    The loss is the squared error, a classifier's Brier score, or the loss of a quantile or an expectile. A
-    classifier's loss is high wherever the outcome is uncertain, so it is first searched for rows where the loss is
-    above what its own probabilities imply. Rankers and survival models are refused.
+    The loss is the squared error, a classifier's Brier score, or the loss of a quantile or an expectile. A loss
+    is also high where the outcome is merely uncertain, so the search first looks for rows where a regressor is
+    biased, or where a classifier's loss is above what its own probabilities imply.
+
+    Rankers and survival models have no loss per row, and are refused.
 
     Parameters
     ----------
@@ -110,15 +112,9 @@ def errors(
     rows, loss_name = _judge_rows(study, None if target is None else targets[0])
     targets = [each for each in targets if each.is_on_y_scale]
 
-    part = rows.take(searched)
     min_rows = max(_MIN_SEGMENT_ROWS, int(np.ceil(min_share * len(searched))))
-    search = Search(columns, part.loss, part.weights, max_depth, min_rows)
-    if part.surprise is not None:
-        search.add_rules(part.surprise, _MIN_SURPRISE)
-        search.add_rules(part.loss)
-    else:
-        search.add_rules(np.sqrt(part.capped_loss()))  # the root is far less skewed
-    rules = [rule for rule in search.rules if rows_in(rule).mean() >= min_share]
+    proposed = _propose(columns, rows.take(searched), targets, max_depth, min_rows)
+    rules = [rule for rule in proposed if rows_in(rule).mean() >= min_share]
 
     notes = study.notes
     if study.seen_rows in _SEEN_ROWS:
@@ -179,6 +175,23 @@ def _judge_rows(study: Study, target: ModelTarget | None) -> tuple[Rows, str]:
     assert study.truth is not None
     loss = default_loss(study.outputs, study.truth, target=target)
     return Rows.of(loss, study.predictions, study.data.row_weights), loss.kind.value
+
+
+def _propose(
+    columns: Sequence[Column], rows: Rows, targets: Sequence[ModelTarget], max_depth: int, min_rows: int
+) -> list[Rule]:
+    """Errors that can be mended come first. The loss alone would lump rows that are too high with those too low."""
+    if rows.surprise is not None:
+        loss, mendable = rows.loss, [rows.surprise]
+    else:
+        loss = np.sqrt(rows.capped_loss())  # far less skewed
+        signs = np.sign(rows.truth - rows.predicted)[:, targets[0].column]
+        mendable = [signs * loss, -signs * loss] if len(targets) == 1 and targets[0].is_mean else []
+    search = Search(columns, loss, rows.weights, max_depth, min_rows)
+    for score in mendable:
+        search.add_rules(score, _MIN_BIAS_Z, _MIN_LOSS_Z)
+    search.add_rules(loss)
+    return search.rules
 
 
 def _confirmed_tables(

@@ -46,28 +46,32 @@ class Search:
     ) -> None:
         self.columns, self.weights = columns, weights / weights.mean()
         self.max_depth, self.min_rows = max_depth, min_rows
-        self.excess = self.weights * (loss - np.average(loss, weights=weights))
+        self.loss = self._standardised(loss)
         self.rules: list[Rule] = []
 
-    def add_rules(self, score: np.ndarray, min_z: float = 0) -> None:
-        """Takes the best rule, sets its rows aside, and so on. Its mean score must be `min_z` standard errors high."""
-        centred = score - np.average(score, weights=self.weights)
-        spread = np.sqrt(np.average(centred**2, weights=self.weights))
-        if spread <= 1e-9 * np.abs(score).max():
-            return
-        self.score = centred / spread
+    def add_rules(self, score: np.ndarray, min_z: float = 0, min_loss_z: float = 0) -> None:
+        """Takes the rule with the highest score, sets its rows aside, and so on.
+
+        A rule is kept if its score and its loss are that many standard errors above the mean.
+        """
+        self.score = self._standardised(score)
         is_free = np.ones(len(score), bool)
         for rule in self.rules:
             is_free &= ~self._passes(rule)
         for _ in range(_MAX_ATTEMPTS):
             found = self._grow(is_free)
-            if not found or self._z(found) < min_z:
+            if not found or self._z(found, self.score) < min_z:
                 break
             rule = self._apart_from_earlier(found)
-            is_kept = bool(rule) and self._z(rule) > min_z and self.excess[self._passes(rule)].sum() > 0
+            is_kept = bool(rule) and self._z(rule, self.score) > min_z and self._z(rule, self.loss) > min_loss_z
             if is_kept:
                 self.rules.append(rule)
             is_free &= ~self._passes(rule if is_kept else found)
+
+    def _standardised(self, values: np.ndarray) -> np.ndarray:
+        centred = values - np.average(values, weights=self.weights)
+        spread = np.sqrt(np.average(centred**2, weights=self.weights))
+        return np.asarray(centred / spread if spread > 1e-9 * np.abs(values).max() else np.zeros(len(values)))
 
     def _passes(self, rule: Rule) -> np.ndarray:
         passes = np.ones(len(self.weights), bool)
@@ -75,12 +79,12 @@ class Search:
             passes &= chosen[column.searched]
         return passes
 
-    def _z(self, rule: Rule) -> float:
+    def _z(self, rule: Rule, values: np.ndarray) -> float:
         """How far the rule's rows lie above the mean, in standard errors of their own."""
         passes = self._passes(rule)
         if np.count_nonzero(passes) < self.min_rows:
             return -np.inf
-        weights, score = self.weights[passes], self.score[passes]
+        weights, score = self.weights[passes], values[passes]
         variance = max(np.average((score - np.average(score, weights=weights)) ** 2, weights=weights), 1)
         return float(weights @ score / np.sqrt(variance * (weights @ weights)))
 
@@ -138,7 +142,7 @@ class Search:
                 options = [option for option in options if len(option) <= self.max_depth]
                 if not options:
                     return []
-                rule = max(options, key=self._z)
+                rule = max(options, key=lambda option: self._z(option, self.score))
         return rule
 
 
