@@ -44,6 +44,13 @@ def _values_text(
     elif relation in (Relation.IN, Relation.NOT_IN):
         shown = category_texts(labels, feature, condition.categories) if categories is None else categories
         text = _membership_text(labels, condition, shown)
+    elif relation is Relation.OUTSIDE:
+        below, above = (Condition(Relation.RANGE, high=high), Condition(Relation.RANGE, low=low))
+        text = labels.say(
+            "condition.or_value",
+            condition=_values_text(labels, feature, below),
+            value=_values_text(labels, feature, above),
+        )
     elif high is not None:
         text = f"{_less_sign(high)} {_limit(labels, feature, high)}"
     else:
@@ -58,24 +65,35 @@ def _values_text(
     return text
 
 
-def condition_text(feature: Hashable, condition: Condition) -> str:
+def condition_text(
+    feature: Hashable, condition: Condition, labels: PlainLabels = _ENGLISH, max_categories: int | None = None
+) -> str:
     """A condition with its feature's name: "age ≤ 30", or with both limits "20 < age ≤ 30"."""
-    text = f"{_ENGLISH.feature(feature)} {_values_text(_ENGLISH, feature, condition)}"
+    categories = category_texts(labels, feature, condition.categories[:max_categories])
+    text = f"{labels.feature(feature)} {_values_text(labels, feature, condition, categories)}"
     if condition.or_missing:
-        text = _ENGLISH.say("condition.or_missing", condition=text)
-    if condition.low is not None and condition.high is not None:
-        return f"{_limit(_ENGLISH, feature, condition.low)} {_less_sign(condition.low)} {text}"
+        text = labels.say("condition.or_missing", condition=text)
+    if condition.relation is Relation.RANGE and condition.low is not None and condition.high is not None:
+        return f"{_limit(labels, feature, condition.low)} {_less_sign(condition.low)} {text}"
     return text
 
 
-def rule_text(clauses: Sequence[tuple[Hashable, list[Condition]]]) -> str:
-    """A node's merged conditions: "age ≤ 30 and (job = fixed or missing)"."""
+def clause_texts(
+    clauses: Sequence[tuple[Hashable, list[Condition]]], labels: PlainLabels, max_categories: int | None = None
+) -> list[str]:
+    """A node's merged conditions, all of which a row must meet: "age ≤ 30" and "(job = fixed or missing)"."""
     texts = []
     for feature, conditions in clauses:
-        text = " or ".join(condition_text(feature, condition) for condition in conditions)
-        has_or = len(conditions) > 1 or conditions[0].or_missing or conditions[0].or_value is not None
+        text, *others = (condition_text(feature, each, labels, max_categories) for each in conditions)
+        for other in others:
+            text = labels.say("condition.or_value", condition=text, value=other)
+        has_or = others or conditions[0].or_missing or conditions[0].or_value is not None
         texts.append(f"({text})" if has_or and len(clauses) > 1 else text)
-    return " and ".join(texts) or "all rows"
+    return texts or [labels.say("condition.all_rows")]
+
+
+def rule_text(clauses: Sequence[tuple[Hashable, list[Condition]]]) -> str:
+    return " and ".join(clause_texts(clauses, _ENGLISH))
 
 
 def category_texts(labels: PlainLabels, feature: Hashable, categories: Sequence[Hashable]) -> list[str]:

@@ -1,14 +1,14 @@
 """What a tree's boxes and its caption say, and the whole tree in Graphviz's DOT language."""
 
-from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from collections.abc import Collection
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from treeviz._text.conditions import edge_text
 from treeviz._text.phrases import printable
 from treeviz._text.plain_labels import PlainLabels
-from treeviz.results.measure import Note
+from treeviz.results.measure import Note, Unit
 from treeviz.results.nodes import Nodes, NodeValues
 
 if TYPE_CHECKING:
@@ -44,18 +44,23 @@ class ValueWording:
             commonest = int(values.array[node].argmax())
             share = labels.numbers.percent(values.array[node, commonest], share_decimals)
             return [(labels.target(values.all_targets[commonest]), share)]
-        texts = [self._value(node, column) for column in values.columns]
+        texts = [self.value(node, column) for column in values.columns]
         if len(texts) == 1:
             return [(None, texts[0])]
         return list(zip(map(labels.target, values.targets), texts, strict=True))
 
-    def _value(self, node: int, column: int) -> str:
+    def value(self, node: int, column: int) -> str:
         value = float(self.values.array[node, column])
         if self.values.quantity != "increment":
             return self.labels.level(value, 10 * self._spreads[column], self.values.unit, self.values.targets)
         if node == 0 and abs(value) < 1e-6 * self._spreads[column]:  # a booster's root is 0 but for float32 rounding
             value = 0.0
         return self.amount(value, column)
+
+    def level(self, number: float) -> str:
+        """A true value of the first target, with the digits of the nodes' values."""
+        is_alike = self.values.unit is Unit.RESPONSE and self.values.quantity != "increment"
+        return self.labels.level(number, 10 * self._spreads[self.values.columns[0]] if is_alike else 0.0)
 
     def amount(self, change: float, column: int) -> str:
         """A change in one target's value, with its sign."""
@@ -70,15 +75,18 @@ class ValueWording:
         return self.labels.say(_VALUE_KINDS[values.quantity], measure=self.labels.measure(values.targets, values.unit))
 
 
-def origin_sentences(labels: PlainLabels, origin: Mapping[str, Any], fidelity: float | None) -> list[str]:
-    """Which tree this is, unless it is the whole model."""
-    if fidelity is not None:
-        # R² can be negative, and only an exact match may read as 100%.
-        return [labels.say("tree.legend_surrogate", fidelity=labels.numbers.percent(fidelity, 0))]
+def origin_sentences(labels: PlainLabels, graph: "TreeGraph", shown: Collection[int]) -> list[str]:
+    """Which tree this is, unless it is the whole model, and how well the nodes that are shown stand for the model."""
+    origin, fidelity = graph.origin, graph.fidelity_of(shown)
+    # A tree that does worse than the mean captures nothing.
+    share = None if fidelity is None else labels.numbers.percent(max(fidelity, 0), 0)
+    if graph.measure.quantity == "mean_prediction":
+        return [labels.say("tree.legend_surrogate", fidelity=share)] if share else []
     if origin["n_trees"] == 1:
         return []
     key = "tree.legend_typical" if origin["is_typical"] else "tree.legend_number"
-    return [labels.say(key, number=str(origin["number"]), total=origin["n_trees"])]
+    sentence = labels.say(key, number=str(origin["number"]), total=origin["n_trees"])
+    return [sentence, labels.say("tree.legend_agreement", fidelity=share)] if share else [sentence]
 
 
 def write_dot(graph: "TreeGraph") -> "graphviz.Digraph":
@@ -86,7 +94,7 @@ def write_dot(graph: "TreeGraph") -> "graphviz.Digraph":
 
     labels, nodes, values = PlainLabels(), graph.nodes, graph.values
     wording = ValueWording(labels, values)
-    caption = [*origin_sentences(labels, graph.origin, graph.fidelity), wording.legend()]
+    caption = [*origin_sentences(labels, graph, range(len(nodes))), wording.legend()]
     if Note("tree.note_offsets") in graph.notes:
         caption.append(labels.say("tree.note_offsets"))
     dot = graphviz.Digraph(
@@ -119,8 +127,6 @@ def _literal(*lines: str) -> str:
 
 def _box_lines(nodes: Nodes, wording: ValueWording, node: int) -> list[str]:
     labels, lines = wording.labels, []
-    if nodes.left[node] >= 0:
-        lines.append(labels.feature(nodes.feature(node)))
     for name, value in wording.named_values(node, share_decimals=1):
         if name is None:
             lines.append(value)
@@ -130,6 +136,8 @@ def _box_lines(nodes: Nodes, wording: ValueWording, node: int) -> list[str]:
             lines.append(f"{name}: {value}")
     if np.isfinite(nodes.n_rows[node]):
         lines.append(labels.say("common.rows", count=int(nodes.n_rows[node])))
+    if nodes.left[node] >= 0:
+        lines.append(labels.say("tree.text_question", feature=labels.feature(nodes.feature(node))))
     return lines
 
 

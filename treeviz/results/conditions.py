@@ -40,6 +40,7 @@ class Split(NamedTuple):
 
 class Relation(StrEnum):
     RANGE = auto()  # between `low` and `high`, of which one may be absent
+    OUTSIDE = auto()  # below `high` or above `low`
     EQUALS = auto()  # the number `low.value`
     IN = auto()
     NOT_IN = auto()
@@ -125,7 +126,12 @@ def edge_condition(region: Region, split: Split, side: str) -> Condition:
     inside, outside = own.has_label, ~own.has_label
     if region.has_label is not None:
         inside, outside = inside & region.has_label, outside & region.has_label
-    return _with_missing(_membership(own.labels, inside, outside, missing_arrives), own.has_missing)
+    condition = _membership(own.labels, inside, outside, missing_arrives)
+    if isinstance(split.feature, BinName) and condition.relation is Relation.IN:
+        condition, *above = _bin_ranges({split.feature: replace(own, has_missing=False)})
+        if above:
+            condition = Condition(Relation.OUTSIDE, low=above[0].low, high=condition.high)
+    return _with_missing(condition, own.has_missing)
 
 
 def merged_conditions(regions: Regions) -> list[tuple[Hashable, list[Condition]]]:

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from treeviz.results.conditions import Condition, Region, Regions, Relation, Split, edge_condition, in_whole_numbers
+from treeviz.results.derived_names import BinName
 from treeviz.results.measure import Target, Unit
 
 _ANYTHING = Region()
@@ -93,8 +94,9 @@ class Nodes(Shape):
                 raise ValueError(f"the table 'features' must list all the categories of {self._features[line]!r}")
 
     def feature(self, node: int) -> Hashable:
-        """None at a leaf."""
-        return self._features[self._line[node]] if self.left[node] >= 0 else None
+        """None at a leaf. A split on one of a column's bins is a split on that column."""
+        feature = self._features[self._line[node]] if self.left[node] >= 0 else None
+        return feature.source if isinstance(feature, BinName) else feature
 
     def threshold(self, node: int) -> float:
         """NaN at a leaf, and where the split has none."""

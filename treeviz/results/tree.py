@@ -49,11 +49,12 @@ class TreeGraph(Result):
         One line: ``number``, ``n_trees``, ``is_typical``, ``criterion`` (what ``impurity`` measures), and
         ``has_cutoff`` if a cut-off and not the majority decides the class.
     ``rows``, ``data``
-        By row of X: its ``leaf``, and its values of the features that are split on.
+        By row of X: its ``leaf``, and its values of the features that are split on or were named in ``features=``.
     ``sample``, ``truth``
         By position in X, for the rows that are drawn: ``weight``, and y with a column for each target's key.
     ``held_out``, ``held_out_predictions``
-        For the rows that test a surrogate: ``leaf`` and ``weight``, and the model's prediction of each target.
+        For the rows that test the tree against the model: ``leaf`` and ``weight``, and the model's prediction of
+        each target.
 
     Attributes
     ----------
@@ -61,7 +62,8 @@ class TreeGraph(Result):
         Which of the model's trees this is.
     fidelity : float or None
         A surrogate's R² against the model, on the quarter of the rows that it was not fitted to. Several
-        classes or outputs are pooled by their variance. None for one of the model's own trees.
+        classes or outputs are pooled by their variance. For a forest's tree, its R² against the forest on X,
+        or on a sample of 5,000 rows. None without X, and for a lone tree, a booster's or a calibrated forest's.
     """
 
     _QUANTITIES = ("prediction", "increment", "uncalibrated", "mean_prediction")
@@ -171,16 +173,16 @@ class TreeGraph(Result):
 
     @property
     def fidelity(self) -> float | None:
-        return self.fidelity_of(range(len(self.nodes)))
+        return self.fidelity_of(np.arange(len(self.nodes)))
 
     def fidelity_of(self, shown: Collection[int]) -> float | None:
         """The fidelity of the nodes at some positions. A row gets the value of the last of them on its way."""
         if "held_out" not in self.tables:
             return None
-        last_shown = np.arange(len(self.nodes))
-        for node in range(1, len(last_shown)):
-            if node not in shown:
-                last_shown[node] = last_shown[self.nodes.parent[node]]
+        last_shown, positions = np.maximum(self.nodes.parent, 0), np.fromiter(shown, np.int64)
+        last_shown[positions] = positions
+        while not np.array_equal(further := last_shown[last_shown], last_shown):
+            last_shown = further
         answers = self.by_target("values", self.targets)[last_shown[self.leaves("held_out")]]
         predictions = self.by_target("held_out_predictions", self.targets)
         if not np.ptp(predictions, axis=0).any():  # R² has no meaning for a constant: do as scikit-learn does
@@ -210,8 +212,9 @@ class TreeGraph(Result):
 
         They are those on the edge that leads to each node or, if `merged`, all that a row must meet to reach it.
         The index is node and clause. A row must meet every clause, by one of its lines. ``relation`` is ``"range"``,
-        ``"equals"`` (to ``low``), ``"in"``, ``"not_in"``, ``"is_missing"``, ``"is_present"``, ``"is_any"``, or
-        ``"is_other"`` if no known value meets it. ``or_value`` also passes, and ``but_not`` fails.
+        ``"outside"`` (below ``high`` or above ``low``), ``"equals"`` (to ``low``), ``"in"``, ``"not_in"``,
+        ``"is_missing"``, ``"is_present"``, ``"is_any"``, or ``"is_other"`` if no known value meets it.
+        ``or_value`` also passes, and ``but_not`` fails.
         """
         index, lines = self.tables["nodes"].index, []
         for node in index if nodes is None else nodes:
@@ -300,7 +303,7 @@ class TreeGraph(Result):
         from treeviz._text.number_format import percent
 
         size = f"{count(len(self.nodes) // 2 + 1, 'leaf', 'leaves')}, depth {self.nodes.depth.max()}"
-        if (fidelity := self.fidelity) is not None:
+        if self.tree == SURROGATE and (fidelity := self.fidelity) is not None:
             return f"surrogate, {size}, fidelity {percent(fidelity)}"
         return size if self.origin["n_trees"] == 1 else f"tree {self.tree} of {self.origin['n_trees']:,}, {size}"
 

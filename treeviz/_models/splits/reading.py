@@ -10,6 +10,7 @@ import pandas as pd
 
 from treeviz._data.categories import MAX_LABELS, Coded, is_missing, members
 from treeviz._data.table import Table
+from treeviz._data.times import in_days, time_of
 from treeviz._kernels.ensemble import Tree
 from treeviz._models.pipeline.lineage import Fill, Lineage, Lookup
 from treeviz._models.predictor import TreePredictor
@@ -30,11 +31,13 @@ from treeviz._models.splits.splits import (
     without_rows,
 )
 from treeviz._models.wrappers.members import MembersAdapter
-from treeviz.results.derived_names import BinName, as_transformed
+from treeviz.results.derived_names import BinName, DerivedName, as_transformed
 
 _TREES_ASKED_ABOUT_MISSING = 20
 _ROWS_SEARCHED_FOR_CODES = 100_000
 _FLOAT32_NOISE = 2e-7
+_MOMENT = 1e-10  # days
+_MAX_DAYS = 100_000  # from 1970; a threshold beyond that sets apart the number that stands for a missing time
 
 
 class Router:
@@ -130,6 +133,9 @@ def read_splits(predictor: TreePredictor, table: Table | None, tree: Tree, nodes
     by_column = None if table is None else column_major(table)
     for same_feature in routers.values():
         first, known = same_feature[0].column, None
+        if table is not None and len(same_feature) == 1 and (times := _read_times(predictor, table, same_feature[0])):
+            yield times
+            continue
         if by_column is not None and first.is_users and first.owner is not None:
             known = KnownValues(predictor.features.values(first.owner, by_column).copy())
         yield from _read_feature(predictor, table, same_feature, known, saw_missing)
@@ -181,6 +187,59 @@ def _read_feature(
             splits = replace(splits, missing_right=imputed_right)
         values = known.values if known is not None and router.column is column else None
         yield ColumnSplits(router.position, router.nodes, splits, values, shows_missing=has_missing)
+
+
+def _read_times(predictor: TreePredictor, table: Table, router: Router) -> ColumnSplits | None:
+    """The splits as dates or durations, if the input column is made of such a feature and keeps its order in X."""
+    features, column = predictor.features, router.column
+    if column.owner is None or column.owner in features.categorical or column.labels is not None or table.is_sparse:
+        return None
+    if table.column(column.owner).dtype.kind in "iufb" or router.categories is not None:
+        return None
+    values = features.values(column.owner, table)
+    if (time := time_of(values)) is None:
+        return None
+    days, rows = np.unique(in_days(values, time), return_index=True)  # a missing one comes last
+    numbers = np.asarray(predictor.matrix(table.take(rows), np.array([router.position]))[:, 0], float)
+    thresholds, missing_right = np.asarray(router.tree.threshold[router.nodes], float), None
+    if np.isnan(days[-1]):
+        missing_right = (
+            router.tree.missing_left[router.nodes] == 0 if np.isnan(numbers[-1]) else numbers[-1] > thresholds
+        )
+        days, numbers = days[:-1], numbers[:-1]
+    if len(days) < 3 or numbers[0] == numbers[-1]:
+        return None
+    rises = bool(numbers[-1] > numbers[0])
+    if not rises:  # a number on the threshold still goes left
+        numbers, thresholds = -numbers, np.nextafter(-thresholds, -np.inf)
+    if not (np.diff(numbers) >= 0).all():
+        return None
+
+    slope = (numbers[-1] - numbers[0]) / (days[-1] - days[0])
+    is_linear = np.abs(days[0] + (numbers - numbers[0]) / slope - days).max() <= 1
+    n_before = np.searchsorted(numbers, thresholds, side="right")
+    is_inside = (n_before > 0) & (n_before < len(days))
+    # A column with a name of its own, such as "month", reads best under it, and may be in order only in these rows.
+    is_unnamed = column.is_users or isinstance(column.name, DerivedName)
+    isolates_missing = ~is_inside & ((np.abs(thresholds) >= HUGE) | (missing_right is not None and not is_linear))
+    if not (is_linear or (is_unnamed and (is_inside | isolates_missing).all())):
+        return None
+    estimates, shown = days[0] + (thresholds - numbers[0]) / slope, np.where(n_before > 0, np.inf, -np.inf)
+    isolates_missing |= ~is_inside & (np.abs(estimates) > _MAX_DAYS)
+    padded = np.r_[-np.inf, days, np.inf]
+    for split in np.flatnonzero(~isolates_missing):
+        low, high = padded[n_before[split]], padded[n_before[split] + 1]
+        day = np.floor(np.clip(estimates[split], low, high - _MOMENT)) if is_linear else np.floor(low)
+        shown[split] = day if day >= low else time.roundest(low - _MOMENT, min(high, day + 1) - _MOMENT)
+    splits = NumberSplits(
+        feature=features.names[column.owner],
+        thresholds=np.full(len(shown), np.nan),
+        shown=shown,
+        missing_right=missing_right,
+        rises=rises,
+        time=time,
+    )
+    return ColumnSplits(router.position, router.nodes, splits, values.copy(), shows_missing=missing_right is not None)
 
 
 def _imputed_goes_right(predictor: TreePredictor, table: Table, router: Router) -> np.ndarray | None:

@@ -16,6 +16,8 @@ _MAX_LINES = 3  # of a name, or of a condition
 _MAX_CATEGORIES = 8
 _CHART_ASPECT = 0.36
 _MAX_LEAVES_SHOWN_WHOLE = 128
+_FLAT_CHART_ASPECT = 0.24
+_MAX_HIDDEN_SHARE = 0.3  # of the rows in one box, beyond which flat boxes are tried
 _CHART_EMS = (18, 14, 11)  # the widths to try for a split's chart
 _LARGE_ROOM = 350  # points
 
@@ -57,7 +59,9 @@ class Widths:
 class Cards:
     """The cards at one font size, each made when it is first needed."""
 
-    def __init__(self, series: TreeSeries, rows: RowSeries | None, font: Font, widths: Widths) -> None:
+    def __init__(self, series: TreeSeries, rows: RowSeries | None, font: Font, widths: Widths, is_flat: bool) -> None:
+        """Flat cards have one line, to save height."""
+        self._is_flat, self._chart_height = is_flat, widths.chart * (_FLAT_CHART_ASPECT if is_flat else _CHART_ASPECT)
         self.series, self.rows, self.font, self.widths = series, rows, font, widths
         self.labels, self.small = series.labels, font.sized(0.9 * font.size)
         self._made: dict[NodeBox, Card] = {}
@@ -80,36 +84,39 @@ class Cards:
             lines, chart_size = self._split_contents(box.node)
         else:
             lines, chart_size = self._leaf_contents(box)
-        return Card(label, label_font, lines, 0.38 * self.font.size, chart_size)
+        if self._is_flat:
+            font = self.font.bolded if box.role is Role.LEAF else self.font
+            lines = [(" · ".join(text.replace("\n", " ") for text, _ in lines), font)]
+        return Card(label, label_font, lines, (0.3 if self._is_flat else 0.38) * self.font.size, chart_size)
 
     def _leaf_contents(self, box: NodeBox) -> tuple[list[Line], tuple[float, float]]:
         series, font = self.series, self.font
         value_font = font.bolded if box.role is Role.LEAF else font
         details = [series.impurity(box.node), series.size(box.node)]
-        if box.role is Role.CLOSED:
+        if box.role is Role.CLOSED and not self._is_flat:
             details.append(self.labels.say("tree.text_leaves", count=int(series.n_leaves[box.node])))
         lines = [(text, value_font) for text in self._values(box.node)]
         lines += [(text, self.small) for text in details if text]
-        if series.names_class:
-            return lines, (3.5 * font.size, 0.75 * font.size)
+        if series.names_class and not self._is_flat:
+            return lines, (3.5 * font.size, 0.85 * font.size)
         if self.rows is not None and not self.rows.class_names:
-            return lines, (3.5 * font.size, 0.7 * _CHART_ASPECT * self.widths.chart)
+            return lines, (3.5 * font.size, 0.7 * self._chart_height)
         return lines, (0.0, 0.0)
 
     def _split_contents(self, node: int) -> tuple[list[Line], tuple[float, float]]:
         series, chart_size = self.series, (0.0, 0.0)
         details = [*self._values(node), series.impurity(node)]
         if self.rows is not None and series.graph.feature_values(node) is not None:
-            chart_size = self.widths.chart, _CHART_ASPECT * self.widths.chart + self.small.line
+            chart_size = self.widths.chart, self._chart_height + self.small.line
             details = details if node in series.path else details[-1:]
-        elif node == 0:  # elsewhere the edges' widths show the size
+        elif node == 0 and not self._is_flat:  # elsewhere the edges' widths show the size
             details.append(series.size(node))
-        return self._heading(node) + [(text, self.small) for text in details if text], chart_size
+        return [(text, self.small) for text in details if text] + self._question(node), chart_size
 
-    def _heading(self, node: int) -> list[Line]:
-        """The feature's name, and the marked row's value of it."""
+    def _question(self, node: int) -> list[Line]:
+        """What the branches answer, and the marked row's answer."""
         font, width = self.font.bolded, 1.7 * self.widths.text
-        name = self._feature_name(node)
+        name = self.labels.say("tree.text_question", feature=self._feature_name(node))
         value = self.series.marked_value(node)
         if value is None:
             return [(name, font)]
@@ -164,7 +171,7 @@ class Cards:
         label = self._condition(node, font)
         if node not in self.series.path:
             return label
-        separator = " " if font.width(label) < 0.8 * self.widths.text else "\n"
+        separator = " " if self._is_flat or font.width(label) < 0.8 * self.widths.text else "\n"
         return f"{label}{separator}({self.series.change(int(self.series.nodes.parent[node]), node)})"
 
     def _condition(self, node: int, font: Font) -> str:
@@ -199,6 +206,7 @@ class FittedTree:
 
 @dataclass(frozen=True, kw_only=True)
 class TreeOptions:
+    kind: str
     max_depth: float  # infinite for no limit
     is_horizontal: bool
     shows_data: bool
@@ -229,14 +237,25 @@ class TreeFitter:
                 if fitted.planner.shows_all(fitted.layout):
                     return fitted
         has_large_charts = self.rows is not None and min(width, height) > _LARGE_ROOM
-        return self._attempt(width, height, compact, _CHART_EMS[1] if has_large_charts else chart_ems[-1])
+        best = self._attempt(width, height, compact, _CHART_EMS[1] if has_large_charts else chart_ems[-1])
+        for size, is_flat in ((SMALLEST, False), (compact, True), (SMALLEST, True)):
+            if self._hidden_share(best) > _MAX_HIDDEN_SHARE:
+                best = min(best, self._attempt(width, height, size, chart_ems[-1], is_flat), key=self._hidden_share)
+        return best
+
+    def _hidden_share(self, fitted: FittedTree) -> float:
+        """The most rows that one box hides for lack of room. Over 1 if even that much does not fit."""
+        series, boxes = self.series, fitted.layout.children
+        hiding = [box.node for box in boxes if box.role in (Role.CLOSED, Role.SKIP)]
+        sizes = [series.sizes[node] for node in hiding if series.nodes.depth[node] < self.max_depth]
+        return float(max(sizes, default=0) / (series.sizes[0] or 1)) + (not fitted.planner.fits(fitted.layout))
 
     def _extent(self, width: float, height: float) -> Extent:
         return Extent(height, width) if self.is_horizontal else Extent(width, height)
 
-    def _attempt(self, width: float, height: float, size: float, chart_ems: float) -> FittedTree:
+    def _attempt(self, width: float, height: float, size: float, chart_ems: float, is_flat: bool = False) -> FittedTree:
         font = self.font.sized(min(round(2 * size) / 2, self.font.size))
-        cards = Cards(self.series, self.rows, font, self._widths(width, font.size, chart_ems))
+        cards = Cards(self.series, self.rows, font, self._widths(width, font.size, chart_ems), is_flat)
         # Sideways, an edge goes on after its label, which would else be read with the next box's feature.
         stub, label_margin = (1.3 * font.size, 4.0) if self.is_horizontal else (0.0, 0.0)
 
@@ -253,7 +272,7 @@ class TreeFitter:
             depth=self.series.nodes.depth,
             sizes=self.series.sizes,
             measure=measure,
-            spacing=Extent(0.55 * font.size, (1.8 if self.is_horizontal else 1.25) * font.size),
+            spacing=Extent(0.55 * font.size, (1.8 if self.is_horizontal else 0.8 if is_flat else 1.25) * font.size),
             room=self._extent(width, height),
             max_depth=self.max_depth,
         )

@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Collection, Sequence
-from typing import Any
+from itertools import cycle
+from typing import Any, Protocol
 
 import numpy as np
 from matplotlib.artist import Artist, allow_rasterization
@@ -18,18 +19,44 @@ from treeviz._plots.layout.room import cell_size, has_engine
 from treeviz._plots.style.fonts import Font
 from treeviz._plots.style.style import Style
 from treeviz._plots.tree.cards import TreeFitter, TreeOptions
-from treeviz._plots.tree.layout import Role
-from treeviz._plots.tree.painter import Painter, make_text
+from treeviz._plots.tree.painter import HATCHES, Painter, make_text
+from treeviz._plots.tree.rules import RuleTable
 from treeviz._plots.tree.series import MAX_VALUES, RowSeries, TreeSeries
 from treeviz._text.labels import Labels
 from treeviz._text.series import note_text
 from treeviz.results.tree import TreeGraph
 
 _MAX_CLASSES_IN_LEGEND = 12
-_LEGEND_ENTRY_EMS = 2.6  # a handle, and the space on either side of it
+_LEGEND_ENTRY_EMS = 2.9  # a handle, and the space on either side of it
 _SHARE_OF_CELL = 0.88
 _MARGIN = 2.0  # points
 _CAPTION_SLACK = 1.09  # at 72 dpi, hinting can widen a whole line by 8%
+
+
+class Content(Protocol):
+    """One way to show a tree in a rectangle. `shown` are the nodes that it has room for."""
+
+    series: TreeSeries
+    closed_note: str  # the key of the sentence for a tree that is not shown whole
+
+    def caption(self, shown: Collection[int]) -> list[str]: ...
+
+    def lay_out(self, area: Bbox) -> tuple[Collection[int], list[Artist]]: ...
+
+
+class _Graph:
+    closed_note = "tree.note_closed"
+
+    def __init__(self, series: TreeSeries, rows: RowSeries | None, options: TreeOptions) -> None:
+        self.series, self._rows = series, rows
+        self._fitter = TreeFitter(series, rows, series.style.font, options)
+
+    def caption(self, shown: Collection[int]) -> list[str]:
+        return [*self.series.caption(shown), self._rows.caption if self._rows else ""]
+
+    def lay_out(self, area: Bbox) -> tuple[Collection[int], list[Artist]]:
+        fitted = self._fitter.fit(area.width, area.height)
+        return {box.node for box in fitted.layout.children}, list(Painter(fitted, area, self.series.style).artists())
 
 
 def draw_tree(ax: Axes, style: Style, drawing: Drawing, graph: TreeGraph, options: TreeOptions) -> None:
@@ -38,26 +65,28 @@ def draw_tree(ax: Axes, style: Style, drawing: Drawing, graph: TreeGraph, option
     style = style.on_figure()
     series = TreeSeries(graph, style, options.shows_impurity)
     rows = RowSeries(graph, style, options.dot_properties) if options.shows_data else None
-    fitter = TreeFitter(series, rows, style.font, options)
+    is_table = options.kind == "rules"
+    content: Content = RuleTable(series, rows, options.max_depth) if is_table else _Graph(series, rows, options)
 
     width, height = _size_in_points(ax)
     font = style.font.sized(min(style.small_font.size, round(min(width, height) / 16) / 2))
     if isinstance(drawing.note, str):
         text = style.labels.user_text(drawing.note)
     else:
-        text = " ".join(_caveats(graph, style.labels, options)) if drawing.note else ""
+        text = " ".join(caveats(graph, style.labels, options)) if drawing.note else ""
     note = None
     if text:  # in the lower left corner, under the caption
         look: dict[str, Any] = {"va": "bottom", "color": style.muted, "fontproperties": font.properties}
         text = font.wrap(text, max(width, 10 * font.size))
         note = ax.annotate(text, (0, 0), (_MARGIN, _MARGIN), "axes fraction", "offset points", in_layout=False, **look)
 
-    if series.names_class:
-        _label_classes(ax, series.target_names, series.target_colors, font, drawing.legend)
-    elif rows is not None and rows.class_names:
-        _label_classes(ax, rows.class_names, rows.class_colors, font, drawing.legend)
+    if series.compares_classes if is_table else series.names_class or (rows is not None and graph.classes):
+        names = [style.labels.target(each) for each in graph.classes]
+        _label_classes(
+            ax, style, names, [style.target(each, graph.classes) for each in graph.classes], font, drawing.legend
+        )
     mentions_closed = bool(drawing.note) and not isinstance(drawing.note, str)
-    ax.add_artist(TreeArtist(fitter, style, font, note, mentions_closed))
+    ax.add_artist(TreeArtist(content, style, font, note, mentions_closed))
 
 
 def _size_in_points(ax: Axes) -> tuple[float, float]:
@@ -67,12 +96,13 @@ def _size_in_points(ax: Axes) -> tuple[float, float]:
     return size[0] - 2 * _MARGIN, size[1] - 2 * _MARGIN
 
 
-def _caveats(graph: TreeGraph, labels: Labels, options: TreeOptions) -> list[str]:
+def caveats(graph: TreeGraph, labels: Labels, options: TreeOptions) -> list[str]:
     notes = [note_text(note, labels, graph.targets) for note in graph.notes]
     if options.shows_data and len(graph.tables["sample"]) < len(graph.index):
         notes.append(labels.say("tree.note_drawn_sample", count=len(graph.tables["sample"])))
-    if not graph.values.names_class and len(graph.targets) > MAX_VALUES:
-        notes.append(labels.say("tree.note_targets", shown=MAX_VALUES, total=len(graph.targets)))
+    n_shown = MAX_VALUES if options.kind == "graph" else 1
+    if not graph.values.names_class and len(graph.targets) > n_shown:
+        notes.append(labels.say("tree.note_targets", shown=n_shown, total=len(graph.targets)))
     return notes
 
 
@@ -84,7 +114,9 @@ def _legend_entries(names: Sequence[str], font: Font, width: float) -> tuple[lis
     return texts, n_rows, n_rows * max(map(font.height, texts))
 
 
-def _label_classes(ax: Axes, names: Sequence[str], colors: Sequence[Any], small_font: Font, has_legend: bool) -> None:
+def _label_classes(
+    ax: Axes, style: Style, names: Sequence[str], colors: Sequence[Any], small_font: Font, has_legend: bool
+) -> None:
     """Adds a labelled, empty patch for each class, and a legend of them along the top if there is room."""
     if len(names) > _MAX_CLASSES_IN_LEGEND:
         return
@@ -96,9 +128,10 @@ def _label_classes(ax: Axes, names: Sequence[str], colors: Sequence[Any], small_
         font = small_font
         texts, n_rows, legend_height = _legend_entries(names, font, width)
 
-    for text, color in zip(texts, colors, strict=True):
-        label = legend_label(text)
-        ax.add_patch(Rectangle((0, 0), 0, 0, facecolor=color, linewidth=0, label=label, transform=ax.transAxes))
+    for text, color, hatch in zip(texts, colors, cycle(HATCHES)):
+        key = Rectangle((0, 0), 0, 0, facecolor=color, edgecolor=style.axes_color, linewidth=0, hatch=hatch)
+        key.set(label=legend_label(text), transform=ax.transAxes)
+        ax.add_patch(key)
     if has_legend and legend_height <= 0.25 * height:
         legend = ax.legend(
             loc="upper left",
@@ -107,7 +140,7 @@ def _label_classes(ax: Axes, names: Sequence[str], colors: Sequence[Any], small_
             frameon=False,
             borderaxespad=0,
             borderpad=0.2,
-            handlelength=1,
+            handlelength=1.3,
             handletextpad=0.5,
             columnspacing=1.1,
             labelspacing=0.25,
@@ -122,10 +155,10 @@ class TreeArtist(Artist):
     """
 
     def __init__(
-        self, fitter: TreeFitter, style: Style, caption_font: Font, note: Text | None, mentions_closed: bool
+        self, content: Content, style: Style, caption_font: Font, note: Text | None, mentions_closed: bool
     ) -> None:
         super().__init__()
-        self._fitter, self._style, self._caption_font = fitter, style, caption_font
+        self._content, self._style, self._caption_font = content, style, caption_font
         self._note, self._mentions_closed = note, mentions_closed
         self._area: tuple[float, ...] | None = None
         self._parts: list[Artist] = []
@@ -160,15 +193,13 @@ class TreeArtist(Artist):
         self._area = tuple(area.extents)
 
         # The caption gets the room of its longest form, as its words are known only after the layout.
-        font, all_nodes = self._caption_font, range(len(self._fitter.series.nodes))
-        longest = self._caption(all_nodes, has_closed=True, width=area.width - 2 * font.size)
-        tree_area = Bbox.from_extents(area.x0, area.y0 + font.height(longest) + 0.8 * font.size, area.x1, area.y1)
-        fitted = self._fitter.fit(tree_area.width, tree_area.height)
-
-        boxes = fitted.layout.children
-        has_closed = any(box.role is Role.CLOSED for box in boxes)
-        caption = self._caption({box.node for box in boxes}, has_closed, area.width)
-        self._parts = list(Painter(fitted, tree_area, self._style).artists())
+        font = self._caption_font
+        longest = self._caption({0}, area.width - 2 * font.size)
+        caption_height = font.height(longest) + 0.6 * font.size
+        shown, self._parts = self._content.lay_out(
+            Bbox.from_extents(area.x0, area.y0 + caption_height, area.x1, area.y1)
+        )
+        caption = self._caption(shown, area.width)
         self._parts.append(
             make_text(area.x0, area.y0, caption, font, self._style, color=self._style.muted, ha="left", va="bottom")
         )
@@ -178,12 +209,10 @@ class TreeArtist(Artist):
             part.set_figure(figure)
             part.set_transform(transform)
 
-    def _caption(self, shown: Collection[int], has_closed: bool, width: float) -> str:
-        sentences = self._fitter.series.caption(shown)
-        if self._fitter.rows is not None:
-            sentences.append(self._fitter.rows.caption)
-        if has_closed and self._mentions_closed:
-            sentences.append(self._style.labels.say("tree.note_closed"))
+    def _caption(self, shown: Collection[int], width: float) -> str:
+        sentences = self._content.caption(shown)
+        if len(shown) < len(self._content.series.nodes) and self._mentions_closed:
+            sentences.append(self._style.labels.say(self._content.closed_note))
         font = self._caption_font
         return font.wrap(" ".join(filter(None, sentences)), max(width / _CAPTION_SLACK, 10 * font.size))
 

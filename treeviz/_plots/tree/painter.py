@@ -19,6 +19,8 @@ from treeviz._plots.tree.cards import FittedTree
 from treeviz._plots.tree.layout import NodeBox, Role
 from treeviz._plots.tree.series import NodeRows, RowSeries
 
+# Classes differ by these as well as by colour, in the order of the model's classes.
+HATCHES = ("", "////", "....", "\\" * 4, "xxx", "----", "||||", "+++")
 _HISTOGRAM_BINS = 18
 _MAX_STRETCH = 1.7  # of the distances across the tree
 _MAX_EXTRA_SPACING = 3.5  # between levels, in units of the least
@@ -119,11 +121,11 @@ class Painter:
     def _chart(self, box: NodeBox, area: Bbox) -> list[Artist]:
         series, rows, style = self._series, self._rows, self._style
         if box.role is not Role.SPLIT and series.names_class:
-            return _class_bar(series.values.array[box.node], series.target_colors, area, style)
+            return class_bar(series.values.array[box.node], series.target_colors, area.shrunk(1, 0.75), style)
         assert rows is not None
         if box.role is Role.SPLIT:
             return _split_chart(rows.in_split(box.node), rows, area, self._cards.small, style)
-        backdrop = _bars(area.x0, area.y0, area.width, area.height, [style.axes_color])
+        backdrop = make_bars(area.x0, area.y0, area.width, area.height, [style.axes_color])
         return [backdrop, *_scatter(rows.in_leaf(box.node), area, style, rows.dot_properties)]
 
 
@@ -157,24 +159,33 @@ def make_text(x: float, y: float, text: str, font: Font, style: Style, **propert
     return Text(x, y, text, fontproperties=font.properties, parse_math=parses_math, usetex=False, **properties)
 
 
-def _class_bar(shares: np.ndarray, class_colors: Sequence[Any], area: Bbox, style: Style) -> list[Artist]:
+def class_bar(shares: np.ndarray, class_colors: Sequence[Any], area: Bbox, style: Style) -> list[Artist]:
     widths = shares * area.width
     lefts = area.x0 + np.cumsum(widths) - widths
-    present = np.flatnonzero(widths > 0)
-    fills = [class_colors[position] for position in present.tolist()]
-    return [_bars(lefts[present], area.y0, widths[present], 0.7 * area.height, fills, edge=style.axes_color)]
+    return [
+        _class_bars(lefts[k], area.y0, widths[k], area.height, k, class_colors, style)
+        for k in np.flatnonzero(widths > 0)
+    ]
+
+
+def _class_bars(
+    lefts: Any, bottoms: Any, widths: Any, heights: Any, position: int, class_colors: Sequence[Any], style: Style
+) -> Artist:
+    bars = make_bars(lefts, bottoms, widths, heights, [class_colors[position]])
+    bars.set(edgecolor=style.axes_color, hatch=HATCHES[position % len(HATCHES)])
+    return bars
 
 
 def _split_chart(rows: NodeRows, series: RowSeries, area: Bbox, font: Font, style: Style) -> list[Artist]:
     """A node's rows along its feature, with the threshold: as stacked bars if there are classes, else as dots."""
     area = Bbox.from_extents(area.x0, area.y0 + font.line, area.x1, area.y1 - 1)
-    parts: list[Artist] = [_line([area.x0, area.x1], [area.y0, area.y0], style.grey, 0.6)]
+    parts: list[Artist] = [make_line([area.x0, area.x1], [area.y0, area.y0], style.grey, 0.6)]
     if series.class_colors:
-        parts.append(_histogram(rows, series.class_colors, area))
+        parts += _histogram(rows, series.class_colors, area, style)
     else:
         parts += _scatter(rows, area, style, series.dot_properties)
     cut = area.x0 + area.width * rows.cut
-    parts.append(_line([cut, cut], [area.y0, area.y1], style.text_color, 0.9, linestyle=(0, (2.5, 1.5))))
+    parts.append(make_line([cut, cut], [area.y0, area.y1], style.text_color, 0.9, linestyle=(0, (2.5, 1.5))))
     if np.isfinite(rows.marked):
         tip = area.x0 + area.width * rows.marked
         corners = [(tip, area.y0 + 5), (tip - 3, area.y0 - 1), (tip + 3, area.y0 - 1)]
@@ -185,14 +196,14 @@ def _split_chart(rows: NodeRows, series: RowSeries, area: Bbox, font: Font, styl
     return parts
 
 
-def _line(x: Sequence[float], y: Sequence[float], color: Any, width: float, linestyle: Any = "-") -> Line2D:
+def make_line(x: Sequence[float], y: Sequence[float], color: Any, width: float, linestyle: Any = "-") -> Line2D:
     return Line2D(x, y, color=color, linewidth=width, linestyle=linestyle, marker="none", solid_capstyle="butt")
 
 
-def _bars(lefts: Any, bottoms: Any, widths: Any, heights: Any, fills: Any, edge: Any = None) -> PolyCollection:
+def make_bars(lefts: Any, bottoms: Any, widths: Any, heights: Any, fills: Any) -> PolyCollection:
     x, y, width, height = np.broadcast_arrays(lefts, bottoms, widths, heights)
     corners = np.stack([np.c_[x, y], np.c_[x + width, y], np.c_[x + width, y + height], np.c_[x, y + height]], axis=1)
-    return PolyCollection(list(corners), facecolors=fills, edgecolor=edge, linewidth=0 if edge is None else 0.4)
+    return PolyCollection(list(corners), facecolors=fills, linewidth=0)
 
 
 def _scatter(rows: NodeRows, area: Bbox, style: Style, dot_properties: Mapping[str, Any]) -> list[Artist]:
@@ -203,7 +214,7 @@ def _scatter(rows: NodeRows, area: Bbox, style: Style, dot_properties: Mapping[s
         if rows.weights[is_on_side].any():
             mean = np.average(rows.y[is_on_side], weights=rows.weights[is_on_side])
             height = area.y0 + area.height * float(np.clip(mean, 0, 1))
-            parts.append(_line(ends, [height, height], style.text_color, 1))
+            parts.append(make_line(ends, [height, height], style.text_color, 1))
     return parts
 
 
@@ -221,7 +232,7 @@ def _dots(rows: NodeRows, area: Bbox, style: Style, dot_properties: Mapping[str,
     return Line2D(x, y, linestyle="none", **(properties | dict(dot_properties)))
 
 
-def _histogram(rows: NodeRows, class_colors: Sequence[Any], area: Bbox) -> Artist:
+def _histogram(rows: NodeRows, class_colors: Sequence[Any], area: Bbox, style: Style) -> list[Artist]:
     """Stacked by class, with the threshold on the edge of a bin."""
     n_bins, inset = (_HISTOGRAM_BINS, 0.06) if rows.is_ordered else (2, 0.25)
     n_before = int(np.clip(round(rows.cut * n_bins), 1, n_bins - 1))
@@ -235,8 +246,7 @@ def _histogram(rows: NodeRows, class_colors: Sequence[Any], area: Bbox) -> Artis
     heights *= area.height / max(heights.sum(axis=1).max(), 1)
     bottoms = area.y0 + np.cumsum(heights, axis=1) - heights
 
-    used_bins, classes = np.nonzero(heights)
-    widths = np.diff(edges)[used_bins] * area.width
-    lefts = area.x0 + edges[used_bins] * area.width + inset * widths
-    fills = [class_colors[position] for position in classes.tolist()]
-    return _bars(lefts, bottoms[used_bins, classes], (1 - 2 * inset) * widths, heights[used_bins, classes], fills)
+    widths = np.diff(edges) * area.width
+    lefts, widths = area.x0 + edges[:-1] * area.width + inset * widths, (1 - 2 * inset) * widths
+    present = np.flatnonzero(heights.any(axis=0))
+    return [_class_bars(lefts, bottoms[:, k], widths, heights[:, k], k, class_colors, style) for k in present]

@@ -12,6 +12,7 @@ from treeviz._plots.call import Call
 from treeviz._plots.charts.series import as_marker_properties
 from treeviz._plots.tree.cards import TreeOptions
 from treeviz._plots.tree.draw import draw_tree
+from treeviz._plots.tree.partition import choose_features, draw_partition
 from treeviz._text.labels import ValueFormat
 from treeviz.compute._tree.tree_graph import tree_graph
 from treeviz.results.tree import SURROGATE, TreeGraph
@@ -24,8 +25,10 @@ def plot_tree_graph(
     X: Any = None,
     y: Any = None,
     *,
+    kind: str = "graph",
     tree: int | str | None = None,
     max_leaves: int | None = None,
+    features: Any = None,
     row: int | None = None,
     feature_names: Sequence[Hashable] | None = None,
     target: Hashable = None,
@@ -51,15 +54,21 @@ def plot_tree_graph(
     scatter_kws: Mapping[str, Any] | None = None,
     ax: Axes | None = None,
 ) -> Axes:
-    """Draw one tree, opening the branches with the most rows until the Axes is full.
+    """Draw one tree: as a graph, as a table of rules, or as the parts into which it cuts a plane.
 
-    The tree is laid out again whenever the Axes changes size. A dashed box is a closed branch. A caption says
-    what the boxes hold and, for a surrogate, the fidelity of the tree as it is drawn, closed branches and all.
+    The graph and the table open the branches with the most rows until the Axes is full, and are laid out again
+    whenever it changes size. For a surrogate or a forest's tree, the caption says how much of the model the tree
+    captures as it is drawn: its R² against the model, or 0% if that is negative.
 
     Parameters
     ----------
     model : fitted model, or TreeGraph
         With a result, nothing is computed again, and `row` and `target` select from it.
+    kind : {"graph", "rules", "partition"}, default "graph"
+        ``"rules"`` has a row for each leaf, with its share of the rows, its prediction and, given y, what was
+        observed. ``"partition"`` draws a tree of one or two features over the rows.
+    features : str, int or list of them, optional
+        The one or two features of a partition, by default the tree's own. A surrogate is fitted on these alone.
     max_depth : int, optional
         Show at most this many splits on the way to any box.
     orientation : {"vertical", "horizontal"}, default "vertical"
@@ -71,8 +80,8 @@ def plot_tree_graph(
     legend : bool, default True
         Whether to draw a legend of a classifier's classes.
     scatter_kws : dict, optional
-        For a regressor's dots under ``splits="data"``: ``s``, ``color``, ``alpha``, ``marker``, ``facecolor``,
-        ``edgecolor`` and ``linewidth``, as matplotlib's ``Axes.scatter`` takes them.
+        For the dots of a partition, or a regressor's under ``splits="data"``. Those take ``s``, ``color``, ``alpha``,
+        ``marker``, ``facecolor``, ``edgecolor`` and ``linewidth``, as matplotlib's ``Axes.scatter`` does.
 
     Returns
     -------
@@ -87,12 +96,23 @@ def plot_tree_graph(
     """
     if isinstance(model, dict | list):
         raise TypeError(f"a tree shows one model, got a {type(model).__name__}; draw each in an Axes of its own")
-    call = Call(plot_tree_graph, locals(), tree_graph, TreeGraph, selects=("row", "target"))
+    call = Call(
+        plot_tree_graph,
+        locals(),
+        tree_graph,
+        TreeGraph,
+        selects=("row", "target", "features") if kind == "partition" else ("row", "target"),
+    )
+    checks.one_of("kind", kind, ("graph", "rules", "partition"))
     checks.one_of("orientation", orientation, ("vertical", "horizontal"))
     checks.one_of("splits", splits, ("text", "data"))
     if max_depth is not None:
         checks.at_least("max_depth", max_depth, 0)
-    if splits == "text":
+    if kind != "graph":
+        call.refuse_unused(f"kind={kind!r}", "orientation", "splits", "impurity")
+    if kind != "partition" and call.studies and str(tree) != SURROGATE:
+        call.refuse_unused("a tree without kind='partition' or tree='surrogate'", "features")
+    if splits == "text" and kind != "partition":
         call.refuse_unused("a tree without splits='data'", "scatter_kws")
     if call.studies and str(tree) != SURROGATE:
         call.refuse_unused("a tree without tree='surrogate'", "max_leaves")
@@ -101,7 +121,7 @@ def plot_tree_graph(
     graph = call.results[0].select(target=target, row=row) if call.results else call.analyse(call.studies[0])
 
     call.labels.check_keys((), graph.classes)
-    if graph.classes:
+    if graph.classes and kind == "graph":
         call.refuse_unused("a classifier's tree, which has no dots", "scatter_kws")
     if splits == "data" and "truth" not in graph.tables:
         if not graph.targets[0].is_on_y_scale:
@@ -112,11 +132,15 @@ def plot_tree_graph(
     if impurity and not np.isfinite(graph.nodes.impurity).all():
         raise ValueError("this model stores no impurity in its nodes; leave impurity=True out")
     options = TreeOptions(
+        kind=kind,
         max_depth=np.inf if max_depth is None else max_depth,
         is_horizontal=orientation == "horizontal",
-        shows_data=splits == "data",
+        shows_data=splits == "data" or (kind != "graph" and "truth" in graph.tables),
         shows_impurity=bool(impurity),
-        dot_properties=as_marker_properties(call.drawing.scatter_kws),
+        dot_properties=as_marker_properties(call.drawing.scatter_kws) if kind == "graph" else {},
     )
-    colored_classes = graph.classes if graph.values.names_class or splits == "data" else []
+    colored_classes = graph.classes if graph.values.names_class or options.shows_data else []
+    if kind == "partition":
+        names = choose_features(graph, features, options.max_depth)
+        return call.drawing.draw(draw_partition, graph, names, options, targets=colored_classes)
     return call.drawing.draw(draw_tree, graph, options, targets=colored_classes)

@@ -3,18 +3,25 @@
 A tree can have a million nodes, of which a few dozen are shown, so each is described only when it is asked for.
 """
 
-from collections.abc import Collection, Mapping
+import heapq
+from collections.abc import Collection, Hashable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
+from treeviz._data.times import Time, in_days, time_of
 from treeviz._plots.charts.axis_range import without_outliers
 from treeviz._plots.style import colors
 from treeviz._plots.style.style import Style
 from treeviz._text.conditions import category_texts
+from treeviz._text.labels import Labels
+from treeviz._text.number_format import time_texts
 from treeviz._text.tree import ValueWording, origin_sentences
 from treeviz.results.conditions import Condition
+from treeviz.results.derived_names import BinName
+from treeviz.results.measure import Target
 from treeviz.results.tree import TreeGraph
 
 MAX_VALUES = 3  # in one box
@@ -34,9 +41,9 @@ class TreeSeries:
     """What the boxes and edges show. Nodes are positions in the table of nodes."""
 
     def __init__(self, graph: TreeGraph, style: Style, shows_impurity: bool) -> None:
-        self.graph, self._style, self.labels = graph, style, style.labels
+        self.graph, self.style, self.labels = graph, style, style.labels
         self.nodes, self.values, self.path = graph.nodes, graph.values, graph.path
-        self._wording = ValueWording(style.labels, graph.values)
+        self.wording = ValueWording(style.labels, graph.values)
         self._shows_impurity = shows_impurity
         self._conditions: dict[int, Condition] = {}
 
@@ -44,6 +51,7 @@ class TreeSeries:
         self.n_leaves = self.nodes.summed_upward(np.ones(len(n_rows), np.int64))
         self.sizes = n_rows if np.isfinite(n_rows).all() and n_rows[0] > 1 else self.nodes.weight
         self.names_class = self.values.names_class
+        self.compares_classes = self.names_class and len(graph.classes) > 2  # of two, one's share says it all
 
         targets = self.values.all_targets if self.names_class else self.values.targets
         self.target_names = [self.labels.target(target) for target in targets]
@@ -53,9 +61,26 @@ class TreeSeries:
         if self.names_class and self.path:
             self._followed = int(self.values.array[self.path[-1]].argmax())
 
+    def color_of(self, target: Target) -> Any:
+        return self.style.target(target, self.graph.classes if self.names_class else self.values.targets)
+
+    def cuts(self, max_depth: float) -> Iterator[list[int]]:
+        """Ever finer sets of nodes that cover all rows. Each opens the node with the most rows of the one before."""
+        cut, waiting = [0], [(0.0, 0)]
+        yield cut
+        while waiting:
+            _, node = heapq.heappop(waiting)
+            if (left := int(self.nodes.left[node])) >= 0 and self.nodes.depth[node] < max_depth:
+                cut = [*(other for other in cut if other != node), left, left + 1]
+                yield cut
+                for child in (left, left + 1):
+                    heapq.heappush(waiting, (-self.sizes[child], child))
+
     @property
     def feature_names(self) -> list[str]:
-        return [self.labels.feature(name) for name in dict.fromkeys(self.graph.tables["splits"]["feature"])]
+        features = self.graph.tables["splits"]["feature"].unique()
+        names = dict.fromkeys(name.source if isinstance(name, BinName) else name for name in features)
+        return [self.labels.feature(name) for name in names]
 
     def condition(self, node: int) -> Condition:
         """On the edge that leads to the node."""
@@ -65,7 +90,7 @@ class TreeSeries:
         return self._conditions[node]
 
     def named_values(self, node: int) -> list[tuple[str | None, str]]:
-        return self._wording.named_values(node)[:MAX_VALUES]
+        return self.wording.named_values(node)[:MAX_VALUES]
 
     def impurity(self, node: int) -> str | None:
         if not self._shows_impurity:
@@ -89,7 +114,7 @@ class TreeSeries:
         """How the followed value changes from one node to another."""
         change = float(self.values.array[end, self._followed] - self.values.array[start, self._followed])
         if not self.names_class:
-            return self._wording.amount(change, self._followed)
+            return self.wording.amount(change, self._followed)
         points = self.labels.numbers.integer(100 * change)
         if points == "0":
             points = "±0"
@@ -103,7 +128,10 @@ class TreeSeries:
         if node not in self.path or (column := self.graph.feature_values(node)) is None:
             return None
         cell = column.iloc[self.graph.row]
-        if column.dtype == "category":
+        if pd.notna(cell) and pd.notna(self.nodes.split(node).time):
+            days, time = as_numbers(column.iloc[[self.graph.row]])
+            value = _value_text(self.labels, feature, days[0], time)
+        elif column.dtype == "category":
             (value,) = category_texts(self.labels, feature, [cell])
         else:
             value = self.labels.feature_value(feature, cell)
@@ -117,19 +145,19 @@ class TreeSeries:
             hues = [self.target_colors[commonest] for commonest in shares.argmax(axis=1)]
             strengths = np.clip((shares.max(axis=1) - chance) / (1 - chance), 0, 1)
         elif self.values.quantity == "increment":
-            hues = [self._style.sign(value) for value in values]
+            hues = [self.style.sign(value) for value in values]
             strengths = np.abs(values) / (np.abs(values).max() or 1)
         else:
             hues = [self.target_colors[0]] * len(nodes)
             strengths = (values - values.min()) / (np.ptp(values) or 1)
-        background = self._style.axes_color
+        background = self.style.axes_color
         return [colors.mix(background, hue, 0.07 + 0.53 * each) for hue, each in zip(hues, strengths, strict=True)]
 
     def caption(self, shown: Collection[int]) -> list[str]:
         """The sentences that say how to read the picture, when these nodes are shown."""
         labels, graph = self.labels, self.graph
-        sentences = origin_sentences(labels, graph.origin, graph.fidelity_of(shown))
-        sentences.append(self._wording.legend())
+        sentences = origin_sentences(labels, graph, shown)
+        sentences.append(self.wording.legend())
         if graph.row is None:
             return sentences
         name = labels.row(graph.index[graph.row])
@@ -163,23 +191,41 @@ class RowSeries:
         self._sample = graph.tables["sample"].index.to_numpy()
         self._weights = graph.tables["sample"]["weight"].to_numpy()
         self._leaves = graph.leaves("rows", self._sample)
+        self._found: dict[int, np.ndarray] = {}
 
         classes = graph.classes
         self.class_names = [style.labels.target(each) for each in classes]
         self.class_colors: list[Any] = [style.target(each, classes) for each in classes]
         if classes:
-            self._y = graph.by_target("truth", classes).argmax(axis=1)
+            self.truth = self._y = graph.by_target("truth", classes).argmax(axis=1)
             self.caption = style.labels.say("tree.legend_bars")
         else:
-            y = graph.by_target("truth", graph.targets[:1])[:, 0]
+            self.truth = y = graph.by_target("truth", graph.targets[:1])[:, 0]
             low, high = _usual_range(y)
             self._y = (y - low) / ((high - low) or 1)
             self.caption = style.labels.say(
                 "tree.legend_dots", low=style.labels.value(low), high=style.labels.value(high)
             )
 
+    def _members(self, node: int) -> np.ndarray:
+        """Positions in the sample."""
+        if node not in self._found:
+            self._found[node] = np.flatnonzero(self._nodes.is_under(self._leaves, node))
+        return self._found[node]
+
+    def outcomes(self, node: int) -> tuple[np.ndarray, np.ndarray]:
+        """The true values of the node's rows that have weight, or the positions of their classes; and the weights."""
+        members = self._members(node)
+        members = members[self._weights[members] > 0]
+        return self.truth[members], self._weights[members]
+
+    def class_shares(self, node: int) -> np.ndarray:
+        """NaN for a node without rows."""
+        totals = np.bincount(*self.outcomes(node), minlength=len(self.class_names))
+        return totals / (totals.sum() or np.nan)
+
     def in_leaf(self, node: int) -> NodeRows:
-        members = np.flatnonzero(self._nodes.is_under(self._leaves, node))
+        members = self._members(node)
         return NodeRows(
             x=_jitter(0.2, 0.8, len(members)),
             y=self._y[members],
@@ -189,10 +235,11 @@ class RowSeries:
         )
 
     def in_split(self, node: int) -> NodeRows:
-        members, left = np.flatnonzero(self._nodes.is_under(self._leaves, node)), int(self._nodes.left[node])
+        members, left = self._members(node), int(self._nodes.left[node])
         goes_left = self._nodes.is_under(self._leaves[members], left)
         y, weights = self._y[members], self._weights[members]
-        split, threshold = self._nodes.split(node), self._nodes.threshold(node)
+        split = self._nodes.split(node)
+        threshold = self._nodes.threshold(node) if pd.isna(split.time) else split.cut
         if not np.isfinite(threshold):
             x = _jitter(0.08, 0.42, len(members)) + np.where(goes_left, 0, 0.5)
             first, second = (self.labels.say("common.rows", count=int(n)) for n in self._nodes.n_rows[left : left + 2])
@@ -200,11 +247,14 @@ class RowSeries:
 
         column = self.graph.feature_values(node)
         assert column is not None
-        numbers = column.iloc[self._sample[members]].to_numpy(float)
+        numbers, time = as_numbers(column.iloc[self._sample[members]])
         low, high = _usual_range(numbers[np.isfinite(numbers)])
         low, high = min(low, threshold), max(high, threshold)
-        first, second = (self.labels.feature_value(split.feature, float(f"{end:.4g}")) for end in (low, high))
-        marked = float(column.iloc[self.graph.row]) if node in self.graph.path else np.nan
+        ends = [
+            float(f"{end:.4g}") if time is None else np.round(end) if high - low > 3 else end for end in (low, high)
+        ]
+        first, second = (_value_text(self.labels, split.feature, end, time) for end in ends)
+        marked = as_numbers(column.iloc[[self.graph.row]])[0][0] if node in self.graph.path else np.nan
         return NodeRows(
             x=_places(numbers, low, high),
             y=y,
@@ -215,6 +265,18 @@ class RowSeries:
             ends=(first, second),
             marked=float(_places(marked, low, high)),
         )
+
+
+def as_numbers(column: pd.Series) -> tuple[np.ndarray, Time | None]:
+    """A column of numbers or of times, which are given in days, and the kind of time."""
+    time = time_of(column)
+    return (column.to_numpy(float) if time is None else in_days(column, time)), time
+
+
+def _value_text(labels: Labels, feature: Hashable, number: float, time: Time | None) -> str:
+    if time is None:
+        return labels.feature_value(feature, number)
+    return time_texts(time.from_days(np.array([number])), labels.numbers)[0]
 
 
 def _jitter(low: float, high: float, n_rows: int) -> np.ndarray:

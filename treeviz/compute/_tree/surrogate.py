@@ -31,21 +31,21 @@ from treeviz.results.measure import Measure, Note, Unit
 from treeviz.results.nodes import Shape
 
 MAX_ROWS = 100_000  # to fit on and to hold out, together
-_MIN_ROWS = 8  # so that two are held out
+MIN_ROWS = 8  # so that two are held out
 _MIN_GAIN = 1e-14  # in squared error, for predictions between -1 and 1; less is rounding noise
 
 
 def fit_surrogate(
-    study: Study, max_leaves: int, target: Hashable, seed: int, max_memory: int
+    study: Study, max_leaves: int, target: Hashable, seed: int, max_memory: int, features: list[int] | None = None
 ) -> tuple[dict[str, Any], Measure, list[Note]]:
     """The tables, the measure and the notes of a `TreeGraph`."""
     predictor, data = study.predictor, study.rows
     if data is None:
         raise ValueError("tree='surrogate' is fitted to the model's predictions for some rows; pass X")
     n_counted = np.count_nonzero(data.row_weights)
-    if n_counted < _MIN_ROWS:
+    if n_counted < MIN_ROWS:
         raise ValueError(
-            f"tree='surrogate' needs at least {_MIN_ROWS} rows with a positive weight, as it holds a quarter out, "
+            f"tree='surrogate' needs at least {MIN_ROWS} rows with a positive weight, as it holds a quarter out, "
             f"but X has {n_counted}; pass more rows, and mark one with row="
         )
     chosen = predictor.outputs.choose(target)
@@ -61,6 +61,12 @@ def fit_surrogate(
 
     training = sample[is_fitted]
     columns = _Columns(predictor, data.table)
+    if features is not None:
+        if predictor.prepared.takes_documents:
+            raise ValueError(
+                "this model reads whole texts, and its surrogate splits on their words; leave features= out"
+            )
+        columns.used = features
     shape, all_splits, values, leaves = _grow(
         columns, training, predictions[is_fitted], weights[is_fitted], max_leaves, seed
     )

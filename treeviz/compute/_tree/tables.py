@@ -60,8 +60,10 @@ def _cells(splits: Splits) -> dict[str, Any]:
     }
     if splits.special is not None:
         cells["marker"], cells["marker_side"] = splits.special
-    if splits.time is not None and np.isfinite(splits.shown).all():
-        cells["time"] = pd.Index(splits.time.from_days(splits.shown)).to_numpy(object)
+    if splits.time is not None:
+        is_finite = np.isfinite(splits.shown)
+        times = pd.Index(splits.time.from_days(np.where(is_finite, splits.shown, 0)))
+        cells["time"] = np.where(is_finite, times.to_numpy(object), np.array(None))
     return cells
 
 

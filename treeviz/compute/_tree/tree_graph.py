@@ -23,7 +23,7 @@ from treeviz.compute._common.loading import take_row
 from treeviz.compute._common.runner import Runner, Task
 from treeviz.compute._common.study import Study, load_study, settings_of
 from treeviz.compute._common.training_rows import find_leaves, pack_with_origin
-from treeviz.compute._tree.surrogate import fit_surrogate
+from treeviz.compute._tree.surrogate import MIN_ROWS, fit_surrogate
 from treeviz.compute._tree.tables import (
     model_tables,
     reached_by_missing,
@@ -34,12 +34,13 @@ from treeviz.compute._tree.tables import (
 )
 from treeviz.results.conditions import Regions, Relation, merged_conditions
 from treeviz.results.derived_names import BinName
-from treeviz.results.measure import Measure, Note, Quantity
+from treeviz.results.measure import Measure, Note, Quantity, Unit
 from treeviz.results.nodes import Nodes, Shape
 from treeviz.results.tree import SURROGATE, TreeGraph
 
 MAX_LEAVES = 8
 ROWS_FOR_TYPICAL = 20_000
+_ROWS_FOR_FIDELITY = 5000
 
 
 @fill_parameters()
@@ -50,6 +51,7 @@ def tree_graph(
     *,
     tree: int | str | None = None,
     max_leaves: int = MAX_LEAVES,
+    features: Any = None,
     row: int | None = None,
     feature_names: Sequence[Hashable] | None = None,
     target: Hashable = None,
@@ -67,7 +69,7 @@ def tree_graph(
     X : table of shape (rows, features), optional
         Rows to count in the nodes. A table of one row is also marked as `row`.
     y : array of shape (rows,), or str, optional
-        The true values, or the name of their column, for ``plot_tree_graph(splits="data")``.
+        The true values, or the name of their column, for the pictures that show them.
     tree : int or "surrogate", optional
         Which tree; in a booster, among the trees of `target`. The default is the tree that agrees
         best with a forest on X, or on a seeded sample of 20,000 rows. Without X, and in a booster,
@@ -78,6 +80,9 @@ def tree_graph(
         Of a table with more than 100,000 rows, a sample of that many is divided so.
     max_leaves : int, default 8
         The most leaves that a surrogate may have.
+    features : str, int or list of them, optional
+        The only columns that a surrogate may split on. With any tree, the result keeps their values, for
+        ``plot_tree_graph(kind="partition")``.
     row : int, optional
         Mark the path of the row at this position.
     sample_weight : array of shape (rows,), or str, optional
@@ -130,13 +135,22 @@ def tree_graph(
     elif study.rows is not None and len(study.rows) == 1:
         row = 0
 
-    seed = checks.seed(random_state)
+    seed, names = checks.seed(random_state), study.feature_names
+    chosen = None
+    if features is not None:
+        chosen = [checks.find_feature(names, each, "features") for each in checks.one_or_many(features)]
+        if not chosen or len(set(chosen)) < len(chosen):
+            raise ValueError(f"features must name at least one column, and each only once, got {features!r}")
     if isinstance(tree, str):
-        tables, measure, notes = fit_surrogate(study, max_leaves, target, seed, max_memory)
+        tables, measure, notes = fit_surrogate(study, max_leaves, target, seed, max_memory, chosen)
     else:
         tables, measure, notes = _read_own_tree(study, tree, target, seed, max_memory)
         tree = int(tables["origin"].at[0, "number"])
-    return TreeGraph(tables, measure, [*study.notes, *notes], settings_of(arguments, tree=tree, row=row))
+    if chosen and study.rows is not None:
+        for feature in chosen:
+            tables["data"][names[feature]] = study.predictor.features.values(feature, study.rows.table).array.copy()
+    settings = settings_of(arguments, tree=tree, row=row, features=chosen and [names[feature] for feature in chosen])
+    return TreeGraph(tables, measure, [*study.notes, *notes], settings)
 
 
 def _read_own_tree(
@@ -184,6 +198,13 @@ def _read_own_tree(
     impurity = unknown if tree.impurity is None else tree.impurity[ids]
     nodes = {"parent": np.where(parent < 0, -1, ids[parent]), "n": n_rows, "weight": weight, "impurity": impurity}
     values, measure, caveats = _node_values(predictor, data, tree, packed.values[: len(ids)], origin["n_trees"], chosen)
+    is_comparable = measure.quantity == "prediction" and measure.unit is Unit.RESPONSE and origin["n_trees"] > 1
+    if is_comparable and data is not None and np.count_nonzero(data.row_weights) >= MIN_ROWS:
+        sample = sample_weighted_rows(data.row_weights, _ROWS_FOR_FIDELITY, seed)
+        targets = [each for each in predictor.outputs.targets if each.key in values.columns]
+        predictions = study.runner.predict(predictor, data.take(sample).at_zero_offset())
+        tables["held_out"] = pd.DataFrame({"leaf": ids[leaves[sample]], "weight": data.row_weights[sample]})
+        tables["held_out_predictions"] = target_table(predictions[:, [each.column for each in targets]], targets)
     del packed  # it is as large as the table of splits, which is made next
     main = {
         "nodes": pd.DataFrame(nodes, index, copy=False),
@@ -272,6 +293,10 @@ def _node_values(
 def _feature_values(predictor: TreePredictor, data: Dataset, columns: list[ColumnSplits]) -> dict[Hashable, pd.Series]:
     """Each row's value in the columns that the splits are worded in: the user's, or a step's output."""
     values = {column.splits.feature: column.values for column in columns if column.values is not None}
+    binned = {each.splits.feature.source for each in columns if isinstance(each.splits.feature, BinName)}
+    for feature, name in enumerate(predictor.features.names if binned else ()):
+        if name in binned:
+            values[name] = predictor.features.values(feature, data.table).copy()
     # Where several outputs of steps have one name, none of them is that feature's value.
     n_named = Counter(column.splits.feature for column in columns)
     names = {
@@ -317,5 +342,6 @@ def _pruned(tables: dict[str, Any]) -> dict[str, Any]:
 
 def _has_values(regions: Regions, feature: Hashable) -> bool:
     """Whether any known value of the feature meets all the conditions on it."""
-    source = feature.source if isinstance(feature, BinName) else feature
-    return all(each[0].relation is not Relation.IS_OTHER for name, each in merged_conditions(regions) if name == source)
+    return all(
+        each[0].relation is not Relation.IS_OTHER for name, each in merged_conditions(regions) if name == feature
+    )
