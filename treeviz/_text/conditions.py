@@ -27,6 +27,9 @@ def edge_text(
 ) -> str:
     """A condition without its feature's name: "≤ 30". `categories` can stand in for the first of its own."""
     text = _values_text(labels, feature, condition, categories)
+    if condition.relation is Relation.RANGE and condition.low is not None and condition.high is not None:  # a bin
+        above = _values_text(labels, feature, Condition(Relation.RANGE, low=condition.low))
+        text = f"{above} {labels.say('condition.and', condition=text)}"
     if not condition.or_missing:
         return text
     # After a negation, "or missing" could be read as negated too.

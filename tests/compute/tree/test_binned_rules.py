@@ -26,6 +26,15 @@ def test_bins_are_merged_into_ranges():
     }
 
 
+def test_an_edge_on_a_bin_reads_as_a_range_of_the_column():
+    X = pd.DataFrame({"a": [0.0, 5, 15, 25, 35, 40]})
+    model = make_pipeline(KBinsDiscretizer(4, strategy="uniform"), DecisionTreeRegressor()).fit(X, [9, 9, 1, 4, 1, 1])
+    graph = compute.tree_graph(model, X)
+    assert set(graph.to_frame()["condition"]) == {"", "a < 10", "a ≥ 10", "20 ≤ a < 30", "a < 20 or ≥ 30"}
+    assert set(graph.to_frame()["feature"].dropna()) == {"a"}
+    assert all(text in graph.to_graphviz().source for text in ("a?", "≥ 20 and < 30", "< 20 or ≥ 30"))
+
+
 @pytest.mark.parametrize("encode", ["onehot", "onehot-dense"])
 def test_each_rule_selects_the_rows_of_its_leaf(encode):
     rng = np.random.default_rng(0)

@@ -11,6 +11,11 @@ from treeviz import compute
 BAND = (X["width"] > 0.5).map({False: "narrow", True: "wide"})
 CLASSIFIER = DecisionTreeClassifier().fit(X, BAND)
 BAD_CALLS = [
+    (lambda ax: draw("tree", ax, kind="table"), ValueError, "'rules'"),
+    (lambda ax: draw("tree", ax, kind="rules", splits="data"), ValueError, "splits= has no effect on kind='rules'"),
+    (lambda ax: draw("tree", ax, features="width"), ValueError, "features= has no effect"),
+    (lambda ax: draw("tree", ax, kind="partition", features="Width"), ValueError, "did you mean 'width'"),
+    (lambda ax: draw("tree", ax, kind="partition", features=["width"] * 2), ValueError, "only once"),
     (lambda ax: draw("tree", ax, RandomForestRegressor()), ValueError, "not fitted; call fit"),
     (lambda ax: draw("tree", ax, y=None, splits="data"), ValueError, "pass X and y"),
     (lambda ax: draw("tree", ax, orientation="sideways"), ValueError, "'horizontal'"),

@@ -147,6 +147,9 @@ def surrogate():
 
 Y = PRICE[:400].to_frame(0)
 PICTURES = {
+    "tree_rules": lambda ax: tv.plot_tree_graph(surrogate(), kind="rules", row=5, ax=ax),
+    "tree_rules_classes": lambda ax: tv.plot_tree_graph(bands(pd.get_dummies(BAND[:400]), "band"), kind="rules", ax=ax),
+    "tree_partition": lambda ax: tv.plot_tree_graph(surrogate(), kind="partition", row=5, ax=ax),
     "tree": lambda ax: tv.plot_tree_graph(prices(), ax=ax),
     "tree_path": lambda ax: tv.plot_tree_graph(prices(Y), row=5, value_format="${x:,.0f}", ax=ax),
     "tree_classes": lambda ax: tv.plot_tree_graph(bands(), orientation="horizontal", impurity=True, ax=ax),

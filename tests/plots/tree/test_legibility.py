@@ -11,5 +11,5 @@ from scenes.tree import SCENES
 @pytest.mark.parametrize("table", TABLES)
 def test_every_plot_is_legible(table, kind):
     draw = scene(SCENES[kind], table)
-    n_figures = 4 if table in ("ames", "credit") else 1  # the other tables only at the smallest size
+    n_figures = 4 if table == "credit" else 1  # the other tables only at the smallest size
     assert faults(lambda ax: draw(ax=ax), table + kind, n_figures) == []

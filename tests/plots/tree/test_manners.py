@@ -43,6 +43,13 @@ def test_the_axes_keeps_every_habit():
     assert broken_habits(lambda ax: tv.plot_tree_graph(CLASSES, splits="data", row=1, ax=ax), has_axis=False) == []
 
 
+@pytest.mark.slow
+def test_rules_and_a_partition_keep_every_habit():
+    assert broken_habits(lambda ax: tv.plot_tree_graph(CLASSES, kind="rules", row=1, ax=ax), has_axis=False) == []
+    plane = compute.tree_graph(MODEL, X, Y, tree="surrogate", features=["width", "depth"])
+    assert broken_habits(lambda ax: tv.plot_tree_graph(plane, kind="partition", row=1, ax=ax)) == []
+
+
 def test_the_legend_and_the_note_are_ordinary_and_the_tree_avoids_them():
     ax = tv.plot_tree_graph(CLASSES, ax=Figure().subplots())
     (note,) = ax.texts

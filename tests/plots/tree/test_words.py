@@ -13,7 +13,7 @@ from lightgbm import LGBMRegressor
 from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 from scenes import scenes
-from sklearn.ensemble import RandomForestClassifier
+from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LinearRegression
 from sklearn.metrics import r2_score
@@ -30,7 +30,7 @@ from treeviz.compute._tree import tree_graph
 def test_the_shelves_tree():
     X = pd.DataFrame([(i, j) for i in range(3) for j in range(3)], columns=["Номер на полке", "Номер полки"])
     model = DecisionTreeClassifier(random_state=0).fit(X, [0, 0, 0, 0, 0, 1, 0, 0, 1])
-    assert {*X.columns, "Gini 0.346", "Gini 0.444", "≤ 1", "> 1", "9 rows"} <= set(
+    assert {*(f"{name}?" for name in X), "Gini 0.346", "Gini 0.444", "≤ 1", "> 1", "9 rows"} <= set(
         said(tv.plot_tree_graph, model, X, impurity=True)
     )
     ax = tv.plot_importances(model, normalize=False)
@@ -76,7 +76,7 @@ def test_classes_keep_their_labels_and_colours(labels):
 @pytest.mark.parametrize(
     ("table", "kind", "expected"),
     [
-        ("ames", "tree", ["of 20, the closest to the forest"]),
+        ("ames", "tree", ["The most typical of 20 trees", "As drawn, it captures"]),
     ],
 )
 def test_a_figure_names_its_measure_and_what_it_leaves_out(table, kind, expected):
@@ -93,7 +93,7 @@ def stump(values, name="x"):
 @pytest.mark.parametrize("orientation", ["vertical", "horizontal"])
 def test_a_box_grows_before_its_word_breaks(name, orientation):
     ax = tv.plot_tree_graph(*stump([0, 1], name), orientation=orientation, ax=Figure((8, 5)).subplots())
-    assert name in texts(ax.figure)
+    assert f"{name}?" in texts(ax.figure)
 
 
 @pytest.mark.parametrize(
@@ -131,7 +131,7 @@ def test_or_missing_is_said_only_where_values_are_missing():
 
 def test_feature_formats_word_thresholds_and_the_marked_row():
     words = said(tv.plot_tree_graph, *stump([1000.5, 1400.5]), row=1, feature_formats={"x": "{x:,.1f} m²"})
-    assert {"≤ 1,200.0 m²", "x (here 1,400.5 m²)"} <= set(words)
+    assert {"≤ 1,200.0 m²", "x? (here 1,400.5 m²)"} <= set(words)
 
 
 @pytest.mark.parametrize("max_depth", [0, 1, 2, None])
@@ -147,8 +147,8 @@ def test_a_surrogate_states_the_fidelity_of_what_is_drawn(max_depth):
         return drawn_value(x, children[1] if x > nodes["threshold"][node] else children[0])
 
     expected = r2_score(predicted, [drawn_value(x) for x in predicted])
-    stated = re.search(r"fidelity (\S+)%", " ".join(said(tv.plot_tree_graph, graph, max_depth=max_depth, note=False)))
-    assert int(stated[1].replace("−", "-")) == round(100 * expected)
+    stated = re.search(r"captures (\d+)%", " ".join(said(tv.plot_tree_graph, graph, max_depth=max_depth, note=False)))
+    assert int(stated[1]) == round(100 * max(expected, 0))
 
 
 def test_a_sample_is_owned_up_to(monkeypatch):
@@ -164,6 +164,7 @@ def test_a_sample_is_owned_up_to(monkeypatch):
     [
         (encoded(RandomForestClassifier(2, random_state=0)), {"row": 3, "impurity": True}),
         (encoded(RandomForestClassifier(2, random_state=0)), {"splits": "data", "tree": "surrogate"}),
+        (encoded(RandomForestClassifier(2, random_state=0)), {"kind": "rules", "row": 3}),
         (LGBMRegressor(n_estimators=2, min_data_per_group=2, verbose=-1), {"splits": "data", "row": 3}),
     ],
 )
@@ -207,3 +208,31 @@ def test_a_class_that_is_a_number_is_kept_apart_from_its_share():
     model = DecisionTreeClassifier(max_depth=1).fit([[0], [0], [0], [0], [1]], [1, 1, 1, 2, 2])
     assert "1: 75%" in texts(tv.plot_tree_graph(model, ax=Figure().subplots()).figure)
     assert "1: 75%" in compute.tree_graph(model).to_graphviz().source
+
+
+@pytest.mark.parametrize("max_depth", [1, None])
+def test_a_forests_tree_states_how_well_what_is_drawn_agrees_with_the_forest(max_depth):
+    X = np.random.default_rng(0).random((200, 2))
+    forest = RandomForestRegressor(5, max_depth=2, max_features=1, random_state=0).fit(X, X.sum(axis=1))
+    graph = compute.tree_graph(forest, X)
+    own = forest[graph.tree]
+    nodes = own.decision_path(X).indices.reshape(200, 3)[:, max_depth or 2]
+    expected = r2_score(forest.predict(X), own.tree_.value[nodes, 0, 0])
+    assert f"captures {expected:.0%} of" in " ".join(said(tv.plot_tree_graph, graph, max_depth=max_depth))
+    assert graph.fidelity == pytest.approx(r2_score(forest.predict(X), own.predict(X)))
+
+
+def test_a_low_axes_gets_one_line_boxes_with_the_prediction_first():
+    X = pd.DataFrame({"age": np.arange(40.0) + 0.25})
+    model = DecisionTreeRegressor(max_depth=2).fit(X, 100 + X["age"] // 10)
+    words = texts(tv.plot_tree_graph(model, X, ax=Figure((7, 1.5), layout="constrained").subplots()).figure)
+    assert {"101.5 · age?", "100 · 10 rows", "103 · 10 rows"} <= set(words)
+
+
+@pytest.mark.parametrize("kind", [DecisionTreeRegressor, DecisionTreeClassifier])
+def test_three_leaves_with_their_data_and_a_path_fit_a_small_figure(kind):
+    X = pd.DataFrame({"age": np.arange(60.0) + 0.25})
+    y = (X["age"] // 20).astype(int)
+    figure = tv.plot_tree_graph(kind().fit(X, y), X, y, row=50, splits="data", ax=Figure((6, 4)).subplots()).figure
+    assert " ".join(texts(figure)).count("20 rows") == 3
+    assert faults(figure) == []

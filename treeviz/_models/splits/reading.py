@@ -3,12 +3,13 @@
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from treeviz._data.categories import MAX_LABELS, Coded, is_missing, members
+from treeviz._data.categories import MAX_LABELS, Coded, is_missing, members, readable
 from treeviz._data.table import Table
 from treeviz._data.times import in_days, time_of
 from treeviz._kernels.ensemble import Tree
@@ -36,6 +37,7 @@ from treeviz.results.derived_names import BinName, DerivedName, as_transformed
 _TREES_ASKED_ABOUT_MISSING = 20
 _ROWS_SEARCHED_FOR_CODES = 100_000
 _FLOAT32_NOISE = 2e-7
+_ROWS_CHECKED_FOR_TIMES = 2000
 _MOMENT = 1e-10  # days
 _MAX_DAYS = 100_000  # from 1970; a threshold beyond that sets apart the number that stands for a missing time
 
@@ -131,11 +133,21 @@ def read_splits(predictor: TreePredictor, table: Table | None, tree: Tree, nodes
 
     saw_missing = _columns_with_missing([tree, *predictor.trees.trees[:_TREES_ASKED_ABOUT_MISSING]])
     by_column = None if table is None else column_major(table)
+
+    @cache
+    def holds_times(feature: int) -> bool:
+        if table is None or table.is_sparse or feature in predictor.features.categorical:
+            return False
+        return time_of(readable(table.column(feature).dropna().head(1), is_category=False)) is not None
+
     for same_feature in routers.values():
         first, known = same_feature[0].column, None
-        if table is not None and len(same_feature) == 1 and (times := _read_times(predictor, table, same_feature[0])):
-            yield times
-            continue
+        if table is not None and len(same_feature) == 1 and first.labels is None and same_feature[0].categories is None:
+            sources = sorted(first.sources) if first.owner is None else [first.owner]
+            as_times = (_read_times(predictor, table, same_feature[0], each) for each in sources if holds_times(each))
+            if times := next(filter(None, as_times), None):
+                yield times
+                continue
         if by_column is not None and first.is_users and first.owner is not None:
             known = KnownValues(predictor.features.values(first.owner, by_column).copy())
         yield from _read_feature(predictor, table, same_feature, known, saw_missing)
@@ -189,18 +201,17 @@ def _read_feature(
         yield ColumnSplits(router.position, router.nodes, splits, values, shows_missing=has_missing)
 
 
-def _read_times(predictor: TreePredictor, table: Table, router: Router) -> ColumnSplits | None:
-    """The splits as dates or durations, if the input column is made of such a feature and keeps its order in X."""
-    features, column = predictor.features, router.column
-    if column.owner is None or column.owner in features.categorical or column.labels is not None or table.is_sparse:
-        return None
-    if table.column(column.owner).dtype.kind in "iufb" or router.categories is not None:
-        return None
-    values = features.values(column.owner, table)
+def _read_times(predictor: TreePredictor, table: Table, router: Router, feature: int) -> ColumnSplits | None:
+    """The splits as a feature's dates or durations, if in X the input column follows from those and keeps their order."""
+    column, values = router.column, predictor.features.values(feature, table)
     if (time := time_of(values)) is None:
         return None
-    days, rows = np.unique(in_days(values, time), return_index=True)  # a missing one comes last
-    numbers = np.asarray(predictor.matrix(table.take(rows), np.array([router.position]))[:, 0], float)
+    days, rows, places = np.unique(in_days(values, time), return_index=True, return_inverse=True)  # NaN comes last
+    checked = np.arange(min(len(table), _ROWS_CHECKED_FOR_TIMES))
+    inputs = predictor.matrix(table.take(np.r_[rows, checked]), np.array([router.position]))[:, 0].astype(float)
+    numbers = inputs[: len(rows)]
+    if not np.array_equal(numbers[places[checked]], inputs[len(rows) :], equal_nan=True):
+        return None
     thresholds, missing_right = np.asarray(router.tree.threshold[router.nodes], float), None
     if np.isnan(days[-1]):
         missing_right = (
@@ -232,7 +243,7 @@ def _read_times(predictor: TreePredictor, table: Table, router: Router) -> Colum
         day = np.floor(np.clip(estimates[split], low, high - _MOMENT)) if is_linear else np.floor(low)
         shown[split] = day if day >= low else time.roundest(low - _MOMENT, min(high, day + 1) - _MOMENT)
     splits = NumberSplits(
-        feature=features.names[column.owner],
+        feature=predictor.features.names[feature],
         thresholds=np.full(len(shown), np.nan),
         shown=shown,
         missing_right=missing_right,

@@ -120,7 +120,7 @@ class Cards:
         value = self.series.marked_value(node)
         if value is None:
             return [(name, font)]
-        if count_lines(name) == 1 and font.width(f"{name} {value}") <= width:
+        if self._is_flat or (count_lines(name) == 1 and font.width(f"{name} {value}") <= width):
             return [(f"{name} {value}", font)]
         return [(name, font), (font.fit(value, self._grown(value, font, width), 2), font)]
 
@@ -175,19 +175,21 @@ class Cards:
         return f"{label}{separator}({self.series.change(int(self.series.nodes.parent[node]), node)})"
 
     def _condition(self, node: int, font: Font) -> str:
-        """A list of categories gives up members, and then letters, to stay within three lines."""
+        """A list of categories gives up members, and then letters, to stay within its lines."""
         split, condition = self.series.nodes.split(self.series.nodes.parent[node]), self.series.condition(node)
         words = partial(edge_text, self.labels, split.feature)
         categories = category_texts(self.labels, split.feature, condition.categories)
         if not categories:  # a sign stays on one line with its number
             bare = replace(condition, or_missing=False, or_value=None, but_not=None)
             return font.wrap(words(condition), max(self.widths.label, font.width(words(bare))))
-        width = max(self.widths.label, self.widths.text)
+        width, max_lines = max(self.widths.label, self.widths.text), _MAX_LINES
+        if self._is_flat:
+            width, max_lines = 1.8 * width, 1
         for n_shown in range(min(len(categories), _MAX_CATEGORIES), 0, -1):
             text = words(condition, categories[:n_shown])
             # Leave room for a sign before the widest word.
             wrapped = font.wrap(text, max(width, self._grown(text, font, 0) + 1.5 * font.size))
-            if count_lines(wrapped) <= _MAX_LINES:
+            if count_lines(wrapped) <= max_lines:
                 return wrapped
         width = max(width, self.widths.word)
         known = category_texts(self.labels, split.feature, list(split.labels))
@@ -272,7 +274,7 @@ class TreeFitter:
             depth=self.series.nodes.depth,
             sizes=self.series.sizes,
             measure=measure,
-            spacing=Extent(0.55 * font.size, (1.8 if self.is_horizontal else 0.8 if is_flat else 1.25) * font.size),
+            spacing=Extent(0.55 * font.size, (1.8 if self.is_horizontal else 1.0 if is_flat else 1.25) * font.size),
             room=self._extent(width, height),
             max_depth=self.max_depth,
         )

@@ -18,7 +18,7 @@ from treeviz._data.times import Time, time_of
 from treeviz._plots.charts.axis_range import Span, limited_view, widened, without_outliers
 from treeviz._plots.charts.frame import Picture, begin, finish
 from treeviz._plots.charts.heat_map import add_color_bar
-from treeviz._plots.charts.series import legend_label
+from treeviz._plots.charts.series import add_key, legend_label
 from treeviz._plots.drawing import Drawing
 from treeviz._plots.layout.room import axes_size
 from treeviz._plots.style import colors
@@ -27,6 +27,7 @@ from treeviz._plots.style.ticks import number_axis
 from treeviz._plots.tree.cards import TreeOptions
 from treeviz._plots.tree.draw import caveats
 from treeviz._plots.tree.series import RowSeries, TreeSeries, as_numbers
+from treeviz._text.catalogue import capital, short_form
 from treeviz._text.conditions import category_texts
 from treeviz._text.tree import origin_sentences
 from treeviz.results.conditions import Split
@@ -216,6 +217,7 @@ class _Partition:
             rows = sample_rows(len(graph.index), _MAX_DOTS, 0)
         self.has_dots = "data" in graph.tables and all(name in graph.tables["data"].columns for name in names)
         self.n_dots = len(rows)
+        self.notes: list[str] = []
         rows = rows if graph.row is None else np.r_[rows, graph.row]  # the marked row comes last
         self.scales = [_Scale(graph, name, self.splitting, rows) for name in names]
 
@@ -254,6 +256,8 @@ class _Partition:
         with limited_view(ax, across.view, up.view):
             ax.add_collection(rectangles)
             ax.add_collection(lines)
+            if series.names_class or self.truth is not None:
+                self._add_class_keys()
             if self.has_dots:
                 self._dots(across.places, up.places, None if series.graph.classes else rectangles)
                 self._mark(across.places[-1], up.places[-1])
@@ -288,7 +292,8 @@ class _Partition:
         rectangles.update_scalarmappable()
         if self.drawing.legend:
             formatter = style.labels.formatter(values.unit, values.targets)
-            add_color_bar(self.ax, style, rectangles, self._measure, formatter)
+            label = short_form(self._measure) if style.is_small else self._measure
+            add_color_bar(self.ax, style, rectangles, label, formatter)
 
     @property
     def _measure(self) -> str:
@@ -308,22 +313,28 @@ class _Partition:
         """By their true class, or in the colours of the rectangles by their true value."""
         style, classes = self.style, self.series.graph.classes
         x, y = x[: self.n_dots], y[: self.n_dots]
-        size = np.clip(0.035 * np.prod(axes_size(self.ax)) / max(self.n_dots, 1), 3, 20)
+        size = np.clip(0.12 * np.prod(axes_size(self.ax)) / max(self.n_dots, 1), 4, 22)
         look = {"s": size, "linewidth": 0.3, "zorder": 2, "edgecolor": style.axes_color}
         groups: list[tuple[Any, dict[str, Any]]] = [(slice(None), {"color": style.grey, "linewidth": 0, "alpha": 0.6})]
         if self.truth is not None and classes:
-            groups = [
-                (self.truth == k, {"color": style.target(each, classes), "marker": MARKERS[k % len(MARKERS)]})
-                for k, each in enumerate(classes)
-            ]
-            for (_, own), each in zip(groups, classes, strict=True):
-                if len(classes) <= _MAX_CLASSES_IN_LEGEND and len(self.scales) == 2:
-                    own["label"] = legend_label(style.labels.target(each))
+            commonest_first = np.argsort(-np.bincount(self.truth), kind="stable")  # lest it hide the others
+            groups = [(self.truth == k, self._class_look(k)) for k in commonest_first]
         elif self._is_like_truth and colored_like is not None:
             mapping = {"c": self.truth, "cmap": colored_like.cmap, "norm": colored_like.norm}
             groups = [(slice(None), mapping | {"edgecolor": colors.mix(style.text_color, style.axes_color, 0.35)})]
+            self.notes.append(style.labels.say("tree.note_dots"))
         for rows, own in groups:
             self.ax.scatter(x[rows], y[rows], **self.drawing.scatter_keywords(**(look | own)))
+
+    def _class_look(self, position: int) -> dict[str, Any]:
+        classes = self.series.graph.classes
+        return {"color": self.style.target(classes[position], classes), "marker": MARKERS[position % len(MARKERS)]}
+
+    def _add_class_keys(self) -> None:
+        classes = self.series.graph.classes
+        for position, each in enumerate(classes if len(classes) <= _MAX_CLASSES_IN_LEGEND else ()):
+            name = legend_label(self.style.labels.target(each))
+            add_key(self.ax, name, linestyle="none", markersize=5, **self._class_look(position))
 
     def _mark(self, x: float, y: float) -> None:
         graph, style = self.series.graph, self.style
@@ -335,12 +346,13 @@ class _Partition:
     def _name_parts(self, parts: list[tuple[int, list[float], list[float]]], rectangles: PolyCollection) -> None:
         """Each rectangle's prediction, in its upper left corner if there is room."""
         ax, style, font = self.ax, self.style, self.style.small_font
-        size = 0.85 * np.array(axes_size(ax))
+        size = 0.9 * np.array(axes_size(ax))
         for (leaf, x, y), fill in zip(parts, rectangles.get_facecolor(), strict=True):
             name, value = self.series.named_values(leaf)[0]
-            text = f"{name}: {value}" if self.series.names_class else value
+            texts = [f"{name}: {value}", f"{name}\n{value}", str(name)] if self.series.names_class else [value]
             ends = (ax.transScale + ax.transLimits).transform(np.c_[x, y])
-            if (np.abs(ends[1] - ends[0]) * size >= [font.width(text) + 6, font.line + 6]).all():
+            room = np.abs(ends[1] - ends[0]) * size - 5
+            if text := next((each for each in texts if (room >= [font.width(each), font.height(each)]).all()), ""):
                 backdrop = {"facecolor": fill, "linewidth": 0, "pad": 1}
                 look = {"color": colors.legible(style.text_color, fill), "fontsize": font.size, "in_layout": False}
                 ax.annotate(text, (x[0], y[1]), (4, -4), "data", "offset points", va="top", bbox=backdrop, **look)
@@ -378,7 +390,15 @@ class _Partition:
             if self.has_dots and series.path:
                 leaf = next(node for node in self.leaves if node in series.path)
                 self._mark(*(scale.places[-1], values.array[leaf, columns].max())[order])
-        return (style.labels.feature(scale.name), self._measure)[order]  # type: ignore[return-value]
+        measure = self._measure
+        if self.has_dots and len(observed) and not series.graph.classes:  # the axis is that of y as well
+            measure = capital(style.labels.subject(values.targets[:1]))
+            add_key(ax, style.labels.say("tree.legend_predicted"), color=series.color_of(values.targets[0]))
+            add_key(ax, style.labels.say("tree.header_observed"), color=style.grey, marker=".", linestyle="none")
+        elif self.has_dots and len(observed) and not series.compares_classes:
+            self._add_class_keys()
+        feature = style.labels.feature(scale.name)
+        return (measure, feature) if scale.is_category else (feature, measure)
 
     def _observed_heights(self) -> np.ndarray:
         """The true values. Rows of the class stand above 100%, and the others below 0%."""
@@ -387,8 +407,9 @@ class _Partition:
         if not self.series.graph.classes:
             return self.truth
         jitter = np.random.default_rng(2).uniform(0.02, 0.09, len(self.truth))
-        is_of_class = self.series.compares_classes | (self.truth == self.series.values.targets[0].class_position)
-        return np.where(is_of_class, 1 + jitter, -jitter)
+        if self.series.compares_classes:  # a strip for each class
+            return np.asarray(1.02 + (self.truth + 8 * jitter) * 0.2 / len(self.series.graph.classes))
+        return np.where(self.truth == self.series.values.targets[0].class_position, 1 + jitter, -jitter)
 
 
 def draw_partition(
@@ -404,7 +425,7 @@ def draw_partition(
         notes.append(series.wording.legend())
     if len(partition.shown) < len(graph.nodes):
         notes.append(labels.say("tree.note_cut"))
-    notes += caveats(graph, labels, options)
+    notes += caveats(graph, labels, options) + partition.notes
     if partition.has_dots:
         if partition.truth is None and partition.n_dots < len(graph.index) and len(names) == 2:
             notes.append(labels.say("tree.note_drawn_sample", count=partition.n_dots))

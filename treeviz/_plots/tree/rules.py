@@ -25,6 +25,7 @@ from treeviz.results.measure import Unit
 _MAX_RULES = 64
 _MAX_RULES_IN_SMALL_TYPE = 32  # of a tree that has to be cut in any case
 _CATEGORY_LIMITS = (12, 3)  # how many of a rule's categories to name, if there is room and if there is not
+_GAP_EMS = 1.5  # between columns
 _MIN_MARKS_EMS = 3.5
 _MIN_RULE_EMS = 13  # with less beside the columns, a rule stands above them
 _QUANTILES = (0.1, 0.25, 0.75, 0.9)
@@ -51,12 +52,12 @@ class Column:
         """What the column's range must hold."""
         return (0.0, 1.0)
 
-    def marks(self, node: int, cell: Bbox, view: Range, is_closed: bool) -> list[Artist]:
+    def marks(self, node: int, cell: Bbox, view: Range) -> list[Artist]:
         """Artists in the cell, whose width stands for the range `view`."""
         raise NotImplementedError
 
     def tick_texts(self, ticks: np.ndarray) -> list[str]:
-        formatter = self.labels.formatter(self.unit or Unit.RESPONSE, self.series.values.targets)
+        formatter = self.labels.formatter(Unit.RESPONSE if self.unit is None else self.unit, self.series.values.targets)
         return [formatter(tick) for tick in ticks] if formatter else self.labels.numbers.ticks(ticks.tolist())
 
 
@@ -80,6 +81,7 @@ class _Prediction(Column):
         super().__init__(series)
         values = series.values
         self.unit, self._column = values.unit, values.columns[0]
+        self.note = self.labels.say("tree.legend_line")
         self.header = capital(self.labels.measure(values.targets[:1], values.unit))
         if values.quantity == "increment":
             self.header = self.labels.say("tree.header_increment")
@@ -90,14 +92,13 @@ class _Prediction(Column):
     def numbers(self, node: int) -> Sequence[float]:
         return self.series.values.array[[0, node], self._column].tolist()
 
-    def marks(self, node: int, cell: Bbox, view: Range, is_closed: bool) -> list[Artist]:
+    def marks(self, node: int, cell: Bbox, view: Range) -> list[Artist]:
         start, end = _places(self.numbers(node), cell, view)
         middle, color = _middle(cell), self.series.color_of(self.series.values.targets[0])
-        fill = self.style.axes_color if is_closed else color
         return [
             make_line([start, start], cell.intervaly.tolist(), self.style.grey, 0.6),
             make_line([start, end], [middle, middle], color, 1.4),
-            Line2D([end], [middle], marker="o", markersize=5.5, color=color, mfc=fill, mec=color, mew=1.2),
+            Line2D([end], [middle], marker="o", markersize=6, color=color, markeredgewidth=0),
         ]
 
 
@@ -114,7 +115,7 @@ class _Classes(Column):
         ((name, share),) = self.series.wording.named_values(node)
         return f"{name}: {share}" if self._rows is None else ""
 
-    def marks(self, node: int, cell: Bbox, view: Range, is_closed: bool) -> list[Artist]:
+    def marks(self, node: int, cell: Bbox, view: Range) -> list[Artist]:
         shares = self.series.values.array[node] if self._rows is None else self._rows.class_shares(node)
         height = min(0.7 * cell.height, 9)
         area = Bbox.from_bounds(cell.x0, _middle(cell) - height / 2, cell.width, height)
@@ -139,7 +140,7 @@ class _ObservedShare(Column):
     def numbers(self, node: int) -> Sequence[float]:
         return 0.0, self._share(node)
 
-    def marks(self, node: int, cell: Bbox, view: Range, is_closed: bool) -> list[Artist]:
+    def marks(self, node: int, cell: Bbox, view: Range) -> list[Artist]:
         start, end = _places(np.nan_to_num(self.numbers(node)), cell, view)
         return [make_bars(start, _middle(cell) - 3, end - start, 6, [self.style.grey])]
 
@@ -166,7 +167,7 @@ class _ObservedValues(Column):
         shares = np.cumsum(weights[order]) / weights.sum()
         return [*truth[order][np.searchsorted(shares, _QUANTILES)], np.average(truth, weights=weights)]
 
-    def marks(self, node: int, cell: Bbox, view: Range, is_closed: bool) -> list[Artist]:
+    def marks(self, node: int, cell: Bbox, view: Range) -> list[Artist]:
         if not (numbers := self.numbers(node)):
             return []
         low, start, end, high, mean = _places(numbers, cell, view)
@@ -262,12 +263,12 @@ class RuleTable:
         text_widths = np.array([max(self._font(n, font).width(each.text(n)) for n in nodes) for each in columns])
         text_widths[0] = max(text_widths[0], font.bolded.width(columns[0].header))
         stretches = np.array([each.stretch for each in columns])
-        fixed = text_widths.sum() + em * (len(columns) - 1 + 0.8 * np.count_nonzero(stretches) + 0.5)
+        fixed = text_widths.sum() + em * (_GAP_EMS * (len(columns) - 1) + 0.8 * np.count_nonzero(stretches) + 0.5)
 
-        # The rules get what they need, up to about half of the width, and the marks get the rest.
+        # The rules get what they need, up to two thirds of the width, and the marks get the rest.
         room = width - fixed - _MIN_MARKS_EMS * em * stretches.sum() - em
         is_above = room < _MIN_RULE_EMS * em
-        rule_width = width if is_above else min(room, max(0.55 * (width - fixed), 24 * em))
+        rule_width = width if is_above else min(room, max(0.65 * (width - fixed), 28 * em))
         rules = {node: self._rule(node, self._font(node, font), rule_width, max_categories) for node in nodes}
         widest = max(self._font(node, font).width(rule) for node, rule in rules.items())
         start = 0.0 if is_above else max(widest, font.bolded.width(self._labels.say("tree.header_rule"))) + em
@@ -299,20 +300,21 @@ class RuleTable:
         first, *others = self._clauses[node, max_categories]
         lines = [first]
         for clause in (self._labels.say("condition.and", condition=each) for each in others):
-            if font.width(f"{lines[-1]} {clause}") <= width:
+            if font.width(f"{lines[-1]} {clause}") <= width or font.width(clause) > width:
                 lines[-1] += f" {clause}"
             else:
                 lines.append(clause)
         return font.wrap("\n".join(lines), width)
 
-    def _order(self, node: int) -> tuple[int, float]:
-        """The highest prediction first; or class by class, the surest first."""
+    def _order(self, node: int) -> tuple[float, ...]:
+        """The highest prediction first; or class by class, the largest first."""
         values = self.series.values
-        column = int(values.array[node].argmax()) if self.series.compares_classes else values.columns[0]
-        return column, -values.array[node, column]
+        if self.series.compares_classes:
+            return int(values.array[node].argmax()), -self.series.sizes[node]
+        return (-values.array[node, values.columns[0]],)
 
     def _view(self, column: Column, nodes: Collection[int]) -> Range:
-        sharing = [each for each in self._columns if each is column or (each.unit and each.unit is column.unit)]
+        sharing = [each for each in self._columns if each is column or (each.unit is column.unit is not None)]
         numbers = [number for each in sharing for node in nodes for number in each.numbers(node)]
         return float(np.nanmin(numbers or [0])), float(np.nanmax(numbers or [0]))
 
@@ -350,12 +352,11 @@ class RuleTable:
                 if text := column.text(node):
                     yield make_text(text_end, low + height / 2, text, self._font(node, font), style, ha="right")
                 if has_marks:
-                    is_closed = self.series.nodes.left[node] >= 0
-                    yield from column.marks(node, Bbox.from_bounds(marks_start, low, width, height), view, is_closed)
-            if has_marks and column.unit:
+                    yield from column.marks(node, Bbox.from_bounds(marks_start, low, width, height), view)
+            if has_marks and column.unit is not None:
                 axis = Bbox.from_bounds(marks_start, bottom, width, 0)
                 yield from self._ticks(column, axis, view, font.sized(0.9 * em), area.x1)
-            left = (marks_start + width if column.stretch else text_end) + em
+            left = (marks_start + width if column.stretch else text_end) + _GAP_EMS * em
         for x, header in headers:
             yield make_text(x, top + 0.25 * em, header, font.bolded, style, ha="left", va="bottom")
 
