@@ -3,7 +3,7 @@ A booster as rules
 ==================
 
 No single tree of a booster resembles it, so ``tree="surrogate"`` fits a small tree to its predictions. The
-fidelity says how much of the booster these rules reproduce. ``to_rules()`` gives the leaves as a table.
+caption says how much of the booster these rules reproduce. ``to_rules()`` gives the leaves as a table.
 """
 
 import matplotlib.pyplot as plt

@@ -34,7 +34,7 @@ def test_the_trees_of_a_softmax_forest_average_to_its_margins():
     graphs = [compute.tree_graph(model, X, tree=tree, target=2) for tree in range(2)]
     margins = model.predict(X, output_margin=True)[:, 2]
     assert_allclose(np.mean(list(map(values_by_row, graphs)), axis=0), margins, atol=1e-5)
-    assert "Boxes: margin of class 2." in graphs[0].to_graphviz().source
+    assert "Margin of class 2." in graphs[0].to_graphviz().source
 
 
 def test_with_offsets_a_forests_tree_has_no_intercept():
@@ -56,7 +56,7 @@ def test_a_calibrated_forests_tree_shows_its_own_shares():
 def test_under_a_cut_off_the_boxes_name_no_winning_class():
     forest = RandomForestClassifier(2, max_depth=2, random_state=0)
     model = FixedThresholdClassifier(forest, threshold=0.1).fit(X, make_target(SIGNAL, "binary"))
-    assert "Boxes: probability of class 1." in compute.tree_graph(model, X).to_graphviz().source
+    assert "Probability of class 1." in compute.tree_graph(model, X).to_graphviz().source
 
 
 def test_one_model_per_output_shows_that_outputs_tree():
@@ -70,7 +70,7 @@ def test_the_trees_of_a_vote_add_up_and_keep_their_librarys_rules():
     graphs = [compute.tree_graph(model, X, tree=tree) for tree in range(2)]
     intercepts = model.predict(X) - sum(map(values_by_row, graphs))
     assert_allclose(intercepts, intercepts[0], atol=1e-5)
-    assert "what this tree adds" in graphs[0].to_graphviz().source
+    assert "What this tree adds" in graphs[0].to_graphviz().source
     assert_conditions_route(compute.tree_graph(model, tree=1).to_frame().assign(n=graphs[1].to_frame()["n"]), X)
 
 

@@ -134,7 +134,7 @@ def test_a_saved_result_draws_the_same(kind, features, tmp_path):
     graph.save(tmp_path / "bare", data=False)
     first, second, bare = (
         tv.plot_tree_graph(each, kind=kind, ax=Figure().subplots()).figure
-        for each in (graph, compute.load(tmp_path / "all"), compute.load(tmp_path / "bare"))
+        for each in (graph, tv.load(tmp_path / "all"), tv.load(tmp_path / "bare"))
     )
     assert pixels(first) == pixels(second)
     assert all(name in " ".join(texts(bare)) for name in features)

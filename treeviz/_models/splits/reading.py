@@ -202,7 +202,7 @@ def _read_feature(
 
 
 def _read_times(predictor: TreePredictor, table: Table, router: Router, feature: int) -> ColumnSplits | None:
-    """The splits as a feature's dates or durations, if in X the input column follows from those and keeps their order."""
+    """The splits as a feature's dates or durations, if in X the input column is just those, in order."""
     column, values = router.column, predictor.features.values(feature, table)
     if (time := time_of(values)) is None:
         return None

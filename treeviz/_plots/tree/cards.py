@@ -18,6 +18,7 @@ _CHART_ASPECT = 0.36
 _MAX_LEAVES_SHOWN_WHOLE = 128
 _FLAT_CHART_ASPECT = 0.24
 _MAX_HIDDEN_SHARE = 0.3  # of the rows in one box, beyond which flat boxes are tried
+_MIN_GAIN = 0.06  # in that share, for which they are worth it
 _CHART_EMS = (18, 14, 11)  # the widths to try for a split's chart
 _LARGE_ROOM = 350  # points
 
@@ -241,8 +242,9 @@ class TreeFitter:
         has_large_charts = self.rows is not None and min(width, height) > _LARGE_ROOM
         best = self._attempt(width, height, compact, _CHART_EMS[1] if has_large_charts else chart_ems[-1])
         for size, is_flat in ((SMALLEST, False), (compact, True), (SMALLEST, True)):
-            if self._hidden_share(best) > _MAX_HIDDEN_SHARE:
-                best = min(best, self._attempt(width, height, size, chart_ems[-1], is_flat), key=self._hidden_share)
+            if (hidden := self._hidden_share(best)) > _MAX_HIDDEN_SHARE:
+                denser = self._attempt(width, height, size, chart_ems[-1], is_flat)
+                best = denser if self._hidden_share(denser) < hidden - _MIN_GAIN else best
         return best
 
     def _hidden_share(self, fitted: FittedTree) -> float:

@@ -164,7 +164,7 @@ def class_bar(shares: np.ndarray, class_colors: Sequence[Any], area: Bbox, style
     lefts = area.x0 + np.cumsum(widths) - widths
     return [
         _class_bars(lefts[k], area.y0, widths[k], area.height, k, class_colors, style)
-        for k in np.flatnonzero(widths > 0)
+        for k in np.flatnonzero(widths > 0).tolist()
     ]
 
 
@@ -248,5 +248,5 @@ def _histogram(rows: NodeRows, class_colors: Sequence[Any], area: Bbox, style: S
 
     widths = np.diff(edges) * area.width
     lefts, widths = area.x0 + edges[:-1] * area.width + inset * widths, (1 - 2 * inset) * widths
-    present = np.flatnonzero(heights.any(axis=0))
+    present = np.flatnonzero(heights.any(axis=0)).tolist()
     return [_class_bars(lefts, bottoms[:, k], widths, heights[:, k], k, class_colors, style) for k in present]

@@ -46,7 +46,7 @@ def choose_features(graph: TreeGraph, features: Any, max_depth: float) -> list[H
     nodes = graph.nodes
     splitting = np.flatnonzero((nodes.left >= 0) & (nodes.depth < max_depth))
     weights: Counter[Hashable] = Counter()
-    for node in splitting:
+    for node in splitting.tolist():
         weights[nodes.feature(node)] += nodes.weight[node]
     names = graph.settings.get("features") or list(weights)
     if features is not None:
@@ -362,7 +362,7 @@ class _Partition:
         ax, series, style, values = self.ax, self.series, self.style, self.series.values
         (scale,) = self.scales
         order = slice(None, None, -1 if scale.is_category else 1)  # categories lie on the y axis
-        feature_axis, value_axis = (ax.xaxis, ax.yaxis)[order]
+        feature_axis, value_axis = (ax.yaxis, ax.xaxis) if scale.is_category else (ax.xaxis, ax.yaxis)
         scale.put_on(feature_axis, style, 0.85 * axes_size(ax)[scale.is_category])
         number_axis(value_axis, style, style.labels.formatter(values.unit, values.targets))
 

@@ -181,7 +181,7 @@ class _ObservedValues(Column):
 
 def _columns(series: TreeSeries, rows: RowSeries | None) -> list[Column]:
     """Another kind of outcome needs only a `Column` of its own here."""
-    columns = [_Size(series), _Classes(series) if series.compares_classes else _Prediction(series)]
+    columns: list[Column] = [_Size(series), _Classes(series) if series.compares_classes else _Prediction(series)]
     if rows is None:
         return columns
     if series.compares_classes:
