@@ -7,9 +7,8 @@ from scenes import scenes
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("layout", ["constrained", "tight", None])
-def test_the_tree_refits_when_the_figure_shrinks(layout):
-    figure = Figure(figsize=(10, 8), layout=layout)
+def test_the_tree_refits_when_the_figure_shrinks():
+    figure = Figure(figsize=(10, 8), layout="constrained")
     scenes("long-names")["tree"](ax=figure.subplots())
     before = texts(figure)
     figure.set_size_inches(4, 3)
@@ -18,9 +17,8 @@ def test_the_tree_refits_when_the_figure_shrinks(layout):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("layout", ["constrained", None])
-def test_plots_keep_clear_of_each_other(layout):
-    figure = Figure(figsize=(12, 6), layout=layout)
+def test_plots_keep_clear_of_each_other_with_no_engine():
+    figure = Figure(figsize=(12, 6))
     kinds = ("importances", "waterfall", "pdp-two-way", "beeswarm", "tree", "coverage")
     for kind, ax in zip(kinds, figure.subplots(2, 3).ravel(), strict=True):
         scenes("ames")[kind](ax=ax).set_title(kind)

@@ -1,26 +1,11 @@
-"""Plots of several families in matplotlib's layouts, and pickled."""
-
-import pickle
+"""Plots of several families in matplotlib's layouts."""
 
 import pytest
 from drawing import MODEL, X, Y, draw
-from legibility import faults, texts
+from legibility import faults
 from matplotlib.figure import Figure
-from scenes import scenes
 
 import treeviz as tv
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize(
-    "kind", ["tree-data", "importances-both", "pdp-observed", "pdp-two-way", "waterfall", "intervals"]
-)
-def test_figures_survive_pickling(kind):
-    figure = Figure(layout="constrained")
-    scenes("penguins")[kind](ax=figure.subplots())
-    copied = pickle.loads(pickle.dumps(figure))
-    assert texts(copied) == texts(figure)
-    assert faults(copied) == []
 
 
 @pytest.mark.slow

@@ -80,8 +80,12 @@ class NumberFormat:
         if is_missing(value) or not is_number(value):
             return self.label(value)
         amount = float(value)
-        digits = 6 if 1e3 <= abs(amount) < 1e6 and amount.is_integer() else 4
-        return self.number(amount, digits, grouped=not is_year(name, amount))
+        # Leading digits that all rows share, as in 20240301 or a latitude, must not use up those that tell them apart.
+        is_recorded = 10 <= abs(amount) < 1e15 and (amount.is_integer() or float(f"{amount:.8g}") == amount)
+        if is_recorded and float(f"{amount:.4g}") != amount:
+            is_day = amount.is_integer() and 19000101 <= amount <= 21001231 and 101 <= amount % 10000 <= 1231
+            return self.label(amount) if is_day else self.exact(amount, name)
+        return self.number(amount, 4, grouped=not is_year(name, amount))
 
     def label(self, value: Any) -> str:
         """A category or a class: never rounded or grouped, as it is a name."""

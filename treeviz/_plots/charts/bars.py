@@ -174,21 +174,15 @@ def write_column(ax: Axes, style: Style, y: np.ndarray, texts: Sequence[str], bo
 
 
 def write_at_ends(ax: Axes, style: Style, y: np.ndarray, ends: np.ndarray, texts: Sequence[str]) -> None:
-    """A text right of each bar's end, unless series share the rows. The view widens to hold them."""
-    history, font, scale = history_of(ax), style.small_font, ax.xaxis.get_transform()
+    """A text right of each bar's end, unless series share the rows. `finish` widens the view to hold them."""
+    history, font = history_of(ax), style.small_font
     _remove_column(ax)
     if len(history.lanes) > 1:
         return
-    pad, low = _COLUMN_PAD_EMS * font.size, min(ax.get_xlim())
-    ends = np.fmax(ends, max(low, 0))
+    pad, ends = _COLUMN_PAD_EMS * font.size, np.fmax(ends, max(min(ax.get_xlim()), 0))
     look: dict[str, Any] = {"va": "center_baseline", "color": style.text_color, "fontsize": font.size}
     for place, end, text in zip(y, ends, texts, strict=True):
         history.column.append(ax.annotate(text, (end, place), (pad, 0), textcoords="offset points", **look))
-    free = np.maximum(1 - np.array([font.width(text) + pad for text in texts]) / axes_size(ax)[0], 0.4)
-    start = scale.transform([low])
-    reach = scale.inverted().transform(start + (scale.transform(ends) - start) / free)
-    ax.update_datalim(np.column_stack([reach, y]), updatey=False)
-    ax.autoscale_view(scaley=False)
 
 
 def _remove_column(ax: Axes) -> None:

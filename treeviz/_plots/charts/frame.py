@@ -83,6 +83,7 @@ def finish(
         write_note(owner, style, note)
     if legend_title is not None:
         history_of(ax).legend_title = Font.from_rc("legend.fontsize").fit(legend_title, 0.7 * room.cell_size(ax)[0], 2)
+    _widen_for_amounts(ax)
     if _needs_legend(ax, drawing):
         add_legend(ax)
     _refit(ax)
@@ -99,12 +100,26 @@ def _refit(ax: Axes) -> bool:
     """Wraps the labels again, and moves our legend if it is now in the way. Returns whether anything changed."""
     history, height = history_of(ax), room.x_axis_height(ax)
     before = dict(history.axis_labels)
+    _widen_for_amounts(ax)
     _wrap_axis_labels(ax)
     is_below = room.legend_height(ax) and ax.get_legend() is history.legend
     if hides_data(ax) or (is_below and room.x_axis_height(ax) != height):
         add_legend(ax)
         return True
     return history.axis_labels != before
+
+
+def _widen_for_amounts(ax: Axes) -> None:
+    """Widens the view, so that the amounts at the ends of bars stay inside an Axes of its present size."""
+    history, scale = history_of(ax), ax.xaxis.get_transform()
+    if not history.column or history.right_width:
+        return
+    start, width = scale.transform([min(ax.get_xlim())]), room.axes_size(ax)[0]
+    for text in history.column:
+        free = max(1 - (Font.of(text).width(text.get_text()) + text.get_position()[0]) / width, 0.35)
+        (reach,) = scale.inverted().transform(start + (scale.transform([text.xy[0]]) - start) / free)
+        ax.update_datalim([(reach, 0)], updatey=False)
+    ax.autoscale_view(scaley=False)
 
 
 def _set_axis_label(ax: Axes, name: str, text: str) -> None:

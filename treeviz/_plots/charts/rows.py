@@ -23,6 +23,8 @@ TIMES = " × "  # between the names of a pair
 _LABEL_FRACTION = 0.45  # Of the cell's width.
 _SMALL_LABEL_FRACTION = 0.37  # In a small Axes.
 _MAX_WIDENING = 1.2  # Labels get this much more of the width before any is shortened.
+_MAX_LABEL_FRACTION = 0.54
+_MIN_NAME_EMS = 6.5
 _MAX_LINES = 3
 _MIN_ROWS = 3
 _MIN_WRAPPED_ROWS = 5  # Rather than show fewer rows, we shorten the labels.
@@ -220,7 +222,9 @@ def _label_rows(ax: Axes, rows: Sequence[Row]) -> None:
     tails, hidden = [row.tail for row in rows], history_of(ax).hidden_rows
     usual = _label_width(ax, font)
     pitch = _rows_height(ax) / len(rows)
-    widest = _MAX_WIDENING * usual
+    # A name keeps some letters beside its tail.
+    with_tail = min(max(map(font.width, tails)) + _MIN_NAME_EMS * font.size, _MAX_LABEL_FRACTION * cell_size(ax)[0])
+    widest = max(_MAX_WIDENING * usual, with_tail)
     attempts = [(widest, n_lines) for n_lines in range(_MAX_LINES, 0, -1)]
     if all(font.fits(row.label, usual, _MAX_LINES) for row in rows):
         attempts.insert(0, (usual, _MAX_LINES))

@@ -65,7 +65,12 @@ def plot_importances(
 
     A rise in the default loss is drawn as a percentage of the loss with nothing shuffled, and any
     other single method in its own unit. Whiskers are 95% intervals, or span the folds of a list.
-    A bar is pale if chance could explain it.
+    A bar is pale if chance could explain it. At most ten features get a bar, unless `top` says
+    otherwise, and the note counts the rest.
+
+    The picture uses plain words: "use in training" is impurity importance (MDI, or a booster's
+    gain), "rise in error when shuffled" is permutation importance (MDA), and "average influence"
+    is the mean absolute SHAP value.
 
     Several methods are each divided by the sum of their absolute values, so that they can be
     compared, and are sorted by permutation if it is among them. With a dict or a list, the default

@@ -6,7 +6,7 @@ from typing import Any
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.legend import Legend
-from matplotlib.text import Annotation, Text
+from matplotlib.text import Annotation
 from matplotlib.transforms import Bbox
 
 
@@ -32,7 +32,7 @@ class History:
     rows: list[Any] = field(default_factory=list)
     hidden_rows: list[str] = field(default_factory=list)  # The labels of items that got no row.
     lanes: list[Any] = field(default_factory=list)
-    column: list[Text] = field(default_factory=list)
+    column: list[Annotation] = field(default_factory=list)
 
     # A numeric x axis
     span: Any = None

@@ -178,7 +178,10 @@ class Font:
             kept, ellipsis, _ = fitted[text].partition(_ELLIPSIS)
             if ellipsis and _without_spaces(fitted[text]) != _without_spaces(text):
                 shared = _shared_beginning(heads, kept[:-_TELLING_LETTERS])
-                fitted[text] = self._fit_difference(text, shared, width, n_lines, tail)
+                telling = self._fit_difference(text, shared, width, n_lines, tail)
+                # "Year_R…" reads better than "Y…Re…", as long as no other text begins so.
+                if telling.count(_ELLIPSIS) < 2 or _shared_beginning(heads, kept):
+                    fitted[text] = telling
 
         alike = defaultdict(list)
         for text, short in fitted.items():
