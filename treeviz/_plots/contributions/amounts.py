@@ -19,19 +19,14 @@ from treeviz._plots.drawing import Drawing
 from treeviz._plots.style.style import Style
 from treeviz._plots.style.ticks import number_axis, ratio_axis
 from treeviz._text.labels import Labels, capital
-from treeviz._text.series import series_notes
+from treeviz._text.series import series_names, series_notes
 from treeviz.results.comparison import Comparison
 from treeviz.results.contributions import Contributions
 from treeviz.results.measure import Quantity, Unit
 
 _DEFAULT_TOP = 12
 _MAX_DECIMALS = 6
-# By method. None stands for an unknown one, or for series whose methods differ.
-_METHODS = {  # its name, an amount and a factor
-    "path": ("contributions.method_path", "contributions.text_path", "contributions.text_path_factor"),
-    "shap": ("contributions.method_shap", "contributions.text_shap", "contributions.text_shap_factor"),
-    None: ("contributions.method_unknown", "contributions.text_amount", "contributions.text_factor"),
-}
+_METHODS = {"path": "contributions.method_path", "shap": "contributions.method_shap"}
 # By aggregate
 _AGGREGATED_AMOUNTS = {
     "mean_abs": "contributions.axis_mean_abs",
@@ -138,11 +133,11 @@ def _class_name(labels: Labels, result: Contributions, label: Hashable) -> str:
 def amount_label(
     labels: Labels, results: Sequence[Contributions], aggregate: str | None = None, names_row: bool = False
 ) -> str:
-    """The label of an axis of contributions, with the method and the reference if all the series share them."""
-    methods = {result.method for result in results}
-    method = methods.pop() if len(methods) == 1 else None
+    """The label of an axis of contributions, with the reference if all the series share it."""
     is_ratio = results[0].scale == "ratio"
-    text = labels.say(_METHODS[method][2 if is_ratio else 1], measure=_measure(labels, results))
+    text = labels.say(
+        "contributions.text_factor" if is_ratio else "contributions.text_amount", measure=_measure(labels, results)
+    )
     if aggregate is not None:
         aggregated = _AGGREGATED_FACTORS if is_ratio else _AGGREGATED_AMOUNTS
         text = labels.say(aggregated[aggregate], amount=text)
@@ -154,13 +149,10 @@ def amount_label(
 def waterfall_label(labels: Labels, result: Contributions) -> str:
     """The label of a waterfall's axis. Log-odds are labelled with probabilities."""
     if result.measure.unit is Unit.LOG_ODDS and result.scale != "ratio":
-        key = "contributions.axis_waterfall_odds" if reads_as_odds(result) else "contributions.axis_waterfall_log_odds"
         text = _with_rival(labels, labels.measure(result.targets), result)
     else:
-        key, text = "contributions.axis_waterfall", _measure(labels, [result])
-    text = _with_row(labels, text, [result])
-    text = labels.say(key, measure=text, method=labels.say(_METHODS[result.method][0]))
-    return _with_reference(labels, text, [result])
+        text = _measure(labels, [result])
+    return capital(_with_reference(labels, _with_row(labels, text, [result]), [result]))
 
 
 def _with_row(labels: Labels, text: str, results: Sequence[Contributions]) -> str:
@@ -189,7 +181,7 @@ def _with_reference(labels: Labels, text: str, results: Sequence[Contributions])
 
 def waterfall_notes(labels: Labels, result: Contributions) -> list[str]:
     """The result's notes, and what the model predicts where the waterfall's end does not show it."""
-    notes, row = result_notes(labels, Comparison.of(result)), result.tables["rows"].iloc[0]
+    notes, row = [], result.tables["rows"].iloc[0]
     if "rival_response" in row:
         name, rival = (_class_name(labels, result, label) for label in (result.targets[0].label, result.versus))
         value, other = (labels.prediction(row[column], result.targets) for column in ("response", "rival_response"))
@@ -200,13 +192,25 @@ def waterfall_notes(labels: Labels, result: Contributions) -> list[str]:
     if "cutoff" in result.baseline and np.isnan(result.baseline.get("cutoff_position", 0)):
         probability = labels.numbers.percent(result.baseline["cutoff"])
         notes.append(labels.say("contributions.note_cutoff_not_reached", probability=probability))
-    return notes
+    if result.measure.unit is Unit.LOG_ODDS and result.scale != "ratio":
+        notes.append(labels.say("contributions.note_odds" if reads_as_odds(result) else "contributions.note_log_odds"))
+    return result_notes(labels, Comparison.of(result), *notes)
 
 
-def result_notes(labels: Labels, comparison: Comparison[Contributions]) -> list[str]:
-    notes = series_notes(comparison, labels)
+def result_notes(labels: Labels, comparison: Comparison[Contributions], *own: str) -> list[str]:
+    """The results' caveats, then a picture's `own`, and last the methods."""
+    notes = [*series_notes(comparison, labels), *own]
     if len(_backgrounds(comparison.results)) > 1:
-        notes.append(labels.say("contributions.note_backgrounds_differ"))
+        notes.insert(0, labels.say("contributions.note_backgrounds_differ"))
+    methods = [result.method for result in comparison.results]
+    for method in filter(None, dict.fromkeys(methods)):
+        text = labels.say("contributions.note_method", method=labels.say(_METHODS[method]))
+        if len(set(methods)) > 1:
+            names = [
+                name for name, each in zip(series_names(comparison, labels), methods, strict=True) if each == method
+            ]
+            text = labels.say("chart.note_series", series=labels.listing(map(str, names)), note=str(text))
+        notes.append(text)
     return notes
 
 

@@ -69,7 +69,7 @@ def draw_bar_chart(
         style,
         drawing,
         xlabel=amount_label(labels, results, statistic, names_row),
-        notes=[*result_notes(labels, comparison), *choice.notes],
+        notes=result_notes(labels, comparison, *choice.notes),
         legend_title=legend_title(comparison, labels),
     )
 

@@ -26,7 +26,6 @@ from treeviz._plots.contributions.dots import (
     CategoryMeans,
     Dots,
     category_means,
-    dot_colormap,
     sample_notes,
     swarm,
 )
@@ -36,12 +35,12 @@ from treeviz._plots.layout.room import axes_size
 from treeviz._plots.style.fonts import Font
 from treeviz._plots.style.style import Style
 from treeviz._plots.style.ticks import Range
+from treeviz._text.catalogue import short_form
 from treeviz.results.comparison import Comparison
 from treeviz.results.contributions import Contributions
 
 # Colours that viridis lacks and that differ in lightness, each with a marker of its own.
 _CATEGORY_LOOKS = (("#D55E00", "s"), ("#56B4E9", "^"), ("#882255", "D"), ("#E69F00", "v"), ("#CC79A7", "P"))
-_COLOR_QUANTILES = (0.05, 0.95)  # of a feature's values, at the ends of the colour bar
 _THICKEST_SWARM = 0.8  # rows
 # Shares of the Axes' width that may be cleared: for a key's entries, and for its first one in a very narrow Axes
 _MAX_TAKEN, _MAX_CLEARED = 0.48, 0.7
@@ -103,8 +102,10 @@ def draw_beeswarm(ax: Axes, style: Style, drawing: Drawing, result: Contribution
     (series,) = next_styles(ax, style, drawing, colors=[style.grey])
     if series.label is not None:
         dots.add_key(series.label, series.color)
-    notes = result_notes(labels, Comparison.of(result)) + sample_notes(labels, len(rows), len(result.index))
-    finish(ax, style, drawing, xlabel=amount_label(labels, [result]), notes=notes + choice.notes)
+    notes = result_notes(
+        labels, Comparison.of(result), *sample_notes(labels, len(rows), len(result.index)), *choice.notes
+    )
+    finish(ax, style, drawing, xlabel=amount_label(labels, [result]), notes=notes)
 
 
 def _draw_swarms(
@@ -126,7 +127,7 @@ def _draw_swarms(
             shades = _shades(values)
             known = ~np.isnan(shades)
             y = place + swarm(own, ends, height, ~known)
-            shaded = dots.by_value(x[known], y[known], shades[known], dot_colormap(style, dots.drawing), (0, 1))
+            shaded = dots.by_value(x[known], y[known], shades[known], dots.drawing.ramp(style, for_marks=True), (0, 1))
             if not known.all():
                 dots.plain(x[~known], y[~known], style.grey, MISSING_MARKER)
                 # The cross is named once, on the last row that has one.
@@ -164,25 +165,19 @@ def _has_categories(values: pd.Series) -> bool:
 
 
 def _shades(column: pd.Series) -> np.ndarray:
-    """Where each value lies between the feature's low and high ones."""
+    """Each value's rank, from 0 to 1. By rank, a skewed feature uses as much of the ramp as any other."""
     if column.dtype == "category":
         column = column.cat.codes.where(column.notna())
-    values = column.to_numpy(float) / 2  # so that no difference overflows
-    finite = values[np.isfinite(values)]
-    low = high = 0.0
-    if len(finite):
-        low, high = np.quantile(finite, _COLOR_QUANTILES)
-        if low == high:
-            low, high = finite.min(), finite.max()
-    if low == high:
-        return np.asarray(0.5 + np.sign(values - low) / 2)
-    return np.asarray((np.clip(values, low, high) - low) / (high - low))
+    ranks = column.rank()
+    low, high = ranks.min(), ranks.max()
+    return np.asarray((ranks - low) / (high - low) if low < high else ranks * 0 + 0.5)
 
 
 def _add_color_bar(ax: Axes, style: Style, shaded: PathCollection) -> None:
     say = style.labels.say
     ticks = {0.0: say("contributions.row_low"), 1.0: say("contributions.row_high")}
-    bar = add_color_bar(ax, style, shaded, say("contributions.axis_feature_value"), ticks=ticks)
+    label = say("contributions.axis_feature_value")
+    bar = add_color_bar(ax, style, shaded, short_form(label) if style.is_small else label, ticks=ticks)
     # The label stands between the two ticks, which saves the width of their words.
     tick_width = max(map(style.font.width, ticks.values()))
     bar.ax.yaxis.labelpad = style.font.size / 2 - tick_width

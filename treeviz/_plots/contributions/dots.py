@@ -6,19 +6,22 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.collections import PathCollection
-from matplotlib.colors import Colormap, ListedColormap
+from matplotlib.colors import Colormap
 
+from treeviz._data.categories import is_categorical, readable
+from treeviz._data.groups import MAX_GROUPS
 from treeviz._data.sampling import sample_rows
-from treeviz._plots.charts.axis_range import LARGEST_DRAWN, widened, without_outliers
+from treeviz._data.times import in_days, time_of
+from treeviz._plots.charts.axis_range import LARGEST_DRAWN, check_drawable, widened, without_outliers
 from treeviz._plots.charts.heat_map import add_color_bar
 from treeviz._plots.charts.series import MAX_VECTOR_DOTS, add_key
 from treeviz._plots.drawing import Drawing
-from treeviz._plots.style import colors
+from treeviz._plots.layout.history import history_of
 from treeviz._plots.style.style import Style
 from treeviz._text.labels import Labels
+from treeviz._text.number_format import time_texts
 
 MISSING_MARKER = "X"
 
@@ -83,20 +86,40 @@ class Dots:
         add_key(self.ax, label, color=color, linestyle=linestyle, **keywords)
 
 
-@dataclass(frozen=True)
+def is_ordered(hue: pd.Series) -> bool:
+    """Whether these are more than two numbers, times or ordered categories, which dots show by one ramp."""
+    if isinstance(hue.dtype, pd.CategoricalDtype) and hue.cat.ordered:
+        return 2 < hue.nunique() <= MAX_GROUPS or time_of(hue) is not None
+    is_number = pd.api.types.infer_dtype(hue.dropna()) in ("integer", "floating", "mixed-integer-float", "decimal")
+    return (is_number or time_of(readable(hue, True)) is not None) and hue.nunique() > 2
+
+
 class Shading:
-    """A number for each row, which colours its dot."""
+    """The ordered values that colour the dots. Each of a few values is one step of the ramp."""
 
-    name: Hashable
-    values: np.ndarray
+    def __init__(self, hue: pd.Series) -> None:
+        self.name, self.steps, self.time = hue.name, [], None
+        self.is_category = hue.dtype == "category"
+        if hue.nunique() <= MAX_GROUPS:
+            codes, steps = pd.factorize(hue, sort=True)
+            self.values, self.steps = np.where(codes < 0, np.nan, codes), steps.tolist()
+            self.limits = (-0.5, len(steps) - 0.5)
+            return
+        if is_categorical(hue):
+            hue = readable(hue, True)
+            self.time = time_of(hue)
+        self.values = in_days(hue, self.time) if self.time else hue.to_numpy(float, na_value=np.nan)
+        check_drawable(self.name or "hue", self.values)
+        finite = self.values[np.isfinite(self.values)]
+        low, high = without_outliers(finite[sample_rows(len(finite), MAX_DOTS)], tail=0.02)  # they would squeeze it
+        self.limits = widened(max(low, finite.min()), min(high, finite.max()))
 
-    def draw(
-        self, dots: Dots, x: np.ndarray, y: np.ndarray, rows: np.ndarray, colormap: Colormap
-    ) -> list[PathCollection]:
-        """The dots of those rows, grey where the number is missing."""
-        values = self.values[rows]
+    def draw(self, dots: Dots, x: np.ndarray, y: np.ndarray, rows: np.ndarray) -> list[PathCollection]:
+        """The dots of those rows, grey where the value is missing."""
+        values, ramp = self.values[rows], dots.drawing.ramp(dots.style, for_marks=True)
         known = ~np.isnan(values)
-        drawn = [dots.by_value(x[known], y[known], values[known], colormap, self._limits())]
+        ramp = ramp.resampled(len(self.steps)) if self.steps else ramp
+        drawn = [dots.by_value(x[known], y[known], values[known], ramp, self.limits)]
         if not known.all():
             labels = dots.style.labels
             crosses = dots.plain(x[~known], y[~known], dots.style.grey, MISSING_MARKER)
@@ -104,23 +127,22 @@ class Shading:
             drawn.append(crosses)
             text = labels.missing if self.name is None else labels.feature_equals(self.name, None)
             dots.add_key(text, dots.style.grey, MISSING_MARKER)
+            history_of(dots.ax).legend_title = ""  # so that this key is shown even alone
         return drawn
-
-    def _limits(self) -> tuple[float, float]:
-        """The range of the colours, which far outliers would squeeze."""
-        sample = self.values[sample_rows(len(self.values), MAX_DOTS)]
-        finite = sample[np.isfinite(sample)]
-        if not len(finite):
-            return 0.0, 1.0
-        low, high = without_outliers(finite, tail=0.02)
-        return widened(max(low, finite.min()), min(high, finite.max()))
 
     def add_color_bar(self, dots: Dots, drawn: PathCollection) -> None:
         if not dots.drawing.legend or drawn.get_array() is None:
             return
-        labels = dots.style.labels
+        labels, ticks = dots.style.labels, None
+        if self.steps:
+            ticks = {
+                float(k): labels.feature_value(self.name, step, self.is_category) for k, step in enumerate(self.steps)
+            }
+        elif self.time:
+            days = self.time.round_values(*self.limits, most=6)[-1]
+            ticks = dict(zip(days, time_texts(self.time.from_days(days), labels.numbers, True), strict=True))
         title = labels.say("contributions.axis_hue") if self.name is None else labels.feature(self.name)
-        add_color_bar(dots.ax, dots.style, drawn, title, labels.feature_formatter(self.name), self.name)
+        add_color_bar(dots.ax, dots.style, drawn, title, labels.feature_formatter(self.name), self.name, ticks)
 
 
 def swarm(
@@ -140,15 +162,6 @@ def swarm(
     rank[order] = np.arange(len(bins)) - np.searchsorted(bins[order], bins[order])
     counts = np.bincount(bins)[bins]
     return np.asarray((rank - (counts - 1) / 2) / max(counts.max(), _MIN_LAYERS) * thickness)
-
-
-def dot_colormap(style: Style, drawing: Drawing, follows_color: bool = True) -> Colormap:
-    """The user's, or viridis without the end that would vanish into the background."""
-    if drawing.palette is not None or (follows_color and drawing.color is not None):
-        return drawing.colormap()
-    is_dark = colors.luminance(style.axes_color) < 0.2
-    ends = (0.22, 1.0) if is_dark else (0.0, 0.9)
-    return ListedColormap(colormaps["viridis"](np.linspace(*ends, 256)), "viridis_for_dots")
 
 
 def category_means(values: pd.Series, amounts: np.ndarray, weights: np.ndarray | None = None) -> CategoryMeans:

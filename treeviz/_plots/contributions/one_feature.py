@@ -15,7 +15,8 @@ from treeviz._data.sampling import sample_rows
 from treeviz._data.times import Time, in_days, time_of
 from treeviz._plots.charts.axis_range import Span, limited_view, mark_missing, widened
 from treeviz._plots.charts.bars import draw_guides, new_lanes
-from treeviz._plots.charts.frame import Picture, begin, finish, once
+from treeviz._plots.charts.curves import RUG_HEIGHT, draw_rug
+from treeviz._plots.charts.frame import Picture, begin, finish
 from treeviz._plots.charts.rows import Rest, RowChoice, categories_note, choose_rows, place_rows
 from treeviz._plots.charts.series import SeriesStyle, series_styles
 from treeviz._plots.contributions.amounts import (
@@ -31,7 +32,6 @@ from treeviz._plots.contributions.dots import (
     Dots,
     Shading,
     category_means,
-    dot_colormap,
     sample_notes,
     swarm,
 )
@@ -113,28 +113,31 @@ def draw_scatter(
     span = span.put_on(ax.xaxis, style)
 
     dots = Dots(ax, style, drawing, len(drawn_x), enlargement=1.6)
-    with limited_view(ax, x=widened(*span.ends)):
-        amount_axis(ax.yaxis, style, first)
+    trend_notes = []
+    amount_axis(ax.yaxis, style, first)
+    amounts = np.concatenate([[0], *(each.amounts[rows] for each, rows in zip(features, drawn_rows, strict=True))])
+    low, high = widened(amounts.min(), amounts.max())
+    low, high = first.on_scale(np.array([low - RUG_HEIGHT * (high - low), high]))  # with room for the strip
+    with limited_view(ax, x=widened(*span.ends), y=(low, high)):
         for feature, x, rows, series in zip(features, all_x, drawn_rows, styles, strict=True):
             _draw_dots(dots, span, x, first.on_scale(feature.amounts), rows, series, shading)
+            draw_rug(ax, style, span, x, feature.weights)
             line = None if trend is None else fit_trend(x, feature.amounts, feature.weights, trend)
             if line is not None:
                 name = labels.say(_TREND_NAMES[line["method"].iloc[0]], degree=trend)
+                trend_notes.append(labels.say("contributions.note_trend", trend=name))
                 y = first.on_scale(line["y"].to_numpy())
-                _draw_trend(dots, line["x"].to_numpy(), y, name, series, shading is None)
+                _draw_trend(dots, line["x"].to_numpy(), y, series, shading is None)
             if series.label is not None:
                 dots.add_key(series.label, series.color, series.marker, "none" if line is None else series.linestyle)
-            elif shading is None and line is not None:
-                dots.add_key(labels.say("contributions.legend_rows"), series.color, series.marker)
 
     # Several models see the same rows, which are to be counted once.
     counted = all_x[0] if comparison.is_dict else np.concatenate(all_x)
     drawable = counted[~np.isinf(counted)]
-    notes = result_notes(labels, comparison) + sample_notes(labels, len(drawn_x), sum(map(len, all_x)))
-    notes += span.notes(labels, drawable, len(drawable))
+    notes = span.notes(labels, drawable, len(drawable)) + sample_notes(labels, len(drawn_x), sum(map(len, all_x)))
     if n_infinite := len(counted) - len(drawable):
         notes.append(labels.say("contributions.note_infinite", count=n_infinite, feature=xlabel))
-    ylabel = amount_label(labels, results)
+    ylabel, notes = amount_label(labels, results), result_notes(labels, comparison, *notes, *trend_notes)
     finish(ax, style, drawing, xlabel=xlabel, ylabel=ylabel, notes=notes, legend_title=legend_title(comparison, labels))
 
 
@@ -147,7 +150,7 @@ def _draw_dots(
         at = np.nan_to_num(x[chosen], nan=span.missing_at)
         if shading is None:
             return [dots.plain(at, y[chosen], series.color, series.marker, _DOT_ALPHA)]
-        return shading.draw(dots, at, y[chosen], chosen, dot_colormap(dots.style, dots.drawing, follows_color=False))
+        return shading.draw(dots, at, y[chosen], chosen)
 
     drawn = draw(rows[np.isfinite(x[rows])])
     if np.isnan(x[rows]).any():
@@ -156,13 +159,11 @@ def _draw_dots(
         shading.add_color_bar(dots, drawn[0])
 
 
-def _draw_trend(dots: Dots, x: np.ndarray, y: np.ndarray, name: str, series: SeriesStyle, is_colored: bool) -> None:
+def _draw_trend(dots: Dots, x: np.ndarray, y: np.ndarray, series: SeriesStyle, is_colored: bool) -> None:
     """The line has a halo, by which it stands out from its dots. A named series' line has the shade of its dots."""
     ax, style, drawing = dots.ax, dots.style, dots.drawing
     keywords: dict[str, Any] = {"color": style.text_color, "linestyle": series.linestyle, "marker": "", "zorder": 3}
-    if series.label is None:
-        keywords["label"] = once(ax, name)
-    elif is_colored:
+    if series.label is not None and is_colored:
         keywords["color"] = colors.mix(series.color, style.text_color, 0.3)
     width = drawing.line_kws.get("linewidth", style.line_width)
     keywords["path_effects"] = [withStroke(linewidth=width + style.line_width, foreground=style.axes_color, alpha=0.6)]
@@ -245,21 +246,19 @@ def draw_strips(
             dot_y[on_row] += swarm(amounts[on_row], ends, 0.85 * lane.height)
         if shading is None:
             lane.keep(dots.plain(first.on_scale(amounts), dot_y, series.color, series.marker, 0.6))
-            dots.add_key(series.label or labels.say("contributions.legend_rows"), series.color, series.marker)
         else:
-            colormap = dot_colormap(style, drawing, follows_color=False)
-            drawn = shading.draw(dots, first.on_scale(amounts), dot_y, rows, colormap)
+            drawn = shading.draw(dots, first.on_scale(amounts), dot_y, rows)
             lane.keep(*drawn)
             shading.add_color_bar(dots, drawn[0])
-            dots.add_key(series.label or labels.say("contributions.legend_rows"), style.grey)
+        if series.label is not None:
+            dots.add_key(series.label, series.color if shading is None else style.grey, series.marker)
         known = ~np.isnan(lane_y + summary.means)
         low, high = lane_y[known] - lane.height / 2, lane_y[known] + lane.height / 2
         lane.keep(ax.vlines(first.on_scale(summary.means[known]), low, high, zorder=3, **line))
-    mean: dict[str, Any] = {"marker": "|", "markeredgewidth": style.line_width, "linestyle": "none"}
-    ax.plot([], [], color=line["color"], label=once(ax, labels.say("contributions.legend_mean")), **mean)
 
-    notes = result_notes(labels, comparison) + sample_notes(labels, len(drawn_amounts), sum(map(len, shown_rows)))
-    notes += categories_note(len(choice.rest), choice.is_ordered, labels)
+    notes = categories_note(len(choice.rest), choice.is_ordered, labels)
+    notes += sample_notes(labels, len(drawn_amounts), sum(map(len, shown_rows)))
+    notes = result_notes(labels, comparison, *notes, labels.say("contributions.note_means"))
     xlabel = amount_label(labels, results)
     finish(ax, style, drawing, xlabel=xlabel, ylabel=ylabel, notes=notes, legend_title=legend_title(comparison, labels))
 

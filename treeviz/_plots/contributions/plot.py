@@ -12,7 +12,7 @@ from matplotlib.axes import Axes
 from treeviz import _checks as checks
 from treeviz import compute
 from treeviz._data.categories import is_categorical, readable
-from treeviz._data.groups import group_rows, is_continuous
+from treeviz._data.groups import MAX_GROUPS, group_rows
 from treeviz._docstrings import fill_parameters
 from treeviz._models.predictor import feature_values
 from treeviz._plots.call import Call, by_groups
@@ -21,10 +21,11 @@ from treeviz._plots.contributions import request
 from treeviz._plots.contributions.amounts import unit_in_english
 from treeviz._plots.contributions.bar_chart import draw_bar_chart
 from treeviz._plots.contributions.beeswarm import draw_beeswarm
-from treeviz._plots.contributions.dots import Shading
+from treeviz._plots.contributions.dots import Shading, is_ordered
 from treeviz._plots.contributions.one_feature import categories_of, draw_scatter, draw_strips, feature_rows, has_strips
 from treeviz._plots.contributions.waterfall import draw_waterfall
 from treeviz._plots.drawing import Drawing, palette_for_targets
+from treeviz._plots.style.colors import read_colormap
 from treeviz._text.labels import Labels, ValueFormat
 from treeviz.compute._common.groups import grouped_credit, read_groups
 from treeviz.compute._common.study import Study, load_study
@@ -94,8 +95,8 @@ def plot_contributions(
         A dict gives a series per label. With a result, nothing is computed again. An Explanation does not tell its
         method or scale; to name them, pass it through `Contributions.from_values`.
     hue : str, or array of shape (rows,), optional
-        A column's name, or one value per row, that splits the rows into at most ten groups. A number with
-        many values is cut into quartiles for bars, and gets a colour bar in a dependence plot. There,
+        A column's name, or one value per row, that splits the rows into at most ten groups. For bars, many
+        numbers or dates are cut into quartiles. In a dependence plot, ordered values get a colour bar, and
         ``"auto"`` stands for the feature that interacts most with `feature`, unless a column has that name.
     scale : {"raw", "response", "ratio"}, optional
         Margins, the prediction's own units, or factors. By default a waterfall of log-odds has probabilities at its
@@ -156,7 +157,7 @@ def plot_contributions(
     call = Call(plot_contributions, arguments, analysis, Contributions, selects=selects, takes_folds=False, load=load)
     kind = request.choose_kind(call)
     hue_values = _data_of(call.results[0], hue)[hue] if call.results and isinstance(hue, str) else call.hue
-    if hue_values is not None:
+    if hue_values is not None and not (kind == "dependence" and _is_shaded(hue_values, palette)):
         group_rows(hue_values)  # refuses too many groups before the work starts
 
     outlines = call.members.map(partial(_outline, call.options))
@@ -237,7 +238,7 @@ def _sampled(
     data, order = call.studies[0].data, call.drawing.order
     if n_rows is None or len(data) <= checks.at_least("n_rows", n_rows, 1):
         return call.members
-    strata = [] if data.hue is None or is_continuous(data.hue) else [data.hue]
+    strata = [] if data.hue is None or data.hue.nunique() > MAX_GROUPS else [data.hue]
     if (values := next((each for each in categories if len(each) == len(data)), None)) is not None:
         # Those that `order` leaves out need no rows of their own.
         strata.append(values.cat.codes.where(values.isin(order) | values.isna(), -2) if order else values.cat.codes)
@@ -273,13 +274,23 @@ def _partner(study: Study, feature: Hashable, target: Hashable, labels: Labels) 
     if partner is None:
         return None
     values = feature_values(study.predictor, study.data.table, partner).rename(names[partner])
-    if is_continuous(values) or (counts := values.value_counts()).size <= _MAX_PARTNER_GROUPS:
+    if is_ordered(values) or (counts := values.value_counts()).size <= _MAX_PARTNER_GROUPS:
         return values
     # The user did not choose this column, so its rarer values share a group where a chosen one would be refused.
     kept = sorted(counts.index[: _MAX_PARTNER_GROUPS - 1], key=lambda value: (isinstance(value, str), value))
     others = labels.say("contributions.legend_others", count=len(counts) - len(kept))
     merged = values.astype(object).where(values.isin(kept) | values.isna(), others)
     return merged.astype(pd.CategoricalDtype([*kept, others]))
+
+
+def _is_shaded(hue: pd.Series, palette: Any) -> bool:
+    """Whether a ramp colours the dots. A dict of colours asks for a series per value."""
+    return is_ordered(hue) and not (isinstance(palette, Mapping) and hue.nunique() <= MAX_GROUPS)
+
+
+def _check_ramp(drawing: Drawing) -> None:
+    if drawing.palette is not None:
+        read_colormap(drawing.palette)
 
 
 def _split(comparison: Comparison[Contributions], hue: pd.Series | None) -> Comparison[Contributions]:
@@ -294,7 +305,7 @@ def _plot_all_features(drawing: Drawing, comparison: Comparison[Contributions], 
     if aggregate == "sum" and has_many_rows and first.scale == "ratio":
         raise ValueError("factors do not add up over rows; pass aggregate='mean', or leave scale='ratio' out")
     if kind == "beeswarm":
-        drawing.colormap()  # refuses a palette that makes none
+        _check_ramp(drawing)
     elif comparison.is_single and drawing.label is None and not is_stacked and not isinstance(drawing.palette, Mapping):
         palette_for_targets(drawing.palette, ())  # it needs a colour for down and one for up
     elif kind == "bar" and not is_stacked:
@@ -316,10 +327,9 @@ def _plot_one_feature(
     hue: pd.Series | None,
 ) -> Axes:
     shading = None
-    if hue is not None and is_continuous(hue):
-        shading = Shading(hue.name, hue.to_numpy(float, na_value=np.nan))
-        check_drawable(shading.name or "hue", shading.values)
-        drawing.colormap()  # refuses a palette that makes none
+    if hue is not None and _is_shaded(hue, drawing.palette):
+        shading = Shading(hue)
+        _check_ramp(drawing)
     else:
         comparison = _split(comparison, hue)
         drawing.check_palette(comparison.keys)

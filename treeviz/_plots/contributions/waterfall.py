@@ -1,6 +1,7 @@
 """One row's way from the base to its prediction."""
 
 from dataclasses import replace
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -25,6 +26,7 @@ from treeviz._plots.drawing import Drawing
 from treeviz._plots.layout.room import axes_size
 from treeviz._plots.style.style import Style
 from treeviz._plots.style.ticks import Range, number_axis, odds_axis, ratio_axis
+from treeviz._text.catalogue import short_form
 from treeviz._text.labels import Labels
 from treeviz.results.contributions import Contributions
 from treeviz.results.measure import Unit
@@ -49,7 +51,7 @@ def draw_waterfall(ax: Axes, style: Style, drawing: Drawing, result: Contributio
     labels = style.labels
     begin(ax, style, Picture("a waterfall", is_alone=True))
     xlabel, notes = waterfall_label(labels, result), waterfall_notes(labels, result)
-    start_row, *last_rows = _level_rows(labels, result)
+    start_row, *last_rows = _level_rows(style, result)
     # The steps are the offset, then the features from the largest amount down, then the rest as one.
     offsets = result.tables["rows"].get("offset", [])
     ranking = np.argsort(-np.abs(result.values[0, 0]), kind="stable")
@@ -72,7 +74,8 @@ def draw_waterfall(ax: Axes, style: Style, drawing: Drawing, result: Contributio
     start_text, *last_texts = (_level_text(labels, result, level, np.abs(amounts).max()) for level in marked)
     step_texts = factor_texts(labels, amounts) if reads_as_odds(result) else amount_texts(labels, result, amounts)
     texts = [start_text, *step_texts, *last_texts]
-    write_column(ax, style, y, texts, bold=(0, end))
+    if not style.is_small:
+        write_column(ax, style, y, texts, bold=(0, end))
 
     if result.scale == "ratio":
         ratio_axis(ax.xaxis, style, labels.formatter() if _is_in_responses(result) else None)
@@ -90,18 +93,39 @@ def draw_waterfall(ax: Axes, style: Style, drawing: Drawing, result: Contributio
         ax.plot([cutoff], y[-1:], color=style.text_color, marker="^", linestyle="none", zorder=3)
     ax.autoscale_view()
     finish(ax, style, drawing, xlabel=xlabel, notes=notes)
+    if style.is_small:
+        spans = [(levels[0], levels[0]), *pairwise(levels), *((level, level) for level in marked[1:])]
+        _write_beside(ax, style, y, result.on_scale(np.array(spans)), texts)
 
 
-def _level_rows(labels: Labels, result: Contributions) -> list[Row]:
+def _write_beside(ax: Axes, style: Style, y: np.ndarray, spans: np.ndarray, texts: list[str]) -> None:
+    """Each row's text stands on the freer side of its bar, or on the bar if that leaves no room."""
+    font, width = style.small_font, axes_size(ax)[0]
+    to_share = ax.get_xaxis_transform() + ax.transAxes.inverted()
+    for place, span, text in zip(y, np.sort(spans), texts, strict=True):
+        start, end = to_share.transform([(x, 0) for x in span])[:, 0] * width
+        pad = font.size * (0.3 if start < end else 0.7)  # a dot needs more
+        is_right = width - end > start
+        x, offset = (span[1], pad) if is_right else (span[0], -pad)
+        if max(start, width - end) < font.width(text) + pad:
+            offset = -offset
+        backdrop = {"facecolor": style.axes_color, "linewidth": 0, "alpha": 0.85, "pad": 0.3}
+        look: dict[str, Any] = {"ha": "left" if offset > 0 else "right", "va": "center_baseline", "fontsize": font.size}
+        ax.annotate(
+            text, (x, place), (offset, 0), "data", "offset points", color=style.text_color, bbox=backdrop, **look
+        )
+
+
+def _level_rows(style: Style, result: Contributions) -> list[Row]:
     """The rows of the base, of the prediction, and of a cut-off if there is one to mark."""
-    baseline, predicted = result.baseline, result.tables["rows"].get("response")
+    labels, baseline, predicted = style.labels, result.baseline, result.tables["rows"].get("response")
     if not baseline.get("is_average"):
         start = labels.say("contributions.row_baseline")
     elif "n_background" not in baseline:
         start = labels.say("contributions.row_average")
     else:
         start = labels.say("contributions.row_background_average")
-    names = [start, labels.say("contributions.row_prediction")]
+    names = [short_form(start) if style.is_small else start, labels.say("contributions.row_prediction")]
     responses = []
     if predicted is not None and "response" in baseline and not baseline.get("mixes_margins"):
         responses = [baseline["response"], predicted.iloc[0]]
