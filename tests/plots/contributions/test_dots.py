@@ -40,7 +40,7 @@ def test_the_colour_bar_is_labelled_and_monotone_in_lightness():
     (cloud,), (bar,) = on_row(ax, "age"), ax.child_axes
     assert bar.get_ylabel() == "Feature value"
     assert (np.diff(cloud.get_array()[np.argsort(X["age"].to_numpy())]) >= 0).all()
-    assert (np.diff([luminance(color) for color in cloud.cmap(np.linspace(0, 1, 20))]) > 0).all()
+    assert (np.diff([luminance(color) for color in cloud.cmap(np.linspace(0, 1, 20))]) < 0).all()
     assert on_row(plot(RESULT, palette="magma"), "age")[0].cmap.name == "magma"
 
 
@@ -113,7 +113,8 @@ def test_auto_is_the_strongest_partner_unless_a_column_has_that_name():
 
 
 def test_auto_says_so_when_there_is_no_partner():
-    assert "No feature interacts with age." in texts(plot(regressor(1), X, feature="age", hue="auto").figure)
+    ax = plot(regressor(1), X, feature="age", hue="auto")
+    assert "No feature interacts with age. Line: smoothed trend." in texts(ax.figure)
 
 
 def test_a_partner_with_many_categories_keeps_its_commonest():
@@ -134,7 +135,7 @@ def test_strips_are_sorted_by_their_weighted_means_unless_ordered():
 
     ax = plot(RESULT, feature="job", order=["cook", "pilot"])
     assert row_labels(ax) == ["cook", "pilot"]
-    assert "1 other category not shown." in texts(ax.figure)
+    assert "1 other category not shown. Upright lines mark averages." in texts(ax.figure)
 
 
 def test_ordered_categories_keep_their_order_even_if_a_group_lacks_some():

@@ -55,7 +55,7 @@ def percent(probability):
 
 def test_log_odds_read_as_probabilities_and_odds_factors_unless_raw():
     ax, probability = plot(classifier(), ROW), classifier().predict_proba(ROW)[0, 1]
-    assert row_labels(ax)[0] == "Baseline"
+    assert row_labels(ax)[0] == "Starting point"
     assert expit(levels(ax)[-1]) == pytest.approx(probability, rel=1e-4)
     start, *factors, end = column(ax)
     assert (start, end) == (percent(expit(levels(ax)[0])), percent(probability))
@@ -70,7 +70,7 @@ def test_log_odds_read_as_probabilities_and_odds_factors_unless_raw():
 
 def test_the_offset_has_a_row_and_factors_lie_on_a_log_axis():
     ax = plot(poisson(), X, row=7, offset=LOG_EXPOSURE, scale="ratio")
-    assert row_labels(ax)[:2] == ["Baseline", "Offset"]
+    assert row_labels(ax)[:2] == ["Starting point", "Offset"]
     assert ax.get_xscale() == "log"
     exposure = np.exp(LOG_EXPOSURE[7])
     assert levels(ax)[1] / levels(ax)[0] == pytest.approx(exposure)
@@ -90,7 +90,7 @@ def test_against_a_background_it_runs_in_probabilities_and_names_the_reference()
     ax = plot(classifier(), ROW, background=good, scale="response")
     expected = classifier().predict_proba(good)[:, 1].mean(), classifier().predict_proba(ROW)[0, 1]
     assert (levels(ax)[0], levels(ax)[-1]) == pytest.approx(expected, abs=1e-6)
-    assert row_labels(ax)[0] == "Average of background"
+    assert row_labels(ax)[0] == "Reference average"
     assert one_line(ax.get_xlabel()) == "Probability of class 1 in row 7, by SHAP values, against 140 background rows"
     typical = X[:1].set_axis(["typical"])
     assert one_line(plot(classifier(), ROW, background=typical).get_xlabel()).endswith("against row typical")
@@ -143,7 +143,7 @@ def test_a_margin_that_moves_against_its_probability_is_drawn_only_on_request():
     row = np.flatnonzero((result.prediction - result.base) * rise < 0)[0]
     with pytest.raises(ValueError, match="moves against its probability; pass the model"):
         plot(result, row=row)
-    assert row_labels(plot(result, row=row, scale="raw"))[0] == "Baseline"  # it names no probability to compare
+    assert row_labels(plot(result, row=row, scale="raw"))[0] == "Starting point"  # it names no probability to compare
     ax = plot(model, X, row=row, target=1)
     assert np.sign(levels(ax)[-1] - levels(ax)[0]) == np.sign(rise[row])
 

@@ -26,7 +26,8 @@ def test_the_boston_path_and_waterfall(boston):
         "−0.44",
         "0",
         "22.91",
-        "Predicted value in row 367, by path contributions",
+        "Predicted value in row 367",
+        "Method: contributions along the trees' paths.",
     } <= set(texts(ax.figure))
     assert [bar.get_x() + bar.get_width() for bar in ax.patches][-1] == pytest.approx(22.9052, abs=1e-4)
     assert {"RM (here 3.863)", "≤ 6.94 (−2.60)", "19.9", "22.9"} <= set(
@@ -44,8 +45,9 @@ def test_a_one_hot_column_is_one_bar():
 def test_log_odds_are_named_and_given_as_probabilities():
     model = xgboost.XGBClassifier(n_estimators=1, base_score=0.25).fit(np.zeros((4, 1)), [0, 0, 0, 1])
     words = said(tv.plot_contributions, model, np.zeros((1, 1)))
-    assert {"Baseline", "×1.00", "25%"} <= set(words)
-    assert "Probability of class 1 in row 0, by SHAP values as odds factors" in words
+    assert {"Starting point", "×1.00", "25%"} <= set(words)
+    assert "Probability of class 1 in row 0" in words
+    assert "Each step multiplies the odds." in words
 
 
 def test_sampled_dots_are_declared():
@@ -59,15 +61,13 @@ def test_several_targets_ask_for_one():
     model, _, (X, _), _ = fitted("penguins")
     with pytest.raises(ValueError, match="pass target= as one of 'Adelie', 'Chinstrap', 'Gentoo'"):
         tv.plot_contributions(model, X)
-    assert f"Probability of {model.predict(X[:1])[0]} in row {X.index[0]}, by SHAP values" in said(
-        tv.plot_contributions, model, X[:1]
-    )
+    assert f"Probability of {model.predict(X[:1])[0]} in row {X.index[0]}" in said(tv.plot_contributions, model, X[:1])
 
 
 @pytest.mark.parametrize(
     ("table", "kind", "expected"),
     [
-        ("credit-booster", "beeswarm", ["SHAP value for log-odds of good", "missing"]),
+        ("credit-booster", "beeswarm", ["Contribution to log-odds of good", "missing"]),
     ],
 )
 def test_a_figure_names_its_measure_and_what_it_leaves_out(table, kind, expected):

@@ -16,6 +16,7 @@ from treeviz._data.table import Rows
 from treeviz._plots.charts.bars import reference_line
 from treeviz._plots.charts.rows import Row, RowChoice, choose_rows
 from treeviz._plots.drawing import Drawing
+from treeviz._plots.layout.room import cell_size
 from treeviz._plots.style.style import Style
 from treeviz._plots.style.ticks import number_axis, ratio_axis
 from treeviz._text.labels import Labels, capital
@@ -88,7 +89,8 @@ def choose_features(
         name, bare = names[position], texts[position]
         columns = [column for result in one_rows if (column := values_of(result, name)) is not None]
         with_values = {labels.feature_equals(name, column.iloc[0], column.dtype == "category") for column in columns}
-        if len(with_values) == 1:
+        # In a small Axes, a whole name says more than half a name and a value.
+        if len(with_values) == 1 and not (style.is_small and style.font.width(*with_values) > 0.38 * cell_size(ax)[0]):
             texts[position] = with_values.pop()
             tail = texts[position].removeprefix(bare)
             # A long category gives way before the feature's name does, but a number never.
@@ -198,12 +200,12 @@ def waterfall_notes(labels: Labels, result: Contributions) -> list[str]:
 
 
 def result_notes(labels: Labels, comparison: Comparison[Contributions], *own: str) -> list[str]:
-    """The results' caveats, then a picture's `own`, and last the methods."""
+    """The results' caveats, then a picture's `own`, and last the methods unless all have the usual one."""
     notes = [*series_notes(comparison, labels), *own]
     if len(_backgrounds(comparison.results)) > 1:
         notes.insert(0, labels.say("contributions.note_backgrounds_differ"))
     methods = [result.method for result in comparison.results]
-    for method in filter(None, dict.fromkeys(methods)):
+    for method in filter(None, dict.fromkeys(methods)) if set(methods) != {"shap"} else ():
         text = labels.say("contributions.note_method", method=labels.say(_METHODS[method]))
         if len(set(methods)) > 1:
             names = [

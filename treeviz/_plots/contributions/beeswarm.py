@@ -44,6 +44,7 @@ _CATEGORY_LOOKS = (("#D55E00", "s"), ("#56B4E9", "^"), ("#882255", "D"), ("#E69F
 _THICKEST_SWARM = 0.8  # rows
 # Shares of the Axes' width that may be cleared: for a key's entries, and for its first one in a very narrow Axes
 _MAX_TAKEN, _MAX_CLEARED = 0.48, 0.7
+_MAX_WIDENING = 1.5  # of the view, in a small Axes. A key that needs more is left out.
 _SHORTEST_NAME = 6  # ems
 _CLEARANCE = 0.6  # ems between a key and the centre of the nearest dot
 # In ems
@@ -130,16 +131,16 @@ def _draw_swarms(
             shaded = dots.by_value(x[known], y[known], shades[known], dots.drawing.ramp(style, for_marks=True), (0, 1))
             if not known.all():
                 dots.plain(x[~known], y[~known], style.grey, MISSING_MARKER)
-                # The cross is named once, on the last row that has one.
                 entry = KeyEntry(style.labels.missing, style.grey, MISSING_MARKER)
-                missing_keys = [RowKey(place, own.min(), own.max(), [entry])]
+                missing_keys.append(RowKey(place, own.min(), own.max(), [entry]))
     if shaded is not None and dots.drawing.legend and shaded.get_array() is not None:
         _add_color_bar(ax, style, shaded)
 
     if dots.drawing.legend and not {"color", "facecolor"} & set(dots.drawing.scatter_kws):
-        keys, view = _fit_keys(ax, style, keys + missing_keys, widened(min(0.0, ends[0]), max(0.0, ends[1])))
+        keys += sorted(missing_keys, key=lambda key: key.high)[:1]  # the cross is named once, where most room is
+        keys, view = _fit_keys(ax, style, keys, widened(min(0.0, ends[0]), max(0.0, ends[1])))
         ax.update_datalim([(x, 0) for x in result.on_scale(np.array(view))], updatey=False)
-        for key in keys:
+        for key in filter(lambda key: key.entries, keys):
             _draw_key(ax, style, key)
     for (x, y, categories), key in zip(keyed_dots, keys, strict=False):
         codes = categories.codes
@@ -174,14 +175,16 @@ def _shades(column: pd.Series) -> np.ndarray:
 
 
 def _add_color_bar(ax: Axes, style: Style, shaded: PathCollection) -> None:
-    say = style.labels.say
-    ticks = {0.0: say("contributions.row_low"), 1.0: say("contributions.row_high")}
+    """Its three words stand upright in one line, which leaves the width to the dots."""
+    say, font = style.labels.say, style.font
     label = say("contributions.axis_feature_value")
-    bar = add_color_bar(ax, style, shaded, short_form(label) if style.is_small else label, ticks=ticks)
-    # The label stands between the two ticks, which saves the width of their words.
-    tick_width = max(map(style.font.width, ticks.values()))
-    bar.ax.yaxis.labelpad = style.font.size / 2 - tick_width
-    history_of(ax).right_width -= min(tick_width, style.font.height(bar.ax.get_ylabel()))
+    bar = add_color_bar(ax, style, shaded, short_form(label) if style.is_small else label, ticks={})
+    bar.set_ticks([0, 1], labels=[say("contributions.row_low"), say("contributions.row_high")], rotation=90)
+    for text, alignment in zip(bar.ax.get_yticklabels(), ("bottom", "top"), strict=True):
+        text.set_verticalalignment(alignment)
+    bar.ax.tick_params(length=0)
+    bar.ax.yaxis.labelpad = -font.size
+    history_of(ax).right_width -= font.size / 2
 
 
 def _fit_keys(ax: Axes, style: Style, keys: Sequence[RowKey], view: Range) -> tuple[list[RowKey], Range]:
@@ -191,16 +194,20 @@ def _fit_keys(ax: Axes, style: Style, keys: Sequence[RowKey], view: Range) -> tu
     needed_shares = [_width(font, _that_fit(font, key.entries, _MAX_TAKEN * width)) / width for key in keys]
 
     low, high = view
+    widest = low + _MAX_WIDENING * (high - low) if style.is_small else np.inf
     for _ in keys:  # widening for one row shrinks the share that the others have on the left
         for key, share in zip(keys, needed_shares, strict=True):
             if max(key.low - low, high - key.high) < share * (high - low):
-                high = low + (key.high - low) / (1 - min(share, _MAX_CLEARED))
+                wider = low + (key.high - low) / (1 - min(share, _MAX_CLEARED))
+                high = wider if wider <= widest else high
 
     fitted = []
     points_per_unit = width / (high - low) * (1 + 1e-6)  # rounding must not undo the widening
     for key in keys:
         left, right = (key.low - low) * points_per_unit, (high - key.high) * points_per_unit
         entries = _that_fit(font, key.entries, max(left, right))
+        if style.is_small and _width(font, entries) > max(left, right):
+            entries = []
         fitted.append(replace(key, entries=entries, is_right=right >= min(left, _width(font, entries))))
     return fitted, (low, high)
 

@@ -10,10 +10,9 @@ from matplotlib.axes import Axes
 from matplotlib.collections import PathCollection
 from matplotlib.colors import Colormap
 
-from treeviz._data.categories import is_categorical, readable
-from treeviz._data.groups import MAX_GROUPS
+from treeviz._data.groups import MAX_GROUPS, is_continuous
 from treeviz._data.sampling import sample_rows
-from treeviz._data.times import in_days, time_of
+from treeviz._data.times import axis_numbers, time_of
 from treeviz._plots.charts.axis_range import LARGEST_DRAWN, check_drawable, widened, without_outliers
 from treeviz._plots.charts.heat_map import add_color_bar
 from treeviz._plots.charts.series import MAX_VECTOR_DOTS, add_key
@@ -21,7 +20,7 @@ from treeviz._plots.drawing import Drawing
 from treeviz._plots.layout.history import history_of
 from treeviz._plots.style.style import Style
 from treeviz._text.labels import Labels
-from treeviz._text.number_format import time_texts
+from treeviz._text.series import group_names
 
 MISSING_MARKER = "X"
 
@@ -88,10 +87,8 @@ class Dots:
 
 def is_ordered(hue: pd.Series) -> bool:
     """Whether these are more than two numbers, times or ordered categories, which dots show by one ramp."""
-    if isinstance(hue.dtype, pd.CategoricalDtype) and hue.cat.ordered:
-        return 2 < hue.nunique() <= MAX_GROUPS or time_of(hue) is not None
-    is_number = pd.api.types.infer_dtype(hue.dropna()) in ("integer", "floating", "mixed-integer-float", "decimal")
-    return (is_number or time_of(readable(hue, True)) is not None) and hue.nunique() > 2
+    is_ranked = hue.dtype.kind in "iuf" or time_of(hue) is not None or (hue.dtype == "category" and hue.cat.ordered)
+    return is_continuous(hue) or (is_ranked and 2 < hue.nunique() <= MAX_GROUPS)
 
 
 class Shading:
@@ -99,16 +96,12 @@ class Shading:
 
     def __init__(self, hue: pd.Series) -> None:
         self.name, self.steps, self.time = hue.name, [], None
-        self.is_category = hue.dtype == "category"
         if hue.nunique() <= MAX_GROUPS:
             codes, steps = pd.factorize(hue, sort=True)
             self.values, self.steps = np.where(codes < 0, np.nan, codes), steps.tolist()
             self.limits = (-0.5, len(steps) - 0.5)
             return
-        if is_categorical(hue):
-            hue = readable(hue, True)
-            self.time = time_of(hue)
-        self.values = in_days(hue, self.time) if self.time else hue.to_numpy(float, na_value=np.nan)
+        self.values, self.time = axis_numbers(hue), time_of(hue)
         check_drawable(self.name or "hue", self.values)
         finite = self.values[np.isfinite(self.values)]
         low, high = without_outliers(finite[sample_rows(len(finite), MAX_DOTS)], tail=0.02)  # they would squeeze it
@@ -133,16 +126,10 @@ class Shading:
     def add_color_bar(self, dots: Dots, drawn: PathCollection) -> None:
         if not dots.drawing.legend or drawn.get_array() is None:
             return
-        labels, ticks = dots.style.labels, None
-        if self.steps:
-            ticks = {
-                float(k): labels.feature_value(self.name, step, self.is_category) for k, step in enumerate(self.steps)
-            }
-        elif self.time:
-            days = self.time.round_values(*self.limits, most=6)[-1]
-            ticks = dict(zip(days, time_texts(self.time.from_days(days), labels.numbers, True), strict=True))
-        title = labels.say("contributions.axis_hue") if self.name is None else labels.feature(self.name)
-        add_color_bar(dots.ax, dots.style, drawn, title, labels.feature_formatter(self.name), self.name, ticks)
+        labels, name = dots.style.labels, self.name
+        ticks = {float(step): text for step, text in enumerate(group_names(self.steps, name, labels))} or None
+        title = labels.say("contributions.axis_hue") if name is None else labels.feature(name)
+        add_color_bar(dots.ax, dots.style, drawn, title, labels.feature_formatter(name), name, ticks, self.time)
 
 
 def swarm(

@@ -10,9 +10,8 @@ from matplotlib.axes import Axes
 from matplotlib.collections import PathCollection
 from matplotlib.patheffects import withStroke
 
-from treeviz._data.groups import MAX_GROUPS
 from treeviz._data.sampling import sample_rows
-from treeviz._data.times import Time, in_days, time_of
+from treeviz._data.times import axis_numbers, has_labels, time_of
 from treeviz._plots.charts.axis_range import Span, limited_view, mark_missing, widened
 from treeviz._plots.charts.bars import draw_guides, new_lanes
 from treeviz._plots.charts.curves import RUG_HEIGHT, draw_rug
@@ -67,29 +66,14 @@ class FeatureRows:
     amounts: np.ndarray
     weights: np.ndarray | None
     category_order: pd.Index  # of an ordered feature, with the categories that this series lacks
-    time: Time | None = None  # if the values stand for times, in days
 
 
-def has_strips(columns: Sequence[pd.Series], has_order: bool) -> bool:
-    """Categories get strips. Dates or durations go on an axis, unless they are so few that each can have a strip."""
-    if columns[0].dtype != "category":
-        return False
-    time = time_of(columns[0])
-    if has_order or time is None or any(time_of(values) is not time for values in columns):
-        return True
-    return all(values.nunique() <= MAX_GROUPS for values in columns)
-
-
-def feature_rows(result: Contributions, name: Hashable, in_strips: bool) -> FeatureRows:
+def feature_rows(result: Contributions, name: Hashable) -> FeatureRows:
     values = values_of(result, name)
     assert values is not None
-    category_order, time = pd.Index([]), None
-    if in_strips and values.cat.ordered:
-        category_order = result.tables["data"][name].cat.categories
-    if not in_strips and values.dtype == "category" and (time := time_of(values)):
-        values = pd.Series(in_days(values, time))
-    amounts = result.values[0, :, result.features.index(name)]
-    return FeatureRows(name, values, amounts, result.weights, category_order, time)
+    is_ordered = has_labels(values) and values.cat.ordered
+    category_order = result.tables["data"][name].cat.categories if is_ordered else pd.Index([])
+    return FeatureRows(name, values, result.values[0, :, result.features.index(name)], result.weights, category_order)
 
 
 def draw_scatter(
@@ -106,10 +90,10 @@ def draw_scatter(
     xlabel = labels.feature(features[0].name)
     begin(ax, style, Picture("a scatter of contributions", x=str(features[0].name), y=measure_in_english(first)))
     styles = series_styles(ax, style, drawing, comparison)
-    all_x = [each.values.to_numpy(float) for each in features]
+    all_x = [axis_numbers(each.values) for each in features]
     drawn_rows = [sample_rows(len(x), MAX_DOTS) for x in all_x]
     drawn_x = np.concatenate([x[rows] for x, rows in zip(all_x, drawn_rows, strict=True)])
-    span = Span.of(features[0].name, drawn_x, drawn_x, bool(np.isnan(drawn_x).any()), features[0].time)
+    span = Span.of(features[0].name, drawn_x, drawn_x, bool(np.isnan(drawn_x).any()), time_of(features[0].values))
     span = span.put_on(ax.xaxis, style)
 
     dots = Dots(ax, style, drawing, len(drawn_x), enlargement=1.6)

@@ -13,6 +13,7 @@ from treeviz import _checks as checks
 from treeviz import compute
 from treeviz._data.categories import is_categorical, readable
 from treeviz._data.groups import MAX_GROUPS, group_rows
+from treeviz._data.times import axis_numbers, has_labels
 from treeviz._docstrings import fill_parameters
 from treeviz._models.predictor import feature_values
 from treeviz._plots.call import Call, by_groups
@@ -22,7 +23,7 @@ from treeviz._plots.contributions.amounts import unit_in_english
 from treeviz._plots.contributions.bar_chart import draw_bar_chart
 from treeviz._plots.contributions.beeswarm import draw_beeswarm
 from treeviz._plots.contributions.dots import Shading, is_ordered
-from treeviz._plots.contributions.one_feature import categories_of, draw_scatter, draw_strips, feature_rows, has_strips
+from treeviz._plots.contributions.one_feature import categories_of, draw_scatter, draw_strips, feature_rows
 from treeviz._plots.contributions.waterfall import draw_waterfall
 from treeviz._plots.drawing import Drawing, palette_for_targets
 from treeviz._plots.style.colors import read_colormap
@@ -162,7 +163,7 @@ def plot_contributions(
 
     outlines = call.members.map(partial(_outline, call.options))
     columns = [] if feature is None else request.read_feature(outlines, feature)
-    in_strips = bool(columns) and has_strips(columns, order is not None)
+    in_strips = bool(columns) and has_labels(columns[0])
     request.check_used(call, kind, in_strips)
     request.check_names(call.drawing, outlines.results, columns if in_strips else [])
     if kind != "waterfall":  # which chooses a class
@@ -333,9 +334,9 @@ def _plot_one_feature(
     else:
         comparison = _split(comparison, hue)
         drawing.check_palette(comparison.keys)
-    features = [feature_rows(result, name, in_strips) for result in comparison.results]
+    features = [feature_rows(result, name) for result in comparison.results]
     if in_strips:
         drawing.check_order(categories_of([each.values for each in features]))  # `row` may have left fewer
         return drawing.draw(draw_strips, comparison, features, shading)
-    check_drawable(name, np.concatenate([each.values.to_numpy(float) for each in features]))
+    check_drawable(name, np.concatenate([axis_numbers(each.values) for each in features]))
     return drawing.draw(draw_scatter, comparison, features, trend, shading)

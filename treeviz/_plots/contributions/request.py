@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 
 from treeviz import _checks as checks
+from treeviz._data.times import time_of
 from treeviz._plots.call import Call
 from treeviz._plots.contributions.one_feature import categories_of
 from treeviz._plots.drawing import Drawing, one_target
@@ -103,8 +104,14 @@ def read_feature(outlines: Comparison[Outline], feature: Hashable) -> list[pd.Se
     """The feature's values in each series. Refuses a feature that is not the same in all."""
     columns = outlines.map(lambda outline: outline.values_of(feature))
     columns.require_same("features", lambda values: repr(values.name), "pass the feature by its name")
-    columns.require_same("kinds of feature", lambda values: "categories" if values.dtype == "category" else "numbers")
+    columns.require_same("kinds of feature", _kind_of)
     return columns.results
+
+
+def _kind_of(values: pd.Series) -> str:
+    if time := time_of(values):
+        return f"{time.name.lower()}s"
+    return "categories" if values.dtype == "category" else "numbers"
 
 
 def check_names(drawing: Drawing, outlines: Sequence[Outline], categories: Sequence[pd.Series]) -> None:
