@@ -71,7 +71,7 @@ def test_what_does_not_fit_together_is_refused(options, message):
     [
         ({}, "Contribution to model output"),
         ({"classes": ["bad"]}, "Contribution to model output for bad"),
-        ({"method": "shap", "scale": "log-odds", "classes": ["bad"]}, "SHAP value for log-odds of bad"),
+        ({"method": "shap", "scale": "log-odds", "classes": ["bad"]}, "Contribution to log-odds of bad"),
         ({"method": "path", "scale": "response"}, "Path contribution to predicted value"),
     ],
 )

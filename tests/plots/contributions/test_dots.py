@@ -5,11 +5,16 @@ import pandas as pd
 import pytest
 from contribution_pictures import X, classifier, clouds, legend_texts, plot, points, regressor, row_labels, trends
 from legibility import texts
+from matplotlib.dates import date2num
 from matplotlib.legend import Legend
+from sklearn.compose import make_column_transformer
 from sklearn.ensemble import HistGradientBoostingRegressor
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
 from sklearn.tree import DecisionTreeRegressor
 
 from treeviz import compute
+from treeviz._plots.charts.series import MAX_VECTOR_DOTS
 from treeviz._plots.contributions.dots import swarm
 from treeviz._plots.style.colors import luminance
 
@@ -92,7 +97,7 @@ def test_outliers_are_drawn_out_of_view_and_the_trend_stops_before_them():
 
 
 def test_dense_dots_are_rasterised_and_few_are_not():
-    x = np.random.default_rng(0).random((600, 2))
+    x = np.random.default_rng(0).random((MAX_VECTOR_DOTS + 1, 2))
     result = compute.contributions(DecisionTreeRegressor(max_depth=3).fit(x, x[:, 0]), x)
     assert all(cloud.get_rasterized() for ax in (plot(result), plot(result, feature=0)) for cloud in clouds(ax))
     assert not any(cloud.get_rasterized() for cloud in clouds(plot(RESULT, feature="age")))
@@ -102,6 +107,32 @@ def test_a_number_as_hue_gets_a_colour_bar():
     ax = plot(RESULT, feature="age", hue="debt")
     np.testing.assert_array_equal(clouds(ax)[0].get_array(), X["debt"])
     assert ax.child_axes[0].get_ylabel() == "debt"
+
+
+def test_a_skewed_feature_is_coloured_by_rank():
+    data = pd.DataFrame({"income": [1, 2, 3, 4, 1e6], "owns": [0, 0, 0, 0, 1]})
+    ax = plot(compute.Contributions.from_values(np.tile([2.0, 1], (5, 1)), 0, data))
+    assert [cloud.get_array().tolist() for cloud in clouds(ax)] == [[0, 0.25, 0.5, 0.75, 1], [0, 0, 0, 0, 1]]
+
+
+@pytest.mark.parametrize("steps", [[0, 1, 2, 3, 40], pd.Categorical(["S", "M", "L"], ["S", "M", "L"], ordered=True)])
+def test_a_few_ordered_values_share_one_ramp_and_one_trend(steps):
+    hue = pd.Series(steps).iloc[np.arange(len(X)) % len(steps)].set_axis(X.index)
+    ax = plot(RESULT, feature="age", hue=hue)
+    assert (len(clouds(ax)), len(trends(ax)), ax.get_legend()) == (1, 1, None)
+    assert [text.get_text() for text in ax.child_axes[0].get_yticklabels()] == list(map(str, steps))
+    assert len(trends(plot(RESULT, feature="age", hue=hue, palette=dict(zip(steps, "rgbkc", strict=False))))) > 1
+
+
+@pytest.mark.parametrize("hue", ["day", "auto"])
+def test_dates_get_a_colour_bar(hue):
+    table = X[["age"]].assign(day=pd.date_range("2020-01-01", periods=len(X)))
+    numbers = FunctionTransformer(lambda days: days.astype("int64"), feature_names_out="one-to-one")
+    steps = make_column_transformer((numbers, ["day"]), remainder="passthrough")
+    model = make_pipeline(steps, DecisionTreeRegressor(max_depth=4)).fit(table, X["age"] * np.arange(len(X)))
+    ax = plot(model, table, feature="age", hue=hue)
+    np.testing.assert_array_equal(clouds(ax)[0].get_array(), date2num(table["day"]))
+    assert {"day", "2020-04"} <= set(texts(ax.figure))
 
 
 def test_auto_is_the_strongest_partner_unless_a_column_has_that_name():

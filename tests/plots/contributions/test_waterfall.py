@@ -64,7 +64,7 @@ def test_log_odds_read_as_probabilities_and_odds_factors_unless_raw():
     asked = compute.contributions(classifier(), ROW, scale="raw")
     plain = compute.contributions(classifier(), ROW)
     for raw in (plot(classifier(), ROW, scale="raw"), plot(asked), plot(plain, scale="raw")):
-        assert row_labels(raw)[0] == f"Baseline ({start})"
+        assert row_labels(raw)[0] == f"Starting point ({start})"
         assert float(column(raw)[-1].replace("−", "-")) == pytest.approx(logit(probability), abs=0.01)
 
 
@@ -91,9 +91,9 @@ def test_against_a_background_it_runs_in_probabilities_and_names_the_reference()
     expected = classifier().predict_proba(good)[:, 1].mean(), classifier().predict_proba(ROW)[0, 1]
     assert (levels(ax)[0], levels(ax)[-1]) == pytest.approx(expected, abs=1e-6)
     assert row_labels(ax)[0] == "Reference average"
-    assert one_line(ax.get_xlabel()) == "Probability of class 1 in row 7, by SHAP values, against 140 background rows"
+    assert one_line(ax.get_xlabel()) == "Probability of class 1 in row 7, compared with 140 reference rows"
     typical = X[:1].set_axis(["typical"])
-    assert one_line(plot(classifier(), ROW, background=typical).get_xlabel()).endswith("against row typical")
+    assert one_line(plot(classifier(), ROW, background=typical).get_xlabel()).endswith("compared with row typical")
 
 
 def test_a_softmax_sets_the_predicted_class_against_the_runner_up():

@@ -98,7 +98,7 @@ def draw_beeswarm(ax: Axes, style: Style, drawing: Drawing, result: Contribution
 
     amount_axis(ax.xaxis, style, result)
     draw_guides(ax, style, y)
-    dots = Dots(ax, style, drawing, len(rows))
+    dots = Dots(ax, style, drawing, len(rows), len(y))
     _draw_swarms(dots, result, y, amounts, columns, min(_THICKEST_SWARM, 1.6 * lane.height))
     (series,) = next_styles(ax, style, drawing, colors=[style.grey])
     if series.label is not None:

@@ -53,6 +53,7 @@ class Dots:
     style: Style
     drawing: Drawing
     n_rows: int
+    n_swarms: int = 1
     enlargement: float = 1.0  # where dots are spread over both axes, they have more room
 
     def plain(self, x: np.ndarray, y: np.ndarray, color: Any, marker: str = "o", alpha: float = 1.0) -> PathCollection:
@@ -74,7 +75,7 @@ class Dots:
         area = self.style.marker_size**2 * float(np.clip(self.enlargement * 7 / np.sqrt(self.n_rows), 0.13, 0.6))
         if own.get("marker") == MISSING_MARKER:
             area *= 1.6  # a cross has less ink than a disc
-        is_dense = self.n_rows > MAX_VECTOR_DOTS
+        is_dense = self.n_rows * self.n_swarms > MAX_VECTOR_DOTS
         return self.drawing.scatter_keywords(s=area, linewidths=0, rasterized=is_dense, zorder=2, **own)
 
     def add_key(self, label: str, color: Any, marker: str = "o", linestyle: Any = "none") -> None:
