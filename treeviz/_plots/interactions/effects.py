@@ -11,10 +11,11 @@ from matplotlib.figure import Figure, SubFigure
 from treeviz._data.categories import is_categorical
 from treeviz._plots.charts import panel_grid as grid
 from treeviz._plots.charts.axis_range import check_drawable
+from treeviz._plots.charts.rows import TIMES
 from treeviz._plots.drawing import Drawing
-from treeviz._plots.interactions.panels import Feature, Term, choose_categories, draw_main_effects, draw_pairs
+from treeviz._plots.interactions.panels import Feature, Term, draw_maps, draw_on_one_scale
 from treeviz._plots.interactions.strengths import write_in_middle
-from treeviz._plots.layout.room import axes_size, cell_size
+from treeviz._plots.layout.room import axes_size, tick_label_depth
 from treeviz._plots.style.fonts import Font
 from treeviz._plots.style.style import Style
 from treeviz._text.labels import Labels
@@ -27,10 +28,6 @@ from treeviz.results.result import label_index
 _TEXT_SHARE = 0.94  # of the figure's width
 _MAX_LABEL_LINES = 3
 _SHORTEST_LINE = 8  # ems
-_TITLE_KEYS = (  # of the first panel and of the others, the longest first
-    ("effects.title_first_panel", "effects.title_panels"),
-    ("effects.title_first_panel_short", "effects.title_panels_short"),
-)
 
 
 def draw_effects(
@@ -49,7 +46,7 @@ def draw_effects(
         title = note = None
         if terms:
             key = "effects.title_fidelity" if len(terms) > 1 else "effects.title_fidelity_of_one"
-            sentence = labels.say(key, count=len(terms), share=_share(labels, terms[-1]), measure=measure)
+            sentence = labels.say(key, share=_percent(labels, terms[-1].fidelity))
             font = Font.from_rc("axes.titlesize")
             title = fig.suptitle(font.wrap(sentence, width), size=font.size)
             notes += _draw_panels(list(zip(axes, terms, strict=True)), drawing, result.measure)
@@ -97,10 +94,11 @@ def _read_terms(result: Effects, top: int | None) -> list[Term]:
         if not is_categorical(values):
             check_drawable(name, values.to_numpy(float))
         features[name] = Feature(name, values, weights, {term: effects[term] for term in effects if name in term})
-    return [
-        Term([features[name] for name in term], effects[term], fidelity, _part(tables.get("lines"), term))
-        for term, fidelity in fidelities.items()
-    ]
+    terms = []
+    for term, fidelity in fidelities.items():
+        own = sorted((features[name] for name in term), key=lambda feature: feature.n_values <= 2)
+        terms.append(Term(own, effects[term], fidelity, _part(tables.get("lines"), term)))
+    return terms
 
 
 def _part(table: pd.DataFrame | None, term: tuple[Hashable, ...]) -> pd.DataFrame:
@@ -114,16 +112,14 @@ def _draw_panels(panels: list[tuple[Axes, Term]], drawing: Drawing, measure: Mea
     """Returns the caveats on what was drawn."""
     labels = drawing.labels
     quiet = copy.copy(drawing)
-    quiet.note, quiet.legend = False, False
-    # The main effects' category names limit the pairs' height, and the pairs' labels limit the main effects' width.
-    for ax, term in panels:
-        if len(term.features) == 1 and term.features[0].is_category:
-            choose_categories(ax, Style.of(ax, labels), term)
-    pairs = [(ax, term) for ax, term in panels if len(term.features) == 2]
-    maps = draw_pairs(pairs, quiet, measure)
-    cut = draw_main_effects(panels, quiet, measure)
-    x_features = {ax: term.features[0] for ax, term in panels}
-    x_features.update((ax, pair.features[0]) for (ax, _), pair in zip(pairs, maps, strict=True))
+    quiet.note = False
+    change, short = labels.change_label(measure.targets, measure.unit), labels.say("effects.axis_effect")
+    label = grid.fitting_label(axes_size(panels[0][0])[1], change, short)
+    with_maps = [(ax, term) for ax, term in panels if term.is_map]
+    maps = draw_maps(with_maps, quiet, measure)
+    cut = draw_on_one_scale(panels, quiet, measure, label)
+    x_features = {ax: term.features[0] for ax, term in panels if not term.features[0].is_category}
+    x_features.update((ax, pair.features[0]) for (ax, _), pair in zip(with_maps, maps, strict=True))
     font = Font.from_rc("axes.labelsize")
     texts = {feature: feature.axis_label(labels) for _, term in panels for feature in term.features}
     for ax, feature in x_features.items():  # only now is it known how narrow the panels will be
@@ -132,31 +128,39 @@ def _draw_panels(panels: list[tuple[Axes, Term]], drawing: Drawing, measure: Mea
     grid.align_x_labels([ax for ax, _ in panels])
     _add_titles(panels, labels)
 
+    is_pair = [len(term.features) == 2 for _, term in panels]
+    notes = []
+    if label == short or all(is_pair):
+        notes.append(labels.say("effects.note_effect", measure=labels.measure(measure.targets, measure.unit)))
+    if any(is_pair):
+        notes.append(labels.say("effects.note_extra"))
+    if any(np.isnan(pair.values).any() for pair in maps):
+        notes.append(labels.say("effects.note_empty"))
+    if any(len(term.line) and not term.line["is_supported"].all() for _, term in panels):
+        notes.append(labels.say("dependence.note_pale"))
     for pair in maps:
         cut += [feature for feature, cells in zip(pair.features, (pair.x, pair.y), strict=True) if cells.is_cut]
-    is_pale = any(len(term.line) and not term.line["is_supported"].all() for _, term in panels)
-    notes = [labels.say("dependence.note_pale")] if is_pale else []
-    for key, features in (
-        ("effects.note_sorted_rows", [feature for feature in texts if feature.is_free_text]),
-        ("effects.note_minor", [feature for feature in cut if feature.is_category]),
-        ("effects.note_outliers", [feature for feature in cut if not feature.is_category]),
-    ):
+    free_text = [feature for feature in texts if feature.is_free_text]
+    for key, features in (("effects.note_sorted_rows", free_text), ("effects.note_outliers", cut)):
         if names := [labels.feature(feature.name) for feature in dict.fromkeys(features)]:
             notes.append(labels.say(key, features=labels.listing(names)))
     return notes
 
 
 def _add_titles(panels: list[tuple[Axes, Term]], labels: Labels) -> None:
+    """Each term's name and what it adds to the fidelity, so that the panels' shares add up to the figure's."""
     font = Font.from_rc("axes.labelsize")
-    shares = [_share(labels, term) for _, term in panels]
-    for first_key, key in _TITLE_KEYS:
-        texts = [labels.say(first_key, share=shares[0])]
-        texts += [labels.say(key, number=number, share=share) for number, share in enumerate(shares[1:], 2)]
-        if max(map(font.width, texts)) <= 0.6 * min(cell_size(ax)[0] for ax, _ in panels):
-            break
-    for (ax, _), text in zip(panels, texts, strict=True):
-        ax.set_title(text, loc="left", size=font.size)
+    names = [TIMES.join(labels.feature(feature.name) for feature in term.features) for _, term in panels]
+    gains = np.diff([term.fidelity for _, term in panels], prepend=0)
+    for position, (ax, term) in enumerate(panels):
+        share = _percent(labels, gains[position])
+        width = axes_size(ax)[0] + tick_label_depth(ax.yaxis)
+        room_for_name = max(width - font.width(f": {share}"), _SHORTEST_LINE * font.size / 2)
+        name = font.fit_all(names, room_for_name, 1 + len(term.features))[position]
+        text = labels.say("effects.title_panel", term=name, share=share)
+        # A long title reaches over the y axis' labels.
+        ax.set_title(text, loc="left" if font.width(text) <= axes_size(ax)[0] else "right", size=font.size)
 
 
-def _share(labels: Labels, term: Term) -> str:
-    return labels.numbers.percent(round(term.fidelity, 9), decimals=0)
+def _percent(labels: Labels, share: float) -> str:
+    return labels.numbers.percent(round(share, 9), decimals=0)

@@ -1,7 +1,6 @@
 """The panels of effects: main effects as curves or dots on one y scale, and pairs as heat maps on one colour scale."""
 
 import math
-import re
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
 
@@ -13,7 +12,7 @@ from matplotlib.axis import Axis
 from treeviz._data.categories import is_categorical
 from treeviz._data.times import in_days, time_of
 from treeviz._plots.charts.axis_range import LARGEST_DRAWN, Span, limited_view
-from treeviz._plots.charts.bars import reference_line
+from treeviz._plots.charts.bars import draw_guides, reference_line
 from treeviz._plots.charts.curves import RUG_HEIGHT, draw_curves, draw_rug
 from treeviz._plots.charts.frame import finish
 from treeviz._plots.charts.heat_map import (
@@ -26,24 +25,26 @@ from treeviz._plots.charts.heat_map import (
     missing_cell_ends,
     with_missing_cell,
 )
-from treeviz._plots.charts.panel_grid import fitting_label, in_same_row
+from treeviz._plots.charts.panel_grid import in_same_row
 from treeviz._plots.charts.series import Curve, SeriesStyle
 from treeviz._plots.drawing import Drawing
-from treeviz._plots.layout.room import axes_size
-from treeviz._plots.style.style import Style
+from treeviz._plots.layout.room import cell_size
+from treeviz._plots.style.colors import mix
+from treeviz._plots.style.style import MARKERS, Style
 from treeviz._plots.style.ticks import Range, number_axis
 from treeviz._text.labels import Labels
 from treeviz.results.dependence import midpoints
 from treeviz.results.measure import Measure
 
-MAX_CATEGORIES = 15
-_MIN_CATEGORIES = 4  # rather than show fewer, we shorten their names
+_MAX_CATEGORIES = 15
+_MIN_CATEGORIES = 3
+_LARGE_SHARE = 0.15  # of the rows; such a category is always named
+_MAX_NAME_LINES = 3
 _MAX_NAMED = 60  # of more categories, a few are named only if they hold most of the rows or of the effect
 _WIDTH_SHARE = 0.4  # bins lie between those of equal width and those of equal counts
-_CATEGORY_SHARE = 0.85  # of those that fit a lone Axes: the labels of other panels take room too
+_ROW_SHARE, _MAP_SHARE = 0.7, 0.55  # what the data get of a panel's height, and a heat map of its width
 _ROWS_PER_CELL = 6
 _MIN_BINS, _MAX_BINS = 4, 16
-_OUTLINE_COLOR = (0.6, 0.6, 0.6, 0.35)
 
 
 @dataclass(frozen=True)
@@ -65,11 +66,11 @@ class NumberCells:
 
 @dataclass(frozen=True)
 class CategoryCells:
-    """A cell at 0, 1, 2 for each of the shown categories. The other rows' cell is -1."""
+    """A cell at 0, 1, 2 for each of the named categories, and perhaps a last one for all the others."""
 
     of_rows: np.ndarray
     texts: list[str]
-    is_cut: bool  # some categories are left out
+    is_cut = False
 
     @property
     def edges(self) -> np.ndarray:
@@ -80,12 +81,18 @@ class CategoryCells:
         return -0.5, len(self.texts) - 0.5
 
     def label(self, axis: Axis, style: Style) -> None:
-        category_axis(axis, style, self.texts)
+        if axis is axis.axes.yaxis:
+            category_axis(axis, style, self.texts)
+            axis.set_inverted(True)
+            return
+        font, width = style.small_font, _column_width(axis.axes, style, len(self.texts))
+        axis.set_ticks(range(len(self.texts)), font.fit_all(self.texts, width, _MAX_NAME_LINES))
+        axis.set_tick_params(length=0, labelsize=font.size)
 
-    def sorted_by(self, values: np.ndarray) -> "CategoryCells":
-        order = np.argsort(values, kind="stable")
-        new_cell = np.append(np.argsort(order), -1)
-        return CategoryCells(new_cell[self.of_rows], [self.texts[cell] for cell in order], self.is_cut)
+
+def _column_width(ax: Axes, style: Style, n_columns: int) -> float:
+    """For the name under a column of a heat map, once the rows' names and the colour bar have taken their room."""
+    return _MAP_SHARE * cell_size(ax)[0] / n_columns - style.small_font.size / 2
 
 
 class Feature:
@@ -98,13 +105,14 @@ class Feature:
         has_labels = is_categorical(values) and time_of(values) is None
         self.is_free_text = has_labels and not values.cat.ordered and self._has_too_many_labels()
         self.is_category = has_labels and not self.is_free_text  # its axis names its values
+        self.n_values = values.nunique(dropna=False)
 
     def _has_too_many_labels(self) -> bool:
         """Whether a few labels would say nothing about the rest, as with texts or identifiers."""
         codes = self.values.cat.codes.to_numpy(np.int64) + 1
 
         def few_hold_most(amounts: np.ndarray) -> bool:
-            return bool(np.sort(np.bincount(codes, amounts))[-MAX_CATEGORIES:].sum() >= amounts.sum() / 2)
+            return bool(np.sort(np.bincount(codes, amounts))[-_MAX_CATEGORIES:].sum() >= amounts.sum() / 2)
 
         n_labels = len(np.unique(codes))
         if few_hold_most(np.ones(len(codes))):
@@ -138,32 +146,30 @@ def along_axis(name: Hashable, values: pd.Series) -> tuple[np.ndarray, Span]:
     return numbers, replace(span, is_cut=True) if np.isinf(numbers).any() else span
 
 
-def _category_cells(labels: Labels, feature: Feature, effect: np.ndarray, limit: int) -> CategoryCells:
-    """The categories that hold most of an effect's variance, in their own order and with the missing values last."""
-    name, values, shares = feature.name, feature.values, feature.weights
-    categories = [*values.cat.categories, np.nan]
-    codes = np.where(values.isna(), len(categories) - 1, values.cat.codes.to_numpy(np.int64))
-    weights = np.bincount(codes, shares, len(categories))
-    n_present = int(np.count_nonzero(weights))
-    variances = np.bincount(codes, shares * effect**2, len(categories))
-    ranked = np.lexsort((-weights, -variances))
-    shown = np.sort(ranked[: min(limit, n_present)])
-    cell_of = np.full(len(categories), -1)
+def _category_cells(
+    labels: Labels, feature: Feature, effect: np.ndarray, limit: int, sort: bool = False
+) -> CategoryCells:
+    """The categories with most of the rows or of the effect, in their own order, or with `sort` the highest first."""
+    codes, categories = pd.factorize(feature.values, sort=True, use_na_sentinel=False)
+    shares, squares = np.bincount(codes, feature.weights), np.bincount(codes, feature.weights * effect**2)
+    is_large = shares >= _LARGE_SHARE
+    ranked = np.lexsort((-np.maximum(shares, squares / (squares.sum() or 1)), ~is_large))
+    n_named = max(limit - 1, int(is_large.sum()))
+    shown = np.sort(ranked[:n_named] if len(ranked) > n_named + 1 else ranked)
+    if sort:
+        means = np.bincount(codes, feature.weights * effect) / np.where(shares > 0, shares, np.nan)
+        shown = shown[np.argsort(-means[shown], kind="stable")]
+    cell_of = np.full(len(categories), len(shown))
     cell_of[shown] = np.arange(len(shown))
-    texts = [labels.feature_value(name, categories[code], is_category=True) for code in shown]
-    return CategoryCells(cell_of[codes], texts, is_cut=len(shown) < n_present)
+    texts = [labels.feature_value(feature.name, categories[code], is_category=feature.is_category) for code in shown]
+    if len(shown) < len(categories):
+        texts.append(labels.say("effects.row_others", count=len(categories) - len(shown)))
+    return CategoryCells(cell_of[codes], texts)
 
 
-def fit_categories(axis: Axis, style: Style, feature: Feature, effect: np.ndarray, limit: int) -> CategoryCells:
-    """Fewer than `limit` categories, if their names then have room to wrap and need no shortening."""
-    for count in range(limit, _MIN_CATEGORIES - 1, -1):
-        cells = _category_cells(style.labels, feature, effect, count)
-        category_axis(axis, style, cells.texts, is_heat_map=False)
-        ticks = [tick.get_text() for tick in axis.get_ticklabels()]
-        broken = [text for text in ticks if re.search(r"[^\W_]\n[a-z]", text) and text.replace("\n", "") in cells.texts]
-        if not broken and "…" not in "".join(ticks):
-            return cells
-    return _category_cells(style.labels, feature, effect, limit)
+def _n_rows(ax: Axes, style: Style) -> int:
+    """How many categories can be named on the y axis. The labels of other panels take room too."""
+    return int(np.clip(_ROW_SHARE * cell_size(ax)[1] / (1.15 * style.font.line), _MIN_CATEGORIES, _MAX_CATEGORIES))
 
 
 def number_cells(numbers: np.ndarray, span: Span, n_bins: int) -> NumberCells:
@@ -208,10 +214,15 @@ def _bin_edges(span: Span, numbers: np.ndarray, n_bins: int) -> np.ndarray:
 class Term:
     """What one panel shows."""
 
-    features: list[Feature]
+    features: list[Feature]  # of a pair, one with only two values comes last
     effect: np.ndarray  # at the rows
     fidelity: float
     line: pd.DataFrame  # its part of the table "lines", which may be empty
+
+    @property
+    def is_map(self) -> bool:
+        """A pair is a heat map, unless one feature has only two values, which then get a series each."""
+        return len(self.features) == 2 and self.features[1].n_values > 2
 
     def cell_means(self, cells: np.ndarray, n_cells: int) -> np.ndarray:
         """The weighted mean effect in each cell, or NaN without rows. `cells` gives each row's cell, or -1."""
@@ -220,79 +231,98 @@ class Term:
         sums = np.bincount(cells[is_placed], (weights * self.effect)[is_placed], n_cells)
         return np.asarray(sums / np.where(totals > 0, totals, np.nan))
 
+    def series(self, ax: Axes, style: Style, cells: np.ndarray, n_cells: int) -> list[tuple[np.ndarray, SeriesStyle]]:
+        """The cells' means: of all rows, or for a pair of those with each value of its second feature."""
+        if len(self.features) == 1:
+            return [(self.cell_means(cells, n_cells), SeriesStyle(style.main))]
+        levels = _category_cells(style.labels, self.features[1], self.effect, 2)
+        return [
+            (
+                self.cell_means(np.where(levels.of_rows == level, cells, -1), n_cells),
+                SeriesStyle(style.series(level, 2), ("-", "--")[level], MARKERS[level], label=name),
+            )
+            for level, name in enumerate(style.font.fit_all(levels.texts, cell_size(ax)[0] / 3, 1))
+        ]
 
-def draw_main_effects(panels: list[tuple[Axes, Term]], drawing: Drawing, measure: Measure) -> list[Feature]:
-    """Draws those of the panels that are main effects, and returns the features that have rows out of view."""
-    labels = drawing.labels
-    drawn: list[Axes] = []
-    cut = []
+
+def draw_on_one_scale(panels: list[tuple[Axes, Term]], drawing: Drawing, measure: Measure, label: str) -> list[Feature]:
+    """Draws all panels but the heat maps, and returns the features that have rows out of view."""
+    labels, cut = drawing.labels, []
+    formatter = labels.change_formatter(measure.unit, measure.targets)
+    with_curves: list[Axes] = []
+    with_dots: list[Axes] = []
     for position, (ax, term) in enumerate(panels):
-        if len(term.features) > 1:
+        if term.is_map:
             continue
-        if drawn and not ax.get_shared_y_axes().joined(ax, drawn[0]):
-            ax.sharey(drawn[0])
-        style, (feature,) = Style.of(ax, labels, drawing.color), term.features
-        ylabel = ""
-        if drawn and drawn[-1] is panels[position - 1][0] and in_same_row(ax, drawn[-1]):
-            ax.tick_params(labelleft=False)  # its neighbour shows the scale
-        else:
-            full = labels.change_label(measure.targets, measure.unit)
-            ylabel = fitting_label(axes_size(ax)[1] + style.font.size, full, labels.say("effects.axis_effect"))
-        reference_line(ax, style, y=0)
-        draw = _draw_categories if feature.is_category else _draw_curve
-        if draw(ax, style, drawing, term).is_cut:
+        style, feature = Style.of(ax, labels, drawing.color), term.features[0]
+        effect_label = label if len(term.features) == 1 else labels.say("effects.axis_extra")
+        if feature.is_category:
+            if with_dots:
+                ax.sharex(with_dots[0])
+            with_dots.append(ax)
+            _draw_dots(ax, style, drawing, term)
+            number_axis(ax.xaxis, style, formatter)
+            finish(ax, style, drawing, xlabel=effect_label)
+            continue
+        if with_curves:
+            ax.sharey(with_curves[0])
+            neighbor, earlier = panels[position - 1]
+            is_alike = neighbor is with_curves[-1] and len(earlier.features) == len(term.features)
+            if is_alike and in_same_row(ax, neighbor):  # that one shows the scale
+                ax.tick_params(labelleft=False)
+                effect_label = ""
+        with_curves.append(ax)
+        if _draw_curves(ax, style, drawing, term).is_cut:
             cut.append(feature)
-        number_axis(ax.yaxis, style, labels.change_formatter(measure.unit, measure.targets))
-        finish(ax, style, drawing, xlabel=feature.axis_label(labels), ylabel=ylabel)
-        drawn.append(ax)
-    if drawn:  # room for the rugs
-        low, high = min(ax.dataLim.y0 for ax in drawn), max(ax.dataLim.y1 for ax in drawn)
-        drawn[0].update_datalim([(0, low - RUG_HEIGHT * (high - low))], updatex=False)
-        drawn[0].autoscale_view()
+        number_axis(ax.yaxis, style, formatter)
+        finish(ax, style, drawing, xlabel=feature.axis_label(labels), ylabel=effect_label)
+
+    ends = np.ravel([ax.dataLim.intervaly for ax in with_curves] + [ax.dataLim.intervalx for ax in with_dots])
+    for ax in with_curves:  # with room for the rugs
+        ax.update_datalim([(0, ends.min() - RUG_HEIGHT * np.ptp(ends)), (0, ends.max())], updatex=False)
+    for ax in with_dots:
+        ax.update_datalim([(ends.min(), 0), (ends.max(), 0)], updatey=False)
+    for ax in with_curves + with_dots:
+        ax.autoscale_view()
     return cut
 
 
-def _draw_curve(ax: Axes, style: Style, drawing: Drawing, term: Term) -> Span:
+def _draw_curves(ax: Axes, style: Style, drawing: Drawing, term: Term) -> Span:
     numbers, span = term.features[0].places(term.effect)
     points, cells = np.unique(numbers, return_inverse=True)
-    means = term.cell_means(cells, len(points))
-    is_drawn = np.isfinite(points) & ~np.isnan(means)
-    missing = float(means[-1]) if np.isnan(points[-1]) else None
-    span = span.put_on(ax.xaxis, style)
-    curve = Curve(points[is_drawn], means[is_drawn], SeriesStyle(style.main), missing=missing)
+    span, curves = span.put_on(ax.xaxis, style), []
+    for means, series_style in term.series(ax, style, cells, len(points)):
+        is_drawn = np.isfinite(points) & ~np.isnan(means)
+        missing = float(means[-1]) if np.isnan(points[-1]) else None
+        curves.append(Curve(points[is_drawn], means[is_drawn], series_style, missing=missing))
     if len(term.line):
         line = term.line[term.line["value"].abs().to_numpy() <= LARGEST_DRAWN]
         x, y, is_pale = line["value"].to_numpy(), line["effect"].to_numpy(), ~line["is_supported"].to_numpy(bool)
         is_point = line["is_point"].to_numpy(bool) if line["is_step"].any() else None
-        curve = replace(curve, x=x, y=y, is_point=is_point, is_pale=is_pale)
-    heights = np.r_[0.0, curve.y[span.holds(curve.x)], curve.missing or 0.0]
+        curves = [replace(curves[0], x=x, y=y, is_point=is_point, is_pale=is_pale)]
+    heights = np.concatenate([np.r_[0.0, curve.y[span.holds(curve.x)], curve.missing or 0.0] for curve in curves])
+    reference_line(ax, style, y=0)
     with limited_view(ax, x=span.ends, y=(float(np.nanmin(heights)), float(np.nanmax(heights)))):
-        draw_curves(ax, style, [curve], span, drawing.line_kws)
+        draw_curves(ax, style, curves, span, drawing.line_kws)
         if not span.is_share:
             draw_rug(ax, style, span, numbers, term.features[0].weights)
     return span
 
 
-def choose_categories(ax: Axes, style: Style, term: Term) -> CategoryCells:
-    (feature,) = term.features
-    limit = min(MAX_CATEGORIES, max(2, int(_CATEGORY_SHARE * axes_size(ax)[0] / (1.15 * style.font.line))))
-    cells = fit_categories(ax.xaxis, style, feature, term.effect, limit)
-    if not feature.values.cat.ordered:
-        cells = cells.sorted_by(term.cell_means(cells.of_rows, len(cells.texts)))
-    category_axis(ax.xaxis, style, cells.texts, is_heat_map=False)
-    return cells
-
-
-def _draw_categories(ax: Axes, style: Style, drawing: Drawing, term: Term) -> CategoryCells:
-    cells = choose_categories(ax, style, term)
-    means = term.cell_means(cells.of_rows, len(cells.texts))
-    keywords = {"color": style.main, "marker": "o", "markersize": 0.8 * style.marker_size, "linestyle": "none"}
-    keywords.update(drawing.line_kws, linestyle="none")
-    places = np.arange(len(means))
-    with limited_view(ax, x=cells.view):
-        ax.vlines(places, 0, means, color=keywords["color"], linewidth=0.7 * style.line_width)
-        ax.plot(places, means, **keywords)
-    return cells
+def _draw_dots(ax: Axes, style: Style, drawing: Drawing, term: Term) -> None:
+    feature = term.features[0]
+    sort = len(term.features) == 1 and not feature.values.cat.ordered
+    cells = _category_cells(style.labels, feature, term.effect, _n_rows(ax, style), sort)
+    places = np.arange(len(cells.texts))
+    reference_line(ax, style, x=0)
+    draw_guides(ax, style, places)
+    with limited_view(ax, y=cells.view):
+        for means, own in term.series(ax, style, cells.of_rows, len(places)):
+            keywords = {"color": own.color, "marker": own.marker, "markersize": 0.8 * style.marker_size}
+            keywords |= {"label": own.label} | drawing.line_kws | {"linestyle": "none"}
+            ax.hlines(places, 0, means, color=keywords["color"], linewidth=0.7 * style.line_width)
+            ax.plot(means, places, **keywords)
+    cells.label(ax.yaxis, style)
 
 
 @dataclass(frozen=True)
@@ -305,34 +335,30 @@ class PairMap:
     values: np.ndarray
 
 
-def draw_pairs(panels: list[tuple[Axes, Term]], drawing: Drawing, measure: Measure) -> list[PairMap]:
+def draw_maps(panels: list[tuple[Axes, Term]], drawing: Drawing, measure: Measure) -> list[PairMap]:
     if not panels:
         return []
     labels = drawing.labels
     styles = [Style.of(ax, labels) for ax, _ in panels]
     maps = [_pair_map(ax, style, term) for (ax, term), style in zip(panels, styles, strict=True)]
     largest = max(float(np.abs(np.nan_to_num(each.values)).max()) for each in maps)
-    colormap = drawing.colormap(diverging=True)
+    grey = mix(styles[0].axes_color, styles[0].text_color, 0.25)
+    colormap = drawing.ramp(styles[0], signed=True).with_extremes(bad=grey)
     # One colour bar serves all, beside the pair that is furthest to the right.
     with_bar = max((ax for ax, _ in panels), key=lambda ax: round(ax.get_position().x1, 2))
-    full = labels.say("effects.axis_interaction_in", measure=labels.measure(measure.targets, measure.unit))
     for (ax, _), style, pair in zip(panels, styles, maps, strict=True):
-        bar_label = fitting_label(axes_size(ax)[1] - 2 * style.font.line, full, labels.say("effects.axis_effect"))
         with limited_view(ax, x=pair.x.view, y=pair.y.view):
             heat_map = HeatMap(pair.values, pair.x.edges, pair.y.edges)
-            mesh = draw_heat_map(ax, style, heat_map, colormap, diverging=True, limits=(-largest, largest))
-        # An outline tells a cell that is near zero from a place without rows.
-        outlines = np.zeros((pair.values.size, 4))
-        outlines[~np.isnan(pair.values.ravel())] = _OUTLINE_COLOR
-        mesh.set(edgecolor=outlines, linewidth=0.15 * style.line_width, antialiased=True, snap=False)
+            mesh = draw_heat_map(ax, style, heat_map, colormap, limits=(-largest, largest))
         mesh.sticky_edges.x[:], mesh.sticky_edges.y[:] = pair.x.view, pair.y.view
         ax.autoscale_view()
         pair.y.label(ax.yaxis, style)
         if ax is with_bar:
-            add_color_bar(ax, style, mesh, bar_label, labels.change_formatter(measure.unit, measure.targets))
+            formatter = labels.change_formatter(measure.unit, measure.targets)
+            add_color_bar(ax, style, mesh, labels.say("effects.axis_extra"), formatter)
         pair.x.label(ax.xaxis, style)
         xlabel, ylabel = (feature.axis_label(labels) for feature in pair.features)
-        finish(ax, style, drawing, xlabel=xlabel, ylabel=ylabel)
+        finish(ax, style, drawing, xlabel=xlabel, ylabel="" if pair.features[1].is_category else ylabel)
     return maps
 
 
@@ -340,13 +366,17 @@ def _pair_map(ax: Axes, style: Style, term: Term) -> PairMap:
     """Categories go on the y axis, where their names can be read; of two such features, the one with more."""
 
     def cells_of(feature: Feature, axis: Axis) -> NumberCells | CategoryCells:
-        n_that_fit = categories_that_fit(axis, style)
-        if feature.is_category:
-            return fit_categories(axis, style, feature, term.effect, min(MAX_CATEGORIES, n_that_fit))
-        n_bins = np.clip(min(math.isqrt(len(term.effect) // _ROWS_PER_CELL), 2 * n_that_fit), _MIN_BINS, _MAX_BINS)
-        return number_cells(*feature.places(term.effect), int(n_bins))
+        if not feature.is_category:
+            n_bins = min(math.isqrt(len(term.effect) // _ROWS_PER_CELL), 2 * categories_that_fit(axis, style))
+            return number_cells(*feature.places(term.effect), int(np.clip(n_bins, _MIN_BINS, _MAX_BINS)))
+        for limit in range(_n_rows(ax, style), _MIN_CATEGORIES - 1, -1):  # columns are as wide as their words
+            cells = _category_cells(style.labels, feature, term.effect, limit)
+            widest = max(map(style.small_font.widest_word, cells.texts))
+            if axis is ax.yaxis or widest <= _column_width(ax, style, len(cells.texts)):
+                break
+        return cells
 
-    across, up = sorted(term.features, key=lambda each: len(each.values.cat.categories) if each.is_category else 0)
+    across, up = sorted(term.features, key=lambda each: each.n_values if each.is_category else 0)
     x, y = cells_of(across, ax.xaxis), cells_of(up, ax.yaxis)
     shape = len(y.edges) - 1, len(x.edges) - 1
     cells = np.where((x.of_rows >= 0) & (y.of_rows >= 0), y.of_rows * shape[1] + x.of_rows, -1)

@@ -12,6 +12,7 @@ from treeviz._plots.call import Call
 from treeviz._plots.drawing import one_target
 from treeviz._plots.interactions.effects import draw_effects
 from treeviz._plots.interactions.strengths import check_strengths, draw_strengths
+from treeviz._plots.style.colors import read_colormap
 from treeviz.compute._common.study import Study
 from treeviz.compute._interactions.interactions import effects, find_features, interactions
 from treeviz.compute._interactions.pairs import DEFAULT_ROWS
@@ -53,15 +54,15 @@ def plot_interactions(
     """Show which pairs of features interact, and how strongly.
 
     Each pair is drawn as its share of the prediction's variance, on a scale that reaches at least 10%, so that
-    a negligible pair looks negligible. If no pair interacts, the picture says that the model is additive.
+    a negligible pair looks negligible. If no pair interacts, the picture says so.
 
     Parameters
     ----------
     model : fitted model, or the result of `treeviz.compute.interactions`
         With a result, nothing is computed again.
     kind : {"bar", "matrix"}, default "bar"
-        A bar for each of the strongest pairs and each target, or a cell for each pair of the features that
-        interact most. A matrix shows one target.
+        A bar for each of the strongest pairs and each target, or a triangle with a cell for each pair of the
+        features that interact most. A matrix shows one target, and writes no number for a share under 0.1%.
     top : int, optional
         The most pairs to show as bars, or features in the matrix. The default is as many as fit, up to 10
         pairs or 12 features.
@@ -133,10 +134,10 @@ def plot_effects(
 ) -> Figure | SubFigure:
     """Show the whole model as its few strongest main effects and pairs, and say how much of it they are.
 
-    Each term gets a panel, in the order in which `treeviz.compute.effects` chose them. Main effects share one
-    y scale. Pairs share one diverging colour scale, and show the mean pure interaction of the rows in each
-    cell; a cell without rows is blank. Above each panel stands the fidelity of the panels so far. A curve shows the
-    trees' steps, and is pale where the other features make a value implausible for most rows.
+    Each term gets a panel, in the order in which `treeviz.compute.effects` chose them. Its title gives what it
+    adds to the fidelity. Curves and dots share one scale. A curve shows the trees' steps, and is pale where the other
+    features make a value implausible for most rows. A pair shows its pure interaction: as two series if one feature
+    has two values, and else as a heat map of the rows' means, in which a cell without rows is grey.
 
     Parameters
     ----------
@@ -153,7 +154,7 @@ def plot_effects(
     color : matplotlib colour, optional
         The colour of the main effects.
     palette : str, list or Colormap, optional
-        The diverging colour map of the pairs.
+        The diverging colour map of the heat maps.
 
     Returns
     -------
@@ -169,13 +170,14 @@ def plot_effects(
     >>> model = DecisionTreeRegressor().fit(X, [0, 4, 10, 14])
     >>> fig = treeviz.plot_effects(model, X, feature_names=["a", "b"], fig=Figure())
     >>> [ax.get_title("left") for ax in fig.axes]
-    ['Panel 1: 86%', 'Panels 1–2: 100%']
+    ['a: 86%', 'b: 14%']
     """
     call = Call(plot_effects, locals() | {"note": isinstance(note, list) or note}, effects, Effects)
     if fig is not None and not isinstance(fig, Figure | SubFigure):
         raise TypeError(f"fig must be a matplotlib Figure or SubFigure, got {type(fig).__name__}; this plot has panels")
     extra_notes = [call.labels.user_text(text) for text in note] if isinstance(note, list) else []
-    call.drawing.colormap(diverging=True)  # refuses a palette that is no colour map
+    if palette is not None:
+        read_colormap(palette)  # refuses one that is no colour map
     member = _only_member(call)
     targets = member.outputs.choose(target) if isinstance(member, Study) else member.select(target=target).targets
     one_target(targets, "A figure of effects")

@@ -15,8 +15,8 @@ from treeviz._plots.charts.heat_map import HeatMap, add_color_bar, categories_th
 from treeviz._plots.charts.rows import TIMES, Rest, Row, choose_rows, place_rows
 from treeviz._plots.charts.series import RowValues, next_styles
 from treeviz._plots.drawing import Drawing, one_target, palette_for_targets
-from treeviz._plots.layout.room import axes_size
-from treeviz._plots.style.colors import shades_of
+from treeviz._plots.layout.room import axes_size, cell_size
+from treeviz._plots.style import colors
 from treeviz._plots.style.style import Style
 from treeviz._plots.style.ticks import number_axis
 from treeviz._text.labels import Labels
@@ -29,7 +29,8 @@ _DEFAULT_PAIRS = 10
 _DEFAULT_FEATURES = 12
 _MAX_RANKED_PAIRS = 200  # no Axes has room for more, unless top= asks for them
 _MIN_SCALE = 0.1  # a scale that ended at the largest share would make a negligible one look strong
-_AXIS_KEYS = {"h": "interactions.axis_h", "shap": "interactions.axis_shap"}
+_MIN_WRITTEN = 0.001  # smaller shares get no number in the matrix
+_MATRIX_SHARE = 0.6  # of the width; the rest is for names
 
 
 class _Shares:
@@ -74,7 +75,8 @@ def check_strengths(drawing: Drawing, kind: str, names: list[Hashable], targets:
         _ordered_features(names, drawing.order or [])
         if drawing.top == 1 or (drawing.order is not None and len(drawing.order) == 1):
             raise ValueError("a matrix of pairs needs at least two features; raise top=, or list more in order=")
-        drawing.colormap()  # refuses a palette that is no colour map
+        if drawing.palette is not None:
+            colors.read_colormap(drawing.palette)  # refuses one that is no colour map
         return
     _ordered_pairs(names, drawing.order or [])
     if len(targets) > MAX_GROUPS:
@@ -110,7 +112,7 @@ def _ordered_features(names: list[Hashable], order: list[Hashable]) -> list[int]
 def _draw_bars(ax: Axes, style: Style, drawing: Drawing, result: Interactions, shares: _Shares) -> None:
     """A row for each of the strongest pairs, with a bar for each target."""
     labels, targets, names = style.labels, result.targets, shares.names
-    xlabel, notes = _strength_label(labels, result), series_notes(Comparison.of(result), labels)
+    xlabel, notes = _strength_label(labels, result), _caveats(labels, result)
     measure = f"shares of the variance on the {result.measure.unit or 'response'} scale, by method={result.method!r}"
     begin(ax, style, Picture("interactions", x=measure))
     interacting = shares.ranked
@@ -131,8 +133,8 @@ def _draw_bars(ax: Axes, style: Style, drawing: Drawing, result: Interactions, s
         styles = next_styles(ax, style, drawing)
     else:
         keys, titles = [each.key for each in targets], [labels.target(each) for each in targets]
-        colors = [style.target(target, targets) for target in targets]
-        styles = next_styles(ax, style, drawing, keys, titles, colors)
+        own_colors = [style.target(target, targets) for target in targets]
+        styles = next_styles(ax, style, drawing, keys, titles, own_colors)
     values = shares.of([pairs[position] for position in choice.shown])
     # A label that must be shortened keeps its second feature.
     rows = [
@@ -149,40 +151,62 @@ def _draw_bars(ax: Axes, style: Style, drawing: Drawing, result: Interactions, s
 
 
 def _draw_matrix(ax: Axes, style: Style, drawing: Drawing, result: Interactions, shares: _Shares) -> None:
-    """A cell for each pair of the features that interact most, for one target."""
+    """A triangle with a cell for each pair of the features that interact most, for one target."""
     labels, names = style.labels, shares.names
-    measure, notes = _strength_label(labels, result), series_notes(Comparison.of(result), labels)
+    measure, notes = _strength_label(labels, result), _caveats(labels, result)
     begin(ax, style, Picture("interaction matrix", x=measure, is_alone=True))
     interacting = pd.unique(shares.ranked.ravel()).tolist()
     if drawing.order is None and not interacting:
         _say_additive(ax, style, drawing, result)
         return
 
+    font, width = style.small_font, _MATRIX_SHARE * cell_size(ax)[0]
+    number_width = font.width(labels.numbers.percent(0.888)) + font.size / 2
+    n_that_fit = max(2, min(int(width / number_width), int(0.75 * categories_that_fit(ax.yaxis, style))))
     if drawing.order is None:
-        n_that_fit = min(categories_that_fit(axis, style) for axis in (ax.xaxis, ax.yaxis))
-        features = interacting[: drawing.top or min(_DEFAULT_FEATURES, max(2, int(0.75 * n_that_fit)))]
+        features = interacting[: drawing.top or min(_DEFAULT_FEATURES, n_that_fit)]
         if len(features) < len(interacting):
             notes.append(labels.say("interactions.note_features_left_out", count=len(interacting) - len(features)))
     else:
         features = _ordered_features(names, drawing.order)[: drawing.top]
-    cells = [tuple(sorted((row, column))) for row in features for column in features]
-    values = shares.of(cells).reshape(len(features), len(features))
-    largest = max(float(values.max()), _MIN_SCALE)
-    np.fill_diagonal(values, np.nan)
+    n_cells = len(features) - 1
+    cells = [tuple(sorted((row, column))) for row in features[1:] for column in features[:-1]]
+    values = np.where(np.tri(n_cells), shares.of(cells).reshape(n_cells, n_cells), np.nan)
+    largest = float(np.nanmax(values))
 
-    edges = np.arange(len(features) + 1) - 0.5
-    colormap = shades_of(style.main) if drawing.palette is None else drawing.colormap()
-    mesh = draw_heat_map(ax, style, HeatMap(values, edges, edges), colormap, limits=(0.0, largest))
-    ax.yaxis.set_inverted(True)
+    edges = np.arange(n_cells + 1) - 0.5
+    colormap = colors.ramp(style.axes_color, style.main) if drawing.palette is None else drawing.ramp(style)
+    mesh = draw_heat_map(ax, style, HeatMap(values, edges, edges), colormap, limits=(0.0, max(largest, _MIN_SCALE)))
+    mesh.set(edgecolor=style.axes_color, linewidth=0.7 * style.line_width)
+    if len(features) > n_that_fit:  # there is no room for numbers
+        add_color_bar(ax, style, mesh, "", labels.numbers.percent_tick)
+    else:
+        for row, column in np.argwhere(values >= min(_MIN_WRITTEN, largest)):
+            ink = colors.legible(style.text_color, mesh.to_rgba(values[row, column]))
+            text = labels.numbers.percent(values[row, column], trim=False)
+            ax.text(column, row, text, ha="center", va="center", size=font.size, color=ink)
+
+    # Each column's name stands on its top cell, and runs on into the empty half.
     texts = [labels.feature(names[feature]) for feature in features]
-    category_axis(ax.yaxis, style, texts)
-    category_axis(ax.xaxis, style, texts)
-    add_color_bar(ax, style, mesh, measure, labels.numbers.percent_tick)
-    finish(ax, style, drawing, notes=notes)
+    right = max(n_cells, (n_cells - 1) / 0.7)
+    ax.update_datalim([(right - 0.5, -1.5 if n_cells > 3 else -1)])
+    ax.autoscale_view()
+    ax.yaxis.set_inverted(True)
+    ax.set(xticks=[], frame_on=False)
+    category_axis(ax.yaxis, style, texts[1:])
+    for column in range(n_cells):
+        text = style.font.fit_all(texts, width * (1 - column / right), 1)[column]
+        ax.text(column - 0.45, column - 0.55, text, va="bottom", size=style.font.size, color=style.text_color)
+    finish(ax, style, drawing, xlabel=measure, notes=notes)
 
 
 def _strength_label(labels: Labels, result: Interactions) -> str:
-    return labels.say(_AXIS_KEYS[result.method], measure=labels.measure(result.targets, result.measure.unit))
+    return labels.say("interactions.axis_h", measure=labels.measure(result.targets, result.measure.unit))
+
+
+def _caveats(labels: Labels, result: Interactions) -> list[str]:
+    method = [labels.say("interactions.note_shap")] if result.method == "shap" else []
+    return series_notes(Comparison.of(result), labels) + method
 
 
 def _say_additive(ax: Axes, style: Style, drawing: Drawing, result: Interactions) -> None:
@@ -195,7 +219,7 @@ def _say_additive(ax: Axes, style: Style, drawing: Drawing, result: Interactions
         text = labels.say("interactions.text_additive")
     if len(result.feature_names) < len(result.tables.get("features", ())):
         text = labels.say("interactions.text_additive_in_part")
-    notes = series_notes(Comparison.of(result), labels)
+    notes = _caveats(labels, result)
     if ax.has_data():
         notes.insert(0, text)
     else:
