@@ -106,6 +106,8 @@ class Intervals(Result):
         ``predicted``.
     ``"groups"``, given `by`
         By row: one column, named as `by` is.
+    ``"over"``, given `over`
+        By row: one column of dates or numbers, named as `over` is. Some may be missing.
     ``"quantiles"``, if the bounds are a model's own quantiles
         One line that says which: ``lower`` and ``upper``, missing if the models do not store them.
 
@@ -117,6 +119,7 @@ class Intervals(Result):
         "predictions": Schema(["predicted"], by_row=True),
         "truth": Schema(["true"], by_row=True, is_data=True),
         "groups": Schema(by_target=False, by_row=True, is_data=True),
+        "over": Schema(by_target=False, by_row=True, is_data=True),
         "quantiles": Schema(["lower", "upper"], by_target=False, is_optional=True),
         "coverage_by_prediction": Schema(
             [*_BINNED, "up_to"], derive=lambda result: None if result.is_classifier else by_prediction(result)
@@ -140,6 +143,9 @@ class Intervals(Result):
             raise ValueError("the table 'predictions' has no rows; give it at least one")
         if "groups" in self.tables and self.tables["groups"].shape[1] != 1:
             raise ValueError("the table 'groups' must have one column; keep the one that holds the groups")
+        over = self.tables.get("over")
+        if over is not None and (over.shape[1] != 1 or over.dtypes.iloc[0].kind not in "iufM" or over.dropna().empty):
+            raise ValueError("the table 'over' must have one column, with some dates or numbers; convert or remove it")
 
     @property
     def method(self) -> str:
@@ -193,6 +199,7 @@ class Intervals(Result):
     @property
     def feature_names(self) -> list[Hashable]:
         named = [note.values["feature"] for note in self.notes if "feature" in note.values]
+        named += list(self.tables.get("over", ()))
         return named if self.settings.get("by") is None else [*named, self.settings["by"]]
 
     def matrix(self, column: str) -> np.ndarray:
@@ -201,6 +208,8 @@ class Intervals(Result):
         return np.asarray(values.to_numpy(bool if column == "in_set" else float).reshape(len(self.targets), -1).T)
 
     def agrees_with(self, argument: str, value: Any) -> bool:
+        if argument == "over":
+            return isinstance(value, str) and value in self.tables.get("over", ())
         if argument == "level":
             return isinstance(value, Real) and self.level is not None and math.isclose(value, self.level)
         return super().agrees_with(argument, value)

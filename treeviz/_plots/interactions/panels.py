@@ -9,8 +9,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 
-from treeviz._data.categories import is_categorical
-from treeviz._data.times import in_days, time_of
+from treeviz._data.times import axis_numbers, has_labels, time_of
 from treeviz._plots.charts.axis_range import LARGEST_DRAWN, Span, limited_view
 from treeviz._plots.charts.bars import draw_guides, reference_line
 from treeviz._plots.charts.curves import RUG_HEIGHT, draw_curves, draw_rug
@@ -20,7 +19,6 @@ from treeviz._plots.charts.heat_map import (
     HeatMap,
     add_color_bar,
     categories_that_fit,
-    category_axis,
     draw_heat_map,
     missing_cell_ends,
     with_missing_cell,
@@ -43,6 +41,7 @@ _MAX_NAME_LINES = 3
 _MAX_NAMED = 60  # of more categories, a few are named only if they hold most of the rows or of the effect
 _WIDTH_SHARE = 0.4  # bins lie between those of equal width and those of equal counts
 _ROW_SHARE, _MAP_SHARE = 0.7, 0.55  # what the data get of a panel's height, and a heat map of its width
+_NAME_SHARE = 0.35  # of a panel's width
 _ROWS_PER_CELL = 6
 _MIN_BINS, _MAX_BINS = 4, 16
 
@@ -81,12 +80,14 @@ class CategoryCells:
         return -0.5, len(self.texts) - 0.5
 
     def label(self, axis: Axis, style: Style) -> None:
+        width, height = cell_size(axis.axes)
         if axis is axis.axes.yaxis:
-            category_axis(axis, style, self.texts)
+            font, width = style.font, _NAME_SHARE * width
+            n_lines = int(np.clip(_ROW_SHARE * height / (1.15 * font.line * len(self.texts)), 1, _MAX_NAME_LINES))
             axis.set_inverted(True)
-            return
-        font, width = style.small_font, _column_width(axis.axes, style, len(self.texts))
-        axis.set_ticks(range(len(self.texts)), font.fit_all(self.texts, width, _MAX_NAME_LINES))
+        else:
+            font, width, n_lines = style.small_font, _column_width(axis.axes, style, len(self.texts)), _MAX_NAME_LINES
+        axis.set_ticks(range(len(self.texts)), font.fit_all(self.texts, width, n_lines))
         axis.set_tick_params(length=0, labelsize=font.size)
 
 
@@ -102,9 +103,8 @@ class Feature:
         self, name: Hashable, values: pd.Series, weights: np.ndarray, effects: dict[tuple[Hashable, ...], np.ndarray]
     ) -> None:
         self.name, self.values, self.weights, self._effects = name, values, weights, effects
-        has_labels = is_categorical(values) and time_of(values) is None
-        self.is_free_text = has_labels and not values.cat.ordered and self._has_too_many_labels()
-        self.is_category = has_labels and not self.is_free_text  # its axis names its values
+        self.is_free_text = has_labels(values) and not values.cat.ordered and self._has_too_many_labels()
+        self.is_category = has_labels(values) and not self.is_free_text  # its axis names its values
         self.n_values = values.nunique(dropna=False)
 
     def _has_too_many_labels(self) -> bool:
@@ -139,8 +139,7 @@ class Feature:
 
 def along_axis(name: Hashable, values: pd.Series) -> tuple[np.ndarray, Span]:
     """Each row's place on an axis of numbers or times, and the stretch of it that is in view."""
-    time = time_of(values)
-    numbers = values.to_numpy(float) if time is None else in_days(values, time)
+    numbers, time = axis_numbers(values), time_of(values)
     numbers = np.where(np.abs(numbers) > LARGEST_DRAWN, np.copysign(np.inf, numbers), numbers)
     span = Span.of(name, np.unique(numbers), numbers, has_missing=bool(np.isnan(numbers).any()), time=time)
     return numbers, replace(span, is_cut=True) if np.isinf(numbers).any() else span
@@ -247,7 +246,7 @@ class Term:
 
 def draw_on_one_scale(panels: list[tuple[Axes, Term]], drawing: Drawing, measure: Measure, label: str) -> list[Feature]:
     """Draws all panels but the heat maps, and returns the features that have rows out of view."""
-    labels, cut = drawing.labels, []
+    labels, cut, to_finish = drawing.labels, [], []
     formatter = labels.change_formatter(measure.unit, measure.targets)
     with_curves: list[Axes] = []
     with_dots: list[Axes] = []
@@ -262,7 +261,7 @@ def draw_on_one_scale(panels: list[tuple[Axes, Term]], drawing: Drawing, measure
             with_dots.append(ax)
             _draw_dots(ax, style, drawing, term)
             number_axis(ax.xaxis, style, formatter)
-            finish(ax, style, drawing, xlabel=effect_label)
+            to_finish.append((ax, style, effect_label, ""))
             continue
         if with_curves:
             ax.sharey(with_curves[0])
@@ -275,15 +274,16 @@ def draw_on_one_scale(panels: list[tuple[Axes, Term]], drawing: Drawing, measure
         if _draw_curves(ax, style, drawing, term).is_cut:
             cut.append(feature)
         number_axis(ax.yaxis, style, formatter)
-        finish(ax, style, drawing, xlabel=feature.axis_label(labels), ylabel=effect_label)
+        to_finish.append((ax, style, feature.axis_label(labels), effect_label))
 
     ends = np.ravel([ax.dataLim.intervaly for ax in with_curves] + [ax.dataLim.intervalx for ax in with_dots])
     for ax in with_curves:  # with room for the rugs
         ax.update_datalim([(0, ends.min() - RUG_HEIGHT * np.ptp(ends)), (0, ends.max())], updatex=False)
     for ax in with_dots:
         ax.update_datalim([(ends.min(), 0), (ends.max(), 0)], updatey=False)
-    for ax in with_curves + with_dots:
+    for ax, style, xlabel, ylabel in to_finish:  # only now can a legend find a free place
         ax.autoscale_view()
+        finish(ax, style, drawing, xlabel, ylabel)
     return cut
 
 
@@ -342,7 +342,7 @@ def draw_maps(panels: list[tuple[Axes, Term]], drawing: Drawing, measure: Measur
     styles = [Style.of(ax, labels) for ax, _ in panels]
     maps = [_pair_map(ax, style, term) for (ax, term), style in zip(panels, styles, strict=True)]
     largest = max(float(np.abs(np.nan_to_num(each.values)).max()) for each in maps)
-    grey = mix(styles[0].axes_color, styles[0].text_color, 0.25)
+    grey = mix(styles[0].axes_color, styles[0].text_color, 0.3)
     colormap = drawing.ramp(styles[0], signed=True).with_extremes(bad=grey)
     # One colour bar serves all, beside the pair that is furthest to the right.
     with_bar = max((ax for ax, _ in panels), key=lambda ax: round(ax.get_position().x1, 2))

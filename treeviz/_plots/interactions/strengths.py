@@ -162,7 +162,7 @@ def _draw_matrix(ax: Axes, style: Style, drawing: Drawing, result: Interactions,
 
     font, width = style.small_font, _MATRIX_SHARE * cell_size(ax)[0]
     number_width = font.width(labels.numbers.percent(0.888)) + font.size / 2
-    n_that_fit = max(2, min(int(width / number_width), int(0.75 * categories_that_fit(ax.yaxis, style))))
+    n_that_fit = max(2, min(int(width / number_width), int(0.85 * categories_that_fit(ax.yaxis, style))))
     if drawing.order is None:
         features = interacting[: drawing.top or min(_DEFAULT_FEATURES, n_that_fit)]
         if len(features) < len(interacting):
@@ -175,7 +175,8 @@ def _draw_matrix(ax: Axes, style: Style, drawing: Drawing, result: Interactions,
     largest = float(np.nanmax(values))
 
     edges = np.arange(n_cells + 1) - 0.5
-    colormap = colors.ramp(style.axes_color, style.main) if drawing.palette is None else drawing.ramp(style)
+    shades = [colors.mix(style.axes_color, style.main, 0.12), style.main]
+    colormap = colors.read_colormap(shades if drawing.palette is None else drawing.palette)
     mesh = draw_heat_map(ax, style, HeatMap(values, edges, edges), colormap, limits=(0.0, max(largest, _MIN_SCALE)))
     mesh.set(edgecolor=style.axes_color, linewidth=0.7 * style.line_width)
     if len(features) > n_that_fit:  # there is no room for numbers

@@ -1,4 +1,4 @@
-"""Each row's bounds: a labelled range for each of a few rows, or a band along many that are sorted by prediction."""
+"""Each row's bounds: a labelled range for each of a few rows, or a band along many in order of prediction or time."""
 
 from typing import Any, NamedTuple
 
@@ -9,7 +9,8 @@ from matplotlib.colors import to_rgba
 from matplotlib.lines import Line2D
 
 from treeviz._data.sampling import sample_rows
-from treeviz._plots.charts.axis_range import widened
+from treeviz._data.times import axis_numbers, time_of
+from treeviz._plots.charts.axis_range import Span, widened
 from treeviz._plots.charts.bars import new_lanes
 from treeviz._plots.charts.frame import Picture, begin, finish, once
 from treeviz._plots.charts.rows import Row, place_rows
@@ -19,6 +20,7 @@ from treeviz._plots.intervals import words
 from treeviz._plots.layout.room import axes_size
 from treeviz._plots.style.style import Style
 from treeviz._plots.style.ticks import number_axis, percent_axis
+from treeviz._text.labels import capital
 from treeviz.results.comparison import Comparison
 from treeviz.results.intervals import Intervals
 from treeviz.results.smoothing import loess
@@ -60,7 +62,7 @@ def draw_ranges(ax: Axes, style: Style, drawing: Drawing, comparison: Comparison
         "linewidth": 0.4 * style.line_width,
     }
     bars = ax.barh(y, upper - lower, 0.8 * lane.height, lower, **fill)
-    bars[0].set_label(once(ax, words.bounds_name(labels, result)))
+    bars[0].set_label(once(ax, words.key(style, words.bounds_name(labels, result))))
     for bar in bars:
         bar.sticky_edges.x.clear()  # or else the lowest bound would lie on the Axes' edge
     ax.update_datalim([(end, 0) for end in widened(lower.min(), upper.max())], updatey=False)
@@ -68,27 +70,41 @@ def draw_ranges(ax: Axes, style: Style, drawing: Drawing, comparison: Comparison
 
     keywords: dict[str, Any] = {
         "color": series_style.color,
-        "marker": "d",
-        "markersize": style.marker_size,
-        "markeredgewidth": 0,
+        "marker": "|",
+        "markersize": 1.5 * style.marker_size,
+        "markeredgewidth": 1.3 * style.line_width,
         "linestyle": "none",
-        "label": series_style.label or once(ax, words.prediction_name(labels, result)),
+        "label": series_style.label or _prediction_key(ax, style, result),
         "zorder": 2.1,
     }
     lane.keep(*ax.plot(predicted, y, **keywords | drawing.line_kws))
     if "truth" in result.tables:
         true = result.matrix("true")[:, 0]
         lane.keep(*_draw_true_values(ax, style, drawing, result, np.arange(len(y)), true, y))
-        if result.is_classifier:
-            label, size = once(ax, labels.say("intervals.legend_outcome")), (0.62 * style.marker_size) ** 2
-            keywords = drawing.scatter_keywords(s=size, color=style.text_color, linewidth=0, label=label, zorder=2.2)
-            lane.keep(ax.scatter(true, y, **keywords))
 
     if result.is_classifier:
         percent_axis(ax.xaxis, style, within=(0, 1))
     else:
         number_axis(ax.xaxis, style, labels.formatter())
-    finish(ax, style, drawing, xlabel, labels.say("intervals.axis_row"), words.caveats(labels, comparison))
+    notes = words.caveats(labels, comparison) + _line_notes(style, result)
+    finish(ax, style, drawing, xlabel, labels.say("intervals.axis_row"), notes)
+
+
+def _prediction_key(ax: Axes, style: Style, result: Intervals) -> str | None:
+    """The legend has two keys, and the second is for the true values if there are any."""
+    if "truth" in result.tables:
+        return None
+    name = capital(words.prediction_name(style.labels, result))
+    return once(ax, style.labels.say("intervals.legend_predicted") if result.targets[0].alpha is None else name)
+
+
+def _line_notes(style: Style, result: Intervals) -> list[str]:
+    """Names the prediction where the legend does not. A small Axes does so only if it is not the obvious one."""
+    target = result.targets[0]
+    is_obvious = target.alpha is None and (target.is_on_y_scale or result.is_classifier)
+    if "truth" not in result.tables or (style.is_small and is_obvious):
+        return []
+    return [style.labels.say("intervals.note_line", prediction=words.prediction_name(style.labels, result))]
 
 
 class Band(NamedTuple):
@@ -130,9 +146,9 @@ def draw_band(ax: Axes, style: Style, drawing: Drawing, comparison: Comparison[I
     (series_style,) = series_styles(ax, style, drawing, comparison)
     notes = words.caveats(labels, comparison)
 
-    color, label = series_style.color, series_style.label or words.prediction_name(labels, result)
+    color, label = series_style.color, series_style.label or _prediction_key(ax, style, result)
     ax.plot(band.rank, band.predicted, **{"color": color, "label": label, "zorder": 3} | drawing.line_kws)
-    name = words.bounds_name(labels, result)
+    name = words.key(style, words.bounds_name(labels, result))
     if len(order) <= _MAX_BARS:
         width = min(0.7 * axes_size(ax)[0] / len(order), 1.5 * style.marker_size)
         ranks, (lower, upper) = np.arange(len(order)) + 1, (result.matrix(end)[order, 0] for end in ("lower", "upper"))
@@ -153,10 +169,53 @@ def draw_band(ax: Axes, style: Style, drawing: Drawing, comparison: Comparison[I
         if len(positions) < len(order):
             notes.append(labels.say("intervals.note_sample", count=len(positions)))
 
+    notes += _line_notes(style, result)
     ax.margins(x=0.02)
     number_axis(ax.xaxis, style, whole=True)
     number_axis(ax.yaxis, style, labels.formatter())
     finish(ax, style, drawing, labels.say("intervals.axis_sorted_rows", count=len(order)), ylabel, notes)
+
+
+def draw_over(ax: Axes, style: Style, drawing: Drawing, comparison: Comparison[Intervals]) -> None:
+    """The rows in the order of `over`. Those that share their time with others get a range each."""
+    labels, result = style.labels, comparison.first
+    over = result.tables["over"].iloc[:, 0]
+    places, time, ylabel = axis_numbers(over), time_of(over), words.value_axis(labels, result)
+    xlabel = labels.say("intervals.axis_date" if time else "intervals.axis_order")
+    xlabel = xlabel if over.name is None else labels.feature(over.name)
+    notes = words.caveats(labels, comparison)
+    if n_undated := int(over.isna().sum()):
+        notes.append(labels.say("intervals.note_undated", count=n_undated, column=xlabel))
+    result, places = result.select(rows=over.notna().to_numpy()), places[over.notna()]
+    rows = np.argsort(places, kind="stable")[sample_rows(len(places), _MAX_DOTS)]
+    if len(rows) < len(places):
+        notes.append(labels.say("intervals.note_sample", count=len(rows)))
+    x = places[rows]
+    predicted, lower, upper = (result.matrix(name)[rows, 0] for name in ("predicted", "lower", "upper"))
+    )
+
+    begin(ax, style, Picture("intervals in order of time", y=ylabel, is_alone=True))
+    (series_style,) = series_styles(ax, style, drawing, comparison)
+    color, name = series_style.color, words.key(style, words.bounds_name(labels, result))
+    pitch = axes_size(ax)[0] / len(np.unique(x))
+    fill: dict[str, Any] = {"color": color, "alpha": _INTERVAL_ALPHA, "label": name}
+    fill["rasterized"] = len(x) > MAX_VECTOR_DOTS
+    line: dict[str, Any] = {"color": color, "label": series_style.label or _prediction_key(ax, style, result)}
+    if len(x) > 1 and (np.diff(x) > 0).all():
+        ax.fill_between(x, lower, upper, linewidth=0, **fill)
+        line |= {"linewidth": np.clip(pitch / 2, 0.5, 1) * style.line_width}
+    else:
+        width = float(np.clip(0.7 * pitch, 0.5, 1.5 * style.marker_size))
+        ax.vlines(x, lower, upper, linewidth=width, capstyle="butt", **fill)
+        line |= {"linestyle": "none", "marker": "_", "markersize": max(width, 2), "rasterized": fill["rasterized"]}
+    ax.plot(x, predicted, **line | {"zorder": 2.1} | drawing.line_kws)
+    if "truth" in result.tables:
+        _draw_true_values(ax, style, drawing, result, rows, x, result.matrix("true")[rows, 0])
+
+    ax.margins(x=0.02)
+    Span.of(over.name, x, x[:0], has_missing=False, time=time).put_on(ax.xaxis, style)
+    number_axis(ax.yaxis, style, labels.formatter(targets=result.targets))
+    finish(ax, style, drawing, xlabel, ylabel, notes + _line_notes(style, result))
 
 
 def fill_band(ax: Axes, style: Style, x: np.ndarray, band: Band, color: Any, label: str | None) -> list[Line2D]:
@@ -170,20 +229,23 @@ def _draw_true_values(
     ax: Axes, style: Style, drawing: Drawing, result: Intervals, rows: np.ndarray, x: np.ndarray, y: np.ndarray
 ) -> list[PathCollection]:
     """Of those rows, dots for the ones inside their bounds and crosses for the others. They shrink where they crowd."""
-    if (covered := result.covered) is None:
-        return []
-    keys = "intervals.legend_inside", "intervals.legend_outside"
-    if result.is_self_calibrated:  # the shares are then set by the level
-        keys = "intervals.legend_inside_unchecked", "intervals.legend_outside_unchecked"
+    labels = style.labels
+    if (covered := result.covered) is None:  # a class's outcome is neither inside nor outside
+        keywords = _dot_keywords(style, True, float(np.prod(axes_size(ax))) / len(rows))
+        label = once(ax, labels.say("intervals.legend_outcome"))
+        return [ax.scatter(x, y, **drawing.scatter_keywords(**keywords, label=label))]
+    label = labels.say("intervals.legend_outside", share=labels.numbers.percent(1 - covered.mean()))
+    if covered.all():
+        label = labels.say("intervals.legend_inside")
+    elif result.is_self_calibrated:  # the share is then set by the level
+        label = labels.say("intervals.legend_outside_unchecked")
+    # The legend shows a mark of full size, as the smallest cannot be told apart one by one.
+    keywords = _dot_keywords(style, bool(covered.all()), _ROOM_FOR_A_DOT)
+    ax.scatter([], [], **drawing.scatter_keywords(**keywords, label=once(ax, words.key(style, label))))
     marks = []
-    for is_inside, key in zip((True, False), keys, strict=True):
+    for is_inside in (True, False):
         own = covered[:, 0] == is_inside
-        if not own.any():
-            continue
-        # The legend shows a mark of full size, as the smallest cannot be told apart one by one.
-        label = once(ax, style.labels.say(key, share=style.labels.numbers.percent(own.mean())))
-        ax.scatter([], [], **drawing.scatter_keywords(**_dot_keywords(style, is_inside, _ROOM_FOR_A_DOT), label=label))
-        n_marks = len(rows) if is_inside else len(rows) / 3  # the misses lie apart from the rest, so they stay larger
+        n_marks = len(rows) if is_inside else len(rows) / 2  # the misses lie apart from the rest, so they stay larger
         keywords = _dot_keywords(style, is_inside, float(np.prod(axes_size(ax))) / n_marks)
         keywords = drawing.scatter_keywords(**keywords, rasterized=len(rows) > MAX_VECTOR_DOTS)
         marks.append(ax.scatter(x[own[rows]], y[own[rows]], **keywords))
@@ -200,4 +262,4 @@ def _dot_keywords(style: Style, is_inside: bool, area_per_mark: float) -> dict[s
     # The outline makes a miss stand out in grey too. On a small cross it would cover the colour.
     outline = 0.35 * style.line_width * scale if scale >= _MIN_OUTLINED_SCALE else 0
     colors = {"color": style.series(1), "edgecolor": style.text_color}
-    return {"marker": "X", "s": (1.15 * size) ** 2, "linewidth": outline, "zorder": 2.7, **colors}
+    return {"marker": "X", "s": (0.9 * size) ** 2, "linewidth": outline, "zorder": 2.7, **colors}

@@ -11,7 +11,7 @@ from treeviz._data.groups import group_rows
 from treeviz._docstrings import fill_parameters
 from treeviz._plots.call import Call, by_groups
 from treeviz._plots.drawing import Drawing, one_target
-from treeviz._plots.intervals.bounds import draw_band, draw_ranges, labels_fit
+from treeviz._plots.intervals.bounds import draw_band, draw_over, draw_ranges, labels_fit
 from treeviz._plots.intervals.coverage import MIN_ROWS, draw_coverage, draw_sets
 from treeviz._plots.intervals.probability import draw_certainty, draw_reliability
 from treeviz._plots.intervals.words import target_in_english
@@ -37,6 +37,7 @@ def plot_intervals(
     train: tuple[Any, ...] | None = None,
     calibration: tuple[Any, ...] | None = None,
     by: Any = None,
+    over: Any = None,
     feature_names: Sequence[Hashable] | None = None,
     target: Hashable = None,
     offset: Any = None,
@@ -64,7 +65,8 @@ def plot_intervals(
     Up to 40 rows get a labelled range each, if their labels fit. More are sorted by prediction: up to 100 keep
     a range each, and beyond that they share a band, which is smoothed where the width varies from row to row.
     A classifier's bounds are drawn against the model's own probability. Class sets get a bar per class for
-    their mean size, beside the share of them that hold the true class.
+    their mean size, beside the share of them that hold the true class. With `over`, the bounds, the predictions
+    and the true values are drawn in time order instead, and the note counts the rows that have no time.
 
     Parameters
     ----------
@@ -103,11 +105,11 @@ def plot_intervals(
     if kind == "intervals":
         call.members.require_single("A picture of intervals", "pass kind='coverage'", has_hue=hue is not None)
         if "sets" in (method, *(result.method for result in call.results)):
-            call.refuse_unused("a picture of class sets", "line_kws", "scatter_kws")
+            call.refuse_unused("a picture of class sets", "line_kws", "scatter_kws", "over")
         if y is None and all("truth" not in result.tables for result in call.results):
             call.refuse_unused("intervals without y", "scatter_kws")
     else:
-        call.refuse_unused("a picture of coverage", "scatter_kws")
+        call.refuse_unused("a picture of coverage", "scatter_kws", "over")
         if y is None and call.studies:
             raise ValueError(_NEEDS_Y)
     if call.hue is not None:
@@ -138,6 +140,8 @@ def _draw(ax: Axes, style: Style, drawing: Drawing, comparison: Comparison[Inter
         draw = draw_coverage if kind == "coverage" else draw_sets
     elif kind == "coverage":
         draw = draw_reliability if result.is_classifier else draw_coverage
+    elif "over" in result.tables:
+        draw = draw_over
     elif labels_fit(ax, style, len(result.index)):
         draw = draw_ranges
     else:

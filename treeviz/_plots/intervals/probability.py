@@ -56,7 +56,9 @@ def draw_certainty(ax: Axes, style: Style, drawing: Drawing, comparison: Compari
     bands = [band_of(each) for each in comparison.results]
     for band, series_style in zip(bands, series_styles(ax, style, drawing, comparison), strict=True):
         color = series_style.color
-        edges = fill_band(ax, style, band.predicted, band, color, None if comparison.is_grouped else name)
+        edges = fill_band(
+            ax, style, band.predicted, band, color, None if comparison.is_grouped else words.key(style, name)
+        )
         for edge in edges:
             edge.set_linestyle(series_style.linestyle)
         if series_style.label is not None:
@@ -67,12 +69,13 @@ def draw_certainty(ax: Axes, style: Style, drawing: Drawing, comparison: Compari
         notes.append(labels.say("intervals.note_smoothed"))
     predicted = np.concatenate([band.predicted for band in bands])
     # A legend's title is about the groups, so the bounds are then named in the note.
-    _draw_diagonal(ax, style, predicted, None if comparison.is_grouped else diagonal, drawing.line_kws)
+    has_shares = "reliability" in result.tables and not result.is_self_calibrated and len(predicted) >= _MIN_OBSERVED
+    _draw_diagonal(ax, style, predicted, None if comparison.is_grouped or has_shares else diagonal, drawing.line_kws)
     if comparison.is_grouped:
         notes.insert(0, f"{name}.")
-    elif "reliability" in result.tables and not result.is_self_calibrated and len(predicted) >= _MIN_OBSERVED:
+    elif has_shares:
         shares = result.tables["reliability"]
-        label = labels.say("intervals.legend_observed_share")
+        label = labels.say("intervals.legend_observed")
         size = (0.7 * style.marker_size) ** 2
         keywords = drawing.scatter_keywords(s=size, color=style.text_color, linewidth=0, label=label, zorder=3)
         ax.scatter(shares["predicted"], shares["observed"], **keywords)

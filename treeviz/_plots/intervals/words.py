@@ -2,11 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from fractions import Fraction
 
 import numpy as np
 import pandas as pd
 
 from treeviz._checks import listing
+from treeviz._plots.style.style import Style
+from treeviz._text.catalogue import short_form
 from treeviz._text.labels import Labels, capital
 from treeviz._text.series import few_names, group_names, series_notes
 from treeviz.results.comparison import Comparison
@@ -34,25 +37,25 @@ def method_name(labels: Labels, result: Intervals) -> str:
 
 
 def bounds_name(labels: Labels, result: Intervals) -> str:
-    """The level and the method. Bounds that were not calibrated are not called an interval."""
-    method = method_name(labels, result)
+    """What the bounds are meant to hold. Those that were not calibrated promise nothing."""
     if result.level is not None and "quantiles" in result.tables:
         low, high = (labels.numbers.percent(alpha) for alpha in result.tables["quantiles"][["lower", "upper"]].iloc[0])
         return labels.say("intervals.text_quantiles", low=low, high=high)
     if result.level is None:
-        return capital(method)
-    key = _BOUNDS.get(result.method, "intervals.text_interval")
-    return labels.say(key, level=labels.numbers.percent_tick(result.level), method=method)
+        return capital(method_name(labels, result))
+    name, odds = _BOUNDS.get(result.method, "intervals.text_interval"), Fraction(result.level).limit_denominator()
+    level = labels.numbers.percent_tick(result.level)
+    return labels.say(name, level=level, count=odds.numerator, total=odds.denominator)
 
 
 def prediction_name(labels: Labels, result: Intervals) -> str:
-    """What the prediction is called in the legend."""
     target = result.targets[0]
-    if target.alpha is not None:
-        return capital(labels.level_name(target))
-    if "truth" in result.tables and not (target.is_on_y_scale or result.is_classifier):
-        return labels.axis_label([target])
-    return labels.say("intervals.legend_predicted")
+    return labels.measure([target]) if target.alpha is None else labels.level_name(target)
+
+
+def key(style: Style, text: str) -> str:
+    """A legend's entry."""
+    return short_form(text) if style.is_small else text
 
 
 def value_axis(labels: Labels, result: Intervals) -> str:

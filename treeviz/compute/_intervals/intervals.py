@@ -50,6 +50,7 @@ def intervals(
     train: tuple[Any, ...] | None = None,
     calibration: tuple[Any, ...] | None = None,
     by: Any = None,
+    over: Any = None,
     feature_names: Sequence[Hashable] | None = None,
     target: Hashable = None,
     offset: Any = None,
@@ -90,6 +91,9 @@ def intervals(
     by : str, optional
         A column of X and of the table that calibrates, feature or not. Each group is calibrated on its own rows.
         One with too few, under 9 at 90%, gets the bounds of all the rows together.
+    over : str, or array of shape (rows,), optional
+        Dates or numbers that put the rows in order: a column's name, the index's name, or one value per row. They
+        change no bound, and are kept so that `plot_intervals` draws the rows in time order.
     target : class label, int or tuple, optional
         A class label, an output's position, or ``(output, label)``. The default is a binary classifier's second
         class, and otherwise all. With ``"quantile"``, it is the quantile that serves as the prediction: by default,
@@ -227,6 +231,7 @@ def _compute(problem: Problem, method: str | None, arguments: dict[str, Any]) ->
         "predictions": pd.DataFrame(columns, index, copy=False),
         "truth": None if truth is None else pd.DataFrame({"true": truth.T[problem.columns].ravel()}, index, copy=False),
         "groups": None if data.by is None else data.by.to_frame(data.by.name).set_axis(data.index).copy(),
+        "over": None if data.over is None else data.over.to_frame(data.over.name).set_axis(data.index).copy(),
         "quantiles": None if bounds.quantiles is None else pd.DataFrame([bounds.quantiles], columns=["lower", "upper"]),
     }
     if beyond is not None:
