@@ -192,7 +192,6 @@ def draw_over(ax: Axes, style: Style, drawing: Drawing, comparison: Comparison[I
         notes.append(labels.say("intervals.note_sample", count=len(rows)))
     x = places[rows]
     predicted, lower, upper = (result.matrix(name)[rows, 0] for name in ("predicted", "lower", "upper"))
-    )
 
     begin(ax, style, Picture("intervals in order of time", y=ylabel, is_alone=True))
     (series_style,) = series_styles(ax, style, drawing, comparison)
