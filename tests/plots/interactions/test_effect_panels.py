@@ -2,7 +2,6 @@
 
 import io
 import pickle
-from itertools import pairwise
 
 import matplotlib
 import matplotlib.pyplot as plt
@@ -14,13 +13,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 from languages import untranslated
 from legibility import problems
+from matplotlib.dates import date2num
 from matplotlib.figure import Figure
 from numpy.testing import assert_allclose
 from sklearn.compose import make_column_transformer
 from sklearn.ensemble import HistGradientBoostingRegressor
 from sklearn.impute import SimpleImputer
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder
+from sklearn.preprocessing import FunctionTransformer, OneHotEncoder
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 import treeviz as tv
@@ -52,35 +52,78 @@ def words(text):
     return " ".join(text.split())
 
 
-def test_each_panel_shows_its_term():
+def ticks(axis):
+    return [words(text.get_text()) for text in axis.get_ticklabels()]
+
+
+def marked(ax):
+    """The points of the lines that have a name in the legend."""
+    return {line.get_label(): line.get_xydata() for line in ax.lines if not line.get_label().startswith("_")}
+
+
+def made(data, effects):
+    terms = pd.Index(list(effects), tupleize_cols=False)
+    by_row = pd.DataFrame(np.column_stack(list(effects.values())).astype(float), columns=terms)
+    scores = pd.DataFrame({"strength": 1.0, "fidelity": np.linspace(0.5, 0.9, len(terms))}, terms)
+    return compute.Effects({"terms": scores, "by_row": by_row, "data": data}, compute.Measure("effect"))
+
+
+def test_each_panel_shows_its_term_and_its_own_share():
     figure = draw(MODEL, X, target_label="y")
-    curve, categories, first_pair, second_pair = figure.axes
-    assert words(figure.get_suptitle()) == "These 4 panels are 100% of the model, by the variance of predicted y"
-    assert [ax.get_title("left") for ax in figure.axes[:2]] == ["Panel 1: 55%", "Panels 1–2: 85%"]
-    assert [ax.get_xlabel() for ax in figure.axes] == ["a", "c", "b", "a"]
+    curve, categories, two_dots, two_curves = figure.axes
+    assert words(figure.get_suptitle()) == "These explain 100% of how predictions differ"
+    assert [ax.get_title("left") for ax in figure.axes] == ["a: 55%", "c: 30%", "c × b: 13%", "a × b: 2%"]
+    assert [words(ax.get_xlabel()) for ax in figure.axes] == ["a", "Change in predicted y", "Extra effect", "a"]
     assert_allclose(curve.lines[1].get_xydata(), [[0, -10], [0, -10], [0.5, 0], [1, 0]], atol=1e-12)
     assert_allclose(curve.lines[2].get_ydata(), [10])
-    assert [text.get_text() for text in categories.get_xticklabels()] == ["q", "p"]
-    assert_allclose(categories.lines[1].get_ydata(), [-6, 6])
-    assert [text.get_text() for text in first_pair.get_yticklabels()] == ["p", "q"]
-    assert_allclose(first_pair.collections[0].get_array(), [[-4, 4], [4, -4]])
-    # The missing values' cell stands apart.
-    assert_allclose(second_pair.collections[0].get_array().filled(9), [[2, 0, 9, -2], [-2, 0, 9, 2]], atol=1e-12)
+    assert ticks(categories.yaxis) == ticks(two_dots.yaxis) == ["p", "q"]
+    assert_allclose(categories.lines[1].get_xdata(), [6, -6])
+    assert_allclose([marked(two_dots)[level][:, 0] for level in "01"], [[-4, 4], [4, -4]])
+    assert_allclose([marked(two_curves)[level][:, 1] for level in "01"], [[2, 0], [-2, 0]], atol=1e-12)
+    assert curve.get_ylim() == two_curves.get_ylim()
+    assert categories.get_xlim() == two_dots.get_xlim() == pytest.approx((-11, 11))
 
 
-def test_main_effects_share_a_y_scale_and_pairs_a_colour_scale():
-    curve, categories, *pairs = draw(RESULT).axes
-    assert curve.get_ylim() == categories.get_ylim()
-    assert curve.get_ylim()[0] < -10 < 10 < curve.get_ylim()[1]
-    assert_allclose([ax.collections[0].get_clim() for ax in pairs], [[-4, 4], [-4, 4]])
-    assert sum(len(ax.child_axes) for ax in pairs) == 1
+def test_heat_maps_share_a_balanced_scale_and_an_empty_cell_is_grey():
+    data = pd.MultiIndex.from_product([[0, 1, 2], [0, 1, 2], list("pqr")], names=list("abc")).to_frame(index=False)
+    data = data[data["a"] + data["b"] > 0].astype({"c": "category"}).reset_index(drop=True)
+    figure = draw(made(data, {("a", "b"): data["a"] * data["b"], ("c", "a"): -data["a"]}))
+    first, second = (ax.collections[0] for ax in figure.axes)
+    assert_allclose(first.get_array().filled(9), [[9, 0, 0], [0, 1, 2], [0, 2, 4]])
+    assert first.get_clim() == second.get_clim() == (-4, 4)
+    assert first.cmap.get_bad()[3] == 1
+    assert first.cmap.get_bad()[0] < first.cmap(0.5)[0] - 0.2
+    assert ticks(figure.axes[1].yaxis) == ["p", "q", "r"]
+    assert "Grey: no rows." in words(figure.get_supxlabel())
+
+
+def test_a_large_category_without_effect_is_named_and_the_small_ones_are_pooled():
+    names = pd.Series(["plain"] * 20 + [f"k{k}" for k in range(40)] * 2, dtype="category")
+    effect = np.r_[np.zeros(20), np.tile(np.arange(40) - 19.5, 2)]
+    (ax,) = draw(made(names.to_frame("kind"), {("kind",): effect})).axes
+    *named, rest = ticks(ax.yaxis)
+    assert "plain" in named
+    assert rest == f"{41 - len(named)} others"
+    expected = [*(effect[names == name].mean() for name in named), effect[~names.isin(named)].mean()]
+    assert_allclose(ax.lines[1].get_xdata(), expected, atol=1e-12)
+
+
+def test_dates_lie_on_a_date_axis_also_without_the_data():
+    days = pd.DataFrame({"day": pd.date_range("2020-01-01", periods=100).repeat(3)})
+    step = 10.0 * (days["day"] >= "2020-03-01")
+    to_numbers = FunctionTransformer(lambda table: table.astype("int64"))
+    result = compute.effects(make_pipeline(to_numbers, DecisionTreeRegressor()).fit(days, step), days)
+    for each in (result, result.without_data()):
+        x, y = draw(each).axes[0].lines[1].get_xydata().T
+        assert_allclose(y, np.where(x >= date2num(np.datetime64("2020-03-01")), 6, -4))
+        assert x[0] == date2num(np.datetime64("2020-01-01"))
 
 
 @pytest.mark.slow
 def test_the_stated_fidelity_is_that_of_the_drawn_panels():
-    assert words(draw(RESULT, top=1).get_suptitle()).startswith("This panel is 55% of the model")
+    assert words(draw(RESULT, top=1).get_suptitle()).startswith("This explains 55%")
     small = tv.plot_effects(RESULT, fig=Figure(figsize=(4, 2)))
-    assert words(small.get_suptitle()).startswith("These 2 panels are 85%")
+    assert words(small.get_suptitle()).startswith("These explain 85%")
     assert len(tv.plot_effects(RESULT, top=4, fig=Figure(figsize=(4, 2))).axes) == 4
 
 
@@ -117,13 +160,13 @@ def test_a_rows_x_labels_line_up(layout):
 
 
 def test_notes():
-    assert draw(MODEL, X, n_rows=10).get_supxlabel() == "A sample of 10 of 12 rows."
+    assert draw(MODEL, X, n_rows=10, top=1).get_supxlabel() == "A sample of 10 of 12 rows."
     assert draw(MODEL, X, n_rows=10, note=False).get_supxlabel() == ""
     assert draw(RESULT, note="Costs $1 or $2.").get_supxlabel() == r"Costs \$1 or \$2."
 
 
 def test_extra_notes_follow_the_caveats():
-    assert draw(MODEL, X, n_rows=10, note=["More."]).get_supxlabel() == "A sample of 10 of 12 rows. More."
+    assert draw(MODEL, X, n_rows=10, top=1, note=["More."]).get_supxlabel() == "A sample of 10 of 12 rows. More."
 
 
 @pytest.mark.slow
@@ -142,7 +185,7 @@ def test_a_constant_model_says_so():
 @pytest.mark.slow
 def test_given_terms_are_drawn_even_if_flat():
     figure = draw(fitted(A), X, terms=["b", ("b", "c"), "a"])
-    assert [ax.get_title("left") for ax in figure.axes] == ["Panel 1: 0%", "Panels 1–2: 0%", "Panels 1–3: 100%"]
+    assert [ax.get_title("left") for ax in figure.axes] == ["b: 0%", "c × b: 0%", "a: 100%"]
     assert problems(figure) == []
 
 
@@ -185,15 +228,6 @@ def test_bad_calls_draw_nothing(arguments, options, error, message):
     with pytest.raises(error, match=message):
         tv.plot_effects(*arguments, **options)
     assert not plt.get_fignums()
-
-
-def test_without_an_engine_a_colour_bar_widens_only_the_space_beside_it():
-    figure = tv.plot_effects(RESULT, top=4, fig=Figure(figsize=(12, 2.2)))
-    boxes = [ax.bbox for ax in figure.axes]
-    spaces = [right.x0 - left.x1 for left, right in pairwise(boxes)]
-    assert_allclose([box.width for box in boxes], boxes[0].width)
-    assert 0 < spaces[0] < spaces[1] / 2  # two main effects share a scale, and a pair has its own labels
-    assert problems(figure) == []
 
 
 def test_a_y_label_fits_the_height_that_the_title_and_the_note_leave():

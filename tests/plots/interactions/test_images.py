@@ -55,20 +55,23 @@ def test_effects():
     heights = np.array([-90, -55, -15, 30, 85, 140, 175, 175]) * 1e3
     area = np.where(X["area"].isna(), 1e4, heights[np.searchsorted(edges, X["area"], side="right") - 1])
     size, age = X["area"].fillna(100) - 100, X["year"] - 1960
+    garden = np.where(X["district"] == "hills", "garden", "no garden")
     effects = {
         ("area",): area,
         ("district",): X["district"].map({"centre": -25e3, "harbour": -20e3, "hills": 45e3}),
         ("year",): 900 * age,
         ("area", "district"): size * np.where(X["district"] == "harbour", 1000, -500),
+        ("year", "garden"): age * np.where(X["district"] == "hills", 600, -300),
         ("area", "year"): 12 * size * age,
     }
     terms = pd.Index(list(effects), tupleize_cols=False)
     by_row = pd.DataFrame(np.column_stack(list(effects.values())).astype(float), columns=terms)
     steps = {"value": edges, "effect": heights, "is_step": True, "is_point": True, "is_supported": edges < 160}
+    fidelity = [0.62, 0.71, 0.8, 0.9, 0.94, 0.96]
     tables = {
-        "terms": pd.DataFrame({"strength": by_row.std().to_numpy(), "fidelity": [0.62, 0.71, 0.8, 0.9, 0.96]}, terms),
+        "terms": pd.DataFrame({"strength": by_row.std().to_numpy(), "fidelity": fidelity}, terms),
         "lines": pd.DataFrame(steps, ["area"] * len(edges)),
         "by_row": by_row,
-        "data": X.astype({"district": "category"}),
+        "data": X.astype({"district": "category"}).assign(garden=pd.Categorical(garden)),
     }
     return tv.plot_effects(Effects(tables, Measure("effect")), target_label="price")

@@ -7,6 +7,7 @@ from drawing import pixels
 from habits import broken_habits
 from languages import untranslated
 from manners import assert_refused
+from matplotlib import style
 from matplotlib.figure import Figure
 from numpy.testing import assert_allclose
 from sklearn.linear_model import LinearRegression
@@ -14,6 +15,7 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 import treeviz as tv
 from treeviz import compute
+from treeviz._plots.style.colors import contrast
 
 X = pd.DataFrame(np.indices((2, 2, 2, 2)).reshape(4, -1).T, columns=list("abcd"))
 Y = 4 * X["a"] * X["b"] + 12 * X["b"] * X["c"] + X["d"]
@@ -40,10 +42,10 @@ def test_bars_show_the_pairs_that_interact():
     ax = draw(MODEL, X, target_label="y", feature_labels={"c": "cost in $"})
     assert ticks(ax.yaxis) == [r"b × cost in \$", "a × b"]
     assert_allclose([bar.get_width() for bar in ax.patches], np.array([9, 1]) / VARIANCE)
-    assert " ".join(ax.get_xlabel().split()) == "Share of the variance of predicted y"
+    assert " ".join(ax.get_xlabel().split()) == "Share of the variation in predicted y"
     assert [text.get_text() for text in ax.texts] == ["24.8%", "2.8%"]
     assert sentences(ax) == ""
-    assert "SHAP" in draw(MODEL, X, method="shap").get_xlabel()
+    assert "SHAP" in sentences(draw(MODEL, X, method="shap"))
 
 
 @pytest.mark.parametrize("method", ["h", "shap"])
@@ -71,11 +73,20 @@ def test_top_and_order_are_binding():
     assert_allclose([bar.get_width() for bar in ax.patches], [1 / VARIANCE, 0])
 
 
-def test_the_matrix_holds_each_pair_twice():
+def test_the_matrix_holds_each_pair_once_with_its_number():
     ax = draw(RESULT, kind="matrix", order=["c", "a", "b"])
-    assert ticks(ax.xaxis) == ticks(ax.yaxis) == ["c", "a", "b"]
-    assert_allclose((VARIANCE * ax.collections[0].get_array()).filled(-1), [[-1, 0, 9], [0, -1, 1], [9, 1, -1]])
-    assert ticks(draw(RESULT, kind="matrix").yaxis) == ["b", "c", "a"]
+    assert ticks(ax.yaxis) == ["a", "b"]
+    assert [text.get_text() for text in ax.texts] == ["24.8%", "2.8%", "c", "a"]
+    assert_allclose((VARIANCE * ax.collections[0].get_array()).filled(-1), [[0, -1], [9, 1]])
+    assert ticks(draw(RESULT, kind="matrix").yaxis) == ["c", "a"]
+
+
+@pytest.mark.parametrize("theme", ["default", "dark_background"])
+def test_a_stronger_pair_stands_out_more_from_the_background(theme):
+    with style.context(theme):
+        ax = draw(RESULT, kind="matrix")
+    contrasts = [contrast(ax.collections[0].to_rgba(share), ax.get_facecolor()) for share in (0, 0.1, 0.2)]
+    assert contrasts == sorted(set(contrasts))
 
 
 def test_classes_and_further_calls_share_the_rows():
@@ -92,11 +103,11 @@ def test_classes_and_further_calls_share_the_rows():
 
 
 @KINDS
-@pytest.mark.parametrize(("depth", "subject"), [(1, "The model"), (None, "Each pair")])
+@pytest.mark.parametrize(("depth", "subject"), [(1, "Each feature acts on its own"), (None, "No pair of features")])
 def test_only_a_model_whose_paths_have_one_feature_is_said_to_be_additive(kind, depth, subject):
     model = DecisionTreeRegressor(max_depth=depth).fit(X, X["a"] + 0.1 * X["b"])
-    assert sentences(draw(model, X, kind=kind)) == f"{subject} is additive: no two features interact in these rows."
-    assert "in the measured features" in sentences(draw(MODEL, X, kind=kind, features=["a", "d"]))
+    assert sentences(draw(model, X, kind=kind)).startswith(subject)
+    assert "of the measured features" in sentences(draw(MODEL, X, kind=kind, features=["a", "d"]))
 
 
 def test_a_sample_and_predict_are_stated():

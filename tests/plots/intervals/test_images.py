@@ -46,6 +46,13 @@ def prices():
     return result_of(bounds, PRICE[NEW], [Target(output_name="price")], "split")
 
 
+def by_day():
+    result = made_intervals(90)
+    ranks = result.matrix("predicted")[:, 0].argsort().argsort()
+    days = pd.DataFrame({"day": pd.date_range("2024-03-01", periods=90)[ranks]})
+    return made_intervals(90, tables={"over": days.mask(days == "2024-04-01")})
+
+
 def shares():
     bounds = LEAVES[["lower", "upper"]].assign(predicted=LEAVES["steep"])
     return result_of(bounds, BAND[NEW] == "steep", TARGETS[2:], "observed")
@@ -61,6 +68,7 @@ PICTURES = {
     "intervals_band": lambda ax: tv.plot_intervals(prices(), ax=ax),
     "intervals_bars": lambda ax: tv.plot_intervals(made_intervals(50), ax=ax),
     "intervals_smoothed": lambda ax: tv.plot_intervals(made_intervals(900), ax=ax),
+    "intervals_over": lambda ax: tv.plot_intervals(by_day(), ax=ax),
     "intervals_classifier": lambda ax: tv.plot_intervals(shares(), ax=ax),
     "coverage_compared": lambda ax: tv.plot_intervals(prices(), kind="coverage", hue=X["district"][NEW], ax=ax),
     "coverage": lambda ax: tv.plot_intervals(prices(), kind="coverage", ax=ax),

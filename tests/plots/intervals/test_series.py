@@ -60,7 +60,7 @@ def test_a_few_rows_each_get_a_labelled_range():
     frame, ax = result.to_frame(), drawn(result)
     assert [label.get_text() for label in ax.get_yticklabels()] == list("abcdefgh")
     assert_allclose([bar.get_bbox().intervalx for bar in ax.patches], frame[["lower", "upper"]])
-    assert_allclose(line(ax, "Predicted").get_xdata(), frame["predicted"])
+    assert_allclose(ax.lines[0].get_xdata(), frame["predicted"])
     for points, rows in zip(dots(ax), (frame["covered"], ~frame["covered"]), strict=True):
         assert_allclose(points, np.c_[frame["true"][rows], np.flatnonzero(rows)])
 
@@ -71,9 +71,10 @@ def test_sorted_rows_show_who_falls_outside(n_rows):
     frame, ax = result.to_frame().sort_values("predicted"), drawn(result)
     for points, rows in zip(dots(ax), (frame["covered"], ~frame["covered"]), strict=True):
         assert_allclose(points, np.c_[np.flatnonzero(rows) + 1, frame["true"][rows]])
-    rank, predicted = line(ax, "Predicted").get_data()
+    rank, predicted = ax.lines[0].get_data()
     assert_allclose(predicted, frame["predicted"].iloc[rank - 1])
-    assert f"True value inside: {100 * result.coverage:.3g}%" in texts(ax.figure)
+    keys = [text.get_text() for text in ax.get_legend().get_texts()]
+    assert keys == ["Expected to hold 9 in 10", f"True value outside: {100 * (1 - result.coverage):.3g}%"]
     assert ("smoothed" in " ".join(texts(ax.figure))) == (n_rows > 50)
     if n_rows == 50:
         assert_allclose(segments(ax)[0][:, :, 1], frame[["lower", "upper"]])
@@ -99,7 +100,7 @@ def test_a_dict_of_models_results_and_quantile_tuples_shares_its_bins():
         assert_allclose(line(ax, "linear").get_xdata(), coverage_in_bins(results["linear"].to_frame(), pooled))
         assert line(ax, "quantiles").get_xdata()[-1] == results["quantiles"].coverage
         assert line(ax, "linear").get_marker() != line(ax, "quantiles").get_marker()
-    assert "50% quantile" in texts(drawn(quantiles, X, Y).figure)
+    assert "Line: 50% quantile." in " ".join(texts(drawn(quantiles, X, Y).figure))
 
 
 def test_groups_have_binomial_error_bars_and_a_small_one_is_named():
@@ -180,7 +181,7 @@ def test_coverage_shows_the_groups_of_by_and_names_a_pooled_one():
     ax = drawn(LINEAR, X.assign(region=region), Y, **known, kind="coverage")
     assert [label.get_text() for label in ax.get_yticklabels()] == ["isle", "north", "south", "All rows"]
     assert_allclose(line(ax, "Observed").get_xdata(), [*covered.groupby(region).mean(), covered.mean()])
-    assert {"region", "Too few rows to calibrate alone: isle."} <= set(texts(ax.figure))
+    assert {"region", "Too few rows for bounds of their own: isle."} <= set(texts(ax.figure))
 
 
 def test_of_many_groups_the_largest_are_shown_and_the_others_named():

@@ -20,20 +20,20 @@ def quantiles(lower, upper):
 def test_the_trees_spread_is_not_called_an_interval_and_training_rows_are_named():
     model, train, _, _ = fitted("ames")
     words = " ".join(said(tv.plot_intervals, model, *train, method="trees"))
-    assert "Spread of the trees (middle 90%)" in words
+    assert "Middle 90% of the trees" in words
     assert "2,197 rows" in words
     assert "Judged on training rows." in words
-    assert "interval" not in words.lower()
+    assert "Expected" not in words
 
 
 @pytest.mark.parametrize(
     ("table", "kind", "expected"),
     [
-        ("ames", "intervals", ["90% interval (out of bag)", "733 rows", "True value outside", "Sale_Price"]),
-        ("ames", "coverage", ["Nominal 90%", "All rows", "90% interval (out of bag)", "Predicted Sale_Price"]),
-        ("credit", "intervals", ["Share among rows scored alike (90% CI)", "Observed share of good"]),
-        ("credit", "intervals-sets", ["90% class sets", "True class", "hold the true class"]),
-        ("credit", "coverage", ["As predicted", "Predicted chance of good", "Observed share (95% CI)"]),
+        ("ames", "intervals", ["Expected to hold 9 in 10", "733 rows", "True value outside", "Sale_Price"]),
+        ("ames", "coverage", ["Aim: 90%", "All rows", "Expected to hold 9 in 10", "Predicted Sale_Price"]),
+        ("credit", "intervals", ["Likely share (90% sure)", "Observed share of good"]),
+        ("credit", "intervals-sets", ["Shortlists expected to hold 9 in 10", "True class", "hold the true class"]),
+        ("credit", "coverage", ["As predicted", "Predicted chance of good", "Observed share"]),
     ],
 )
 def test_a_figure_names_its_measure_and_what_it_leaves_out(table, kind, expected):
@@ -45,13 +45,14 @@ def test_a_figure_names_its_measure_and_what_it_leaves_out(table, kind, expected
 @pytest.mark.parametrize(
     ("changes", "expected"),
     [
-        ({"method": "quantile"}, "90% interval (conformal quantiles)"),
-        ({"method": "quantile", "tables": quantiles(0.05, 0.95)}, "5%–95% quantiles"),
-        ({"method": "quantile", "tables": quantiles(np.nan, np.nan), "level": None}, "Model's own quantiles"),
+        ({"method": "quantile"}, "Expected to hold 9 in 10"),
+        ({"level": 0.95}, "Expected to hold 19 in 20"),
+        ({"method": "quantile", "tables": quantiles(0.05, 0.95)}, "Model's own 5%–95% range"),
+        ({"method": "quantile", "tables": quantiles(np.nan, np.nan), "level": None}, "Model's own range"),
         ({"notes": {"crossed": {"count": 3}}}, "Crossed quantiles were sorted in 3 rows."),
-        ({"notes": {"self_calibrated": {}}}, "Calibrated on these rows, so they are no check."),
-        ({"notes": {"beyond": {"feature": "year"}}}, "beyond the calibration rows in year"),
-        ({"notes": {"pooled": {"groups": list("abcdefg")}}}, "alone: a, b, c, d, e and 2 more."),
+        ({"notes": {"self_calibrated": {}}}, "set on these rows, so they are no check."),
+        ({"notes": {"beyond": {"feature": "year"}}}, "a new range of year"),
+        ({"notes": {"pooled": {"groups": list("abcdefg")}}}, "their own: a, b, c, d, e and 2 more."),
         ({"notes": {"calibration_rows": {}}}, "Judged on the calibration rows."),
     ],
 )
@@ -63,8 +64,8 @@ def test_the_method_and_the_caveats_are_named(changes, expected):
 def test_series_with_other_bounds_or_caveats_are_named():
     results = {"a": made_intervals(), "b": made_intervals(method="split", level=0.8, notes={"training_rows": {}})}
     words = " ".join(said(tv.plot_intervals, results, kind="coverage"))
-    expected = ["True values inside their bounds", "b: 80% interval (split conformal).", "b: Judged on training rows."]
-    assert [phrase for phrase in [*expected, "Nominal 80%", "Nominal 90%"] if phrase not in words] == []
+    expected = ["True values inside their bounds", "b: Expected to hold 4 in 5.", "b: Judged on training rows."]
+    assert [phrase for phrase in [*expected, "Aim: 80%", "Aim: 90%"] if phrase not in words] == []
 
 
 def test_close_bins_keep_distinct_labels_and_take_the_value_format():
@@ -85,5 +86,5 @@ def test_coverage_is_not_offered_as_a_check_where_y_calibrated_the_bounds():
     result = made_intervals(notes={"self_calibrated": {}})
     words = said(tv.plot_intervals, result)
     assert "True value outside" in words
-    assert not any("inside:" in text for text in words)
+    assert not any("outside:" in text for text in words)
     assert "All rows" not in said(tv.plot_intervals, result, kind="coverage")

@@ -27,6 +27,7 @@ def examples():
     coverage = {"kind": "coverage"}
     return {
         "band": (compute.intervals(linear, X, y), drawer()),
+        "over": (compute.intervals(linear, X, y, over=months.mask(y > 2)), drawer()),
         "fifths": (compute.intervals(LinearRegression().fit(X, both), X, both), drawer(target=1, **coverage)),
         "groups": (compute.intervals(LinearRegression().fit(X, both), X, both, by=mixed), drawer(target=0, **coverage)),
         "quantiles": (compute.intervals(quantiles, pairs), drawer()),

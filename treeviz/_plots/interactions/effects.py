@@ -96,7 +96,7 @@ def _read_terms(result: Effects, top: int | None) -> list[Term]:
         features[name] = Feature(name, values, weights, {term: effects[term] for term in effects if name in term})
     terms = []
     for term, fidelity in fidelities.items():
-        own = sorted((features[name] for name in term), key=lambda feature: feature.n_values <= 2)
+        own = sorted((features[name] for name in term), key=lambda each: (each.n_values <= 2, not each.is_category))
         terms.append(Term(own, effects[term], fidelity, _part(tables.get("lines"), term)))
     return terms
 

@@ -27,7 +27,7 @@ from treeviz.results.smoothing import loess
 
 _MAX_ROWS = 40
 _MIN_ROWS = 5  # these get labels in an Axes of any size
-_LINES_OF_LEGEND = 3
+_LINES_OF_LEGEND = 2
 _BAND_POINTS = 500
 _SPAN = 0.25  # the share of the rows that each smoothed point draws on
 _MAX_BARS = 100  # more make a comb, which hides how the width changes

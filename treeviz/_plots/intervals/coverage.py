@@ -53,7 +53,7 @@ def draw_coverage(ax: Axes, style: Style, drawing: Drawing, comparison: Comparis
         targets = [words.as_plain_value(result.targets[0]) for result in comparison.results]
         divided_by, ylabel = "the prediction", labels.axis_label(targets)
     history = _history(ax, divided_by, comparison)
-    names, table_of = _parts(labels, comparison.first, shown_groups, history.edges)
+    names, table_of = _parts(style, comparison.first, shown_groups, history.edges)
     series, notes = shares_of(labels, comparison, table_of)
     begin(ax, style, Picture("coverage", y=divided_by))
     history_of(ax).coverage = history
@@ -97,16 +97,17 @@ def draw_coverage(ax: Axes, style: Style, drawing: Drawing, comparison: Comparis
 
 
 def _parts(
-    labels: Labels, first: Intervals, groups: pd.Index | None, edges: np.ndarray
+    style: Style, first: Intervals, groups: pd.Index | None, edges: np.ndarray
 ) -> tuple[list[str], Callable[[Intervals], pd.DataFrame]]:
     """The names of the picture's rows from the top, and how to get a result's table for them and for all rows."""
+    labels = style.labels
     if groups is not None:
         names = group_names(list(groups), groups.name, labels)
         return names, lambda result: _with_total(by_group(result), group_keys(groups))
     if first.method == "sets":
         keys = [target.key for target in first.targets]
         return [*map(labels.target, first.targets)], lambda result: _with_total(result.tables["sets_by_class"], keys)
-    names = _bin_names(labels, edges)[::-1]  # the highest predictions are at the top, as on any y axis
+    names = _bin_names(labels, edges, style.is_small)[::-1]  # the highest predictions are at the top, as on any y axis
     return names, lambda result: _with_total(in_bins(result, edges), range(len(names))[::-1])
 
 
@@ -128,7 +129,7 @@ def _history(ax: Axes, measure: str, comparison: Comparison[Intervals]) -> Cover
     return CoverageHistory(measure, shared_edges(comparison.results))
 
 
-def _bin_names(labels: Labels, edges: np.ndarray) -> list[str]:
+def _bin_names(labels: Labels, edges: np.ndarray, compact: bool) -> list[str]:
     """From the lowest bin to the highest. A single bin needs no row beside that of all rows."""
     if not len(edges):
         return []
@@ -138,6 +139,8 @@ def _bin_names(labels: Labels, edges: np.ndarray) -> list[str]:
             break
     formatter = labels.formatter()
     texts = [formatter(edge) if formatter else labels.numbers.number(edge, digits) for edge in rounded]
+    if compact and formatter is None:
+        texts = labels.numbers.ticks(rounded, compact=True)
     between = [labels.say("intervals.row_between", low=low, high=high) for low, high in pairwise(texts)]
     return [f"≤ {texts[0]}", *between, f"> {texts[-1]}"]
 

@@ -52,13 +52,13 @@ def draw_certainty(ax: Axes, style: Style, drawing: Drawing, comparison: Compari
     begin(ax, style, Picture("bounds on a probability", x=measure, is_alone=True))
     notes, name = words.caveats(labels, comparison) + group_notes, words.bounds_name(labels, result)
     diagonal = labels.say("intervals.legend_own_probability")
+    # A legend's title is about the groups, and a small Axes has no corner for one, so a note then names the band.
+    has_keys = not (comparison.is_grouped or style.is_small)
 
     bands = [band_of(each) for each in comparison.results]
     for band, series_style in zip(bands, series_styles(ax, style, drawing, comparison), strict=True):
         color = series_style.color
-        edges = fill_band(
-            ax, style, band.predicted, band, color, None if comparison.is_grouped else words.key(style, name)
-        )
+        edges = fill_band(ax, style, band.predicted, band, color, name if has_keys else None)
         for edge in edges:
             edge.set_linestyle(series_style.linestyle)
         if series_style.label is not None:
@@ -68,12 +68,11 @@ def draw_certainty(ax: Axes, style: Style, drawing: Drawing, comparison: Compari
     if any(band.is_smoothed for band in bands):
         notes.append(labels.say("intervals.note_smoothed"))
     predicted = np.concatenate([band.predicted for band in bands])
-    # A legend's title is about the groups, so the bounds are then named in the note.
     has_shares = "reliability" in result.tables and not result.is_self_calibrated and len(predicted) >= _MIN_OBSERVED
-    _draw_diagonal(ax, style, predicted, None if comparison.is_grouped or has_shares else diagonal, drawing.line_kws)
-    if comparison.is_grouped:
-        notes.insert(0, f"{name}.")
-    elif has_shares:
+    _draw_diagonal(ax, style, predicted, diagonal if has_keys and not has_shares else None, drawing.line_kws)
+    if not has_keys:
+        notes.append(labels.say("intervals.note_band", bounds=name))
+    if has_shares and not comparison.is_grouped:
         shares = result.tables["reliability"]
         label = labels.say("intervals.legend_observed")
         size = (0.7 * style.marker_size) ** 2
