@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from treeviz import _checks as checks
+from treeviz._data.times import Time, axis_numbers, time_of
 from treeviz.results.result import Result, Schema, count, with_targets
 
 NO_POINT = -1
@@ -19,7 +20,7 @@ SAMPLE_COLUMNS = ("value", "second_value")
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Grid:
-    """One feature's rising numbers or its categories, then one point for the missing values if there is one."""
+    """One feature's rising numbers or times, or its categories; then a point for the missing values if it has any."""
 
     name: Hashable
     points: pd.Index
@@ -32,11 +33,23 @@ class Grid:
     def __len__(self) -> int:
         return len(self.points) + int(self.has_missing)
 
+    @cached_property
+    def time(self) -> Time | None:
+        return None if self.is_categorical else time_of(self.points)
+
+    @cached_property
+    def numbers(self) -> np.ndarray:
+        """Where the points lie on an axis. Times never run back, even where the clocks do."""
+        numbers = axis_numbers(self.points)
+        return numbers if self.time is None else np.maximum.accumulate(numbers)
+
     @property
     def index(self) -> pd.Index:
         """The points, and NaN for the missing one."""
         if not self.has_missing:
             return self.points.rename(self.name)
+        if self.time is not None:
+            return self.points.insert(len(self.points), pd.NaT).rename(self.name)
         if self.is_categorical:
             dtype = np.dtype(object)
         elif self.points.dtype.kind == "f":
@@ -49,27 +62,23 @@ class Grid:
         """Each value's bin, category or nearest point, or NO_POINT if it has none."""
         if self.is_categorical:
             codes, labels = pd.factorize(values)
-            places = np.append(self._locate_labels(labels), NO_POINT)[codes]
+            place_of = {label: place for place, label in enumerate(self.points)}
+            places = np.array([*(place_of.get(label, NO_POINT) for label in labels), NO_POINT])[codes]
         elif len(self.points):
-            ends = midpoints(self.points.to_numpy(float)) if self.bin_ends is None else self.bin_ends.to_numpy(float)
-            places = np.searchsorted(ends, values.to_numpy(float))
+            ends = midpoints(self.numbers) if self.bin_ends is None else axis_numbers(self.bin_ends)
+            places = np.searchsorted(ends, axis_numbers(values))
         else:
             places = np.full(len(values), NO_POINT)
         return np.where(values.isna(), len(self.points) if self.has_missing else NO_POINT, places)
-
-    def _locate_labels(self, labels: pd.Index) -> np.ndarray:
-        if self.bin_ends is not None:
-            return np.asarray(self.bin_ends.searchsorted(list(labels)), np.int64)
-        place_of = {label: place for place, label in enumerate(self.points)}
-        return np.array([place_of.get(label, NO_POINT) for label in labels], np.int64)
 
 
 class PartialDependence(Result):
     """The average prediction at each value of one or two features, and some rows' own curves.
 
     The measure's quantity is the method: ``"pdp"``, ``"ale"``, ``"marginal"``, ``"marginal_per_exposure"`` or
-    ``"interaction"``. With several targets, the tables of predictions and of y have an outermost level, ``target``.
-    Only the first two tables are required. ``save(data=False)`` keeps the grid, by default every distinct value.
+    ``"interaction"``, or ``"row"`` for one row's own curve. With several targets, the tables of predictions and of y
+    have an outermost level, ``target``. Only the first two tables are required. ``save(data=False)`` keeps the grid,
+    by default every distinct value.
 
     ``"average"``
         A line per grid value, rising, with NaN last for the missing value; for two features, per pair of values.
@@ -79,8 +88,9 @@ class PartialDependence(Result):
         its 95% interval ``observed_lower`` and ``observed_upper`` for ``"marginal"``; ``bin_end``, the largest value
         in a bin; and ``cell``, the column of ``"curves"``.
     ``"features"``
-        A line per feature: its ``kind`` (``"numeric"``, ``"categorical"`` or ``"ordered"``), and optionally
-        ``n_left_out``, the number of categories that are not on the grid, and its ``reference`` value.
+        A line per feature: its ``kind``, which is ``"numeric"`` (also for times), ``"categorical"`` or ``"ordered"``.
+        Optional are ``n_left_out``, the number of categories that are not on the grid; its ``reference`` value; and
+        ``flat_until`` and ``flat_from``, where many rows lie before the trees' first split or past their last.
     ``"steps"``
         The curve between the grid values, by the ``start`` of each level stretch: ``average``, ``lower``, ``upper``,
         ``cell``, and ``is_point``, which marks the value exactly at a grid value.
@@ -91,6 +101,8 @@ class PartialDependence(Result):
     ``"sample"``, ``"sample_observed"``
         Up to 5,000 rows that show where the rows lie: the features' ``value`` and ``second_value``, and the
         ``weight`` that each stands for. The second table has their y, ``observed``. Both are your own data.
+    ``"row"``
+        With ``row=``: that row's ``value``, ``second_value`` and ``predicted``. It is your own data.
     ``"totals"``
         One line: ``n_rows``, ``n_nonzero``, the number of those that have any weight, and ``is_weighted``.
 
@@ -102,7 +114,7 @@ class PartialDependence(Result):
         Predictions, margins from behind a link, or ratios to the prediction at the reference.
     """
 
-    _QUANTITIES = ("pdp", "ale", "marginal", "marginal_per_exposure", "interaction")
+    _QUANTITIES = ("pdp", "ale", "marginal", "marginal_per_exposure", "interaction", "row")
     _SCHEMAS: ClassVar = {
         "average": Schema(["average", "lower", "upper", "count", "weight"]),
         "features": Schema(labels=["kind"], by_target=False),
@@ -111,6 +123,7 @@ class PartialDependence(Result):
         "trend": Schema(["observed"], is_optional=True),
         "sample": Schema(["weight"], ["value"], by_target=False, is_data=True),
         "sample_observed": Schema(["observed"], is_data=True),
+        "row": Schema(["predicted"], ["value"], is_data=True),
         "totals": Schema(["n_rows", "n_nonzero", "is_weighted"], by_target=False, is_optional=True),
     }
 
@@ -122,7 +135,8 @@ class PartialDependence(Result):
         if n_features not in (1, 2) or n_features != len(tables["features"]):
             raise ValueError("the table 'features' needs a line for each of the one or two levels of 'average'")
         for grid in self.grids:
-            if not (grid.is_categorical or (grid.points.dtype.kind in "iuf" and grid.points.is_monotonic_increasing)):
+            is_numeric = grid.points.dtype.kind in "iuf" or grid.time is not None
+            if not (grid.is_categorical or (is_numeric and grid.points.is_monotonic_increasing)):
                 raise ValueError(f"the values of {grid.name!r} must be rising numbers; sort them, or change its kind")
         if not len(average) or len(average) != len(self.targets) * math.prod(len(grid) for grid in self.grids):
             raise ValueError("the table 'average' needs one line for each target and each value or pair of values")
@@ -135,7 +149,7 @@ class PartialDependence(Result):
 
     @property
     def method(self) -> str:
-        return self.measure.quantity.removesuffix("_per_exposure")
+        return {"row": "pdp", "marginal_per_exposure": "marginal"}.get(self.measure.quantity, self.measure.quantity)
 
     @property
     def is_per_exposure(self) -> bool:

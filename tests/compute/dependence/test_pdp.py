@@ -162,7 +162,7 @@ def test_dates_are_thinned_by_quantiles_and_may_be_new(zone):
     assert_allclose(average(model, X, "day", grid=["2030-05-20", "2021-01-07"]), [7, 20])
     new = [pd.Timestamp("2030-05-20", tz=zone), None]
     assert_allclose(compute.what_if(model, X, "day", new, row=0)["predicted"], [20, 0])
-    with pytest.raises(ValueError, match=r"'day' holds datetime64.* so values must too"):
+    with pytest.raises(ValueError, match=r"'day' holds times .* so values must too"):
         compute.what_if(model, X, "day", ["soon"])
 
 

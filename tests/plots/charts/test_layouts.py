@@ -10,7 +10,7 @@ from treeviz._plots.charts.axis_range import Span, limited_view
 from treeviz._plots.charts.bars import draw_bars, write_column
 from treeviz._plots.charts.curves import draw_curves, draw_rug
 from treeviz._plots.charts.frame import Picture, begin, finish
-from treeviz._plots.charts.heat_map import HeatMap, add_color_bar, category_axis, draw_heat_map, hatch_cells
+from treeviz._plots.charts.heat_map import HeatMap, add_color_bar, category_axis, draw_heat_map, veil_cells
 from treeviz._plots.charts.rows import choose_rows, place_rows
 from treeviz._plots.charts.series import Curve, RowValues, next_styles
 from treeviz._plots.drawing import Drawing
@@ -55,7 +55,7 @@ def heat_map(ax):
     values = 1e4 * np.arange(12.0).reshape(3, 4)
     cells = HeatMap(values, np.arange(5) - 0.5, np.arange(4) - 0.5)
     mesh = draw_heat_map(ax, style, cells, drawing.colormap())
-    hatch_cells(ax, cells.x_edges, cells.y_edges, values > 9e4)
+    veil_cells(ax, style, cells.x_edges, cells.y_edges, values > 9e4)
     category_axis(ax.yaxis, style, NAMES[:3])
     add_color_bar(ax, style, mesh, "Predicted price")
     category_axis(ax.xaxis, style, NAMES[3:7])

@@ -118,12 +118,12 @@ def test_the_legend_of_a_hue_lists_only_its_groups():
     hue = np.where(SMALL_X["depth"] > 0.5, "deep", "flat")
     ax = tv.plot_pdp(MODEL, SMALL_X, "width", y=Y, method="marginal", hue=hue, ax=Figure().subplots())
     assert ax.get_legend_handles_labels()[1] == ["deep", "flat"]
-    assert "hollow: actual" in ax.get_ylabel().replace("\n", " ")
+    assert "hollow: observed" in ax.get_ylabel().replace("\n", " ")
 
 
 def test_a_quantile_is_not_said_to_miss_the_mean():
     model = xgboost.XGBRegressor(n_estimators=2, objective="reg:quantileerror", quantile_alpha=0.9).fit(SMALL_X, Y)
-    note = "Actual values are means, which this model does not aim at."
+    note = "Observed values are averages, which this model does not aim at."
     assert note in said(tv.plot_pdp, model, SMALL_X, "width", y=Y, method="marginal")
     assert note not in said(tv.plot_pdp, MODEL, SMALL_X, "width", y=Y, method="marginal")
 

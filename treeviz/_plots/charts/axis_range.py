@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.collections import PathCollection
 from matplotlib.lines import Line2D
-from matplotlib.transforms import Bbox
+from matplotlib.transforms import Bbox, IdentityTransform, Transform
 
 from treeviz._data.times import Time
 from treeviz._plots.layout.history import history_of
@@ -23,6 +23,7 @@ LARGEST_DRAWN = 1e300  # beyond it, matplotlib's transforms overflow
 
 _TAIL = 0.005
 _FAR = 0.6  # a tail is out of view if it is longer than this share of the rest
+_CURVE_TAIL, _CURVE_FAR = 0.01, 0.1  # a curve says little in the tails, so it gives them less room
 _TO_MISSING = 0.14  # from the last number to the place of missing values, as a share of the range
 _PAST_MISSING = 0.05
 
@@ -36,7 +37,7 @@ def widened(low: float, high: float) -> Range:
     return low - margin, high + margin
 
 
-def without_outliers(values: np.ndarray, tail: float = _TAIL) -> Range:
+def without_outliers(values: np.ndarray, tail: float = _TAIL, far: float = _FAR) -> Range:
     """Bounds that leave out a few far values, or infinite ones where there are none such."""
     finite = values[np.isfinite(values)]
     if len(finite) < 50:
@@ -44,7 +45,7 @@ def without_outliers(values: np.ndarray, tail: float = _TAIL) -> Range:
     low, high = np.quantile(finite, tail, method="higher"), np.quantile(finite, 1 - tail, method="lower")
     if low == high or len(np.unique(finite[:2000])) <= 12:
         return -np.inf, np.inf
-    reach = _FAR * (high - low)
+    reach = far * (high - low)
     if low - finite.min() <= reach:
         low = -np.inf
     if finite.max() - high <= reach:
@@ -94,19 +95,27 @@ class Span:
     has_missing: bool
     is_cut: bool
     is_missing_first: bool = False
-    has_own_ticks: bool = True  # not so on a scale that the user has set, such as a log scale
+    least_positive: float = 1.0
+    scale: str = "linear"  # or one that the user has set, which brings its own ticks
+    transform: Transform = field(default_factory=IdentityTransform)  # that of the scale
     time: Time | None = None  # if the numbers stand for times, in days
     is_share: bool = False  # the numbers are shares of the rows
 
     @classmethod
     def of(
-        cls, name: Hashable, points: np.ndarray, sample: np.ndarray, has_missing: bool, time: Time | None = None
+        cls,
+        name: Hashable,
+        points: np.ndarray,
+        sample: np.ndarray,
+        has_missing: bool,
+        time: Time | None = None,
+        is_curve: bool = False,
     ) -> "Span":
-        """The range of `points`, less the far outliers of `sample`."""
+        """The range of `points`, less the far outliers of `sample`; for a curve, less all long tails."""
         points = points[np.isfinite(points)]
         if not len(points):
             return cls(name, 0.0, 0.0, (0.0, 0.0), whole=True, has_missing=has_missing, is_cut=False)
-        low, high = without_outliers(sample)
+        low, high = without_outliers(sample, _CURVE_TAIL, _CURVE_FAR) if is_curve else without_outliers(sample)
         is_missing_first = has_missing and bool(points.max() > high)
         if is_missing_first:
             low = -np.inf  # one side must be free of numbers
@@ -122,6 +131,7 @@ class Span:
             has_missing=has_missing,
             is_cut=len(inside) < len(points),
             is_missing_first=is_missing_first,
+            least_positive=float(points[points > 0].min(initial=max(points.max(), 1))),
             time=time,
         )
 
@@ -131,18 +141,38 @@ class Span:
             return self.high - self.low or 1.0
         return self.high - self.low or abs(self.high) or 1.0
 
+    def scaled(self, values: Any) -> np.ndarray:
+        """The places on the axis' scale, along which equal steps look equal."""
+        values = np.asarray(values, float)
+        return values if self.scale == "linear" else np.asarray(self.transform.transform(values))
+
+    def unscaled(self, places: Any) -> np.ndarray:
+        places = np.asarray(places, float)
+        return places if self.scale == "linear" else np.asarray(self.transform.inverted().transform(places))
+
+    @property
+    def scaled_length(self) -> float:
+        return self.length if self.scale == "linear" else float(np.ptp(self.scaled([self.low, self.high]))) or 1.0
+
+    def moved(self, value: float, share: float) -> float:
+        """The value that lies further along the axis by a share of the span."""
+        return float(self.unscaled(self.scaled([value]) + share * self.scaled_length)[0])
+
     @property
     def missing_at(self) -> float:
-        distance = _TO_MISSING * self.length
-        return self.low - distance if self.is_missing_first else self.high + distance
+        return self.moved(self.low, -_TO_MISSING) if self.is_missing_first else self.moved(self.high, _TO_MISSING)
 
     @property
     def ends(self) -> Range:
         """The range to show, the place of missing values included."""
         if not self.has_missing:
             return self.low, self.high
-        margin = _PAST_MISSING * self.length
-        return min(self.low, self.missing_at - margin), max(self.high, self.missing_at + margin)
+        before, after = (self.moved(self.missing_at, share) for share in (-_PAST_MISSING, _PAST_MISSING))
+        return min(self.low, before), max(self.high, after)
+
+    def is_hidden(self, values: np.ndarray) -> np.ndarray:
+        """Which values the scale has no place for."""
+        return np.asarray((values <= 0) & (self.scale == "log"))
 
     def holds(self, values: np.ndarray) -> np.ndarray:
         return np.asarray((values >= self.low) & (values <= self.high))
@@ -150,9 +180,10 @@ class Span:
     def put_on(self, axis: Axis, style: Style) -> "Span":
         """Sets the axis' ticks. Returns the span in force, which on an x axis takes in those of earlier calls."""
         span = self
-        if axis.get_scale() != "linear":  # a log scale has room for outliers, and none for a place below zero
-            low, high = self.full_range
-            span = replace(self, low=low, high=high, is_cut=False, is_missing_first=False, has_own_ticks=False)
+        if axis.get_scale() != "linear":  # such a scale has room for outliers
+            span = replace(self, scale=axis.get_scale(), transform=axis.get_transform())
+            low, high = np.where(span.is_hidden(np.array(self.full_range)), self.least_positive, self.full_range)
+            span = replace(span, low=float(low), high=float(high), is_cut=False, is_missing_first=False)
         if axis is axis.axes.xaxis:
             span = span.join_earlier(axis.axes)
         within = missing_at = None
@@ -189,20 +220,20 @@ class Span:
 
     def notes(self, labels: Labels, sample: np.ndarray, n_rows: int) -> list[str]:
         """`sample` holds the feature's values in some of the `n_rows` rows."""
-        notes = self._outlier_notes(labels, sample, n_rows)
-        if self.has_missing and not self.has_own_ticks:
-            notes.append(labels.say("chart.note_missing_apart", feature=labels.feature(self.name)))
-        return notes
+        notes, feature, is_sampled = [], labels.feature(self.name), len(sample) != n_rows
 
-    def _outlier_notes(self, labels: Labels, sample: np.ndarray, n_rows: int) -> list[str]:
-        n_beyond = int(np.sum(~self.holds(sample) & ~np.isnan(sample)))
-        if not (self.is_cut and n_beyond):
-            return []
-        feature = labels.feature(self.name)
-        if len(sample) == n_rows:
-            return [labels.say("chart.note_outliers", count=n_beyond, feature=feature)]
-        estimate = round(float(f"{n_beyond * n_rows / len(sample):.2g}"))
-        return [labels.say("chart.note_outliers_estimated", count=estimate, feature=feature)]
+        def count(is_chosen: np.ndarray) -> int:
+            return round(float(f"{is_chosen.mean() * n_rows:.2g}")) if is_sampled else int(is_chosen.sum())
+
+        if (is_hidden := self.is_hidden(sample)).any():
+            number = ("≈" if is_sampled else "") + labels.numbers.integer(count(is_hidden))
+            notes.append(labels.say("dependence.note_log_hides", number=number, feature=feature))
+        if self.is_cut and (is_beyond := ~self.holds(sample) & ~np.isnan(sample)).any():
+            key = "chart.note_outliers_estimated" if is_sampled else "chart.note_outliers"
+            notes.append(labels.say(key, count=count(is_beyond), feature=feature))
+        if self.has_missing and self.scale != "linear":
+            notes.append(labels.say("chart.note_missing_apart", feature=feature))
+        return notes
 
 
 def mark_missing(*artists: Artist) -> None:

@@ -109,22 +109,25 @@ def draw_rug(
 
 
 def _draw_histogram(ax: Axes, style: Style, span: Span, values: np.ndarray, weights: np.ndarray) -> list[Artist]:
-    finite = np.isfinite(values)
-    centres, bins = np.unique(values[finite], return_inverse=True)
-    width = span.length / _RUG_BINS
-    if span.holds(centres).sum() > _RUG_BINS:
-        if span.whole:
+    finite = np.isfinite(values) & ~span.is_hidden(values)
+    places, (low,) = span.scaled(values[finite]), span.scaled([span.low])
+    centres, bins = np.unique(places, return_inverse=True)
+    width = span.scaled_length / _RUG_BINS
+    if span.holds(span.unscaled(centres)).sum() > _RUG_BINS:
+        if span.whole and span.scale == "linear":
             width = float(np.ceil(width))  # or else bins would hold one whole number and two in turn
-        steps, bins = np.unique(np.floor((values[finite] - span.low) / width + 1e-9), return_inverse=True)
-        centres = span.low + width * (steps + 0.5)
+        steps, bins = np.unique(np.floor((places - low) / width + 1e-9), return_inverse=True)
+        centres = low + width * (steps + 0.5)
     totals = np.bincount(bins, weights[finite], len(centres))
+    centres, totals = centres[totals > 0], totals[totals > 0]
     missing_total = weights[np.isnan(values)].sum() if span.has_missing else 0.0
     largest = max(totals.max(initial=0), missing_total)
 
-    def height(total: float) -> float:
+    def height(total: Any) -> Any:
         return RUG_HEIGHT * (0.08 + 0.92 * total / largest)  # a single row still shows
 
-    boxes = [_box(centre, width, height(total)) for centre, total in zip(centres, totals, strict=True) if total > 0]
+    sides = zip(span.unscaled(centres - width / 2), span.unscaled(centres + width / 2), height(totals), strict=True)
+    boxes = [[(left, 0), (left, top), (right, top), (right, 0)] for left, right, top in sides]
     across = ax.get_xaxis_transform()
     rug = PolyCollection(boxes, facecolor=style.grey, linewidth=0, zorder=1.5, antialiased=False)
     rug.set_transform(across)
@@ -135,8 +138,3 @@ def _draw_histogram(ax: Axes, style: Style, span: Span, values: np.ndarray, weig
     bar.set(color=style.grey, linewidth=0.7 * style.marker_size, solid_capstyle="butt", zorder=1.5)
     mark_missing(ax.add_artist(bar))
     return [rug, bar]
-
-
-def _box(centre: float, width: float, height: float) -> list[tuple[float, float]]:
-    left, right = centre - width / 2, centre + width / 2
-    return [(left, 0), (left, height), (right, height), (right, 0)]

@@ -24,6 +24,7 @@ from treeviz._plots.style.ticks import FittedLocator, NumberFormatter, Range, ro
 from treeviz._text.catalogue import short_form
 
 _MAX_VECTOR_CELLS = 5000
+_VEIL_ALPHA = 0.65
 _MAX_TIME_TICKS = 6
 _COLOR_BAR_WIDTH = 7  # ems, with its ticks and label
 _LABEL_FRACTION = 0.3  # of the cell's width or height
@@ -70,8 +71,8 @@ def draw_heat_map(
     )
 
 
-def hatch_cells(ax: Axes, x_edges: np.ndarray, y_edges: np.ndarray, cells: np.ndarray) -> None:
-    """Hatches where `cells[y, x]` is true: one patch, with a rectangle for each run of them in a row."""
+def veil_cells(ax: Axes, style: Style, x_edges: np.ndarray, y_edges: np.ndarray, cells: np.ndarray) -> None:
+    """Pales the map where `cells[y, x]` is true: one patch, with a rectangle for each run of them in a row."""
     changes = np.diff(np.pad(cells, ((0, 0), (1, 1))).astype(int), axis=1)
     rows, starts = np.nonzero(changes == 1)
     ends = np.nonzero(changes == -1)[1]
@@ -81,9 +82,7 @@ def hatch_cells(ax: Axes, x_edges: np.ndarray, y_edges: np.ndarray, cells: np.nd
     bottom, top = y_edges[rows], y_edges[rows + 1]
     corners = np.array([(left, bottom), (right, bottom), (right, top), (left, top)]).transpose(2, 0, 1)
     outline = Path.make_compound_path_from_polys(corners)
-    # Light and dark lines together show on every colour of the map.
-    for hatch, color in (("////", (1, 1, 1, 0.8)), ("\\\\", (0, 0, 0, 0.35))):
-        ax.add_artist(PathPatch(outline, facecolor="none", edgecolor=color, linewidth=0, hatch=hatch, zorder=1.5))
+    ax.add_artist(PathPatch(outline, facecolor=style.axes_color, alpha=_VEIL_ALPHA, linewidth=0, zorder=1.5))
 
 
 def _length(axis: Axis, font: Font, is_heat_map: bool = True) -> float:
@@ -120,7 +119,8 @@ def category_axis(axis: Axis, style: Style, texts: Sequence[str], is_heat_map: b
     are_clear = widths.max() <= 1.3 * pitch and (widths[:-1] + widths[1:] <= 2 * pitch - font.size).all()
     wrapped = list(texts) if are_clear else [font.wrap(text, pitch - font.size / 2) for text in texts]
     keeps_words = all(text.split() == lines.split() for text, lines in zip(texts, wrapped, strict=True))
-    if keeps_words and max(map(font.height, wrapped)) <= 2 * font.line:
+    fits = are_clear or all(font.width(lines) <= pitch for lines in wrapped)
+    if keeps_words and fits and max(map(font.height, wrapped)) <= 2 * font.line:
         axis.set_ticks(range(len(texts)), wrapped, rotation=0)
     else:
         fitted = font.fit_all(texts, _LABEL_FRACTION * cell_height, n_lines)
@@ -128,8 +128,7 @@ def category_axis(axis: Axis, style: Style, texts: Sequence[str], is_heat_map: b
 
 
 def missing_cell_ends(span: Span) -> Range:
-    half_width = MISSING_HALF_WIDTH * span.length
-    return span.missing_at - half_width, span.missing_at + half_width
+    return span.moved(span.missing_at, -MISSING_HALF_WIDTH), span.moved(span.missing_at, MISSING_HALF_WIDTH)
 
 
 def with_missing_cell(

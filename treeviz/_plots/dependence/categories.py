@@ -7,14 +7,23 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from treeviz._data.categories import is_missing
-from treeviz._plots.charts.axis_range import widened
+from treeviz._plots.charts.axis_range import limited_view, widened
 from treeviz._plots.charts.bars import draw_dots, draw_guides, new_lanes, reference_line, write_column
 from treeviz._plots.charts.curves import BAND_ALPHA
 from treeviz._plots.charts.frame import begin, finish
 from treeviz._plots.charts.rows import Rest, RowChoice, choose_rows, place_rows
 from treeviz._plots.charts.series import RowValues, add_key, as_marker_properties
-from treeviz._plots.dependence.observed import add_observed_key, has_neutral_y, observed_marks
-from treeviz._plots.dependence.series import Series, View, add_shared_keys, make_series, neutral_level, value_axis
+from treeviz._plots.dependence.observed import add_observed_key, bar_look, has_neutral_y, near, observed_marks
+from treeviz._plots.dependence.series import (
+    Series,
+    View,
+    add_shared_keys,
+    draw_own_row,
+    individual_color,
+    make_series,
+    neutral_level,
+    value_axis,
+)
 from treeviz._plots.dependence.words import axis_label, left_out_notes, one_way_picture
 from treeviz._plots.drawing import Drawing
 from treeviz._plots.style.style import Style
@@ -60,6 +69,8 @@ def draw_categories(
     begin(ax, style, one_way_picture(first))
     series = make_series(ax, style, drawing, comparison, view)
     names = categories_of(results)
+    own = [] if series[0].own_row is None else [None if is_missing(v) else v for v in series[0].own_row[0]]
+    names.sort(key=lambda name: name not in own)  # the row's own category must not be left out
     choice = _choose(ax, style, drawing, series, names)
     shown = [names[position] for position in choice.shown]
     y = place_rows(ax, style, choice.rows)
@@ -86,23 +97,37 @@ def draw_categories(
                 lane.keep(bar)
         if view.shows_individuals:
             curves = each.individuals(lines["cell"].to_numpy())
-            dashes = {"color": each.style.color, "alpha": 0.2, "markeredgewidth": style.line_width / 2}
+            color = individual_color(style, drawing, each, len(series), view)
+            dashes = {
+                "color": color,
+                "alpha": 0.4 if color is style.grey else 0.2,
+                "markeredgewidth": style.line_width / 2,
+            }
             lane.keep(*ax.plot(curves.ravel(), np.tile(y[is_present] + lane.offset, len(curves)), "|", **dashes))
         if not view.shows_average and each.style.label is not None:
             add_key(ax, each.style.label, color=each.style.color, marker="|", linestyle="none")
-    add_shared_keys(ax, style, series, view)
+        if each.own_row is not None and own[0] in shown:
+            height = y[shown.index(own[0])] + lane.offset
+            lane.keep(*draw_own_row(ax, style, [each.own_row[1]], [height], each.style.color))
+    notes = notes + add_shared_keys(ax, style, drawing, series, view)
     marks, is_shared = observed_marks(style, series), has_neutral_y(series)
     for each, marker in marks:
         assert each.observed is not None
-        means, lane = _at(each.observed, _points_of(each.grid, shown)), lanes[series.index(each)]
-        if is_shared and len(series) > 1:  # it belongs to the whole row
-            ax.plot(means, y, **marker)
-        else:
-            lane.keep(*ax.plot(means, y + lane.offset, **marker))
+        own_points, lane = _points_of(each.grid, shown), lanes[series.index(each)]
+        is_for_all = is_shared and len(series) > 1  # it belongs to the whole row
+        means, heights = _at(each.observed, own_points), y if is_for_all else y + lane.offset
+        artists = ax.plot(means, heights, **marker)
+        if each.observed_bounds is not None and np.isfinite(bounds := _at(each.observed_bounds, own_points)).any():
+            in_view, gaps = near(bounds, means), np.full(len(y), np.nan)
+            with limited_view(ax, x=(np.nanmin(in_view), np.nanmax(in_view))):
+                ends = np.column_stack([*bounds, gaps]).ravel()
+                artists += ax.plot(ends, heights.repeat(3), marker="", **bar_look(style, marker))
+            notes.append(labels.say("dependence.note_error_bars"))
+        lane.keep(*() if is_for_all else artists)
     if marks and view.has_keys_for_y:
         key = "dependence.legend_actual" if first.method == "marginal" else "dependence.legend_observed_mean"
         add_observed_key(ax, style, labels.say(key), is_shared)
-    if len(results) == 1:
+    if len(results) == 1 and first.measure.quantity != "row":
         counts = series[0].result.tables["average"]["count"].iloc[points[0]]
         write_column(ax, style, y, [labels.say("common.rows", count=int(count)) for count in counts])
 
@@ -120,7 +145,7 @@ def draw_categories(
     n_left_out = len(choice.rest) + max(each.grid.n_left_out for each in series)
     notes = notes + left_out_notes(n_left_out, labels)
     feature = labels.feature(first.grids[0].name)
-    xlabel = axis_label(ax, "x", results, labels, view.has_keys_for_y)
+    xlabel = axis_label(results, labels, view.has_keys_for_y)
     finish(ax, style, drawing, xlabel, feature, notes, legend_title(comparison, labels))
 
 

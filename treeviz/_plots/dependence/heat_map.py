@@ -1,16 +1,17 @@
 """The effect of two features, as a heat map."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.collections import QuadMesh
-from matplotlib.colors import Colormap
 
 from treeviz._data.categories import is_missing
+from treeviz._data.times import axis_numbers
 from treeviz._plots.charts.axis_range import Span, limited_view
 from treeviz._plots.charts.frame import Picture, begin, finish
 from treeviz._plots.charts.heat_map import (
@@ -19,17 +20,17 @@ from treeviz._plots.charts.heat_map import (
     categories_that_fit,
     category_axis,
     draw_heat_map,
-    hatch_cells,
     missing_cell_ends,
+    veil_cells,
     with_missing_cell,
 )
-from treeviz._plots.dependence.observed import rows_behind_sample, sampled_numbers
-from treeviz._plots.dependence.series import value_formatter
+from treeviz._plots.dependence.observed import rows_behind_sample, sampled_numbers, span_of
+from treeviz._plots.dependence.series import draw_own_row, value_formatter
 from treeviz._plots.dependence.words import left_out_notes, value_label
 from treeviz._plots.drawing import Drawing
 from treeviz._plots.style import colors
 from treeviz._plots.style.style import Style
-from treeviz._plots.style.ticks import Range
+from treeviz._plots.style.ticks import Range, round_ticks
 from treeviz.results.dependence import NO_POINT, SAMPLE_COLUMNS, Grid, PartialDependence, midpoints, variance_shares
 
 _MAX_SIGNS = 10  # along each axis
@@ -52,14 +53,13 @@ class Side:
     row_tiles: np.ndarray  # each sampled row's tile, or NO_POINT
     is_numeric_tile: np.ndarray
     notes: list[str]
+    numbers: pd.Series = field(default_factory=pd.Series)  # of a numeric axis, by grid point
 
     def cells_at(self, places: np.ndarray) -> np.ndarray:
         return np.clip(np.searchsorted(self.edges, places) - 1, 0, len(self.points) - 1)
 
 
-def draw_pair(
-    ax: Axes, style: Style, drawing: Drawing, result: PartialDependence, colormap: Colormap, notes: list[str]
-) -> None:
+def draw_pair(ax: Axes, style: Style, drawing: Drawing, result: PartialDependence, notes: list[str]) -> None:
     labels, grids = style.labels, result.grids
     # Category names read best down the side.
     across, down = (1, 0) if grids[0].is_categorical and not grids[1].is_categorical else (0, 1)
@@ -77,22 +77,49 @@ def draw_pair(
     cells[:, x_side.points == NO_POINT] = np.nan
     with limited_view(ax, x=x_side.view, y=y_side.view):
         heat_map = HeatMap(cells, x_side.edges, y_side.edges)
-        mesh = draw_heat_map(ax, style, heat_map, colormap, diverging=result.method == "interaction")
+        is_signed = result.method == "interaction"
+        mesh = draw_heat_map(ax, style, heat_map, drawing.ramp(style, signed=is_signed), diverging=is_signed)
         mesh.sticky_edges.x[:], mesh.sticky_edges.y[:] = x_side.view, y_side.view
+        if not is_signed and min(len(x_side.numbers), len(y_side.numbers)) > _MIN_TILES:
+            surface = values[np.ix_(y_side.numbers.index, x_side.numbers.index)]
+            _draw_contours(ax, style, mesh, x_side.numbers.to_numpy(), y_side.numbers.to_numpy(), surface)
+        if "row" in result.tables:
+            x, y = (_own_place(result, side, position) for side, position in ((x_side, across), (y_side, down)))
+            if len(x) and len(y):
+                draw_own_row(ax, style, x, y, style.axes_color)
 
-    if result.method == "interaction":
+    if is_signed:
         _mark_signs(ax, style, mesh, cells, x_side, y_side)
 
     notes = notes + x_side.notes + y_side.notes
     if "sample" not in result.tables:
         notes.append(labels.say("dependence.note_not_hatched"))
     elif (is_empty := _empty_tiles(x_side, y_side)).any():
-        hatch_cells(ax, x_side.tile_edges, y_side.tile_edges, is_empty)
+        veil_cells(ax, style, x_side.tile_edges, y_side.tile_edges, is_empty)
         notes.insert(0, labels.say("dependence.note_hatched"))
     if result.method == "interaction" and not values.any():
         notes.append(labels.say("dependence.note_no_interaction"))
     add_color_bar(ax, style, mesh, value_label([result], labels), value_formatter(result, labels))
     finish(ax, style, drawing, labels.feature(grids[across].name), labels.feature(grids[down].name), notes)
+
+
+def _own_place(result: PartialDependence, side: Side, position: int) -> np.ndarray:
+    """Where the row of `row=` lies along a side. It is empty if its category is not shown."""
+    grid, value = result.grids[position], result.tables["row"][SAMPLE_COLUMNS[position]]
+    if grid.is_categorical or value.hasnans:
+        return np.asarray(midpoints(side.edges)[(side.points == grid.locate(value)) & (side.points != NO_POINT)])
+    return axis_numbers(value)
+
+
+def _draw_contours(ax: Axes, style: Style, mesh: QuadMesh, x: np.ndarray, y: np.ndarray, surface: np.ndarray) -> None:
+    """Thin lines at round values, each in the ink that shows on its own colour."""
+    levels: Any = next(iter(round_ticks(*mesh.get_clim())), np.empty(0))
+    levels = levels[(levels > surface.min()) & (levels < surface.max())]
+    if len(levels):
+        inks = [colors.legible("white", tuple(fill)) for fill in mesh.to_rgba(levels)]
+        look: dict[str, Any] = {"linewidths": 0.4 * style.line_width, "linestyles": "-", "alpha": 0.7, "zorder": 1.2}
+        contours = ax.contour(x, y, surface, levels, colors=inks, **look)
+        contours.sticky_edges.x[:], contours.sticky_edges.y[:] = [], []
 
 
 def _mark_signs(ax: Axes, style: Style, mesh: QuadMesh, cells: np.ndarray, x_side: Side, y_side: Side) -> None:
@@ -156,26 +183,25 @@ def _category_side(axis: Axis, style: Style, drawing: Drawing, result: PartialDe
 
 def _numeric_side(axis: Axis, style: Style, result: PartialDependence, position: int) -> Side:
     grid, sample = result.grids[position], sampled_numbers(result, position)
-    numbers = grid.points.to_numpy(float)
-    # The view may end inside a cell, so that it loses no rows but the outliers.
-    on_grid = sample[(sample >= numbers.min(initial=np.inf)) & (sample <= numbers.max(initial=-np.inf))]
-    span = Span.of(grid.name, np.append(numbers, on_grid), sample, grid.has_missing).put_on(axis, style)
-    points = np.arange(len(numbers))
-    if not len(numbers):  # every value is missing
-        numbers, points = np.zeros(1), np.array([NO_POINT])
+    span = span_of(result, position, grid.numbers, sample, grid.has_missing).put_on(axis, style)
+    points = np.flatnonzero(~span.is_hidden(grid.numbers))
+    numbers = pd.Series(grid.numbers[points], points)
+    places = span.scaled(numbers)
+    if not len(points):  # every value is missing
+        places, points = np.zeros(1), np.array([NO_POINT])
 
-    margin = np.diff(numbers).min() / 2 if len(numbers) > 1 else span.length / 20
+    margin = np.diff(places).min() / 2 if len(places) > 1 else span.scaled_length / 20
     if grid.has_missing:
-        margin = min(margin, 0.06 * span.length)
-    edges = np.r_[numbers[0] - margin, midpoints(numbers), numbers[-1] + margin]
-    view = (span.low - margin, span.high + margin)
+        margin = min(margin, 0.06 * span.scaled_length)
+    low, high = span.scaled([span.low, span.high]) + np.array([-margin, margin])
+    edges = span.unscaled(np.r_[min(low, places[0] - margin), midpoints(places), places[-1] + margin])
     has_few_values = len(np.unique(sample[~np.isnan(sample)])) <= _MIN_TILES
-    n_tiles = len(numbers) if has_few_values else int(np.clip(np.sqrt(len(sample)), _MIN_TILES, _MAX_TILES))
-    tile_edges = edges if has_few_values else np.linspace(*view, n_tiles + 1)
+    n_tiles = len(places) if has_few_values else int(np.clip(np.sqrt(len(sample)), _MIN_TILES, _MAX_TILES))
+    tile_edges = edges if has_few_values else span.unscaled(np.linspace(low, high, n_tiles + 1))
     row_tiles = np.searchsorted(tile_edges, sample) - 1
     row_tiles[row_tiles == n_tiles] = NO_POINT
-    notes = span.notes(style.labels, sample, rows_behind_sample(result))
-    side = Side(points, edges, view, tile_edges, row_tiles, np.full(n_tiles, not has_few_values), notes)
+    notes, view = span.notes(style.labels, sample, rows_behind_sample(result)), tuple(span.unscaled([low, high]))
+    side = Side(points, edges, view, tile_edges, row_tiles, np.full(n_tiles, not has_few_values), notes, numbers)
     return _with_missing_cell(side, span, len(grid.points), np.isnan(sample)) if grid.has_missing else side
 
 
@@ -188,7 +214,8 @@ def _with_missing_cell(side: Side, span: Span, point: int, is_missing_row: np.nd
         points, edges, padding = np.r_[point, NO_POINT, side.points], np.r_[ends, side.edges], (2, 0)
     else:
         points, edges, padding = np.r_[side.points, NO_POINT, point], np.r_[side.edges, ends], (0, 2)
-    return Side(points, edges, view, tile_edges, row_tiles, np.pad(side.is_numeric_tile, padding), side.notes)
+    is_numeric_tile = np.pad(side.is_numeric_tile, padding)
+    return Side(points, edges, view, tile_edges, row_tiles, is_numeric_tile, side.notes, side.numbers)
 
 
 def _empty_tiles(x_side: Side, y_side: Side) -> np.ndarray:

@@ -1,11 +1,13 @@
 """The rows beside a curve: where they lie along the feature, and their y, as the means of bins or as a backdrop."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 
+from treeviz._data.times import axis_numbers
 from treeviz._plots.charts.axis_range import LARGEST_DRAWN, Span, mark_missing
 from treeviz._plots.charts.frame import once
 from treeviz._plots.charts.series import MAX_VECTOR_DOTS, add_key
@@ -34,7 +36,7 @@ def sampled_numbers(result: PartialDependence, position: int = 0) -> np.ndarray:
     """A feature's values in the sample, if the result has one. Those too large for an axis count as infinite."""
     if "sample" not in result.tables:
         return np.empty(0)
-    numbers = result.tables["sample"][SAMPLE_COLUMNS[position]].to_numpy(float)
+    numbers = axis_numbers(result.tables["sample"][SAMPLE_COLUMNS[position]])
     return np.where(np.abs(numbers) > LARGEST_DRAWN, np.copysign(np.inf, numbers), numbers)
 
 
@@ -48,6 +50,18 @@ def clear_of_missing(span: Span, numbers: np.ndarray) -> np.ndarray:
         return numbers
     is_past = numbers < span.low if span.is_missing_first else numbers > span.high
     return np.where(is_past, np.inf, numbers)
+
+
+def span_of(
+    result: PartialDependence, position: int, points: np.ndarray, sample: np.ndarray, has_missing: bool
+) -> Span:
+    """The view may end between two points, so that it loses no rows but those in the tails."""
+    on_grid = sample[(sample >= points.min(initial=np.inf)) & (sample <= points.max(initial=-np.inf))]
+    grid, is_curve = result.grids[position], result.settings.get("grid") is None
+    span = Span.of(grid.name, np.append(points, on_grid), sample, has_missing, grid.time, is_curve)
+    if "row" in result.tables and np.isfinite(own := axis_numbers(result.tables["row"][SAMPLE_COLUMNS[position]])[0]):
+        return replace(span, low=min(span.low, own), high=max(span.high, own))
+    return span
 
 
 def _shares_y(series: Sequence[Series]) -> bool:
@@ -80,17 +94,37 @@ def add_observed_key(ax: Axes, style: Style, text: str, is_shared: bool) -> None
     add_key(ax, text, **marker)
 
 
-def draw_actual(ax: Axes, style: Style, span: Span, series: Sequence[Series], has_key: bool) -> np.ndarray:
-    """The mean of y in each bin. Returns the heights that should be in view."""
-    heights = [np.empty(0)]
+def bar_look(style: Style, marker: dict[str, Any]) -> dict[str, Any]:
+    """Of the error bars through these markers."""
+    return {"color": marker["color"], "linewidth": 0.6 * style.line_width, "linestyle": "-", "zorder": 2.5}
+
+
+def near(bounds: np.ndarray, means: np.ndarray) -> np.ndarray:
+    """The part of error bars that should be in view. That of a few rows could dwarf all else."""
+    reach = np.nanmax(means) - np.nanmin(means) or np.inf
+    return np.asarray(np.clip(bounds, np.nanmin(means) - reach, np.nanmax(means) + reach))
+
+
+def draw_actual(
+    ax: Axes, style: Style, span: Span, series: Sequence[Series], has_key: bool
+) -> tuple[np.ndarray, list[str]]:
+    """The mean of y in each bin, with its error bar. Returns the heights that should be in view, and the notes."""
+    heights, notes = [np.empty(0)], []
     for each, marker in observed_marks(style, series):
-        x, means = each.grid.points.to_numpy(float), each.observed
+        x, means, bounds = each.grid.numbers, each.observed, each.observed_bounds
         assert means is not None
         ax.plot(x, means[: len(x)], **marker)
         heights += [means[: len(x)][span.holds(x)], _draw_missing_mean(ax, span, each, marker)]
+        if bounds is not None:
+            ax.vlines(x, *bounds[:, : len(x)], **bar_look(style, marker))
+            if each.grid.has_missing:
+                mark_missing(*ax.plot([span.missing_at] * 2, bounds[:, -1], marker="", **bar_look(style, marker)))
+            is_in_view = np.append(span.holds(x), True)[: len(means)]
+            heights.append(near(bounds, means)[:, is_in_view].ravel())
+            notes = [style.labels.say("dependence.note_error_bars")]
     if has_key and len(heights) > 1:
         add_observed_key(ax, style, style.labels.say("dependence.legend_actual"), has_neutral_y(series))
-    return np.concatenate(heights)
+    return np.concatenate(heights), notes
 
 
 def _draw_missing_mean(ax: Axes, span: Span, series: Series, marker: dict[str, Any]) -> np.ndarray:
@@ -115,7 +149,7 @@ def draw_backdrop(
     for each, marker in marks:
         linestyle = dashes if is_shared else each.style.linestyle
         for trend in each.trends:
-            x, y = clear_of_missing(span, trend.index.to_numpy(float)), trend.to_numpy()
+            x, y = clear_of_missing(span, axis_numbers(trend.index)), trend.to_numpy()
             look = {"color": marker["color"], "linestyle": linestyle, "marker": "", "zorder": 2.5}
             ax.plot(np.where(np.isinf(x), np.nan, x), y, **look, **thin)
             heights.append(y[span.holds(x)])

@@ -23,11 +23,12 @@ from treeviz._plots.dependence.series import View, shown_targets, target_notes, 
 from treeviz._plots.dependence.words import has_y, method_in_english, reference_in_english, unit_in_english
 from treeviz._plots.drawing import Drawing, one_target
 from treeviz._plots.layout.history import history_of
+from treeviz._plots.style.colors import read_colormap
 from treeviz._plots.style.style import Style
 from treeviz._text.labels import ValueFormat
 from treeviz._text.series import series_notes
 from treeviz.compute._common.study import Study
-from treeviz.compute._dependence.pdp import check_options, choose_layout, solve
+from treeviz.compute._dependence.pdp import check_options, choose_layout, load_with_feature, solve
 from treeviz.compute._dependence.problem import Problem, TooFewRowsError, find_features
 from treeviz.results.comparison import Comparison
 from treeviz.results.dependence import Grid, PartialDependence
@@ -44,6 +45,7 @@ def plot_pdp(
     data: Any = None,
     y: Any = None,
     hue: Any = None,
+    row: int | None = None,
     method: str | None = None,
     grid: Any = None,
     grid_resolution: int | None = None,
@@ -81,14 +83,17 @@ def plot_pdp(
 ) -> Axes:
     """Draw how the prediction moves with a feature.
 
-    A numeric feature gets a curve, a categorical one sorted dots, and a pair a heat map, which is
-    hatched where there are few or no rows. To see how well the model fits along a feature, pass
-    `y` with ``method="marginal"``.
+    A number or a date gets a curve, a categorical feature sorted dots, and a pair a heat map, which
+    is pale where there are few or no rows. To see how well the model fits along a feature, pass `y`
+    with ``method="marginal"``: the observed means get 95% error bars. With `row`, the picture is that
+    row's own, and marks its value.
 
-    The curve shows the steps that the trees make, at their thresholds. With `grid` or `grid_resolution`,
+    The curve shows the steps that the trees make, at their thresholds. With dates, `grid`, `grid_resolution`,
     another method, or a model whose trees cannot be read apart from the other features, its points are
-    joined by straight lines. It is pale where the other features make a value implausible for most rows.
-    Of too many categories, those that hold most of the effect are shown.
+    joined by straight lines. It is pale where the other features make a value implausible for most rows,
+    and shaded where over a fifth of the rows lie before the first split or past the last. Long tails are out
+    of view beyond the 1st and 99th percentiles. Of too many categories, those that hold most of the effect
+    are shown.
 
     Models and groups that are compared share one grid and one reference, chosen from all the rows.
 
@@ -124,7 +129,7 @@ def plot_pdp(
     >>> X = [[0, 0], [0, 1], [1, 0], [1, 1]]
     >>> ax = plot_pdp(DecisionTreeRegressor().fit(X, [0, 1, 3, 4]), X, 0, hue=["a", "b", "a", "b"])
     """
-    call = Call(plot_pdp, locals(), compute.pdp, PartialDependence)
+    call = Call(plot_pdp, locals(), compute.pdp, PartialDependence, load=load_with_feature)
     drawing, labels = call.drawing, call.labels
     view = View(kind=kind, smooth=smooth, band=band, rug=rug)
     lacking = [key for key, folds in call.members.series.items() if all(_lacks_feature(m, feature) for m in folds)]
@@ -140,12 +145,13 @@ def plot_pdp(
     first, notes = comparison.first, series_notes(comparison, labels)
     if lacking:
         notes.insert(0, labels.say("dependence.note_lacking", models=labels.listing(map(labels.user_text, lacking))))
+    notes += target_notes(comparison.results, labels)
     if len(first.grids) == 2:
         ordered_feature(first.grids, drawing)
-        colormap = drawing.colormap(diverging=first.method == "interaction")
-        return drawing.draw(draw_pair, first, colormap, notes)
+        if drawing.palette is not None:
+            read_colormap(drawing.palette)  # refuses one that is no ramp
+        return drawing.draw(draw_pair, first, notes)
 
-    notes += target_notes(comparison.results, labels)
     if first.grids[0].is_categorical:
         drawing.check_order(categories_of(comparison.results))
         as_marker_properties(drawing.scatter_kws)
@@ -157,7 +163,7 @@ def plot_pdp(
 
 def _lacks_feature(member: Any, feature: Any) -> bool:
     try:
-        return not (isinstance(member, PartialDependence) or find_features(member.feature_names, feature))
+        return isinstance(member, Study) and member.data.by is None and not find_features(member.feature_names, feature)
     except ValueError:
         return True
 
@@ -166,6 +172,8 @@ def _compute(call: Call[PartialDependence], view: View) -> Comparison[PartialDep
     """Every model or group gets the same grid and reference, chosen from all the rows."""
     options = {"feature": None, **(compute.pdp.__kwdefaults__ or {}), **call.options}
     check_options(SimpleNamespace(**options))
+    if options["row"] is not None:
+        call.refuse_unused("one row's curve", "hue", "n_curves")
     if not view.needs_curves:
         if call.options.get("n_curves"):
             call.refuse_unused("a picture without the rows' own curves or their band", "n_curves")
@@ -177,7 +185,8 @@ def _compute(call: Call[PartialDependence], view: View) -> Comparison[PartialDep
     # What cannot be drawn is refused before the work starts.
     if len(layout.grids) == 2:
         call.members.require_single("A heat map", _HEAT_MAP_FIX, has_hue=hue is not None)
-    has_curves, has_backdrop = is_pdp and options["n_curves"] > 0, is_pdp and "y" in call.passed
+    has_curves = is_pdp and options["n_curves"] > 0 and options["row"] is None
+    has_backdrop = is_pdp and "y" in call.passed
     _check_arguments(layout.grids, view, call.drawing, has_curves, has_backdrop, call.members.has_folds)
     if not call.results:
         ordered_feature(layout.grids, call.drawing)
@@ -239,7 +248,9 @@ def _check_arguments(
     if view.needs_curves:
         argument = f"kind={view.kind!r}" if view.shows_individuals else "band=True"
         if is_two_way or not has_curves:
-            raise ValueError(f"{argument} needs the rows' own curves: one feature, method='pdp' and n_curves above 0")
+            raise ValueError(
+                f"{argument} needs the rows' own curves: one feature, method='pdp' and n_curves above 0, without row="
+            )
         if has_folds:
             raise ValueError(f"{argument} shows rows, but a list is shown as its mean and range; pass a dict")
     if view.smooth and (is_two_way or has_categories):
@@ -276,7 +287,7 @@ def _check_drawable(comparison: Comparison[PartialDependence], view: View, drawi
     if is_two_way or is_crowded:
         one_target(first.targets, "A heat map" if is_two_way else f"A comparison of {len(comparison.keys)} series")
     for grid in (grid for result in comparison.results for grid in result.grids if not grid.is_categorical):
-        largest = np.abs(grid.points.to_numpy(float)).max(initial=0)
+        largest = np.abs(grid.numbers).max(initial=0)
         if largest > LARGEST_DRAWN:
             raise ValueError(
                 f"{grid.name!r} reaches ±{largest:.3g}, which is too large for a matplotlib axis; "

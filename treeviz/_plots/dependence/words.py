@@ -3,39 +3,31 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from matplotlib.axes import Axes
-
 from treeviz._plots.charts.frame import Picture
-from treeviz._plots.layout.history import history_of
 from treeviz._text.labels import Labels, capital
+from treeviz._text.series import value_text
 from treeviz.results.dependence import PartialDependence
 from treeviz.results.measure import Target
 
 
-def value_label(results: Sequence[PartialDependence], labels: Labels, earlier: str = "") -> str:
-    """The label of the axis or colour bar that shows the values. `earlier` is the one that an earlier call gave it."""
+def value_label(results: Sequence[PartialDependence], labels: Labels) -> str:
+    """The label of the axis or colour bar that shows the values."""
     first, measure = results[0], _measure(results, labels)
     if first.reference is None:
         key = {"ale": "dependence.axis_ale", "interaction": "dependence.axis_interaction"}.get(first.method)
         return labels.say(key, measure=measure) if key else capital(measure)
 
     reference = labels.listing(
-        f"{labels.feature(grid.name)} = {labels.feature_value(grid.name, value, grid.is_categorical)}"
+        f"{labels.feature(grid.name)} = {value_text(labels, grid.name, value, grid.is_categorical)}"
         for grid, value in zip(first.grids, first.reference, strict=True)
     )
-    is_ratio = first.scale == "ratio"
-    key = "dependence.axis_ratio" if is_ratio else "dependence.axis_change"
-    label = labels.say(key, measure=measure, reference=reference)
-    if label == earlier or any(result.method != "ale" for result in results):
-        return label  # Beside partial dependence, the label must not name ALE.
-    key = "dependence.axis_ale_ratio" if is_ratio else "dependence.axis_ale_change"
+    key = "dependence.axis_ratio" if first.scale == "ratio" else "dependence.axis_change"
     return labels.say(key, measure=measure, reference=reference)
 
 
-def axis_label(ax: Axes, axis: str, results: Sequence[PartialDependence], labels: Labels, has_keys: bool) -> str:
-    """The label of the "x" or "y" axis. Without keys in the legend, it also tells the model's marks from y's."""
-    earlier, _ = history_of(ax).axis_labels.get(axis, ("", ""))
-    label = value_label(results, labels, earlier)
+def axis_label(results: Sequence[PartialDependence], labels: Labels, has_keys: bool) -> str:
+    """Without keys in the legend, the label also tells the model's marks from y's."""
+    label = value_label(results, labels)
     return label if has_keys or not any(map(has_y, results)) else labels.say("dependence.axis_with_marks", label=label)
 
 
@@ -73,6 +65,8 @@ def _pooled_targets(results: Sequence[PartialDependence]) -> Sequence[Target]:
 
 def curve_name(result: PartialDependence, labels: Labels) -> str:
     """What a lone series is called, where the legend has other entries."""
+    if "row" in result.tables:
+        return labels.say("dependence.legend_row", row=labels.row(result.tables["row"].index[0]))
     if result.method == "pdp" and has_y(result):
         return labels.say("dependence.legend_held_fixed")
     keys = {"ale": "dependence.legend_ale", "marginal": "dependence.legend_expected"}

@@ -112,11 +112,10 @@ class GridPredictor:
         positions = np.unravel_index(np.arange(math.prod(shape)), shape)
         return self.by_tables([each[chosen] for each, chosen in zip(points, positions, strict=True)], curve_rows)
 
-    def n_cells(self, points: pd.Index) -> int:
-        """How many of the first feature's points the trees tell apart."""
+    def cells_of(self, points: pd.Index) -> np.ndarray:
+        """A number for each of the first feature's points. Those that the trees do not tell apart share one."""
         (points,) = self._as_model_reads([points])
-        axis, _ = _make_axis(self._trees, self.data, self.features[0], points, merge=True)
-        return len(axis.cells)
+        return _make_axis(self._trees, self.data, self.features[0], points, merge=True)[1]
 
     def _as_model_reads(self, points: Sequence[pd.Index]) -> list[pd.Index]:
         """The points, with the missing one written as the model expects it."""

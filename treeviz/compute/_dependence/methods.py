@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from treeviz._data.categories import is_categorical
+from treeviz._data.times import axis_numbers, has_labels
 from treeviz._models.links import LinkKind
 from treeviz.compute._common.runner import slices
 from treeviz.compute._common.weighting import weighted_sample
@@ -16,7 +18,7 @@ from treeviz.compute._dependence.steps import find_steps, predict_with_steps
 from treeviz.compute._dependence.support import Support
 from treeviz.compute._dependence.what_if import set_features
 from treeviz.results.binned import binned, equal_weight_edges
-from treeviz.results.dependence import NO_POINT, Grid, grid_index
+from treeviz.results.dependence import NO_POINT, Grid, grid_index, midpoints
 from treeviz.results.measure import Note
 
 _TWO_WAY_POINTS = 50
@@ -37,28 +39,29 @@ def _partial_grids(problem: Problem) -> list[Grid]:
     if not grid_predictor.uses_kernel:
         return choose_grids(problem, _SLOW_POINTS)
     (grid,) = choose_grids(problem, None)
-    is_cheap = grid_predictor.is_additive or grid_predictor.n_cells(grid.index) <= _LINKED_POINTS
+    is_cheap = grid_predictor.is_additive or grid_predictor.cells_of(grid.index).max() < _LINKED_POINTS
     return [grid] if is_cheap else choose_grids(problem, _LINKED_POINTS)
 
 
 def _partial_dependence(problem: Problem, layout: Layout) -> Estimate:
     """The mean prediction with every row set to each grid point."""
     grid_predictor, weights = problem.grid_predictor, problem.data.row_weights
-    curve_rows, curve_weights = weighted_sample(weights, problem.options.n_curves, layout.seed)
+    is_one_row = problem.options.row is not None
+    curve_rows, curve_weights = weighted_sample(weights, 0 if is_one_row else problem.options.n_curves, layout.seed)
     grid, feature, values = layout.grids[0], problem.features[0], problem.values[0]
     is_curve = len(layout.grids) == 1 and not grid.is_categorical and len(grid.points) > 1
     has_own_grid = problem.options.grid is not None or problem.options.grid_resolution is not None
     steps = unsupported = None
-    if is_curve and grid_predictor.uses_kernel and not has_own_grid:
+    if is_curve and grid_predictor.uses_kernel and not has_own_grid and grid.time is None:
         steps = find_steps(problem.predictor.require_trees("Steps"), feature, grid, values)
         problem.check_memory(layout.grids, len(curve_rows), len(steps.x))
         predictions, steps = predict_with_steps(grid_predictor, grid, steps, curve_rows)
     else:
         problem.check_memory(layout.grids, len(curve_rows))
         predictions = grid_predictor.on_grid([grid.index for grid in layout.grids], curve_rows)
-    if is_curve:
+    if is_curve and not is_one_row:
         support = Support(problem.predictor, problem.data, layout.seed)
-        unsupported = support.unsupported_share(feature, values, grid.points.to_numpy(float), layout.pooled)
+        unsupported = support.unsupported_share(feature, values, grid.numbers, layout.pooled)
 
     at_reference = None
     if layout.reference is not None:
@@ -127,7 +130,7 @@ def _at_own_values(grid_predictor: GridPredictor, values: list[pd.Series]) -> np
 
 
 def _ale_grids(problem: Problem) -> list[Grid]:
-    if len(problem.values) == 2 or is_categorical(problem.values[0]):
+    if len(problem.values) == 2 or has_labels(problem.values[0]):
         raise ValueError("method='ale' needs one numeric feature; for categories or two features pass method='pdp'")
     # Every interval must hold some weight.
     weighted_values = problem.values[0][problem.data.row_weights > 0]
@@ -141,17 +144,17 @@ def _accumulated_effects(problem: Problem, layout: Layout) -> Estimate:
     """Accumulated local effects (Apley and Zhu, 2020): each row is moved only across its own interval of the grid."""
     (grid,) = layout.grids
     problem.check_memory([grid])
-    numbers, points = problem.values[0].to_numpy(float), grid.points.to_numpy(float)
-    reference = None if layout.reference is None else float(layout.reference[0][0])
-    if reference is not None and not points[0] <= reference <= points[-1]:
+    numbers, points = axis_numbers(problem.values[0]), grid.numbers
+    reference = None if layout.reference is None else axis_numbers(layout.reference[0])[0]
+    if layout.reference is not None and not points[0] <= reference <= points[-1]:
         raise ValueError(
-            f"the local effects of {grid.name!r} are known from {points[0]:g} to {points[-1]:g}, but the reference is "
-            f"{reference:g}; pass a reference= in that range"
+            f"the local effects of {grid.name!r} are known from {_text(grid.points[0])} to {_text(grid.points[-1])}, "
+            f"but the reference is {_text(layout.reference[0][0])}; pass a reference= in that range"
         )
     rows = np.flatnonzero((numbers >= points[0]) & (numbers <= points[-1]) & (problem.data.row_weights > 0))
     if layout.pooled is not None and len(points) > 1:
         grid = _without_empty_intervals(grid, numbers[rows], reference)
-        points = grid.points.to_numpy(float)
+        points = grid.numbers
 
     is_ratio = problem.options.scale == "ratio"
     effect = np.zeros((len(points), len(problem.targets)))
@@ -171,6 +174,10 @@ def _accumulated_effects(problem: Problem, layout: Layout) -> Estimate:
     return Estimate([grid], predictions, at_reference)
 
 
+def _text(value: Any) -> str:
+    return f"{value:g}" if isinstance(value, float | np.floating) else str(value)
+
+
 def _upper_ends(points: np.ndarray, numbers: np.ndarray) -> np.ndarray:
     """The point that closes each number's interval. The first interval includes its lower end too."""
     return np.maximum(np.searchsorted(points, numbers), 1)
@@ -180,7 +187,7 @@ def _without_empty_intervals(grid: Grid, numbers: np.ndarray, reference: float |
     """A group's part of a shared grid: it spans the group's rows and the reference, and every interval has a row."""
     if not len(numbers):
         raise TooFewRowsError(f"no rows have {grid.name!r} within the grid")
-    points = grid.points.to_numpy(float)
+    points = grid.numbers
     upper_ends = np.unique(_upper_ends(points, numbers))
     kept = np.append(upper_ends[0] - 1, upper_ends)
     if reference is not None:
@@ -191,14 +198,14 @@ def _without_empty_intervals(grid: Grid, numbers: np.ndarray, reference: float |
 
 def _means_at_interval_ends(problem: Problem, grid: Grid, rows: np.ndarray) -> Iterator[np.ndarray]:
     """(intervals, targets) twice: the mean prediction for each interval's rows at its lower end, and at its upper."""
-    points, weights = grid.points.to_numpy(float), problem.data.row_weights[rows]
-    intervals = _upper_ends(points, problem.values[0].to_numpy(float)[rows]) - 1
+    points, weights = grid.numbers, problem.data.row_weights[rows]
+    intervals = _upper_ends(points, axis_numbers(problem.values[0])[rows]) - 1
     totals = np.bincount(intervals, weights, len(points) - 1)
     if not totals.all():
         empty = int(np.argmin(totals))
         raise ValueError(
-            f"no rows have {grid.name!r} between {points[empty]:g} and {points[empty + 1]:g}, so the effect "
-            "there is unknown; pass a coarser grid or a lower grid_resolution"
+            f"no rows have {grid.name!r} between {_text(grid.points[empty])} and {_text(grid.points[empty + 1])}, so "
+            "the effect there is unknown; pass a coarser grid or a lower grid_resolution"
         )
     for ends in (intervals, intervals + 1):
         moved = set_features(problem.data, rows, problem.features, [grid.points[ends]])
@@ -214,14 +221,12 @@ def _interpolate(numbers: np.ndarray, points: np.ndarray, effect: np.ndarray) ->
 def _marginal_grids(problem: Problem) -> list[Grid]:
     if len(problem.features) == 2:
         raise ValueError("method='marginal' needs one feature; to split its rows by another, pass hue= to plot_pdp")
-    (values,), (is_time,) = problem.values, problem.is_time
     (grid,) = choose_grids(problem, None)
     n_bins = problem.options.grid_resolution or _MARGINAL_BINS
-    if problem.options.grid is not None or (grid.is_categorical and not is_time):
+    if problem.options.grid is not None or grid.is_categorical:
         return [grid]
 
-    # Dates are binned by their ranks.
-    numbers = np.where(values.isna(), np.nan, values.cat.codes) if is_time else values.to_numpy(float)
+    numbers = axis_numbers(problem.values[0])
     usable = np.isfinite(numbers) & (problem.data.row_weights > 0)
     if len(np.unique(numbers[np.isfinite(numbers)])) <= n_bins or not usable.any():
         return [grid]
@@ -229,8 +234,8 @@ def _marginal_grids(problem: Problem) -> list[Grid]:
     weights = np.bincount(which, problem.data.row_weights[usable])
     ends = equal_weight_edges(distinct, n_bins, weights)
     means = binned(np.searchsorted(ends, distinct), len(ends) + 1, distinct, weights=weights)["predicted"].to_numpy()
-    if is_time:
-        means, ends = (values.cat.categories[ranks.round().astype(np.int64)] for ranks in (means, ends))
+    if grid.time is not None:  # The result holds the user's own times, in their dtype.
+        means, ends = (grid.points[np.searchsorted(midpoints(grid.numbers), days)] for days in (means, ends))
     return [replace(grid, points=pd.Index(means), bin_ends=pd.Index(ends))]
 
 

@@ -10,9 +10,10 @@ import pandas as pd
 
 from treeviz import _checks as checks
 from treeviz._checks import listing
+from treeviz._data.times import axis_numbers
 from treeviz._docstrings import fill_parameters
 from treeviz.compute._common.runner import slices
-from treeviz.compute._common.study import load_study, settings_of
+from treeviz.compute._common.study import Study, load_study, settings_of
 from treeviz.compute._common.weighting import weighted_quantile, weighted_sample
 from treeviz.compute._dependence.methods import METHODS
 from treeviz.compute._dependence.problem import (
@@ -21,6 +22,7 @@ from treeviz.compute._dependence.problem import (
     Problem,
     TooFewRowsError,
     choose_reference,
+    distinct_values,
     locate_rows,
 )
 from treeviz.results.dependence import NO_POINT, SAMPLE_COLUMNS, PartialDependence, grid_index
@@ -32,6 +34,8 @@ _BAND_LEVELS = (0.1, 0.9)
 _BAND_NUMBERS = 2**16  # sorted at a time, so that the curves are never copied whole
 _SAMPLED_ROWS = 5000
 _TAIL = 0.005  # In the tails a trend is a guess from a few rows, which readers take for a finding.
+_FLAT_SHARE, _FLAT_VALUES = 0.2, 10  # of the rows, and their distinct values
+_PROBED_POINTS = 200
 _NOISE = 1e-12  # Sums over leaves can leave this share of the largest prediction where the truth is zero.
 
 
@@ -42,6 +46,7 @@ def pdp(
     feature: Hashable | tuple[Hashable, Hashable],
     *,
     y: Any = None,
+    row: int | None = None,
     method: str = "pdp",
     grid: Any = None,
     grid_resolution: int | None = None,
@@ -63,12 +68,15 @@ def pdp(
     Parameters
     ----------
     feature : column, or tuple of two columns
-        A column's name, or its position unless the columns are named by integers.
+        A column's name, or its position unless the columns are named by integers. Dates and durations count as
+        numbers. With ``"marginal"`` it may name a column of X that the model does not read.
     y : array of shape (rows,) or (rows, outputs), or str, optional
         The true values, or the name of their column. ``"marginal"`` compares the predictions with them.
         With ``"pdp"`` they are only a backdrop for `plot_pdp`: the other features differ along them, so
         a distance from the curve is no error of the model. They are left out where they are not on the
         prediction's scale, as with a margin, a hazard ratio or a ranking score.
+    row : int, optional
+        Give the own curve of the row at this position in place of the mean. The grid is still that of all of X.
     method : {"pdp", "ale", "marginal", "interaction"}, default "pdp"
         ``"pdp"`` is partial dependence. ``"ale"`` is accumulated local effects, which suit a numeric feature
         that is correlated with others. ``"marginal"`` is actual against expected: no row is changed, and each
@@ -126,8 +134,16 @@ def pdp(
     """
     arguments = dict(locals())
     check_options(SimpleNamespace(**arguments))
-    problem = Problem(load_study(arguments), arguments)
+    problem = Problem(load_with_feature(arguments), arguments)
     return solve(problem, choose_layout([problem]))
+
+
+def load_with_feature(arguments: Mapping[str, Any]) -> Study:
+    """Actual against expected only groups the rows, so its feature is loaded as `by` is, which may be any column."""
+    feature, X = arguments.get("feature"), arguments.get("X")
+    columns = getattr(X, "column_names" if hasattr(X, "num_columns") else "columns", ())  # the first is Arrow's
+    is_grouping = arguments.get("method") == "marginal" and isinstance(feature, str) and feature in columns
+    return load_study({**arguments, "by": feature if is_grouping else None})
 
 
 def check_options(options: SimpleNamespace) -> None:
@@ -139,6 +155,8 @@ def check_options(options: SimpleNamespace) -> None:
     checks.random_state(options.random_state)
     if options.feature is None:
         raise TypeError("feature is missing; pass a column of X, or a tuple of two")
+    if options.row is not None and options.method != "pdp":
+        raise ValueError(f"row= gives one row's curve, but method={options.method!r} needs many; leave one out")
     if options.grid_resolution is not None:
         checks.at_least("grid_resolution", options.grid_resolution, 2)
         if options.grid is not None:
@@ -209,6 +227,15 @@ def solve(problem: Problem, layout: Layout) -> PartialDependence:
     tables["features"] = features = pd.DataFrame(described, label_index(problem.names, "feature"))
     if layout.reference is not None:
         features["reference"] = pd.Series([value[0] for value in layout.reference], features.index, object)
+    if options.method in ("pdp", "ale") and len(grids) == 1 and not grids[0].is_categorical:
+        for name, value in _flat_ends(problem, problem.values[0] if layout.pooled is None else layout.pooled).items():
+            features[name] = pd.Series([value], features.index, object)
+    if options.row is not None:
+        own = {name: each.array[[options.row]] for name, each in zip(SAMPLE_COLUMNS, problem.values, strict=False)}
+        predicted = relative(problem.grid_predictor.predict(problem.grid_predictor.data))
+        tables["row"] = table(problem.grid_predictor.data.index, {"predicted": predicted}).assign(
+            **{name: value.repeat(len(targets)) for name, value in own.items()}
+        )
     if (steps := estimate.steps) is not None:
         tables["steps"] = table(pd.Index(steps.x, name="start"), at_cells(steps.cells) | {"is_point": steps.is_point})
     if len(curves):
@@ -224,11 +251,12 @@ def solve(problem: Problem, layout: Layout) -> PartialDependence:
 
     has_backdrop = options.method == "pdp" and bool(estimate.observed)
     if has_backdrop and not grids[0].is_categorical and problem.truth is not None:
-        x, trend = _trend(problem.values[0].to_numpy(float), problem.truth, weights)
+        x, trend = _trend(axis_numbers(problem.values[0]), problem.truth, weights)
         if targets[0].class_position is None:
             tables["sample_observed"] = table(tables["sample"].index, {"observed": relative(problem.truth[sampled])})
         else:  # A class gets no dots: they would all lie at 0 or 1, and the view might show only one of the two.
             trend = trend.clip(0, 1)
+        x = x if grids[0].time is None else grids[0].time.from_days(x)
         tables["trend"] = table(pd.Index(x, name=grids[0].name), {"observed": relative(trend)})
 
     # The largest table comes last, when the other work has given its memory back.
@@ -243,10 +271,35 @@ def solve(problem: Problem, layout: Layout) -> PartialDependence:
         notes.append(Note("dependence.note_other_scale"))
     scale = "raw" if problem.is_raw else "ratio" if options.scale == "ratio" else "response"
     quantity = options.method if estimate.exposure is None else "marginal_per_exposure"
+    quantity = quantity if options.row is None else "row"
     unit = problem.predictor.prepared.margin_unit if problem.is_raw else Unit.RESPONSE
     settings = settings_of(vars(options), scale=options.scale or scale, centered=bool(options.centered))
     del estimate, columns
     return PartialDependence(tables, Measure(quantity, targets, scale, unit), notes, settings)
+
+
+def _flat_ends(problem: Problem, values: pd.Series) -> dict[str, Any]:
+    """The last value before the trees' first split and the first past their last, where many rows lie beyond them."""
+    ends: dict[str, Any] = {}
+    numbers = axis_numbers(values)
+    # A few quantiles tell whether all values are worth a look.
+    for max_points in (_PROBED_POINTS, None) if problem.grid_predictor.uses_kernel else ():
+        points = distinct_values(values, max_points)
+        if len(points) < _FLAT_VALUES:
+            break
+        changes = np.flatnonzero(np.diff(problem.grid_predictor.cells_of(points)))
+        if len(changes) < 2:  # with one split the whole curve would be shaded, and the step says it all
+            break
+        places, ends = axis_numbers(points), {}
+        for name, beyond in (("flat_until", slice(changes[0], None, -1)), ("flat_from", slice(changes[-1] + 1, None))):
+            stretch = places[beyond]
+            n_rows = np.count_nonzero((numbers >= stretch.min()) & (numbers <= stretch.max()))
+            slack = 0 if max_points is None else 2 / max_points
+            if len(stretch) >= _FLAT_VALUES and n_rows / np.isfinite(numbers).sum() > _FLAT_SHARE - slack:
+                ends[name] = points[beyond][0]
+        if not ends:
+            break
+    return ends
 
 
 def _relative_to_reference(estimate: Estimate, is_ratio: bool) -> tuple[np.ndarray, Callable[[np.ndarray], np.ndarray]]:

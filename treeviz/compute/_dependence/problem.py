@@ -12,13 +12,15 @@ import pandas as pd
 
 from treeviz import _checks as checks
 from treeviz._checks import find_feature
-from treeviz._data.categories import is_categorical
+from treeviz._data.categories import is_categorical, readable
+from treeviz._data.times import has_labels
 from treeviz._models.predictor import feature_values
+from treeviz.compute._common.loading import take_row
 from treeviz.compute._common.study import Study
 from treeviz.compute._common.weighting import distinct_quantiles, weighted_quantile
 from treeviz.compute._dependence.grid_predictor import NO_ROWS, GridPredictions, GridPredictor
 from treeviz.compute._dependence.steps import Steps
-from treeviz.compute._dependence.what_if import is_list, read_values, set_features, time_dtype
+from treeviz.compute._dependence.what_if import is_list, read_values, set_features
 from treeviz.results.dependence import NO_POINT, Grid, variance_shares
 from treeviz.results.measure import Note, Unit
 
@@ -43,17 +45,19 @@ class Problem:
     def __init__(self, study: Study, arguments: Mapping[str, Any]) -> None:
         self.study, self.predictor, self.data = study, study.predictor, study.data
         self.options = SimpleNamespace(**arguments)
-        self.features = find_features(study.feature_names, self.options.feature)
-        self.names = [study.feature_names[feature] for feature in self.features]
-        columns = [feature_values(self.predictor, self.data.table, feature) for feature in self.features]
+        if self.data.by is not None and self.data.by.name not in study.feature_names:  # the model does not read it
+            self.features, self.names, columns = [], [self.data.by.name], [readable(self.data.by, False)]
+        else:
+            self.features = find_features(study.feature_names, self.options.feature)
+            self.names = [study.feature_names[feature] for feature in self.features]
+            columns = [feature_values(self.predictor, self.data.table, feature) for feature in self.features]
         # An Index cannot hold float16.
         self.values = [column.astype(np.float32) if column.dtype == np.float16 else column for column in columns]
-        self.is_time = [time_dtype(self.predictor, self.data.table, feature) is not None for feature in self.features]
         self.targets = study.outputs.choose(self.options.target)
         self.is_raw = self._needs_margins()
         self.grid_predictor = GridPredictor(
             predictor=self.predictor,
-            data=self.data,
+            data=take_row(self.predictor, self.data, self.options.row),
             runner=study.runner,
             features=self.features,
             targets=self.targets,
@@ -86,6 +90,11 @@ class Problem:
         if not any(is_comparable) or self.study.truth is None or self.is_raw:
             return None
         return np.where(is_comparable, self.study.truth[:, [target.column for target in self.targets]], np.nan)
+
+    def read(self, position: int, given: Any, argument: str) -> pd.Index:
+        """Values that the user gave for the first or the second feature."""
+        known = self.predictor.features.known_labels(self.features[position]) if self.features else []
+        return read_values(self.values[position].rename(self.names[position]), known, given, argument)
 
     def check_memory(self, grids: list[Grid], n_curves: int = 0, n_steps: int = 0) -> None:
         n_points = math.prod(len(grid) for grid in grids) + n_steps
@@ -126,27 +135,27 @@ def find_features(names: list[Hashable], feature: Any) -> list[int]:
 def choose_grids(problem: Problem, default_resolution: int | None, values: list[pd.Series] | None = None) -> list[Grid]:
     """One grid per feature. `values` stand in for the features' values in all rows."""
     given, resolution = problem.options.grid, problem.options.grid_resolution or default_resolution
-    if given is None or len(problem.features) == 1:
-        given = [given] * len(problem.features)
+    if given is None or len(problem.names) == 1:
+        given = [given] * len(problem.names)
     elif not hasattr(given, "__len__") or len(given) != 2:
         raise ValueError("for two features, grid must be a pair of lists, one for each")
 
     grids = []
     for position, (column, wanted) in enumerate(zip(values or problem.values, given, strict=True)):
-        name, is_time, n_left_out = problem.names[position], problem.is_time[position], 0
+        name, n_left_out = problem.names[position], 0
         if wanted is None:
             points, n_left_out = _default_points(problem, position, column, resolution)
         else:
-            wanted = read_values(problem.predictor, problem.data.table, problem.features[position], wanted, "grid")
+            wanted = problem.read(position, wanted, "grid")
             points = wanted.dropna().unique()
-            if is_time or not is_categorical(column):  # Categories keep the user's order.
+            if not has_labels(column):  # Categories keep the user's order.
                 points = points.sort_values()
         grid = Grid(
             name=name,
             points=points,
             has_missing=bool((column if wanted is None else wanted).isna().any()),
-            is_categorical=is_categorical(column),
-            is_ordered=is_time or (is_categorical(column) and bool(column.cat.ordered)),
+            is_categorical=has_labels(column),
+            is_ordered=has_labels(column) and bool(column.cat.ordered),
             n_left_out=n_left_out,
         )
         if not len(grid):
@@ -155,15 +164,20 @@ def choose_grids(problem: Problem, default_resolution: int | None, values: list[
     return grids
 
 
+def distinct_values(values: pd.Series, max_points: int | None = None) -> pd.Index:
+    """The distinct finite numbers or times, rising; or of too many, some quantiles."""
+    if is_categorical(values):
+        return values.cat.categories[distinct_quantiles(values.dropna().cat.codes.to_numpy(), max_points)]
+    numbers = values.to_numpy()
+    return pd.Index(distinct_quantiles(numbers[np.isfinite(numbers)], max_points))
+
+
 def _default_points(problem: Problem, position: int, values: pd.Series, max_points: int | None) -> tuple[pd.Index, int]:
     """The distinct values, or of too many some quantiles or categories; and the number of categories left out."""
-    if not is_categorical(values):
-        numbers = values.to_numpy()
-        return pd.Index(distinct_quantiles(numbers[np.isfinite(numbers)], max_points)), 0
+    if not has_labels(values):
+        return distinct_values(values, max_points), 0
     codes = values.cat.codes.to_numpy()
     codes = codes[codes >= 0]
-    if problem.is_time[position]:
-        return values.cat.categories[distinct_quantiles(codes, max_points)], 0
     present = np.unique(codes)
     if max_points is None or len(present) <= max_points:
         return values.cat.categories[present], 0
@@ -172,7 +186,9 @@ def _default_points(problem: Problem, position: int, values: pd.Series, max_poin
     data, predict, rows = problem.data, problem.grid_predictor.predict, np.flatnonzero(values.notna())
     totals = np.bincount(codes, data.row_weights[rows])
     commonest = values.cat.categories[[totals.argmax()]].repeat(len(rows))
-    changes = predict(data.take(rows)) - predict(set_features(data, rows, [problem.features[position]], [commonest]))
+    changes = predict(data.take(rows))
+    if problem.features:
+        changes = changes - predict(set_features(data, rows, [problem.features[position]], [commonest]))
     ranked = np.lexsort((-totals, -np.bincount(codes, variance_shares(changes, data.row_weights[rows]))))
     return values.cat.categories[np.sort(ranked[:max_points])], len(present) - max_points
 
@@ -197,10 +213,7 @@ def choose_reference(problem: Problem, grids: list[Grid]) -> list[pd.Index] | No
         given = [given]
     elif not isinstance(given, tuple | list) or len(given) != 2 or any(is_list(value) for value in given):
         raise ValueError(f"for two features, reference must be a pair of values, one for each; got {given!r}")
-    return [
-        read_values(problem.predictor, problem.data.table, feature, [value], "reference")
-        for feature, value in zip(problem.features, given, strict=True)
-    ]
+    return [problem.read(position, [value], "reference") for position, value in enumerate(given)]
 
 
 def _typical_value(problem: Problem, position: int) -> pd.Index:
@@ -213,5 +226,5 @@ def _typical_value(problem: Problem, position: int) -> pd.Index:
     median = weighted_quantile(numbers[usable], weights[usable], 0.5).item()
     if not is_categorical(values):
         return pd.Index([median])
-    code = median if problem.is_time[position] else np.bincount(numbers[usable], weights[usable]).argmax()
+    code = np.bincount(numbers[usable], weights[usable]).argmax() if has_labels(values) else median
     return values.cat.categories[[code]].astype(object)

@@ -9,10 +9,9 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from treeviz._data.categories import is_categorical
 from treeviz._data.dataset import Dataset
 from treeviz._data.sampling import sample_weighted_rows
-from treeviz._data.times import time_of
+from treeviz._data.times import axis_numbers, has_labels
 from treeviz._kernels.effects.dependence import split_counts
 from treeviz._models.predictor import Predictor, TreePredictor
 
@@ -43,7 +42,7 @@ class Support:
 
         `values` are the feature's in all rows. Where those are one group, `pooled` are the values of all groups.
         """
-        numbers = values.iloc[self._rows].to_numpy(float)
+        numbers = axis_numbers(values.iloc[self._rows])
         known = np.flatnonzero(np.isfinite(numbers))
         n_strata = min(len(known) // _STRATUM_ROWS, _MAX_STRATA)
         others = [bins[known] for other, bins in self._bins.items() if other != feature]
@@ -54,9 +53,9 @@ class Support:
         strata = np.array_split(numbers[np.argsort(expected, kind="stable")], n_strata)
         lows, highs = np.sort([(stratum.min(), stratum.max()) for stratum in strata], axis=0).T
 
-        usual = numbers if pooled is None else pooled[np.isfinite(pooled)].to_numpy(float)
+        usual = numbers if pooled is None else axis_numbers(pooled)
         tail = _TAIL_ROWS * n_strata / len(numbers)
-        judged = np.clip(points, *np.quantile(usual, [tail, 1 - tail], method="nearest"))
+        judged = np.clip(points, *np.quantile(usual[np.isfinite(usual)], [tail, 1 - tail], method="nearest"))
         n_outside = n_strata - np.searchsorted(lows, judged, "right") + np.searchsorted(highs, judged)
         return np.asarray(n_outside / n_strata)
 
@@ -84,13 +83,11 @@ def _most_used(predictor: Predictor) -> list[int]:
 
 def _binned(values: pd.Series, n_bins: int) -> np.ndarray:
     """Each row's bin: a range of numbers or times, or a common category. Missing values have their own."""
-    if not is_categorical(values):
-        numbers = values.to_numpy(float)
-    else:
-        numbers = values.cat.codes.to_numpy(np.int64) + 1
-        if time_of(values) is None:
-            by_count = np.argsort(np.argsort(-np.bincount(numbers), kind="stable"))
-            return np.asarray(np.minimum(by_count[numbers], 2 * n_bins))
+    if has_labels(values):
+        codes = values.cat.codes.to_numpy(np.int64) + 1
+        by_count = np.argsort(np.argsort(-np.bincount(codes), kind="stable"))
+        return np.asarray(np.minimum(by_count[codes], 2 * n_bins))
+    numbers = axis_numbers(values)
     ordered = np.sort(numbers)
     # The middle of a run of equal values keeps a rare value apart from a common one.
     ranks = (np.searchsorted(ordered, numbers) + np.searchsorted(ordered, numbers, "right")) / 2

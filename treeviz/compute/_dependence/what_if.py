@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -12,8 +13,8 @@ from treeviz._checks import find_feature, listing
 from treeviz._data.categories import is_categorical, is_missing
 from treeviz._data.dataset import Dataset
 from treeviz._data.table import Table
+from treeviz._data.times import time_of
 from treeviz._docstrings import fill_parameters
-from treeviz._models.predictor import Predictor
 from treeviz._models.verify import verify
 from treeviz.compute._common.loading import take_row
 from treeviz.compute._common.runner import rows_per_chunk, slices
@@ -64,7 +65,8 @@ def what_if(
     predictor.require_response("what_if", "use pdp with scale='raw'")
     targets = predictor.outputs.choose(target)
     position = find_feature(predictor.features.names, feature)
-    wanted = read_values(predictor, data.table, position, values, "values")
+    column = predictor.features.values(position, data.table).rename(predictor.features.names[position])
+    wanted = read_values(column, predictor.features.known_labels(position), values, "values")
     data = take_row(predictor, data, row)
     n_pairs = len(data) * len(wanted)
     checks.memory(2 * n_pairs * len(targets), max_memory, "pass fewer values, fewer rows of X or one row=")
@@ -83,17 +85,9 @@ def what_if(
     return pd.DataFrame({"predicted": predicted.ravel()}, with_targets(index, targets))
 
 
-def time_dtype(predictor: Predictor, table: Table, feature: int) -> Any:
-    """The dtype of dates or durations that the steps read as such. They are shown as labels, but lie on a scale."""
-    if table.is_sparse or feature in predictor.features.categorical:
-        return None
-    dtype = table.data.dtypes.iloc[feature]
-    return dtype if dtype.kind in "mM" else None
-
-
-def read_values(predictor: Predictor, table: Table, feature: int, given: Any, argument: str) -> pd.Index:
-    """What the user wants the feature set to, checked against its kind."""
-    name = predictor.features.names[feature]
+def read_values(values: pd.Series, known_labels: list[Any], given: Any, argument: str) -> pd.Index:
+    """What the user wants a feature set to, checked against its named `values` and the labels that the model knows."""
+    name = values.name
     if isinstance(given, str) or not np.iterable(given):
         hint = "; for a number of points use grid_resolution=" if argument == "grid" else ""
         raise TypeError(f"{argument} must be a list of values for {name!r}, got {given!r}{hint}")
@@ -102,18 +96,23 @@ def read_values(predictor: Predictor, table: Table, feature: int, given: Any, ar
         raise ValueError(f"{argument} must be a flat list with at least one value for {name!r}")
     wanted = [np.nan if is_missing(value) else value for value in wanted]
 
-    dtype = time_dtype(predictor, table, feature)
-    if dtype is not None:
+    if time_of(values) is not None:
+        times = values.cat.categories
         try:
-            return pd.Index(wanted, object).astype(dtype).astype(object)
+            if times.inferred_type == "date":
+                index = pd.Index(pd.to_datetime(wanted).date)
+            else:
+                index = pd.Index(wanted, object).astype(times.dtype)
         except (TypeError, ValueError):
-            raise ValueError(
-                f"{name!r} holds {dtype} values, so {argument} must too; got {listing(wanted, 3)}"
-            ) from None
+            index = None
+        if index is None or any(isinstance(value, Real) and not is_missing(value) for value in wanted):
+            raise ValueError(f"{name!r} holds times such as {times[0]}, so {argument} must too; got {listing(wanted)}")
+        if not known_labels:
+            return index
+        wanted = list(index)
 
-    values = predictor.features.values(feature, table)
     if is_categorical(values):
-        known = dict.fromkeys([*values.cat.categories, *predictor.features.known_labels(feature)])
+        known = dict.fromkeys([*values.cat.categories, *known_labels])
         if all(isinstance(label, bool) for label in known):
             known |= dict.fromkeys([False, True])
         unknown = [value for value in wanted if not is_missing(value) and value not in known]
@@ -121,7 +120,7 @@ def read_values(predictor: Predictor, table: Table, feature: int, given: Any, ar
             raise ValueError(
                 f"{argument} holds {listing(unknown)}, but the categories of {name!r} are {listing(known)}"
             )
-        return pd.Index(wanted, object)
+        return pd.Index(wanted, object) if time_of(values) is None else index
 
     numbers = np.array(wanted)
     if numbers.dtype.kind not in "iuf" or np.isinf(numbers).any():
