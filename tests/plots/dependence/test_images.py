@@ -82,6 +82,11 @@ def ratios():
     return result(DISTRICTS, [1, 0.95, 1.3], scale="ratio", reference="centre", **band)
 
 
+def actual():
+    means = RISE * [0.9, 1, 1.1, 1, 0.97, 1.08, 1]
+    return result(AREAS, RISE, "marginal", observed=means, observed_lower=means - 15e3, observed_upper=means + 15e3)
+
+
 def groups():
     series = {name: [result(AREAS, RISE * factor)] for name, factor in zip(DISTRICTS, (1, 0.9, 1.3), strict=True)}
     return Comparison(series, is_grouped=True, hue_name="district")
@@ -98,7 +103,7 @@ PICTURES = {
     "pdp_categories": (lambda: result(DISTRICTS, RISE[[2, 1, 4]], notes=NOT_A_FIT, observed=RISE[[3, 0, 5]]), {}),
     "pdp_two_way": (lambda: pair(YEARS, np.add.outer(RISE, 20_000 * np.arange(5))), {}),
     "pdp_ale": (lambda: result(YEARS, [-48_000, -30_000, 4000, 19_000, 52_000], "ale"), {}),
-    "pdp_marginal": (lambda: result(AREAS, RISE, "marginal", observed=RISE * [0.9, 1, 1.1, 1, 0.97, 1.08, 1]), {}),
+    "pdp_marginal": (actual, {}),
     "pdp_ratio": (ratios, {"band": True}),
     "pdp_groups": (groups, {}),
     "pdp_interaction": (lambda: pair(DISTRICTS, np.outer(RISE - RISE.mean(), [-0.1, -0.1, 0.2]), "interaction"), {}),

@@ -141,6 +141,10 @@ class Span:
             return self.high - self.low or 1.0
         return self.high - self.low or abs(self.high) or 1.0
 
+    @property
+    def has_own_ticks(self) -> bool:
+        return self.scale == "linear"
+
     def scaled(self, values: Any) -> np.ndarray:
         """The places on the axis' scale, along which equal steps look equal."""
         values = np.asarray(values, float)
@@ -231,7 +235,7 @@ class Span:
         if self.is_cut and (is_beyond := ~self.holds(sample) & ~np.isnan(sample)).any():
             key = "chart.note_outliers_estimated" if is_sampled else "chart.note_outliers"
             notes.append(labels.say(key, count=count(is_beyond), feature=feature))
-        if self.has_missing and self.scale != "linear":
+        if self.has_missing and not self.has_own_ticks:
             notes.append(labels.say("chart.note_missing_apart", feature=feature))
         return notes
 
