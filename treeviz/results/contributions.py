@@ -148,6 +148,50 @@ class Contributions(Result):
         table = self.tables["contributions"]
         return pd.DataFrame(self.on_scale(table.to_numpy(float)), table.index.copy(), table.columns.copy(), copy=False)
 
+    def to_reasons(self, top: int = 3, sign: str | None = None) -> pd.DataFrame:
+        """Each row's largest contributions, as a table for letters or a database.
+
+        Parameters
+        ----------
+        top : int, default 3
+            How many reasons each row gets. A contribution of zero is none, and too few leave missing cells.
+        sign : {"+", "-"}, optional
+            Keep only what raises the prediction, or only what lowers it.
+
+        Returns
+        -------
+        DataFrame
+            With the index of `to_frame`, and on its scale: ``prediction``, then ``feature_1``, ``value_1``,
+            ``contribution_1`` and so on, the largest first. A group of features has no value.
+
+        Examples
+        --------
+        >>> from treeviz import compute
+        >>> result = compute.Contributions.from_values([[2.0, -3.0]], base=10, data=[[40, 7]])
+        >>> result.to_reasons(top=1)
+           prediction feature_1  value_1  contribution_1
+        0         9.0        x1        7            -3.0
+        """
+        top = checks.at_least("top", top, 1)
+        checks.one_of("sign", sign, (None, "+", "-"))
+        amounts = self.values.reshape(-1, len(self.features))
+        sizes = np.abs(amounts) if sign is None else amounts * (1 if sign == "+" else -1)
+        lines, data = np.arange(len(amounts)), self.tables.get("data", pd.DataFrame())
+        columns = {"prediction": self.prediction}
+        for rank in range(1, top + 1):
+            largest = sizes.argmax(axis=1)
+            is_reason = sizes[lines, largest] > 0
+            sizes[lines, largest] = 0
+            names, values = np.full((2, len(lines)), None)
+            for position in np.unique(largest[is_reason]):
+                name, own = self.features[position], np.flatnonzero(is_reason & (largest == position))
+                names[own] = label_index([name]).to_numpy(object)
+                if name in data and name not in self.group_of.values():
+                    values[own] = data[name].iloc[own % len(data)].astype(object).to_numpy()
+            contributions = self.on_scale(np.where(is_reason, amounts[lines, largest], np.nan))
+            columns |= {f"feature_{rank}": names, f"value_{rank}": values, f"contribution_{rank}": contributions}
+        return pd.DataFrame(columns, self.tables["contributions"].index.copy()).infer_objects()
+
     def on_scale(self, amounts: np.ndarray) -> np.ndarray:
         """Numbers from the tables as `to_frame` gives them, in a new array."""
         return np.asarray(np.exp(amounts)) if self.scale == "ratio" else amounts.copy()

@@ -3,6 +3,7 @@
 from functools import cache, partial
 
 import numpy as np
+import pandas as pd
 
 import treeviz as tv
 from treeviz import compute
@@ -27,6 +28,9 @@ SCENES = {
     "bar-row": lambda case: plot(case, row=3, kind="bar"),
     "bar": lambda case: plot(case, kind="bar"),
     "beeswarm": lambda case: plot(case, **case.one_target),
+    "bridge": lambda case: plot(case, kind="waterfall", **case.one_target),
+    "heatmap": lambda case: plot(case, kind="heatmap", **case.one_target),
+    "over": lambda case: plot(case, over=pd.date_range("2023", periods=len(case.X)), **case.one_target),
     "dependence": lambda case: plot(case, feature=case.number, **case.one_target),
     "dependence-categories": lambda case: plot(case, feature=case.text, **case.one_target),
     "bar-compared": lambda case: four_groups(case, kind="bar"),

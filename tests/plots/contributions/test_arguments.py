@@ -18,7 +18,12 @@ TWO = {"a": SHAP, "b": SHAP}
 BAD_CALLS = [
     ((MODEL, X[:0]), {}, ValueError, "no rows"),
     ((MODEL, X), {"data": X}, TypeError, "only one"),
-    ((SHAP,), {"kind": "waterfall"}, ValueError, "pass row="),
+    ((SHAP,), {"kind": "heatmap", "row": 0}, ValueError, "needs several rows"),
+    ((SHAP,), {"freq": "W"}, ValueError, "as over="),
+    ((SHAP,), {"over": "day"}, ValueError, "pass one value per row"),
+    ((SHAP,), {"over": "job"}, ValueError, "dates or numbers"),
+    ((SHAP,), {"over": "age", "kind": "bar"}, ValueError, "kind= has no effect"),
+    ((TWO,), {"over": "age"}, ValueError, "over time"),
     ((SHAP,), {"kind": "dependence"}, ValueError, "feature="),
     ((SHAP,), {"feature": "age", "trend": "spline"}, ValueError, "'loess'"),
     ((SHAP,), {"method": "path"}, TypeError, "method= would need computing again"),

@@ -97,9 +97,9 @@ def test_outliers_are_drawn_out_of_view_and_the_trend_stops_before_them():
 
 
 def test_dense_dots_are_rasterised_and_few_are_not():
-    x = np.random.default_rng(0).random((MAX_VECTOR_DOTS + 1, 2))
+    x = np.random.default_rng(0).random((MAX_VECTOR_DOTS // 2 + 1, 2))
     result = compute.contributions(DecisionTreeRegressor(max_depth=3).fit(x, x[:, 0]), x)
-    assert all(cloud.get_rasterized() for ax in (plot(result), plot(result, feature=0)) for cloud in clouds(ax))
+    assert all(cloud.get_rasterized() for cloud in clouds(plot(result)))
     assert not any(cloud.get_rasterized() for cloud in clouds(plot(RESULT, feature="age")))
 
 

@@ -30,6 +30,12 @@ HOUSE = result(
 HOUSES = result(
     pd.read_csv(Path(__file__).with_name("price_contributions.csv"), index_col=0), X.index[NEW], 232469.4, data=X[NEW]
 )
+AGAINST = result(
+    [[21000.0, -9000.0, 3000.0], [7000.0, -2000.0, 5500.0]],
+    [0, 1],
+    210000.0,
+    baseline=pd.DataFrame({"is_average": [True], "n_background": [100]}),
+)
 IS_CHEAP = result(
     [[-0.04725692, 0.15679577, 0.0393443]],
     [5],
@@ -54,6 +60,9 @@ PICTURES = {
     "dependence": (HOUSES, {"feature": "area"}),
     "dependence_categories": (HOUSES, {"feature": "district"}),
     "waterfall_background": (IS_CHEAP, {}),
+    "waterfall_groups": (AGAINST, {"kind": "waterfall"}),
+    "heatmap": (HOUSES, {"kind": "heatmap"}),
+    "over_time": (HOUSES, {"over": "year", "freq": 10}),
     "bar_groups": (HOUSES, {"kind": "bar", "hue": "district"}),
     "dependence_groups": (HOUSES, {"feature": "year", "hue": "district"}),
     "dependence_shaded": (HOUSES, {"feature": "year", "hue": "area"}),

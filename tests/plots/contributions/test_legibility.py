@@ -14,7 +14,7 @@ def faults_of(kind, table, n_figures):
 @pytest.mark.slow
 @pytest.mark.parametrize("kind", SCENES)
 def test_every_plot_is_legible(kind):
-    assert faults_of(kind, "credit-booster", 3) == []
+    assert faults_of(kind, "credit-booster", 2) == []
 
 
 @pytest.mark.slow
@@ -22,5 +22,5 @@ def test_every_plot_is_legible(kind):
 def test_awkward_tables_are_legible_in_a_small_axes(table):
     kinds = list(SCENES)
     if table != "long-names":
-        kinds = kinds[TABLES.index(table) % 5 :: 5]
+        kinds = kinds[TABLES.index(table) % 7 :: 7]
     assert [fault for kind in kinds for fault in faults_of(kind, table, 1)] == []

@@ -28,7 +28,9 @@ def test_the_users_bar_keywords_win_and_are_not_changed():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("options", [{"row": 0}, {}, {"feature": "age", "hue": "debt"}])
+@pytest.mark.parametrize(
+    "options", [{"row": 0}, {}, {"feature": "age", "hue": "debt"}, {"kind": "heatmap"}, {"over": "age"}]
+)
 def test_the_axes_is_an_ordinary_one(options):
     result = compute.contributions(pictures.classifier(), pictures.X)
     assert broken_habits(lambda ax: tv.plot_contributions(result, ax=ax, **options)) == []

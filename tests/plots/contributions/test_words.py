@@ -35,6 +35,12 @@ def test_the_boston_path_and_waterfall(boston):
     )
 
 
+@pytest.mark.parametrize("value", [20240301, 20241120, 42.0345])
+def test_a_value_has_the_digits_that_tell_it_from_its_neighbours(value):
+    result = tv.compute.Contributions.from_values([[1.0]], 0, pd.DataFrame({"day": [value]}))
+    assert f"day = {value}" in said(tv.plot_contributions, result)
+
+
 def test_a_one_hot_column_is_one_bar():
     X = pd.DataFrame({"c": list("abc")})
     model = in_pipeline(DecisionTreeRegressor(), X).fit(X, [0, 9, 0])
@@ -84,6 +90,9 @@ def test_a_figure_names_its_measure_and_what_it_leaves_out(table, kind, expected
         lambda: plot(classifier(3), X, row=0),
         lambda: plot(classifier(3), X, row=0, scale="raw"),
         lambda: plot(classifier(), X, n_rows=50),
+        lambda: plot(classifier(), X, n_rows=50, kind="heatmap"),
+        lambda: plot(classifier(), X, n_rows=50, kind="waterfall", background=X),
+        lambda: plot(classifier(), X, over="age", top=2),
         lambda: plot(classifier(), X, kind="bar", hue="debt"),
         lambda: plot(classifier(), X, feature="age", trend=2),
         lambda: plot(classifier(), X, feature="job", hue=X["age"].to_numpy(), top=2),

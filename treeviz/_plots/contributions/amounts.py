@@ -18,7 +18,7 @@ from treeviz._plots.charts.rows import Row, RowChoice, choose_rows
 from treeviz._plots.drawing import Drawing
 from treeviz._plots.layout.room import cell_size
 from treeviz._plots.style.style import Style
-from treeviz._plots.style.ticks import number_axis, ratio_axis
+from treeviz._plots.style.ticks import number_axis, odds_axis, ratio_axis
 from treeviz._text.labels import Labels, capital
 from treeviz._text.series import series_names, series_notes
 from treeviz.results.comparison import Comparison
@@ -119,7 +119,8 @@ def _measure(labels: Labels, results: Sequence[Contributions]) -> str:
 
 def reads_as_odds(result: Contributions) -> bool:
     """Whether a waterfall gives its log-odds as probabilities and odds factors, as it does unless "raw" was asked."""
-    return result.measure.unit is Unit.LOG_ODDS and result.scale == "raw" and result.settings.get("scale") != "raw"
+    is_log_odds = result.measure.unit is Unit.LOG_ODDS and result.scale == "raw"
+    return is_log_odds and len(result.index) == 1 and result.settings.get("scale") != "raw"
 
 
 def _with_rival(labels: Labels, text: str, result: Contributions) -> str:
@@ -155,6 +156,42 @@ def waterfall_label(labels: Labels, result: Contributions) -> str:
     else:
         text = _measure(labels, [result])
     return capital(_with_reference(labels, _with_row(labels, text, [result]), [result]))
+
+
+def average_label(labels: Labels, result: Contributions) -> str:
+    """The label of an axis of many rows' mean. Under a link, that is the mean margin, or a geometric mean."""
+    key = "contributions.axis_typical" if result.scale == "ratio" else "contributions.axis_average"
+    return labels.say(key, measure=_measure(labels, [result]))
+
+
+def level_axis(axis: Axis, style: Style, result: Contributions) -> None:
+    """Sets the scale and the ticks for the base and what the contributions add up to."""
+    if result.scale == "ratio":
+        ratio_axis(axis, style, style.labels.formatter() if is_in_responses(result) else None)
+    elif result.measure.unit is Unit.LOG_ODDS and len(result.index) == 1:  # a mean of log-odds is no mean probability
+        odds_axis(axis, style)
+    else:
+        number_axis(axis, style, style.labels.formatter(result.measure.unit, result.targets))
+
+
+def is_in_responses(result: Contributions) -> bool:
+    """Whether the axis has the prediction's own units, as it also has for factors under a log link."""
+    return result.scale == "response" or (result.scale == "ratio" and result.measure.unit is Unit.LOG)
+
+
+def level_text(labels: Labels, result: Contributions, level: float, largest_step: float) -> str:
+    if reads_as_odds(result):
+        return labels.prediction(float(np.exp(-np.logaddexp(0, -level))), result.targets)
+    if result.scale != "ratio":
+        return labels.level(level, largest_step, result.measure.unit, result.targets)
+    unit = Unit.RESPONSE if is_in_responses(result) else result.measure.unit
+    return labels.level(np.exp(level), np.exp(level) * min(10 * largest_step, 1), unit)
+
+
+def by_size(result: Contributions, sizes: Any) -> tuple[np.ndarray, list[Hashable]]:
+    """The features' positions and their names, from the largest size down."""
+    ranking = np.argsort(-np.abs(np.asarray(sizes)), kind="stable")
+    return ranking, [result.features[position] for position in ranking.tolist()]
 
 
 def _with_row(labels: Labels, text: str, results: Sequence[Contributions]) -> str:

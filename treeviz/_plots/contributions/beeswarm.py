@@ -19,7 +19,14 @@ from treeviz._plots.charts.frame import Picture, begin, finish
 from treeviz._plots.charts.heat_map import add_color_bar
 from treeviz._plots.charts.rows import place_rows
 from treeviz._plots.charts.series import next_styles
-from treeviz._plots.contributions.amounts import amount_axis, amount_label, choose_features, result_notes, values_of
+from treeviz._plots.contributions.amounts import (
+    amount_axis,
+    amount_label,
+    by_size,
+    choose_features,
+    result_notes,
+    values_of,
+)
 from treeviz._plots.contributions.dots import (
     MAX_DOTS,
     MISSING_MARKER,
@@ -83,8 +90,7 @@ def draw_beeswarm(ax: Axes, style: Style, drawing: Drawing, result: Contribution
     """`result` has one target."""
     labels = style.labels
     begin(ax, style, Picture("a beeswarm", is_alone=True))
-    ranking = np.argsort(-result.tables["summary"]["mean_abs"].to_numpy(), kind="stable")
-    names = [result.features[position] for position in ranking.tolist()]
+    ranking, names = by_size(result, result.tables["summary"]["mean_abs"])
     choice = choose_features(ax, style, drawing, names, [], n_series=2)  # a swarm needs two lanes' height
     y = place_rows(ax, style, choice.rows)
     (lane,) = new_lanes(ax, style, 1)

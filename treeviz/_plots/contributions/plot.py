@@ -12,7 +12,10 @@ from matplotlib.axes import Axes
 from treeviz import _checks as checks
 from treeviz import compute
 from treeviz._data.categories import is_categorical, readable
+from treeviz._data.dataset import read_labels
 from treeviz._data.groups import MAX_GROUPS, group_rows
+from treeviz._data.periods import cut_periods, read_times
+from treeviz._data.table import read_table
 from treeviz._data.times import axis_numbers, has_labels
 from treeviz._docstrings import fill_parameters
 from treeviz._models.predictor import feature_values
@@ -23,7 +26,9 @@ from treeviz._plots.contributions.amounts import unit_in_english
 from treeviz._plots.contributions.bar_chart import draw_bar_chart
 from treeviz._plots.contributions.beeswarm import draw_beeswarm
 from treeviz._plots.contributions.dots import Shading, is_ordered
+from treeviz._plots.contributions.heat_map import draw_row_map
 from treeviz._plots.contributions.one_feature import categories_of, draw_scatter, draw_strips, feature_rows
+from treeviz._plots.contributions.over_time import draw_over_time
 from treeviz._plots.contributions.waterfall import draw_waterfall
 from treeviz._plots.drawing import Drawing, palette_for_targets
 from treeviz._plots.style.colors import read_colormap
@@ -31,6 +36,7 @@ from treeviz._text.labels import Labels, ValueFormat
 from treeviz.compute._common.groups import grouped_credit, read_groups
 from treeviz.compute._common.study import Study, load_study
 from treeviz.compute._common.weighting import stratified_sample
+from treeviz.compute._contributions.averages import explain_group, is_quick, sample_periods, with_own_columns
 from treeviz.compute._contributions.base import choose_scale
 from treeviz.compute._contributions.contributions import feature_table, find_rival
 from treeviz.compute._contributions.one_row import explain_row, one_class
@@ -50,6 +56,8 @@ def plot_contributions(
     *,
     data: Any = None,
     hue: Any = None,
+    over: Any = None,
+    freq: Any = None,
     row: int | None = None,
     method: str | None = None,
     background: Any = None,
@@ -88,7 +96,7 @@ def plot_contributions(
 ) -> Axes:
     """Draw how the features move predictions away from their base.
 
-    Bars and dependence plots can compare several series. A waterfall and a beeswarm hold one.
+    Bars and dependence plots can compare several series. The other pictures hold one.
 
     Parameters
     ----------
@@ -99,18 +107,29 @@ def plot_contributions(
         A column's name, or one value per row, that splits the rows into at most ten groups. For bars, many
         numbers or dates are cut into quartiles. In a dependence plot, ordered values get a colour bar, and
         ``"auto"`` stands for the feature that interacts most with `feature`, unless a column has that name.
+    over : str, or array of shape (rows,), optional
+        Draw the mean contributions per period of these dates or numbers: a column's name, the index's name, or one
+        value per row. The model need not read them. Under a link, the line of their sum is the mean margin.
+    background : table of shape (rows, features), optional
+        Reference rows with X's columns, from whose mean prediction the contributions lead. A waterfall of many rows
+        also reads from them the columns that `offset` and `sample_weight` name.
     scale : {"raw", "response", "ratio"}, optional
         Margins, the prediction's own units, or factors. By default a waterfall of log-odds has probabilities at its
-        ends and odds factors between them, or runs in probabilities if there is a `background`.
+        ends and odds factors between them, or runs in probabilities if there is a `background`. A waterfall of many
+        rows against a background is in the prediction's own units under any link.
     versus : class label, optional
         Under a softmax, explain the log-odds against this class. A waterfall with no `background` sets `target`, or
         else the predicted class, against the runner-up. If the odds against that class move the other way than
         the probability does, the next likeliest takes its place.
     n_rows : int or None, default 1000
         The most rows to compute for a picture of many rows. From a longer table a seeded sample is taken, which keeps
-        the groups of `hue` and the categories of `feature`. None uses all, as sums always do.
-    kind : {"waterfall", "bar", "beeswarm", "dependence"}, optional
+        the groups of `hue` and the categories of `feature`. None uses all, as sums always do. By default, so do `over`
+        and a waterfall of many rows where that takes only seconds. Else the first keeps at least 100 rows of each
+        period, and the second samples the background too.
+    kind : {"waterfall", "bar", "beeswarm", "heatmap", "dependence"}, optional
         The default is a waterfall for one row, a beeswarm for many, and dependence if `feature` is given.
+        A waterfall of many rows leads to their mean prediction. A heat map has a column per row, in the order of
+        Ward's clustering.
     feature : str or int, optional
         Draw this feature's contributions against its values.
     aggregate : {"mean_abs", "mean", "sum"}, optional
@@ -126,7 +145,8 @@ def plot_contributions(
         The colours of the series or classes, or those for down and up in a waterfall or one row's bars.
         Where dots are coloured by a number, a colour map.
     line_kws : dict, optional
-        Properties of the trend line, as matplotlib's ``Line2D`` takes them.
+        Properties of the trend line, or of the line of predictions in a heat map or over time,
+        as matplotlib's ``Line2D`` takes them.
 
     Returns
     -------
@@ -153,7 +173,7 @@ def plot_contributions(
     if is_auto and feature is None:
         raise ValueError("hue='auto' colours by the strongest partner of one feature; pass feature=, or hue a column")
     load = (lambda passed: load_study({**passed, "hue": None})) if is_auto else load_study
-    selects = ("row", "target", "versus", "hue")
+    selects = ("row", "target", "versus", "hue", "over")
     analysis = compute.contributions
     call = Call(plot_contributions, arguments, analysis, Contributions, selects=selects, takes_folds=False, load=load)
     kind = request.choose_kind(call)
@@ -168,6 +188,9 @@ def plot_contributions(
     request.check_names(call.drawing, outlines.results, columns if in_strips else [])
     if kind != "waterfall":  # which chooses a class
         request.check_targets(kind, outlines.map(lambda outline: outline.targets), hue is not None)
+
+    if kind in ("bridge", "over"):
+        return _plot_means(call, kind, n_rows, checks.seed(random_state))
 
     members = call.members
     if call.studies and row is None and aggregate != "sum":
@@ -305,18 +328,67 @@ def _plot_all_features(drawing: Drawing, comparison: Comparison[Contributions], 
     has_many_rows = comparison.is_grouped or any(len(result.index) > 1 for result in comparison.results)
     if aggregate == "sum" and has_many_rows and first.scale == "ratio":
         raise ValueError("factors do not add up over rows; pass aggregate='mean', or leave scale='ratio' out")
-    if kind == "beeswarm":
+    if kind in ("beeswarm", "heatmap"):
         _check_ramp(drawing)
     elif comparison.is_single and drawing.label is None and not is_stacked and not isinstance(drawing.palette, Mapping):
         palette_for_targets(drawing.palette, ())  # it needs a colour for down and one for up
     elif kind == "bar" and not is_stacked:
         drawing.check_palette(comparison.keys)
 
-    if kind == "waterfall":
-        return drawing.draw(draw_waterfall, first)
-    if kind == "beeswarm":
-        return drawing.draw(draw_beeswarm, first)
+    if kind != "bar":
+        return drawing.draw(
+            {"waterfall": draw_waterfall, "beeswarm": draw_beeswarm, "heatmap": draw_row_map}[kind], first
+        )
     return drawing.draw(draw_bar_chart, comparison, aggregate, targets=first.targets if is_stacked else ())
+
+
+def _plot_means(call: Call[Contributions], kind: str, n_rows: int | None, seed: int) -> Axes:
+    """A waterfall of many rows, or the means over time. Small differences matter here, so a sample is a last resort."""
+    member = call.members.first
+    n_rows = None if n_rows is None else checks.at_least("n_rows", n_rows, 1)
+    if isinstance(member, Study):
+        if kind == "bridge" and "background" in member.tables:
+            member = with_own_columns(member, *map(call.passed.get, ("background", "offset", "sample_weight")))
+        if "n_rows" not in call.passed and is_quick(member):
+            n_rows = None
+    if kind == "over":
+        return _plot_over_time(call, n_rows, seed)
+    result = (
+        explain_group(member, n_rows, seed, **call.options)
+        if isinstance(member, Study)
+        else _explain(call, False, member)
+    )
+    return _plot_all_features(call.drawing, Comparison.of(result), "waterfall", "mean")
+
+
+def _plot_over_time(call: Call[Contributions], n_rows: int | None, seed: int) -> Axes:
+    member = call.members.first
+    over = member.data.over if isinstance(member, Study) else _times_of(member, call.passed["over"])
+    assert over is not None
+    periods, known = cut_periods(over, call.passed.get("freq")), np.flatnonzero(over.notna())
+    if isinstance(member, Study):
+        study = member.take(known)
+        if n_rows is not None:
+            study = sample_periods(study, periods.of(over)[known], call.options.get("target"), n_rows, seed)
+        result, own = call.analyse(study), study.data.over
+    else:
+        result, own = _explain(call, False, member).select(rows=known), over.iloc[known]
+    if len(known) < len(over):
+        result = _with_note(result, "performance.note_no_period", count=len(over) - len(known))
+    if len(result.index) < len(known):
+        result = _with_note(result, "contributions.note_rows", sample=len(result.index), count=len(known))
+    return call.drawing.draw(draw_over_time, result, periods, own)
+
+
+def _times_of(result: Contributions, over: Any) -> pd.Series | None:
+    if not isinstance(over, str):
+        rows = read_table(pd.DataFrame(np.zeros(len(result.index)), result.index))
+        return read_times(read_labels(over, rows, "over"))
+    if over in result.tables.get("data", ()):
+        return read_times(result.tables["data"][over])
+    if over not in result.index.names:
+        raise ValueError(f"over={over!r} is not a feature of this result, nor its index; pass one value per row")
+    return read_times(result.index.get_level_values(over).to_series())
 
 
 def _plot_one_feature(

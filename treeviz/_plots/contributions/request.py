@@ -14,11 +14,14 @@ from treeviz._plots.drawing import Drawing, one_target
 from treeviz.results.comparison import Comparison
 from treeviz.results.measure import Target
 
-_KINDS = (None, "waterfall", "bar", "beeswarm", "dependence")
+_KINDS = (None, "waterfall", "bar", "beeswarm", "heatmap", "dependence")
 _OPTIONAL = ("top", "order", "aggregate", "trend", "n_rows", "random_state", "bar_kws", "line_kws", "scatter_kws")
 # Each picture, and what it uses of those arguments
 _USES = {
     "waterfall": ("a waterfall", "top order bar_kws"),
+    "bridge": ("a waterfall of many rows", "top order bar_kws n_rows random_state"),
+    "over": ("contributions over time", "top order bar_kws line_kws n_rows random_state"),
+    "heatmap": ("a heat map", "top order line_kws n_rows random_state"),
     "row": ("one row's bars", "top order bar_kws"),
     "bar": ("bars", "top order bar_kws aggregate n_rows random_state"),
     "sum": ("bars of sums, which use every row", "top order bar_kws aggregate"),
@@ -30,7 +33,7 @@ _USES = {
 
 
 def choose_kind(call: Call[Any]) -> str:
-    """Checks the arguments that say which picture to draw."""
+    """Checks the arguments that say which picture to draw. It may also be a "bridge" of many rows, or "over"."""
     kind, trend = call.passed.get("kind"), call.passed.get("trend")
     has_feature, has_row, has_hue = (name in call.passed for name in ("feature", "row", "hue"))
     checks.one_of("kind", kind, _KINDS)
@@ -42,15 +45,21 @@ def choose_kind(call: Call[Any]) -> str:
 
     lengths = [len(result.index) for result in call.results] + [len(study.data) for study in call.studies]
     n_rows = 1 if has_row else max(lengths)
+    if "over" in call.passed:
+        call.refuse_unused("contributions over time", "kind", "feature", "row")
+        kind = "over"
+    elif "freq" in call.passed:
+        raise ValueError("freq= sets the length of a period; pass the rows' dates as over=, or leave it out")
     if kind is None:
         kind = "dependence" if has_feature else "waterfall" if n_rows == 1 else "beeswarm"
-    if kind in ("waterfall", "beeswarm"):
-        call.members.require_single(f"a {kind}", "pass kind='bar', or feature= for kind='dependence'", has_hue)
+    if kind not in ("bar", "dependence"):
+        picture = "a plot over time" if kind == "over" else _USES[kind][0]
+        call.members.require_single(picture, "pass kind='bar', or feature= for kind='dependence'", has_hue)
     if has_hue and has_row:
         raise ValueError("hue= divides many rows into groups, but row= picks one; pass only one of them")
-    if kind == "waterfall" and n_rows > 1:
-        raise ValueError(f"a waterfall explains one row, but there are {n_rows:,}; pass row=")
-    return kind
+    if kind in ("heatmap", "over") and n_rows == 1:
+        raise ValueError(f"{picture} needs several rows; pass more, or kind='waterfall' for one")
+    return "bridge" if kind == "waterfall" and n_rows > 1 else kind
 
 
 def check_used(call: Call[Any], kind: str, in_strips: bool) -> None:
@@ -70,7 +79,7 @@ def check_used(call: Call[Any], kind: str, in_strips: bool) -> None:
 
 def check_targets(kind: str, targets: Comparison[Sequence[Target]], has_hue: bool) -> None:
     if kind != "bar":
-        targets.map(lambda each: one_target(each, f"kind={kind!r}"))
+        targets.map(lambda each: one_target(each, f"kind={kind!r}" if kind in _KINDS else "this plot"))
     elif has_hue or len(targets.results) > 1:
         targets.map(lambda each: one_target(each, "a comparison of contributions"))
 

@@ -1,4 +1,4 @@
-"""One row's way from the base to its prediction."""
+"""The way from the base to one row's prediction, or to the mean of many."""
 
 from dataclasses import replace
 from itertools import pairwise
@@ -16,20 +16,25 @@ from treeviz._plots.charts.rows import Rest, Row, place_rows
 from treeviz._plots.charts.series import next_styles
 from treeviz._plots.contributions.amounts import (
     amount_texts,
+    average_label,
+    by_size,
     choose_features,
     factor_texts,
+    is_in_responses,
+    level_axis,
+    level_text,
     reads_as_odds,
+    result_notes,
     waterfall_label,
     waterfall_notes,
 )
 from treeviz._plots.drawing import Drawing
 from treeviz._plots.layout.room import axes_size
 from treeviz._plots.style.style import Style
-from treeviz._plots.style.ticks import Range, number_axis, odds_axis, ratio_axis
+from treeviz._plots.style.ticks import Range
 from treeviz._text.catalogue import short_form
-from treeviz._text.labels import Labels
+from treeviz.results.comparison import Comparison
 from treeviz.results.contributions import Contributions
-from treeviz.results.measure import Unit
 
 _TIP = 0.45  # the length of a bar's point, as a share of its thickness
 
@@ -47,42 +52,46 @@ class PointedBar(Rectangle):
 
 
 def draw_waterfall(ax: Axes, style: Style, drawing: Drawing, result: Contributions) -> None:
-    """`result` has one row and one target."""
+    """`result` has one target."""
     labels = style.labels
     begin(ax, style, Picture("a waterfall", is_alone=True))
-    xlabel, notes = waterfall_label(labels, result), waterfall_notes(labels, result)
-    start_row, *last_rows = _level_rows(style, result)
+    is_one_row = len(result.index) == 1
+    if is_one_row:
+        xlabel, notes = waterfall_label(labels, result), waterfall_notes(labels, result)
+    else:
+        xlabel, notes = average_label(labels, result), result_notes(labels, Comparison.of(result))
+    start_row, *last_rows = _level_rows(style, result) if is_one_row else _group_rows(style, result)
+    weights = None if is_one_row else result.weights
+    means = np.average(result.values[0], 0, weights)
+    row = {name: np.average(column, 0, weights) for name, column in result.tables["rows"].items()}
     # The steps are the offset, then the features from the largest amount down, then the rest as one.
-    offsets = result.tables["rows"].get("offset", [])
-    ranking = np.argsort(-np.abs(result.values[0, 0]), kind="stable")
-    names = [result.features[position] for position in ranking.tolist()]
+    offsets = [row["offset"]] if "offset" in row else []
+    ranking, names = by_size(result, means)
     n_extra = 1 + len(offsets) + len(last_rows)
-    choice = choose_features(ax, style, drawing, names, [result], n_extra=n_extra, rest=Rest.ALWAYS_FOLD)
-    step_rows = [Row(labels.say("contributions.row_offset")) for _ in offsets] + choice.rows
-    amounts = np.r_[offsets, choice.take(result.values[0, 0, ranking])]
+    choice = choose_features(
+        ax, style, drawing, names, [result] if is_one_row else [], n_extra=n_extra, rest=Rest.ALWAYS_FOLD
+    )
+    is_change = result.baseline.get("is_average")  # then the start has the background's own offsets
+    offset_name = labels.say("contributions.row_offset_change" if is_change else "contributions.row_offset")
+    step_rows = [Row(short_form(offset_name) if style.is_small else offset_name) for _ in offsets] + choice.rows
+    amounts = np.r_[offsets, choice.take(means[ranking])]
     y = _place(ax, style, [start_row, *step_rows], last_rows)
     end = len(step_rows) + 1
     # An Axes that shares y may have fixed the order of some rows.
     amounts = amounts[np.argsort(y[1:end])]
     y[1:end] = np.sort(y[1:end])
 
-    row = result.tables["rows"].iloc[0]
     levels = row["base"] - row.get("offset", 0) + np.r_[0, np.cumsum(amounts)]
     marked = [levels[0], levels[-1]]
     if len(last_rows) > 1:
         marked.append(result.baseline["cutoff_position"])
-    start_text, *last_texts = (_level_text(labels, result, level, np.abs(amounts).max()) for level in marked)
+    start_text, *last_texts = (level_text(labels, result, level, np.abs(amounts).max()) for level in marked)
     step_texts = factor_texts(labels, amounts) if reads_as_odds(result) else amount_texts(labels, result, amounts)
     texts = [start_text, *step_texts, *last_texts]
     if not style.is_small:
         write_column(ax, style, y, texts, bold=(0, end))
 
-    if result.scale == "ratio":
-        ratio_axis(ax.xaxis, style, labels.formatter() if _is_in_responses(result) else None)
-    elif result.measure.unit is Unit.LOG_ODDS:
-        odds_axis(ax.xaxis, style)
-    else:
-        number_axis(ax.xaxis, style, labels.formatter(result.measure.unit, result.targets))
+    level_axis(ax.xaxis, style, result)
     view = widened(min(*levels, *marked), max(*levels, *marked))
     ax.update_datalim([(x, 0) for x in result.on_scale(np.array(view))], updatey=False)
     draw_guides(ax, style, y)
@@ -116,6 +125,17 @@ def _write_beside(ax: Axes, style: Style, y: np.ndarray, spans: np.ndarray, text
         )
 
 
+def _group_rows(style: Style, result: Contributions) -> list[Row]:
+    """The first and the last row of a waterfall of many rows."""
+    start = "contributions.row_training_rows" if result.baseline.get("is_average") else "contributions.row_baseline"
+    if "n_background" in result.baseline and (
+        result.baseline.get("is_average") or "offset" not in result.tables["rows"]
+    ):
+        start = "contributions.row_reference_rows"
+    names = map(style.labels.say, (start, "contributions.row_these_rows"))
+    return [Row(short_form(name) if style.is_small else name, bold=True) for name in names]
+
+
 def _level_rows(style: Style, result: Contributions) -> list[Row]:
     """The rows of the base, of the prediction, and of a cut-off if there is one to mark."""
     labels, baseline, predicted = style.labels, result.baseline, result.tables["rows"].get("response")
@@ -135,26 +155,12 @@ def _level_rows(style: Style, result: Contributions) -> list[Row]:
 
     rows = [Row(name) for name in names]
     # A margin alone would say little, so its row names the prediction that it stands for.
-    if predicted is not None and not (_is_in_responses(result) or reads_as_odds(result)):
+    if predicted is not None and not (is_in_responses(result) or reads_as_odds(result)):
         for position, response in enumerate(responses):
             value = labels.prediction(response, result.targets)
             text = labels.say("contributions.row_with_prediction", name=names[position], value=value)
             rows[position] = Row(text, tail=text.removeprefix(names[position]))
     return [replace(row, bold=position < 2) for position, row in enumerate(rows)]
-
-
-def _is_in_responses(result: Contributions) -> bool:
-    """Whether the axis has the prediction's own units, as it also has for factors under a log link."""
-    return result.scale == "response" or (result.scale == "ratio" and result.measure.unit is Unit.LOG)
-
-
-def _level_text(labels: Labels, result: Contributions, level: float, largest_step: float) -> str:
-    if reads_as_odds(result):
-        return labels.prediction(float(np.exp(-np.logaddexp(0, -level))), result.targets)
-    if result.scale != "ratio":
-        return labels.level(level, largest_step, result.measure.unit, result.targets)
-    unit = Unit.RESPONSE if _is_in_responses(result) else result.measure.unit
-    return labels.level(np.exp(level), np.exp(level) * min(10 * largest_step, 1), unit)
 
 
 def _place(ax: Axes, style: Style, rows: list[Row], last_rows: list[Row]) -> np.ndarray:

@@ -61,26 +61,38 @@ def choose_scale(predictor: Predictor, asked: str | None, has_background: bool, 
     return "response"
 
 
-def base_tables(request: Request, reference_margins: np.ndarray, study: Study, scale: str) -> dict[str, pd.DataFrame]:
-    """The result's tables "rows" and "baseline". `study` has all of X, even if one row is explained."""
+def base_tables(
+    request: Request, reference_margins: np.ndarray, study: Study, scale: str, values: np.ndarray
+) -> dict[str, pd.DataFrame]:
+    """The result's tables "rows" and "baseline". `study` has all of X, even if one row is explained.
+
+    `values` are the contributions, with a line for each target and row.
+    """
     predictor, outputs = request.predictor, request.predictor.outputs
     columns = [target.column for target in request.targets]
-    mean_margins = reference_margins.mean(axis=0)
+    weights = None if request.background is None else request.background.weights
+    own_shifts = None if request.background is None else predictor.margin_shift(request.background)
+    mean_margins = np.average(reference_margins, 0, weights)
 
     def shifted_by(shifts: np.ndarray) -> np.ndarray:
         """(targets, shifts)"""
         if request.in_responses:
-            return mean_responses(outputs, reference_margins, shifts).T[columns]
+            return mean_responses(outputs, reference_margins, weights, shifts).T[columns]
         return target_margins(mean_margins + shifts, request.targets).T
 
     # An offset of 0 can shift the margins too: XGBoost then drops its intercept.
     zero_shift = np.zeros((1, len(mean_margins)))
-    if request.data.offset is not None:
+    if request.data.offset is not None and own_shifts is None:
         zero_shift = predictor.adapter.margin_shift(zero_shift)
     start = shifted_by(zero_shift).repeat(len(request.data))
     rows = {"base": start}
     if (shifts := predictor.margin_shift(request.data)) is not None:
-        base = shifted_by(shifts).ravel()
+        if own_shifts is None:
+            base = shifted_by(shifts).ravel()
+        elif request.in_responses:  # the change of offset has had its share of each pair's difference, as a feature has
+            base = study.predictions.T[columns].ravel() - values.sum(axis=1)
+        else:
+            base = shifted_by(shifts - np.average(own_shifts, 0, weights)).ravel()
         rows = {"base": base, "offset": base - start}
 
     baseline: dict[str, Any] = {"is_average": _is_mean_prediction(request, study.data, reference_margins[0])}
@@ -123,7 +135,7 @@ def _margin_at(predictor: Predictor, target: ModelTarget, probability: float) ->
 def _is_mean_prediction(request: Request, data: Dataset, base: np.ndarray) -> bool:
     """Whether the base is the mean prediction of the background, or else of the training rows. `data` is all of X."""
     predictor, outputs = request.predictor, request.predictor.outputs
-    if data.offset is not None:
+    if data.offset is not None and (request.background is None or request.background.offset is None):
         return False
     if request.background is not None:
         return request.in_responses or outputs.link.is_identity

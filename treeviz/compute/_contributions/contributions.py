@@ -142,7 +142,7 @@ def contributions(
     kept = columns if data.table.is_sparse else [*study.feature_names, *columns]
     tables = {
         "contributions": pd.DataFrame(values, with_targets(data.index, targets), label_index(columns), copy=False),
-        **base_tables(request, explanation.reference_margins, study, scale),
+        **base_tables(request, explanation.reference_margins, study, scale, values),
         "data": feature_table(study, kept, data.table),
     }
     if data.weights is not None:

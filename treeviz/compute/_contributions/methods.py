@@ -66,7 +66,7 @@ class Request:
 class Explanation:
     """The work is done as the chunks are read."""
 
-    # (reference rows, all margins), without offsets. The base is their mean; without a background there is one.
+    # (reference rows, all margins). The base is their mean; without a background there is one.
     reference_margins: np.ndarray
     chunks: Iterator[tuple[slice, np.ndarray]]  # some rows, and their contributions as (targets, rows, features)
 
@@ -202,10 +202,11 @@ def explain_against_background(request: Request) -> Explanation:
 def _background_chunks(
     request: Request, predictor: TreePredictor, background: Dataset, background_margins: np.ndarray
 ) -> Iterator[tuple[slice, np.ndarray]]:
-    n_rows, n_background, n_trees = _task_size(request, predictor, len(background))
+    n_rows, n_background, n_trees = _task_size(request, predictor, background)
     features = request.credited[predictor.ensemble.columns]
+    shares = background.row_weights / background.row_weights.mean()
     parts = [
-        (Columns.of(predictor.matrix(background.table.take(rows))), background_margins[rows])
+        (Columns.of(predictor.matrix(background.table.take(rows))), background_margins[rows], shares[rows])
         for rows in slices(len(background), n_background)
     ]
     # For each margin that is wanted, those whose values go into it
@@ -220,11 +221,14 @@ def _background_chunks(
         matrix = predictor.matrix(data.table)
         rows = Columns.of(matrix)
         rescaler = Rescaler(predictor, matrix, data) if request.in_responses else None
-        for others, other_margins in parts:
-            weights = None if rescaler is None else rescaler.pair_weights(other_margins, request.margins)
+        for others, other_margins, other_shares in parts:
+            has_offsets = background.offset is not None
+            weights = None if rescaler is None else rescaler.pair_weights(other_margins, request.margins, has_offsets)
             for place, margins in enumerate(inputs):
                 for margin in margins:
                     own = None if weights is None else weights[place][margin]
+                    if background.weights is not None:
+                        own = other_shares * (np.ones((len(data), 1)) if own is None else own)
                     for trees in trees_of[margin]:
                         yield place, partial(background_shap, trees, rows, others, features, request.n_features, own)
 
@@ -242,18 +246,19 @@ def _background_chunks(
             yield chunk, request.by_target(totals)
 
 
-def _task_size(request: Request, predictor: TreePredictor, n_background: int) -> tuple[int, int, int]:
+def _task_size(request: Request, predictor: TreePredictor, background: Dataset) -> tuple[int, int, int]:
     """The rows, background rows and trees of a task. They ignore the workers, so that the sum of the tasks does."""
     ensemble = predictor.ensemble.with_outputs(request.margins[:1])
     sizes = path_sizes(ensemble, request.credited[ensemble.columns], request.n_features)
     weights_per_pair = predictor.outputs.n_margins * (
         1 if predictor.outputs.link.is_elementwise else len(request.margins)
     )
-    max_pairs = _MAX_WEIGHTS // weights_per_pair if request.in_responses else math.inf
+    is_weighted = request.in_responses or background.weights is not None
+    max_pairs = _MAX_WEIGHTS // weights_per_pair if is_weighted else math.inf
     n_rows = min(len(request.data), rows_per_chunk(max(predictor.row_size, request.n_features * len(request.margins))))
-    n_background = min(n_background, rows_per_chunk(predictor.row_size))
+    n_background = min(len(background), rows_per_chunk(predictor.row_size))
     while True:
-        steps = max(1.0, steps_per_tree(sizes, n_rows, n_background, is_weighted=request.in_responses))
+        steps = max(1.0, steps_per_tree(sizes, n_rows, n_background, is_weighted=is_weighted))
         fits = steps <= _MAX_PAIR_STEPS and n_rows * n_background <= max_pairs
         if fits or max(n_rows, n_background) <= LANES:
             break

@@ -39,12 +39,14 @@ class Rescaler:
         self.slopes = _slopes(self.link, self.margins, _SLOPE_STEP * reach)
         self.near_tie = _NEAR_TIE * reach
 
-    def pair_weights(self, background_margins: np.ndarray, wanted: Sequence[int]) -> list[dict[int, np.ndarray]]:
+    def pair_weights(
+        self, background_margins: np.ndarray, wanted: Sequence[int], has_offsets: bool
+    ) -> list[dict[int, np.ndarray]]:
         """For each wanted prediction, the weights (rows, background rows) of each margin that it depends on.
 
-        A background row is evaluated at the explained row's offset.
+        Unless the background `has_offsets` of its own, its rows are evaluated at the explained row's.
         """
-        other_margins = background_margins + self.shift
+        other_margins = background_margins[None] if has_offsets else background_margins + self.shift
         if (factor := self.link.softmax_factor) is not None:
             ends = (np.moveaxis(factor * each, -1, 0).copy() for each in (other_margins, self.margins))
             return [dict(enumerate(factor * each)) for each in _mean_softmax_gradients(*ends, wanted=list(wanted))]
@@ -96,11 +98,13 @@ def _slopes(link: Link, margins: np.ndarray, step: np.ndarray) -> np.ndarray:
     return np.where(is_smooth, (after + before) / 2, gentler)
 
 
-def mean_responses(outputs: Outputs, background_margins: np.ndarray, shifts: np.ndarray) -> np.ndarray:
+def mean_responses(
+    outputs: Outputs, background_margins: np.ndarray, weights: np.ndarray | None, shifts: np.ndarray
+) -> np.ndarray:
     """(shifts, all targets): the background's mean prediction with each shift added to its margins."""
     distinct, place = np.unique(shifts, axis=0, return_inverse=True)
     means = [
-        outputs.to_response(background_margins + distinct[some, None]).mean(axis=1)
+        np.average(outputs.to_response(background_margins + distinct[some, None]), 1, weights)
         for some in slices(len(distinct), rows_per_chunk(background_margins.size))
     ]
     return np.asarray(np.concatenate(means)[place.ravel()])
