@@ -4,8 +4,14 @@ import numpy as np
 import pandas as pd
 import pytest
 import xgboost
-from contribution_pictures import LOG_EXPOSURE, X, Y, classifier, levels, plot, poisson, regressor, row_labels
+from catboost import CatBoostClassifier
+from contribution_pictures import IS_BAD, LOG_EXPOSURE, X, Y, classifier, levels, plot, poisson, regressor, row_labels
 from legibility import texts
+from lightgbm import LGBMClassifier
+from sklearn.compose import make_column_transformer
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder
 from sklearn.tree import DecisionTreeRegressor
 
 from treeviz import compute
@@ -48,6 +54,24 @@ def test_a_classifiers_bridge_leads_between_mean_probabilities(n_classes, target
     model = classifier(n_classes)
     expected = [model.predict_proba(rows)[:, target].mean() for rows in (YOUNG, OLD)]
     assert ends(bridge(model, OLD, YOUNG, target=target)) == pytest.approx(expected, abs=1e-6)
+
+
+@pytest.mark.parametrize(
+    "last_step",
+    [
+        lambda: RandomForestClassifier(5, random_state=0),
+        lambda: LGBMClassifier(n_estimators=5, verbose=-1, n_jobs=1),
+        lambda: CatBoostClassifier(5, depth=3, verbose=0, thread_count=1, allow_writing_files=False),
+    ],
+)
+def test_a_pipeline_with_missing_values_and_a_date_that_it_does_not_read(last_step):
+    table = X.assign(debt=X["debt"].mask(X.index % 7 == 0), day=DAYS)
+    steps = make_column_transformer((OneHotEncoder(), ["job"]), ("passthrough", ["age", "debt"]))
+    model = make_pipeline(steps, last_step()).fit(table, IS_BAD)
+    expected = model.predict_proba(table)[:, 1]
+    assert ends(bridge(model, table[90:], table[:90])) == pytest.approx([expected[:90].mean(), expected[90:].mean()])
+    ax = plot(model, table, over="day", freq="MS", scale="response", background=table[:20])
+    np.testing.assert_allclose(net_line(ax).get_ydata(), pd.Series(expected).groupby(DAYS.dt.month).mean(), atol=1e-6)
 
 
 def test_a_mean_of_log_odds_is_not_called_a_probability():

@@ -21,7 +21,6 @@ from treeviz.results.comparison import Comparison
 from treeviz.results.contributions import Contributions
 
 _DEFAULT_TOP, _SMALL_TOP = 5, 2
-_HEADROOM = 0.25  # of the bars' range, for each line of a small Axes' legend
 _MAX_SPACED_PERIODS = 60  # more bars touch, and their line has no dots
 
 
@@ -62,10 +61,8 @@ def draw_over_time(
         high, low = high + np.maximum(amounts, 0), low + np.minimum(amounts, 0)
     reference_line(ax, style, y=float(result.on_scale(np.array(base))))
     line: dict[str, Any] = {"color": style.text_color, "label": labels.say("contributions.legend_total")}
-    if style.is_small:  # the legend names only the features, and has room above the bars
+    if style.is_small:  # the legend names only the features
         line |= {"label": None, "linewidth": 0.7 * style.line_width}
-        top = high.max() + _HEADROOM * n_named * (high.max() - low.min())
-        ax.update_datalim([(x[0], float(result.on_scale(np.array(top))))])
     line |= {
         "marker": "o" if is_spaced and not style.is_small else "",
         "markersize": 0.55 * style.marker_size,

@@ -62,13 +62,14 @@ def explain_group(
 
 
 def is_quick(study: Study) -> bool:
-    """Whether all rows cost little, as they do for shallow trees. Under a link, all pairs with a background never do."""
+    """Whether all rows cost little, as they do for shallow trees. Under a link, pairs with a background do not."""
     predictor, background = study.predictor, study.tables.get("background")
     if not isinstance(predictor, TreePredictor):
         return False
     ensemble, (names, credited) = predictor.ensemble, predictor.features.credit()
     if background is None:
         return len(study.data) * int(ensemble.sizes.sum()) <= _MAX_QUICK_NODES
+    ensemble = ensemble.with_outputs([0])
     sizes = path_sizes(ensemble, credited[ensemble.columns], len(names))
     steps = steps_per_tree(sizes, len(study.data), len(background), is_weighted=background.weights is not None)
     return study.outputs.link.is_identity and steps * ensemble.n_trees <= _MAX_QUICK_STEPS
