@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from treeviz._checks import listing
-from treeviz._data.table import as_numbers, plain_column
+from treeviz._data.table import Table, as_numbers, plain_column
 
 MAX_LABELS = 100  # a column with more distinct values is not guessed to hold categories
 
@@ -94,11 +94,29 @@ class Coded:
         return as_numbers(column, name)
 
 
+def holds_vectors(table: Table, position: int) -> bool:
+    """Whether a column's cells are lists or arrays, as an embedding's are. It then has no values to show or to vary."""
+    return not table.is_sparse and _are_vectors(table.column(position))
+
+
+def require_values(table: Table, position: int, name: Hashable) -> None:
+    if holds_vectors(table, position):
+        raise ValueError(
+            f"{name!r} holds a vector in each row, which no axis can show; its importance and contributions work"
+        )
+
+
+def _are_vectors(column: pd.Series) -> bool:
+    return column.dtype == object and not all(map(pd.api.types.is_hashable, column.iloc[:MAX_LABELS]))
+
+
 def readable(column: pd.Series, is_category: bool) -> pd.Series:
     """Numbers in a NumPy dtype; anything else as a category of the labels present, sorted unless they have an order."""
     is_ordered = isinstance(column.dtype, pd.CategoricalDtype) and bool(column.dtype.ordered)
     if not is_category and column.dtype.kind in "iuf":
         return plain_column(column)
+    if _are_vectors(column):
+        return pd.Series(np.nan, column.index)
     places, found = pd.factorize(column)
     labels = [label.item() if isinstance(label, np.generic) else label for label in found]
     if not is_category and not any(isinstance(label, bool | str) for label in labels):

@@ -9,6 +9,8 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from treeviz._data.booster_tables import booster_features, booster_library
+
 Rows = slice | np.ndarray | list[int]
 NUMBERS_AT_ONCE = 2**21
 
@@ -133,6 +135,10 @@ def read_documents(X: Any, argument: str = "X") -> Table:
 
 
 def _wrap(X: Any, argument: str) -> Table:
+    if booster_library(X):
+        features, names = booster_features(X, argument)
+        table = _wrap(features, argument)
+        return table if names is None else replace(table, names=list(names))
     if isinstance(X, pd.Series):
         X = X.to_frame().T.infer_objects()
     if isinstance(X, pd.DataFrame):
@@ -153,8 +159,8 @@ def _wrap(X: Any, argument: str) -> Table:
     if not isinstance(X, np.ndarray | list | tuple):
         hint = "; call .collect() first" if hasattr(X, "collect") else ""
         raise TypeError(
-            f"{argument} must be a table (pandas, polars, pyarrow, NumPy, SciPy sparse or a list of rows), "
-            f"got {type(X).__name__}{hint}"
+            f"{argument} must be a table (pandas, polars, pyarrow, NumPy, SciPy sparse, a DMatrix, a Pool or a list "
+            f"of rows), got {type(X).__name__}{hint}"
         )
     if len(X) == 0:
         return Table(pd.DataFrame(), None)
@@ -262,6 +268,8 @@ def read_vector(values: Any, table: Table, argument: str) -> pd.DataFrame:
         frame = _wrap(values, argument).data
     elif library_of(values) == "polars":
         frame = pd.DataFrame({values.name or 0: _from_polars(values)})
+    elif sparse.issparse(values):  # several labels per row often come so
+        frame = pd.DataFrame(values.toarray())
     elif isinstance(values, str) or not isinstance(values, Iterable):
         raise TypeError(f"{argument} must hold one value per row, got {values!r}; pass the column itself")
     else:

@@ -1,5 +1,6 @@
 """A fitted model, taken out of its wrappers and with its trees converted."""
 
+import copy
 from collections.abc import Hashable
 from typing import Any
 
@@ -7,7 +8,7 @@ import numpy as np
 
 from treeviz._kernels.ensemble import Ensemble, pack
 from treeviz._models.pipeline.steps import is_resampler, reads_documents
-from treeviz._models.readers.base import fitted_names
+from treeviz._models.readers.base import LIBRARIES, fitted_names, library_of_predict
 from treeviz._text.number_format import count
 from treeviz.results.measure import Unit
 
@@ -28,6 +29,20 @@ class Prepared:
         if self.trees is not None:
             n_columns = self.adapter.n_columns or 0
             self.ensemble = pack(self.trees.trees, n_columns, self.trees.base, self.trees.scale, n_threads=n_threads)
+
+    @property
+    def has_own_predict(self) -> bool:
+        """Whether the estimator is of a subclass that replaces its library's `predict`."""
+        return library_of_predict(self.adapter.estimator) not in LIBRARIES
+
+    def through_predict(self) -> "Prepared":
+        """The same model without its trees, for a subclass that predicts otherwise than they do."""
+        whole = copy.copy(self)
+        whole.adapter, whole.trees, whole.ensemble = copy.copy(self.adapter), None, None
+        whole.adapter.forget_trees(
+            f"overrides predict, so the trees of this {self.name} do not reproduce its own predictions"
+        )
+        return whole
 
     def __repr__(self) -> str:
         trees = "used through its own predict" if self.ensemble is None else count(self.ensemble.n_trees, "tree")

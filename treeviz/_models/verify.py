@@ -19,6 +19,10 @@ _SAME_MODEL_TOLERANCE = 1e-5  # between two of the model's own predictions, from
 _MAX_CHECKED_ROWS = 5000
 
 
+class MismatchError(ValueError):
+    """The converted trees do not give the model's own predictions."""
+
+
 def verify(predictor: Predictor, data: Dataset, argument: str = "X") -> None:
     """Compare with the model's own predictions on some rows, and raise ValueError if they differ.
 
@@ -39,7 +43,7 @@ def verify(predictor: Predictor, data: Dataset, argument: str = "X") -> None:
         if untouched is not None and not differences(untouched).any():
             return
         if difference := differences(_predict_recoded(predictor, sample, argument)).max():
-            raise ValueError(
+            raise MismatchError(
                 f"the trees read from this {predictor.model_name} do not reproduce its own predictions on {argument} "
                 f"(they differ by up to {difference:.3g}), so nothing is shown. If the model was fitted again after "
                 "prepare(), prepare it again; otherwise its class, options or library version are not supported"

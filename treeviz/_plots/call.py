@@ -72,7 +72,7 @@ class Call(Generic[R]):
             self.labels.check_keys(result.feature_names, result.targets)
 
     def _read_members(self, kind: type[R], takes_folds: bool) -> Comparison[Any]:
-        model = self.passed["model"]
+        model = _with_folds(self.passed["model"])
         if "X" in self.passed and "data" in self.passed:
             raise TypeError("X and data are two names for the same table; pass only one of them")
         given = Comparison.of(model)
@@ -85,8 +85,8 @@ class Call(Generic[R]):
             self.labels.user_text(key)  # refuses bad mathtext
         if not takes_folds and (isinstance(model, list) or given.has_folds):
             raise TypeError(
-                "a list stands for folds, but this plot's results are per row and have no mean; "
-                "pass a dict {label: model or result, ...}"
+                "a list or a CVBooster stands for folds, but this plot's results are per row and have no mean; "
+                "pass one of them, or a dict {label: model or result, ...}"
             )
         if "hue" in self.passed and isinstance(model, Mapping | list | Comparison):
             raise ValueError(
@@ -120,6 +120,11 @@ class Call(Generic[R]):
     def results(self) -> list[R]:
         """Those that were given."""
         return [member for member in self.members.results if not isinstance(member, Study)]
+
+    @property
+    def has_y(self) -> bool:
+        """Whether y was passed, or came inside a booster's own table."""
+        return any(study.rows is not None and study.rows.y is not None for study in self.studies)
 
     @cached_property
     def hue(self) -> pd.Series | None:
@@ -167,6 +172,13 @@ def by_groups(
     if not series:
         raise ValueError("every group of hue has too few rows for this plot; pass more rows, or fewer groups")
     return Comparison(series, is_grouped=True, hue_name=hue.name, left_out=left_out)
+
+
+def _with_folds(model: Any) -> Any:
+    """LightGBM's CVBooster stands for the list of its boosters."""
+    if isinstance(model, Mapping):
+        return {key: _with_folds(each) for key, each in model.items()}
+    return list(model.boosters) if type(model).__name__ == "CVBooster" else model
 
 
 def _is_default(value: Any, default: Any) -> bool:

@@ -1,6 +1,7 @@
 """What treeviz needs from a library."""
 
 from collections.abc import Hashable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from itertools import repeat
 from typing import Any
@@ -12,10 +13,10 @@ from scipy import sparse
 from treeviz._data.categories import Categories
 from treeviz._data.table import as_numbers, is_plain_number
 from treeviz._kernels.ensemble import Ensemble, Tree
-from treeviz._models.outputs import SHARE, Outputs
+from treeviz._models.outputs import SHARE, Outputs, with_complements
 from treeviz.results.measure import Quantity, Unit
 
-_LIBRARIES = ("sklearn", "xgboost", "lightgbm", "catboost")
+LIBRARIES = ("sklearn", "xgboost", "lightgbm", "catboost")
 _NO_TREES = "is not a sum of trees with constant leaves"
 
 
@@ -53,10 +54,12 @@ class Adapter:
     takes_offset = False
     fitted_offset: str | None = None  # the library's name for offsets, if the model shows that it was fitted with some
     is_bagged = False
+    is_resampled = False  # its trees were fitted on rows that were drawn by class, as in imbalanced-learn
     n_training_rows: int | None = None
     is_constrained = False  # a leaf's value may lie outside its rows' targets
     misplaces_missing_rows = False  # some rows with missing values are fitted in one leaf and predicted in another
     is_known_library = True  # if not, it is only asked to predict, and may rely on anything in its input
+    has_own_margins = True
     has_own_shap = False
     n_copies = 1  # of its input columns that the trees read; each member of a mixture may need its own
     own_measure: str | None = None  # the name of the importance that `own_importances` gives
@@ -74,8 +77,8 @@ class Adapter:
 
     @property
     def is_rebalanced(self) -> bool:
-        """Whether it weighted its training rows by class, so that the trees' means are not those of the rows."""
-        return has_class_weights(self.estimator)
+        """Whether it weighted or resampled its rows by class, so that the trees' means are not those of the rows."""
+        return self.is_resampled or has_class_weights(self.estimator)
 
     @property
     def reads_number_as_missing(self) -> bool:
@@ -85,7 +88,8 @@ class Adapter:
     @property
     def margin_unit(self) -> Unit:
         """The scale of `own_margins`, or the prediction's if it has none. A subclass's `predict` may ignore them."""
-        return self.outputs.link.unit if library_of_predict(self.estimator) in _LIBRARIES else Unit.RESPONSE
+        is_usable = self.has_own_margins and library_of_predict(self.estimator) in LIBRARIES
+        return self.outputs.link.unit if is_usable else Unit.RESPONSE
 
     @property
     def columns_to_check(self) -> Sequence[int]:
@@ -95,6 +99,24 @@ class Adapter:
     def spell(self, name: Hashable) -> str:
         """A column's name as the library stores it."""
         return str(name)
+
+    @contextmanager
+    def reading_trees(self) -> Iterator[None]:
+        """Trees that are stored in an unknown form leave the model all that needs only its `predict`."""
+        try:
+            yield
+        except (AttributeError, IndexError, KeyError, NotImplementedError) as error:
+            self.forget_trees(f"stores its trees in a form that treeviz does not know ({error!r}); update treeviz")
+
+    def forget_trees(self, refusal: str) -> None:
+        """From now on nothing is assumed of the model but what it predicts."""
+        self.trees = self.outlines = self.own_measure = None
+        self.has_own_shap = self.has_own_margins = False
+        self.refusal = refusal
+
+    def reader_of(self, column: int) -> tuple["Adapter", int]:
+        """The adapter of the library whose trees split on an input column, and the column as it counts them."""
+        return self, column
 
     def categories(self, data: Any) -> dict[int, Categories]:
         """The columns that the model splits as categories. `data` is its input, or None."""
@@ -128,20 +150,20 @@ class Adapter:
         """As `predict`, but `model`, the estimator or a wrapper around it, gets the data exactly as given."""
         if self.outputs.quantity is Quantity.PROBABILITY:
             predicted = model.predict_proba(data)
-            return self._by_class(np.hstack(predicted) if isinstance(predicted, list) else as_columns(predicted))
-        predicted = as_columns(model.predict(data), dtype=None)
+            predicted = np.hstack(predicted) if isinstance(predicted, list) else as_columns(predicted)
+            if is_multi_label(self.estimator):
+                predicted = with_complements(predicted)
+            if predicted.shape[1] != len(self.outputs.targets):
+                raise ValueError(
+                    f"predict_proba gives {predicted.shape[1]} columns for the {len(self.outputs.targets)} classes in "
+                    "classes_, so it is unclear which is which; wrap the model so that it gives one column per class"
+                )
+            return np.asarray(predicted)
+        predicted = model.predict(data)
+        predicted = as_columns(predicted.toarray() if sparse.issparse(predicted) else predicted, dtype=None)
         if self.outputs.quantity is Quantity.SHARE:
             return self.outputs.truth(pd.DataFrame(predicted))
         return predicted.astype(float)
-
-    def _by_class(self, probabilities: np.ndarray) -> np.ndarray:
-        """What `predict_proba` gave, with a column for each class of each output."""
-        if probabilities.shape[1] != len(self.outputs.targets):
-            raise ValueError(
-                f"predict_proba gives {probabilities.shape[1]} columns for the {len(self.outputs.targets)} classes in "
-                "classes_, so it is unclear which is which; wrap the model so that it gives one column per class"
-            )
-        return probabilities
 
     def own_margins(self, data: Any) -> np.ndarray:
         """The library's own margins, without offsets. Only for a model with no `trees`, and with a `margin_unit`."""
@@ -153,6 +175,10 @@ class Adapter:
 
     def own_shap(self, data: Any, n_threads: int = 1) -> np.ndarray:
         """The library's SHAP values as (rows, columns + 1, margins), the base last. Only if it `has_own_shap`."""
+        raise NotImplementedError
+
+    def own_shap_pairs(self, data: Any, n_threads: int = 1) -> np.ndarray:
+        """Its SHAP interaction values, as (rows, columns, columns, margins). Only if it `has_own_shap`."""
         raise NotImplementedError
 
     def encode(self, data: Any, columns: np.ndarray, names: Sequence[Hashable]) -> np.ndarray:
@@ -227,8 +253,21 @@ def _outputs_of(estimator: Any) -> Outputs:
     if classes is None or len(classes) == 0:
         return Outputs()
     has_several_outputs = np.ndim(classes[0]) > 0
-    outputs = Outputs.classifier(classes if has_several_outputs else [classes])
+    if not has_several_outputs:
+        classes = [np.arange(2)] * len(classes) if is_multi_label(estimator) else [classes]
+    outputs = Outputs.classifier(classes)
     return outputs if hasattr(estimator, "predict_proba") else replace(outputs, meanings=(SHARE,))
+
+
+def is_multi_label(estimator: Any) -> bool:
+    """Whether `predict_proba` has one column for each label of a row: the probability that the label applies."""
+    if any(base.__name__ == "ClassifierChain" for base in type(estimator).__mro__):
+        return True
+    if type(estimator).__name__ in ("RFE", "RFECV"):
+        return is_multi_label(estimator.estimator_)
+    # One-vs-rest has the first. Networks and ridge classifiers have the second.
+    binarizer = getattr(estimator, "label_binarizer_", None) or getattr(estimator, "_label_binarizer", None)
+    return str(getattr(binarizer, "y_type_", "")).startswith("multilabel")
 
 
 def library_of_predict(estimator: Any) -> str:

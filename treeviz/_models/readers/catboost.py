@@ -56,7 +56,8 @@ class CatBoostAdapter(Adapter):
         self._seen = np.arange(len(self._bias))
         if self.outputs.n_margins > len(self._bias):
             self._seen = np.array(json.loads(metadata["class_params"])["class_to_label"], np.int64)
-        self.trees = self._read_tree_sum()
+        with self.reading_trees():
+            self.trees = self._read_tree_sum()
 
     def _read_outputs(self, metadata: Any) -> Outputs:
         parameters = json.loads(metadata.get("params", "{}"))
@@ -201,6 +202,15 @@ class CatBoostAdapter(Adapter):
         values = self._for_all_classes(self._scale * values, 0.0)
         values[:, -1] += self._for_all_classes(self._bias, _UNSEEN_CLASS_MARGIN)
         return values
+
+    def own_shap_pairs(self, data: Any, n_threads: int = 1) -> np.ndarray:
+        pool, n_rows, size = self.as_input(data, n_threads), data.shape[0], data.shape[1] + 1
+        try:
+            values = self._unscaled.get_feature_importance(pool, type="ShapInteractionValues", thread_count=n_threads)
+        except catboost.CatBoostError as error:
+            raise ValueError(f"CatBoost gives no SHAP pairs for this model ({error}); pass method='h'") from error
+        values = np.reshape(values, (n_rows, -1, size, size))[:, :, :-1, :-1]
+        return self._for_all_classes(self._scale * np.moveaxis(values, 1, -1), 0.0)
 
     @cached_property
     def _unscaled(self) -> Any:

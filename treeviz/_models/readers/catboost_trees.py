@@ -55,7 +55,7 @@ class TreeReader:
         if stored["split_type"] == "OneHotFeature":
             column = self._categorical[stored["cat_feature_index"]]["flat_feature_index"]
             return _Split(column, code=self._hashes[column].index(_unsigned(stored["value"])))
-        raise ValueError(f"treeviz does not know CatBoost's split type {stored['split_type']!r}; update treeviz")
+        raise NotImplementedError(f"the split type {stored['split_type']}")
 
     def _oblivious_tree(self, stored: dict[str, Any]) -> Tree:
         """A complete tree, level by level. The last split is the root, as in CatBoost's own SHAP."""

@@ -40,8 +40,6 @@ class LightGBMAdapter(Adapter):
         self._is_wrapper = not isinstance(estimator, lightgbm.Booster)
         body, _, parameters = self._booster.model_to_string().partition("\nend of trees")
         header, *blocks = map(_fields, body.split("\nTree="))
-        if header["version"] not in ("v3", "v4"):
-            raise ValueError(f"treeviz does not know LightGBM's model format {header['version']}; update treeviz")
 
         names = self._booster.feature_name()
         made_up_names = [f"Column_{position}" for position in range(len(names))]
@@ -59,7 +57,9 @@ class LightGBMAdapter(Adapter):
         if blocks and _shows_init_score(blocks[0], parameters, self._objective):
             self.fitted_offset = "init_score"
 
-        if any(block.get("is_linear") == "1" for block in blocks):
+        if header["version"] not in ("v3", "v4"):
+            self.refusal = f"has LightGBM's unknown model format {header['version']}; update treeviz"
+        elif any(block.get("is_linear") == "1" for block in blocks):
             self.refusal = "has linear models in its leaves (linear_tree=True), not constants"
         elif self._stops_early:
             self.refusal = (

@@ -4,11 +4,10 @@ from typing import Any
 
 import numpy as np
 from sklearn import ensemble, linear_model
-from sklearn.multioutput import ClassifierChain
 from sklearn.tree import BaseDecisionTree
 
 from treeviz._models.objectives import CUSTOM, Family, find_objective
-from treeviz._models.outputs import Outputs, with_complements
+from treeviz._models.outputs import Outputs
 from treeviz._models.readers.base import Adapter, WholeAdapter, library_of_predict
 from treeviz._models.readers.sklearn_boosting import GradientAdapter, HistogramAdapter
 from treeviz._models.readers.sklearn_forests import BAGGING, AdaBoostAdapter, ForestAdapter, IsolationAdapter
@@ -24,7 +23,7 @@ _GRADIENT = (ensemble.GradientBoostingClassifier, ensemble.GradientBoostingRegre
 _HISTOGRAM = (ensemble.HistGradientBoostingClassifier, ensemble.HistGradientBoostingRegressor)
 
 
-def _is_linear_with_link(estimator: Any) -> bool:
+def is_linear_with_link(estimator: Any) -> bool:
     if library_of_predict(estimator) != "sklearn":
         return False
     if isinstance(estimator, linear_model.TweedieRegressor):
@@ -50,13 +49,6 @@ class LinearAdapter(WholeAdapter):
         return np.hstack([-margins, margins]) if self.outputs.is_binary else margins
 
 
-class ChainAdapter(WholeAdapter):
-    """A ClassifierChain's `predict_proba` has one column for each label: the probability of its second class."""
-
-    def _by_class(self, probabilities: np.ndarray) -> np.ndarray:
-        return super()._by_class(with_complements(probabilities))
-
-
 def adapt(estimator: Any) -> Adapter:
     """The adapter that reads the estimator's trees, or else one that uses its `predict`."""
     if isinstance(estimator, _HISTOGRAM):
@@ -69,9 +61,7 @@ def adapt(estimator: Any) -> Adapter:
         return AdaBoostAdapter(estimator)
     if isinstance(estimator, ensemble.IsolationForest):
         return IsolationAdapter(estimator)
-    if isinstance(estimator, ClassifierChain):
-        return ChainAdapter(estimator)
-    adapter = LinearAdapter(estimator) if _is_linear_with_link(estimator) else WholeAdapter(estimator)
+    adapter = LinearAdapter(estimator) if is_linear_with_link(estimator) else WholeAdapter(estimator)
     adapter.outputs = _outputs_by_class(estimator) or adapter.outputs
     if isinstance(estimator, ensemble.AdaBoostRegressor):
         adapter.refusal = "predicts a weighted median of its members, which is not a sum of trees"

@@ -75,8 +75,10 @@ class HistogramAdapter(Adapter):
             columns = np.argsort(~estimator.is_categorical_, kind="stable")  # it moves the categories first
         n_margins = estimator.n_trees_per_iteration_
         self.outputs = _read_outputs(estimator, n_margins, getattr(estimator, "quantile", None))
-        trees = [_histogram_tree(tree, columns, k) for stage in estimator._predictors for k, tree in enumerate(stage)]
-        self.trees = TreeSum(trees, np.ravel(estimator._baseline_prediction).astype(float), np.ones(n_margins))
+        with self.reading_trees():
+            stages = estimator._predictors
+            trees = [_histogram_tree(tree, columns, k) for stage in stages for k, tree in enumerate(stage)]
+            self.trees = TreeSum(trees, np.ravel(estimator._baseline_prediction).astype(float), np.ones(n_margins))
 
     def categories(self, data: Any) -> dict[int, Categories]:
         return {column: Labelled(labels) for column, labels in self._labels.items()}

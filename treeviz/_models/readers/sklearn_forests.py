@@ -14,10 +14,21 @@ from treeviz._kernels.ensemble import Tree
 from treeviz._models.links import SIGMOID, anomaly_score, softmax
 from treeviz._models.objectives import Family, find_objective
 from treeviz._models.outputs import Outputs
+from treeviz._models.pipeline.steps import flattened, is_resampler
 from treeviz._models.readers.base import Adapter, TreeSum, as_columns, has_class_weights
 
 BAGGING = (ensemble.BaggingClassifier, ensemble.BaggingRegressor)
 _NUMERIC_SPLIT, _BITSET_SPLIT, _HASHED_SPLIT = 0, 1, 2
+
+
+def _after_resamplers(member: Any) -> Any:
+    """The last step of a Pipeline whose other steps act only in fitting, or else the member itself."""
+    *steps, last = flattened([member])
+    return last if all(map(is_resampler, steps)) else member
+
+
+def is_tree(member: Any) -> bool:
+    return isinstance(_after_resamplers(member), BaseDecisionTree)
 
 
 class DecisionTreesAdapter(Adapter):
@@ -29,14 +40,17 @@ class DecisionTreesAdapter(Adapter):
     def __init__(self, estimator: Any) -> None:
         super().__init__(estimator)
         members = getattr(estimator, "estimators_", [estimator])
-        self.members = list(members.ravel() if isinstance(members, np.ndarray) else members)
+        members = list(members.ravel() if isinstance(members, np.ndarray) else members)
+        self.members = list(map(_after_resamplers, members))
+        self.is_resampled = hasattr(estimator, "sampling_strategy") or self.members[0] is not members[0]
         self._labels = native_labels(estimator)
         if not all(isinstance(member, BaseDecisionTree) for member in self.members):
             self.refusal = f"is made of {type(self.members[0]).__name__} members, not of trees"
         elif not self._labels and not self._adopt_members_labels():
             self.refusal = "has trees that disagree on which columns are categories"
         else:
-            self.trees = self._read()
+            with self.reading_trees():
+                self.trees = self._read()
 
     def _read(self) -> TreeSum | None:
         """Set `outputs` and return the trees, or set `refusal`."""
@@ -47,9 +61,7 @@ class DecisionTreesAdapter(Adapter):
 
     @property
     def is_rebalanced(self) -> bool:
-        # imbalanced-learn's forests resample the rows of each tree.
-        resamples = hasattr(self.estimator, "sampling_strategy")
-        return resamples or any(map(has_class_weights, [self.estimator, *self.members]))
+        return super().is_rebalanced or any(map(has_class_weights, self.members))
 
     def _columns_of(self, position: int) -> np.ndarray | None:
         """The columns that a member was fitted on, where the members have their own."""
@@ -103,7 +115,8 @@ class ForestAdapter(DecisionTreesAdapter):
     """One tree, or the mean of several."""
 
     def _read(self) -> TreeSum:
-        self.is_bagged = isinstance(self.estimator, BAGGING) or getattr(self.estimator, "bootstrap", False)
+        draws_rows = isinstance(self.estimator, BAGGING) or getattr(self.estimator, "bootstrap", False)
+        self.is_bagged = draws_rows and not self.is_resampled
         self.n_training_rows = self.estimator._n_samples if self.is_bagged else None
         self.is_constrained = self.members[0].monotonic_cst is not None
         if self.outputs.classes is None:
@@ -203,7 +216,7 @@ def with_category_sets(tree: Tree, nodes: Any, n_codes: int) -> Tree:
     """The tree with the sets of its category splits. `nodes` is scikit-learn's `tree_`."""
     kind = np.where(tree.left >= 0, nodes.split_kind, _NUMERIC_SPLIT)
     if not np.isin(kind, (_NUMERIC_SPLIT, _BITSET_SPLIT, _HASHED_SPLIT)).all():
-        raise ValueError("this scikit-learn version has a kind of split that treeviz does not know; update treeviz")
+        raise NotImplementedError("a new kind of split")
     is_set = kind != _NUMERIC_SPLIT
     sets = np.array(nodes._left_cat_bitset[is_set], np.uint32)
     if (kind == _HASHED_SPLIT).any():  # a splitter makes only one kind

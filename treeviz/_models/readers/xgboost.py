@@ -65,9 +65,10 @@ class XGBoostAdapter(Adapter):
         elif not all("sum_hessian" in tree for tree in model["trees"]):
             self.refusal = "has multi-output trees, whose covers XGBoost stores only from version 3.2 on"
         else:
-            self.trees = self._read_tree_sum(booster, model, learner["attributes"].get("best_iteration"))
-            if model["trees"] and _shows_base_margin(learner, model["trees"][0], document["version"]):
-                self.fitted_offset = "base_margin"
+            with self.reading_trees():
+                self.trees = self._read_tree_sum(booster, model, learner["attributes"].get("best_iteration"))
+                if model["trees"] and _shows_base_margin(learner, model["trees"][0], document["version"]):
+                    self.fitted_offset = "base_margin"
 
     def _read_category_columns(self, model: dict[str, Any], types: list[str]) -> dict[int, CategoryColumn]:
         positions = [position for position, kind in enumerate(types) if kind == "c"]
@@ -171,7 +172,8 @@ class XGBoostAdapter(Adapter):
                 raise ValueError(
                     f"column {name!r} holds {marker:.0f}, far from all of this Booster's thresholds, and no missing "
                     f"values, though it had some in fitting. A Booster does not keep DMatrix(missing={marker:.0f}); "
-                    f"pass X.replace({marker:.0f}, np.nan), or for an array np.where(X == {marker:.0f}, np.nan, X)"
+                    f"pass that DMatrix, X.replace({marker:.0f}, np.nan), or for an array "
+                    f"np.where(X == {marker:.0f}, np.nan, X)"
                 )
 
     def row_covers(self, first_trees: Ensemble, leaves: np.ndarray) -> Iterator[np.ndarray]:

@@ -31,7 +31,6 @@ from treeviz._models.splits.splits import (
     within,
     without_rows,
 )
-from treeviz._models.wrappers.members import MembersAdapter
 from treeviz.results.derived_names import BinName, DerivedName, as_transformed
 
 _TREES_ASKED_ABOUT_MISSING = 20
@@ -50,10 +49,7 @@ class Router:
         self.column = predictor.features.lineage[position]
         self.categories = predictor.features.native_categories.get(position)
         # The adapter of the library that made the tree, and the input column as it counts them.
-        self.adapter, self.adapter_column = predictor.adapter, position
-        while isinstance(self.adapter, MembersAdapter):
-            member, self.adapter_column = divmod(self.adapter_column, self.adapter.n_inputs or 1)
-            self.adapter = self.adapter.members[member]
+        self.adapter, self.adapter_column = predictor.adapter.reader_of(position)
         self.strict = self.adapter.trees is not None and self.adapter.trees.strict  # the library's test is <
 
     def _as_compared(self, numbers: np.ndarray) -> np.ndarray:

@@ -1,13 +1,15 @@
-"""Several tree models as one sum of trees: the members of a vote, or one model for each output."""
+"""Several tree models as one sum of trees: a vote, a bag or a linear stack of them, or one model for each output."""
 
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from treeviz._data.categories import Categories
 from treeviz._kernels.ensemble import Tree
+from treeviz._models.links import SIGMOID, SOFTMAX
 from treeviz._models.outputs import Outputs
 from treeviz._models.readers.base import Adapter, TreeSum
 
@@ -18,17 +20,34 @@ class MembersAdapter(Adapter):
     def __init__(self, estimator: Any, members: Sequence[Adapter]) -> None:
         super().__init__(estimator)
         self.members = members
-        self.names = self.names or members[0].names  # scikit-learn does not see CatBoost's
-        self._name_set = set(self.names or ())
-        self._width = members[0].n_columns or 0
-        self.n_copies = len(members)
-        self.n_columns = self._width * self.n_copies
         self.precision = max(member.precision for member in members)
         self.takes_labels_from_table = any(member.takes_labels_from_table for member in members)
+        # A bag's members were fitted on arrays of some columns. They are alike, so on plain numbers they share a copy.
+        self._subsets = getattr(estimator, "estimators_features_", None)
+        if self._subsets is None:
+            self.names = self.names or members[0].names  # scikit-learn does not see CatBoost's
+            width, is_shared = members[0].n_inputs or 0, False
+        else:
+            width = estimator.n_features_in_
+            is_shared = not any(member.categories(None) or member.reads_number_as_missing for member in members)
+        self._name_set = set(self.names or ())
+
+        first_copies = np.cumsum([0, *(member.n_copies for member in members)])
+        self.n_copies = members[0].n_copies if is_shared else int(first_copies[-1])
+        self.n_columns = width * self.n_copies
+        self._columns = []  # for each member, where its columns are among ours
+        # For each of ours, a member that reads it, and which of that member's it is.
+        self._reader, self._own_column = np.zeros((2, self.n_columns), np.int64)
+        for position, member in enumerate(members):
+            inputs = np.arange(width) if self._subsets is None else np.asarray(self._subsets[position])
+            copies = np.arange(member.n_copies) + (0 if is_shared else first_copies[position])
+            columns = (width * copies[:, None] + inputs).ravel()
+            self._columns.append(columns)
+            self._reader[columns], self._own_column[columns] = position, np.arange(len(columns))
 
     @property
     def is_rebalanced(self) -> bool:
-        return any(member.is_rebalanced for member in self.members)
+        return super().is_rebalanced or any(member.is_rebalanced for member in self.members)
 
     @property
     def reads_number_as_missing(self) -> bool:
@@ -39,37 +58,52 @@ class MembersAdapter(Adapter):
         spellings = (member.spell(name) for member in self.members)
         return next((spelling for spelling in spellings if spelling in self._name_set), str(name))
 
+    def reader_of(self, column: int) -> tuple[Adapter, int]:
+        return self.members[self._reader[column]].reader_of(int(self._own_column[column]))
+
     def categories(self, data: Any) -> dict[int, Categories]:
         return {
-            position * self._width + column: categories
-            for position, member in enumerate(self.members)
-            for column, categories in member.categories(data).items()
+            int(columns[own]): categories
+            for member, columns in zip(self.members, self._columns, strict=True)
+            for own, categories in member.categories(data if self._subsets is None else None).items()
         }
 
     def encode(self, data: Any, columns: np.ndarray, names: Sequence[Hashable]) -> np.ndarray:
+        if self._subsets is not None:
+            data = data.tocsr() if sparse.issparse(data) else np.asarray(data)
         matrix = np.empty((data.shape[0], len(columns)))
-        for member, is_own in self._by_member(columns):
-            matrix[:, is_own] = member.encode(data, columns[is_own] % self._width, names)
+        for position, is_own in self._by_member(columns):
+            given = data if self._subsets is None else data[:, self._subsets[position]]
+            own_names = [names[column] for column in self._columns[position]]
+            matrix[:, is_own] = self.members[position].encode(given, self._own_column[columns[is_own]], own_names)
         return matrix
 
     def as_compared(self, matrix: np.ndarray, columns: np.ndarray) -> np.ndarray:
-        for member, is_own in self._by_member(columns):
-            matrix[:, is_own] = member.as_compared(matrix[:, is_own], columns[is_own] % self._width)
+        for position, is_own in self._by_member(columns):
+            matrix[:, is_own] = self.members[position].as_compared(matrix[:, is_own], self._own_column[columns[is_own]])
         return matrix
 
-    def _by_member(self, columns: np.ndarray) -> Iterator[tuple[Adapter, np.ndarray]]:
-        owners = columns // self._width
-        for position in np.unique(owners):
-            yield self.members[position], owners == position
+    def _by_member(self, columns: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
+        readers = self._reader[columns]
+        for position in np.unique(readers).tolist():
+            yield position, readers == position
 
     def _trees_of(self, position: int) -> list[Tree]:
-        """A member's trees on its own columns. The members' impurities have different units, so they are dropped."""
-        first_column = position * self._width
-        trees = _tree_sum(self.members[position]).trees
-        return [
-            replace(tree, feature=tree.feature.astype(np.int64) + first_column, impurity=None, gain=None)
-            for tree in trees
-        ]
+        """A member's trees on our columns. Outside a bag the members' impurities differ in unit, and are dropped."""
+        columns, trees = self._columns[position], _tree_sum(self.members[position]).trees
+        moved = [replace(tree, feature=columns.take(tree.feature, mode="clip")) for tree in trees]  # leaves have none
+        return moved if self._subsets is not None else [replace(tree, impurity=None, gain=None) for tree in moved]
+
+    def _mixture(self, weights: Sequence[Any], intercept: Any = 0.0) -> TreeSum:
+        """A member's weight is a number, or a matrix from its margins to ours."""
+        trees, base = [], np.zeros(self.outputs.n_margins) + intercept
+        for position, (member, weight) in enumerate(zip(self.members, weights, strict=True)):
+            own = _tree_sum(member)
+            for tree in self._trees_of(position):
+                scale = own.scale[tree.output : tree.output + tree.value.shape[1]]
+                trees.append(replace(tree, value=np.dot(tree.value * scale, weight)))
+            base += np.dot(own.base, weight)
+        return TreeSum(trees, base, np.ones(len(base)))
 
 
 class VotingAdapter(MembersAdapter):
@@ -82,20 +116,50 @@ class VotingAdapter(MembersAdapter):
         )
         weights = weights[[member != "drop" for _, member in estimator.estimators]]
         self._weights = weights / weights.sum()
-        trees, base = [], np.zeros(len(self.outputs.targets))
-        for position, (member, weight) in enumerate(zip(members, self._weights, strict=True)):
-            own = _tree_sum(member)
-            trees += [replace(tree, value=tree.value * own.scale * weight) for tree in self._trees_of(position)]
-            base += weight * own.base
-        self.trees = TreeSum(trees, base, np.ones(len(base)))
+        self.trees = self._mixture(self._weights.tolist())
         self.outputs = with_common_meaning(self.outputs, members)
 
     def predict(self, data: Any, offset: np.ndarray | None = None) -> np.ndarray:
         return np.asarray(np.average([member.predict(data) for member in self.members], axis=0, weights=self._weights))
 
 
+class BaggingAdapter(MembersAdapter):
+    """The mean of bagged boosters or forests."""
+
+    def __init__(self, estimator: Any, members: Sequence[Adapter]) -> None:
+        super().__init__(estimator, members)
+        weights: list[Any] = [1 / len(members)] * len(members)
+        if self.outputs.classes is None:
+            self.outputs = members[0].outputs
+        else:  # a member knows the classes by number, and its sample may have lacked some
+            identity = np.eye(self.outputs.n_margins) / len(members)
+            weights = [identity[np.asarray(member.estimator.classes_, int)] for member in members]
+        self.trees = replace(self._mixture(weights), criterion=_tree_sum(members[0]).criterion)
+
+
+class StackingAdapter(MembersAdapter):
+    """A stack under a linear or a logistic regression, whose coefficients weight the members. `final` is its reader."""
+
+    def __init__(self, estimator: Any, members: Sequence[Adapter], final: Adapter) -> None:
+        super().__init__(estimator, members)
+        coefficients = np.atleast_2d(final.estimator.coef_).T  # (the members' predictions, margins)
+        if self.outputs.classes is None:
+            self.outputs = final.outputs
+        elif self.outputs.is_binary:  # the stack reads only each member's second class
+            self.outputs = Outputs.classifier(self.outputs.classes, SIGMOID, is_binary_margin=True)
+            coefficients = np.insert(coefficients, np.arange(len(members)), 0.0, axis=0)
+        else:
+            self.outputs = Outputs.classifier(self.outputs.classes, SOFTMAX)
+        self._coefficients, self._intercept = coefficients, final.estimator.intercept_
+        self.trees = self._mixture(np.split(coefficients, len(members)), self._intercept)
+
+    def predict(self, data: Any, offset: np.ndarray | None = None) -> np.ndarray:
+        predicted = np.hstack([member.predict(data) for member in self.members])
+        return self.outputs.to_response(predicted @ self._coefficients + self._intercept)
+
+
 class MultiOutputAdapter(MembersAdapter):
-    """MultiOutputRegressor or MultiOutputClassifier: each member gives one output."""
+    """MultiOutputRegressor, MultiOutputClassifier or multi-label one-vs-rest: each member gives one output."""
 
     def __init__(self, estimator: Any, members: Sequence[Adapter]) -> None:
         super().__init__(estimator, members)
@@ -103,7 +167,7 @@ class MultiOutputAdapter(MembersAdapter):
         self.outputs = Outputs(
             n_outputs=len(members),
             link=first.link,
-            classes=None if first.classes is None else tuple(estimator.classes_),
+            classes=self.outputs.classes,
             is_binary_margin=first.is_binary_margin,
             meanings=tuple(member.outputs.meaning_of(0) for member in members),
         )
@@ -132,12 +196,12 @@ def with_common_meaning(outputs: Outputs, members: Sequence[Adapter]) -> Outputs
     return replace(outputs, meanings=tuple(meanings))
 
 
-def obstacle_to_voting(members: Sequence[Adapter]) -> str | None:
-    """Why the mean of these tree models is not a sum of trees, if it is not."""
+def obstacle_to_mixing(members: Sequence[Adapter]) -> str | None:
+    """Why a weighted sum of these tree models is not a sum of trees, if it is not."""
     for member in members:
         if not member.outputs.link.is_identity:
             return (
-                f"averages the predictions of a {type(member.estimator).__name__}, whose trees add up on another scale"
+                f"combines the predictions of a {type(member.estimator).__name__}, whose trees add up on another scale"
             )
     return None
 

@@ -77,6 +77,10 @@ def _is_search(model: Any) -> bool:
 
 
 def _require_fitted(model: Any) -> None:
+    if type(model).__name__ == "CVBooster":
+        raise TypeError(
+            "a CVBooster holds a model for each fold, and this takes one; pass one, such as its boosters[0]"
+        )
     if isinstance(model, type) or not hasattr(type(model), "predict"):
         got = f"the class {model.__name__}" if isinstance(model, type) else type(model).__name__
         raise TypeError(f"the first argument must be a fitted model with a predict method, got {got}")

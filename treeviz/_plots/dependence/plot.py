@@ -186,7 +186,7 @@ def _compute(call: Call[PartialDependence], view: View) -> Comparison[PartialDep
     if len(layout.grids) == 2:
         call.members.require_single("A heat map", _HEAT_MAP_FIX, has_hue=hue is not None)
     has_curves = is_pdp and options["n_curves"] > 0 and options["row"] is None
-    has_backdrop = is_pdp and "y" in call.passed
+    has_backdrop = is_pdp and (call.has_y or "y" in call.passed)
     _check_arguments(layout.grids, view, call.drawing, has_curves, has_backdrop, call.members.has_folds)
     if not call.results:
         ordered_feature(layout.grids, call.drawing)

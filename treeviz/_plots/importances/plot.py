@@ -189,7 +189,7 @@ def _check_arguments(call: Call[Importances], methods: Sequence[str]) -> None:
     if call.studies:
         picture = f"bars of {' and '.join(methods)} importance"
         # It is no mistake to pass n_repeats= with rows that turn out to be the training rows.
-        if methods[0] not in SHUFFLING_METHODS and ("method" in call.passed or "y" not in call.passed):
+        if methods[0] not in SHUFFLING_METHODS and ("method" in call.passed or not call.has_y):
             call.refuse_unused(picture, "n_repeats")
         if "shap" not in methods:
             call.refuse_unused(picture, "n_rows")

@@ -106,11 +106,11 @@ def plot_intervals(
         call.members.require_single("A picture of intervals", "pass kind='coverage'", has_hue=hue is not None)
         if "sets" in (method, *(result.method for result in call.results)):
             call.refuse_unused("a picture of class sets", "line_kws", "scatter_kws", "over")
-        if y is None and all("truth" not in result.tables for result in call.results):
+        if not call.has_y and all("truth" not in result.tables for result in call.results):
             call.refuse_unused("intervals without y", "scatter_kws")
     else:
         call.refuse_unused("a picture of coverage", "scatter_kws", "over")
-        if y is None and call.studies:
+        if not call.has_y and call.studies:
             raise ValueError(_NEEDS_Y)
     if call.hue is not None:
         group_rows(call.hue)  # refuses too many groups before the work starts

@@ -9,6 +9,7 @@ import pandas as pd
 
 from treeviz import _checks as checks
 from treeviz._checks import listing, suggestion
+from treeviz._data.booster_tables import booster_library, booster_row_values
 from treeviz._data.dataset import Dataset, is_one_number, read_labels, read_offset, read_weights
 from treeviz._data.periods import read_times
 from treeviz._data.table import Table, read_vector
@@ -17,7 +18,7 @@ from treeviz._models.features import map_features
 from treeviz._models.links import LinkKind
 from treeviz._models.predictor import Predictor, TreePredictor, make_predictor, without_missing_numbers
 from treeviz._models.prepared import Prepared
-from treeviz._models.verify import check_inputs, verify
+from treeviz._models.verify import MismatchError, check_inputs, verify
 from treeviz.compute._common.bias import check_mean
 from treeviz.compute._common.runner import Runner
 from treeviz.results.result import Result
@@ -80,6 +81,7 @@ def load(
     if isinstance(over, str) and over in whole.index.names and over not in (whole.names or ()):
         over = whole.index.get_level_values(over)
     per_row = {"y": y, "sample_weight": sample_weight, "offset": offset, "hue": hue, "by": by, "over": over}
+    per_row |= {name: held for name, held in _held_in(X, whole, prepared).items() if per_row[name] is None}
     named = {argument: value for argument, value in per_row.items() if isinstance(value, str)}
     named_features = {argument: name for argument, name in named.items() if _is_given_name(name, whole, feature_names)}
     named_columns = {argument: name for argument, name in named.items() if argument not in named_features}
@@ -88,12 +90,19 @@ def load(
     per_row |= _look_up(replace(table, names=schema.names), named_features, "X")
     data = Dataset(
         table=table,
-        y=None if y is None else read_vector(per_row["y"], table, "y"),
-        weights=None if sample_weight is None else read_weights(per_row["sample_weight"], table),
-        offset=None if offset is None else _read_offset(prepared, per_row["offset"], table, "offset"),
+        y=None if per_row["y"] is None else read_vector(per_row["y"], table, "y"),
+        weights=None if per_row["sample_weight"] is None else read_weights(per_row["sample_weight"], table),
+        offset=None if per_row["offset"] is None else _read_offset(prepared, per_row["offset"], table, "offset"),
     )
     predictor = make_predictor(prepared, schema, map_features(prepared, schema.names, schema.fitted_names, table))
-    verify(predictor, data)
+    try:
+        verify(predictor, data)
+    except MismatchError:
+        if not prepared.has_own_predict:
+            raise
+        prepared = prepared.through_predict()
+        predictor = make_predictor(prepared, schema, map_features(prepared, schema.names, schema.fitted_names, table))
+        verify(predictor, data)
     check_inputs(predictor, table)
     data = replace(
         data,
@@ -131,6 +140,14 @@ def load_labelled(predictor: Predictor, given: Any, argument: str, offset: Any =
     """
     if isinstance(given, Dataset):
         return given
+    if booster_library(given):
+        given = (given, None)
+    if isinstance(given, tuple | list) and len(given) == 2 and booster_library(given[0]):
+        held = _held_in(given[0], read_rows(predictor.prepared, given[0], argument), predictor.prepared)
+        y = held.get("y") if given[1] is None else given[1]
+        if y is None:
+            raise ValueError(f"the {type(given[0]).__name__} in {argument} has no labels; pass {argument}(X, y)")
+        given = (given[0], y, held["offset"]) if "offset" in held else (given[0], y)
     if not isinstance(given, tuple | list) or len(given) not in (2, 3):
         raise TypeError(f"{argument} must be a pair, got {type(given).__name__}; pass {argument}(X, y)")
     if len(given) == 3:
@@ -189,6 +206,12 @@ def take_row(predictor: Predictor, data: Dataset, row: int | None) -> Dataset:
 def true_values(predictor: Predictor, data: Dataset, argument: str = "y") -> np.ndarray | None:
     """y laid out as the predictions are, (rows, targets), or None without y."""
     return None if data.y is None else predictor.outputs.truth(data.y, argument)
+
+
+def _held_in(X: Any, table: Table, prepared: Prepared) -> dict[str, np.ndarray]:
+    """What a booster's own table holds besides its features. Offsets mean nothing to a model that has none."""
+    held = booster_row_values(X, len(table))
+    return {name: values for name, values in held.items() if name != "offset" or prepared.takes_offset}
 
 
 def _is_given_name(name: str, table: Table, feature_names: Any) -> bool:

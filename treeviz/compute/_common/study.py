@@ -105,11 +105,12 @@ def load_study(arguments: Mapping[str, Any]) -> Study:
         if role == "background":
             tables[role] = load_table(predictor, given, role)
         else:
-            tables[role] = load_labelled(predictor, given, f"{role}=", per_row.get("offset"), per_row.get("by"))
-    if "train" in tables and isinstance(name := per_row.get("sample_weight"), str):
-        tables["train"] = replace(
-            tables["train"], weights=named_weights(predictor, arguments["train"][0], name, "train=")
-        )
+            offset = per_row.get("offset", rows.offset)  # a booster's own table may have brought them
+            tables[role] = load_labelled(predictor, given, f"{role}=", offset, per_row.get("by"))
+    if "train" in tables:
+        train = arguments["train"][0] if isinstance(arguments["train"], tuple | list) else arguments["train"]
+        if (weights := named_weights(predictor, train, per_row.get("sample_weight"), "train=")) is not None:
+            tables["train"] = replace(tables["train"], weights=weights)
     return Study(predictor, rows, runner, tables)
 
 

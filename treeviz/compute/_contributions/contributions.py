@@ -8,7 +8,7 @@ import pandas as pd
 
 from treeviz import _checks as checks
 from treeviz._checks import listing
-from treeviz._data.categories import is_categorical, readable
+from treeviz._data.categories import holds_vectors, is_categorical, readable
 from treeviz._data.table import Table
 from treeviz._docstrings import fill_parameters
 from treeviz._models.predictor import TreePredictor, without_missing_numbers
@@ -172,6 +172,7 @@ def feature_table(study: Study, names: Sequence[Hashable], table: Table | None =
     predictor, table = study.predictor, study.data.table if table is None else table
     features, wanted = predictor.features, set(names)
     positions = [position for position, name in enumerate(features.names) if name in wanted]
+    positions = [position for position in positions if not holds_vectors(table, position)]
     own = without_missing_numbers(predictor, table).select(positions)
     frame = pd.DataFrame(own.data.toarray(), own.index, copy=False) if own.is_sparse else own.data.copy()
     # The dtype is to tell whether the model takes numbers as categories.

@@ -12,7 +12,7 @@ import pandas as pd
 
 from treeviz import _checks as checks
 from treeviz._checks import find_feature
-from treeviz._data.categories import is_categorical, readable
+from treeviz._data.categories import is_categorical, readable, require_values
 from treeviz._data.times import has_labels
 from treeviz._models.predictor import feature_values
 from treeviz.compute._common.loading import take_row
@@ -50,6 +50,8 @@ class Problem:
         else:
             self.features = find_features(study.feature_names, self.options.feature)
             self.names = [study.feature_names[feature] for feature in self.features]
+            for feature, name in zip(self.features, self.names, strict=True):
+                require_values(self.data.table, feature, name)
             columns = [feature_values(self.predictor, self.data.table, feature) for feature in self.features]
         # An Index cannot hold float16.
         self.values = [column.astype(np.float32) if column.dtype == np.float16 else column for column in columns]

@@ -10,7 +10,7 @@ import pandas as pd
 
 from treeviz import _checks as checks
 from treeviz._checks import find_feature, listing
-from treeviz._data.categories import is_categorical, is_missing
+from treeviz._data.categories import is_categorical, is_missing, require_values
 from treeviz._data.dataset import Dataset
 from treeviz._data.table import Table
 from treeviz._data.times import time_of
@@ -65,6 +65,7 @@ def what_if(
     predictor.require_response("what_if", "use pdp with scale='raw'")
     targets = predictor.outputs.choose(target)
     position = find_feature(predictor.features.names, feature)
+    require_values(data.table, position, predictor.features.names[position])
     column = predictor.features.values(position, data.table).rename(predictor.features.names[position])
     wanted = read_values(column, predictor.features.known_labels(position), values, "values")
     data = take_row(predictor, data, row)

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from treeviz import _checks as checks
-from treeviz._data.categories import is_categorical
+from treeviz._data.categories import holds_vectors, is_categorical, require_values
 from treeviz._docstrings import fill_parameters
 from treeviz._models.outputs import ModelTarget
 from treeviz._models.predictor import feature_values
@@ -207,6 +207,8 @@ def effects(
     sample = Sample(study, n_rows, target, random_state, max_memory)
     given = None if terms is None else _find_terms(study.feature_names, terms)
     features = None if given is None else sorted({feature for term in given for feature in term})
+    for feature in features or ():
+        require_values(sample.data.table, feature, study.feature_names[feature])
     measured = decompose(sample, Selection(features, pairs=given))
     chosen = [_choose_terms(measured, position, top, given) for position in range(len(sample.targets))]
     settings = settings_of(arguments, top=top if given is None else None)
@@ -237,10 +239,12 @@ def _choose_terms(measured: MeasuredPairs, position: int, top: int, given: list[
     # Greedy forward selection, with every coefficient held at 1.
     mean_squares = sample.mean(values**2)
     residual = source.margins[position] - sample.mean(source.margins[position])
+    vectors = {feature for feature in source.features.tolist() if holds_vectors(sample.data.table, feature)}
+    undrawable = [place for place, term in enumerate(keys) if vectors.intersection(term)]
     chosen: list[int] = []
     for _ in range(min(top, len(keys))):
         gains = (2 * weighted_sum(values, sample.shares * residual) - mean_squares) / variance
-        gains[chosen] = -np.inf
+        gains[chosen + undrawable] = -np.inf
         best = int(np.argmax(gains >= gains.max() - _MIN_GAIN))  # of equal terms, the first
         if gains[best] <= _MIN_GAIN:
             break

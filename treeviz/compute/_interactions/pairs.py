@@ -3,6 +3,7 @@
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from itertools import combinations
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,6 +13,7 @@ from treeviz._data.sampling import sample_weighted_rows
 from treeviz._kernels.shap import shap_pairs as kernels
 from treeviz._kernels.simd import LANES
 from treeviz._models.outputs import ModelTarget, target_margins
+from treeviz._models.predictor import TreePredictor
 from treeviz.compute._common.runner import FIXED_PARTS, rows_per_chunk, slices
 from treeviz.compute._common.study import Study
 from treeviz.results.measure import Measure, Note, Unit
@@ -172,7 +174,8 @@ class RunningVariance:
 
 
 def shap_pairs(sample: Sample, wanted: list[int] | None) -> MeasuredPairs:
-    source = _ShapSource(sample, wanted)
+    asks_library = sample.predictor.adapter.has_own_shap and not isinstance(sample.predictor, TreePredictor)
+    source = _LibrarySource(sample, wanted) if asks_library else _TreeSource(sample, wanted)
     measured = measure_pairs(source)
     measured.values[np.abs(measured.values).max(axis=2) <= source.rounding] = 0.0
     return measured
@@ -181,6 +184,44 @@ def shap_pairs(sample: Sample, wanted: list[int] | None) -> MeasuredPairs:
 class _ShapSource(PairSource):
     """The values φ_jk + φ_kj. Every feature stays in the game, whichever pairs are wanted."""
 
+    rounding: float
+
+    def measure(self, position: int, pairs: np.ndarray, chunks: Iterable[Chunk]) -> np.ndarray:
+        """(2, pairs): the mean absolute values, and the variances."""
+        strength, values = np.zeros(len(pairs)), RunningVariance()
+        for chunk in chunks:
+            strength += np.einsum("pr,r->p", np.abs(chunk.pairs), self.sample.shares[chunk.rows])
+            values.add(chunk.pairs, self.sample.shares[chunk.rows])
+        return np.where(strength > self.rounding, [strength, values.variance], 0.0)
+
+
+class _LibrarySource(_ShapSource):
+    """For CatBoost models whose trees cannot be read."""
+
+    def __init__(self, sample: Sample, wanted: list[int] | None) -> None:
+        predictor = sample.predictor
+        self.sample, self.unit = sample, predictor.outputs.link.unit
+        self.names, credited = predictor.features.credit()
+        self.features, self.measured = np.arange(len(self.names)), wanted or range(len(self.names))
+        self.pairs = np.array(list(combinations(self.measured, 2)), np.int64).reshape(-1, 2)
+        sample.check_memory(len(self.measured))
+        self._members = np.eye(len(self.names))[credited]  # (input columns, features)
+        self.rounding = _ROUNDING * np.abs(self.margins).max()
+
+    @cached_property
+    def margins(self) -> np.ndarray:
+        return target_margins(self.sample.predictor.own_margins(self.sample.data), self.sample.targets).T
+
+    def chunks(self, target: ModelTarget, pairs: np.ndarray) -> Iterator[Chunk]:
+        predictor, table = self.sample.predictor, self.sample.data.table
+        for rows in slices(len(table), rows_per_chunk(len(self._members) ** 2 * predictor.outputs.n_margins)):
+            inputs = predictor.inputs(table.take(rows))
+            by_column = predictor.adapter.own_shap_pairs(inputs, self.sample.runner.n_threads)[..., target.raw_column]
+            halves = (self._members.T @ by_column @ self._members)[:, pairs[:, 0], pairs[:, 1]]
+            yield Chunk(rows, np.empty((0, len(halves))), 2 * target.sign * halves.T)
+
+
+class _TreeSource(_ShapSource):
     def __init__(self, sample: Sample, wanted: list[int] | None) -> None:
         self._predictor = sample.predictor.require_trees(
             "SHAP interaction values", "Pass method='h', which uses predict."
@@ -221,11 +262,3 @@ class _ShapSource(PairSource):
             ):
                 values += part_values
             yield Chunk(rows, np.empty((0, len(matrix))), values.T * target.sign)
-
-    def measure(self, position: int, pairs: np.ndarray, chunks: Iterable[Chunk]) -> np.ndarray:
-        """(2, pairs): the mean absolute values, and the variances."""
-        strength, values = np.zeros(len(pairs)), RunningVariance()
-        for chunk in chunks:
-            strength += np.einsum("pr,r->p", np.abs(chunk.pairs), self.sample.shares[chunk.rows])
-            values.add(chunk.pairs, self.sample.shares[chunk.rows])
-        return np.where(strength > self.rounding, [strength, values.variance], 0.0)
