@@ -149,6 +149,6 @@ def test_other_models_are_refused_with_what_would_work(name):
     with pytest.raises(ValueError, match="tree='surrogate'"):
         compute.tree_graph(model, X)
     with pytest.raises(
-        ValueError, match=r"cannot be given.*(Permutation importance .* partial dependence|method='shap')"
+        ValueError, match=r"cannot be given.*(Permutation importance and partial dependence|method='shap')"
     ):
         compute.contributions(model, X)

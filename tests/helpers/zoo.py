@@ -8,6 +8,7 @@ from functools import cache
 from inspect import signature
 
 import catboost
+import imblearn.ensemble
 import lightgbm
 import numpy as np
 import pandas as pd
@@ -22,6 +23,7 @@ from sklearn.feature_selection import SelectKBest, f_regression
 from sklearn.impute import KNNImputer, SimpleImputer
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.model_selection import GridSearchCV, KFold
+from sklearn.multiclass import OneVsRestClassifier
 from sklearn.pipeline import make_pipeline, make_union
 
 TREES_TAKE_CATEGORIES = "categorical_features" in signature(tree.DecisionTreeRegressor).parameters
@@ -154,6 +156,22 @@ KINDS = {
     "bagging-labels": Kind(
         lambda s: ensemble.BaggingClassifier(max_features=2, max_samples=6, random_state=s), "labels"
     ),
+    "bagging-xgb": Kind(
+        lambda s: ensemble.BaggingRegressor(xgb().make(s), 2, bootstrap_features=True, random_state=s), tolerance=1e-5
+    ),
+    "stack": Kind(
+        lambda s: ensemble.StackingClassifier(
+            [(str(k), forest(s + k, ensemble.RandomForestClassifier)) for k in range(2)], cv=2
+        ),
+        "binary",
+    ),
+    "balanced-forest": Kind(
+        lambda s: forest(s, imblearn.ensemble.BalancedRandomForestClassifier, bootstrap=True), "binary"
+    ),
+    "balanced-bagging": Kind(
+        lambda s: imblearn.ensemble.BalancedBaggingClassifier(n_estimators=3, max_features=2, random_state=s), "labels"
+    ),
+    "one-vs-rest": Kind(lambda s: OneVsRestClassifier(forest(s, ensemble.RandomForestClassifier)), "flags"),
     "gradient": gradient("value", ensemble.GradientBoostingRegressor, loss="huber", subsample=0.7),
     "gradient-zero": gradient("binary", ensemble.GradientBoostingClassifier, init="zero"),
     "gradient-exponential": gradient("binary", ensemble.GradientBoostingClassifier, loss="exponential"),

@@ -45,9 +45,12 @@ def test_a_model_fitted_again_after_prepare_is_refused(name, offset):
 
 
 @pytest.mark.parametrize("name", ["forest", "xgb", "lgb", "cat", "xgb-binary", "lgb-labels", "cat-binary"])
-def test_a_subclass_that_predicts_otherwise_is_refused(name):
+def test_a_subclass_that_predicts_otherwise_is_used_through_its_predict(name):
     model, rows, _ = KINDS[name].fit(0)
     base, method = type(model), "predict_proba" if hasattr(model, "predict_proba") else "predict"
     model.__class__ = type("Damped", (base,), {method: lambda self, X: 0.99 * getattr(base, method)(self, X)})
     with pytest.raises(ValueError, match="this Damped do not reproduce its own predictions"):
         compute.contributions(model, rows)
+    own = getattr(model, method)(rows.assign(d=0.0))
+    ours = compute.what_if(model, rows, "d", [0.0], target=None if own.ndim == 1 else model.classes_[1])
+    assert_allclose(ours["predicted"], own if own.ndim == 1 else own[:, 1], rtol=1e-6)

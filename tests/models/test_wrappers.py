@@ -171,8 +171,8 @@ def vote(*members):
 @pytest.mark.parametrize(
     ("model", "task", "message"),
     [
-        (vote(forest(0), LinearRegression()), "value", r"LinearRegression member.*model.estimators_\[0\]"),
-        (vote(make_pipeline(StandardScaler(), forest(0))), "value", r"steps of their own.*model.estimators_\[0\]"),
+        (vote(forest(0), LinearRegression()), "value", r"LinearRegression member.*its estimators_\[0\]"),
+        (vote(make_pipeline(StandardScaler(), forest(0))), "value", r"steps of their own.*its estimators_\[0\]"),
         (vote(CatBoostRegressor(iterations=2, loss_function="Poisson", **QUIET)), "positive", "another scale"),
         (MultiOutputClassifier(CLASSIFIERS["gradient"]()), "outputs", "several margins"),
         (CalibratedClassifierCV(CLASSIFIERS["forest"](), cv=2), "binary", "ensemble=False"),

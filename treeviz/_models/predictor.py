@@ -93,7 +93,7 @@ class Predictor:
         return None if data.offset is None else self.adapter.margin_shift(data.offset)
 
     def require_trees(self, purpose: str, instead: str = "") -> "TreePredictor":
-        instead = instead or "Permutation importance (pass X and y), partial dependence and calibrated intervals work."
+        instead = instead or "Permutation importance and partial dependence work, as they need only its predictions."
         raise ValueError(f"{purpose} cannot be given for this {self.model_name}: it {self.adapter.refusal}. {instead}")
 
     def require_response(self, purpose: str, instead: str) -> None:

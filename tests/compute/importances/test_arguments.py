@@ -11,7 +11,7 @@ from sklearn import metrics
     ("changes", "message"),
     [
         ({"method": "mdi"}, "pass one of 'impurity'"),
-        ({"method": "permutation", "y": None}, "pass X and y"),
+        ({"method": "permutation", "y": None}, "true values; pass y"),
         ({"method": "shap", "X": None, "y": None}, "pass X"),
         ({"n_repeats": 0}, "at least 1"),
         ({"n_repeats": 10**10}, "lower n_repeats"),
@@ -26,7 +26,7 @@ from sklearn import metrics
         ({"groups": ["a", "b"]}, "must be a dict"),
         ({"groups": "all"}, "or 'auto'"),
         ({"groups": "auto", "X": None, "y": None}, "pass X"),
-        ({"method": "conditional", "y": None}, "pass X and y"),
+        ({"method": "conditional", "y": None}, "true values; pass y"),
         ({"n_rows": 0}, "at least 1"),
         ({"groups": {"g": []}}, "is empty"),
         ({"groups": {"g": ["dpeth"]}}, "'dpeth'.*'depth'"),

@@ -84,7 +84,7 @@ def test_a_model_without_trees_has_importances_only_with_y():
     given = {"model": KNeighborsRegressor().fit(*TRAIN), "X": NEW[0]}
     assert has_importances(load_study(given | {"y": NEW[1]}))
     assert not has_importances(load_study(given))
-    with pytest.raises(ValueError, match="pass X and y"):
+    with pytest.raises(ValueError, match="true values; pass y"):
         compute.importances(**given)
 
 

@@ -15,7 +15,7 @@ from calls import CLASSIFIER, X, call, y
         ({"method": "oob", "y": None}, r"needs train=\(X, y\)"),
         ({"method": "split", "y": None, "train": (X, y)}, r"needs calibration=\(X, y\)"),
         ({"method": "venn-abers", "train": (X, y)}, "is for classifiers"),
-        ({"model": CLASSIFIER, "y": None, "method": "oob"}, "pass 'observed' or 'sets'"),
+        ({"model": CLASSIFIER, "y": None, "method": "oob"}, "is a classifier; leave method= out"),
         ({"method": "sets"}, "is for classifiers"),
         ({"model": CLASSIFIER, "y": y > 0, "method": "sets", "target": True}, "target= has no effect on class sets"),
         ({"model": CLASSIFIER, "y": y > 0, "method": "venn-abers", "level": 0.9}, "have no level"),

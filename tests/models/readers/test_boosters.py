@@ -173,15 +173,19 @@ def test_rankers():
         assert_explained(model, NUMBERS, ["a"])
 
 
-def test_unknown_formats_are_refused(monkeypatch):
+def test_trees_in_unknown_formats_are_refused_and_the_model_still_predicts(monkeypatch):
     light, extreme = KINDS["lgb"].fit(0)[0].booster_, KINDS["xgb"].fit(0)[0].get_booster()
     text, raw = light.model_to_string(), extreme.save_raw("ubj")
     monkeypatch.setattr(light, "model_to_string", lambda: text.replace("version=v4", "version=v9"))
     with pytest.raises(ValueError, match="format v9; update treeviz"):
-        compute.prepare(light)
+        compute.tree_graph(light)
     monkeypatch.setattr(extreme, "save_raw", lambda _: raw.replace(b"left_children", b"left_branches"))
     with pytest.raises(ValueError, match="a form that treeviz does not know"):
-        compute.prepare(extreme)
+        compute.tree_graph(extreme)
+    X = KINDS["xgb"].fit(0)[1]
+    for model, rows in ((light, X), (extreme, xgboost.DMatrix(X))):
+        own = model.predict(rows)[0]
+        assert compute.what_if(model, X[:1], "d", [X["d"].iloc[0]])["predicted"].item() == pytest.approx(own)
 
 
 @pytest.mark.slow

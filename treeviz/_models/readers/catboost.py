@@ -204,6 +204,7 @@ class CatBoostAdapter(Adapter):
         return values
 
     def own_shap_pairs(self, data: Any, n_threads: int = 1) -> np.ndarray:
+        self.own_shap(data, n_threads)  # refuses a model whose values do not add up
         pool, n_rows, size = self.as_input(data, n_threads), data.shape[0], data.shape[1] + 1
         try:
             values = self._unscaled.get_feature_importance(pool, type="ShapInteractionValues", thread_count=n_threads)

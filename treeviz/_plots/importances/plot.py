@@ -183,7 +183,7 @@ def _check_arguments(call: Call[Importances], methods: Sequence[str]) -> None:
             raise ValueError("hue= cannot split method='oob', which needs all training rows; pass method='permutation'")
     if not call.passed.get("normalize", True):
         if methods != ["impurity"]:
-            raise ValueError("normalize=False is for impurity importance alone; pass method='impurity'")
+            raise ValueError("normalize=False is for impurity importance alone; leave it out")
         if any(result.raw_impurity is None for result in call.results):
             raise ValueError("normalize=False needs the table 'raw_impurity', which this result lacks; leave it out")
     if call.studies:

@@ -47,8 +47,10 @@ def out_of_bag_obstacle(predictor: Predictor) -> str | None:
         return (
             f"its {type(step).__name__} step treats rows otherwise in fitting, so the training matrix cannot be rebuilt"
         )
+    if predictor.adapter.is_resampled:
+        return f"this {predictor.model_name} resamples each tree's rows by class, so those left out are no fair sample"
     if not isinstance(predictor, TreePredictor) or not predictor.adapter.is_bagged:
-        return f"this {predictor.model_name} is not a scikit-learn forest fitted with bootstrap=True"
+        return f"this {predictor.model_name} is not a scikit-learn forest of single trees, fitted with bootstrap=True"
     if n_rows := _rows_weighted_into_every_bag(predictor.adapter.bags(), predictor.adapter.n_training_rows or 0):
         return f"its class or sample weights put {n_rows:,} of its rows in every tree's bag, so they are never tested"
     return None

@@ -175,10 +175,14 @@ def load_labelled(predictor: Predictor, given: Any, argument: str, offset: Any =
     return replace(data, by=_read_groups(predictor, by, whole, table, "by", argument))
 
 
-def named_weights(predictor: Predictor, given: Any, sample_weight: str, argument: str) -> np.ndarray | None:
-    """Another table's weights, if it too has the column that `sample_weight` names."""
+def named_weights(predictor: Predictor, given: Any, sample_weight: Any, argument: str) -> np.ndarray | None:
+    """Another table's weights, if it is a booster's own, or if it too has the column that `sample_weight` names."""
+    if not isinstance(sample_weight, str) and not booster_library(given):
+        return None
     table = read_rows(predictor.prepared, given, argument)
-    if sample_weight not in (table.names or ()):
+    if (held := booster_row_values(given, len(table)).get("sample_weight")) is not None:
+        return read_weights(held, table)
+    if not isinstance(sample_weight, str) or sample_weight not in (table.names or ()):
         return None
     return read_weights(_look_up(table, {"sample_weight": sample_weight}, argument)["sample_weight"], table)
 

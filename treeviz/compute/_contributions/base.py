@@ -53,6 +53,9 @@ def choose_scale(predictor: Predictor, asked: str | None, has_background: bool, 
             f"scale='response' needs a softmax, or each prediction to follow from one margin, but this {name} "
             "mixes its margins in another way; leave scale out for contributions to the margins"
         )
+    if predictor.adapter.has_own_shap:
+        predictor.require_trees("Contributions with scale='response'", "Leave out scale= and any background=.")
+    predictor.require_trees("Contributions")
     if not has_background:
         raise ValueError(
             f"this {name} adds its trees up on the {link.unit} scale, so scale='response' needs "

@@ -189,7 +189,7 @@ def explain_against_background(request: Request) -> Explanation:
     """The work is cut by trees before it is cut by rows, as a leaf's table serves any number of rows."""
     instead = ""
     if request.predictor.adapter.has_own_shap:
-        instead = "Leave background= out and pass method='shap', which its library computes itself."
+        instead = "Leave background= out, for the SHAP values that its library computes itself."
     predictor = request.predictor.require_trees("Contributions against a background", instead)
     assert request.background is not None
     with naming_table("background"):

@@ -125,7 +125,7 @@ def importances(
         checks.memory(n_repeats * (len(study.feature_names) + len(study.data) // 2), max_memory, "lower n_repeats")
         orders = shuffles(len(study.data), n_repeats, generator)
     elif scoring is not None:
-        raise ValueError("scoring= applies to permutation importance only; pass X, y and method='permutation'")
+        raise ValueError("scoring= applies to permutation importance only; leave it out, or pass method='permutation'")
 
     scores, notes = {}, study.notes
     for name in methods:

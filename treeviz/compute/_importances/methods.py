@@ -56,6 +56,18 @@ def _has_shap(study: Study) -> bool:
     return True
 
 
+def _what_works(study: Study) -> str:
+    """Advice that names only what the call lacks."""
+    rows = ["X"] if study.rows is None else []
+    if study.outputs.has_response:
+        needed = [*rows, *([] if _can_permute(study) else ["y"]), "method='permutation'"]
+    elif isinstance(study.predictor, TreePredictor):
+        needed = [*rows, "method='shap'"]
+    else:
+        return "fit the model with a built-in objective"
+    return f"pass {' and '.join(needed)}"
+
+
 def read_methods(study: Study, method: Any) -> list[str]:
     """The names in `method=`, each checked against the model and the rows."""
     predictor = study.predictor
@@ -63,21 +75,22 @@ def read_methods(study: Study, method: Any) -> list[str]:
     for name in names:
         checks.one_of("method", name, METHODS)
         if name in SHUFFLING_METHODS and not _can_permute(study):
-            predictor.require_response("Permutation importance", "pass method='impurity' or 'shap'")
+            predictor.require_response("Permutation importance", _what_works(study))
+            needed = "X and y" if study.rows is None else "y"
             raise ValueError(
-                f"permutation importance of this {predictor.model_name} needs rows and their true values; pass X and y"
+                f"permutation importance of this {predictor.model_name} needs rows and their true values; pass {needed}"
             )
         if name == "shap":
             require_shap(predictor)
             if study.rows is None:
                 raise ValueError("method='shap' needs rows; pass X")
         if name == "impurity" and not has_impurity(predictor):
-            instead = "Pass X and y for permutation importance."
+            instead = f"Instead, {_what_works(study)}."
             if predictor.adapter.own_measure is None:
                 predictor.require_trees("Impurity importance", instead)
             raise ValueError(f"this {predictor.model_name} stores no impurity or gain. {instead}")
         if name == "prediction_change" and predictor.adapter.own_measure != name:
-            raise ValueError("method='prediction_change' is CatBoost's own measure; pass 'impurity' or 'permutation'")
+            raise ValueError(f"method='prediction_change' is CatBoost's own measure; {_what_works(study)}")
     return list(dict.fromkeys(names))
 
 

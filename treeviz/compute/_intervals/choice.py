@@ -34,6 +34,7 @@ _WHAT_TO_PASS = {
     Source.TRAIN: "train=(X, y), the rows that a bagged forest was fitted on",
     Source.Y: "y, if the model was not fitted on X",
 }
+_WITHOUT_BAGS = "pass held-out rows as calibration=, with any method but 'oob'"
 _MIN_ROWS = 20  # of X; fewer could be unusual by chance
 _CHANCE = 1e-6  # of an alarm where the rows are alike
 _DATES = ("datetime64", "datetime", "date", "period")
@@ -68,17 +69,15 @@ METHODS = {
 def check_method(name: str, predictor: Predictor) -> None:
     model, is_classifier = predictor.model_name, predictor.outputs.classes is not None
     if is_classifier and name not in ("trees", *_FOR_CLASSIFIERS):
-        raise ValueError(
-            f"method={name!r} is for regression, but this {model} is a classifier; pass 'observed' or 'sets'"
-        )
+        raise ValueError(f"method={name!r} is for regression, but this {model} is a classifier; leave method= out")
     if not is_classifier and name in _FOR_CLASSIFIERS:
-        raise ValueError(f"method={name!r} is for classifiers; for this {model} pass 'oob', 'split' or 'adaptive'")
+        raise ValueError(f"method={name!r} is for classifiers; for this {model} leave method= out")
     if name == "sets" and predictor.outputs.n_outputs > 1:
         raise ValueError(f"method='sets' is for one output, but this {model} has several; pass method='observed'")
     if name == "trees" and not has_spread(predictor):
         raise ValueError(
             f"this {model} is not a forest, so its trees' spread gives no interval; "
-            "pass rows that it was not fitted on as calibration=(X, y)"
+            "leave method= out, for bounds that are calibrated on rows that it was not fitted on"
         )
     if name == "quantile" and not has_quantiles(predictor):
         raise ValueError(
@@ -147,9 +146,7 @@ def _out_of_bag(problem: Problem, source: Source, data: Dataset) -> Calibration:
     """`source` is the argument that holds the training rows."""
     study, predictor = problem.study, problem.study.predictor
     truth = _truth(problem, source, data)
-    bags = verified_bags(
-        predictor, data.table, truth, problem.study.runner, source, "pass held-out rows as calibration="
-    )
+    bags = verified_bags(predictor, data.table, truth, problem.study.runner, source, _WITHOUT_BAGS)
     margins = walk.raw_output(predictor.require_trees("Out-of-bag rows").ensemble, bags.leaves, ~bags.in_bag)
     return Calibration(
         source=Source.TRAIN,
@@ -198,17 +195,18 @@ def _unlike_training_rows(problem: Problem, known: Calibration) -> str:
 def _no_rows_error(
     problem: Problem, method: str | None, allowed: Collection[Source], passed_over: str
 ) -> CalibrationError:
-    sources = [source for source in allowed if not (passed_over and source is Source.TRAIN)]
+    predictor = problem.study.predictor
+    obstacle = out_of_bag_obstacle(predictor)
+    sources = [source for source in allowed if not ((passed_over or obstacle) and source is Source.TRAIN)]
+    if not sources:
+        return CalibrationError(f"out-of-bag methods do not work here: {obstacle}; {_WITHOUT_BAGS}")
     calls = "; or ".join(_WHAT_TO_PASS[source] for source in sources)
     if passed_over:
         return CalibrationError(f"{passed_over}; pass {calls}")
     if method is not None:
         return CalibrationError(f"method={method!r} needs {calls}")
-    whose = "" if has_spread(problem.study.predictor) else " of a forest"
-    return CalibrationError(
-        f"bounds must be calibrated on rows whose y is known; pass {calls}. "
-        f"For the spread of the trees{whose}, which is not calibrated, pass method='trees'"
-    )
+    spread = ". For the spread of the trees, which is not calibrated, pass method='trees'" * has_spread(predictor)
+    return CalibrationError(f"bounds must be calibrated on rows whose y is known; pass {calls}{spread}")
 
 
 def are_same_rows(first: Dataset, second: Dataset) -> bool:

@@ -157,7 +157,7 @@ def _read_own_tree(
     study: Study, number: int | None, target: Hashable, seed: int, max_memory: int
 ) -> tuple[dict[str, Any], Measure, list[Note]]:
     """The tables, the measure and the notes of a `TreeGraph`."""
-    advice = "Pass X and tree='surrogate' for a small tree that imitates the model."
+    advice = f"Pass {'X and ' if study.rows is None else ''}tree='surrogate' for a small tree that imitates the model."
     predictor, data = study.predictor.require_trees("A tree", advice), study.rows
     chosen = predictor.outputs.choose(target)
     tree, origin, notes = _choose_tree(predictor, study, chosen, number, seed)
