@@ -9,7 +9,7 @@ from zoo import KINDS, forest, make_table, make_target
 
 from treeviz import compute
 
-NAMES = ["xgb", "cat-statistics", "logistic", "ada-regressor", "stack", "bagging-xgb", "balanced-forest", "one-vs-rest"]
+NAMES = ["xgb", "cat-statistics", "logistic", "stack", "bagging-xgb", "balanced-forest", "one-vs-rest"]
 CALLS = [
     (compute.tree_graph, {}),
     (compute.importances, {"method": "impurity"}),

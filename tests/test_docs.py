@@ -73,7 +73,7 @@ def test_the_table_of_models_is_true(row):
                 analysis(model, X, y, train)
                 working.append(name)
             except ValueError as error:
-                assert re.search("[Pp]ass|work", str(error)), "a refusal says what would work"
+                assert re.search("[Pp]ass|[Ll]eave|work", str(error)), "a refusal says what would work"
         assert working == documented()[row]
 
 

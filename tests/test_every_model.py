@@ -151,4 +151,4 @@ def test_other_models_are_refused_with_what_would_work(name):
     with pytest.raises(
         ValueError, match=r"cannot be given.*(Permutation importance and partial dependence|method='shap')"
     ):
-        compute.contributions(model, X)
+        compute.contributions(model, X, method="path")

@@ -16,6 +16,7 @@ import treeviz
 from treeviz import compute
 from treeviz._data import booster_tables
 from treeviz.compute._common.study import load_study
+from treeviz.compute._interactions.interactions import strongest_partner
 
 X, y = make_table(0, 200)
 X, y = X.astype(np.float32), y.astype(np.float32)
@@ -120,6 +121,7 @@ def test_an_embedding_gets_a_bar_but_no_axis():
     own = model.get_feature_importance(catboost.Pool(rows, embedding_features=["e"]), type="ShapValues")
     assert_allclose(compute.contributions(model, rows).to_frame(), own[:, :-1], atol=1e-9)
     assert "e" in [label.get_text() for label in treeviz.plot_contributions(model, rows, row=0).get_yticklabels()]
+    assert strongest_partner(load_study({"model": model, "X": rows[:10]}), 0) != 3
     assert not any("e" in term for term in compute.effects(model, rows, n_rows=10).to_frame().index)
     with pytest.raises(ValueError, match="'e' holds a vector in each row"):
         compute.pdp(model, rows, "e")

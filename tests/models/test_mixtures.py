@@ -129,6 +129,18 @@ def test_a_balanced_forest_says_why_it_has_no_out_of_bag_rows():
         compute.importances(model, X, y, method="oob")
 
 
+@pytest.mark.parametrize(
+    "kind", [imblearn.ensemble.BalancedRandomForestClassifier, imblearn.ensemble.BalancedBaggingClassifier]
+)
+def test_a_resampled_forest_is_not_calibrated_on_its_training_rows(kind):
+    rows = np.random.default_rng(0).normal(size=(4000, 4))
+    rows, y = rows[:, :3], rows[:, 0] + rows[:, 3] > 1
+    model = kind(n_estimators=10, random_state=0).fit(rows[:2000], y[:2000])
+    with pytest.raises(ValueError, match="rows that the model was fitted on"):
+        compute.intervals(model, rows[:5], calibration=(rows[:2000], y[:2000]))
+    assert len(compute.intervals(model, rows[:5], calibration=(rows[2000:], y[2000:])).to_frame()) == 5
+
+
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 @pytest.mark.parametrize("n_labels", [2, 3])  # two labels' columns could pass for two classes'
 @pytest.mark.parametrize(

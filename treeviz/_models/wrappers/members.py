@@ -146,10 +146,10 @@ class StackingAdapter(MembersAdapter):
         if self.outputs.classes is None:
             self.outputs = final.outputs
         elif self.outputs.is_binary:  # the stack reads only each member's second class
-            self.outputs = Outputs.classifier(self.outputs.classes, SIGMOID, is_binary_margin=True)
+            self.outputs = Outputs.classifier([estimator.classes_], SIGMOID, is_binary_margin=True)
             coefficients = np.insert(coefficients, np.arange(len(members)), 0.0, axis=0)
         else:
-            self.outputs = Outputs.classifier(self.outputs.classes, SOFTMAX)
+            self.outputs = Outputs.classifier([estimator.classes_], SOFTMAX)
         self._coefficients, self._intercept = coefficients, final.estimator.intercept_
         self.trees = self._mixture(np.split(coefficients, len(members)), self._intercept)
 

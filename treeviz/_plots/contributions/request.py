@@ -105,7 +105,9 @@ class Outline:
         if name in self.group_of.values():
             raise ValueError(f"{name!r} is a group, which has no values to draw against; pass a column outside them")
         if (values := self.read(name)) is None:
-            raise ValueError(f"the values of {feature!r} exist only inside the Pipeline; choose another feature")
+            raise ValueError(
+                f"the values of {feature!r} are vectors, or exist only inside the Pipeline; choose another feature"
+            )
         return values.rename(name)
 
 

@@ -84,12 +84,13 @@ def detect_training_rows(predictor: Predictor, table: Table, runner: Runner) -> 
     first = predictor.trees.trees[: min(_MAX_TREES, max(TREES_EXAMINED, _MAX_WALKS // len(table)))]
     n_nodes = np.cumsum([len(tree.left) for tree in first])
     trees = list(first[: int(np.searchsorted(n_nodes, _MAX_NODES)) + 1])
-    if trees[0].n_rows is not None and len(table) < trees[0].n_rows[0]:
+    counts_once = not predictor.adapter.is_resampled  # a resampler repeats rows, and each copy is counted
+    if counts_once and trees[0].n_rows is not None and len(table) < trees[0].n_rows[0]:
         return None
     packed = pack_with_origin(predictor, trees)
     leaves = find_leaves(predictor, table, packed, runner)
     sizes = _leaf_rows(predictor, trees, packed, leaves)
-    stores_counts = all(tree.n_rows is not None for tree in trees)
+    stores_counts = counts_once and all(tree.n_rows is not None for tree in trees)
     if (sizes.found < sizes.stored).any() if stores_counts else sizes.stored[sizes.found == 0].any():
         return None
 

@@ -138,10 +138,12 @@ def find_features(study: Study, method: str | None, features: Any) -> tuple[list
 def strongest_partner(study: Study, feature: int, target: Hashable = None) -> int | None:
     """The feature that interacts most with `feature`, as `interactions` would rank them. None if none does."""
     measured = decompose(Sample(study, DEFAULT_ROWS, target, 0, checks.MAX_MEMORY), Selection(partner=feature))
-    if not measured.measures[:, 0].any():
-        return None
-    first, second = measured.source.features[measured.source.pairs[measured.kept[0]]]
-    return int(second if first == feature else first)
+    for place in measured.kept:
+        first, second = measured.source.features[measured.source.pairs[place]].tolist()
+        partner = int(second if first == feature else first)
+        if measured.measures[:, 0, place].any() and not holds_vectors(study.data.table, partner):
+            return partner
+    return None
 
 
 @fill_parameters(interactions)
