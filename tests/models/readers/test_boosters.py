@@ -183,7 +183,7 @@ def test_trees_in_unknown_formats_are_refused_and_the_model_still_predicts(monke
     with pytest.raises(ValueError, match="a form that treeviz does not know"):
         compute.tree_graph(extreme)
     X = KINDS["xgb"].fit(0)[1]
-    for model, rows in ((light, X), (extreme, xgboost.DMatrix(X))):
+    for model, rows in ((light, X), (extreme, xgboost.DMatrix(X, enable_categorical=True))):
         own = model.predict(rows)[0]
         assert compute.what_if(model, X[:1], "d", [X["d"].iloc[0]])["predicted"].item() == pytest.approx(own)
 
