@@ -50,7 +50,7 @@ def test_keys_follow_all_the_series_in_the_legend():
         tv.plot_pdp(MODEL, X, "width", band=True, label=label, ax=curves)
         tv.plot_intervals(made_intervals(), kind="coverage", label=label, ax=coverage)
     assert curves.get_legend_handles_labels()[1] == ["a", "b", "10–90% of rows"]
-    assert coverage.get_legend_handles_labels()[1] == ["a", "b", "Nominal 90%"]
+    assert coverage.get_legend_handles_labels()[1] == ["a", "b", "Aim: 90%"]
 
 
 def test_another_feature_is_refused_and_the_axes_can_still_be_added_to():

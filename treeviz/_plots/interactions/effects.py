@@ -156,7 +156,7 @@ def _add_titles(panels: list[tuple[Axes, Term]], labels: Labels) -> None:
         share = _percent(labels, gains[position])
         width = axes_size(ax)[0] + tick_label_depth(ax.yaxis)
         room_for_name = max(width - font.width(f": {share}"), _SHORTEST_LINE * font.size / 2)
-        name = font.fit_all(names, room_for_name, 1 + len(term.features))[position]
+        name = font.fit_all(names, room_for_name, len(term.features))[position]
         text = labels.say("effects.title_panel", term=name, share=share)
         overhang = max(0.0, font.width(text) / axes_size(ax)[0] - 1)  # a long title reaches over the y axis' labels
         ax.set_title(text, loc="left", x=-overhang, size=font.size)

@@ -40,7 +40,8 @@ _LARGE_SHARE = 0.15  # of the rows; such a category is always named
 _MAX_NAME_LINES = 3
 _MAX_NAMED = 60  # of more categories, a few are named only if they hold most of the rows or of the effect
 _WIDTH_SHARE = 0.4  # bins lie between those of equal width and those of equal counts
-_ROW_SHARE, _MAP_SHARE = 0.7, 0.55  # what the data get of a panel's height, and a heat map of its width
+_LINES_AROUND = 5.5  # a panel's title, x axis and part of the note
+_MAP_SHARE = 0.55  # of a panel's width
 _NAME_SHARE = 0.35  # of a panel's width
 _ROWS_PER_CELL = 6
 _MIN_BINS, _MAX_BINS = 4, 16
@@ -80,10 +81,9 @@ class CategoryCells:
         return -0.5, len(self.texts) - 0.5
 
     def label(self, axis: Axis, style: Style) -> None:
-        width, height = cell_size(axis.axes)
         if axis is axis.axes.yaxis:
-            font, width = style.font, _NAME_SHARE * width
-            n_lines = int(np.clip(_ROW_SHARE * height / (1.15 * font.line * len(self.texts)), 1, _MAX_NAME_LINES))
+            font, width = style.font, _NAME_SHARE * cell_size(axis.axes)[0]
+            n_lines = int(np.clip(_n_lines(axis.axes, style) / len(self.texts), 1, _MAX_NAME_LINES))
             axis.set_inverted(True)
         else:
             font, width, n_lines = style.small_font, _column_width(axis.axes, style, len(self.texts)), _MAX_NAME_LINES
@@ -166,9 +166,13 @@ def _category_cells(
     return CategoryCells(cell_of[codes], texts)
 
 
+def _n_lines(ax: Axes, style: Style) -> float:
+    """How many lines of names fit along the y axis."""
+    return cell_size(ax)[1] / (1.15 * style.font.line) - _LINES_AROUND
+
+
 def _n_rows(ax: Axes, style: Style) -> int:
-    """How many categories can be named on the y axis. The labels of other panels take room too."""
-    return int(np.clip(_ROW_SHARE * cell_size(ax)[1] / (1.15 * style.font.line), _MIN_CATEGORIES, _MAX_CATEGORIES))
+    return int(np.clip(_n_lines(ax, style), _MIN_CATEGORIES, _MAX_CATEGORIES))
 
 
 def number_cells(numbers: np.ndarray, span: Span, n_bins: int) -> NumberCells:

@@ -199,7 +199,8 @@ def draw_over(ax: Axes, style: Style, drawing: Drawing, comparison: Comparison[I
     pitch = axes_size(ax)[0] / len(np.unique(x))
     fill: dict[str, Any] = {"color": color, "alpha": _INTERVAL_ALPHA, "label": name}
     fill["rasterized"] = len(x) > MAX_VECTOR_DOTS
-    line: dict[str, Any] = {"color": color, "label": series_style.label or _prediction_key(ax, style, result)}
+    label = series_style.label or _prediction_key(ax, style, result)
+    line: dict[str, Any] = {"color": color, "label": label, "zorder": 2.1}
     if len(x) > 1 and (np.diff(x) > 0).all():
         ax.fill_between(x, lower, upper, linewidth=0, **fill)
         line |= {"linewidth": np.clip(pitch / 2, 0.5, 1) * style.line_width}
@@ -207,7 +208,7 @@ def draw_over(ax: Axes, style: Style, drawing: Drawing, comparison: Comparison[I
         width = float(np.clip(0.7 * pitch, 0.5, 1.5 * style.marker_size))
         ax.vlines(x, lower, upper, linewidth=width, capstyle="butt", **fill)
         line |= {"linestyle": "none", "marker": "_", "markersize": max(width, 2), "rasterized": fill["rasterized"]}
-    ax.plot(x, predicted, **line | {"zorder": 2.1} | drawing.line_kws)
+    ax.plot(x, predicted, **line | drawing.line_kws)
     if "truth" in result.tables:
         _draw_true_values(ax, style, drawing, result, rows, x, result.matrix("true")[rows, 0])
 
