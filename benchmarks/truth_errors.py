@@ -18,7 +18,7 @@ from sklearn.dummy import DummyClassifier, DummyRegressor
 
 from treeviz import compute
 
-N_TABLES, N_PEER_TABLES = 100, 20
+N_TABLES, N_PEER_TABLES = 100, 10
 NOISES: dict[str, Callable[[np.random.Generator, int], np.ndarray]] = {
     "Normal": lambda rng, n: rng.normal(size=n),
     "Student's t, 2 degrees of freedom": lambda rng, n: rng.standard_t(2, n),
@@ -104,16 +104,18 @@ def peer() -> None:
         "sliceline, alpha=0.95": partial(sliceline, alpha=0.95),
     }
     columns = ["A finding in normal noise", "In heavy-tailed noise", "Planted: any finding", "Planted: overlap"]
-    print_header(f"Over {N_PEER_TABLES} tables of 4,000 rows", "Tool", *columns, "Seconds at 100,000 rows")
-    large = planted(0, 100_000)[:2]
+    print_header(f"Over {N_PEER_TABLES} tables of 4,000 rows", "Tool", *columns)
     for tool, find in tools.items():
         outcomes = []
         for seed in range(N_PEER_TABLES):
             X, y, is_planted = planted(seed)
             false, found = [find(*noise(seed, name)).any() for name in list(NOISES)[:2]], find(X, y)
             outcomes.append([*false, found.any(), overlap(found, is_planted)])
-        best = min(seconds(partial(find, *large)) for _ in range(2))
-        print_row(tool, *(f"{share:.0%}" for share in np.mean(outcomes, axis=0)), f"{best:.2f}")
+        print_row(tool, *(f"{share:.0%}" for share in np.mean(outcomes, axis=0)))
+
+    print_header("100,000 rows, 10 columns", "Tool", "Seconds")
+    for tool in list(tools)[:2]:  # each with its defaults
+        print_row(tool, f"{seconds(partial(tools[tool], *planted(0, 100_000)[:2])):.2f}")
 
 
 def scale() -> None:
