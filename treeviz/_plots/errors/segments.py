@@ -16,16 +16,16 @@ from treeviz._plots.style import colors
 from treeviz._plots.style.fonts import Font, count_lines
 from treeviz._plots.style.style import Style
 from treeviz._plots.style.ticks import number_axis
-from treeviz._text.conditions import category_texts, edge_text
+from treeviz._text.conditions import clause_texts
 from treeviz._text.labels import Labels
 from treeviz._text.series import note_text
-from treeviz.results.conditions import Condition, Relation
 from treeviz.results.errors import Errors, clauses_of
 from treeviz.results.measure import find_target
 
 _SIGN = re.compile("(?<= )([=≠<≤>≥]) ")  # stays on the line of its value
 _RULE_FRACTION = 0.46  # of the cell's width
 _CONDITION_LINES = 3  # a list of categories that needs more is cut short
+_MAX_LISTED = 12
 _BAR_LINES, _GAP_LINES = 0.85, 0.5
 _MAX_STRETCH = 1.8  # in a tall Axes, bars grow no thicker than this
 _AXES = {
@@ -116,7 +116,9 @@ def _color(style: Style, verdict: str) -> Any:
         return style.color
     if verdict == "noisy":
         return style.grey
-    return style.series(2, 3) if verdict == "too sure" else style.sign(1 if verdict == "too high" else -1)
+    color = style.series(2, 3) if verdict == "too sure" else style.sign(1 if verdict == "too high" else -1)
+    shows_whisker = colors.contrast(color, style.text_color) > 2
+    return color if shows_whisker else colors.mix(color, style.axes_color, 0.4)
 
 
 def _rows_that_fit(ax: Axes, style: Style, result: Errors, top: int | None) -> list[_Row]:
@@ -150,32 +152,24 @@ def _height(ax: Axes, style: Style, result: Errors, rows: Sequence[_Row]) -> flo
 
 def _rule(labels: Labels, font: Font, result: Errors, segment: Hashable, width: float) -> str:
     """Each condition starts a line."""
+    clauses = clauses_of(result, segment)
+    wordings = [clause_texts(clauses, labels, n_listed) for n_listed in range(_MAX_LISTED, 0, -1)]
     lines: list[str] = []
-    for feature, (condition,) in clauses_of(result, segment):
-        categories = category_texts(labels, feature, condition.categories)
-        for n_listed in range(min(len(categories), 12), -1, -1):
-            text = _condition_text(labels, feature, condition, categories[:n_listed])
-            text = labels.say("errors.and", condition=text) if lines else text
-            text = _SIGN.sub("\\1\u00a0", text)
-            if n_listed <= 1 or count_lines(font.wrap(text, width)) <= _CONDITION_LINES:
+    for texts in zip(*wordings, strict=True):
+        for text in texts:
+            line = _SIGN.sub("\\1\u00a0", labels.say("errors.and", condition=text) if lines else text)
+            if count_lines(font.wrap(line, width)) <= _CONDITION_LINES:
                 break
-        lines.append(font.fit(text, width, _CONDITION_LINES + 1))
+        lines.append(font.fit(line, width, _CONDITION_LINES + 1))
     return "\n".join(lines)
-
-
-def _condition_text(labels: Labels, feature: Hashable, condition: Condition, categories: Sequence[str]) -> str:
-    text = f"{labels.feature(feature)} {edge_text(labels, feature, condition, categories)}"
-    if condition.low is None or condition.high is None:
-        return text
-    sign, limit = edge_text(labels, feature, Condition(Relation.RANGE, high=condition.low)).split(" ", 1)
-    return f"{limit} {sign} {text}"
 
 
 def _captions(labels: Labels, font: Font, result: Errors, numbers: Sequence[Hashable], width: float) -> list[str]:
     """Each segment's verdict and size, and under them the two means, in the longest wording that fits."""
 
     def fitted(*wordings: str) -> str:
-        return next((text for text in wordings if font.width(text) <= width), font.wrap(wordings[-1], width))
+        fitting = (text for text in wordings if font.width(text) <= width)
+        return next(fitting, font.wrap_evenly(wordings[-1].replace(" · ", "\n"), width))
 
     captions = []
     for number in numbers:
@@ -187,13 +181,13 @@ def _captions(labels: Labels, font: Font, result: Errors, numbers: Sequence[Hash
         heading = fitted(
             labels.say("errors.heading", verdict=long, share=share),
             labels.say("errors.heading", verdict=short, share=share),
-            labels.say("errors.heading_short", verdict=short, share=share),
         )
         is_biased, is_one_of_several = line["verdict"] in ("too high", "too low"), len(result.targets) > 1
         details = [""]
         if target.is_mean and (is_biased or not is_one_of_several):
             means = {name: _mean_text(labels, line[name], result) for name in ("predicted", "observed")}
             details = [labels.say(key, **means) for key in ("errors.means", "errors.means_short")]
+            details.append(details[0].replace(", ", "\n"))
         if is_biased and is_one_of_several:
             name = labels.target(target)
             details = [labels.say("errors.of_subject", subject=name, text=text) if text else name for text in details]
