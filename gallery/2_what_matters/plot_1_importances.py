@@ -1,10 +1,10 @@
 """
-Two kinds of importance
-=======================
+Which features matter
+=====================
 
-Impurity importance comes from fitting, and gives credit even to a column of random numbers. Permutation importance
-shuffles a column in held-out rows and measures how much worse the predictions get. It gives that column next to
-nothing, and a pale bar, which means that chance could explain it. Without ``method=``, only permutation is drawn.
+Each column is shuffled in held-out rows, and its bar shows how much worse the predictions get. A column of random
+numbers gets next to nothing, and a pale bar, which means that chance could explain it. Without ``X`` and ``y`` the bars
+would show use in training, which gives credit even to that column.
 """
 
 import matplotlib.pyplot as plt
@@ -21,5 +21,5 @@ X_train, X_test, y_train, y_test = train_test_split(X, y, random_state=0)
 forest = RandomForestClassifier(50, min_samples_leaf=3, random_state=0).fit(X_train, y_train)
 
 fig, ax = plt.subplots(figsize=(7, 4), layout="constrained")
-treeviz.plot_importances(forest, X_test, y_test, method=["permutation", "impurity"], ax=ax)
+treeviz.plot_importances(forest, X_test, y_test, ax=ax)
 plt.show()
