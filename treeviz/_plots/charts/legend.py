@@ -119,6 +119,9 @@ def hides_data(ax: Axes) -> bool:
 def _make_legend(ax: Axes, *entries: Any, **keywords: Any) -> tuple[Legend, float, float]:
     """Replaces the Axes' legend. Returns it with its width and height in points."""
     history = history_of(ax)
+    if room.is_small(ax):
+        font = Font.from_rc("legend.fontsize")
+        keywords |= _COMPACT | {"fontsize": font.sized(0.85 * font.size).size, "columnspacing": 0.8}
     history.legend = ax.legend(*entries, title=history.legend_title, loc="upper left", **keywords)
     return history.legend, *room.measured_size(history.legend)
 
