@@ -27,7 +27,7 @@ names = {
 }
 words = {"feature_labels": names, "target_label": "price ($)"}
 
-with plt.style.context(["dark_background", {"font.size": 14}]):
+with plt.style.context(["dark_background", {"font.size": 16, "lines.linewidth": 2.5}]):
     fig, axes = plt.subplot_mosaic("ab;cd", figsize=(13.33, 7.5), layout="constrained")
     treeviz.plot_importances(forest, X_test, top=6, ax=axes["a"], **words).set_title("What drives the price?")
     treeviz.plot_pdp(forest, X_test, "Gr_Liv_Area", ax=axes["b"], **words).set_title("What is space worth?")

@@ -5,7 +5,6 @@ from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from matplotlib import colormaps
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.cbook import normalize_kwargs
@@ -20,7 +19,7 @@ from treeviz._checks import listing, suggestion
 from treeviz._data.categories import is_missing
 from treeviz._plots.layout.history import history_of
 from treeviz._plots.style import colors
-from treeviz._plots.style.style import Style, color_cycle
+from treeviz._plots.style.style import Style
 from treeviz._text.labels import Labels
 from treeviz.results.measure import Target
 
@@ -117,15 +116,6 @@ class Drawing:
         if signed:
             return colors.balanced_ramp(style.axes_color, style.series(0, 2), style.series(1, 2))
         return colors.ramp(style.axes_color, self.color, for_marks)
-
-    def colormap(self, diverging: bool = False) -> Colormap:
-        """The colour map of `palette`, or the shades of `color`, or one that can be read in grey."""
-        if self.palette is not None:
-            return colors.read_colormap(self.palette)
-        if diverging:
-            cycle = color_cycle()
-            return colors.diverging(*(cycle if len(cycle) > 1 else colors.CLASSES)[:2])
-        return colormaps["viridis"] if self.color is None else colors.shades_of(self.color)
 
     def draw(self, chart: Callable[..., None], *arguments: Any, targets: Sequence[Target] = ()) -> Axes:
         """Calls `chart(ax, style, self, *arguments)`, in a new figure if pyplot's current Axes cannot take it."""

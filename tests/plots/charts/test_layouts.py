@@ -54,7 +54,7 @@ def heat_map(ax):
     drawing, style = started(ax)
     values = 1e4 * np.arange(12.0).reshape(3, 4)
     cells = HeatMap(values, np.arange(5) - 0.5, np.arange(4) - 0.5)
-    mesh = draw_heat_map(ax, style, cells, drawing.colormap())
+    mesh = draw_heat_map(ax, style, cells, drawing.ramp(style))
     veil_cells(ax, style, cells.x_edges, cells.y_edges, values > 9e4)
     category_axis(ax.yaxis, style, NAMES[:3])
     add_color_bar(ax, style, mesh, "Predicted price")

@@ -63,7 +63,7 @@ def test_the_note_is_one_text(note, expected):
     [
         ((), {}, "This favours features with many values. Pass X and y to see what the model needs."),
         ((X,), {"n_rows": 25}, "From a sample of 25 rows."),
-        ((X, Y), {}, "Each row is judged by the trees that did not see it. Pale bars could be chance." + LINES),
+        ((X, Y), {}, "Each row is judged by the trees that did not see it. Faded bars could be chance." + LINES),
         ((X[:30], MODEL.predict(X[30:])), {}, "No feature clearly matters: every bar could be chance." + LINES),
     ],
 )

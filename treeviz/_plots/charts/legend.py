@@ -145,7 +145,7 @@ def _box_inside(ax: Axes, place: str, width: float, height: float) -> Bbox:
 def _put_below(ax: Any) -> tuple[str, float, float]:
     """Under the x axis' label, in as few rows as fit. A wide legend also reaches under the y axis' labels."""
     n_entries, axes_width = len(ax.get_legend_handles_labels()[1]), room.axes_size(ax)[0]
-    max_width = (axes_width + room.tick_label_depth(ax.yaxis) + 3 * Font.from_rc("legend.fontsize").size) / _SAFETY
+    max_width = (axes_width + room.y_axis_width(ax)) / _SAFETY
     spacing = _NARROW if n_entries > _MAX_ROWS_BELOW else _BELOW
     for n_columns in dict.fromkeys(math.ceil(n_entries / n_rows) for n_rows in range(1, n_entries + 1)):
         legend, width, height = _make_legend(ax, ncols=n_columns, **spacing)

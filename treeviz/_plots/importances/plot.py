@@ -65,7 +65,7 @@ def plot_importances(
 
     A rise in the default loss is drawn as a percentage of the loss with nothing shuffled, and any
     other single method in its own unit. Whiskers are 95% intervals, or span the folds of a list.
-    A bar is pale if chance could explain it. At most ten features get a bar, unless `top` says
+    A bar is faded if chance could explain it. At most ten features get a bar, unless `top` says
     otherwise, and the note counts the rest.
 
     The picture uses plain words: "use in training" is impurity importance (MDI, or a booster's

@@ -92,7 +92,11 @@ def is_dark(color: Any) -> bool:
 
 def ramp(axes_color: Any, color: Any = None, for_marks: bool = False) -> Colormap:
     """Viridis or the shades of a colour, running away from the background. For marks, it begins well clear of it."""
-    shades = colormaps["viridis_r"] if color is None else shades_of(color)
+    shades = colormaps["viridis_r"]
+    if color is not None:
+        shades = LinearSegmentedColormap.from_list(
+            "shades", [mix(color, "white", 0.8), color, mix(color, "black", 0.6)]
+        )
     steps = shades(np.linspace(0, 1, 64))[:: -1 if is_dark(axes_color) else 1]
     if for_marks:
         steps = steps[np.argmax([contrast(step, axes_color) >= _MIN_MARK_CONTRAST for step in steps]) :]
@@ -108,14 +112,3 @@ def balanced_ramp(axes_color: Any, down: Any, up: Any) -> Colormap:
         return [min(shades, key=lambda shade: abs(contrast(shade, axes_color) - goal)) for goal in (1.7, 3.2, 6.5)]
 
     return LinearSegmentedColormap.from_list("balanced", [*side(down)[::-1], mix(axes_color, ink, 0.03), *side(up)])
-
-
-def shades_of(color: Any) -> Colormap:
-    """From light to dark."""
-    return LinearSegmentedColormap.from_list("shades", [mix(color, "white", 0.8), color, mix(color, "black", 0.6)])
-
-
-def diverging(down: Any, up: Any) -> Colormap:
-    """Pale at the middle. The upper end is the darker, so that the two differ in grey too."""
-    steps: list[Any] = [mix(down, "black", 0.1), mix(down, "white", 0.4), "#f7f7f7", up, mix(up, "black", 0.65)]
-    return LinearSegmentedColormap.from_list("diverging", steps)
