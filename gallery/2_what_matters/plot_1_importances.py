@@ -3,8 +3,8 @@ Which features matter
 =====================
 
 Each column is shuffled in held-out rows, and its bar shows how much worse the predictions get. A column of random
-numbers gets next to nothing, and a faded bar, which means that chance could explain it. Without ``X`` and ``y`` the bars
-would show use in training, which gives credit even to that column.
+numbers gets next to nothing, and a faded bar, which means that chance could explain it. Without ``X`` and ``y``
+the bars would show use in training, which gives credit even to that column.
 """
 
 import matplotlib.pyplot as plt

@@ -49,7 +49,7 @@ def test_keys_follow_all_the_series_in_the_legend():
     for label in "ab":
         tv.plot_pdp(MODEL, X, "width", band=True, label=label, ax=curves)
         tv.plot_intervals(made_intervals(), kind="coverage", label=label, ax=coverage)
-    assert curves.get_legend_handles_labels()[1] == ["a", "b", "10–90% of rows"]
+    assert curves.get_legend_handles_labels()[1] == ["a", "b", "Middle 80% of rows"]
     assert coverage.get_legend_handles_labels()[1] == ["a", "b", "Aim: 90%"]
 
 
