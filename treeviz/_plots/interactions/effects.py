@@ -15,7 +15,7 @@ from treeviz._plots.charts.rows import TIMES
 from treeviz._plots.drawing import Drawing
 from treeviz._plots.interactions.panels import Feature, Term, draw_maps, draw_on_one_scale
 from treeviz._plots.interactions.strengths import write_in_middle
-from treeviz._plots.layout.room import axes_size, tick_label_depth
+from treeviz._plots.layout.room import axes_size, cell_size, tick_label_depth
 from treeviz._plots.style.fonts import Font
 from treeviz._plots.style.style import Style
 from treeviz._text.labels import Labels
@@ -26,7 +26,8 @@ from treeviz.results.measure import Measure
 from treeviz.results.result import label_index
 
 _TEXT_SHARE = 0.94  # of the figure's width
-_MAX_LABEL_LINES = 3
+_TITLE_SHARE = 0.65  # of a panel's width
+_LABEL_SHARE = 0.15  # of a panel's height
 _SHORTEST_LINE = 8  # ems
 
 
@@ -124,7 +125,8 @@ def _draw_panels(panels: list[tuple[Axes, Term]], drawing: Drawing, measure: Mea
     texts = {feature: feature.axis_label(labels) for _, term in panels for feature in term.features}
     for ax, feature in x_features.items():  # only now is it known how narrow the panels will be
         width = max(axes_size(ax)[0], _SHORTEST_LINE * font.size)
-        ax.set_xlabel(font.fit_all([texts[feature], *texts.values()], width, _MAX_LABEL_LINES)[0], loc="center")
+        n_lines = max(1, int(_LABEL_SHARE * cell_size(ax)[1] / font.line))
+        ax.set_xlabel(font.fit_all([texts[feature], *texts.values()], width, n_lines)[0], loc="center")
     grid.align_x_labels([ax for ax, _ in panels])
     _add_titles(panels, labels)
 
@@ -154,12 +156,13 @@ def _add_titles(panels: list[tuple[Axes, Term]], labels: Labels) -> None:
     gains = np.diff([term.fidelity for _, term in panels], prepend=0)
     for position, (ax, term) in enumerate(panels):
         share = _percent(labels, gains[position])
-        width = axes_size(ax)[0] + tick_label_depth(ax.yaxis)
-        room_for_name = max(width - font.width(f": {share}"), _SHORTEST_LINE * font.size / 2)
-        name = font.fit_all(names, room_for_name, len(term.features))[position]
+        own_width = axes_size(ax)[0]
+        width = max(_TITLE_SHARE * cell_size(ax)[0], own_width + tick_label_depth(ax.yaxis)) - font.width(f": {share}")
+        name = font.fit_all(names, width, len(term.features))[position]
         text = labels.say("effects.title_panel", term=name, share=share)
-        overhang = max(0.0, font.width(text) / axes_size(ax)[0] - 1)  # a long title reaches over the y axis' labels
-        ax.set_title(text, loc="left", x=-overhang, size=font.size)
+        title = ax.set_title(text, loc="left", size=font.size)
+        if font.width(text) > own_width + font.size:  # it reaches over the y axis' labels
+            title.set(x=1, ha="right")
 
 
 def _percent(labels: Labels, share: float) -> str:

@@ -362,7 +362,8 @@ def draw_maps(panels: list[tuple[Axes, Term]], drawing: Drawing, measure: Measur
             add_color_bar(ax, style, mesh, labels.say("effects.axis_extra"), formatter)
         pair.x.label(ax.xaxis, style)
         xlabel, ylabel = (feature.axis_label(labels) for feature in pair.features)
-        finish(ax, style, drawing, xlabel=xlabel, ylabel="" if pair.features[1].is_category else ylabel)
+        is_low = _n_lines(ax, style) < _LINES_AROUND  # the title names the feature too
+        finish(ax, style, drawing, xlabel, "" if is_low or pair.features[1].is_category else ylabel)
     return maps
 
 
