@@ -8,7 +8,7 @@ import numpy as np
 from treeviz._text.conditions import edge_text
 from treeviz._text.phrases import printable
 from treeviz._text.plain_labels import PlainLabels
-from treeviz.results.measure import Note, Unit
+from treeviz.results.measure import Note
 from treeviz.results.nodes import Nodes, NodeValues
 
 if TYPE_CHECKING:
@@ -59,8 +59,7 @@ class ValueWording:
 
     def level(self, number: float) -> str:
         """A true value of the first target, with the digits of the nodes' values."""
-        is_alike = self.values.unit is Unit.RESPONSE and self.values.quantity != "increment"
-        return self.labels.level(number, 10 * self._spreads[self.values.columns[0]] if is_alike else 0.0)
+        return self.labels.level(number, 10 * self._spreads[self.values.columns[0]] if self.values.is_like_y else 0.0)
 
     def amount(self, change: float, column: int) -> str:
         """A change in one target's value, with its sign."""

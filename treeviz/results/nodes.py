@@ -157,5 +157,10 @@ class NodeValues:
     names_class: bool  # a node is best described by its commonest class
 
     @property
+    def is_like_y(self) -> bool:
+        """Whether they can be held against true values."""
+        return self.unit is Unit.RESPONSE and self.quantity != "increment"
+
+    @property
     def targets(self) -> list[Target]:
         return [self.all_targets[column] for column in self.columns]

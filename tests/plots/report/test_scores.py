@@ -51,7 +51,7 @@ def test_the_heading_tells_the_scored_rows_from_the_sample(monkeypatch):
 
 def test_the_rules_give_the_pages_own_class_and_say_that_it_was_weighted():
     text = said(DecisionTreeClassifier(max_depth=1, class_weight="balanced"), 1 * (SIGNAL > 2), size=(8, 8))
-    assert "Boxes: probability of class 1." in text
+    assert "Probability of class 1." in text
     assert "Values follow the weights or the resampling in fitting." in text
 
 

@@ -129,7 +129,7 @@ def test_a_tree_of_more_features_is_refused_with_a_call_that_works():
 @pytest.mark.parametrize("features", [["date", "label"], ["binned", "number"]])
 def test_a_saved_result_draws_the_same(kind, features, tmp_path):
     X, y = mixed_table(1)
-    graph = compute.tree_graph(tree_of(X, y, features, max_leaf_nodes=6), X, y, row=2)
+    graph = compute.tree_graph(tree_of(X, y + 3 * (X["label"] == "a"), features, max_leaf_nodes=6), X, y, row=2)
     graph.save(tmp_path / "all")
     graph.save(tmp_path / "bare", data=False)
     first, second, bare = (

@@ -32,7 +32,6 @@ from treeviz._text.conditions import category_texts
 from treeviz._text.tree import origin_sentences
 from treeviz.results.conditions import Split
 from treeviz.results.derived_names import BinName
-from treeviz.results.measure import Unit
 from treeviz.results.tree import TreeGraph
 
 _MAX_LEAVES = 256
@@ -48,7 +47,7 @@ def choose_features(graph: TreeGraph, features: Any, max_depth: float) -> list[H
     weights: Counter[Hashable] = Counter()
     for node in splitting.tolist():
         weights[nodes.feature(node)] += nodes.weight[node]
-    names = graph.settings.get("features") or list(weights)
+    names = graph.settings.get("features") or sorted(weights, key=[*graph.feature_names, *weights].index)
     if features is not None:
         known = list(dict.fromkeys([*graph.feature_names, *weights]))
         names = [known[checks.find_feature(known, each, "features")] for each in checks.one_or_many(features)]
@@ -283,11 +282,12 @@ class _Partition:
         if values.quantity == "increment":
             ramp, high = self.drawing.ramp(style, signed=True), max(-low, high)
             low = -high
-        elif series.graph.classes:  # pale, so that the classes' dots show on it
-            tints = [colors.mix(style.axes_color, series.color_of(target), share) for share in (0.04, 0.55)]
+        elif style.palette and not series.graph.classes:
+            ramp = self.drawing.ramp(style)
+        else:  # tints, as in the graph's boxes; pale ones if the classes' dots must show on them
+            shares = (0.04, 0.55 if series.graph.classes else 0.95)
+            tints = [colors.mix(style.axes_color, series.color_of(target), share) for share in shares]
             ramp = LinearSegmentedColormap.from_list("tints", tints)
-        else:
-            ramp = self.drawing.ramp(style) if style.palette else colors.ramp(style.axes_color, style.main)
         rectangles.set(array=numbers, cmap=ramp, norm=Normalize(low, high))
         rectangles.update_scalarmappable()
         if self.drawing.legend:
@@ -304,24 +304,21 @@ class _Partition:
             values.all_targets if self.series.compares_classes else values.targets[:1], values.unit
         )
 
-    @property
-    def _is_like_truth(self) -> bool:
-        values = self.series.values
-        return self.truth is not None and values.unit is Unit.RESPONSE and values.quantity != "increment"
-
     def _dots(self, x: np.ndarray, y: np.ndarray, colored_like: PolyCollection | None = None) -> None:
         """By their true class, or in the colours of the rectangles by their true value."""
         style, classes = self.style, self.series.graph.classes
         x, y = x[: self.n_dots], y[: self.n_dots]
         size = np.clip(0.12 * np.prod(axes_size(self.ax)) / max(self.n_dots, 1), 4, 22)
         look = {"s": size, "linewidth": 0.3, "zorder": 2, "edgecolor": style.axes_color}
-        groups: list[tuple[Any, dict[str, Any]]] = [(slice(None), {"color": style.grey, "linewidth": 0, "alpha": 0.6})]
+        groups: list[tuple[Any, dict[str, Any]]] = [
+            (slice(None), {"color": style.text_color, "linewidth": 0, "alpha": 0.3})
+        ]
         if self.truth is not None and classes:
             commonest_first = np.argsort(-np.bincount(self.truth), kind="stable")  # lest it hide the others
             groups = [(self.truth == k, self._class_look(k)) for k in commonest_first]
-        elif self._is_like_truth and colored_like is not None:
+        elif self.truth is not None and self.series.values.is_like_y and colored_like is not None:
             mapping = {"c": self.truth, "cmap": colored_like.cmap, "norm": colored_like.norm}
-            groups = [(slice(None), mapping | {"edgecolor": colors.mix(style.text_color, style.axes_color, 0.35)})]
+            groups = [(slice(None), mapping | {"edgecolor": style.grey, "linewidth": 0.45})]
             self.notes.append(style.labels.say("tree.note_dots"))
         for rows, own in groups:
             self.ax.scatter(x[rows], y[rows], **self.drawing.scatter_keywords(**(look | own)))
@@ -344,7 +341,7 @@ class _Partition:
             self.ax.plot([x], [y], marker="*", markersize=13, linestyle="none", label=label, **look)
 
     def _name_parts(self, parts: list[tuple[int, list[float], list[float]]], rectangles: PolyCollection) -> None:
-        """Each rectangle's prediction, in its upper left corner if there is room."""
+        """Each rectangle's prediction, in a corner away from the marked row, if there is room."""
         ax, style, font = self.ax, self.style, self.style.small_font
         size = 0.9 * np.array(axes_size(ax))
         for (leaf, x, y), fill in zip(parts, rectangles.get_facecolor(), strict=True):
@@ -355,7 +352,9 @@ class _Partition:
             if text := next((each for each in texts if (room >= [font.width(each), font.height(each)]).all()), ""):
                 backdrop = {"facecolor": fill, "linewidth": 0, "pad": 1}
                 look = {"color": colors.legible(style.text_color, fill), "fontsize": font.size, "in_layout": False}
-                ax.annotate(text, (x[0], y[1]), (4, -4), "data", "offset points", va="top", bbox=backdrop, **look)
+                is_low = self.has_dots and leaf in self.series.path and self.scales[1].places[-1] > np.mean(y)
+                corner, offset, side = (y[0], 4, "bottom") if is_low else (y[1], -4, "top")
+                ax.annotate(text, (x[0], corner), (4, offset), "data", "offset points", va=side, bbox=backdrop, **look)
 
     def draw_steps(self) -> tuple[str, str]:
         """Returns the axes' labels."""
@@ -402,7 +401,7 @@ class _Partition:
 
     def _observed_heights(self) -> np.ndarray:
         """The true values. Rows of the class stand above 100%, and the others below 0%."""
-        if self.truth is None or not self._is_like_truth:
+        if self.truth is None or not self.series.values.is_like_y:
             return np.empty(0)
         if not self.series.graph.classes:
             return self.truth

@@ -3,7 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, product
 from typing import Any
 
 import numpy as np
@@ -26,8 +26,8 @@ _MAX_RULES = 64
 _MAX_RULES_IN_SMALL_TYPE = 32  # of a tree that has to be cut in any case
 _CATEGORY_LIMITS = (12, 3)  # how many of a rule's categories to name, if there is room and if there is not
 _GAP_EMS = 1.5  # between columns
-_MIN_MARKS_EMS = 3.5
-_MIN_RULE_EMS = 13  # with less beside the columns, a rule stands above them
+_MARKS_EMS = (8, 4)  # the width for a column's marks, likewise
+_MIN_RULE_EMS = 15  # with less beside the columns, a rule stands above them
 _QUANTILES = (0.1, 0.25, 0.75, 0.9)
 
 Range = tuple[float, float]
@@ -40,7 +40,8 @@ class Column:
     note = ""  # how to read the marks
     stretch = 1.0  # its part of the width that is left for marks
     min_lines = 1.0  # the height that the marks need
-    unit: Unit | None = None  # of the axis under the marks. Columns with the same unit share one range.
+    unit: Unit | None = None  # of the axis under the marks, if there is one
+    is_like_y = True  # such columns share one range
 
     def __init__(self, series: TreeSeries) -> None:
         self.series, self.labels, self.style = series, series.labels, series.style
@@ -58,7 +59,11 @@ class Column:
 
     def tick_texts(self, ticks: np.ndarray) -> list[str]:
         formatter = self.labels.formatter(Unit.RESPONSE if self.unit is None else self.unit, self.series.values.targets)
-        return [formatter(tick) for tick in ticks] if formatter else self.labels.numbers.ticks(ticks.tolist())
+        return (
+            [formatter(tick) for tick in ticks]
+            if formatter
+            else self.labels.numbers.ticks(ticks.tolist(), compact=True)
+        )
 
 
 class _Size(Column):
@@ -81,7 +86,7 @@ class _Prediction(Column):
         super().__init__(series)
         values = series.values
         self.unit, self._column = values.unit, values.columns[0]
-        self.note = self.labels.say("tree.legend_line")
+        self.is_like_y, self.note = values.is_like_y, self.labels.say("tree.legend_line")
         self.header = capital(self.labels.measure(values.targets[:1], values.unit))
         if values.quantity == "increment":
             self.header = self.labels.say("tree.header_increment")
@@ -247,18 +252,19 @@ class RuleTable:
         sizes = np.linspace(largest.size, min(SMALLEST, largest.size), 4)
         fonts = [largest.sized(min(round(2 * size) / 2, largest.size)) for size in sizes]
         if len(self._cuts) < _MAX_RULES:
-            for limit in _CATEGORY_LIMITS:
-                for font in fonts:
-                    if (plan := self._plan(self._cuts[-1], font, area.width, limit)).height <= area.height:
-                        return plan
-        font, limit = fonts[2 if min(area.size) > 200 else 3], _CATEGORY_LIMITS[-1]
-        cuts = self._cuts[:_MAX_RULES_IN_SMALL_TYPE]
-        n_fitting = bisect_left(
-            cuts, True, key=lambda cut: self._plan(cut, font, area.width, limit).height > area.height
-        )
-        return self._plan(cuts[max(n_fitting - 1, 0)], font, area.width, limit)
+            for limit, ems, font in product(_CATEGORY_LIMITS, _MARKS_EMS, fonts):
+                plan = self._plan(self._cuts[-1], font, area.width, limit, ems)
+                if plan.height <= area.height and (plan.start or (ems == _MARKS_EMS[-1] and font == fonts[-1])):
+                    return plan
 
-    def _plan(self, nodes: list[int], font: Font, width: float, max_categories: int) -> _Plan:
+        def plan_of(cut: list[int]) -> _Plan:
+            font = fonts[2 if min(area.size) > 200 else 3]
+            return self._plan(cut, font, area.width, _CATEGORY_LIMITS[-1], _MARKS_EMS[-1])
+
+        cuts = self._cuts[:_MAX_RULES_IN_SMALL_TYPE]
+        return plan_of(cuts[max(bisect_left(cuts, True, key=lambda cut: plan_of(cut).height > area.height) - 1, 0)])
+
+    def _plan(self, nodes: list[int], font: Font, width: float, max_categories: int, marks_ems: float) -> _Plan:
         em, columns = font.size, self._columns
         text_widths = np.array([max(self._font(n, font).width(each.text(n)) for n in nodes) for each in columns])
         text_widths[0] = max(text_widths[0], font.bolded.width(columns[0].header))
@@ -266,7 +272,7 @@ class RuleTable:
         fixed = text_widths.sum() + em * (_GAP_EMS * (len(columns) - 1) + 0.8 * np.count_nonzero(stretches) + 0.5)
 
         # The rules get what they need, up to two thirds of the width, and the marks get the rest.
-        room = width - fixed - _MIN_MARKS_EMS * em * stretches.sum() - em
+        room = width - fixed - marks_ems * em * stretches.sum() - em
         is_above = room < _MIN_RULE_EMS * em
         rule_width = width if is_above else min(room, max(0.65 * (width - fixed), 28 * em))
         rules = {node: self._rule(node, self._font(node, font), rule_width, max_categories) for node in nodes}
@@ -314,7 +320,7 @@ class RuleTable:
         return (-values.array[node, values.columns[0]],)
 
     def _view(self, column: Column, nodes: Collection[int]) -> Range:
-        sharing = [each for each in self._columns if each is column or (each.unit is column.unit is not None)]
+        sharing = [each for each in self._columns if each.unit is column.unit and each.is_like_y == column.is_like_y]
         numbers = [number for each in sharing for node in nodes for number in each.numbers(node)]
         return float(np.nanmin(numbers or [0])), float(np.nanmax(numbers or [0]))
 
@@ -363,7 +369,8 @@ class RuleTable:
     def _ticks(self, column: Column, axis: Bbox, view: Range, font: Font, right: float) -> Iterator[Artist]:
         """The densest round numbers that stay well apart."""
         style = self.series.style
-        for ticks in filter(len, round_ticks(*view)):
+        choices = [ticks for ticks in round_ticks(*view) if len(ticks) > 1]
+        for ticks in choices + [ticks[[0, -1]] for ticks in choices[::-1]]:
             texts, places = column.tick_texts(ticks), _places(ticks, axis, view)
             widest = max(map(font.width, texts))
             if np.diff(places).min(initial=np.inf) > widest + 0.8 * font.size:
