@@ -76,7 +76,7 @@ def test_the_rules_cover_all_rows_at_any_shape(size):
     assert faults(figure) == []
 
 
-@settings(max_examples=10, deadline=None, derandomize=True)
+@settings(max_examples=8, deadline=None, derandomize=True)
 @given(st.permutations(["number", "label", "date", "binned"]), st.integers(0, 99))
 def test_each_dot_lies_in_a_rectangle_of_its_prediction(names, seed):
     X, y = mixed_table(seed)

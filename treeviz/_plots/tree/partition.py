@@ -27,7 +27,7 @@ from treeviz._plots.style.ticks import number_axis
 from treeviz._plots.tree.cards import TreeOptions
 from treeviz._plots.tree.draw import caveats
 from treeviz._plots.tree.series import RowSeries, TreeSeries, as_numbers
-from treeviz._text.catalogue import capital, short_form
+from treeviz._text.catalogue import short_form
 from treeviz._text.conditions import category_texts
 from treeviz._text.tree import origin_sentences
 from treeviz.results.conditions import Split
@@ -391,7 +391,7 @@ class _Partition:
                 self._mark(*(scale.places[-1], values.array[leaf, columns].max())[order])
         measure = self._measure
         if self.has_dots and len(observed) and not series.graph.classes:  # the axis is that of y as well
-            measure = capital(style.labels.subject(values.targets[:1]))
+            measure = style.labels.subject(values.targets[:1])
             add_key(ax, style.labels.say("tree.legend_predicted"), color=series.color_of(values.targets[0]))
             add_key(ax, style.labels.say("tree.header_observed"), color=style.grey, marker=".", linestyle="none")
         elif self.has_dots and len(observed) and not series.compares_classes:

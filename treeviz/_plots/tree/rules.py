@@ -25,6 +25,7 @@ from treeviz.results.measure import Unit
 _MAX_RULES = 64
 _MAX_RULES_IN_SMALL_TYPE = 32  # of a tree that has to be cut in any case
 _CATEGORY_LIMITS = (12, 3)  # how many of a rule's categories to name, if there is room and if there is not
+_HINTING_SLACK = 1.06  # at 72 dpi, hinting widens a long line
 _GAP_EMS = 1.5  # between columns
 _MARKS_EMS = (8, 4)  # the width for a column's marks, likewise
 _MIN_RULE_EMS = 15  # with less beside the columns, a rule stands above them
@@ -275,8 +276,11 @@ class RuleTable:
         room = width - fixed - marks_ems * em * stretches.sum() - em
         is_above = room < _MIN_RULE_EMS * em
         rule_width = width if is_above else min(room, max(0.65 * (width - fixed), 28 * em))
-        rules = {node: self._rule(node, self._font(node, font), rule_width, max_categories) for node in nodes}
-        widest = max(self._font(node, font).width(rule) for node, rule in rules.items())
+        rules = {
+            node: self._rule(node, self._font(node, font), rule_width / _HINTING_SLACK, max_categories)
+            for node in nodes
+        }
+        widest = _HINTING_SLACK * max(self._font(node, font).width(rule) for node, rule in rules.items())
         start = 0.0 if is_above else max(widest, font.bolded.width(self._labels.say("tree.header_rule"))) + em
         mark_widths = max(width - start - fixed, 0) * stretches / stretches.sum()
 
