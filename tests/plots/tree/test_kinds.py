@@ -138,3 +138,11 @@ def test_a_saved_result_draws_the_same(kind, features, tmp_path):
     )
     assert pixels(first) == pixels(second)
     assert all(name in " ".join(texts(bare)) for name in features)
+
+
+def test_a_partition_has_no_note_on_counts_and_a_chart_of_dates_ends_in_dates():
+    X, y = mixed_table(0)
+    graph = compute.tree_graph(tree_of(X, y, ["date"], max_depth=1), X[:50], y[:50], row=0)
+    assert "Counts" not in " ".join(said(tv.plot_tree_graph, graph, kind="partition"))
+    words = said(tv.plot_tree_graph, graph, splits="data")
+    assert {"Counts are of the 50 rows given.", f"{X['date'][:50].min():%Y-%m-%d}"} <= set(words)

@@ -36,7 +36,7 @@ def test_the_shelves_tree():
     ax = tv.plot_importances(model, normalize=False)
     assert [label.get_text() for label in ax.get_yticklabels()] == ["Номер полки", "Номер на полке"]
     assert [bar.get_width() for bar in ax.patches] == pytest.approx([16 / 81, 4 / 27])
-    assert ax.get_xlabel() == "Fall in impurity"
+    assert ax.get_xlabel() == "Use in training (fall in impurity)"
 
 
 def test_a_huge_tree_marks_what_it_hides():

@@ -99,7 +99,7 @@ def _size_in_points(ax: Axes) -> tuple[float, float]:
 def caveats(graph: TreeGraph, labels: Labels, options: TreeOptions) -> list[str]:
     has_counts = options.kind != "partition"
     notes = [
-        note_text(note, labels, graph.targets) for note in graph.notes if has_counts or note.key != "tree.note_counts"
+        note_text(note, labels, graph.targets) for note in graph.notes if has_counts or note.code != "tree.note_counts"
     ]
     if options.shows_data and len(graph.tables["sample"]) < len(graph.index):
         notes.append(labels.say("tree.note_drawn_sample", count=len(graph.tables["sample"])))

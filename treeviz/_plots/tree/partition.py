@@ -14,7 +14,7 @@ from matplotlib.colors import LinearSegmentedColormap, Normalize
 
 from treeviz import _checks as checks
 from treeviz._data.sampling import sample_rows
-from treeviz._data.times import Time, time_of
+from treeviz._data.times import Time, axis_numbers, has_labels, time_of
 from treeviz._plots.charts.axis_range import Span, limited_view, widened, without_outliers
 from treeviz._plots.charts.frame import Picture, begin, finish
 from treeviz._plots.charts.heat_map import add_color_bar
@@ -26,8 +26,7 @@ from treeviz._plots.style.style import MARKERS, Style
 from treeviz._plots.style.ticks import number_axis
 from treeviz._plots.tree.cards import TreeOptions
 from treeviz._plots.tree.draw import caveats
-from treeviz._plots.tree.series import RowSeries, TreeSeries, as_numbers
-from treeviz._text.catalogue import short_form
+from treeviz._plots.tree.series import RowSeries, TreeSeries
 from treeviz._text.conditions import category_texts
 from treeviz._text.tree import origin_sentences
 from treeviz.results.conditions import Split
@@ -89,7 +88,7 @@ class _Scale:
             split for split in splits if split.categories is not None and not isinstance(split.feature, BinName)
         ]
         self._labels = list(labelled[0].labels) if labelled else []
-        if not splits and self._column is not None and self._column.dtype == "category" and not time_of(self._column):
+        if not splits and self._column is not None and has_labels(self._column):
             self._labels = self._column.cat.categories.tolist()
         self.is_category = bool(self._labels)
         self.span: Span | None = None
@@ -135,7 +134,7 @@ class _Scale:
         time = None if not times else Time.DATE if isinstance(times[0], pd.Timestamp) else Time.DURATION
         numbers = np.empty(0)
         if self._column is not None:
-            numbers, time = as_numbers(self._column)
+            numbers, time = axis_numbers(self._column), time_of(self._column)
         points = numbers[np.isfinite(numbers)]
         if len(np.unique(points)) < 3:  # the thresholds must then say where the feature lies
             low, high = widened(*np.quantile(np.r_[cuts, points] if len(cuts) + len(points) else [0.0], [0, 1]))
@@ -292,8 +291,7 @@ class _Partition:
         rectangles.update_scalarmappable()
         if self.drawing.legend:
             formatter = style.labels.formatter(values.unit, values.targets)
-            label = short_form(self._measure) if style.is_small else self._measure
-            add_color_bar(self.ax, style, rectangles, label, formatter)
+            add_color_bar(self.ax, style, rectangles, self._measure, formatter)
 
     @property
     def _measure(self) -> str:

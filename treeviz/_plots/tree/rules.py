@@ -25,7 +25,7 @@ from treeviz.results.measure import Unit
 _MAX_RULES = 64
 _MAX_RULES_IN_SMALL_TYPE = 32  # of a tree that has to be cut in any case
 _CATEGORY_LIMITS = (12, 3)  # how many of a rule's categories to name, if there is room and if there is not
-_HINTING_SLACK = 1.06  # at 72 dpi, hinting widens a long line
+_HINTING_SLACK = 1.06  # at 72 dpi, hinting makes a text larger
 _GAP_EMS = 1.5  # between columns
 _MARKS_EMS = (8, 4)  # the width for a column's marks, likewise
 _MIN_RULE_EMS = 15  # with less beside the columns, a rule stands above them
@@ -212,6 +212,7 @@ class _Plan:
     text_widths: np.ndarray
     mark_widths: np.ndarray
     row_heights: np.ndarray
+    is_tidy: bool  # the rules stand beside the columns, and no short clause is broken
 
     @property
     def header_height(self) -> float:
@@ -255,7 +256,7 @@ class RuleTable:
         if len(self._cuts) < _MAX_RULES:
             for limit, ems, font in product(_CATEGORY_LIMITS, _MARKS_EMS, fonts):
                 plan = self._plan(self._cuts[-1], font, area.width, limit, ems)
-                if plan.height <= area.height and (plan.start or (ems == _MARKS_EMS[-1] and font == fonts[-1])):
+                if plan.height <= area.height and (plan.is_tidy or (ems == _MARKS_EMS[-1] and font == fonts[-1])):
                     return plan
 
         def plan_of(cut: list[int]) -> _Plan:
@@ -281,11 +282,13 @@ class RuleTable:
             for node in nodes
         }
         widest = _HINTING_SLACK * max(self._font(node, font).width(rule) for node, rule in rules.items())
+        is_above |= widest > room + em  # a word is never broken
         start = 0.0 if is_above else max(widest, font.bolded.width(self._labels.say("tree.header_rule"))) + em
         mark_widths = max(width - start - fixed, 0) * stretches / stretches.sum()
 
+        widest_clause = max(self._font(n, font).width(each) for n in nodes for each in self._clauses[n, max_categories])
         lines = max(each.min_lines for each in columns) * font.line
-        heights = np.array([font.height(rule) for rule in rules.values()])
+        heights = _HINTING_SLACK * np.array([font.height(rule) for rule in rules.values()])
         return _Plan(
             font=font,
             rules=rules,
@@ -294,6 +297,7 @@ class RuleTable:
                 for each, text_width, mark_width in zip(columns, text_widths, mark_widths, strict=True)
             ],
             start=start,
+            is_tidy=not is_above and _HINTING_SLACK * min(widest_clause, 20 * em) <= rule_width,
             text_widths=text_widths,
             mark_widths=mark_widths,
             row_heights=(heights + lines if is_above else np.maximum(heights, lines)) + 0.45 * em,
@@ -331,7 +335,7 @@ class RuleTable:
     def _artists(self, plan: _Plan, area: Bbox) -> Iterator[Artist]:
         style, font, em = self.series.style, plan.font, plan.font.size
         faint = colors.mix(style.text_color, style.axes_color, 0.85)
-        spare = min(max(area.height - plan.height, 0) / len(plan.rules), 1.6 * em)
+        spare = min(max(area.height - plan.height, 0) / len(plan.rules), 2.8 * em)
         heights = dict(zip(plan.rules, plan.row_heights + spare, strict=True))
         top = bottom = area.y1 - plan.header_height
 

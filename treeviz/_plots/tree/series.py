@@ -4,20 +4,19 @@ A tree can have a million nodes, of which a few dozen are shown, so each is desc
 """
 
 import heapq
-from collections.abc import Collection, Hashable, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from treeviz._data.times import Time, in_days, time_of
+from treeviz._data.times import axis_numbers, has_labels, time_of
 from treeviz._plots.charts.axis_range import without_outliers
 from treeviz._plots.style import colors
 from treeviz._plots.style.style import Style
 from treeviz._text.conditions import category_texts
-from treeviz._text.labels import Labels
-from treeviz._text.number_format import time_texts
+from treeviz._text.series import value_text
 from treeviz._text.tree import ValueWording, origin_sentences
 from treeviz.results.conditions import Condition
 from treeviz.results.derived_names import BinName
@@ -128,13 +127,10 @@ class TreeSeries:
         if node not in self.path or (column := self.graph.feature_values(node)) is None:
             return None
         cell = column.iloc[self.graph.row]
-        if pd.notna(cell) and pd.notna(self.nodes.split(node).time):
-            days, time = as_numbers(column.iloc[[self.graph.row]])
-            value = _value_text(self.labels, feature, days[0], time)
-        elif column.dtype == "category":
+        if has_labels(column):
             (value,) = category_texts(self.labels, feature, [cell])
         else:
-            value = self.labels.feature_value(feature, cell)
+            value = value_text(self.labels, feature, cell)
         return self.labels.say("tree.text_here", value=value)
 
     def fills(self, nodes: list[int]) -> list[Any]:
@@ -247,14 +243,14 @@ class RowSeries:
 
         column = self.graph.feature_values(node)
         assert column is not None
-        numbers, time = as_numbers(column.iloc[self._sample[members]])
+        numbers, time = axis_numbers(column.iloc[self._sample[members]]), time_of(column)
         low, high = _usual_range(numbers[np.isfinite(numbers)])
         low, high = min(low, threshold), max(high, threshold)
-        ends = [
-            float(f"{end:.4g}") if time is None else np.round(end) if high - low > 3 else end for end in (low, high)
-        ]
-        first, second = (_value_text(self.labels, split.feature, end, time) for end in ends)
-        marked = as_numbers(column.iloc[[self.graph.row]])[0][0] if node in self.graph.path else np.nan
+        ends: Any = [float(f"{end:.4g}") for end in (low, high)]
+        if time is not None:  # to the day, unless they lie close together
+            ends = pd.Index(time.from_days(np.round([low, high]) if high - low > 3 else np.array([low, high])))
+        first, second = (value_text(self.labels, split.feature, end) for end in ends)
+        marked = axis_numbers(column.iloc[[self.graph.row]])[0] if node in self.graph.path else np.nan
         return NodeRows(
             x=_places(numbers, low, high),
             y=y,
@@ -265,18 +261,6 @@ class RowSeries:
             ends=(first, second),
             marked=float(_places(marked, low, high)),
         )
-
-
-def as_numbers(column: pd.Series) -> tuple[np.ndarray, Time | None]:
-    """A column of numbers or of times, which are given in days, and the kind of time."""
-    time = time_of(column)
-    return (column.to_numpy(float) if time is None else in_days(column, time)), time
-
-
-def _value_text(labels: Labels, feature: Hashable, number: float, time: Time | None) -> str:
-    if time is None:
-        return labels.feature_value(feature, number)
-    return time_texts(time.from_days(np.array([number])), labels.numbers)[0]
 
 
 def _jitter(low: float, high: float, n_rows: int) -> np.ndarray:
