@@ -2,7 +2,7 @@
 Partial dependence and individual curves
 ========================================
 
-Each thin line is one house, predicted again at every year of building; the thick line is their mean, the partial
+Each grey line is one house, predicted again at every year of building; the thick line is their mean, the partial
 dependence. ``centered=True`` starts all at zero. They fan out, so being new is worth more to some houses than to
 others. The curves are pale at years that do not fit most houses' other features: there the model is guessing.
 """

@@ -31,7 +31,7 @@ def test_later_changes_by_the_user_stay():
     ax.get_legend().remove()
     ax.figure.set_size_inches(5, 4)
     assert {"My own label", "My title"} <= set(texts(ax.figure))
-    assert "10–90% of rows" not in texts(ax.figure)
+    assert "Middle 80% of rows" not in texts(ax.figure)
     assert ax.get_xlim() == (0.2, 0.6)
     assert ax.get_xticklabels()[0].get_fontsize() == 13
 

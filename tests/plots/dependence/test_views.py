@@ -76,6 +76,14 @@ def test_long_tails_are_out_of_view_unless_the_grid_is_given():
     assert draw(MODEL, X, "income").dataLim.x1 == X["income"].quantile(0.99, interpolation="lower")
     assert draw(MODEL, X, "time").dataLim.x1 == 599
     assert draw(MODEL, X, "a", grid=[-3, 0, 3]).dataLim.x1 == 3
+    ax = draw(MODEL, X, ("income", "time"))
+    assert "6 rows out of view" in note(ax)
+
+
+def test_single_rows_are_grey_and_a_small_axes_says_so_without_a_legend():
+    ax = tv.plot_pdp(MODEL, X, "time", kind="both", n_curves=3, ax=Figure((2.4, 2.4)).subplots())
+    assert np.ptp(ax.collections[0].get_color()[0, :3]) == 0
+    assert (ax.get_legend(), note(ax)) == (None, "Grey: single rows.")
 
 
 def test_the_strip_and_the_map_follow_a_log_scale_and_count_what_it_hides():

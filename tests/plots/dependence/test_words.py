@@ -47,7 +47,7 @@ def test_labels_and_formats_are_the_users():
         ("ames", "pdp-ratio", ["Predicted value, relative to Year_Built = 19"]),
         ("ames", "pdp-marginal", ["Mean Sale_Price", "Predicted", "Observed"]),
         ("credit", "pdp-marginal", ["Share of good"]),
-        ("credit", "pdp-two-way", ["Probability of good", "Pale"]),
+        ("credit", "pdp-two-way", ["Probability of good", "Faded"]),
         ("credit", "pdp", ["Probability of good", "missing"]),
         ("200-categories", "pdp-categories", ["other categories not shown"]),
     ],

@@ -181,6 +181,9 @@ class Span:
     def holds(self, values: np.ndarray) -> np.ndarray:
         return np.asarray((values >= self.low) & (values <= self.high))
 
+    def is_beyond(self, values: np.ndarray) -> np.ndarray:
+        return np.asarray(self.is_cut & ~self.holds(values) & ~np.isnan(values))
+
     def put_on(self, axis: Axis, style: Style) -> "Span":
         """Sets the axis' ticks. Returns the span in force, which on an x axis takes in those of earlier calls."""
         span = self
@@ -224,20 +227,25 @@ class Span:
 
     def notes(self, labels: Labels, sample: np.ndarray, n_rows: int) -> list[str]:
         """`sample` holds the feature's values in some of the `n_rows` rows."""
-        notes, feature, is_sampled = [], labels.feature(self.name), len(sample) != n_rows
-
-        def count(is_chosen: np.ndarray) -> int:
-            return round(float(f"{is_chosen.mean() * n_rows:.2g}")) if is_sampled else int(is_chosen.sum())
-
+        notes, feature = [], labels.feature(self.name)
         if (is_hidden := self.is_hidden(sample)).any():
-            number = ("≈" if is_sampled else "") + labels.numbers.integer(count(is_hidden))
+            number = ("" if len(sample) == n_rows else "≈") + labels.numbers.integer(_count(is_hidden, n_rows))
             notes.append(labels.say("dependence.note_log_hides", number=number, feature=feature))
-        if self.is_cut and (is_beyond := ~self.holds(sample) & ~np.isnan(sample)).any():
-            key = "chart.note_outliers_estimated" if is_sampled else "chart.note_outliers"
-            notes.append(labels.say(key, count=count(is_beyond), feature=feature))
+        notes += outlier_notes(labels, self.is_beyond(sample), n_rows, feature)
         if self.has_missing and not self.has_own_ticks:
             notes.append(labels.say("chart.note_missing_apart", feature=feature))
         return notes
+
+
+def outlier_notes(labels: Labels, is_beyond: np.ndarray, n_rows: int, feature: str) -> list[str]:
+    """`is_beyond` marks those that are out of view in a sample of the `n_rows` rows."""
+    key = "chart.note_outliers" if len(is_beyond) == n_rows else "chart.note_outliers_estimated"
+    return [labels.say(key, count=_count(is_beyond, n_rows), feature=feature)] if is_beyond.any() else []
+
+
+def _count(is_chosen: np.ndarray, n_rows: int) -> int:
+    """Among all rows, to two digits if these are a sample."""
+    return int(is_chosen.sum()) if len(is_chosen) == n_rows else round(float(f"{is_chosen.mean() * n_rows:.2g}"))
 
 
 def mark_missing(*artists: Artist) -> None:

@@ -18,13 +18,14 @@ from treeviz._data.times import Time
 from treeviz._plots.charts.axis_range import Span, widened
 from treeviz._plots.layout.history import history_of
 from treeviz._plots.layout.room import axes_size, cell_size
-from treeviz._plots.style.fonts import Font, count_lines
+from treeviz._plots.style.colors import mix
+from treeviz._plots.style.fonts import Font
 from treeviz._plots.style.style import Style
 from treeviz._plots.style.ticks import FittedLocator, NumberFormatter, Range, round_ticks
 from treeviz._text.catalogue import short_form
 
 _MAX_VECTOR_CELLS = 5000
-_VEIL_ALPHA = 0.65
+_VEIL_ALPHA = 0.7
 _MAX_TIME_TICKS = 6
 _COLOR_BAR_WIDTH = 7  # ems, with its ticks and label
 _LABEL_FRACTION = 0.3  # of the cell's width or height
@@ -82,7 +83,8 @@ def veil_cells(ax: Axes, style: Style, x_edges: np.ndarray, y_edges: np.ndarray,
     bottom, top = y_edges[rows], y_edges[rows + 1]
     corners = np.array([(left, bottom), (right, bottom), (right, top), (left, top)]).transpose(2, 0, 1)
     outline = Path.make_compound_path_from_polys(corners)
-    ax.add_artist(PathPatch(outline, facecolor=style.axes_color, alpha=_VEIL_ALPHA, linewidth=0, zorder=1.5))
+    veil = mix(style.axes_color, style.grey, 0.25)  # a little grey, so that it does not pass for a small value
+    ax.add_artist(PathPatch(outline, facecolor=veil, alpha=_VEIL_ALPHA, linewidth=0, zorder=1.5))
 
 
 def _length(axis: Axis, font: Font, is_heat_map: bool = True) -> float:
@@ -161,7 +163,8 @@ def add_color_bar(
     length = axes_size(ax)[1] - 2 * font.line
     if label_font.width(label) > length:
         label = short_form(label)
-    if count_lines(label_font.wrap(label, length)) > _MAX_LABEL_LINES:  # it may overhang rather than be cut
+    # It may overhang rather than take a second line, or be cut.
+    if label_font.width(label) <= length + 2 * font.line or not label_font.fits(label, length, _MAX_LABEL_LINES):
         length += 2 * font.line
     axis_labels = map(style.labels.literal, (history.picture.x, history.picture.y)) if history.picture else []
     label = label_font.fit_all([label, *axis_labels], length, _MAX_LABEL_LINES)[0]

@@ -5,6 +5,7 @@ from collections.abc import Hashable, Sequence
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.colors import same_color
 
 from treeviz._data.categories import is_missing
 from treeviz._plots.charts.axis_range import limited_view, widened
@@ -100,7 +101,7 @@ def draw_categories(
             color = individual_color(style, drawing, each, len(series), view)
             dashes = {
                 "color": color,
-                "alpha": 0.4 if color is style.grey else 0.2,
+                "alpha": 0.4 if same_color(color, style.grey) else 0.2,
                 "markeredgewidth": style.line_width / 2,
             }
             lane.keep(*ax.plot(curves.ravel(), np.tile(y[is_present] + lane.offset, len(curves)), "|", **dashes))

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
+from matplotlib.colors import same_color
 from matplotlib.patheffects import withStroke
 
 from treeviz._data.times import axis_numbers
@@ -164,7 +165,7 @@ def _draw_individuals(ax: Axes, style: Style, span: Span, series: Series, color:
     mean = series.curve
     x = mean.x
     curves, at_missing = np.hsplit(series.individuals(series.at_vertices("cell")), [len(x)])
-    alpha = float(np.clip((5 if color is style.grey else 2.5) / np.sqrt(len(curves)), 0.08, 0.7))
+    alpha = float(np.clip((3.5 if same_color(color, style.grey) else 2.5) / np.sqrt(len(curves)), 0.08, 0.7))
     for where, strength in ((mean.solid_stretches, 1), (mean.pale_stretches, PALE)):
         if where.any():
             lines = LineCollection(

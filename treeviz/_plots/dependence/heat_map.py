@@ -1,7 +1,7 @@
 """The effect of two features, as a heat map."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,7 @@ from matplotlib.collections import QuadMesh
 
 from treeviz._data.categories import is_missing
 from treeviz._data.times import axis_numbers
-from treeviz._plots.charts.axis_range import Span, limited_view
+from treeviz._plots.charts.axis_range import Span, limited_view, outlier_notes
 from treeviz._plots.charts.frame import Picture, begin, finish
 from treeviz._plots.charts.heat_map import (
     HeatMap,
@@ -31,6 +31,7 @@ from treeviz._plots.drawing import Drawing
 from treeviz._plots.style import colors
 from treeviz._plots.style.style import Style
 from treeviz._plots.style.ticks import Range, round_ticks
+from treeviz._text.catalogue import short_form
 from treeviz.results.dependence import NO_POINT, SAMPLE_COLUMNS, Grid, PartialDependence, midpoints, variance_shares
 
 _MAX_SIGNS = 10  # along each axis
@@ -54,6 +55,7 @@ class Side:
     is_numeric_tile: np.ndarray
     notes: list[str]
     numbers: pd.Series = field(default_factory=pd.Series)  # of a numeric axis, by grid point
+    is_beyond: Any = False  # for each sampled row, whether it is out of view
 
     def cells_at(self, places: np.ndarray) -> np.ndarray:
         return np.clip(np.searchsorted(self.edges, places) - 1, 0, len(self.points) - 1)
@@ -91,7 +93,10 @@ def draw_pair(ax: Axes, style: Style, drawing: Drawing, result: PartialDependenc
     if is_signed:
         _mark_signs(ax, style, mesh, cells, x_side, y_side)
 
-    notes = notes + x_side.notes + y_side.notes
+    is_beyond = np.atleast_1d(x_side.is_beyond | y_side.is_beyond)  # One count serves both axes.
+    names = labels.listing(map(labels.feature, result.feature_names))
+    outliers = outlier_notes(labels, is_beyond, rows_behind_sample(result), names)
+    notes = [*notes, *x_side.notes, *y_side.notes, *map(short_form, outliers)]
     if "sample" not in result.tables:
         notes.append(labels.say("dependence.note_not_hatched"))
     elif (is_empty := _empty_tiles(x_side, y_side)).any():
@@ -200,8 +205,9 @@ def _numeric_side(axis: Axis, style: Style, result: PartialDependence, position:
     tile_edges = edges if has_few_values else span.unscaled(np.linspace(low, high, n_tiles + 1))
     row_tiles = np.searchsorted(tile_edges, sample) - 1
     row_tiles[row_tiles == n_tiles] = NO_POINT
-    notes, view = span.notes(style.labels, sample, rows_behind_sample(result)), tuple(span.unscaled([low, high]))
-    side = Side(points, edges, view, tile_edges, row_tiles, np.full(n_tiles, not has_few_values), notes, numbers)
+    notes = replace(span, is_cut=False).notes(style.labels, sample, rows_behind_sample(result))
+    view, is_numeric = tuple(span.unscaled([low, high])), np.full(n_tiles, not has_few_values)
+    side = Side(points, edges, view, tile_edges, row_tiles, is_numeric, notes, numbers, span.is_beyond(sample))
     return _with_missing_cell(side, span, len(grid.points), np.isnan(sample)) if grid.has_missing else side
 
 
@@ -214,8 +220,8 @@ def _with_missing_cell(side: Side, span: Span, point: int, is_missing_row: np.nd
         points, edges, padding = np.r_[point, NO_POINT, side.points], np.r_[ends, side.edges], (2, 0)
     else:
         points, edges, padding = np.r_[side.points, NO_POINT, point], np.r_[side.edges, ends], (0, 2)
-    is_numeric_tile = np.pad(side.is_numeric_tile, padding)
-    return Side(points, edges, view, tile_edges, row_tiles, is_numeric_tile, side.notes, side.numbers)
+    side = replace(side, tile_edges=tile_edges, row_tiles=row_tiles)
+    return replace(side, points=points, edges=edges, view=view, is_numeric_tile=np.pad(side.is_numeric_tile, padding))
 
 
 def _empty_tiles(x_side: Side, y_side: Side) -> np.ndarray:

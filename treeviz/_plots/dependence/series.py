@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
+from matplotlib.colors import same_color
 from matplotlib.lines import Line2D
 
 from treeviz import _checks as checks
@@ -258,7 +259,7 @@ def add_shared_keys(ax: Axes, style: Style, drawing: Drawing, series: Sequence[S
     if view.shows_individuals:
         look = {"marker": "|", "linestyle": "none"} if is_categorical else {"linewidth": style.line_width / 3}
         thin = individual_color(style, drawing, first, 1, view) if len(series) == 1 else color
-        if style.is_small and thin is style.grey:
+        if style.is_small and same_color(thin, style.grey):
             notes.append(labels.say("dependence.note_individuals"))
         else:
             add_key(ax, labels.say("dependence.legend_individuals"), color=thin, **look)

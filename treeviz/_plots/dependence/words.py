@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from treeviz._plots.charts.frame import Picture
+from treeviz._text.catalogue import with_short
 from treeviz._text.labels import Labels, capital
 from treeviz._text.series import value_text
 from treeviz.results.dependence import PartialDependence
@@ -17,10 +18,10 @@ def value_label(results: Sequence[PartialDependence], labels: Labels) -> str:
         key = {"ale": "dependence.axis_ale", "interaction": "dependence.axis_interaction"}.get(first.method)
         return labels.say(key, measure=measure) if key else capital(measure)
 
-    reference = labels.listing(
-        f"{labels.feature(grid.name)} = {value_text(labels, grid.name, value, grid.is_categorical)}"
-        for grid, value in zip(first.grids, first.reference, strict=True)
-    )
+    pairs = zip(first.grids, first.reference, strict=True)
+    texts = {labels.feature(grid.name): value_text(labels, grid.name, at, grid.is_categorical) for grid, at in pairs}
+    reference = labels.listing(f"{name} = {text}" for name, text in texts.items())
+    reference = with_short(reference, labels.listing(texts.values()))  # the axis names the feature
     key = "dependence.axis_ratio" if first.scale == "ratio" else "dependence.axis_change"
     return labels.say(key, measure=measure, reference=reference)
 
