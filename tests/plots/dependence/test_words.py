@@ -124,8 +124,8 @@ def test_the_legend_of_a_hue_lists_only_its_groups():
 def test_a_quantile_is_not_said_to_miss_the_mean():
     model = xgboost.XGBRegressor(n_estimators=2, objective="reg:quantileerror", quantile_alpha=0.9).fit(SMALL_X, Y)
     note = "Observed values are averages, which this model does not aim at."
-    assert note in said(tv.plot_pdp, model, SMALL_X, "width", y=Y, method="marginal")
-    assert note not in said(tv.plot_pdp, MODEL, SMALL_X, "width", y=Y, method="marginal")
+    assert note in " ".join(said(tv.plot_pdp, model, SMALL_X, "width", y=Y, method="marginal"))
+    assert note not in " ".join(said(tv.plot_pdp, MODEL, SMALL_X, "width", y=Y, method="marginal"))
 
 
 def test_a_log_axis_has_no_tick_for_missing_values_so_a_note_names_them():
