@@ -35,7 +35,7 @@ def small_axes():
 @pytest.mark.parametrize("kind", ["waterfall", "bar"])
 def test_a_shortened_row_keeps_the_end_of_its_name_and_its_value(kind):
     rows = pd.DataFrame([[1, 1, 0.5]], columns=NAMES)
-    ax = tv.plot_contributions(MODEL, rows, row=0, kind=kind, top=3, ax=small_axes())
+    ax = tv.plot_contributions(MODEL, rows, row=0, kind=kind, top=3, ax=Figure(figsize=(3.5, 3.5)).subplots())
     texts = [" ".join(tick.get_text().split()) for tick in ax.get_yticklabels()]
     assert {text.partition("…")[2] for text in texts if "…" in text} == {"age = 1", "income = 1", "urban = 0.5"}
 
@@ -86,10 +86,11 @@ def test_free_text_shows_all_rows_sorted_by_their_effect():
     curve = max(main.lines, key=lambda line: len(line.get_xdata()))
     assert_allclose(curve.get_xydata(), np.c_[(np.arange(98) + 0.5) / 98, np.sort(effects.tables["by_row"].iloc[:, 0])])
     assert {" ".join(ax.get_xlabel().split()) for ax in fig.axes} == {"text: rows by effect"}
-    assert (np.diff(pair.collections[0].get_array()[1]) > 0).all()
+    slopes = [np.sign(np.diff(line.get_ydata())) for line in pair.lines if len(line.get_ydata()) > 2]
+    assert [set(each) for each in slopes] == [{-1}, {1}]
     assert "sorted by their effect" in " ".join(fig.get_supxlabel().split())
 
 
 def test_many_labels_are_named_if_a_few_hold_most_rows():
     main = tv.plot_effects(effects_of_labels(np.r_[np.zeros(38, int), np.arange(62)]), fig=Figure()).axes[0]
-    assert "review 0" in [" ".join(tick.get_text().split()) for tick in main.get_xticklabels()]
+    assert "review 0" in [" ".join(tick.get_text().split()) for tick in main.get_yticklabels()]

@@ -39,7 +39,9 @@ def test_the_users_text_stays_text():
     assert expected <= {text.replace(r"\$", "$") for text in texts(figure)}
 
     graph = compute.tree_graph(model).to_graphviz()
-    assert r'label="R&amp;D <5 \"x\"\n' in graph.source
-    assert r'label="<b>\\N</b>\n' in graph.source
+    assert r"R&amp;D <5 \"x\"?" in graph.source
+    assert r"<b>\\N</b>?" in graph.source
     if shutil.which("dot"):
-        assert {*names, "= $0-$10"} <= set(ElementTree.fromstring(graph.pipe(format="svg")).itertext())
+        assert {*(f"{name}?" for name in names), "= $0-$10"} <= set(
+            ElementTree.fromstring(graph.pipe(format="svg")).itertext()
+        )

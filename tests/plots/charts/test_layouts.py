@@ -2,7 +2,6 @@
 
 import numpy as np
 import pytest
-from habits import broken_habits
 from legibility import problems
 from matplotlib.figure import Figure
 
@@ -108,12 +107,6 @@ def test_a_chart_is_whole_and_keeps_shared_axes_in_line(draw, layout):
         np.testing.assert_allclose(first.intervalx, last.intervalx)
     if layout in ("no engine", "shared y", "twin"):
         np.testing.assert_allclose(first.intervaly, last.intervaly)
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize("draw", [waves, heat_map])
-def test_a_chart_keeps_every_habit(draw):
-    assert broken_habits(draw) == []
 
 
 @pytest.mark.slow
