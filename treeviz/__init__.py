@@ -7,6 +7,7 @@ Every other module is internal.
 from treeviz import compute, datasets
 from treeviz._config import config_context, set_config
 from treeviz._plots.contributions.plot import plot_contributions
+from treeviz._plots.counterfactuals.plot import plot_counterfactuals
 from treeviz._plots.dependence.plot import plot_pdp
 from treeviz._plots.errors.plot import plot_errors
 from treeviz._plots.importances.plot import plot_importances
@@ -24,6 +25,7 @@ __all__ = [
     "datasets",
     "load",
     "plot_contributions",
+    "plot_counterfactuals",
     "plot_effects",
     "plot_errors",
     "plot_importances",

@@ -6,6 +6,7 @@ matching plot function accepts in place of the model.
 
 from treeviz.compute._common.loading import prepare
 from treeviz.compute._contributions.contributions import contributions
+from treeviz.compute._counterfactuals.counterfactuals import counterfactuals
 from treeviz.compute._dependence.pdp import pdp
 from treeviz.compute._dependence.what_if import what_if
 from treeviz.compute._errors.errors import errors
@@ -17,6 +18,7 @@ from treeviz.compute._report.report import report
 from treeviz.compute._tree.tree_graph import tree_graph
 from treeviz.results.comparison import Comparison, concat
 from treeviz.results.contributions import Contributions
+from treeviz.results.counterfactuals import Counterfactuals
 from treeviz.results.dependence import PartialDependence
 from treeviz.results.errors import Errors
 from treeviz.results.importances import Importances
@@ -30,6 +32,7 @@ from treeviz.results.tree import TreeGraph
 __all__ = [
     "Comparison",
     "Contributions",
+    "Counterfactuals",
     "Effects",
     "Errors",
     "Importances",
@@ -44,6 +47,7 @@ __all__ = [
     "TreeGraph",
     "concat",
     "contributions",
+    "counterfactuals",
     "effects",
     "errors",
     "importances",

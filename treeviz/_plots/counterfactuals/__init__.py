@@ -1,0 +1,1 @@
+"""Draws what would change a prediction."""

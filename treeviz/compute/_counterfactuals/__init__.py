@@ -1,0 +1,1 @@
+"""The smallest changes that take one row to a goal."""
