@@ -1,0 +1,1 @@
+"""Draws one row above the known cases that are most like it."""

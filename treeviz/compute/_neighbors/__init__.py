@@ -1,0 +1,1 @@
+"""The known cases that a model treats as most like one row."""
