@@ -13,6 +13,7 @@ from treeviz._plots.errors.plot import plot_errors
 from treeviz._plots.importances.plot import plot_importances
 from treeviz._plots.interactions.plot import plot_effects, plot_interactions
 from treeviz._plots.intervals.plot import plot_intervals
+from treeviz._plots.neighbors.plot import plot_neighbors
 from treeviz._plots.performance.plot import plot_performance
 from treeviz._plots.report.plot import plot_report
 from treeviz._plots.tree.plot import plot_tree_graph
@@ -31,6 +32,7 @@ __all__ = [
     "plot_importances",
     "plot_interactions",
     "plot_intervals",
+    "plot_neighbors",
     "plot_pdp",
     "plot_performance",
     "plot_report",

@@ -13,6 +13,7 @@ from treeviz.compute._errors.errors import errors
 from treeviz.compute._importances.importances import importances
 from treeviz.compute._interactions.interactions import effects, interactions
 from treeviz.compute._intervals.intervals import intervals
+from treeviz.compute._neighbors.neighbors import neighbors
 from treeviz.compute._performance.performance import performance
 from treeviz.compute._report.report import report
 from treeviz.compute._tree.tree_graph import tree_graph
@@ -25,6 +26,7 @@ from treeviz.results.importances import Importances
 from treeviz.results.interactions import Effects, Interactions
 from treeviz.results.intervals import Intervals
 from treeviz.results.measure import Measure, Note, Target
+from treeviz.results.neighbors import Neighbors
 from treeviz.results.performance import Performance
 from treeviz.results.report import Report
 from treeviz.results.tree import TreeGraph
@@ -39,6 +41,7 @@ __all__ = [
     "Interactions",
     "Intervals",
     "Measure",
+    "Neighbors",
     "Note",
     "PartialDependence",
     "Performance",
@@ -53,6 +56,7 @@ __all__ = [
     "importances",
     "interactions",
     "intervals",
+    "neighbors",
     "pdp",
     "performance",
     "prepare",
