@@ -221,3 +221,10 @@ def test_notes_join_but_one_that_was_removed_does_not_come_back():
     ax.texts[0].remove()
     curves(ax, note="Three.")
     assert [text.get_text() for text in ax.texts] == ["Three."]
+
+
+def test_a_note_gets_its_room_on_a_log_scale():
+    ax = Figure().subplots()
+    ax.set_xscale("log")
+    curves(ax, x=POINTS + 1, note="One.")
+    assert problems(ax.figure) == []

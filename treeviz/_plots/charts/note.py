@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.text import Annotation
-from matplotlib.transforms import Bbox
+from matplotlib.transforms import Bbox, IdentityTransform
 
 from treeviz._plots.charts.legend import DrawnData
 from treeviz._plots.layout.history import history_of
@@ -25,6 +25,7 @@ class _NoteBelow(Annotation):
 
     def __init__(self, text: str, **properties: Any) -> None:
         super().__init__(text, (1, 0), (0, -PAD), self._corner, "offset points", annotation_clip=False, **properties)
+        self.set_transform(IdentityTransform())  # As `annotate` does. On a log scale its offset is no valid point.
         self._width = Font.of(self).width(text)
         self._legend_depth = 0.0  # Points from the Axes' lower edge down to the lowest legend's.
 
