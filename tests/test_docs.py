@@ -12,6 +12,7 @@ from sklearn.ensemble import GradientBoostingRegressor, RandomForestRegressor
 from sklearn.tree import DecisionTreeRegressor
 from xgboost import XGBRegressor
 from zoo import KINDS, make_table, make_target
+from zoo_survival import SURVIVAL_KINDS
 
 import treeviz
 from treeviz import compute
@@ -39,6 +40,9 @@ EXAMPLES = {
     "XGBoost and LightGBM as random forests": ["xgb-forest", "lgb-forest"],
     "CatBoost, on numbers and one-hot categories": ["cat", "cat-labels"],
     "CatBoost, on text columns by default": ["cat-statistics"],
+    "SurvivalTree": ["survival-tree"],
+    "RandomSurvivalForest, ExtraSurvivalTrees": ["survival-forest", "survival-extra"],
+    "GradientBoostingSurvivalAnalysis": ["survival-booster"],
     "Any other estimator": ["logistic", "ada-regressor", "lgb-linear"],
 }
 ANALYSES = {
@@ -64,7 +68,7 @@ def documented():
 @pytest.mark.slow
 @pytest.mark.parametrize("row", documented())
 def test_the_table_of_models_is_true(row):
-    for kind in (KINDS[name] for name in EXAMPLES[row]):
+    for kind in ((KINDS | SURVIVAL_KINDS)[name] for name in EXAMPLES[row]):
         model, X, y = kind.fit(0)
         table, signal = make_table(0, 160, gaps=kind.gaps, text=kind.text)
         train, working = (table[:120], make_target(signal, kind.task)[:120]), []

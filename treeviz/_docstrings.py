@@ -41,9 +41,10 @@ row : int, optional
     The position of one row of X, as in ``iloc``.
 feature_names : list of str, optional
     One name per column of X, for a table that has none.
-target : class label, int or tuple, optional
+target : class label, number or tuple, optional
     What to explain: a class label, an output's position, or ``(output, label)`` for a multi-output
-    classifier. The default is a binary classifier's second class, and otherwise all.
+    classifier. The default is a binary classifier's second class, and otherwise all. For a scikit-survival
+    model, a time stands for the probability of surviving to it, and the default is the risk score.
 n_rows : int or None, default 1000
     The most rows to use. From a longer table a seeded sample is taken. None uses all.
 random_state : int, NumPy generator or None, default 0

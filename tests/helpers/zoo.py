@@ -63,6 +63,8 @@ def make_target(signal, task):
         "values": np.c_[signal, signal**2],
         "flags": np.c_[two, three == 1],
         "outputs": np.c_[two, three],
+        # Every fourth row is censored, and many times are tied.
+        "events": np.rec.fromarrays([np.arange(len(ranks)) % 4 > 0, np.ceil(30 * (1 - ranks))], names="seen,days"),
     }[task]
 
 

@@ -15,6 +15,7 @@ from treeviz._models.pipeline.steps import is_resampler
 from treeviz._models.readers.base import Adapter, WholeAdapter, is_multi_label
 from treeviz._models.readers.sklearn import adapt, is_linear_with_link
 from treeviz._models.readers.sklearn_forests import BAGGING, is_tree
+from treeviz._models.readers.sksurv import adapt_survival
 from treeviz._models.wrappers import members
 from treeviz._models.wrappers.output_steps import Calibration
 from treeviz._models.wrappers.unwrap import Parts, libraries_of, predicts_as, unwrap
@@ -23,10 +24,10 @@ _VOTES = (VotingRegressor, VotingClassifier)
 _STACKS = (StackingRegressor, StackingClassifier)
 
 
-def convert(model: Any) -> tuple[Parts, Adapter]:
-    """The model's parts, and the adapter of its estimator."""
+def convert(model: Any, target: Any = None) -> tuple[Parts, Adapter]:
+    """The model's parts, and the adapter of its estimator. Only a survival model is read for one `target`."""
     parts = unwrap(model)
-    adapter = _adapter_for(parts.estimator)
+    adapter = _adapter_for(parts.estimator, target)
     n_calibrators = sum(isinstance(wrapper, Calibration) for wrapper in parts.wrappers)
     if n_calibrators <= 1 and all(wrapper.applies_to(adapter) for wrapper in parts.wrappers):
         return parts, adapter
@@ -38,7 +39,7 @@ def convert(model: Any) -> tuple[Parts, Adapter]:
     return unopened, WholeAdapter(unopened.estimator, None if parts.steps else adapter.names, refusal)
 
 
-def _adapter_for(estimator: Any) -> Adapter:
+def _adapter_for(estimator: Any, target: Any) -> Adapter:
     if isinstance(estimator, ClusterMixin | DensityMixin):
         raise TypeError(
             f"this {type(estimator).__name__} predicts cluster numbers, which cannot be averaged or ranked; "
@@ -56,7 +57,7 @@ def _adapter_for(estimator: Any) -> Adapter:
             )
         return WholeAdapter(estimator, member.names if "catboost" in libraries_of(first) else None, refusal)
     try:
-        adapter = _read(estimator)
+        adapter = _read(estimator, target)
     except (AttributeError, IndexError, KeyError) as error:
         raise ValueError(
             f"this {type(estimator).__name__} is stored in a form that treeviz does not know ({error!r}); "
@@ -78,7 +79,7 @@ def _predicting_member(wrapper: Any) -> Any:
     return None
 
 
-def _read(estimator: Any) -> Adapter:
+def _read(estimator: Any, target: Any) -> Adapter:
     """Each library is imported only when a model of its own arrives."""
     libraries = libraries_of(estimator)
     if "xgboost" in libraries:
@@ -93,7 +94,7 @@ def _read(estimator: Any) -> Adapter:
         from treeviz._models.readers.catboost import CatBoostAdapter
 
         return CatBoostAdapter(estimator)
-    return adapt(estimator)
+    return adapt_survival(estimator, target) if "sksurv" in libraries else adapt(estimator)
 
 
 def _has_members(estimator: Any) -> bool:

@@ -62,6 +62,11 @@ def softplus(raw: np.ndarray) -> np.ndarray:
     return np.asarray(np.logaddexp(0, raw))
 
 
+def _log_log(raw: np.ndarray) -> np.ndarray:
+    with np.errstate(over="ignore"):
+        return np.asarray(np.exp(-np.exp(-raw)))
+
+
 def _step(raw: np.ndarray) -> np.ndarray:
     return (raw > 0).astype(float)
 
@@ -114,6 +119,7 @@ EXP = Link(np.exp, Unit.LOG, LinkKind.LOG)
 SIGMOID = sigmoid()
 SOFTMAX = softmax()
 SOFTPLUS = Link(softplus, Unit.MARGIN, LinkKind.MONOTONE)
+LOG_LOG = Link(_log_log, Unit.MARGIN, LinkKind.MONOTONE)
 STEP = Link(_step, Unit.MARGIN, LinkKind.MONOTONE)
 SIGNED_SQUARE = Link(_signed_square, Unit.SQUARE_ROOT, LinkKind.MONOTONE)
 SORTED = Link(np.sort, Unit.MARGIN, LinkKind.OTHER)

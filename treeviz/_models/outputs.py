@@ -25,6 +25,7 @@ class LossKind(StrEnum):
     EXPECTILE = "expectile"  # squared error, weighted by alpha above the prediction and by 1 - alpha below
     COX = "cox"  # the partial likelihood; y is the time, negative if censored
     AFT = "aft"  # the likelihood of an accelerated failure time model
+    CONCORDANCE = "concordance"  # 1 - Harrell's concordance; y is whether the event was seen, and the time
     RANKING = "ranking"
     NONE = "none"  # nothing compares this output with y
 
@@ -87,6 +88,7 @@ class Outputs:
     takes_soft_labels: bool = False  # y may be the probability of the second class
     target_border: float | None = None  # y may be a number, which stands for the second class if above this
     threshold: float | None = None  # the probability above which the second class is predicted, if not 0.5
+    time: float | None = None  # the output is the probability of surviving to this time, which is its key
 
     @classmethod
     def classifier(cls, classes: Sequence[Any], link: Link = IDENTITY, *, is_binary_margin: bool = False) -> "Outputs":
@@ -111,6 +113,11 @@ class Outputs:
         return all(meaning.is_mean for meaning in self.meanings)
 
     @property
+    def takes_events(self) -> bool:
+        """Whether y is scikit-survival's: an event and a time for each row."""
+        return self.meanings[0].loss.kind is LossKind.CONCORDANCE
+
+    @property
     def is_binary(self) -> bool:
         return self.classes is not None and self.n_outputs == 1 and len(self.classes[0]) == 2
 
@@ -133,7 +140,7 @@ class Outputs:
         targets: list[ModelTarget] = []
         for output, name in enumerate(self.output_names or (None,) * self.n_outputs):
             whole = ModelTarget(
-                key=output,
+                key=output if self.time is None else self.time,
                 column=output,
                 output=output,
                 raw_column=output,
@@ -169,6 +176,9 @@ class Outputs:
 
     def named_after(self, y: pd.DataFrame) -> "Outputs":
         """The same outputs, with the names of y's columns."""
+        if self.takes_events:
+            events_and_times(y)  # refuses any other y
+            return self
         names = tuple(name if isinstance(name, str) else None for name in y.columns)
         if len(names) == self.n_outputs:
             return replace(self, output_names=names)
@@ -220,6 +230,18 @@ class Outputs:
                 "or a lower and an upper bound, with an upper bound of inf for a censored row"
             )
         return bounds
+
+
+def events_and_times(y: pd.DataFrame) -> np.ndarray:
+    """(rows, 2): 1 for an event and 0 for a censored row, and the time."""
+    _refuse_missing(y, "y")
+    values = _numbers(y, "y")
+    if y.shape[1] != 2 or not (np.isin(values[:, 0], (0, 1)) & np.isfinite(values[:, 1]) & (values[:, 1] >= 0)).all():
+        raise ValueError(
+            "a survival model's y holds first whether the event was seen, and then a time that is not negative; "
+            "pass a structured array as in fitting, or a table of those two columns"
+        )
+    return values
 
 
 def _refuse_missing(y: pd.DataFrame, argument: str) -> None:

@@ -16,11 +16,11 @@ from treeviz.results.measure import Unit
 class Prepared:
     """A model after conversion. `treeviz.compute.prepare` makes it; its attributes are internal."""
 
-    def __init__(self, model: Any, n_threads: int = 1) -> None:
+    def __init__(self, model: Any, n_threads: int = 1, target: Any = None) -> None:
         from treeviz._models.conversion import convert  # loads scikit-learn, which `import treeviz` does not
 
         self.original = model
-        self._parts, self.adapter = convert(model)
+        self._parts, self.adapter = convert(model, target)
         self.steps = self._parts.steps
         self.outputs, self.trees = self.adapter.outputs, self.adapter.trees
         for wrapper in self._parts.wrappers:

@@ -12,7 +12,7 @@ from treeviz._text.target_labels import TargetLabels
 from treeviz.results.derived_names import Derivation, DerivedName
 from treeviz.results.measure import Quantity, Target, Unit
 
-_SHARES = {Quantity.PROBABILITY, Quantity.SHARE}
+_SHARES = {Quantity.PROBABILITY, Quantity.SHARE, Quantity.SURVIVAL_PROBABILITY}
 _DERIVATIONS = {
     Derivation.TRANSFORMED: "common.transformed",
     Derivation.SPLINE: "common.spline",

@@ -19,6 +19,8 @@ _QUANTITIES = {
     Quantity.LOG_HAZARD_RATIO: "measure.log_hazard_ratio",
     Quantity.SURVIVAL_TIME: "measure.survival_time",
     Quantity.LOG_TIME: "measure.log_time",
+    Quantity.RISK_SCORE: "measure.risk_score",
+    Quantity.SURVIVAL_PROBABILITY: "measure.survival_probability",
     Quantity.RANKING_SCORE: "measure.ranking_score",
     Quantity.INTENSITY: "measure.intensity",
     Quantity.MARGIN: "measure.margin",
@@ -136,7 +138,11 @@ class TargetLabels(Phrases):
             quantity, unit = Quantity.PROBABILITY, Unit.MARGIN
 
         name_key, scale_key = _measure_keys(quantity, unit, has_subject=bool(subject), has_level=level is not None)
-        name = self.say(name_key, subject=subject or "", level=self.numbers.percent_tick(level or 0))
+        time = ""
+        if quantity is Quantity.SURVIVAL_PROBABILITY:
+            time = self.numbers.fixed(targets[0].time or 0, 8, trim=True)
+            name_key = name_key if len({each.time for each in targets}) == 1 else "measure.survival_probabilities"
+        name = self.say(name_key, subject=subject or "", level=self.numbers.percent_tick(level or 0), time=time)
         return name if scale_key is None else self.say(scale_key, measure=name)
 
     def odds(self, targets: Sequence[Target]) -> str:

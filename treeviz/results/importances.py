@@ -12,7 +12,7 @@ METHODS = ("impurity", "permutation", "oob", "conditional", "shap", "prediction_
 SHUFFLING_METHODS = ("permutation", "oob", "conditional")
 GROUP_SEPARATOR = " + "  # between the members in the name of a group that was found automatically
 
-_METRICS = ("squared_error", "brier", "pinball", "expectile", "cox", "aft", "ranking", "none", "scorer")
+_METRICS = ("squared_error", "brier", "pinball", "expectile", "cox", "aft", "concordance", "ranking", "none", "scorer")
 
 
 class Importances(Result):
@@ -28,7 +28,8 @@ class Importances(Result):
     ``"methods"``
         By method. ``chosen`` is False for the impurity that comes with a default, which is drawn only on request.
         ``metric`` is ``"impurity"`` or ``"gain"`` for impurity. For shuffles it is ``"scorer"``, or the loss:
-        ``"squared_error"``, ``"brier"``, ``"pinball"``, ``"expectile"``, ``"cox"``, ``"aft"``, ``"ranking"``, or
+        ``"squared_error"``, ``"brier"``, ``"pinball"``, ``"expectile"``, ``"cox"``, ``"aft"``, ``"ranking"``,
+        ``"concordance"`` (for 1 − concordance), or
         ``"none"`` for the squared change in the prediction. ``baseline`` is its value with nothing shuffled.
     ``"margins"``
         By feature, half of the 95% interval of the rise, ``<method>``, and of the rise over the baseline,

@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from enum import StrEnum
-from typing import Any
+from typing import Any, cast
 
 from treeviz._checks import listing, one_of
 
@@ -22,6 +22,8 @@ class Quantity(StrEnum):
     LOG_HAZARD_RATIO = "log_hazard_ratio"
     SURVIVAL_TIME = "survival_time"
     LOG_TIME = "log_time"
+    RISK_SCORE = "risk_score"  # of a survival model; a higher one means an earlier event
+    SURVIVAL_PROBABILITY = "survival_probability"  # to the time that is `Target.key`
     RANKING_SCORE = "ranking_score"
     INTENSITY = "intensity"  # of an event whose probability is 1 - exp(-intensity)
     MARGIN = "margin"  # of an objective whose link is unknown
@@ -82,6 +84,11 @@ class Target:
     def __post_init__(self) -> None:
         one_of("quantity", self.quantity, [quantity.value for quantity in Quantity])
         object.__setattr__(self, "quantity", Quantity(self.quantity))
+
+    @property
+    def time(self) -> float | None:
+        """The time that a probability of surviving is for."""
+        return cast(float, self.key) if self.quantity is Quantity.SURVIVAL_PROBABILITY else None
 
     def public(self) -> "Target":
         """Without what a model's own targets know of its trees, which is no part of a result."""

@@ -52,6 +52,9 @@ class TreeGraph(Result):
         By row of X: its ``leaf``, and its values of the features that are split on or were named in ``features=``.
     ``sample``, ``truth``
         By position in X, for the rows that are drawn: ``weight``, and y with a column for each target's key.
+    ``survival``
+        For a survival model and y, by leaf (``node``) and ``time``: the weight of the ``events`` and of the
+        ``censored`` rows, and ``survival``, the Kaplan–Meier estimate from that time on.
     ``held_out``, ``held_out_predictions``
         For the rows that test the tree against the model: ``leaf`` and ``weight``, and the model's prediction of
         each target.
@@ -78,6 +81,7 @@ class TreeGraph(Result):
         "data": Schema(by_target=False, by_row=True, is_data=True),
         "sample": Schema(["weight"], by_target=False, is_data=True),
         "truth": Schema(None, by_target=False, is_data=True),
+        "survival": Schema(["events", "censored", "survival"], by_target=False, is_data=True),
         "held_out": Schema(["leaf", "weight"], by_target=False, is_optional=True),
         "held_out_predictions": Schema(None, by_target=False, is_optional=True),
     }

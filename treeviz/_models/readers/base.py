@@ -16,7 +16,7 @@ from treeviz._kernels.ensemble import Ensemble, Tree
 from treeviz._models.outputs import SHARE, Outputs, with_complements
 from treeviz.results.measure import Quantity, Unit
 
-LIBRARIES = ("sklearn", "xgboost", "lightgbm", "catboost")
+LIBRARIES = ("sklearn", "xgboost", "lightgbm", "catboost", "sksurv")
 _NO_TREES = "is not a sum of trees with constant leaves"
 
 

@@ -44,13 +44,16 @@ class DecisionTreesAdapter(Adapter):
         self.members = list(map(_after_resamplers, members))
         self.is_resampled = hasattr(estimator, "sampling_strategy") or self.members[0] is not members[0]
         self._labels = native_labels(estimator)
-        if not all(isinstance(member, BaseDecisionTree) for member in self.members):
+        if not all(map(self._is_tree, self.members)):
             self.refusal = f"is made of {type(self.members[0]).__name__} members, not of trees"
         elif not self._labels and not self._adopt_members_labels():
             self.refusal = "has trees that disagree on which columns are categories"
         else:
             with self.reading_trees():
                 self.trees = self._read()
+
+    def _is_tree(self, member: Any) -> bool:
+        return isinstance(member, BaseDecisionTree)
 
     def _read(self) -> TreeSum | None:
         """Set `outputs` and return the trees, or set `refusal`."""

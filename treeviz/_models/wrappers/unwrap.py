@@ -46,6 +46,8 @@ def unwrap(model: Any, *, opens_classifiers: bool = True) -> Parts:
         _require_fitted(model)
         if _is_search(model):
             parts.estimator = model.best_estimator_
+        elif any(base.__name__ == "_ScoreOverrideMixin" for base in type(model).__mro__):
+            parts.estimator = model.estimator_  # scikit-survival's wrappers for searches, which change only `score`
         elif predicts_as(model, TransformedTargetRegressor):
             parts.wrappers.insert(0, TargetTransform(model.transformer_))
             parts.estimator = model.regressor_

@@ -104,7 +104,7 @@ def choose_features(
 def _measure(labels: Labels, results: Sequence[Contributions]) -> str:
     """What the contributions add up to, or the factors multiply to."""
     first = results[0]
-    distinct = {(each.output, each.label, each.alpha): each for result in results for each in result.targets}
+    distinct = {(each.output, each.label, each.alpha, each.time): each for result in results for each in result.targets}
     targets = list(distinct.values())
     if first.scale == "raw" and first.measure.unit is Unit.RESPONSE:  # the scale is not known
         is_named = len(targets) == 1 and (targets[0].class_position is not None or targets[0].n_outputs > 1)

@@ -57,7 +57,7 @@ def _pooled_targets(results: Sequence[PartialDependence]) -> Sequence[Target]:
     if named.targets[0].class_position is not None:
         return named.targets
     pooled = [
-        replace(ours, quantity=theirs.quantity, alpha=theirs.alpha, is_mean=theirs.is_mean)
+        replace(ours, key=theirs.key, quantity=theirs.quantity, alpha=theirs.alpha, is_mean=theirs.is_mean)
         for result in results
         for ours, theirs in zip(named.targets, result.targets, strict=True)
     ]

@@ -27,6 +27,7 @@ _LOSSES = {
     "pinball": "importances.axis_pinball",
     "expectile": "importances.axis_expectile",
     "cox": "importances.axis_cox",
+    "concordance": "importances.axis_concordance",
     "aft": "importances.axis_aft",
     "ranking": "importances.axis_ranking",
     "none": "importances.axis_prediction_moved",

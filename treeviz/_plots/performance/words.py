@@ -20,6 +20,7 @@ SHARES = {
     "false_positive_rate": "performance.score_false_positive_rate",
     "selection_rate": "performance.score_selection_rate",
     "r2": "performance.score_r2",
+    "concordance": "performance.score_concordance",
     "misordered_pairs": "performance.score_misordered_pairs",
 }
 # These are in the units that `value_format` writes.

@@ -21,6 +21,7 @@ from treeviz._text.labels import capital
 from treeviz._text.tree import origin_sentences
 from treeviz.results.conditions import merged_conditions
 from treeviz.results.measure import Unit
+from treeviz.results.survival import kaplan_meier
 
 _MAX_RULES = 64
 _MAX_RULES_IN_SMALL_TYPE = 32  # of a tree that has to be cut in any case
@@ -46,6 +47,10 @@ class Column:
 
     def __init__(self, series: TreeSeries) -> None:
         self.series, self.labels, self.style = series, series.labels, series.style
+
+    @property
+    def has_axis(self) -> bool:
+        return self.unit is not None
 
     def text(self, node: int) -> str:
         raise NotImplementedError
@@ -185,9 +190,58 @@ class _ObservedValues(Column):
         ]
 
 
+class _Survival(Column):
+    """The Kaplan–Meier curve of the rows, and its height at the time that the prediction is for."""
+
+    stretch = 2.0
+    min_lines = 2.2
+    has_axis = True
+
+    def __init__(self, series: TreeSeries) -> None:
+        super().__init__(series)
+        self.header, self.note = self.labels.say("tree.header_survival"), self.labels.say("tree.legend_survival")
+        self._counts = series.graph.tables["survival"].reset_index()
+        self._leaves = series.graph.tables["nodes"].index.get_indexer(self._counts["node"])
+        self._time = series.values.targets[0].time
+        self._curves: dict[int, tuple[np.ndarray, np.ndarray]] = {}
+
+    def _curve(self, node: int) -> tuple[np.ndarray, np.ndarray]:
+        """The times from 0 on, and the survival from each on. A node that is no leaf pools those under it."""
+        if node not in self._curves:
+            curve = kaplan_meier(self._counts[self.series.nodes.is_under(self._leaves, node)].assign(node=node))
+            self._curves[node] = np.r_[0, curve.index.get_level_values("time")], np.r_[1, curve["survival"]]
+        return self._curves[node]
+
+    def text(self, node: int) -> str:
+        times, survival = self._curve(node)
+        if self._time is None or (self._time > times[-1] and survival[-1] > 0):  # no row was followed for that long
+            return ""
+        return self.labels.numbers.percent(survival[np.searchsorted(times, self._time, side="right") - 1], 0)
+
+    def numbers(self, node: int) -> Sequence[float]:
+        return 0.0, max(self._curve(node)[0][-1], self._time or 0)
+
+    def marks(self, node: int, cell: Bbox, view: Range) -> list[Artist]:
+        times, survival = self._curve(node)
+        if len(times) == 1:
+            return []
+        low, height, style = cell.y0 + 0.1 * cell.height, 0.8 * cell.height, self.style
+        curve = make_line(_places(times, cell, view), list(low + height * survival), style.text_color, 1.1)
+        curve.set_drawstyle("steps-post")
+        frame = make_bars(cell.x0, low, cell.width, height, [colors.mix(style.text_color, style.axes_color, 0.93)])
+        if self._time is None:
+            return [frame, curve]
+        return [frame, make_line(_places([self._time] * 2, cell, view), [low, low + height], style.grey, 0.6), curve]
+
+    def tick_texts(self, ticks: np.ndarray) -> list[str]:
+        return self.labels.numbers.ticks(ticks.tolist())
+
+
 def _columns(series: TreeSeries, rows: RowSeries | None) -> list[Column]:
     """Another kind of outcome needs only a `Column` of its own here."""
     columns: list[Column] = [_Size(series), _Classes(series) if series.compares_classes else _Prediction(series)]
+    if "survival" in series.graph.tables:
+        return [*columns, _Survival(series)]
     if rows is None:
         return columns
     if series.compares_classes:
@@ -367,7 +421,7 @@ class RuleTable:
                     yield make_text(text_end, low + height / 2, text, self._font(node, font), style, ha="right")
                 if has_marks:
                     yield from column.marks(node, Bbox.from_bounds(marks_start, low, width, height), view)
-            if has_marks and column.unit is not None:
+            if has_marks and column.has_axis:
                 axis = Bbox.from_bounds(marks_start, bottom, width, 0)
                 yield from self._ticks(column, axis, view, font.sized(0.9 * em), area.x1)
             left = (marks_start + width if column.stretch else text_end) + _GAP_EMS * em

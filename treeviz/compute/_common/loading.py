@@ -51,12 +51,19 @@ def prepare(model: Any, *, n_jobs: int | None = None) -> Any:
     >>> compute.prepare(DecisionTreeRegressor().fit([[0], [1]], [0, 1]))
     <prepared DecisionTreeRegressor: 1 tree>
     """
+    return prepare_target(model, None, n_jobs)
+
+
+def prepare_target(model: Any, target: Any, n_jobs: int | None) -> Prepared:
+    """As `prepare`. A survival model's trees are read at the time that `target` names, and at no other."""
     if isinstance(model, Result):
         raise TypeError(f"this needs a fitted model, but got a {type(model).__name__} result; pass the model")
     if not isinstance(model, Prepared):
-        return Prepared(model, Runner(n_jobs).n_threads)
+        return Prepared(model, Runner(n_jobs).n_threads, target)
     if model.is_stale:
         raise ValueError("the model was fitted again after prepare(); prepare it again")
+    if target is not None and model.outputs.takes_events:
+        return Prepared(model.original, Runner(n_jobs).n_threads, target)
     return model
 
 

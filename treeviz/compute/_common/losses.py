@@ -1,11 +1,13 @@
 """The loss that suits a model's objective, by which its predictions are judged against y."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from treeviz._data.dataset import Dataset
-from treeviz._models.outputs import LossKind, ModelTarget, Outputs
+from treeviz._models.outputs import LossKind, ModelTarget, Outputs, events_and_times
 from treeviz.results.measure import Quantity
 
 _MIN_LIKELIHOOD = 1e-12  # as in XGBoost: one hopeless row must not make the mean infinite
@@ -50,10 +52,11 @@ def cox(log_hazard: np.ndarray, signed_time: np.ndarray, weights: np.ndarray) ->
     return float(np.average(losses, weights=weights[is_event]))
 
 
-def misordered_pairs(score: np.ndarray, grade: np.ndarray, weights: np.ndarray) -> float:
+def misordered_pairs(score: np.ndarray, grade: np.ndarray, weights: np.ndarray, is_exact: Any = True) -> float:
     """Of the pairs of rows with different grades, the share whose scores are in the other order. A tie counts half.
 
     Each pair is counted at the highest bit in which the ranks of its grades differ, so one sort per bit is enough.
+    It counts only if its lower grade `is_exact`, and not a lower bound.
     """
     # Rounding restores the ties that the order of summing the trees blurs.
     rounded = np.round(score / (np.abs(score).max() or 1.0), _SCORE_DIGITS)
@@ -69,12 +72,28 @@ def misordered_pairs(score: np.ndarray, grade: np.ndarray, weights: np.ndarray) 
         higher_before = np.cumsum(higher) - higher
         first_cell = np.searchsorted(cells, block_start)
         outscored = higher_before[cell_of_row] - higher_before[first_cell] + higher[cell_of_row] / 2
-        misordered += np.sum((weights * outscored)[~is_higher])
-    all_pairs = (weights.sum() ** 2 - np.sum(np.bincount(grade_rank, weights) ** 2)) / 2
+        misordered += np.sum((weights * is_exact * outscored)[~is_higher])
+    from_grade_on = np.cumsum(np.bincount(grade_rank, weights)[::-1])[::-1]
+    all_pairs = np.bincount(grade_rank, weights * is_exact)[:-1] @ from_grade_on[1:]
     return float(misordered / all_pairs)
 
 
-_OF_ALL_ROWS = {LossKind.COX: cox, LossKind.RANKING: misordered_pairs}
+def discordance(lasting: np.ndarray, outcomes: np.ndarray, weights: np.ndarray) -> float:
+    """1 - Harrell's concordance, for a score that rises with the time. `outcomes` holds the events and the times."""
+    return misordered_pairs(lasting, _order_of_ends(outcomes), weights, outcomes[:, 0])
+
+
+def _order_of_ends(outcomes: np.ndarray) -> np.ndarray:
+    """A row that is censored at the time of an event has outlasted it."""
+    return np.asarray(2 * np.unique(outcomes[:, 1], return_inverse=True)[1] + (outcomes[:, 0] == 0))
+
+
+def has_comparable_pair(outcomes: np.ndarray) -> bool:
+    order = _order_of_ends(outcomes)
+    return bool((order[outcomes[:, 0] == 1] < order.max(initial=0)).any())
+
+
+OF_ALL_ROWS: dict[LossKind, Callable[..., float]] = {LossKind.COX: cox, LossKind.RANKING: misordered_pairs, LossKind.CONCORDANCE: discordance}
 
 
 @dataclass(frozen=True)
@@ -83,7 +102,7 @@ class DefaultLoss:
 
     targets: list[ModelTarget]  # those that are judged
     target_weight: np.ndarray
-    truth: np.ndarray  # laid out as the predictions are, or the two bounds of each survival time
+    truth: np.ndarray  # laid out as the predictions are, or two columns that describe each survival time
     row_weights: np.ndarray  # sum to 1
 
     @property
@@ -93,7 +112,7 @@ class DefaultLoss:
     @property
     def is_mean_over_rows(self) -> bool:
         """False for a loss that compares rows with each other, which cannot be taken in chunks."""
-        return self.kind not in _OF_ALL_ROWS
+        return self.kind not in OF_ALL_ROWS
 
     def __call__(self, predicted: np.ndarray) -> float:
         return float(self.target_weight @ [self._of_target(target, predicted) for target in self.targets])
@@ -112,8 +131,8 @@ class DefaultLoss:
     def _of_target(self, target: ModelTarget, predicted: np.ndarray) -> float:
         if self.is_mean_over_rows:
             return float(np.sum(self._by_row(target, predicted) * self.row_weights))
-        formula = _OF_ALL_ROWS[self.kind]
-        return formula(_on_loss_scale(target, predicted), self.truth[:, target.column], self.row_weights)
+        truth = self.truth if self.kind is LossKind.CONCORDANCE else self.truth[:, target.column]
+        return OF_ALL_ROWS[self.kind](_on_loss_scale(target, predicted), truth, self.row_weights)
 
     def _by_row(self, target: ModelTarget, predicted: np.ndarray) -> np.ndarray:
         loss, values = target.loss, _on_loss_scale(target, predicted)
@@ -127,12 +146,12 @@ class DefaultLoss:
 
 
 def _on_loss_scale(target: ModelTarget, predicted: np.ndarray) -> np.ndarray:
-    """The target's predictions. The survival losses take logs."""
+    """The target's predictions. The survival losses take logs, and concordance wants what rises with the time."""
     values = predicted[..., target.column]
     takes_logs = target.loss.kind in (LossKind.COX, LossKind.AFT)
     if takes_logs and target.quantity in (Quantity.HAZARD_RATIO, Quantity.SURVIVAL_TIME):
         return np.asarray(np.log(values))
-    return values
+    return -values if target.quantity is Quantity.RISK_SCORE else values
 
 
 def judged_targets(outputs: Outputs, target: ModelTarget | None = None) -> list[ModelTarget]:
@@ -147,7 +166,7 @@ def loss_truth(outputs: Outputs, data: Dataset) -> np.ndarray:
     assert data.y is not None
     if outputs.meaning_of(0).loss.kind is LossKind.AFT:
         return outputs.time_bounds(data.y)
-    return outputs.truth(data.y)
+    return events_and_times(data.y) if outputs.takes_events else outputs.truth(data.y)
 
 
 def default_loss(
@@ -165,6 +184,8 @@ def default_loss(
     first, counted = targets[0], truth[weights > 0]
     if first.loss.kind is LossKind.COX and not (counted > 0).any():
         raise ValueError("y holds no event, only censored (negative) times, so Cox's loss is undefined; pass more rows")
+    if outputs.takes_events and not has_comparable_pair(counted):
+        raise ValueError("y holds no event that another row outlasted, so concordance is undefined; pass more rows")
     if first.loss.kind is LossKind.RANKING and np.ptp(counted[:, first.column]) == 0:
         raise ValueError("y holds one grade only, so there is no order to compare a ranking with; pass more rows")
     return DefaultLoss(targets, target_weight, truth, weights / weights.sum())

@@ -11,7 +11,7 @@ from treeviz._data.dataset import PER_ROW, Dataset
 from treeviz._data.table import Rows
 from treeviz._models.outputs import Outputs
 from treeviz._models.predictor import Predictor
-from treeviz.compute._common.loading import load_labelled, load_optional_rows, load_table, named_weights
+from treeviz.compute._common.loading import load_labelled, load_optional_rows, load_table, named_weights, prepare_target
 from treeviz.compute._common.runner import Runner
 from treeviz.compute._common.training_rows import SeenRows, detect_training_rows
 from treeviz.results.measure import Note
@@ -97,7 +97,8 @@ def load_study(arguments: Mapping[str, Any]) -> Study:
     runner = Runner(arguments.get("n_jobs"), arguments.get("progress"))
     per_row = {name: arguments[name] for name in PER_ROW if arguments.get(name) is not None}
     shared = {name: arguments.get(name) for name in ("feature_names", "n_jobs")}
-    predictor, rows = load_optional_rows(arguments["model"], arguments.get("X"), **shared, **per_row)
+    prepared = prepare_target(arguments["model"], arguments.get("target"), arguments.get("n_jobs"))
+    predictor, rows = load_optional_rows(prepared, arguments.get("X"), **shared, **per_row)
     tables = {}
     for role in _OTHER_TABLES:
         if rows is None or (given := arguments.get(role)) is None:

@@ -22,10 +22,12 @@ from treeviz.compute._common.training_rows import SeenRows
 from treeviz.compute._errors.columns import Column, binned_column
 from treeviz.compute._errors.confirm import Rows, confirmed_loss, verdict
 from treeviz.compute._errors.search import Rule, Search, clauses, rows_in
+from treeviz.compute._performance.performance import has_loss
 from treeviz.results.errors import Errors, condition_table
 from treeviz.results.measure import Measure, Note
 from treeviz.results.result import label_index
 
+_BY_GROUPS = "to score groups of your own, pass hue= to plot_performance"
 _MIN_ROWS = 40
 _MIN_SEGMENT_ROWS = 10  # among those that are searched
 _MAX_SEARCHED = 50_000
@@ -168,7 +170,7 @@ def _judge_rows(study: Study, target: ModelTarget | None) -> tuple[Rows, str]:
         if not each.is_on_y_scale or each.loss.kind not in Errors._QUANTITIES:
             raise ValueError(
                 f"this model's {each.quantity.replace('_', ' ')} cannot be compared with y row by row, so it has no "
-                "errors to group; pass a regressor or a classifier"
+                f"errors to group; {_BY_GROUPS if has_loss(study.outputs, each) else 'pass a regressor or a classifier'}"
             )
     if n_unusable := int((~np.isfinite(study.predictions)).any(axis=1).sum()):
         raise ValueError(f"the model's prediction is missing or infinite for {n_unusable:,} rows; leave those rows out")

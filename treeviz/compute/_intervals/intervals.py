@@ -179,9 +179,15 @@ def _read_method(study: Study, method: str | None) -> str | None:
 
 def _scale_error(predictor: Predictor, target: ModelTarget) -> ValueError:
     quantity = target.quantity.replace("_", " ")
+    if has_spread(predictor):
+        instead = "for the spread of its trees, pass method='trees' and leave y out"
+    elif predictor.outputs.takes_events:
+        instead = "to see how far it can be trusted, pass X and y to plot_performance"
+    else:
+        instead = "pass a model, or a target=, that predicts y itself"
     return ValueError(
         f"an interval holds y, but the output of this {predictor.model_name} ({quantity}) is not on the scale of y; "
-        "pass a model, or a target=, that predicts y itself"
+        f"{instead}"
     )
 
 

@@ -12,7 +12,7 @@ import pandas as pd
 from treeviz._data.sampling import sample_rows
 from treeviz._models.links import LinkKind
 from treeviz._models.outputs import LossKind, ModelTarget, with_complements
-from treeviz.compute._common.losses import default_loss
+from treeviz.compute._common.losses import OF_ALL_ROWS, default_loss
 from treeviz.compute._common.scoring import Scorer
 from treeviz.compute._common.study import Study
 from treeviz.compute._common.weighting import weighted_quantile
@@ -63,7 +63,7 @@ class Judge:
             elif target.loss.kind is LossKind.AFT:
                 time = self.shares @ np.where(np.isfinite(self.truth[:, 1]), self.truth.mean(axis=1), self.truth[:, 0])
                 guesses[target.column] = np.log(time) if target.quantity is Quantity.LOG_TIME else time
-            elif target.loss.kind is not LossKind.COX:
+            elif target.loss.kind not in (LossKind.COX, LossKind.CONCORDANCE):
                 guesses[target.column] = self.shares @ self.truth[:, target.column]
         return np.broadcast_to(guesses, self.predicted.shape)
 
@@ -114,6 +114,9 @@ class Judge:
 class RegressorJudge(Judge):
     def scores(self) -> dict[str, Score]:
         first = self.targets[0]
+        if first.loss.kind is LossKind.CONCORDANCE:
+            loss = self._own_loss()
+            return {"concordance": Score(1 - loss.value, max(1 - loss.upper, 0), 1 - loss.lower, 1 - loss.baseline)}
         if first.loss.kind not in _LOSS_NAMES:
             true, predicted = self.truth[:, first.column], self.predicted[:, first.column]
             return scores.regression_scores(true, predicted, self.shares, first.variance_power)
@@ -127,7 +130,7 @@ class RegressorJudge(Judge):
                 return np.nan
             return loss(predicted[rows])
 
-        if self.targets[0].loss.kind in (LossKind.COX, LossKind.RANKING):
+        if self.targets[0].loss.kind in OF_ALL_ROWS:
             value, baseline = loss_of(slice(None)), loss_of(slice(None), self.guessed)
             found = scores.jackknife(loss_of, value, len(self.rows), baseline)
             return found._replace(lower=max(found.lower, 0))
@@ -138,7 +141,7 @@ class RegressorJudge(Judge):
 
     def tables(self, bins: Any) -> dict[str, pd.DataFrame]:
         first = self.targets[0]
-        if first.loss.kind in (LossKind.COX, LossKind.AFT):  # a censored time was not observed
+        if first.loss.kind in (LossKind.COX, LossKind.AFT, LossKind.CONCORDANCE):  # a censored time was not observed
             return {}
         dots = sample_rows(len(self.rows), _MAX_DOTS)
         index = self.study.data.index[self.rows[dots]]

@@ -12,7 +12,7 @@ from treeviz import _checks as checks
 from treeviz._data.periods import Periods, cut_periods
 from treeviz._docstrings import fill_parameters
 from treeviz._models.outputs import LossKind, ModelTarget, Outputs
-from treeviz.compute._common.losses import default_loss, judged_targets, loss_truth
+from treeviz.compute._common.losses import OF_ALL_ROWS, default_loss, judged_targets, loss_truth
 from treeviz.compute._common.scoring import Scorer
 from treeviz.compute._common.study import Study, load_study, settings_of
 from treeviz.compute._common.training_rows import SeenRows
@@ -65,6 +65,7 @@ def performance(
     - More classes: ``roc_auc_ovr``, ``accuracy``, ``balanced_accuracy``, ``log_loss`` and ``brier_score``.
     - Other objectives: ``mean_pinball_loss`` or ``mean_expectile_loss``, averaged over the levels; ``cox_loss`` or
       ``aft_loss``, a negative log-likelihood; or the share of ``misordered_pairs`` among all rows.
+    - scikit-survival's models: Harrell's ``concordance``.
 
     The baseline always guesses these rows' mean, quantile or class shares, whatever their offsets, and so names the
     commonest class. That of precision is the share of the class, as for flags drawn by lot. The intervals take the
@@ -149,7 +150,7 @@ def performance(
     notes = study.notes
     if study.seen_rows in _SEEN_ROWS:
         notes.append(Note(_SEEN_ROWS[study.seen_rows]))
-    is_resampled = any(scorers.values()) or targets[0].loss.kind in (LossKind.COX, LossKind.RANKING)
+    is_resampled = any(scorers.values()) or targets[0].loss.kind in OF_ALL_ROWS
     if is_resampled and len(judge.rows) > MAX_JACKKNIFE_ROWS:
         notes.append(Note("performance.note_interval_sample", {"count": MAX_JACKKNIFE_ROWS}))
     if periods is not None:

@@ -7,12 +7,14 @@ import numpy as np
 import pandas as pd
 
 from treeviz._data.sampling import sample_rows
+from treeviz._models.outputs import events_and_times
 from treeviz._models.splits.splits import TINY, CategorySplits, Splits
 from treeviz.compute._common.study import Study
 from treeviz.results.conditions import Split
 from treeviz.results.measure import Target
 from treeviz.results.nodes import Shape
 from treeviz.results.result import label_index
+from treeviz.results.survival import kaplan_meier
 
 _MAX_DRAWN_ROWS = 5000
 _SIDES = pd.CategoricalDtype(pd.Index(["left", "right"], object))
@@ -84,7 +86,7 @@ def model_tables(study: Study, all_splits: Sequence[Splits], **origin: Any) -> d
 
 
 def row_tables(study: Study, leaves: np.ndarray, columns: Mapping[Hashable, pd.Series], seed: int) -> dict[str, Any]:
-    """The tables "rows", "data", "sample" and "truth"."""
+    """The tables "rows", "data", and with y either "sample" and "truth", or "survival"."""
     rows = study.data
     data = pd.DataFrame(
         {position: column.array for position, column in enumerate(columns.values())}, rows.index, copy=False
@@ -95,6 +97,10 @@ def row_tables(study: Study, leaves: np.ndarray, columns: Mapping[Hashable, pd.S
         sample = pd.Index(sample_rows(len(rows), _MAX_DRAWN_ROWS, seed), name="position")
         tables["sample"] = pd.DataFrame({"weight": rows.row_weights[sample]}, sample)
         tables["truth"] = target_table(study.truth[sample], study.outputs.targets, sample)
+    elif study.outputs.takes_events and rows.y is not None:
+        (events, times), weights = events_and_times(rows.y).T, rows.row_weights
+        counts = {"node": leaves, "time": times, "events": weights * events, "censored": weights * (1 - events)}
+        tables["survival"] = kaplan_meier(pd.DataFrame(counts)[weights > 0])
     return tables
 
 
