@@ -15,7 +15,7 @@ from treeviz.results.measure import Quantity
 _RISK = Meaning(quantity=Quantity.RISK_SCORE, loss=Loss(LossKind.CONCORDANCE), is_on_y_scale=False, is_mean=False)
 _SURVIVAL = replace(_RISK, quantity=Quantity.SURVIVAL_PROBABILITY, support=ZERO_TO_ONE)
 _TIME = replace(_RISK, quantity=Quantity.SURVIVAL_TIME, support=NOT_NEGATIVE)
-_MAX_CURVE_POINTS = 2**16  # in one call of the model, which makes a whole curve for each row
+_MAX_CURVE_POINTS = 2**14  # in one call of the model, which makes a whole curve for each row
 
 
 class SurvivalAdapter(Adapter):

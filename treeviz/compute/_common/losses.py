@@ -93,7 +93,11 @@ def has_comparable_pair(outcomes: np.ndarray) -> bool:
     return bool((order[outcomes[:, 0] == 1] < order.max(initial=0)).any())
 
 
-OF_ALL_ROWS: dict[LossKind, Callable[..., float]] = {LossKind.COX: cox, LossKind.RANKING: misordered_pairs, LossKind.CONCORDANCE: discordance}
+OF_ALL_ROWS: dict[LossKind, Callable[..., float]] = {
+    LossKind.COX: cox,
+    LossKind.RANKING: misordered_pairs,
+    LossKind.CONCORDANCE: discordance,
+}
 
 
 @dataclass(frozen=True)

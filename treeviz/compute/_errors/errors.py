@@ -168,9 +168,10 @@ def _judge_rows(study: Study, target: ModelTarget | None) -> tuple[Rows, str]:
     study.predictor.require_response("Finding errors", "fit the model with a built-in objective")
     for each in judged_targets(study.outputs, target):
         if not each.is_on_y_scale or each.loss.kind not in Errors._QUANTITIES:
+            instead = _BY_GROUPS if has_loss(study.outputs, each) else "pass a regressor or a classifier"
             raise ValueError(
                 f"this model's {each.quantity.replace('_', ' ')} cannot be compared with y row by row, so it has no "
-                f"errors to group; {_BY_GROUPS if has_loss(study.outputs, each) else 'pass a regressor or a classifier'}"
+                f"errors to group; {instead}"
             )
     if n_unusable := int((~np.isfinite(study.predictions)).any(axis=1).sum()):
         raise ValueError(f"the model's prediction is missing or infinite for {n_unusable:,} rows; leave those rows out")
