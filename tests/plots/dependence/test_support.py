@@ -13,7 +13,7 @@ from sklearn.tree import DecisionTreeRegressor
 import treeviz as tv
 from treeviz import compute
 
-NOTE = "Pale: values unlikely given the other features."
+NOTE = "Faded: values unlikely given the other features."
 
 
 def strobl(seed, n_noise=8):
@@ -79,11 +79,11 @@ def test_the_tails_are_pale_in_every_layer_and_the_note_says_why():
     solid_lines, pale_lines, solid_band, pale_band = (each.get_alpha() for each in ax.collections)
     assert pale_lines / solid_lines == pytest.approx(pale_band / solid_band) == 0.35
     assert NOTE in note(ax)
-    assert "Pale" in figure.get_supxlabel()
+    assert "Faded" in figure.get_supxlabel()
     for feature, method in ((6, "pdp"), (0, "ale"), (0, "marginal")):
         ax = tv.plot_pdp(model, X, feature, method=method, ax=Figure().subplots())
         assert not pale_places(ax)
-        assert "Pale" not in note(ax)
+        assert "Faded" not in note(ax)
 
 
 def test_a_group_is_pale_beyond_its_own_rows():

@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 from matplotlib.lines import Line2D
 
-from treeviz._plots.charts.axis_range import Span, mark_missing
+from treeviz._plots.charts.axis_range import LARGEST_DRAWN, Span, mark_missing
 from treeviz._plots.charts.series import Curve
 from treeviz._plots.layout.history import history_of
 from treeviz._plots.style.colors import mix
@@ -109,7 +109,7 @@ def draw_rug(
 
 
 def _draw_histogram(ax: Axes, style: Style, span: Span, values: np.ndarray, weights: np.ndarray) -> list[Artist]:
-    finite = np.isfinite(values) & ~span.is_hidden(values)
+    finite = (np.abs(values) <= LARGEST_DRAWN) & ~span.is_hidden(values)
     places, (low,) = span.scaled(values[finite]), span.scaled([span.low])
     centres, bins = np.unique(places, return_inverse=True)
     width = span.scaled_length / _RUG_BINS
