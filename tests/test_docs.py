@@ -1,6 +1,7 @@
 """The manual says what the code does."""
 
 import re
+import runpy
 from pathlib import Path
 
 import matplotlib.pyplot as plt
@@ -8,6 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import seaborn
+from lightgbm import LGBMClassifier
 from sklearn.ensemble import GradientBoostingRegressor, RandomForestRegressor
 from sklearn.tree import DecisionTreeRegressor
 from xgboost import XGBRegressor
@@ -97,7 +99,7 @@ def test_the_readme_example_runs(tmp_path, monkeypatch):
 def names():
     """What the manual's examples take for granted."""
     houses, prices = treeviz.datasets.load_ames()
-    features = houses[["Gr_Liv_Area", "Lot_Area", "Year_Built", "Full_Bath"]]
+    features = houses[["Gr_Liv_Area", "Lot_Area", "Year_Built", "First_Flr_SF"]]
     train, held, new = slice(0, None, 10), slice(1, None, 20), slice(2, None, 20)
     training_rows = features[train], prices[train]
     low, middle, high = (
@@ -109,6 +111,11 @@ def names():
     exposure = generator.uniform(0.2, 1, 200)
     claims = generator.poisson(exposure * 40 / policies["age"])
     poisson = XGBRegressor(objective="count:poisson", n_estimators=10)
+    loans, status = treeviz.datasets.load_credit()
+    loans = loans[["Seniority", "Income", "Amount", "Job", "Records"]].astype(
+        {"Job": "category", "Records": "category"}
+    )
+    days = pd.DataFrame({"price": np.linspace(5, 4, 200)}, pd.date_range("2024-01-01", periods=200, name="date"))
     return {
         "treeviz": treeviz,
         "compute": compute,
@@ -131,6 +138,11 @@ def names():
         "poisson": poisson.fit(policies, claims, base_margin=np.log(exposure)),
         "policies": policies,
         "exposure": exposure,
+        "classifier": LGBMClassifier(n_estimators=20, num_leaves=6, verbose=-1).fit(loans[::4], status[::4]),
+        "loans": loans[1::10],
+        "status": status[1::10],
+        "demand_model": DecisionTreeRegressor(max_depth=3).fit(days, 900 - 100 * days["price"]),
+        "days": days,
     }
 
 
@@ -141,9 +153,10 @@ def names():
 )
 def test_the_examples_run_without_a_warning(page, names, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    variables = dict(names)
     for example in PYTHON_BLOCK.findall(PAGES[page]):
         with treeviz.config_context():
-            exec(example, dict(names))
+            exec(example, variables)
         plt.close("all")
 
 
@@ -161,15 +174,28 @@ def test_the_calls_for_users_of_other_libraries_run(names):
 
 
 def test_the_manual_lists_every_table_of_every_result():
-    manual = "".join(PAGES.values())
     for kind in (getattr(compute, name) for name in compute.__all__):
+        line = "".join(line for line in PAGES["results.md"].splitlines() if f".{kind.__name__}`" in line)
         for table in getattr(kind, "_SCHEMAS", ()):
-            assert f"`{table}`" in manual and f'"{table}"' in kind.__doc__, (kind, table)
+            assert f"`{table}`" in line and f'"{table}"' in kind.__doc__, (kind, table)
 
 
 def test_the_readme_links_to_every_page():
-    linked = set(re.findall(r"\(docs/(\w+\.md)\)", PAGES["README.md"]))
+    linked = set(re.findall(r"\(docs/([\w-]+\.md)\)", PAGES["README.md"]))
     assert linked == set(PAGES) - {"README.md", "index.md", "changelog.md"}
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_a_pages_gallery_pictures_have_scripts(page):
+    for name in re.findall(r"gallery/images/(\w+)_\d\.png", PAGES[page]):
+        assert list(ROOT.glob(f"gallery/*/plot_?_{name}.py")), name
+
+
+def test_the_tables_of_objectives_say_what_each_outputs():
+    lines = runpy.run_path(str(DOCS / "objective_tables.py"))["objective_tables"]().splitlines()
+    assert "| `count:poisson` | the target's mean | log | 0 and up | squared error |" in lines
+    assert "| `exponential` | probability | half logit | 0 to 1 | Brier score |" in lines
+    assert "| `Cox` | log hazard ratio |  |  | Cox |" in lines
 
 
 @pytest.mark.parametrize("page", ["architecture.md", "contributing.md"])

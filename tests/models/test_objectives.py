@@ -2,7 +2,6 @@
 
 import copy
 import re
-from pathlib import Path
 
 import catboost
 import lightgbm
@@ -21,7 +20,6 @@ from zoo import squared_error_objective
 from zoo_objectives import ALPHA, TARGETS, TASK_OF, X, fitted, is_installed
 
 from treeviz import compute
-from treeviz._models import links
 from treeviz._models.links import LinkKind
 from treeviz._models.objectives import OBJECTIVES, Family, find_objective
 from treeviz._models.outputs import Loss, LossKind
@@ -241,52 +239,3 @@ def test_the_threshold_is_that_of_the_models_predict():
         threshold = compute.prepare(model).outputs.threshold
         assert threshold > 0.6
         assert_allclose(shown(model, X)[:, 0] > threshold, model.predict(X))
-
-
-PAGE_WORDS = {
-    Quantity.VALUE: "the target",
-    Quantity.PROBABILITY: "probability",
-    Quantity.SHARE: "share of rows",
-    Quantity.ANOMALY: "anomaly score",
-    Quantity.HAZARD_RATIO: "hazard ratio",
-    Quantity.LOG_HAZARD_RATIO: "log hazard ratio",
-    Quantity.SURVIVAL_TIME: "survival time",
-    Quantity.LOG_TIME: "log time",
-    Quantity.RANKING_SCORE: "ranking score",
-    LossKind.SQUARED_ERROR: "squared error",
-    LossKind.BRIER: "Brier score",
-    LossKind.COX: "Cox",
-    LossKind.AFT: "AFT",
-}
-PAGE_LINKS = {
-    links.IDENTITY: "",
-    links.EXP: "log",
-    links.SIGMOID: "logit",
-    links.SOFTMAX: "softmax",
-    links.SOFTPLUS: "softplus",
-    links.STEP: "step",
-    links.MEAN_AND_VARIANCE: "log, for the variance",
-}
-
-
-def page_row(objective):
-    meaning = objective.meaning
-    names = ", ".join(f"`{name}`" for name in objective.names.split())
-    what = PAGE_WORDS.get(meaning.quantity, meaning.quantity.value)
-    if meaning.quantity is Quantity.VALUE and meaning.is_mean:
-        what = "the target's mean"
-    if objective.second_meaning:
-        what += f", and its {objective.second_meaning.quantity.value}"
-    lowest, highest = meaning.support
-    support = f"{lowest:g} to {highest:g}".replace("-inf to inf", "").replace("to inf", "and up").replace("-", "−")
-    link = PAGE_LINKS.get(objective.link, "half logit")
-    return [names, what, link, support, PAGE_WORDS.get(meaning.loss.kind, meaning.loss.kind.value)]
-
-
-@pytest.mark.parametrize("family", Family)
-def test_the_models_page_agrees_with_the_table(family):
-    page = (Path(__file__).parents[2] / "docs" / "models.md").read_text(encoding="utf-8")
-    section = page.partition(f"### {family.value}\n")[2].partition("\n#")[0]
-    lines = [line for line in section.splitlines() if line.startswith("| `")]
-    written = [[cell.strip() for cell in line.split("|")[1:-1]] for line in lines]
-    assert written == [page_row(objective) for objective in OBJECTIVES[family]]
