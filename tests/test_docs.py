@@ -177,7 +177,7 @@ def test_the_manual_lists_every_table_of_every_result():
     for kind in (getattr(compute, name) for name in compute.__all__):
         line = "".join(line for line in PAGES["results.md"].splitlines() if f".{kind.__name__}`" in line)
         for table in getattr(kind, "_SCHEMAS", ()):
-            assert f"`{table}`" in line and f'"{table}"' in kind.__doc__, (kind, table)
+            assert f"`{table}`" in line and re.search(f'[`"]{table}[`"]', kind.__doc__), (kind, table)
 
 
 def test_the_readme_links_to_every_page():

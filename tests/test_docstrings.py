@@ -1,6 +1,7 @@
-"""`help()` explains every parameter of every public function."""
+"""`help()` explains every parameter of every public function, method and class."""
 
 import inspect
+import re
 
 import pytest
 
@@ -9,6 +10,13 @@ from treeviz._docstrings import documented_parameters, fill_parameters
 
 PUBLIC = [getattr(module, name) for module in (treeviz, treeviz.compute) for name in module.__all__]
 FUNCTIONS = [each for each in PUBLIC if inspect.isfunction(each)]
+CLASSES = [each for each in PUBLIC if inspect.isclass(each)]
+METHODS = {
+    method.__qualname__: method
+    for kind in CLASSES
+    for name, method in inspect.getmembers(kind, lambda member: inspect.isfunction(member) or inspect.ismethod(member))
+    if not name.startswith("_")
+}
 
 
 @pytest.mark.parametrize("function", FUNCTIONS, ids=lambda function: function.__name__)
@@ -19,6 +27,13 @@ def test_every_parameter_is_explained(function):
         heading, _, explanation = entry.partition("\n")
         assert " : " in heading and explanation.strip(), name
         assert not explanation.strip().startswith(("See :doc:", "As in `treeviz")), name
+
+
+@pytest.mark.parametrize("member", [*CLASSES, *METHODS.values()], ids=lambda member: member.__qualname__)
+def test_every_parameter_of_a_class_or_method_is_explained(member):
+    # An entry is a line such as "a, b : int", above an indented one. A record's fields stand under "Attributes".
+    entries = re.findall(r"^([\w, ]+) : .*\n +\S", inspect.getdoc(member), re.MULTILINE)
+    assert set(inspect.signature(member).parameters) - {"self"} <= set(", ".join(entries).split(", "))
 
 
 def test_a_functions_own_text_comes_before_its_sources_and_the_shared_one():

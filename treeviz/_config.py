@@ -57,6 +57,21 @@ def set_config(
     --------
     config_context : The same, for one block of code.
 
+    Notes
+    -----
+    A format string in ``value_format`` or ``feature_formats`` takes the language's separators; a function or a
+    Formatter is used as it is. Names from your data are not translated, and a control character in one is spelt
+    out. Text needs a font that has its letters: set ``rcParams["font.family"]``.
+
+    A phrase may use the placeholders of its entry, and ``{Measure}`` is ``{measure}`` with a capital. An entry with
+    ``{count}`` also takes a dict of plural forms, which must have ``"other"``. An unknown key or placeholder is an
+    error.
+
+    A key that ends in ``_short`` is the form for a small Axes, where an empty one drops a note. If you replace only
+    the long phrase, yours is used at every size.
+
+    A lone ``$`` stays a dollar sign, and bad mathtext is refused in the call. ``text.usetex`` is not supported.
+
     Examples
     --------
     >>> import treeviz

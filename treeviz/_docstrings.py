@@ -25,7 +25,8 @@ offset : float, array of shape (rows,) or (rows, classes), or str, optional
     with log exposures, ``offset=0`` gives rates per unit of exposure. A model that has no offsets refuses it.
 hue : str, or array of shape (rows,), optional
     A column's name, or one value per row, that splits the rows into at most ten groups, with a series
-    for each. A number with many values is cut into quartiles, and missing values form a group.
+    for each. A number with many values is cut into quartiles, and missing values form a group. Groups
+    are sorted by label, or in a categorical's own order.
 over : str, or array of shape (rows,), optional
     Dates or numbers that put the rows in order: a column's name, the index's name, or one value per row.
     The model need not read them.
@@ -53,15 +54,17 @@ n_jobs : int, optional
     How many workers to use. The default is joblib's setting if there is one, else all cores.
     Results do not depend on it.
 max_memory : int, default 2**32
-    The most bytes that the result may take. A larger request is refused before the work starts.
+    The most bytes that the result may take. A larger request is refused before the work starts. A
+    background and the tables of interactions count too; other working memory does not.
 progress : bool, optional
     Whether to show a progress bar. By default one appears after two seconds in a terminal or notebook.
 top : int, optional
     The most features or categories to show. The default is as many as fit.
 order : list, optional
-    The features or categories to show, in this order.
+    The features or categories to show, in this order. The rest are left out, and noted.
 feature_labels : dict, optional
-    What to call features, by their names in the table.
+    What to call features, by their names in the table. Unknown keys pass, but one that differs from a
+    name only in case, spaces or punctuation is an error.
 class_labels : dict, optional
     What to call classes, by their labels in the model.
 target_label : str, optional
@@ -79,10 +82,10 @@ legend : bool, default True
 note : bool or str, default True
     Whether to write the caveats, if there are any, such as that rows were sampled. A string takes their place.
 color : matplotlib colour, optional
-    The colour of a single series.
+    The colour of a single series. It is ignored if there are several.
 palette : str, list, dict or Colormap, optional
-    A seaborn palette's name, a list of colours, or a dict by class or series. Where colour is
-    continuous, a colour map.
+    A seaborn palette's name, a list of colours, or a dict by class or series (None for the missing
+    group). Where colour is continuous, a colour map.
 bar_kws : dict, optional
     Properties of the bars, as matplotlib's ``Rectangle`` takes them.
 line_kws : dict, optional

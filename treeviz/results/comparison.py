@@ -25,17 +25,29 @@ class Comparison(Generic[T]):
     ----------
     series : dict of list
         For each series, its result, or one for each fold. The key of a lone series is None.
+    is_dict, is_grouped : bool
+        Whether the series are the entries of a dict, or the groups of `hue`.
+    hue_name : hashable
+        The name of the column that made the groups.
+    left_out : sequence
+        The groups that have too few rows.
     """
 
     series: Mapping[Hashable, Sequence[T]]
     is_dict: bool = False
-    is_grouped: bool = False  # the series are the groups of `hue`
+    is_grouped: bool = False
     hue_name: Hashable = None
-    left_out: Sequence[Hashable] = ()  # the groups that have too few rows
+    left_out: Sequence[Hashable] = ()
 
     @classmethod
     def of(cls, given: Any) -> "Comparison[Any]":
-        """One thing, a list of folds, or a dict of either."""
+        """One thing, a list of folds, or a dict of either.
+
+        Parameters
+        ----------
+        given : object, list or dict
+            What to compare. A Comparison is returned as it is.
+        """
         if isinstance(given, Comparison):
             return given
         series = dict(given) if isinstance(given, Mapping) else {None: given}
@@ -69,7 +81,13 @@ class Comparison(Generic[T]):
         return not (self.is_dict or self.is_grouped or self.has_folds)
 
     def map(self, function: Callable[[T], U]) -> "Comparison[U]":
-        """The same series, with a function applied to every result."""
+        """The same series, with a function applied to every result.
+
+        Parameters
+        ----------
+        function : callable
+            Takes one result.
+        """
         series: dict[Hashable, Any] = {}
         for key, folds in self.series.items():
             with naming_series(key):
@@ -93,14 +111,32 @@ class Comparison(Generic[T]):
         return stack(series, self.keys, "series") if self.is_dict or self.is_grouped else series[0]
 
     def save(self, path: str | os.PathLike[str], data: bool = True) -> None:
-        """Write all the results to one file, as a result's own ``save`` does."""
+        """Write all the results to one file, as a result's own ``save`` does.
+
+        Parameters
+        ----------
+        path : str or path
+            The file to write.
+        data : bool, default True
+            False leaves out your own rows.
+        """
         storage.write(self if data else self.map(lambda result: result.without_data()), path)  # type: ignore[attr-defined]
 
     def __repr__(self) -> str:
         return f"<Comparison: {dict(self.series)!r}>"
 
     def require_same(self, what: str, describe: Callable[[T], Any], fix: str = "draw them in separate Axes") -> None:
-        """Refuses series that `describe` finds to differ in `what`, such as "units"."""
+        """Refuses series that `describe` finds to differ in `what`, such as "units".
+
+        Parameters
+        ----------
+        what : str
+            What must agree, for the error.
+        describe : callable
+            Gives that property of a result.
+        fix : str
+            What the error advises.
+        """
         described = [
             (self._source(key, position), describe(result))
             for key, folds in self.series.items()
@@ -122,7 +158,12 @@ class Comparison(Generic[T]):
     def require_single(self, picture: str, fix: str, has_hue: bool = False) -> None:
         """Refuses several series in a picture, such as "A waterfall", that holds one.
 
-        `has_hue` is for a check before the rows are grouped.
+        Parameters
+        ----------
+        picture, fix : str
+            What the error calls the picture, and what it advises.
+        has_hue : bool, default False
+            Whether the rows are still to be grouped.
         """
         has_hue = has_hue or self.is_grouped
         if has_hue or len(self.results) > 1:

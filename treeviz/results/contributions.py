@@ -193,7 +193,13 @@ class Contributions(Result):
         return pd.DataFrame(columns, self.tables["contributions"].index.copy()).infer_objects()
 
     def on_scale(self, amounts: np.ndarray) -> np.ndarray:
-        """Numbers from the tables as `to_frame` gives them, in a new array."""
+        """Numbers from the tables as `to_frame` gives them, in a new array.
+
+        Parameters
+        ----------
+        amounts : array
+            Numbers from the tables, which hold the logs of factors.
+        """
         return np.asarray(np.exp(amounts)) if self.scale == "ratio" else amounts.copy()
 
     @cached_property
@@ -244,7 +250,17 @@ class Contributions(Result):
         return value == self.method if argument == "method" else super().agrees_with(argument, value)
 
     def select(self, *, target: Any = None, rows: Any = None, versus: Hashable = None) -> Self:
-        """One `target`, the `rows` at some positions, or from a softmax's margins the log-odds `versus` a class."""
+        """One `target`, the `rows` at some positions, or from a softmax's margins the log-odds `versus` a class.
+
+        Parameters
+        ----------
+        target : class label, int or tuple, optional
+            The one target to keep.
+        rows : array of int, optional
+            The positions of the rows to keep.
+        versus : class label, optional
+            The class to set the others against.
+        """
         if versus is None or versus == self.versus:
             return super().select(target=target, rows=rows)
         if "softmax_factor" not in self.baseline or len(self.targets) == 1:

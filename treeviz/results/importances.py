@@ -116,7 +116,15 @@ class Importances(Result):
         return [*self.tables["importances"].index, *(name for members in self.groups.values() for name in members)]
 
     def agrees_with(self, argument: str, value: Any) -> bool:
-        """``method=`` may also choose among the result's methods, and ``groups=`` may list what "auto" found."""
+        """``method=`` may also choose among the result's methods, and ``groups=`` may list what "auto" found.
+
+        Parameters
+        ----------
+        argument : str
+            The name of a parameter of the compute function.
+        value : object
+            The value to compare with.
+        """
         if argument == "method":
             names = checks.one_or_many(value)
             return bool(names) and all(name in list(self.tables["methods"].index) for name in names)

@@ -64,7 +64,15 @@ class Interactions(Result):
         return list(features.index[features["is_measured"].to_numpy(bool)])
 
     def select(self, *, target: Any = None, rows: Any = None) -> Self:
-        """The result for one target. Rows cannot be selected."""
+        """The result for one target. Rows cannot be selected.
+
+        Parameters
+        ----------
+        target : class label, int or tuple, optional
+            The one target to keep.
+        rows : None
+            Refused, as every number depends on all the rows.
+        """
         if rows is not None:
             raise TypeError(_NO_ROWS)
         return super().select(target=target)
@@ -171,7 +179,15 @@ class Effects(Result):
         return np.asarray(weights / weights.sum())
 
     def agrees_with(self, argument: str, value: Any) -> bool:
-        """As for any result, but any `top` agrees for which it holds all the terms."""
+        """As for any result, but any `top` agrees for which it holds all the terms.
+
+        Parameters
+        ----------
+        argument : str
+            The name of a parameter of the compute function.
+        value : object
+            The value to compare with.
+        """
         if argument != "top":
             return super().agrees_with(argument, value)
         index, own_top = self.tables["terms"].index, self.settings.get("top")
@@ -179,7 +195,15 @@ class Effects(Result):
         return bool(own_top is None or value <= own_top or n_terms < own_top)
 
     def select(self, *, target: Any = None, rows: Any = None) -> Self:
-        """The result for one target. Rows cannot be selected."""
+        """The result for one target. Rows cannot be selected.
+
+        Parameters
+        ----------
+        target : class label, int or tuple, optional
+            The one target to keep.
+        rows : None
+            Refused, as every number depends on all the rows.
+        """
         if rows is not None:
             raise TypeError(_NO_ROWS)
         return super().select(target=target)

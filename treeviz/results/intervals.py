@@ -203,7 +203,13 @@ class Intervals(Result):
         return named if self.settings.get("by") is None else [*named, self.settings["by"]]
 
     def matrix(self, column: str) -> np.ndarray:
-        """A column of the table "predictions" or "truth", as (rows, targets)."""
+        """A column of the table "predictions" or "truth", as (rows, targets).
+
+        Parameters
+        ----------
+        column : {"predicted", "lower", "upper", "in_set", "true"}
+            Which column.
+        """
         values = self.tables["truth" if column == "true" else "predictions"][column]
         return np.asarray(values.to_numpy(bool if column == "in_set" else float).reshape(len(self.targets), -1).T)
 

@@ -95,7 +95,13 @@ class Target:
         return Target(**{each.name: getattr(self, each.name) for each in fields(Target)})
 
     def answers_to(self, key: Any) -> bool:
-        """Whether ``target=key`` means this one, by its position, its class or the name of its column of y."""
+        """Whether ``target=key`` means this one, by its position, its class or the name of its column of y.
+
+        Parameters
+        ----------
+        key : object
+            What was passed as ``target=``.
+        """
         if _same(key, self.key):
             return True
         if self.output_name is None or self.shares_y:

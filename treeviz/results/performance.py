@@ -83,7 +83,15 @@ class Performance(Result):
         return float(above if below == 1 else (below + min(above, 1)) / 2)
 
     def agrees_with(self, argument: str, value: Any) -> bool:
-        """``scoring=`` may also choose among the result's scores."""
+        """``scoring=`` may also choose among the result's scores.
+
+        Parameters
+        ----------
+        argument : str
+            The name of a parameter of the compute function.
+        value : object
+            The value to compare with.
+        """
         if argument == "scoring" and set(score_names(value)) <= set(self.tables["scores"].index):
             return True
         if argument == "target" and len(self.targets) == 1:
@@ -93,7 +101,15 @@ class Performance(Result):
         return super().agrees_with(argument, value)
 
     def select(self, *, target: Any = None, rows: Any = None) -> Self:
-        """A Performance pools its rows and targets, so a part of it must be computed again."""
+        """A Performance pools its rows and targets, so a part of it must be computed again.
+
+        Parameters
+        ----------
+        target : class label, int or tuple, optional
+            Accepted only if it is the one target of the result.
+        rows : None
+            Refused, as every number depends on all the rows.
+        """
         if rows is not None or (target is not None and len(self.targets) > 1):
             raise TypeError("this Performance pools its rows and targets; compute it again with those rows or target=")
         return super().select(target=target)

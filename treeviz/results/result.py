@@ -1,6 +1,7 @@
 """What all results share: checking their tables, selecting from them, and saving them."""
 
 import html
+import inspect
 import os
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -52,6 +53,12 @@ class Result:
 
     _SCHEMAS: ClassVar[Mapping[str, Schema]]
     _QUANTITIES: ClassVar[Sequence[str]]
+
+    def __init_subclass__(cls) -> None:
+        # `help` shows no parent's docstring, so each kind repeats the constructor's parameters.
+        if cls.__doc__ and Result.__doc__:
+            parameters = inspect.cleandoc(Result.__doc__).partition("\n\n")[2]
+            cls.__doc__ = f"{inspect.cleandoc(cls.__doc__)}\n\n{parameters}\n"
 
     def __post_init__(self) -> None:
         if not isinstance(self.measure, Measure):
@@ -126,7 +133,15 @@ class Result:
         return []
 
     def agrees_with(self, argument: str, value: Any) -> bool:
-        """Whether the result is what the compute function gives with that value of an argument."""
+        """Whether the result is what the compute function gives with that value of an argument.
+
+        Parameters
+        ----------
+        argument : str
+            The name of a parameter of the compute function.
+        value : object
+            The value to compare with.
+        """
         return argument in self.settings and bool(plain(value) == plain(self.settings[argument]))
 
     def select(self, *, target: Any = None, rows: Any = None) -> Self:

@@ -127,7 +127,15 @@ class TreeGraph(Result):
         )
 
     def by_target(self, name: str, targets: Iterable[Target]) -> np.ndarray:
-        """These targets' columns of the table ``values``, ``truth`` or ``held_out_predictions``."""
+        """These targets' columns of the table ``values``, ``truth`` or ``held_out_predictions``.
+
+        Parameters
+        ----------
+        name : str
+            The table's name.
+        targets : sequence of Target
+            Whose columns to take, in this order.
+        """
         position_of = {key: position for position, key in enumerate(self.tables[name].columns)}
         return np.asarray(self.tables[name].to_numpy()[:, [position_of[target.key] for target in targets]])
 
@@ -167,11 +175,25 @@ class TreeGraph(Result):
         return [] if self.row is None else self.nodes.path_to(self.leaves("rows", [self.row])[0])
 
     def leaves(self, name: str, rows: Any = slice(None)) -> np.ndarray:
-        """The positions of the leaves of some lines of the table ``rows`` or ``held_out``."""
+        """The positions of the leaves of some lines of the table ``rows`` or ``held_out``.
+
+        Parameters
+        ----------
+        name : str
+            The table's name.
+        rows : slice or array of int
+            The positions of its lines.
+        """
         return np.asarray(self.tables["nodes"].index.get_indexer(self.tables[name]["leaf"].to_numpy()[rows]))
 
     def feature_values(self, node: int) -> pd.Series | None:
-        """Every row's value of the feature that the node at this position splits on, if the result holds them."""
+        """Every row's value of the feature that the node at this position splits on, if the result holds them.
+
+        Parameters
+        ----------
+        node : int
+            A position in the table ``nodes``.
+        """
         data, feature = self.tables.get("data"), self.nodes.feature(node)
         return data[feature] if data is not None and feature in data.columns else None
 
@@ -180,7 +202,13 @@ class TreeGraph(Result):
         return self.fidelity_of(np.arange(len(self.nodes)))
 
     def fidelity_of(self, shown: Collection[int]) -> float | None:
-        """The fidelity of the nodes at some positions. A row gets the value of the last of them on its way."""
+        """The fidelity of the nodes at some positions. A row gets the value of the last of them on its way.
+
+        Parameters
+        ----------
+        shown : iterable of int
+            Positions in the table ``nodes``.
+        """
         if "held_out" not in self.tables:
             return None
         last_shown, positions = np.maximum(self.nodes.parent, 0), np.fromiter(shown, np.int64)
@@ -196,7 +224,17 @@ class TreeGraph(Result):
         return 1 - float((weights @ (predictions - answers) ** 2).sum() / (weights @ deviations**2).sum())
 
     def select(self, *, target: Any = None, rows: Any = None, row: int | None = None) -> Self:
-        """The tree for one `target`, or with the path marked of the row at the position `row`."""
+        """The tree for one `target`, or with the path marked of the row at the position `row`.
+
+        Parameters
+        ----------
+        target : class label, int or tuple, optional
+            The one target to keep.
+        rows : None
+            Refused, as every number depends on all the rows.
+        row : int, optional
+            The position of the row whose path to mark.
+        """
         if rows is not None:
             raise TypeError(
                 "a tree's counts are of all its rows; compute it again on those rows, or mark one with row="
@@ -219,6 +257,13 @@ class TreeGraph(Result):
         ``"outside"`` (below ``high`` or above ``low``), ``"equals"`` (to ``low``), ``"in"``, ``"not_in"``,
         ``"is_missing"``, ``"is_present"``, ``"is_any"``, or ``"is_other"`` if no known value meets it.
         ``or_value`` also passes, and ``but_not`` fails.
+
+        Parameters
+        ----------
+        nodes : list of int, optional
+            The nodes, by their numbers in the frame. The default is all.
+        merged : bool, default False
+            Give all the conditions from the root on, and not only the last.
         """
         index, lines = self.tables["nodes"].index, []
         for node in index if nodes is None else nodes:

@@ -152,6 +152,35 @@ def plot_contributions(
     -------
     Axes
 
+    Notes
+    -----
+    The base is called an average only if it is a mean prediction: that of a background on the response scale, or
+    that of the training rows under a model that estimates the mean with no link, offsets, weights or resampling.
+    Any other is a "Starting point". Bagged forests, XGBoost and CatBoost do not show whole-number fit weights in
+    their trees, so their base is also a "Starting point" if the mean prediction of X is clearly another. The
+    contributions are SHAP values, unless the note names another method.
+
+    A waterfall marks a classifier's own cut-off, and has a row for the offset. With ``versus=``, its ends are the
+    probability of the one class given that it is one of the two, and its note has their probabilities among all
+    classes. A result has only the scale that it was computed on. One that was computed for one ``target=`` holds no
+    rival, so its waterfall shows the margin, and is refused in a row where that moves against the probability.
+
+    A beeswarm has grey crosses for missing numbers, and a key of up to five categories if there is room. Against a
+    feature, categories and up to 15 distinct values get their means. A column that reaches beyond ±1e300 is
+    refused, unless only far outliers do. Comparisons take one target, and no list.
+
+    Between two groups, and over time:
+
+    - If ``offset=`` and ``sample_weight=`` name columns that both tables have, each group uses its own, and the
+      change in offsets gets a bar. Offsets passed as an array belong to X alone, so the start is then at an offset
+      of zero.
+    - Under a link, or where all rows would take more than seconds, each group is sampled to ``n_rows``, and the
+      note says so. The sample runs evenly through the sorted predictions, which keeps the ends close to the true
+      means. Small bars are less certain; ``n_rows=None`` uses every row.
+    - Over time, the five largest features get a colour, unless you pass ``top=`` or ``order=``. ``scale="ratio"``
+      gives geometric means.
+    - An empty period leaves a gap, and rows without a date are left out. The note counts both.
+
     Examples
     --------
     >>> from sklearn.tree import DecisionTreeRegressor

@@ -122,6 +122,27 @@ def plot_pdp(
     -------
     Axes
 
+    Notes
+    -----
+    To find the pale values, treeviz predicts the feature from the others on up to 1,000 rows, and cuts the rows
+    into up to nine groups by that prediction. A value is implausible for a group if it lies outside the range of
+    the group's own values. With ``hue``, each series is judged on its own rows.
+
+    That check needs 90 rows, and looks at the 100 other features that the trees split most. A value that is merely
+    rare is not pale: the strip shows that. A shaded stretch needs ten distinct values, trees with at least two
+    splits on the feature, and a Pipeline that does not mix it with others.
+
+    If you set a log scale before the call, the strip and the map follow it, and the note counts the rows at 0 or
+    below. Set afterwards, it drops the "missing" tick. Ratios are drawn on a log axis, unless a value in view is
+    not positive. The note on rows out of view stays after ``set_xlim``.
+
+    With several models and several classes, colour stands for the class and dashes for the model. At most 12
+    targets are drawn, or 6 with y. Values beyond 1e300 are computed, but not drawn.
+
+    Heat maps cannot be compared, and the limit of ten series counts series × targets. Models take the coarsest of
+    their default grids. Results in a list must share a grid, and take neither ``band=`` nor individual curves. ALE
+    and partial dependence compare if they have the same ``reference=``.
+
     Examples
     --------
     >>> from sklearn.tree import DecisionTreeRegressor

@@ -88,6 +88,15 @@ def plot_importances(
     -------
     Axes
 
+    Notes
+    -----
+    With ``scoring=``, a survival likelihood or a baseline of about zero, bars are in the measure's own unit, as
+    frames always are.
+
+    In a comparison, each series' percentages are of its own baseline, and the default is SHAP if some model has
+    seen the rows. A feature that one model lacks is left empty, but a list's results must have the same features.
+    ``hue`` cannot split impurity or ``"oob"``, and a group needs two rows.
+
     Examples
     --------
     >>> from sklearn.tree import DecisionTreeRegressor

@@ -161,6 +161,17 @@ def plot_effects(
     matplotlib.figure.Figure
         Or the SubFigure that was given.
 
+    Notes
+    -----
+    - Categories are horizontal dots, on the same scale as the curves, and both take ``color=``. Of many categories,
+      those with most of the rows or of the effect are named, and the others share one dot.
+    - Free text and identifiers are not named: the axis has the rows from 0% to 100%, sorted by the feature's main
+      effect, or by the pair's own values if that is not shown. This holds for unordered labels that are more than
+      60, or than half the rows, if the 15 commonest cover less than half the rows. Labels that repeat are named all
+      the same if 15 of them hold half of the effect.
+    - A column that reaches beyond ±1e300 is refused, unless only far outliers do.
+    - The stated fidelity is that of the panels drawn.
+
     Examples
     --------
     >>> from matplotlib.figure import Figure

@@ -92,6 +92,13 @@ def plot_intervals(
     -------
     Axes
 
+    Notes
+    -----
+    A classifier gets a band for each of the six largest groups of ``by``, and coverage shows the twelve largest.
+    Given y for 25 rows or more, and other rows to calibrate on, X's own shares are drawn beside the band. With
+    ``over``, rows that share a date get a range each. For a regressor's coverage, a later call or a facet that
+    shares y takes the first call's bins. ``value_format`` does not change a classifier's percents.
+
     Examples
     --------
     >>> from sklearn.ensemble import RandomForestRegressor

@@ -87,6 +87,28 @@ def plot_tree_graph(
     -------
     Axes
 
+    Notes
+    -----
+    - The caption says what the boxes hold, so it stays with ``note=False``.
+    - A partition of a tree that uses more than two features is refused: pass ``tree="surrogate", features=(a, b)``.
+      ``splits="data"`` is refused if the model does not predict y, as a ranker does not.
+    - In the rules, "Observed" is the rows' share of each class, or their mean with a box over the middle half and a
+      line from the 10th to the 90th percentile. It comes from at most 5,000 rows, as a partition's dots do.
+    - Given X, a split on a date that a Pipeline turned into numbers in order reads ``d ≤ 2020-07-01``. A split on a
+      one-hot bin reads ``age < 49.25``.
+    - A threshold has the fewest digits that route the rows of X alike. A ``feature_formats`` entry may round it
+      further.
+    - Counts (whole numbers from 0 to 100, in 20 rows or more) read ``= 0``, ``≥ 1`` or ``= 2``. "Or missing" stands
+      only at the splits that X's missing values reach, or without X where the model shows that it saw some. The
+      frame and the rules keep ``≤ 0``, ``> 0`` and every "or missing".
+    - A negated condition is drawn as "is missing or ≠ fixed", where the frame and the rules say "≠ fixed or
+      missing".
+    - A number that the model reads as missing is named, as in "but not −999", unless X has 20 rows or more and none
+      holds it.
+    - Under a threshold wrapper, a box gives the probability and no winning class. Under a calibrator, a forest's
+      tree shows its shares before calibration. In a vote, the boxes show what they add.
+    - The classes in histograms and bars differ by colour alone.
+
     Examples
     --------
     >>> from sklearn.tree import DecisionTreeRegressor

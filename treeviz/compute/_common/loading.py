@@ -44,6 +44,130 @@ def prepare(model: Any, *, n_jobs: int | None = None) -> Any:
         Accepted wherever a model is. Prepare again after fitting again. A pickle of it is for the version of
         treeviz that wrote it.
 
+    Notes
+    -----
+    What follows holds for every function that takes a model.
+
+    **The self-check.** At every call that has rows, the outermost model predicts 32 of them, and the first missing
+    or infinite value of each column, as you hold them. Where it does not take them so, as with text in place of
+    categories or with polars, it gets them in the dtypes that it was fitted on. The converted trees must agree. If
+    they do not, a subclass with a ``predict`` of its own is used through that. For any other model a mismatch
+    raises an error, and nothing is drawn. So does a table that the model reads otherwise as you hold it than by its
+    labels, such as an array whose numbers LightGBM takes for codes.
+
+    **Training rows.** Trees store how many rows reached each leaf. The training rows fill every leaf, and match
+    those numbers more closely than new rows can by chance. This works in any row order, and mostly also with
+    subsampling, fit weights, early stopping or some new rows mixed in.
+
+    If nothing is said, the rows may still be training rows. They go unnoticed where new rows could match as well:
+
+    - in a small table, or with a few large leaves, above all if each tree drew only half of the rows;
+    - for a forest that resamples by class, unless its trees have many leaves of one row;
+    - in a table of repeated rows, or of one sorted column;
+    - for a model whose trees cannot be read. CatBoost on text columns is judged by its other splits.
+
+    Only X is compared. New rows that have the very same features as the training rows, one for one, count as those.
+
+    **Models and wrappers**
+
+    - A model with no trees goes through its own ``predict``. So do trees that are not a sum of constant
+      leaves: AdaBoostRegressor, a custom ``init``, ``linear_tree``, ``pred_early_stop`` and ``gblinear``, and
+      trees that a newer library stores in a form that treeviz does not know.
+    - A weighted sum of tree models is a sum of trees if no member has a link. A mean of boosters' probabilities, as
+      in ``EasyEnsembleClassifier``, goes through ``predict``. ``RUSBoostClassifier`` is read as AdaBoost.
+    - A classifier's ``predict_proba`` must give one column for each class in ``classes_``. A model with several
+      labels per row (``ClassifierChain``, ``OneVsRestClassifier``, ``MLPClassifier``, ``RidgeClassifier``) has one
+      output per label, so ``target=(0, 1)`` is class 1 of the first label.
+    - Clusterers and mixtures, such as KMeans, are refused: cluster numbers cannot be averaged.
+    - With early stopping, treeviz uses the trees that the model's own ``predict`` uses.
+    - A calibrator keeps the trees of one classifier: frozen, or with ``ensemble=False``. It has no out-of-bag
+      methods.
+    - ``MultiOutputRegressor``, ``MultiOutputClassifier`` and a multi-label ``OneVsRestClassifier`` keep each member
+      as one output, unless the members use softmax.
+    - A stack keeps its trees under a linear model or ``LogisticRegression``, if it has no ``passthrough``. A
+      classifier's contributions are on the final model's margin. RFE, other stacks and chains go through
+      ``predict``, with the label and the loss of the model that makes their prediction.
+    - If a member has no trees, or has steps other than resamplers, the whole goes through ``predict``.
+    - A step that mixes columns, and your own step, cost permutation and partial dependence a pass through the model
+      per value. Yours is tried on some rows: unless it maps each column alone, its outputs read
+      ``name (transformed)``.
+    - A vectorizer's words are credited to their column, or each to itself if the whole input is text.
+      category_encoders' steps are read by the labels that they learned.
+
+    **Tables**
+
+    - A missing column is an error, unless a ``ColumnTransformer`` drops it. scikit-learn stores no integer names,
+      so those go by position.
+    - A column that ``y``, ``sample_weight``, ``offset`` or ``hue`` names is set aside before columns are matched by
+      position. If the model has no fitted names and only some such columns can be features, the call is refused as
+      ambiguous. So is a Series with X's index labels in another order.
+    - ``background=``, ``train=`` and ``calibration=`` are matched and checked as X is. If the model has no names,
+      they go by X's names or ``feature_names=``; a table with only some of those is refused, and one with none goes
+      by position.
+    - A number that the model reads as missing (XGBoost's ``missing=``, LightGBM's ``zero_as_missing``, an imputer's
+      ``missing_values``) is shown as missing, except in a sparse table's contributions and ``hue``.
+    - NaN, ``None`` and ``pd.NA`` all mean missing.
+    - Dates and durations must be converted by a step of the Pipeline. Their axis counts days, as matplotlib's dates
+      do. A time with a zone is read on that zone's clock, and a period at its start. ``feature_formats`` does not
+      apply to them.
+    - Your own steps get polars tables back with Enum columns as Categorical, and integers that have nulls as
+      floats.
+    - Sparse tables are made dense only a chunk at a time, and only in the columns that the trees read.
+    - CatBoost takes no missing value in a text column, and XGBoost no category that it never saw.
+
+    An XGBoost ``DMatrix``, a CatBoost ``Pool`` or a LightGBM ``Dataset`` serves as X, as ``background=``, and by
+    itself as ``calibration=`` or ``train=``. As X, its labels, weights and offsets count as ``y``,
+    ``sample_weight`` and ``offset``, unless you pass your own. A ``DMatrix`` also brings its missing marker and its
+    category labels, for which XGBoost needs pyarrow.
+
+    Where the library does not give the values back, pass the table that you made it from: for a
+    ``QuantileDMatrix``, a ``Pool`` that is quantized or has category, text or embedding columns, and a ``Dataset``
+    that has freed its rows. A ranker's weights per query and a ``DMatrix``'s bounds on survival times are not read.
+
+    **Offsets** take the place of the intercept in XGBoost, and are added to the trees in LightGBM, and to the trees
+    and the bias in CatBoost. y is on the scale of the resulting prediction: counts with log exposures, and rates
+    with 0.
+
+    - Offsets pass through Pipelines, searches and threshold wrappers, but not through a calibrator, a transformed
+      target, a vote or MultiOutput. Other models refuse them, and so does every model if they are not finite. Under
+      a log link, one above 88.7 is refused too: it is an exposure whose log was not taken.
+    - Given y, treeviz compares a booster's mean prediction with the mean of y. If they are far apart and the model
+      shows that it was fitted with offsets, the call is refused: pass them as ``offset=``. LightGBM usually shows
+      this. XGBoost does unless the offsets already fitted y well, and CatBoost only under squared error. Otherwise
+      the picture states the gap, which can also come from drift or fit weights.
+    - Far means, on up to 10,000 rows, more than 3.5 standard errors, and also a factor of 1.25 for probabilities
+      and under a log link (2 with fewer than ten trees), or else half of y's standard deviation.
+
+    **XGBoost**, from version 2.1 on.
+
+    - Before 3.1 it stored no category labels, and the same holds for a file from then in a newer version. Such a
+      model reads the codes of X's category dtype, so pass the dtypes that it was fitted on: the same categories in
+      the same order. Text columns, and dtypes with too few categories, are refused. Another order cannot be
+      detected, and a column of plain numbers is read as codes, as XGBoost reads it.
+    - 3.1 and 3.2 cut non-ASCII labels short, so those too need the dtypes used for fitting.
+    - The number given as ``missing=`` counts as a missing value. XGBoost also compares it with category codes, so
+      with ``missing=0`` a dtype whose first category differs from that in fitting is refused.
+    - A bare ``Booster`` does not keep the ``missing=`` of its ``DMatrix``, so pass that ``DMatrix``, or NaN:
+      ``X.replace(-999, np.nan)``. A marker such as −999 is refused where the trees show that its column had missing
+      values. A marker of 0 or −1 cannot be noticed.
+    - Before 3.2, models with ``multi_strategy="multi_output_tree"`` go through ``predict``.
+
+    **LightGBM** does not store which columns were ordered categories, so drawing its trees can need X. A
+    ``CVBooster`` stands for the list of its folds, in every plot that takes a list.
+
+    **CatBoost**
+
+    - Its default model splits on statistics of its text columns. CatBoost computes its SHAP values and pairs. Under
+      ``grow_policy="Depthwise"`` or ``"Lossguide"`` those values may not add up to the prediction, and are then
+      refused. A model whose thresholds are infinite is treated in the same way, as CatBoost cannot export it.
+    - An embedding column has an importance and a contribution, but no curve, and is no term of the effects.
+    - It stores no labels, so drawing a tree can need X. The codes 0, 1, 2… in place of its labels are refused. So
+      is a ``background=``, ``train=`` or ``calibration=`` that holds numbers where X holds text, or the reverse.
+    - ``sum_models``, ``set_scale_and_bias`` and ``set_probability_threshold`` are honoured. A sum of models with
+      different losses is a margin.
+    - A class that ``classes_count`` or ``class_names`` declares but fitting never saw has probability 0. Its margin
+      is shown as −1,000, where CatBoost has −inf.
+
     Examples
     --------
     >>> from sklearn.tree import DecisionTreeRegressor

@@ -69,6 +69,35 @@ def contributions(
     -------
     Contributions
 
+    Notes
+    -----
+    - In SHAP, the columns that a Pipeline makes from one of yours count as one feature.
+    - ``groups=`` sums its members' contributions. SHAP *importance* treats a group as one feature instead, so the
+      two can differ.
+    - Against a background, the values are the mean, over each of its rows b, of the Shapley values of "take these
+      features from x and the rest from b". Nothing is sampled, its rows weigh equally, and ``.base`` is their mean
+      margin. The cost is rows + background rows for leaves with up to about 12 features on their path, as in
+      boosters, and their product for deeper ones.
+    - An offset goes into ``.base``. A background row is evaluated at the explained row's offset, which changes the
+      contributions only under ``scale="response"``.
+    - An IsolationForest's prediction is ``score_samples``, and its contributions add up to the mean path length.
+
+    ``"response"`` works for any monotone last step: a logit or log link, a transformed target, a calibrator of two
+    classes, or the mean and the variance of CatBoost's ``RMSEWithUncertainty``. For a row x and each background row
+    b, the SHAP values are multiplied by (response(x) − response(b)) / (margin(x) − margin(b)) before they are
+    averaged. Where the two margins tie, as is common with trees, the factor is the response's slope; beside a step
+    or a corner, that of the gentler side. The cost is rows × background rows.
+
+    Under softmax, too, ``"response"`` gives probabilities. For each background row, every class's SHAP values
+    are multiplied by the mean gradient of the probability on the straight line between the two rows' margins. The
+    values add up to the prediction, and with two classes this is the rule above. They are close to the Shapley
+    values of the probability, but not equal to them: in two simulations the largest named the same feature in 91%
+    and 94% of rows, and that of the class's own margin in 82% and 80%
+    (``python benchmarks/truth_contributions.py``). Each class costs a pass over the trees of all classes.
+
+    A model that mixes its margins in another way, such as a calibrator of three classes, refuses
+    ``scale="response"`` and ``versus=``. Its waterfall shows the margin, and the note gives the prediction.
+
     References
     ----------
     Lundberg, S. M., Erion, G., Chen, H., et al. (2020). From local explanations to global understanding with

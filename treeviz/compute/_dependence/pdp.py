@@ -109,6 +109,26 @@ def pdp(
         Its `to_frame` has one row per grid value, with NaN last for the missing value. A bin is stated at
         the mean of its values.
 
+    Notes
+    -----
+    - ``lower`` and ``upper`` are the 10% and 90% points of ``.curves``, and ``count`` is the number of rows nearest
+      each value. With weights, the curves are distinct rows of positive weight, and the points are weighted
+      quantiles.
+    - A number that the model reads as missing is the missing point of the default grid: XGBoost's ``missing=``,
+      LightGBM's ``zero_as_missing``, ``SimpleImputer(missing_values=...)``. ``grid=`` and ``what_if`` keep the
+      number.
+    - With ``"marginal"``, a bin is stated at its weighted mean. ``average`` is its mean prediction, ``observed``
+      its mean y (NaN without y), and ``weight`` its sample weight, not its exposure. ``lower`` and ``upper`` are
+      NaN.
+    - The bins of ``"marginal"`` keep equal values together, so there may be fewer than asked for.
+    - ALE is centred on 0. A group's ALE uses only the intervals that hold its rows.
+    - ``"interaction"`` takes no reference.
+    - The reference v need not be a grid point, but for ALE it must lie within the grid. NaN is the missing value,
+      and two features take a pair. Each row's own curve is set against its own value at v.
+    - ALE multiplies the ratios of its intervals. With ``"marginal"``, the reference is v's bin, and actual and
+      expected are both divided by its expected value.
+    - A classifier's ratios are of probabilities, not of odds. The value at the reference must be positive.
+
     References
     ----------
     Friedman (2001). Greedy function approximation: a gradient boosting machine. Annals of Statistics 29(5).

@@ -83,6 +83,47 @@ def importances(
     Importances
         One importance per feature and method.
 
+    Notes
+    -----
+    The default losses are these. Poisson and Huber models, like all that estimate y's centre, get squared error.
+
+    - Brier score: The squared error of the probabilities: of one class among two, else summed over the classes.
+    - Pinball, expectile: Absolute or squared error, weighted by α where y is above the prediction and by 1 − α
+      below; the mean, over several.
+    - Cox: The negative partial log-likelihood per event, with Breslow's ties.
+    - AFT: The mean negative log-likelihood, under the model's own distribution and scale.
+    - Ranking: The share of pairs of rows with different y that are in the wrong order, ties counting half. 0.5 is
+      chance. All rows count as one query.
+
+    ``"oob"`` needs the training rows in their order. Where it cannot serve, permutation stays if you pass
+    ``scoring=`` or the model has no SHAP values, and the note says that it is on training rows. A part of the
+    training rows is not recognised, so pass held-out rows when you can.
+
+    CatBoost stores no gain, so alone it gets its own ``"prediction_change"``. ``target=`` narrows all but impurity
+    to that class against the rest; a scorer's own ``pos_label`` keeps its meaning.
+
+    - An IsolationForest has no y, so its loss is the squared change in its own score. A variance output is skipped,
+      or with ``target=`` measured in the same way.
+    - Scorers honour a classifier's own cut-off, and take no soft labels.
+    - A scorer that needs ``decision_function``, or a plain function of the model, takes a pass through the model
+      per shuffle, and does not work with ``"oob"``, ``target=`` or ``offset=``. Other scorers see probabilities
+      rounded to 13 decimals, which restores a forest's tied votes.
+
+    The frame's ``permutation_clear`` is a one-sided test at 5%, with Bonferroni's correction for the number of
+    features, so a bar can be faded though its whisker is just above zero. More rows narrow the interval, and more
+    shuffles hardly do.
+
+    ``permutation_se`` counts each row both as the receiver and as the donor of a shuffled value, and takes rows to
+    be independent: repeated visits or a time series make it too small. For a scorer, and for the Cox and ranking
+    losses, it comes from 20 random blocks of rows, which takes 20 more calls of the scorer per feature. ``oob_se``
+    is multiplied by √2, because each row also trained the trees that judge the others.
+
+    The leaves of ``"conditional"`` hold at least 30 rows, so it needs some hundreds.
+
+    The default importances of a calibrator or a threshold wrapper have no ``impurity`` column;
+    ``method="impurity"`` gives that of the classifier inside. Votes, stacks and MultiOutput have no impurity
+    importance.
+
     References
     ----------
     Breiman (2001). Random forests. Machine Learning 45. For permutation, also out of bag.

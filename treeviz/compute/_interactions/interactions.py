@@ -74,6 +74,20 @@ def interactions(
     If the model is not a sum of trees, or its Pipeline mixes columns, ``"h"`` goes through ``predict``. It
     then uses at most 100 rows and, unless `features` is given, the eight most important features.
 
+    These models go through ``predict`` and still give their own margins, also to ``effects``, and to ``pdp`` with
+    ``method="interaction"`` or ``scale="raw"``:
+
+    - XGBoost, LightGBM, CatBoost and scikit-learn's gradient boosting, unless a subclass has a ``predict`` of its
+      own.
+    - ``LogisticRegression``, and Poisson, gamma and Tweedie regressors with a log link, unless their target is
+      transformed.
+    - Any other regressor inside a transformed target that is not a plain scaler, and CatBoost inside one
+      calibrator.
+
+    The rows used, with their weights, are also those that F averages over. A strength that rounding explains reads
+    0: for trees, one below 1e-12 of the model's scale. A pair's names are in X's column order, and ``features=``
+    changes no number.
+
     References
     ----------
     Friedman, J. H. and Popescu, B. E. (2008). Predictive learning via rule ensembles. The Annals of Applied

@@ -63,7 +63,7 @@ def intervals(
 
     The bounds are calibrated on `calibration`, or else on a bagged forest's training rows, or else on X and y, each
     row on the others. Other rows that the model was fitted on are refused. If no calibration y is negative, no
-    bound is. See :doc:`/intervals`.
+    bound is. See :doc:`/how-sure`.
 
     Parameters
     ----------
@@ -103,6 +103,55 @@ def intervals(
     -------
     Intervals
         Each row's prediction and bounds.
+
+    Notes
+    -----
+    X lies *beyond* other rows if over half of its rows, and at least 20, are outside their range in one number or
+    date column, as later years are. The picture then names the column: no method can promise its level there.
+
+    The default passes over ``"oob"`` if X lies beyond the training rows, or is plainly farther from them than they
+    are from each other. That happens with new patients or later days, whose errors are larger than those out of
+    bag.
+
+    Bounds stay within the objective's range. Every distinct value of ``by`` is a group, so cut a continuous number
+    into ranges first.
+
+    Without ``calibration=``, a ``level`` that no two of a model's own quantiles span is an error. With it, both
+    bounds move by one amount. Quantiles that cross are sorted, and the picture counts those rows.
+
+    A class with too few calibration rows is in every set, and a set can be empty. ``"venn-abers"`` needs
+    ``calibration=`` or ``train=``.
+
+    ``"adaptive"`` cuts the calibration rows into five contiguous blocks. For each, a forest of 20 trees with at
+    least 40 rows per leaf learns the size of the errors in the other four, from the features and the prediction.
+    Half of the mean size is added. A new row gets the mean of the five forests. Keep rows of one group or day
+    together in the table, so that they share a block.
+
+    ``"oob"`` weights a training row by the sum of 1 / (distinct in-bag rows in the leaf), over the trees in which
+    it is in the bag and shares the leaf. The weighted 1 − level and level quantiles of y, stretched to include the
+    prediction, are then widened by the chosen score, which can be negative. If X and y are the training rows, each
+    row's bounds come from the trees that did not see it, while the prediction is the whole forest's.
+
+    ``"observed"`` is a Wilson interval from the n^(2/3) calibration rows that are nearest by the rank of their
+    score. Equal scores stay together. Toward the highest scores the window of the upper bound narrows, to no fewer
+    than five rows on each side, and toward the lowest that of the lower bound does. With X and y alone, a row
+    counts in its own window.
+
+    These are refused:
+
+    - **Calibrating on training rows**, by ``calibration=`` or by y. Such bounds can hold a fifth of new rows. A
+      bagged forest's own training rows get ``"oob"`` instead. The whole training table is known from the counts in
+      the leaves. A part of it is known only where fully grown trees hold its very y, or where its errors are under
+      40% of those in X although the features are alike. So a call that passes is no proof that its rows are new.
+    - **A ``train=`` that is not the training table**, in its order. It is checked against the counts and values in
+      the leaves. With fit weights or median leaves, y is checked only against each leaf's range. With scikit-learn
+      before 1.9 and NaN in X, a shuffled y can pass.
+    - **Out-of-bag methods where rows are not out of bag**: after a step that cross-fits or resamples, such as
+      ``TargetEncoder``, or where weights put many rows in every bag. Use ``calibration=``.
+    - **Too few rows** for a regressor's level. It needs level / (1 − level) of them: 9 for 90%.
+
+    ``error`` is true − predicted, and ``deviation`` is (upper − lower) / |predicted|. For a classifier, ``true`` is
+    1 for the target class and ``covered`` is missing.
 
     References
     ----------

@@ -96,6 +96,34 @@ def tree_graph(
     -------
     TreeGraph
 
+    Notes
+    -----
+    A surrogate's fidelity is a weighted R², with targets pooled by variance, and can be negative. A forest's tree
+    has its own, on up to 5,000 rows of X.
+
+    - A surrogate needs 8 rows of positive weight. ``n`` counts all of X. With ``target=`` it is fitted to that
+      target alone.
+    - A surrogate splits on your columns, or on a text Pipeline's words. Categories are ordered once by mean
+      prediction, those beyond the 100 commonest as one, and a value that a split never saw goes with the larger
+      side.
+    - In a sparse table, its missing values can join only the larger values, or stand alone.
+    - ``feature`` and ``threshold`` describe a node's own split, unrounded, and ``condition`` the edge that leads to
+      it. A split on dates or durations has its threshold only in ``condition``.
+    - ``n`` counts the rows of X, or without X the training rows where the model stores them.
+    - ``value``, ``weight`` and ``impurity`` are from fitting. ``impurity`` is as the library stores it, on the
+      transformed target if there is one.
+
+    ``to_rules()`` has a row per leaf, from left to right, with ``rule``, ``n`` and ``value``. A rule names each
+    feature once, as in ``1,200 < Area ≤ 1,800 and Job in {fixed, partime}``. A label that could be misread is
+    quoted, as in ``Town in {"Bath, UK", ""}``. ``Town is other`` means that none of X's values takes that branch.
+
+    CatBoost makes the same split across a whole level, even where an earlier split has decided it. A branch that no
+    training row took and no known value can reach is left out of the picture, the frame and the rules. The other
+    nodes keep their numbers.
+
+    With one-hot bins, ``to_rules()`` gives ranges of your column. Their edges have six digits, so a value that
+    close below one can read as above it. A surrogate splits dates and durations at round thresholds.
+
     References
     ----------
     Breiman, Friedman, Olshen and Stone (1984). Classification and Regression Trees. Wadsworth.
