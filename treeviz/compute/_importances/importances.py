@@ -94,6 +94,8 @@ def importances(
     - AFT: The mean negative log-likelihood, under the model's own distribution and scale.
     - Ranking: The share of pairs of rows with different y that are in the wrong order, ties counting half. 0.5 is
       chance. All rows count as one query.
+    - 1 − concordance: Of the pairs of rows in which one is known to have had the event first, the share that are in
+      the wrong order, ties counting half (Harrell's C). A pair's weight is the product of its rows'.
 
     ``"oob"`` needs the training rows in their order. Where it cannot serve, permutation stays if you pass
     ``scoring=`` or the model has no SHAP values, and the note says that it is on training rows. A part of the
