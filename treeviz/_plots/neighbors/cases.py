@@ -4,7 +4,6 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
@@ -23,7 +22,7 @@ from treeviz._text.series import note_text
 from treeviz.results.measure import Unit
 from treeviz.results.neighbors import Neighbors
 
-_TABLE_FRACTION = 0.66  # of the cell's width, with the rows' labels
+_TABLE_FRACTION = 0.68  # of the cell's width, with the rows' labels
 _LABEL_FRACTION = 0.22
 _MAX_COLUMN_EMS, _GAP_EMS = 9.0, 0.9
 _MAX_FEATURES, _MIN_FEATURES_WITH_OUTCOMES = 6, 2
@@ -44,16 +43,14 @@ class _Column:
 
 def draw_cases(ax: Axes, style: Style, drawing: Drawing, result: Neighbors) -> None:
     labels, font, targets = style.labels, style.small_font, result.targets
-    if any(other is not ax and history_of(other).picture for other in ax.get_shared_y_axes().get_siblings(ax)):
-        raise AxesInUseError("this Axes shares its y axis with other rows than these cases; leave out sharey=")
+    tick_font = Font.of_ticks(ax.yaxis)
     has_outcomes = "truth" in result.tables and targets[0].is_on_y_scale
     axis_label = labels.axis_label(targets)
     if has_outcomes and targets[0].class_position is None:
-        axis_label = labels.say("neighbors.axis_value", subject=labels.subject(targets))
-    begin(ax, style, Picture("neighbors", axis_label, is_alone=True))
+        axis_label = labels.subject(targets)
 
     height = axes_size(ax)[1] - (_NOTE_LINES + _HEADING_LINES) * font.line
-    n_lines = int(height / (_ROW_LINES * Font.of_ticks(ax.yaxis).line))
+    n_lines = int(height / (_ROW_LINES * tick_font.line))
     may_have_rest = has_outcomes and result.measure.quantity == "weight"
     cases = result.to_frame().iloc[: drawing.top].iloc[: max(n_lines - 1 - may_have_rest, 1)]
     prediction, n_all = result.tables["row"]["predicted"].iloc[0], int(result.tables["row"]["n"].iloc[0])
@@ -75,19 +72,24 @@ def draw_cases(ax: Axes, style: Style, drawing: Drawing, result: Neighbors) -> N
     shares = _column(font, labels.say(key), ["", *(labels.numbers.percent(w, decimals, trim=False) for w in weights)])
 
     width = cell_size(ax)[0]
-    names = font.fit_all(names, max(_LABEL_FRACTION * width, 7 * font.size))
-    room = _TABLE_FRACTION * width - max(map(font.bolded.width, names)) - shares.width
+    names = tick_font.fit_all(names, max(_LABEL_FRACTION * width, 7 * tick_font.size))
+    room = _TABLE_FRACTION * width - max(map(tick_font.bolded.width, names)) - shares.width
     columns = _feature_columns(font, drawing, result, len(cases), room - outcomes.width)
     if len(columns) >= min(len(drawing.order or result.feature_names), _MIN_FEATURES_WITH_OUTCOMES):
         columns = [shares, *columns, outcomes]
     else:  # the dots alone tell the outcomes
         columns = [shares, *_feature_columns(font, drawing, result, len(cases), room)]
+    for other in ax.get_shared_y_axes().get_siblings(ax):
+        theirs = other.yaxis.get_major_formatter().format_ticks(list(other.get_yticks()))
+        if other is not ax and history_of(other).picture and theirs != names:
+            raise AxesInUseError("this Axes shares its y axis with other rows than these cases; leave out sharey=")
+    begin(ax, style, Picture("neighbors", axis_label, is_alone=True))
     _write_table(ax, style, names, columns, height)
     _draw_outcomes(ax, style, drawing, result, values, len(cases))
     beside_table = axes_size(ax)[0] - sum(column.width for column in columns)
     _write_prediction(ax, style, prediction, texts[0], beside_table - 2 * PAD)
     notes = [*_notes(labels, result, cases), *(note_text(note, labels, targets) for note in result.notes)]
-    finish(ax, style, drawing, axis_label, notes=notes)
+    finish(ax, style, drawing, Font.of(ax.xaxis.label).wrap_evenly(axis_label, beside_table), notes=notes)
 
 
 def _row_name(labels: Labels, result: Neighbors) -> str:
@@ -143,7 +145,7 @@ def _write_table(ax: Axes, style: Style, names: list[str], columns: list[_Column
             if cell:
                 weight = "normal" if line else "bold"
                 ax.annotate(cell, (0, line), (right, 0), *place, c=style.text_color, weight=weight, va=_MIDDLE, **look)
-    ax.tick_params(axis="y", which="both", length=0, pad=depth + PAD, labelsize=font.size)
+    ax.tick_params(axis="y", which="both", length=0, pad=depth + PAD)
     ax.set_yticks(range(len(names)), names, va=_MIDDLE)
     ax.set_yticks([], minor=True)
     ax.yaxis.get_major_ticks()[0].label1.set_fontweight("bold")
