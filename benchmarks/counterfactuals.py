@@ -3,6 +3,7 @@
 Times are process CPU seconds on one thread. A goal out of reach is the slowest case, as nothing can be skipped.
 """
 
+import multiprocessing
 import time
 import tracemalloc
 from collections.abc import Callable
@@ -20,7 +21,8 @@ from sklearn.ensemble import RandomForestRegressor
 from treeviz import compute
 
 MIN_RATIO = 50
-BATCH_ROWS, PEER_SECONDS = 50_000, 5.0
+BATCH_ROWS = 50_000
+PEER_BUDGET, PEER_TIMEOUT = 5.0, 15  # seconds
 
 
 def cpu_timed(call: Callable[[], Any]) -> tuple[float, Any]:
@@ -42,12 +44,21 @@ def brute_force_seconds(model: Any, X: pd.DataFrame) -> float:
     return seconds / (len(pairs) * BATCH_ROWS) * (sum(counts) + sum(a * b for a, b in combinations(counts, 2)))
 
 
-def peer_menu(model: Any, X: pd.DataFrame, goal: float) -> Any:
+def peer_seconds(model: Any, X: np.ndarray, goal: float) -> str:
     """treecf's plans of up to two features. It has a distance of its own, and its values need not occur in X."""
-    explainer, target = treecf.Explainer(model, X.to_numpy(float)), treecf.Target.raw(op=">=", value=goal)
-    return explainer.recourse_menu(
-        X.to_numpy(float)[0], target, max_levers=2, time_budget_s=PEER_SECONDS, total_budget_s=PEER_SECONDS
-    )
+    start = time.process_time()
+    explainer, target = treecf.Explainer(model, X), treecf.Target.raw(op=">=", value=goal)
+    menu = explainer.recourse_menu(X[0], target, max_levers=2, time_budget_s=PEER_BUDGET, total_budget_s=PEER_BUDGET)
+    return f"{time.process_time() - start:.1f}" + ("" if menu.complete else ", unfinished")
+
+
+def peer_with_timeout(model: Any, X: pd.DataFrame, goal: float) -> str:
+    """In a process of its own, which can be stopped."""
+    with multiprocessing.get_context("spawn").Pool(1) as pool:
+        try:
+            return pool.apply_async(peer_seconds, (model, X.to_numpy(float), goal)).get(PEER_TIMEOUT)
+        except multiprocessing.TimeoutError:
+            return f"stopped after {PEER_TIMEOUT} s of wall time"
 
 
 def main() -> None:
@@ -75,8 +86,7 @@ def main() -> None:
                 peak = f"{tracemalloc.get_traced_memory()[1] / 1e6:.0f}"
                 tracemalloc.stop()
             else:
-                peer_seconds, menu = cpu_timed(partial(peer_menu, model, rows, goal))
-                peer = f"{peer_seconds:.1f}" + ("" if menu.complete else ", stopped unfinished")
+                peer = peer_with_timeout(model, rows, goal)
             n_options = result.to_frame().index.get_level_values("option").nunique()
             print_row(name, label, n_options, f"{seconds:.2f}", f"{brute:,.0f}", f"{brute / seconds:,.0f}×", peak, peer)
             if brute < MIN_RATIO * seconds:

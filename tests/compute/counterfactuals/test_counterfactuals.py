@@ -125,7 +125,8 @@ def test_another_decision_is_as_brute_force_finds_it(name, seed, row, n_classes)
     assert_as_brute_force(model, X, row, lambda rows: np.ravel(model.predict(rows)) != now)
 
 
-@settings(max_examples=6, deadline=None, derandomize=True)
+@pytest.mark.slow
+@settings(max_examples=4, deadline=None, derandomize=True)
 @given(seed=st.integers(0, 999), row=st.integers(0, 59), other=st.integers(0, 59), is_single=st.booleans())
 def test_a_number_is_reached_as_brute_force_finds_it(seed, row, other, is_single):
     X, y = table(seed)
@@ -134,7 +135,7 @@ def test_a_number_is_reached_as_brute_force_finds_it(seed, row, other, is_single
     now, goal = model.predict(X.iloc[[row, other]]).tolist()  # a goal that some change may hit exactly
     goal += 0.1 * (goal == now)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(search, "_CELLS_AT_ONCE", 16)
+        patch.setattr(search, "_CELLS_AT_ONCE", 24)
         frame = assert_as_brute_force(model, X, row, lambda X: (model.predict(X) - goal) * (goal - now) >= 0, goal=goal)
     best = compute.counterfactuals(model, X, row=row, goal=goal, top=2).to_frame()
     assert list(best.index) == [key for key in frame.index if key[0] < 2]

@@ -76,7 +76,7 @@ def test_every_word_is_translated():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", RESULTS)
+@pytest.mark.parametrize("name", ["loan", "price", "species", "none"])
 def test_every_picture_is_legible(name):
     assert faults(lambda ax: plot_counterfactuals(RESULTS[name], ax=ax), name, 2) == []
 

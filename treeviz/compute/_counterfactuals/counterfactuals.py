@@ -93,8 +93,8 @@ def counterfactuals(
     >>> from treeviz import compute
     >>> X = pd.DataFrame({"years": range(10)})
     >>> model = DecisionTreeClassifier().fit(X, X["years"] >= 7)
-    >>> compute.counterfactuals(model, X, row=2).to_frame().loc[0, "years"].tolist()
-    [2, 7, 1.0, 0.5]
+    >>> compute.counterfactuals(model, X, row=2).to_frame().to_dict("index")
+    {(0, 'years'): {'old': 2, 'new': 7, 'predicted': 1.0, 'distance': 0.5}}
     """
     arguments = dict(locals())
     if not checks.is_integer(max_changes) or max_changes not in (1, 2):
