@@ -2,9 +2,26 @@
 
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self
 
+from treeviz import _checks as checks
 from treeviz.results.result import Result, Schema, count
+
+QUESTIONS = (
+    *("performance", "errors", "importances", "effects", "rules"),
+    *("contributions", "counterfactuals", "neighbors", "intervals"),
+)
+ROW_QUESTIONS = ("contributions", "counterfactuals", "neighbors")
+
+
+def read_questions(questions: Any) -> list[str]:
+    """The argument ``questions=`` as a list."""
+    listed = checks.one_or_many(questions)
+    for question in listed:
+        checks.one_of("questions", question, QUESTIONS)
+    if not listed:
+        raise ValueError(f"questions is empty; leave it out, or pass some of {', '.join(map(repr, QUESTIONS))}")
+    return list(dict.fromkeys(listed))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -19,12 +36,13 @@ class Report(Result):
     ``"scores"``
         By score, the table of a `Performance`, and given ``train=`` the column ``training``. This is ``to_frame()``,
         which is empty if nothing could be scored.
+    ``"row"``, optional
+        One line: the ``label`` of the row that is explained.
 
     Attributes
     ----------
     results : dict
-        The result that answers each question: ``"performance"``, ``"importances"``, ``"effects"``, ``"rules"``,
-        ``"contributions"`` and ``"intervals"``.
+        The result that answers each question, in the order of the page.
     """
 
     results: Mapping[str, Result] = field(default_factory=dict)
@@ -33,6 +51,7 @@ class Report(Result):
     _SCHEMAS: ClassVar[Mapping[str, Schema]] = {
         "scores": Schema(["value"], by_target=False),
         "summary": Schema(["count"], ["model"], by_target=False),
+        "row": Schema(labels=["label"], by_target=False, is_data=True),
     }
 
     def _check(self) -> None:
@@ -46,7 +65,8 @@ class Report(Result):
         return list(dict.fromkeys(name for result in self.results.values() for name in result.feature_names))
 
     def without_data(self) -> Self:
-        return replace(self, results={question: result.without_data() for question, result in self.results.items()})
+        results = {question: result.without_data() for question, result in self.results.items()}
+        return replace(super().without_data(), results=results)
 
     def _summary(self) -> str:
         model, n_rows = self.tables["summary"].iloc[0][["model", "count"]]

@@ -1,6 +1,5 @@
 """Writes the report's heading and footer, and draws each section in its box. Sizes are in points."""
 
-from collections.abc import Mapping
 from typing import Any
 
 from matplotlib import rc_context
@@ -8,40 +7,42 @@ from matplotlib.figure import Figure, SubFigure
 
 from treeviz._plots.charts.panel_grid import fonts_at_most, size_of
 from treeviz._plots.report.layout import Box, arrange, n_that_fit
-from treeviz._plots.report.sections import Section, sections_of
+from treeviz._plots.report.sections import Section
 from treeviz._plots.style.fonts import Font
 from treeviz._plots.style.style import Style
 from treeviz._text.labels import Labels
 from treeviz._text.series import note_text
-from treeviz.results.report import Report
+from treeviz.results.report import ROW_QUESTIONS, Report
 
 _MARGIN = 0.04  # of the page's shorter side
 _POINTS_PER_EM = 105  # along the longer side: 8-point text on A4
+_A4_ASPECT = 2**0.5
+_MAX_ANSWER_LINES = 5
 _MIN_FOR_LARGE_TITLE = 400
 _MAX_TITLE_LINES = 3
+# These change how the whole page must be read, so they are not muted.
+_WARNINGS = (
+    *("report.note_class_weights", "common.note_mean_gap"),
+    *("report.note_training_rows", "report.note_some_training_rows"),
+)
 _OPEN_FRAMES: dict[Any, bool] = {"axes.spines.top": False, "axes.spines.right": False}
 
 
 def draw_page(
-    fig: Figure | SubFigure, report: Report, title: str | None, labels: Labels, naming: Mapping[str, Any]
+    fig: Figure | SubFigure, report: Report, sections: list[Section], title: str | None, labels: Labels
 ) -> None:
     page = _Page(fig, labels)
     margin = _MARGIN * min(page.width, page.height)
     area = Box(margin, margin, page.width - 2 * margin, page.height - 2 * margin)
-    with fonts_at_most(max(page.width, page.height) / _POINTS_PER_EM, fig), rc_context(_OPEN_FRAMES):
+    length = min(max(page.width, page.height), _A4_ASPECT * min(page.width, page.height))
+    with fonts_at_most(length / _POINTS_PER_EM, fig), rc_context(_OPEN_FRAMES):
         font = Font.from_rc("axes.labelsize")
         area = _write_heading(page, area, font, report, title)
-        sections = sections_of(report, labels, naming)
         notes = [note_text(note, labels) for note in report.notes if "question" in note.values]
-        # Scores without a picture are a few lines, and need no box of their own.
-        for section in [each for each in sections if each.draw is None]:
-            area = _write_section_title(page, area, font, section).below(font.size)
-            sections.remove(section)
         area, sections = _write_footer(page, area, font, sections, notes)
-        if sections:
-            for section, box in zip(sections, arrange([each.need for each in sections], area), strict=True):
-                assert section.draw is not None
-                section.draw(page.add_area(_write_section_title(page, box, font, section)))
+        waiting = iter(sections)
+        for boxes in arrange([each.need for each in sections], area) if sections else ():
+            _draw_row(page, font, [(next(waiting), box) for box in boxes])
 
 
 class _Page:
@@ -71,7 +72,6 @@ def _write_heading(page: _Page, area: Box, font: Font, report: Report, title: st
     labels = page.labels
     is_roomy = min(page.width, page.height) >= _MIN_FOR_LARGE_TITLE
     title_font = font.sized((1.7 if is_roomy else 1.2) * font.size).bolded
-    has_other_title = title is not None or bool(page.fig.get_suptitle())
     if title is None and page.fig.get_suptitle():
         own_title = next(text for text in page.fig.texts if text.get_text() == page.fig.get_suptitle())
         bottom = (page.fig.bbox.y1 - own_title.get_window_extent().y0) * 72 / page.fig.dpi
@@ -83,37 +83,39 @@ def _write_heading(page: _Page, area: Box, font: Font, report: Report, title: st
         heading = page.fig.suptitle(text, x=x, y=y, ha="left", va="top", size=title_font.size, weight="bold")
         heading.set(color=page.style.text_color, in_layout=False)  # its room is kept here, with or without an engine
         area = area.below(title_font.height(text) + 0.3 * font.size)
-    facts = [note_text(note, labels) for note in report.notes if "question" not in note.values]
-    if has_other_title:
-        facts.insert(0, labels.say("report.text_model", model=_model_name(report, labels)))
+    notes = [note for note in report.notes if "question" not in note.values]
+    facts = [labels.say("report.text_model", model=labels.literal(report.tables["summary"]["model"].iloc[0]))]
+    facts += [note_text(note, labels) for note in notes if note.code not in _WARNINGS]
     area = page.write(" ".join(facts), area, font, is_muted=True)
+    if warnings := [note_text(note, labels) for note in notes if note.code in _WARNINGS]:
+        area = page.write(" ".join(warnings), area, font)
     return area.below(font.size if is_roomy else 0.3 * font.size)
 
 
 def _default_title(report: Report, labels: Labels) -> str:
-    first = report.targets[0]
-    is_class = first.class_position is not None
-    if labels.target_label is not None:
-        subject = labels.user_text(labels.target_label)
-    elif first.output_name:
-        subject = labels.literal(first.output_name)
-    elif is_class and len(report.targets) == 1:
-        subject = labels.subject(report.targets)
-    else:
-        return labels.say("report.title_model", model=_model_name(report, labels))
-    return labels.say("report.title_model_of", model=_model_name(report, labels), subject=subject)
+    first, measure = report.targets[0], labels.measure(report.targets)
+    if len(report.targets) > 1:
+        if not (labels.target_label or first.output_name):
+            return labels.say("report.title_page_of_classes")
+        name = labels.user_text(labels.target_label) if labels.target_label else labels.literal(first.output_name)
+        measure = labels.say("measure.value", subject=name)
+    if "row" in report.tables and set(report.results) <= set(ROW_QUESTIONS):
+        return labels.say("report.title_case", row=labels.row(report.tables["row"]["label"].iloc[0]), measure=measure)
+    return labels.say("report.title_page", measure=measure)
 
 
-def _model_name(report: Report, labels: Labels) -> str:
-    return labels.literal(report.tables["summary"]["model"].iloc[0])
-
-
-def _write_section_title(page: _Page, box: Box, font: Font, section: Section) -> Box:
+def _draw_row(page: _Page, font: Font, row: list[tuple[Section, Box]]) -> None:
+    """Questions, answers and pictures each start at one height."""
     title_font = font.sized(1.25 * font.size).bolded
-    box = page.write(title_font.fit(section.title, box.width, 2), box, title_font)
-    if section.lines:
-        box = page.write("\n".join(section.lines), box, font)
-    return box
+    top = max(page.write(title_font.fit(each.title, box.width, 2), box, title_font).top for each, box in row)
+    bottoms = []
+    for section, box in row:
+        rest = page.write(font.fit(section.answer, box.width, _MAX_ANSWER_LINES), box.below(top - box.top), font)
+        if section.details:
+            rest = page.write(" ".join(section.details), rest, font.sized(0.9 * font.size), is_muted=True)
+        bottoms.append(rest.top)
+    for section, box in row:
+        section.draw(page.add_area(box.below(max(bottoms) - box.top)))
 
 
 def _write_footer(

@@ -1,6 +1,7 @@
 """Answers the report's questions, each with the best method that the model and the arguments allow."""
 
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -10,28 +11,42 @@ import pandas as pd
 from treeviz import _checks as checks
 from treeviz._data.sampling import sample_weighted_rows
 from treeviz._docstrings import fill_parameters
+from treeviz._models.links import LinkKind
 from treeviz._models.outputs import ModelTarget
 from treeviz._models.predictor import Predictor, TreePredictor
 from treeviz._models.readers.base import NotAdditiveError
 from treeviz.compute._common.study import Study, load_study, settings_of
 from treeviz.compute._common.training_rows import SeenRows
 from treeviz.compute._contributions.one_row import explain_row
+from treeviz.compute._counterfactuals.counterfactuals import counterfactuals
+from treeviz.compute._errors.errors import errors
 from treeviz.compute._importances.importances import importances
 from treeviz.compute._importances.methods import has_importances
 from treeviz.compute._interactions.interactions import effects
 from treeviz.compute._intervals.calibration import CalibrationError, is_comparable_with_y
 from treeviz.compute._intervals.intervals import intervals
 from treeviz.compute._intervals.quantile import has_quantiles, middle_target
+from treeviz.compute._neighbors.neighbors import neighbors
 from treeviz.compute._performance.performance import OneClassError, has_loss, performance
+from treeviz.compute._report.rows import choose_row, representative_rows
 from treeviz.compute._tree.tree_graph import tree_graph
+from treeviz.results.errors import Errors
 from treeviz.results.measure import Measure, Note
-from treeviz.results.report import Report
-from treeviz.results.result import Result
+from treeviz.results.report import ROW_QUESTIONS, Report, read_questions
+from treeviz.results.result import Result, label_index
 
 _MAX_ROWS = 50_000
 _MAX_SHUFFLED_ROWS = 10_000
 _N_TERMS = 4
-_MIN_ROWS_FOR_SURROGATE = 20
+_N_RULES = 6
+_MIN_ROWS = 20  # for a surrogate, or to stand for the average
+_MIN_ROWS_FOR_ERRORS = 40
+_DEFAULT_QUESTIONS = ("performance", "importances", "effects", "rules", "contributions", "intervals")
+# The quick ones come first, so that a bad argument is refused before the long work.
+_WORK_ORDER = (
+    *("performance", "contributions", "counterfactuals", "neighbors", "intervals"),
+    *("effects", "errors", "importances", "rules"),
+)
 _SEEN_ROWS = {
     SeenRows.TRAINING: "report.note_training_rows",
     SeenRows.SOME_TRAINING: "report.note_some_training_rows",
@@ -47,9 +62,11 @@ def report(
     X: Any,
     y: Any = None,
     *,
+    questions: Sequence[str] | None = None,
     train: tuple[Any, ...] | None = None,
     calibration: tuple[Any, ...] | None = None,
     row: int | None = None,
+    goal: Any = None,
     features: Sequence[Hashable] | None = None,
     target: Hashable = None,
     level: float | None = None,
@@ -76,11 +93,18 @@ def report(
         Best, rows that the model was not fitted on.
     y : array of shape (rows,) or str, optional
         The true values, or their column's name. They add the scores, permutation importance and the coverage.
+    questions : list of str, optional
+        The panels, in order, from "performance", "errors", "importances", "effects", "rules", "contributions",
+        "counterfactuals", "neighbors" and "intervals". The default leaves out "errors", "neighbors" and, without
+        `goal`, "counterfactuals".
     train : (X, y) or (X, y, offset), optional
         The rows that the model was fitted on. They add the training scores and, for a bagged forest, whose rows
-        must be in the same order, out-of-bag intervals.
+        must be in the same order, out-of-bag intervals. Neighbours are sought among them.
     row : int, optional
-        The position of the row to explain. The default has the median prediction.
+        The position of the row to explain. The default is the middle one of the rows that a classifier flags,
+        or the row at the 95th percentile of any other model's predictions.
+    goal : class label or float, optional
+        What the counterfactuals must reach. A classifier's default is another decision; a regressor needs a number.
     features : list of columns or of pairs of columns, optional
         The effects to show. The default is the four terms that account for most of the model.
     target : class label, int or tuple, optional
@@ -91,7 +115,8 @@ def report(
     method : {"path", "shap"}, optional
         How to split the row's prediction, as in `treeviz.compute.contributions`.
     background : table, optional
-        The rows to explain `row` against, by exact SHAP values in the prediction's own units.
+        The rows to explain `row` against, by exact SHAP values in the prediction's own units. The default for
+        a classifier, or a model with a link, is 100 rows that stand for X, unless `method` is "path".
 
     Returns
     -------
@@ -111,20 +136,18 @@ def report(
         checks.level(level)
     if method is not None:
         checks.one_of("method", method, ("path", "shap"))
+    asked = list(_DEFAULT_QUESTIONS) if questions is None else read_questions(questions)
+    if goal is not None and "counterfactuals" not in asked:
+        if questions is not None:
+            raise ValueError("goal= is for the counterfactuals; add 'counterfactuals' to questions, or leave goal out")
+        asked.insert(asked.index("contributions") + 1, "counterfactuals")
     study = load_study(arguments)
     if scoring is not None and study.data.y is None:
         raise ValueError("scoring= compares the predictions with the true values; pass y")
     answers = _Answers(study, arguments)
-    # The quick ones come first, so that a bad argument is refused before the long work.
-    questions: dict[str, Callable[[], Answer]] = {
-        "performance": answers.performance,
-        "contributions": answers.contributions,
-        "intervals": answers.intervals,
-        "effects": answers.effects,
-        "importances": answers.importances,
-        "rules": answers.rules,
-    }
-    found = {question: answer() for question, answer in questions.items()}
+    found: dict[str, Answer] = dict.fromkeys(asked)
+    for question in sorted(asked, key=_WORK_ORDER.index):
+        found[question] = getattr(answers, question)()
     results = {question: answer for question, answer in found.items() if isinstance(answer, Result)}
     notes = _notes_on_rows(study, answers, results)
     notes += [Note(answer, {"question": question}) for question, answer in found.items() if isinstance(answer, str)]
@@ -139,7 +162,10 @@ def report(
         "scores": scores,
         "summary": pd.DataFrame({"model": [study.predictor.model_name], "count": len(study.data)}),
     }
-    return Report(tables, Measure("report", answers.targets), notes, settings_of(arguments), results)
+    if set(ROW_QUESTIONS) & set(results):
+        tables["row"] = pd.DataFrame({"label": label_index(study.data.index[[answers.row]])})
+        notes += [] if answers.why_this_row is None else [Note(answers.why_this_row)]
+    return Report(tables, Measure("report", answers.targets), notes, settings_of(arguments, questions=asked), results)
 
 
 class _Answers:
@@ -153,7 +179,11 @@ class _Answers:
         self.seed = arguments["random_state"] if checks.is_integer(arguments["random_state"]) else drawn
         self.shared: dict[str, Any] = {"random_state": self.seed, "max_memory": arguments["max_memory"]}
         self.sample = self.sampled(_MAX_ROWS)
-        self.row = self._choose_row()
+        self.why_this_row: str | None = None
+        if arguments["row"] is None:
+            self.row, self.why_this_row = choose_row(self.sample, self.targets)
+        else:
+            self.row = checks.position("row", arguments["row"], len(study.data), "rows")
 
     def sampled(self, max_rows: int) -> Study:
         """Rows of no weight would add nothing to a sample, and might fill it."""
@@ -161,14 +191,6 @@ class _Answers:
         if len(data) <= max_rows:
             return self.study
         return self.study.take(sample_weighted_rows(data.row_weights, max_rows, self.seed))
-
-    def _choose_row(self) -> int:
-        """The user's, or that of the median prediction; among several classes, of the median confidence."""
-        if self.arguments["row"] is not None:
-            return checks.position("row", self.arguments["row"], len(self.study.data), "rows")
-        highest = self.sample.predictions[:, [target.column for target in self.targets]].max(axis=1)
-        median = int(np.argsort(highest, kind="stable")[(len(highest) - 1) // 2])
-        return median if self.sample.positions is None else int(self.sample.positions[median])
 
     @cached_property
     def one_target(self) -> ModelTarget:
@@ -198,6 +220,16 @@ class _Answers:
         except OneClassError:
             return None
 
+    def errors(self) -> Answer:
+        study, target = self.study, self.one_target
+        if not (study.outputs.has_response and target.is_on_y_scale and target.loss.kind in Errors._QUANTITIES):
+            return "report.note_errors_have_no_loss"
+        if study.data.y is None:
+            return "report.note_errors_need_y"
+        if np.count_nonzero(study.data.row_weights) < _MIN_ROWS_FOR_ERRORS:
+            return "report.note_errors_need_rows"
+        return errors(self.sample, None, target=self.arguments["target"], random_state=self.seed)
+
     def importances(self) -> Answer:
         if not has_importances(self.study):
             return "report.note_importances_need_y"
@@ -214,28 +246,53 @@ class _Answers:
         return result if len(result.to_frame()) else "report.note_effects_need_variation"
 
     def rules(self) -> Answer:
-        """A lone tree as it is, a forest's typical tree, or else a surrogate."""
+        """A lone tree as it is, or else a surrogate: a few rules from one of many trees say little of the model."""
         predictor, outputs, target = self.study.predictor, self.study.outputs, self.arguments["target"]
-        # Of two classes, the boxes give the page's own: if it is rare, the other would be the commonest in all.
+        # Of two classes, the rules give the page's own: if it is rare, the other would be the commonest in all.
         if outputs.shares_y or (outputs.classes is not None and len(self.targets) == 1):
             target = self.one_target.key
-        if isinstance(predictor, TreePredictor) and predictor.trees.averaged:
-            if not predictor.ensemble.outputs_share_trees:  # each class has trees of its own
-                target = self.one_target.key
+        if isinstance(predictor, TreePredictor) and predictor.trees.averaged and predictor.ensemble.n_trees == 1:
             return tree_graph(self.sample, None, target=target, **self.shared)
-        if np.count_nonzero(self.study.data.row_weights) < _MIN_ROWS_FOR_SURROGATE:
+        if np.count_nonzero(self.study.data.row_weights) < _MIN_ROWS:
             return "report.note_rules_need_rows"
-        return tree_graph(self.study, None, tree="surrogate", target=target, **self.shared)
+        return tree_graph(self.sample, None, tree="surrogate", max_leaves=_N_RULES, target=target, **self.shared)
 
     def contributions(self) -> Answer:
-        predictor = self.study.predictor
+        study, predictor = self.study, self.study.predictor
         if not isinstance(predictor, TreePredictor) and not predictor.adapter.has_own_shap:
             return "report.note_row_needs_trees"
         options = {name: self.arguments[name] for name in ("method", "max_memory")}
+        link = study.outputs.link
+        can_rescale = study.outputs.has_response and (link.is_elementwise or link.kind is LinkKind.SOFTMAX)
+        if isinstance(predictor, TreePredictor) and can_rescale and options["method"] != "path":
+            # A margin means nothing to the reader, and class weights move a classifier's own base far from its rows.
+            needs_rows = not link.is_identity or self.one_target.class_position is not None
+            if needs_rows and "background" not in study.tables and len(study.data) >= _MIN_ROWS:
+                study = replace(study, tables={"background": representative_rows(self.sample, self.one_target)})
+            if "background" in study.tables:
+                options["scale"] = "response"
         try:
-            return explain_row(self.study, row=self.row, target=self.one_target.key, **options)
+            return explain_row(study, row=self.row, target=self.one_target.key, **options)
         except NotAdditiveError:
             return "report.note_row_needs_trees"
+
+    def counterfactuals(self) -> Answer:
+        goal, outputs = self.arguments["goal"], self.study.outputs
+        if not outputs.has_response:
+            return "report.note_changes_need_target_scale"
+        if goal is None and self.one_target.class_position is None:
+            return "report.note_changes_need_goal"
+        if len(self.study.data) == 1:
+            return "report.note_changes_need_rows"
+        target = self.one_target.key if outputs.n_outputs > 1 else self.arguments["target"]
+        return counterfactuals(self.study, None, row=self.row, goal=goal, target=target)
+
+    def neighbors(self) -> Answer:
+        if not isinstance(self.study.predictor, TreePredictor):
+            return "report.note_neighbors_need_trees"
+        if "train" not in self.study.tables:
+            return "report.note_neighbors_need_train"
+        return neighbors(self.study, None, row=self.row, train=self.arguments["train"], target=self.one_target.key)
 
     def intervals(self) -> Answer:
         if not self.study.outputs.has_response or not is_comparable_with_y(self.one_target):
@@ -257,12 +314,21 @@ def _notes_on_rows(study: Study, answers: _Answers, results: Mapping[str, Result
     def about(code: str, n_rows: int) -> Note:
         return Note(code, {"rows": Note("common.rows", {"count": n_rows})})
 
+    notes = [about("report.text_rows" if "performance" in results else "report.text_unchecked_rows", len(data))]
     if data.weights is not None:
-        code = "report.text_rows_with_weights" if data.offset is None else "report.text_rows_with_weights_and_offsets"
-    else:
-        code = "report.text_rows" if data.offset is None else "report.text_rows_with_offsets"
-    notes = [about(code, len(data)), *study.notes]
-    if study.seen_rows in _SEEN_ROWS:
+        notes.append(Note("report.text_weights"))
+    if data.offset is not None:
+        notes.append(Note("report.text_offsets"))
+    prepared = study.predictor.prepared
+    if prepared.is_rebalanced and not prepared.is_calibrated and study.outputs.classes is not None:
+        notes.append(Note("report.note_class_weights"))
+        if study.truth is not None and not study.notes:  # which would give these numbers
+            target = answers.one_target
+            columns = {"predicted": study.predictions, "observed": study.truth}
+            means = {name: float(np.average(each[:, target.column], 0, data.weights)) for name, each in columns.items()}
+            notes.append(Note("common.note_mean_gap", {"subject": target.public(), **means}))
+    notes += study.notes
+    if study.seen_rows in _SEEN_ROWS and not set(results) <= set(ROW_QUESTIONS):
         notes.append(Note(_SEEN_ROWS[study.seen_rows]))
     if answers.sample is not study:
         notes.append(about("report.note_sample", len(answers.sample.data)))
