@@ -72,7 +72,7 @@ def test_what_does_not_fit_together_is_refused(options, message):
         ({}, "Contribution to model output"),
         ({"classes": ["bad"]}, "Contribution to model output for bad"),
         ({"method": "shap", "scale": "log-odds", "classes": ["bad"]}, "Contribution to log-odds of bad"),
-        ({"method": "path", "scale": "response"}, "Path contribution to predicted value"),
+        ({"method": "path", "scale": "response"}, "Contribution to predicted value"),
     ],
 )
 def test_the_label_says_only_what_is_known(options, label):
@@ -112,7 +112,7 @@ def test_an_explanation_is_drawn_whole_by_row_and_by_output(shap):
     for ax in (plot(explanation, row=1, target=2), plot(explanation[1], target=2), plot(explanation[1, :, 2])):
         assert levels(ax)[-1] == pytest.approx(expected[1, 2])
         assert any(label.startswith(f"age = {NUMBERS['age'][1]:.3f}"[:-1]) for label in row_labels(ax))
-    assert one_line(ax.get_xlabel()) == "Model output, by contributions"
+    assert one_line(ax.get_xlabel()) == "Model output"
     assert len(plot(explanation, kind="bar").containers) == 3
     ax = plot({"clerk": explanation[:, :, 0], "cook": explanation[:, :, 1]}, feature="age")
     assert_allclose(clouds(ax)[1].get_offsets(), np.c_[NUMBERS["age"][:3], explanation.values[:, 0, 1]])

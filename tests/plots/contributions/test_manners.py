@@ -29,7 +29,8 @@ def test_the_users_bar_keywords_win_and_are_not_changed():
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    "options", [{"row": 0}, {}, {"feature": "age", "hue": "debt"}, {"kind": "heatmap"}, {"over": "age"}]
+    "options",
+    [{"row": 0}, {}, {"feature": "age", "hue": "debt"}, {"kind": "heatmap"}, {"over": "age", "freq": 0.5, "top": 1}],
 )
 def test_the_axes_is_an_ordinary_one(options):
     result = compute.contributions(pictures.classifier(), pictures.X)

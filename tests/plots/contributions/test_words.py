@@ -30,7 +30,7 @@ def test_the_boston_path_and_waterfall(boston):
         "Method: contributions along the trees' paths.",
     } <= set(texts(ax.figure))
     assert [bar.get_x() + bar.get_width() for bar in ax.patches][-1] == pytest.approx(22.9052, abs=1e-4)
-    assert {"RM (here 3.863)", "≤ 6.94 (−2.60)", "19.9", "22.9"} <= set(
+    assert {"RM? (here 3.863)", "≤ 6.94 (−2.60)", "19.9", "22.9"} <= set(
         said(tv.plot_tree_graph, model, boston[0], row=367)
     )
 
@@ -45,7 +45,7 @@ def test_a_one_hot_column_is_one_bar():
     X = pd.DataFrame({"c": list("abc")})
     model = in_pipeline(DecisionTreeRegressor(), X).fit(X, [0, 9, 0])
     assert {"c = b", "+6.00", "3", "9"} <= set(said(tv.plot_contributions, model, X, row=1))
-    assert {"c", "= b", "≠ b"} <= set(said(tv.plot_tree_graph, model))
+    assert {"c?", "= b", "≠ b"} <= set(said(tv.plot_tree_graph, model))
 
 
 def test_log_odds_are_named_and_given_as_probabilities():

@@ -187,7 +187,7 @@ def _add_color_bar(ax: Axes, style: Style, shaded: PathCollection) -> None:
     bar = add_color_bar(ax, style, shaded, short_form(label) if style.is_small else label, ticks={})
     bar.set_ticks([0, 1], labels=[say("contributions.row_low"), say("contributions.row_high")], rotation=90)
     for text, alignment in zip(bar.ax.get_yticklabels(), ("bottom", "top"), strict=True):
-        text.set_verticalalignment(alignment)
+        text.set(verticalalignment=alignment)
     bar.ax.tick_params(length=0)
     bar.ax.yaxis.labelpad = -font.size
     history_of(ax).right_width -= font.size / 2

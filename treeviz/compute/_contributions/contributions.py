@@ -160,7 +160,7 @@ def contributions(
     # A group is the sum of its members, and not one player in their place.
     place_of = {name: place for place, name in enumerate(columns)}
     places = np.array([place_of[group_of.get(name, name)] for name in names])
-    values = np.zeros((len(targets), len(data), len(columns)))
+    values: np.ndarray = np.zeros((len(targets), len(data), len(columns)))
     for rows, part in explanation.chunks:
         if len(columns) == len(names):
             values[:, rows] = part
