@@ -48,8 +48,8 @@ def test_a_shortened_pair_keeps_the_ends_of_both_names():
 def test_shortened_axis_labels_keep_the_ends_of_their_names():
     effects = compute.effects(MODEL, X, top=3)
     fig = tv.plot_effects(effects, top=3, fig=Figure(figsize=(4.5, 1.8)))
-    shown = [ends_in(ax.get_xlabel()) + ends_in(ax.get_ylabel()) for ax in fig.axes]
-    assert shown == [[name.removeprefix(STEM) for name in term] for term in effects.to_frame().index]
+    shown = [{*ends_in(ax.get_xlabel()), *ends_in(ax.get_title("left"))} for ax in fig.axes]
+    assert shown == [{name.removeprefix(STEM) for name in term} for term in effects.to_frame().index]
     ax = tv.plot_contributions(MODEL, X, feature=NAMES[0], hue=NAMES[1], ax=small_axes())
     assert ends_in(ax.child_axes[0].get_ylabel()) == ["income"]
 
