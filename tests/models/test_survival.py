@@ -171,6 +171,27 @@ PLOTS = {
 }
 
 
+@pytest.mark.parametrize("name", ["forest", "booster"])
+def test_counterfactuals_reach_the_models_own_probability(name):
+    model, X, _ = fitted(name)
+    predicted = own(model, X, TIME)
+    row, goal = int(predicted.argmin()), float(np.median(predicted))
+    result = compute.counterfactuals(model, X, row=row, goal=goal, target=TIME, top=1)
+    option = result.to_frame().loc[0]
+    (reached,) = own(model, X.iloc[[row]].assign(**option["new"].to_dict()), TIME)
+    assert reached >= goal and option["predicted"].iloc[0] == pytest.approx(reached)
+    assert {f"{goal:.1%}", f"{reached:.1%}"} <= set(drawn_lines(treeviz.plot_counterfactuals(result)))
+
+
+def test_neighbours_keep_their_times_and_events():
+    (model, X, _), (X_train, y_train) = fitted("forest"), training_rows()
+    result = compute.neighbors(model, X, row=0, train=(X_train, y_train), target=TIME)
+    cases = result.to_frame()
+    assert_allclose(cases["predicted"], own(model, X_train.loc[cases.index], TIME))
+    assert_allclose(cases["true"], np.where(y_train["seen"], y_train["days"], -y_train["days"])[cases.index])
+    assert "to time 12.5" in " ".join(drawn_lines(treeviz.plot_neighbors(result)))
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("plot", PLOTS)
 def test_a_plot_names_what_it_shows(plot):

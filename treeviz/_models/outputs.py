@@ -190,6 +190,9 @@ class Outputs:
 
     def truth(self, y: pd.DataFrame, argument: str = "y") -> np.ndarray:
         """y laid out as the predictions are: for a classifier, 1 in the column of the true class."""
+        if self.takes_events:  # as for Cox's loss, a censored time is negative
+            events, times = events_and_times(y).T
+            return np.where(events == 1, times, -times)[:, None]
         if self.shares_y and y.shape[1] == 1:
             y = y.iloc[:, [0] * self.n_outputs]
         if self._holds_time_bounds(y):

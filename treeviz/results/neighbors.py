@@ -20,6 +20,7 @@ class Neighbors(Result):
         The row's own prediction, ``predicted``. ``n`` cases have any weight, and ``weight`` is their total.
     ``tables["truth"]``, by the index of ``train``, optional
         ``true`` is y, or for a classifier 1 in the target's class and 0 in others. ``label`` is y as it was given.
+        For a survival model, ``true`` is the time, negative if censored, and ``label`` is whether the event was seen.
     ``tables["data"]``, by the index of ``train``, optional
         The cases' values of up to 100 features, first those that matter most to the row's prediction.
     ``tables["row_data"]``, one line under the row's label, optional

@@ -20,6 +20,7 @@ from treeviz._text.labels import Labels
 from treeviz._text.number_format import is_number
 from treeviz._text.series import note_text, value_text
 from treeviz.results.counterfactuals import Counterfactuals
+from treeviz.results.measure import Target
 
 _LABEL_FRACTION = 0.48  # of the cell's width
 _GAP_LINES = 0.5
@@ -98,7 +99,7 @@ def draw_options(ax: Axes, style: Style, drawing: Drawing, result: Counterfactua
     ax.set_ylim(bottom, 0)
     ax.tick_params(axis="y", which="both", length=0)
     ax.grid(False, axis="y")
-    is_probability = result.targets[0].class_position is not None
+    is_probability = _is_probability(result.targets[0])
     number_axis(ax.xaxis, style, labels.formatter(targets=result.targets), within=(0, 1) if is_probability else None)
     finish(ax, style, drawing, axis_label, notes=_notes(result, labels, len(all_rows) - len(rows)))
 
@@ -137,7 +138,7 @@ def _rows(labels: Labels, font: Font, result: Counterfactuals, width: float) -> 
     step = np.nanmax([0, *np.abs(np.r_[options["predicted"], goal["level"]] - goal["predicted"])])
 
     def amount(number: float) -> str:
-        return labels.level(number, step) if target.class_position is None else labels.prediction(number, [target])
+        return labels.prediction(number, [target]) if _is_probability(target) else labels.level(number, step)
 
     outcome, beside_dot = amount(goal["predicted"]), ""
     if target.class_position is not None:
@@ -184,7 +185,7 @@ def _class_name(labels: Labels, result: Counterfactuals, label: Hashable) -> str
 
 def _goal_text(labels: Labels, result: Counterfactuals, rows: Sequence[_Row]) -> str:
     goal: Any = result.tables["goal"].iloc[0]
-    if result.targets[0].class_position is None:
+    if not _is_probability(result.targets[0]):
         level = labels.level(goal["level"], max(abs(row.predicted - goal["level"]) for row in rows))
     else:
         level = labels.prediction(goal["level"], result.targets)
@@ -208,3 +209,7 @@ def _notes(result: Counterfactuals, labels: Labels, n_hidden: int) -> list[str]:
     if n_hidden:
         notes.append(labels.say("counterfactuals.note_more", number=n_hidden))
     return [*notes, labels.say("counterfactuals.note_not_causal")] if len(result.tables["options"]) else notes
+
+
+def _is_probability(target: Target) -> bool:
+    return target.class_position is not None or target.time is not None
