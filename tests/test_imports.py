@@ -13,8 +13,8 @@ PACKAGE = Path(treeviz.__file__).parent
 
 # A part of the package may import from itself and from the layers before its own.
 LAYERS = [
-    {"_checks", "_version", "_docstrings", "results"},
-    {"_config", "_text", "_data", "_kernels", "datasets"},
+    {"_checks", "_version", "_docstrings", "_data", "results"},
+    {"_config", "_text", "_kernels", "datasets"},
     {"_models"},
     {"compute"},
     {"_plots"},
@@ -46,6 +46,8 @@ def imported_by(path):
 
 
 IMPORTS = {module: imported_by(path) for module, path in FILES.items()}
+# A tree's frames and DOT hold words, which its methods import only when they are called.
+IMPORTS["treeviz.results.tree"] -= {module for module in FILES if module.startswith("treeviz._text.")}
 
 
 def layer_of(module):
@@ -69,8 +71,6 @@ def test_imports_run_one_way():
         for module, imported in IMPORTS.items()
         for other in imported & FILES.keys()
         if layer_of(other) > layer_of(module)
-        # A tree's frames and DOT hold words, which its methods import when they are called.
-        and not (module == "treeviz.results.tree" and other.startswith("treeviz._text."))
     ]
     assert upward == []
 
