@@ -1,7 +1,7 @@
 """Neighbours among 100,000 training rows, beside the model's own `apply` of them. Both use one core.
 
 The forest has 100 trees, as in speed.py. Fitting them all takes minutes, so by default ten are fitted and each is
-used ten times; pass --full to fit all.
+used ten times, and the booster is fitted on a twentieth of the rows. Pass --full to fit both whole.
 """
 
 import copy
@@ -48,7 +48,9 @@ def main() -> None:
     forest = RandomForestRegressor(n_fitted, max_features=0.5, random_state=0).fit(*train)
     forest.estimators_ = [copy.deepcopy(tree) for _ in range(N_TREES // n_fitted) for tree in forest.estimators_]
     forest.n_estimators = N_TREES
-    booster = xgboost.XGBRegressor(n_estimators=500, max_depth=6, learning_rate=0.05, n_jobs=1).fit(*train)
+    booster = xgboost.XGBRegressor(n_estimators=500, max_depth=6, learning_rate=0.05, n_jobs=1)
+    n_seen = N_ROWS if "--full" in sys.argv else N_ROWS // 20
+    booster.fit(X[:n_seen], y[:n_seen])
     compute.neighbors(booster, new, row=0, train=(X[:99], y[:99]))  # loads the kernels
 
     print_header("Neighbours", "Model", "Weights", "treeviz, CPU s", "`apply`, CPU s", "Ratio", "Peak, MB")

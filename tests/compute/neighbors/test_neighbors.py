@@ -19,6 +19,9 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 from xgboost import XGBRegressor
 
 from treeviz import compute
+from treeviz._kernels import walk
+from treeviz.compute._common.study import load_study
+from treeviz.compute._neighbors.weights import find_shared_leaves
 
 RNG = np.random.default_rng(0)
 X = pd.DataFrame(RNG.normal(size=(150, 3)), [f"r{k}" for k in range(150)], ["a", "b", "c"])
@@ -149,6 +152,22 @@ def test_native_categories_and_a_classifiers_targets():
     positions = X.index.get_indexer(frame.index)
     np.testing.assert_array_equal(frame["true"], CLASSES[positions] == "mid")
     np.testing.assert_allclose(frame["predicted"], model.predict_proba(table)[positions, 1])
+
+
+def test_categories_and_missing_values_take_the_models_own_turns():
+    kind = pd.Categorical(np.where(X["c"] > 1, None, (Y.rank() // 4 * 7 % 38).astype(int).astype(str)))
+    table = X.assign(kind=kind, a=X["a"].mask(X["c"] < -0.5)).drop(columns="b")
+    for model in (
+        XGBRegressor(n_estimators=4, enable_categorical=True, n_jobs=1),
+        LGBMRegressor(n_estimators=4, min_child_samples=3, min_data_per_group=1, cat_smooth=1, n_jobs=1, verbose=-1),
+    ):
+        study = load_study({"model": model.fit(table, Y), "X": table, "n_jobs": 1})
+        predictor, rows = study.predictor, study.data.table
+        assert len(predictor.ensemble.sets)
+        leaves = walk.leaves(predictor.ensemble, predictor.matrix(rows))
+        for row in range(0, 150, 15):
+            shared = find_shared_leaves(predictor, rows.take([row]), rows, study.runner)
+            np.testing.assert_array_equal([shared.in_tree(k) for k in range(4)], leaves == leaves[:, [row]])
 
 
 def test_offsets_are_in_the_predictions():

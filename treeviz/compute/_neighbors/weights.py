@@ -1,14 +1,15 @@
 """Weighs known rows by the leaves that they share with one row."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import pairwise
 
 import numpy as np
 
 from treeviz._data.dataset import Dataset
 from treeviz._data.table import Table
-from treeviz._kernels import walk
-from treeviz._kernels.ensemble import Ensemble, Tree
+from treeviz._kernels.ensemble import Tree
 from treeviz._models.outputs import ModelTarget
 from treeviz._models.predictor import TreePredictor
 from treeviz.compute._common.runner import Runner, Task
@@ -21,7 +22,7 @@ class SharedLeaves:
     """Which known rows end in the same leaf as one row, in each tree."""
 
     predictor: TreePredictor
-    row: np.ndarray  # as the splits compare it
+    leaves: list[int]  # the row's own
     bits: np.ndarray  # (trees, known rows / 8)
     n_rows: int
 
@@ -30,19 +31,47 @@ class SharedLeaves:
 
 
 def find_shared_leaves(predictor: TreePredictor, row: Table, known: Table, runner: Runner) -> SharedLeaves:
-    ensemble, matrix, matrix_of = predictor.ensemble, predictor.matrix(row), predictor.matrix_by_rows(known)
-    own_leaves = walk.leaves(ensemble, matrix)
+    """Tests only the splits on the row's own paths, which is far quicker than finding every known row's leaves."""
+    trees, columns = predictor.trees.trees, predictor.ensemble.columns.tolist()
+    own = dict(zip(columns, predictor.matrix(row).T, strict=True))
+    paths, matrix_of = [_path(tree, own) for tree in trees], predictor.matrix_by_rows(known)
 
     def make_task(rows: slice) -> Task:
-        return partial(_matches, ensemble, matrix_of(rows), own_leaves)
+        return partial(_followers, trees, paths, columns, matrix_of(rows))
 
-    row_numbers = predictor.row_size + ensemble.n_trees // 2
-    chunks = runner.map_rows(len(known), make_task, row_cost=ensemble.row_cost, row_numbers=row_numbers, multiple=8)
-    return SharedLeaves(predictor, matrix[0], np.hstack([part for _, part in chunks]), len(known))
+    row_numbers = 2 * predictor.row_size + len(trees) // 64
+    chunks = runner.map_rows(len(known), make_task, row_cost=len(trees), row_numbers=row_numbers, multiple=8)
+    return SharedLeaves(predictor, [path[-1] for path in paths], np.hstack([part for _, part in chunks]), len(known))
 
 
-def _matches(ensemble: Ensemble, matrix: np.ndarray, own_leaves: np.ndarray) -> np.ndarray:
-    return np.packbits(walk.leaves(ensemble, matrix) == own_leaves, axis=1)
+def _path(tree: Tree, row: dict[int, np.ndarray]) -> list[int]:
+    """The nodes from the root to the row's leaf."""
+    path = [0]
+    while tree.left[node := path[-1]] >= 0:
+        path.append(tree.left[node] if _goes_left(tree, node, row[tree.feature[node]])[0] else tree.right[node])
+    return path
+
+
+def _followers(trees: Sequence[Tree], paths: list[list[int]], columns: list[int], matrix: np.ndarray) -> np.ndarray:
+    """For each tree, a bit for each row that takes the whole path."""
+    values = dict(zip(columns, np.ascontiguousarray(matrix.T), strict=True))
+    bits = []
+    for tree, path in zip(trees, paths, strict=True):
+        follows = np.ones(len(matrix), bool)
+        for node, child in pairwise(path):
+            is_left = _goes_left(tree, node, values[tree.feature[node]])
+            follows &= is_left if child == tree.left[node] else ~is_left
+        bits.append(np.packbits(follows))
+    return np.array(bits, np.uint8).reshape(len(trees), -(-len(matrix) // 8))
+
+
+def _goes_left(tree: Tree, node: int, values: np.ndarray) -> np.ndarray:
+    if tree.set_index is not None and tree.sets is not None and tree.set_index[node] >= 0:
+        words = np.ascontiguousarray(tree.sets[tree.set_index[node]], "<u4")
+        codes = np.flatnonzero(np.unpackbits(words.view(np.uint8), bitorder="little"))
+        return np.where(np.isnan(values), bool(tree.missing_left[node]), np.isin(np.floor(values), codes))
+    threshold = tree.threshold[node]
+    return np.asarray(~(values > threshold) if tree.missing_left[node] else values <= threshold)
 
 
 def similarities(shared: SharedLeaves, target: ModelTarget) -> np.ndarray:
@@ -90,7 +119,6 @@ def _leaf_shares(
     """The mean over trees of each row's share of the leaf, or None if a leaf held another weight in fitting."""
     predictor, ensemble = shared.predictor, shared.predictor.ensemble
     has_classes = predictor.outputs.classes is not None and truth.shape[1] == ensemble.values.shape[1]
-    row = dict(zip(ensemble.columns.tolist(), shared.row.tolist(), strict=True))
     weights = np.zeros(shared.n_rows)
     for position, tree in enumerate(predictor.trees.trees):
         drawn = row_weights if bags is None else row_weights * np.bincount(bags[position], minlength=shared.n_rows)
@@ -100,24 +128,8 @@ def _leaf_shares(
             # Class weights may differ from tree to tree, and show in the totals at its root.
             fitted, found = tree.cover[0] * ensemble.values[ensemble.roots[position]], drawn @ truth
             amounts = amounts * (truth[members] @ (fitted / np.where(found > 0, found, 1)))
-        cover = tree.cover[_leaf_of(tree, row)]
+        cover = tree.cover[shared.leaves[position]]
         if not abs(amounts.sum() - cover) < _ROUNDING * cover:
             return None
         weights[members] += amounts / amounts.sum()
     return weights / ensemble.n_trees
-
-
-def _leaf_of(tree: Tree, row: dict[int, float]) -> int:
-    """In the tree's own numbering, which packing does not keep."""
-    node = 0
-    while tree.left[node] >= 0:
-        value = row[tree.feature[node]]
-        if np.isnan(value):
-            goes_left = tree.missing_left[node]
-        elif tree.set_index is not None and tree.sets is not None and tree.set_index[node] >= 0:
-            words, (word, bit) = tree.sets[tree.set_index[node]], divmod(int(value), 32)
-            goes_left = 0 <= word < len(words) and int(words[word]) >> bit & 1
-        else:
-            goes_left = value <= tree.threshold[node]
-        node = tree.left[node] if goes_left else tree.right[node]
-    return node
