@@ -90,7 +90,7 @@ def choose_features(
         columns = [column for result in one_rows if (column := values_of(result, name)) is not None]
         with_values = {labels.feature_equals(name, column.iloc[0], column.dtype == "category") for column in columns}
         # In a small Axes, a whole name says more than half a name and a value.
-        if len(with_values) == 1 and not (style.is_small and style.font.width(*with_values) > 0.44 * cell_size(ax)[0]):
+        if len(with_values) == 1 and not (style.is_small and style.font.width(*with_values) > 0.38 * cell_size(ax)[0]):
             texts[position] = with_values.pop()
             tail = texts[position].removeprefix(bare)
             # A long category gives way before the feature's name does, but a number never.
