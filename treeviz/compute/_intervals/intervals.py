@@ -150,7 +150,7 @@ def intervals(
       ``TargetEncoder``, or where weights put many rows in every bag. Use ``calibration=``.
     - **Too few rows** for a regressor's level. It needs level / (1 − level) of them: 9 for 90%.
 
-    ``error`` is true − predicted, and ``deviation`` is (upper − lower) / |predicted|. For a classifier, ``true`` is
+    ``error`` is true − predicted, and ``deviation`` is (upper − lower) / abs(predicted). For a classifier, ``true`` is
     1 for the target class and ``covered`` is missing.
 
     References
