@@ -188,7 +188,7 @@ def _labels(outputs: Outputs, truth: np.ndarray, target: ModelTarget | None, col
     from treeviz.compute._common.replay import ReplayClassifier, ReplayRegressor
 
     if outputs.takes_events:
-        return np.asarray(np.rec.fromarrays([truth[:, 0] == 1, truth[:, 1]], names="event,time"))
+        return np.asarray(np.rec.fromarrays([truth[:, 0] == 1, truth[:, 1]], [("event", bool), ("time", float)]))
     if outputs.classes is None:
         is_censored = outputs.meaning_of(0).loss.kind is LossKind.AFT and (truth[:, 0] != truth[:, -1]).any()
         return truth if is_censored else ReplayRegressor().predict(truth[:, columns])
