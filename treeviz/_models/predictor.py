@@ -67,6 +67,14 @@ class Predictor:
         """(rows, targets), from the model's own `predict`."""
         return self._ask(partial(self.prepared.own_predictions, offset=data.offset), data.table)
 
+    def own_decisions(self, table: Table) -> np.ndarray | None:
+        """The position of each row's class, from a classifier that may have a cut-off which we cannot see."""
+        adapter, classes = self.adapter, self.outputs.classes
+        if adapter.is_known_library or classes is None or len(classes) > 1:
+            return None
+        labels = np.ravel(adapter.estimator.predict(adapter.as_input(self.inputs(table))))
+        return np.asarray(np.argmax([labels == label for label in classes[0]], axis=0))
+
     def own_margins(self, data: Dataset) -> np.ndarray:
         """(rows, margins), offsets included, for a model that has a `margin_unit` but no trees."""
         chunks = data.table.chunks(self.row_size)

@@ -55,10 +55,9 @@ class Goal:
 
     def decide(self, data: Dataset, predictions: np.ndarray) -> np.ndarray:
         """The position of the class that the model gives each row."""
-        adapter, outputs = self.predictor.adapter, self.predictor.outputs
-        if not adapter.is_known_library and outputs.n_outputs == 1:  # it may have a cut-off that we cannot see
-            labels = np.ravel(adapter.estimator.predict(adapter.as_input(self.predictor.inputs(data.table))))
-            return np.argmax([labels == each.label for each in self.classes], axis=0)
+        if (own := self.predictor.own_decisions(data.table)) is not None:
+            return own
+        outputs = self.predictor.outputs
         if outputs.threshold is not None:
             return np.asarray(predictions[:, 1].round(_DIGITS) >= round(outputs.threshold, _DIGITS), int)
         return np.asarray(predictions[:, [each.column for each in self.classes]].argmax(axis=1))

@@ -186,6 +186,8 @@ class ClassifierJudge(Judge):
         """The probability of the one target from which it is predicted. Among several classes, the likeliest is."""
         if self.threshold is not None or len(self._classes) > 2 or not self._has_probabilities:
             return self.threshold
+        if self._hidden_decisions is not None:
+            return None
         own = 0.5 if self.study.outputs.threshold is None else self.study.outputs.threshold
         return own if self.targets[0].class_position else 1 - own
 
@@ -197,7 +199,19 @@ class ClassifierJudge(Judge):
             return np.asarray(self.predicted[:, first.column] >= self.threshold)
         probabilities = self.predicted[:, [each.column for each in self._classes]]
         decided = probabilities.argmax(axis=1) if own is None else probabilities[:, 1] >= round(own, 13)
+        if self._hidden_decisions is not None:
+            decided = self._hidden_decisions[self.rows]
         return np.asarray(decided == first.class_position if self.one_target else decided)
+
+    @property
+    def _hidden_decisions(self) -> np.ndarray | None:
+        """The class of each row of the study, if the model's `predict` does not simply take the likeliest."""
+        study = self.study
+        if "hidden_decisions" not in study.cache:
+            own = study.predictor.own_decisions(study.data.table)
+            is_hidden = own is not None and (own != study.predictions.argmax(axis=1)).any()
+            study.cache["hidden_decisions"] = own if is_hidden else None
+        return study.cache["hidden_decisions"]
 
     @cached_property
     def _rankings(self) -> list[Ranking]:
