@@ -2,8 +2,8 @@
 The one-page report
 ===================
 
-``plot_report`` answers all six questions in one call. Give it rows that the model has not seen. ``train=`` adds
-the training scores, and calibrates a forest's intervals on its out-of-bag rows.
+``plot_report`` answers six questions in one call, each in a sentence. Give it rows that the model has not seen.
+``train=`` adds the training score, and calibrates a forest's intervals on its out-of-bag rows.
 """
 
 import matplotlib.pyplot as plt

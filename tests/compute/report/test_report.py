@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from pandas.testing import assert_frame_equal
+from sklearn.ensemble import GradientBoostingClassifier
 from zoo import KINDS
 
 from treeviz import compute
@@ -24,7 +25,7 @@ def test_each_answer_is_that_of_its_own_function():
         "importances": compute.importances(model, X, y),
         "contributions": compute.contributions(model, X, row=5, method="path"),
         "intervals": compute.intervals(model, X, y, calibration=(X, y)),
-        "rules": compute.tree_graph(model, X, tree="surrogate"),
+        "rules": compute.tree_graph(model, X, tree="surrogate", max_leaves=6),
     }
     for question, result in expected.items():
         assert_frame_equal(found[question].to_frame(), result.to_frame())
@@ -38,10 +39,42 @@ def test_a_background_gives_reasons_in_probabilities():
     assert_allclose(reasons.prediction, model.predict_proba(X)[2, 1], atol=1e-6)
 
 
-def test_trees_and_forests_show_their_own_rules():
-    assert compute.report(*KINDS["tree"].fit(0)).results["rules"].fidelity is None
+def test_a_lone_tree_shows_its_own_rules_and_a_forest_a_sketch():
+    assert compute.report(*KINDS["tree"].fit(0), questions="rules").results["rules"].tree == 0
+    assert compute.report(*KINDS["forest"].fit(0), questions="rules").results["rules"].tree == "surrogate"
+
+
+def test_a_classifier_explains_a_flagged_row_in_probabilities_against_its_own_rows():
+    generator = np.random.default_rng(0)
+    X = generator.normal(size=(900, 2))
+    y = X[:, 0] + 0.5 * generator.normal(size=900) > 1.7
+    model = GradientBoostingClassifier(n_estimators=20, random_state=0).fit(X, y)
+    found = compute.report(model, X, questions=["effects", "contributions"]).results
+    chances, reasons = model.predict_proba(X)[:, 1], found["contributions"]
+    assert model.predict(X)[reasons.index[0]]
+    assert_allclose(reasons.prediction, chances[reasons.index[0]], atol=1e-6)
+    assert_allclose(reasons.base, chances.mean(), atol=1e-3)
+
+    effect = found["effects"].tables["by_row"].iloc[:, 0].to_numpy()
+    moved = [model.predict_proba(np.c_[np.full(900, value), X[:, 1]])[:, 1].mean() for value in X[:30, 0]]
+    assert_allclose(effect[:30] - effect[0], np.array(moved) - moved[0], atol=1e-6)
+
+
+def test_a_regressor_explains_a_row_with_a_high_prediction():
+    model, X, _ = KINDS["forest"].fit(0)
+    predicted = compute.report(model, X, questions="contributions").results["contributions"].prediction
+    assert np.mean(model.predict(X) <= predicted + 1e-9) >= 0.95
+
+
+def test_a_page_on_one_case_needs_a_goal_and_training_rows():
     model, X, y = KINDS["forest"].fit(0)
-    assert compute.report(model, X, y).results["rules"].tree == compute.tree_graph(model, X).tree
+    questions, goal = ["neighbors", "counterfactuals"], model.predict(X).mean()
+    assert {"changes_need_goal", "neighbors_need_train"} <= codes(compute.report(model, X, questions=questions))
+    found = compute.report(model, X, row=3, goal=goal, train=(X, y), questions=questions).results
+    assert list(found) == questions
+    assert_frame_equal(found["neighbors"].to_frame(), compute.neighbors(model, X, row=3, train=(X, y)).to_frame())
+    expected = compute.counterfactuals(model, X, row=3, goal=goal)
+    assert_frame_equal(found["counterfactuals"].to_frame(), expected.to_frame())
 
 
 def test_a_long_table_is_sampled_but_any_row_can_be_explained(monkeypatch):
@@ -72,4 +105,5 @@ def test_rows_that_equal_train_are_training_rows_for_any_model():
 )
 def test_what_cannot_be_answered_has_its_reason(name, n_rows, expected):
     model, X, _ = KINDS[name].fit(0)
-    assert codes(compute.report(model, X[:n_rows])) == {"report.text_rows", *expected}
+    found = codes(compute.report(model, X[:n_rows], row=0))
+    assert found == {"report.text_unchecked_rows", *expected}

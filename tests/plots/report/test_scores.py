@@ -1,5 +1,7 @@
 """Each score stands under the name of what it measures."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -16,8 +18,7 @@ SIGNAL = X[:, 0] + X[:, 1]
 
 
 def said(model, y, size=(3.4, 3), **options):
-    """A page so small that it has only its first question."""
-    page = tv.plot_report(model.fit(X, y), X, y, features=[], fig=Figure(figsize=size), **options)
+    page = tv.plot_report(model.fit(X, y), X, y, fig=Figure(figsize=size), **({"questions": "performance"} | options))
     return " ".join(texts(page)).replace("\n", " ")
 
 
@@ -33,7 +34,7 @@ def test_one_of_several_classes_is_said_to_be_judged_against_the_rest():
 def test_recall_names_its_class(target, judged):
     model, y = DecisionTreeClassifier(max_depth=1), 1 + (SIGNAL > 0.5)
     text = said(model, y, scoring="recall", target=target)
-    assert f"Cases caught for class {judged}: {metrics.recall_score(y, model.predict(X), pos_label=judged):.1%}" in text
+    assert f"Cases caught for class {judged}: {metrics.recall_score(y, model.predict(X), pos_label=judged):.0%}" in text
 
 
 def test_a_made_scorer_has_its_metrics_name_sign_and_unit():
@@ -49,28 +50,28 @@ def test_the_heading_tells_the_scored_rows_from_the_sample(monkeypatch):
     assert "Except for the scores, the answers rest on a random sample of 30 rows." in text
 
 
-def test_the_rules_give_the_pages_own_class_and_say_that_it_was_weighted():
-    text = said(DecisionTreeClassifier(max_depth=1, class_weight="balanced"), 1 * (SIGNAL > 2), size=(8, 8))
-    assert "Probability of class 1." in text
-    assert "Values follow the weights or the resampling in fitting." in text
-
-
-def test_a_class_gets_its_gain_and_a_regressor_its_fit():
-    assert "catch 100%." in said(DecisionTreeClassifier(), SIGNAL > 2.2, size=(8, 11))
-    assert "Typically off by" in said(DecisionTreeRegressor(max_depth=1), SIGNAL, size=(8, 11))
+def test_the_page_says_that_class_weights_move_the_probabilities():
+    model, y = DecisionTreeClassifier(max_depth=1, class_weight="balanced"), 1 * (SIGNAL > 2)
+    text = said(model, y)
+    assert "do not read its probabilities as real rates" in text
+    means = (f"{100 * each.mean():.3g}" for each in (model.predict_proba(X)[:, 1], y))
+    assert re.search(r"predicted at {:.2}\S* and observed at {}%".format(*means), text)
+    assert "class weights" not in said(DecisionTreeClassifier(max_depth=1), y)
 
 
 def test_the_training_scores_stand_beside_the_others():
     model = DecisionTreeRegressor(max_depth=1)
     text = said(model, SIGNAL, train=(X[:50], SIGNAL[:50]))
-    assert f"(R²): {model.score(X, SIGNAL):.1%} (training: {model.score(X[:50], SIGNAL[:50]):.1%})" in text
+    assert f"(R²): {model.score(X, SIGNAL):.0%} here, {model.score(X[:50], SIGNAL[:50]):.0%} in training." in text
 
 
 def test_training_scores_are_weighted_by_a_column_that_both_tables_have():
     table = pd.DataFrame(X, columns=["a", "b"])
     model, weighted = DecisionTreeRegressor(max_depth=2).fit(table, SIGNAL), table.assign(w=np.arange(100.0))
     for train, weights in ((weighted, weighted["w"]), (table, None)):
-        report = tv.compute.report(model, weighted[:15], SIGNAL[:15], sample_weight="w", train=(train, SIGNAL))
+        report = tv.compute.report(
+            model, weighted[:15], SIGNAL[:15], sample_weight="w", train=(train, SIGNAL), questions="performance"
+        )
         expected = model.score(table[:15], SIGNAL[:15], weighted["w"][:15]), model.score(table, SIGNAL, weights)
         assert list(report.to_frame().loc["r2", ["value", "training"]]) == pytest.approx(expected)
         assert ("report.note_unweighted_training" in [note.code for note in report.notes]) == (weights is None)
@@ -78,5 +79,5 @@ def test_training_scores_are_weighted_by_a_column_that_both_tables_have():
 
 def test_rows_of_one_class_get_a_page_without_scores():
     model = DecisionTreeClassifier(max_depth=1).fit(X, SIGNAL > 0)
-    report = tv.compute.report(model, X[SIGNAL > 0], SIGNAL[SIGNAL > 0] > 0, features=[])
+    report = tv.compute.report(model, X[SIGNAL > 0], SIGNAL[SIGNAL > 0] > 0, questions="performance")
     assert report.to_frame().empty and "report.note_quality_needs_classes" in [note.code for note in report.notes]

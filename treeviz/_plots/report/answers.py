@@ -4,6 +4,7 @@ from collections.abc import Hashable, Sequence
 
 import numpy as np
 import pandas as pd
+from scipy.special import bdtr
 
 from treeviz._plots.charts.rows import TIMES
 from treeviz._plots.performance.words import beside_guessing, score_name, score_texts
@@ -19,13 +20,14 @@ from treeviz.results.measure import Unit, find_target
 from treeviz.results.performance import Performance
 from treeviz.results.tree import TreeGraph
 
-_MAX_NAMED = 5
+_MAX_NAMED = 4
 _MAX_CATEGORIES = 3
 _MIN_IMPORTANCE = 0.05  # of the largest
 _CLEAR_LEAD = 1.5  # times the second importance, where there are no intervals to compare
 _MIN_FIDELITY_GAIN = 0.01
 _MIN_LEVEL_SHARE = 0.02  # of the rows
 _N_BINS = 5
+_FALSE_ALARMS = 0.05  # of the pages that call a model's chances off
 _SCORES = {
     "roc_auc": "report.answer_ranking",
     "accuracy": "report.answer_accuracy",
@@ -121,38 +123,32 @@ def _where_higher(name: Hashable, curve: pd.DataFrame, labels: Labels) -> str | 
     middles = (np.cumsum(weights) - weights / 2) / weights.sum()
     bins = np.unique((_N_BINS * middles).astype(int), return_inverse=True)[1]
     means = np.bincount(bins, weights * effect) / np.bincount(bins, weights)
-    # A curve that rises and then stays level is high at its end, wherever its very top is.
-    is_near_top = means >= means.max() - 0.1 * np.ptp(means)
-    if is_near_top[0] and is_near_top[-1]:
+    if not np.ptp(means):
         return None
-    key = "report.text_high" if is_near_top[-1] else "report.text_low" if is_near_top[0] else "report.text_middle"
+    heights = (means - means.min()) / np.ptp(means)
+    if min(heights[0], heights[-1]) > 0.4 and max(heights[0], heights[-1]) > 0.9:
+        key = "report.text_extreme"
+    elif max(heights[0], heights[-1]) > 0.9:  # a curve that levels off is high at its end, wherever its very top is
+        key = "report.text_high" if heights[-1] > heights[0] else "report.text_low"
+    else:
+        key = "report.text_middle"
     return labels.say(key, feature=labels.feature(name))
 
 
-def rules(graph: TreeGraph, labels: Labels, max_depth: int | None) -> str:
+def rules(graph: TreeGraph, labels: Labels) -> str:
+    """About the first split, which every rule starts with, however many of them the table has room for."""
     nodes, values = graph.nodes, graph.values
-    depth = np.inf if max_depth is None else max_depth
-    leaves = np.flatnonzero(((nodes.left < 0) & (nodes.depth <= depth)) | (nodes.depth == depth))
-    if len(leaves) == 1:
+    if (left := int(nodes.left[0])) < 0:
         return labels.say("report.answer_no_rule")
+    wording, column = ValueWording(labels, values), values.columns[0]
+    sides = sorted((left, left + 1), key=lambda node: -values.array[node, column])
+    rule = _rule(merged_conditions(nodes.regions(sides[0])), labels)
     if len(graph.targets) > 1 and graph.classes:
-        leaf = leaves[graph.tables["nodes"]["n"].to_numpy()[leaves].argmax()]
-        likeliest = int(values.array[leaf].argmax())
-        return labels.say(
-            "report.answer_class_rule",
-            rule=_rule(merged_conditions(nodes.regions(leaf)), labels),
-            label=labels.target(values.all_targets[likeliest]),
-            value=labels.numbers.percent(values.array[leaf, likeliest], 0),
-        )
-    column, wording = values.columns[0], ValueWording(labels, values)
-    leaf = leaves[values.array[leaves, column].argmax()]
-    return labels.say(
-        "report.answer_rule",
-        measure=labels.measure(values.targets[:1], values.unit),
-        rule=_rule(merged_conditions(nodes.regions(leaf)), labels),
-        value=wording.value(leaf, column),
-        overall=wording.value(0, column),
-    )
+        value, other = ("{} ({})".format(*wording.named_values(node)[0]) for node in sides)
+        return labels.say("report.answer_class_rule", rule=rule, value=value, other=other)
+    value, other = (wording.value(node, column) for node in sides)
+    measure = labels.measure(values.targets[:1], values.unit)
+    return labels.say("report.answer_rule", rule=rule, measure=measure, value=value, other=other)
 
 
 def _rule(clauses: Clauses, labels: Labels) -> str:
@@ -162,14 +158,7 @@ def _rule(clauses: Clauses, labels: Labels) -> str:
 
 def intervals(result: Intervals, labels: Labels) -> str:
     if (bins := result.tables.get("reliability")) is not None:
-        top = bins[bins["count"] > 0].iloc[-1]
-        return labels.say(
-            "report.answer_reliability",
-            share=labels.numbers.percent(top["count"] / bins["count"].sum(), 0),
-            subject=labels.subject(result.targets),
-            predicted=labels.numbers.percent(top["predicted"], 0),
-            observed=labels.numbers.percent(top["observed"], 0),
-        )
+        return _reliability(bins[bins["count"] > 0], labels.subject(result.targets), labels)
     widths = result.matrix("upper") - result.matrix("lower")
     (width,) = labels.amounts([float(f"{np.median(widths):.3g}")], targets=result.targets, signed=False)
     if result.coverage is None:
@@ -177,3 +166,14 @@ def intervals(result: Intervals, labels: Labels) -> str:
     if result.is_self_calibrated or any(note.code in _SEEN_ROWS for note in result.notes):
         return labels.say("report.answer_range_unchecked", width=width)
     return labels.say("report.answer_range_checked", width=width, share=labels.numbers.percent(result.coverage, 0))
+
+
+def _reliability(bins: pd.DataFrame, subject: str, labels: Labels) -> str:
+    """About the bin that is furthest off, among those that chance does not explain; or else the highest."""
+    n, chance = bins["count"].to_numpy(int), bins["predicted"].to_numpy().clip(0, 1)
+    hits = np.round(n * bins["observed"].to_numpy()).astype(int)
+    is_off = 2 * np.minimum(bdtr(hits, n, chance), bdtr(n - hits, n, 1 - chance)) < _FALSE_ALARMS / len(bins)
+    line = bins.iloc[np.argmax(is_off * np.abs(hits / n - chance)) if is_off.any() else -1]
+    predicted, observed = (labels.numbers.percent(line[column], 0) for column in ("predicted", "observed"))
+    key = "report.answer_unreliable" if is_off.any() else "report.answer_reliable"
+    return labels.say(key, subject=subject, predicted=predicted, observed=observed)

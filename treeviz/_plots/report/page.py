@@ -1,5 +1,7 @@
 """Writes the report's heading and footer, and draws each section in its box. Sizes are in points."""
 
+import re
+from dataclasses import replace
 from typing import Any
 
 from matplotlib import rc_context
@@ -18,6 +20,7 @@ _MARGIN = 0.04  # of the page's shorter side
 _POINTS_PER_EM = 105  # along the longer side: 8-point text on A4
 _A4_ASPECT = 2**0.5
 _MAX_ANSWER_LINES = 5
+_SIGN = re.compile(" ([=≠<≤>≥]) ")  # no line is broken beside one
 _MIN_FOR_LARGE_TITLE = 400
 _MAX_TITLE_LINES = 3
 # These change how the whole page must be read, so they are not muted.
@@ -93,7 +96,10 @@ def _write_heading(page: _Page, area: Box, font: Font, report: Report, title: st
 
 
 def _default_title(report: Report, labels: Labels) -> str:
-    first, measure = report.targets[0], labels.measure(report.targets)
+    first = report.targets[0]
+    if first.class_position is not None and first.n_outputs == 1 and not (labels.target_label or labels.class_labels):
+        labels = replace(labels, target_label=first.output_name)  # a bare "yes" would not say to what
+    measure = labels.measure(report.targets)
     if len(report.targets) > 1:
         if not (labels.target_label or first.output_name):
             return labels.say("report.title_page_of_classes")
@@ -110,7 +116,8 @@ def _draw_row(page: _Page, font: Font, row: list[tuple[Section, Box]]) -> None:
     top = max(page.write(title_font.fit(each.title, box.width, 2), box, title_font).top for each, box in row)
     bottoms = []
     for section, box in row:
-        rest = page.write(font.fit(section.answer, box.width, _MAX_ANSWER_LINES), box.below(top - box.top), font)
+        answer = _SIGN.sub("\u00a0\\1\u00a0", section.answer)
+        rest = page.write(font.fit(answer, box.width, _MAX_ANSWER_LINES), box.below(top - box.top), font)
         if section.details:
             rest = page.write(" ".join(section.details), rest, font.sized(0.9 * font.size), is_muted=True)
         bottoms.append(rest.top)

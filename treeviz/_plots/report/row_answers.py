@@ -1,6 +1,5 @@
 """The sentences that answer the questions about one row."""
 
-from collections.abc import Hashable
 from dataclasses import replace
 
 import numpy as np
@@ -21,15 +20,15 @@ _MIN_REASON = 0.25  # of the largest
 def contributions(result: Contributions, labels: Labels) -> str:
     """Names what pushes the way that the prediction went. A margin's signs need not be the prediction's."""
     row, amounts = result.tables["rows"].iloc[0], result.values[0, 0]
-    names = [_with_value(result, name, labels) for name in result.features]
     if "offset" in row:
-        amounts, names = np.r_[amounts, row["offset"]], [*names, labels.say("contributions.row_offset")]
+        amounts = np.r_[amounts, row["offset"]]
     measure, step = labels.measure(result.targets), float(np.abs(amounts).max())
     if result.scale == "response":
         start = row["base"] - row.get("offset", 0)
         value, base = (level_text(labels, result, each, step) for each in (result.prediction[0], start))
-        is_average = result.baseline.get("is_average")
-        level_key = "report.answer_level" if is_average else "report.answer_bare_level"
+        level_key = "report.answer_level" if "n_background" in result.baseline else "report.answer_training_level"
+        if not result.baseline.get("is_average"):
+            level_key = "report.answer_bare_level"
         level = labels.say(level_key, measure=measure, value=value, base=base)
         key, sizes = ("report.answer_raised", amounts) if amounts.sum() >= 0 else ("report.answer_lowered", -amounts)
     else:
@@ -37,15 +36,19 @@ def contributions(result: Contributions, labels: Labels) -> str:
         level = labels.say("report.answer_bare_level", measure=measure, value=value)
         key, sizes = "report.answer_moved", np.abs(amounts)
     largest = np.argsort(-sizes, kind="stable")[:_MAX_REASONS]
-    if reasons := [names[place] for place in largest if sizes[place] > _MIN_REASON * sizes.max()]:
+    if reasons := [_reason(result, place, labels) for place in largest if sizes[place] > _MIN_REASON * sizes.max()]:
         return labels.say(key, level=level, features=joined(reasons, labels))
     return labels.say("report.answer_unmoved", level=level)
 
 
-def _with_value(result: Contributions, name: Hashable, labels: Labels) -> str:
+def _reason(result: Contributions, place: int, labels: Labels) -> str:
+    """A feature with its value. The offset comes after the features."""
+    if place == len(result.features):
+        return labels.say("contributions.row_offset")
+    name = result.features[place]
     if (values := values_of(result, name)) is None:
         return labels.feature(name)
-    return f"{labels.feature(name)} = {value_text(labels, name, values.iloc[0], isinstance(values.dtype, pd.CategoricalDtype))}"
+    return labels.feature_equals(name, values.iloc[0], values.dtype == "category")
 
 
 def counterfactuals(result: Counterfactuals, labels: Labels) -> str:
@@ -58,7 +61,8 @@ def counterfactuals(result: Counterfactuals, labels: Labels) -> str:
         """A class, if the change leads to another, and else the number."""
         if pd.isna(line["decision"]) or goal["decision"] == options["decision"].iloc[0]:
             return labels.prediction(line["predicted"], result.targets)
-        return labels.subject([replace(result.targets[0], label=line["decision"])])
+        name = labels.subject([replace(result.targets[0], label=line["decision"])])
+        return labels.say("report.text_quoted", text=name)
 
     outcomes = {"value": outcome(options.iloc[0]), "now": outcome(goal)}
     if "values" not in result.tables:

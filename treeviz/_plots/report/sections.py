@@ -10,7 +10,7 @@ from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import SubFigure
 
-from treeviz._plots.charts.panel_grid import panels_that_fit
+from treeviz._plots.charts.panel_grid import panels_that_fit, size_of
 from treeviz._plots.contributions.plot import plot_contributions
 from treeviz._plots.counterfactuals.plot import plot_counterfactuals
 from treeviz._plots.errors.plot import plot_errors
@@ -33,7 +33,9 @@ from treeviz.results.tree import TreeGraph
 
 _PANELS_IN_A_ROW = 4
 _MAX_CLASSES = 5  # whose confusion matrix fits in a box
-_MAX_LEAVES, _CUT_DEPTH = 8, 3  # a larger tree is cut, so that the answer is about a rule that is shown
+_ROW_EMS = 1.45  # the height of a bar and its one-line name
+_WORDS_EMS = {"importances": 7.0, "contributions": 7.5}  # the axis, the note, and rows that are no feature's
+_MIN_BARS, _MAX_BARS = 3, 10
 _MAIN_SCORES = ("r2", "roc_auc", "accuracy")
 # The heading, the answer, the plot and the room of the questions that need nothing more.
 _PLAIN: dict[str, tuple[str, Callable[..., str], Callable[..., Axes], Need]] = {
@@ -66,17 +68,18 @@ def sections_of(report: Report, labels: Labels, naming: Naming) -> list[Section]
         if isinstance(result, Performance):
             sections.append(_performance_section(result, report.tables["scores"], labels, naming))
         elif isinstance(result, Effects):
-            draw = partial(_draw_effects, result, report.settings.get("features") is not None, labels, naming)
-            need = Need(2, 1.6 if len(result.to_frame()) > _PANELS_IN_A_ROW else 0.98)
+            is_chosen = report.settings.get("features") is not None
+            draw = partial(_draw_effects, result, is_chosen, labels, naming)
+            need = Need(2, 1.6 if is_chosen and len(result.to_frame()) > _PANELS_IN_A_ROW else 0.98)
             sections.append(Section(labels.say("report.title_effects"), answers.effects(result, labels), draw, need))
         elif isinstance(result, TreeGraph):
-            depth = _CUT_DEPTH if (result.nodes.left < 0).sum() > _MAX_LEAVES else None
-            draw = _drawn_by(plot_tree_graph, result, kind="rules", max_depth=depth, **naming)
-            answer = answers.rules(result, labels, depth)
+            draw, answer = _drawn_by(plot_tree_graph, result, kind="rules", **naming), answers.rules(result, labels)
             sections.append(Section(labels.say("report.title_rules"), answer, draw, Need(2)))
         else:
             key, answer_of, plot, need = _PLAIN[question]
             draw = _drawn_by(plot, result, **naming)
+            if question in _WORDS_EMS:
+                draw = partial(_draw_bars, partial(plot, result, **naming), _WORDS_EMS[question])
             sections.append(Section(labels.say(key, row=row), answer_of(result, labels), draw, need))
     return sections
 
@@ -118,6 +121,12 @@ def _drawn_by(plot: Callable[..., Axes], result: Any, **options: Any) -> Callabl
     return lambda area: plot(result, ax=_add_axes(area), **options)
 
 
+def _draw_bars(plot: Callable[..., Axes], words_ems: float, area: SubFigure) -> None:
+    """As many bars as have a line each. Left alone, a plot would show fewer to spell long names out."""
+    n_bars = int((size_of(area)[1] / Font.from_rc("ytick.labelsize").size - words_ems) / _ROW_EMS)
+    plot(top=min(max(n_bars, _MIN_BARS), _MAX_BARS), ax=_add_axes(area))
+
+
 def _add_axes(area: SubFigure) -> Axes:
     """It starts out filling the area. The plot, or else the layout engine, then takes the room for its labels."""
     return area.add_subplot(area.add_gridspec(left=0.01, right=0.99, bottom=0.01, top=0.97)[0])
@@ -125,6 +134,8 @@ def _add_axes(area: SubFigure) -> Axes:
 
 def _draw_effects(effects: Effects, is_chosen: bool, labels: Labels, naming: Naming, area: SubFigure) -> None:
     n_terms, n_shown = len(effects.to_frame()), panels_that_fit(area)
+    if not is_chosen:
+        n_shown = min(n_shown, _PANELS_IN_A_ROW)
     notes = []
     if n_shown < n_terms and is_chosen:
         notes.append(labels.say("report.note_more_terms", shown=n_shown, total=n_terms))

@@ -28,6 +28,7 @@ from treeviz.compute._intervals.intervals import intervals
 from treeviz.compute._intervals.quantile import has_quantiles, middle_target
 from treeviz.compute._neighbors.neighbors import neighbors
 from treeviz.compute._performance.performance import OneClassError, has_loss, performance
+from treeviz.compute._report.response_effects import in_responses
 from treeviz.compute._report.rows import choose_row, representative_rows
 from treeviz.compute._tree.tree_graph import tree_graph
 from treeviz.results.errors import Errors
@@ -106,7 +107,8 @@ def report(
     goal : class label or float, optional
         What the counterfactuals must reach. A classifier's default is another decision; a regressor needs a number.
     features : list of columns or of pairs of columns, optional
-        The effects to show. The default is the four terms that account for most of the model.
+        The effects to show. The default is the four terms that account for most of the model. Under a link
+        they are main effects in the prediction's own units; with pairs or offsets they stay on the margin's scale.
     target : class label, int or tuple, optional
         The class or the output to report on. Among several classes, the pictures that show one default to the
         class that is predicted for `row`.
@@ -241,9 +243,16 @@ class _Answers:
         terms = None if features is None else checks.one_or_many(features)
         if terms == []:
             return None
-        top = _N_TERMS if terms is None else len(terms)
-        result = effects(self.study, None, top=top, terms=terms, target=self.one_target.key, **self.shared)
-        return result if len(result.to_frame()) else "report.note_effects_need_variation"
+        study, target = self.study, self.one_target
+        can_restate = study.outputs.has_response and not study.outputs.link.is_identity and study.data.offset is None
+        # Only main effects can be restated, so there must be some to spare.
+        top = len(terms) if terms else 2 * _N_TERMS if can_restate else _N_TERMS
+        result = effects(study, None, top=top, terms=terms, target=target.key, **self.shared)
+        chosen = list(result.to_frame().index)
+        names = [term[0] for term in chosen if len(term) == 1][: None if terms else _N_TERMS]
+        if can_restate and names and (terms is None or len(names) == len(chosen)):
+            return in_responses(result, names, self.sampled(len(result.index)), target, self.seed)
+        return result if chosen else "report.note_effects_need_variation"
 
     def rules(self) -> Answer:
         """A lone tree as it is, or else a surrogate: a few rules from one of many trees say little of the model."""
@@ -297,10 +306,12 @@ class _Answers:
     def intervals(self) -> Answer:
         if not self.study.outputs.has_response or not is_comparable_with_y(self.one_target):
             return "report.note_intervals_need_target_scale"
+        study, index = self.sample, self.sample.data.index
+        is_series = isinstance(index, pd.DatetimeIndex) and index.is_unique and index.is_monotonic_increasing
+        if is_series and len(index) >= _MIN_ROWS and self.one_target.class_position is None:  # a forecast
+            study = replace(study, rows=replace(study.data, over=index.to_series()))
         try:
-            return intervals(
-                self.sample, None, level=self.arguments["level"], target=self.one_target.key, **self.shared
-            )
+            return intervals(study, None, level=self.arguments["level"], target=self.one_target.key, **self.shared)
         except CalibrationError:
             if "calibration" in self.study.tables:  # the user should learn what is wrong with these rows
                 raise
