@@ -85,14 +85,16 @@ def test_effect_panels_put_dates_on_an_axis():
     assert_allclose(curve.get_xydata(), np.c_[date2num(DATES.unique()), np.arange(25) - 12], atol=1e-9)
     assert_allclose(main.get_xticks(), date2num(pd.to_datetime(tick_texts(main.xaxis))))
     assert len(main.get_xticks()) > 1
-    assert_allclose(pair.get_xlim(), date2num([DATES.min(), DATES.max()]), atol=0.5)
+    edges = pair.collections[0].get_coordinates()[0, :, 0]
+    assert_allclose(pair.get_xlim(), edges[[0, -1]])
+    assert_allclose([edges[:2].mean(), edges[-2:].mean()], date2num([DATES.min(), DATES.max()]), rtol=0, atol=0.5)
     assert (np.diff(pair.collections[0].get_array()[1]) > 0).all()
 
 
-def test_contributions_put_durations_on_an_axis_unless_some_are_chosen():
+def test_contributions_put_durations_on_an_axis():
     result = compute.contributions(*fitted(DURATIONS.mask(STEP == 0), STEP))
     ax = tv.plot_contributions(result, feature="t", ax=Figure().subplots())
     assert tick_texts(ax.xaxis) == ["0", "1 d", "2 d", "3 d", "4 d", "5 d", "missing"]
     assert_allclose(ax.collections[0].get_offsets(), np.c_[5 * STEP / 24, STEP - 12][4:], atol=1e-9)
-    ax = tv.plot_contributions(result, feature="t", order=[DURATIONS[4]], ax=Figure().subplots())
-    assert len(ax.get_yticks()) == 1
+    with pytest.raises(ValueError, match="order= has no effect on a plot of a feature that is a number"):
+        tv.plot_contributions(result, feature="t", order=[DURATIONS[4]], ax=Figure().subplots())

@@ -15,6 +15,14 @@ from treeviz.results.measure import Note, Target
 
 _MAX_NAMES = 5
 _MAX_CLOCK_DAYS = 60  # Over a longer time, the hours are noise.
+_PERIODS = {
+    "h": "performance.axis_by_hour",
+    "D": "performance.axis_by_day",
+    "W": "performance.axis_by_week",
+    **dict.fromkeys(("MS", "ME"), "performance.axis_by_month"),
+    **dict.fromkeys(("QS", "QE"), "performance.axis_by_quarter"),
+    **dict.fromkeys(("YS", "YE"), "performance.axis_by_year"),
+}
 
 
 def series_names(comparison: Comparison[Any], labels: Labels) -> list[str | None]:
@@ -130,3 +138,14 @@ def _distinct_texts(labels: Labels, name: Hashable, numbers: set[Any]) -> dict[A
             break
         texts = {number: labels.numbers.number(number, digits, compact=False) for number in numbers}
     return texts
+
+
+def period_label(column: Hashable, freq: str | float | None, labels: Labels) -> str:
+    """The label of an axis of periods, which says how long they are."""
+    name = labels.say("performance.axis_period") if column is None else labels.feature(column)
+    if freq is None:
+        return name
+    if isinstance(freq, str) and (key := _PERIODS.get(freq.partition("-")[0])):
+        return labels.say(key, name=name)
+    step = labels.literal(freq.partition("-")[0]) if isinstance(freq, str) else labels.feature_value(column, freq)
+    return labels.say("performance.axis_by_step", name=name, step=step)

@@ -116,6 +116,7 @@ def test_a_bridges_samples_are_stated_and_keep_the_means():
 def test_the_periods_stack_to_their_mean_predictions():
     weights, months = X["debt"], DAYS.dt.month
     ax = plot(regressor(), X.assign(day=DAYS), over="day", freq="MS", sample_weight=weights)
+    assert ax.get_xlabel() == "day, by month"
     result = compute.contributions(regressor(), X)
     frame = result.to_frame().assign(predicted=regressor().predict(X))
     means = frame.mul(weights, axis=0).groupby(months).sum().div(weights.groupby(months).sum(), axis=0)

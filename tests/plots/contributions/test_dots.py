@@ -63,6 +63,20 @@ def test_a_key_names_each_category_by_its_colour_and_hides_no_dot():
         assert key.get_window_extent().count_contains(ax.transData.transform(drawn)) == 0
 
 
+def test_a_category_looks_the_same_in_every_row():
+    answers = np.where(np.random.default_rng(0).random((300, 2)) < [0.2, 0.8], "yes", "no")
+    table = pd.DataFrame(answers, columns=["a", "b"], dtype="category")
+    model = HistGradientBoostingRegressor(max_iter=5).fit(table, (answers == "yes").sum(axis=1))
+    # Against these rows only "yes" contributes in one feature, and only "no" in the other.
+    background = table[(table["a"] == "no") & (table["b"] == "yes")]
+    first, second = (
+        {text.get_text(): mark.get_color() for text, mark in zip(key.get_texts(), key.legend_handles, strict=True)}
+        for key in keys(plot(model, table, background=background))
+    )
+    assert first == second
+    assert first["yes"] != first["no"]
+
+
 def test_categories_with_equal_contributions_do_not_hide_each_other():
     flat = HistGradientBoostingRegressor(max_iter=1, categorical_features=["job"]).fit(X, np.zeros(len(X)))
     ax = plot(flat, X, order=["job"])

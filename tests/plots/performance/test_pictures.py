@@ -41,7 +41,7 @@ def test_a_payoff_marks_the_best_cut_off():
     options = {"payoff": {"tp": 10, "fp": -3}, "value_format": "{x:.0f} €"}
     ax = plot_performance(CLASSIFIER, *FOUR, **options, ax=Figure().subplots())
     assert ax.lines[1].get_xydata().tolist() == [[0.25, 17]]
-    assert "A cut-off of 25% flags 75% and gains 17 €." in text(CLASSIFIER, *FOUR, **options)
+    assert "The best cut-off here, 25%, flags 75% and gains 17 €." in text(CLASSIFIER, *FOUR, **options)
 
 
 def test_groups_by_a_column_that_the_model_does_not_read_even_with_one_class():

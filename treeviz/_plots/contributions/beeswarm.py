@@ -159,7 +159,9 @@ def _draw_swarms(
 def _category_entries(dots: Dots, name: Hashable, categories: CategoryMeans) -> list[KeyEntry]:
     """For the categories that contribute most, in that order."""
     entries = []
-    for code, (color, marker) in zip(np.argsort(-categories.sizes, kind="stable"), _CATEGORY_LOOKS, strict=False):
+    for rank, code in enumerate(np.argsort(-categories.sizes, kind="stable")[: len(_CATEGORY_LOOKS)]):
+        # A few categories keep their own order, so that "yes" looks the same in every row.
+        color, marker = _CATEGORY_LOOKS[code if len(categories.labels) <= len(_CATEGORY_LOOKS) else rank]
         text = dots.style.labels.feature_value(name, categories.labels[code], is_category=True)
         marker = dots.drawing.scatter_kws.get("marker", marker)
         entries.append(KeyEntry(text, color, marker, code=code, mean=categories.means[code]))

@@ -17,6 +17,7 @@ from treeviz._plots.drawing import Drawing
 from treeviz._plots.style.colors import default_palette
 from treeviz._plots.style.style import Style
 from treeviz._text.catalogue import short_form
+from treeviz._text.series import period_label
 from treeviz.results.comparison import Comparison
 from treeviz.results.contributions import Contributions
 
@@ -73,7 +74,7 @@ def draw_over_time(
     notes = [] if is_filled.all() else [labels.say("performance.note_empty_periods", count=int((~is_filled).sum()))]
     base_text = level_text(labels, result, base, np.nanmax(np.abs(layers)))
     notes = result_notes(labels, Comparison.of(result), *notes, labels.say("contributions.note_stacks", base=base_text))
-    xlabel = labels.say("performance.axis_period") if name is None else labels.feature(name)
+    xlabel = period_label(name, periods.freq, labels)
     finish(ax, style, drawing, xlabel=xlabel, ylabel=average_label(labels, result), notes=notes, legend_title="")
 
 

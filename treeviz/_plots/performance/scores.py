@@ -27,19 +27,11 @@ from treeviz._plots.style.style import Style
 from treeviz._plots.style.ticks import number_axis, percent_axis, time_axis
 from treeviz._text.catalogue import short_form
 from treeviz._text.labels import Labels
-from treeviz._text.series import legend_title, series_notes
+from treeviz._text.series import legend_title, period_label, series_notes
 from treeviz.results.comparison import Comparison
 from treeviz.results.performance import Performance
 
 _MIN_CLASSES = 4
-_PERIODS = {
-    "h": "performance.axis_by_hour",
-    "D": "performance.axis_by_day",
-    "W": "performance.axis_by_week",
-    **dict.fromkeys(("MS", "ME"), "performance.axis_by_month"),
-    **dict.fromkeys(("QS", "QE"), "performance.axis_by_quarter"),
-    **dict.fromkeys(("YS", "YE"), "performance.axis_by_year"),
-}
 
 
 def _score_axis(axis: Axis, style: Style, names: Sequence[str]) -> None:
@@ -152,7 +144,7 @@ def draw_periods(ax: Axes, style: Style, drawing: Drawing, comparison: Compariso
         number_axis(ax.xaxis, style, labels.feature_formatter(column), name=column, whole=bool((x % 1 == 0).all()))
     _score_axis(ax.yaxis, style, [name])
     notes.append(labels.say("performance.note_band"))
-    xlabel = _period_label(column, first.settings.get("freq"), labels)
+    xlabel = period_label(column, first.settings.get("freq"), labels)
     finish(ax, style, drawing, xlabel, ylabel, notes, legend_title(comparison, labels))
 
 
@@ -161,16 +153,6 @@ def _usual_range(table: pd.DataFrame) -> tuple[float, float] | None:
     value, reach = table["value"], 3 * (table["upper"] - table["lower"]).median()
     low, high = np.maximum(table["lower"], value - reach).min(), np.minimum(table["upper"], value + reach).max()
     return None if np.isnan(low) else (low, high)
-
-
-def _period_label(column: Any, freq: str | float | None, labels: Labels) -> str:
-    name = labels.say("performance.axis_period") if column is None else labels.feature(column)
-    if freq is None:
-        return name
-    if isinstance(freq, str) and (key := _PERIODS.get(freq.partition("-")[0])):
-        return labels.say(key, name=name)
-    step = labels.literal(freq.partition("-")[0]) if isinstance(freq, str) else labels.feature_value(column, freq)
-    return labels.say("performance.axis_by_step", name=name, step=step)
 
 
 def draw_confusion(ax: Axes, style: Style, drawing: Drawing, comparison: Comparison[Performance]) -> None:
