@@ -85,10 +85,9 @@ def test_effect_panels_put_dates_on_an_axis():
     assert_allclose(curve.get_xydata(), np.c_[date2num(DATES.unique()), np.arange(25) - 12], atol=1e-9)
     assert_allclose(main.get_xticks(), date2num(pd.to_datetime(tick_texts(main.xaxis))))
     assert len(main.get_xticks()) > 1
-    edges = pair.collections[0].get_coordinates()[0, :, 0]
-    assert_allclose(pair.get_xlim(), edges[[0, -1]])
-    assert_allclose([edges[:2].mean(), edges[-2:].mean()], date2num([DATES.min(), DATES.max()]), rtol=0, atol=0.5)
-    assert (np.diff(pair.collections[0].get_array()[1]) > 0).all()
+    falling, rising = (line.get_xydata() for line in pair.lines if len(line.get_xdata()) > 2)
+    assert_allclose(falling, curve.get_xydata() * [1, -0.5], atol=1e-9)
+    assert_allclose(rising, curve.get_xydata() * [1, 0.5], atol=1e-9)
 
 
 def test_contributions_put_durations_on_an_axis():
