@@ -10,6 +10,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from lightgbm import LGBMRegressor
 from sklearn import ensemble
+from sklearn.datasets import load_iris
+from sklearn.model_selection import train_test_split
+from sklearn.tree import DecisionTreeClassifier
 from xgboost import XGBClassifier, XGBRegressor
 
 from treeviz.compute._common.bags import out_of_bag_obstacle, verified_bags
@@ -81,6 +84,17 @@ def test_a_forest_tells_its_training_rows_from_a_table_that_includes_them():
 def test_a_forest_recognises_the_rows_of_one_sorted_column_by_its_bags():
     X = np.arange(200.0)[:, None]
     assert detect(fit("forest", X), X) is SeenRows.TRAINING
+
+
+@pytest.mark.parametrize(
+    "model", [DecisionTreeClassifier(random_state=0), XGBClassifier(**FEW), ensemble.RandomForestClassifier(**FEW)]
+)
+def test_a_small_model_knows_a_small_sorted_table_and_not_its_other_half(model):
+    X, y = load_iris(return_X_y=True)
+    assert detect(model.fit(X, y), X) is SeenRows.TRAINING
+    old, new, y_old, _ = train_test_split(X, y, test_size=0.5, stratify=y, random_state=0)
+    assert detect(model.fit(old, y_old), new) is None
+    assert detect(model.fit(X[::2], y[::2]), X[1::2]) is None
 
 
 GRID = np.array(list(itertools.product(range(5), range(4), range(3))), float)

@@ -21,6 +21,8 @@ _MAX_ROWS_FOR_OVERLAP = 1000
 _MIN_ROWS = 20
 _MIN_SPLITS = 8
 _MIN_TIGHT_LEAVES = 40
+_MIN_CELLS = 7  # groups of rows that the trees tell apart; with fewer, stratified halves of iris often match
+_SOME_DISORDER = 1e-3  # a table that is sorted by class has little, and a regular grid has none
 _CHANCE = 1e-6  # of taking a random sample of new rows for the training rows
 _MARGIN = 0.8  # a stratified sample varies a little less than a random one
 _ROUNDING = 1e-4  # of hessians in single precision
@@ -98,7 +100,8 @@ def detect_training_rows(predictor: Predictor, table: Table, runner: Runner) -> 
     if is_same_size and _bags_fill_leaves(predictor, trees, table, runner):
         needed, disorder = 0.0, 1.0
     else:
-        needed = _randomness_needed(sizes, leaves)
+        needed = _SOME_DISORDER if _is_exact_match(sizes, leaves) else np.inf
+        needed = min(needed, _randomness_needed(sizes, leaves))
         disorder = _disorder(packed, leaves) if needed < 1 else 0.0
     # New rows mirror the training rows too, if both were dealt from a sorted table or from one of repeated rows.
     if disorder <= needed or disorder * _share_of_unique_rows(predictor, table, packed.columns) <= needed:
@@ -140,6 +143,13 @@ def _leaf_rows(predictor: TreePredictor, trees: list[Tree], packed: Ensemble, le
         found.append(count)
         stored.append(np.where(is_leaf, amounts, 0) / np.where(mean_cover > 0, mean_cover, 1))
     return _LeafRows(np.repeat(np.arange(len(trees)), packed.sizes), np.concatenate(found), np.concatenate(stored))
+
+
+def _is_exact_match(sizes: _LeafRows, leaves: np.ndarray) -> bool:
+    """Whether every leaf gets just its stored number of rows. Small models have too few leaves for chi-squared."""
+    if not np.allclose(sizes.stored, sizes.found, _ROUNDING, 0):
+        return False
+    return np.unique(leaves[:, sample_rows(leaves.shape[1], _MAX_ROWS_FOR_OVERLAP)], axis=1).shape[1] >= _MIN_CELLS
 
 
 def _randomness_needed(sizes: _LeafRows, leaves: np.ndarray) -> float:
