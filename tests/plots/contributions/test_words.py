@@ -66,7 +66,7 @@ def test_sampled_dots_are_declared():
 def test_several_targets_ask_for_one():
     model, _, (X, _), _ = fitted("penguins")
     with pytest.raises(ValueError, match="pass target= as one of 'Adelie', 'Chinstrap', 'Gentoo'"):
-        tv.plot_contributions(model, X)
+        tv.plot_contributions(model, X, kind="beeswarm")
     assert f"Probability of {model.predict(X[:1])[0]} in row {X.index[0]}" in said(tv.plot_contributions, model, X[:1])
 
 

@@ -127,9 +127,9 @@ def plot_contributions(
         and a waterfall of many rows where that takes only seconds. Else the first keeps at least 100 rows of each
         period, and the second samples the background too.
     kind : {"waterfall", "bar", "beeswarm", "heatmap", "dependence"}, optional
-        The default is a waterfall for one row, a beeswarm for many, and dependence if `feature` is given.
-        A waterfall of many rows leads to their mean prediction. A heat map has a column per row, in the order of
-        Ward's clustering.
+        The default is a waterfall for one row, a beeswarm for many, or bars if they have several targets, and
+        dependence if `feature` is given. A waterfall of many rows leads to their mean prediction. A heat map has
+        a column per row, in the order of Ward's clustering.
     feature : str or int, optional
         Draw this feature's contributions against its values.
     aggregate : {"mean_abs", "mean", "sum"}, optional
@@ -211,6 +211,8 @@ def plot_contributions(
         group_rows(hue_values)  # refuses too many groups before the work starts
 
     outlines = call.members.map(partial(_outline, call.options))
+    if kind == "beeswarm" and "kind" not in call.passed and len(outlines.first.targets) > 1:
+        kind = "bar"  # the one picture that holds several targets
     columns = [] if feature is None else request.read_feature(outlines, feature)
     in_strips = bool(columns) and has_labels(columns[0])
     request.check_used(call, kind, in_strips)
