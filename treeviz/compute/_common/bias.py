@@ -1,11 +1,11 @@
-"""Notices a booster whose predictions are far from y on average, as they are when its offsets are left out."""
+"""Notices predictions that are far from y on average, through drift, fit weights or offsets that are left out."""
 
 import numpy as np
 
 from treeviz._data.dataset import Dataset
 from treeviz._data.sampling import sample_rows
 from treeviz._models.links import LinkKind
-from treeviz._models.predictor import MeanGap, Predictor
+from treeviz._models.predictor import MeanGap, Predictor, TreePredictor
 from treeviz.compute._common.runner import Runner
 from treeviz.results.measure import Quantity
 
@@ -34,7 +34,8 @@ def check_mean(predictor: Predictor, data: Dataset, n_jobs: int | None) -> MeanG
 def _find_gap(predictor: Predictor, data: Dataset, n_jobs: int | None) -> MeanGap | None:
     outputs = predictor.outputs
     predicts_mean = outputs.is_mean and outputs.has_response and outputs.quantity is not Quantity.SHARE
-    if data.y is None or len(data) < _MIN_ROWS or not predictor.prepared.takes_offset or not predicts_mean:
+    is_quick = isinstance(predictor, TreePredictor) or predictor.prepared.takes_offset
+    if data.y is None or len(data) < _MIN_ROWS or not is_quick or not predicts_mean:
         return None
     sample = data.take(sample_rows(len(data), _MAX_ROWS))
     assert sample.y is not None

@@ -131,7 +131,7 @@ def prepare(model: Any, *, n_jobs: int | None = None) -> Any:
     - Offsets pass through Pipelines, searches and threshold wrappers, but not through a calibrator, a transformed
       target, a vote or MultiOutput. Other models refuse them, and so does every model if they are not finite. Under
       a log link, one above 88.7 is refused too: it is an exposure whose log was not taken.
-    - Given y, treeviz compares a booster's mean prediction with the mean of y. If they are far apart and the model
+    - Given y, treeviz compares the trees' mean prediction with the mean of y. If they are far apart and a booster
       shows that it was fitted with offsets, the call is refused: pass them as ``offset=``. LightGBM usually shows
       this. XGBoost does unless the offsets already fitted y well, and CatBoost only under squared error. Otherwise
       the picture states the gap, which can also come from drift or fit weights.

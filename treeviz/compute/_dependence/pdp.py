@@ -286,7 +286,8 @@ def solve(problem: Problem, layout: Layout) -> PartialDependence:
 
     notes = [*problem.study.notes, *estimate.notes]
     if has_backdrop:
-        notes.append(Note("dependence.note_not_a_fit"))
+        if problem.predictor.gap is None:  # a gap between the means is an error of the model
+            notes.append(Note("dependence.note_not_a_fit"))
     elif options.method != "ale" and len(grids) == 1 and problem.data.y is not None and not estimate.observed:
         notes.append(Note("dependence.note_other_scale"))
     scale = "raw" if problem.is_raw else "ratio" if options.scale == "ratio" else "response"
