@@ -99,7 +99,7 @@ def test_rows_that_equal_train_are_training_rows_for_any_model():
     ("name", "n_rows", "expected"),
     [
         ("logistic", 40, {"quality_needs_y", "importances_need_y", "row_needs_trees", "intervals_need_calibration"}),
-        ("isolation", 40, {"quality_has_no_loss", "intervals_need_calibration"}),
+        ("isolation", 40, {"quality_has_no_loss", "intervals_need_target_scale"}),
         ("lgb", 1, {"quality_needs_y", "effects_need_variation", "rules_need_rows", "intervals_need_calibration"}),
     ],
 )

@@ -82,7 +82,7 @@ def test_intervals_that_were_set_on_y_claim_no_check():
     assert answer("intervals", calibration=calibration).endswith(f"true value in {coverage:.0%} of these rows.")
 
 
-@pytest.mark.parametrize(("weight", "start"), [(1, "Its chances are not clearly off"), (6, "Its chances can be off")])
+@pytest.mark.parametrize(("weight", "start"), [(1, "These rows show no clear gap"), (6, "Its chances can be off")])
 def test_chances_are_called_off_only_if_they_are(weight, start):
     generator = np.random.default_rng(0)
     table = generator.integers(2, size=(9000, 1))

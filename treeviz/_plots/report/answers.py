@@ -24,8 +24,7 @@ _MAX_NAMED = 4
 _MAX_CATEGORIES = 3
 _MIN_IMPORTANCE = 0.05  # of the largest
 _CLEAR_LEAD = 1.5  # times the second importance, where there are no intervals to compare
-_MIN_FIDELITY_GAIN = 0.01
-_MIN_LEVEL_SHARE = 0.02  # of the rows
+_MIN_FIDELITY_GAIN = 0.03
 _N_BINS = 5
 _FALSE_ALARMS = 0.05  # of the pages that call a model's chances off
 _SCORES = {
@@ -112,13 +111,12 @@ def effects(result: Effects, labels: Labels) -> str:
 
 
 def _where_higher(name: Hashable, curve: pd.DataFrame, labels: Labels) -> str | None:
-    """The level, or the part of the range, with the highest effect. Rare levels are passed over."""
-    is_category = curve["kind"].iloc[0] != "number"
-    common, present = curve[curve["weight"] >= _MIN_LEVEL_SHARE], curve[curve["value"].notna()]
-    best = None if common.empty else common.iloc[common["effect"].argmax()]
-    if is_category or len(present) <= 2 or (best is not None and pd.isna(best["value"]) and best["effect"] > 0):
-        is_higher = best is not None and best["effect"] > 0
-        return labels.feature_equals(name, best["value"], is_category) if best is not None and is_higher else None
+    """The level that raises predictions most over all rows, or the part of the range with the highest effect."""
+    is_category, present = curve["kind"].iloc[0] != "number", curve[curve["value"].notna()]
+    rises = curve["weight"] * curve["effect"].clip(lower=0) ** 2
+    if is_category or len(present) <= 2 or rises[curve["value"].isna()].sum() > rises.sum() / 2:
+        best = curve.iloc[rises.argmax()]
+        return labels.feature_equals(name, best["value"], is_category)
     weights, effect = present["weight"].to_numpy(float), present["effect"].to_numpy(float)
     middles = (np.cumsum(weights) - weights / 2) / weights.sum()
     bins = np.unique((_N_BINS * middles).astype(int), return_inverse=True)[1]
@@ -169,11 +167,12 @@ def intervals(result: Intervals, labels: Labels) -> str:
 
 
 def _reliability(bins: pd.DataFrame, subject: str, labels: Labels) -> str:
-    """About the bin that is furthest off, among those that chance does not explain; or else the highest."""
+    """About the bin that is furthest off, among those that chance does not explain."""
     n, chance = bins["count"].to_numpy(int), bins["predicted"].to_numpy().clip(0, 1)
     hits = np.round(n * bins["observed"].to_numpy()).astype(int)
     is_off = 2 * np.minimum(bdtr(hits, n, chance), bdtr(n - hits, n, 1 - chance)) < _FALSE_ALARMS / len(bins)
-    line = bins.iloc[np.argmax(is_off * np.abs(hits / n - chance)) if is_off.any() else -1]
+    if not is_off.any():
+        return labels.say("report.answer_reliable", subject=subject)
+    line = bins.iloc[np.argmax(is_off * np.abs(hits / n - chance))]
     predicted, observed = (labels.numbers.percent(line[column], 0) for column in ("predicted", "observed"))
-    key = "report.answer_unreliable" if is_off.any() else "report.answer_reliable"
-    return labels.say(key, subject=subject, predicted=predicted, observed=observed)
+    return labels.say("report.answer_unreliable", subject=subject, predicted=predicted, observed=observed)

@@ -48,7 +48,7 @@ def _reason(result: Contributions, place: int, labels: Labels) -> str:
     name = result.features[place]
     if (values := values_of(result, name)) is None:
         return labels.feature(name)
-    return labels.feature_equals(name, values.iloc[0], values.dtype == "category")
+    return f"{labels.feature(name)} = {labels.feature_value(name, values.iloc[0], values.dtype == 'category')}"
 
 
 def counterfactuals(result: Counterfactuals, labels: Labels) -> str:

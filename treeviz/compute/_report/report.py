@@ -32,7 +32,7 @@ from treeviz.compute._report.response_effects import in_responses
 from treeviz.compute._report.rows import choose_row, representative_rows
 from treeviz.compute._tree.tree_graph import tree_graph
 from treeviz.results.errors import Errors
-from treeviz.results.measure import Measure, Note
+from treeviz.results.measure import Measure, Note, Quantity, Unit
 from treeviz.results.report import ROW_QUESTIONS, Report, read_questions
 from treeviz.results.result import Result, label_index
 
@@ -103,7 +103,8 @@ def report(
         must be in the same order, out-of-bag intervals. Neighbours are sought among them.
     row : int, optional
         The position of the row to explain. The default is the middle one of the rows that a classifier flags,
-        or the row at the 95th percentile of any other model's predictions.
+        or the row at the 95th percentile of any other model's predictions (the 5th, of anomaly scores and chances
+        of survival).
     goal : class label or float, optional
         What the counterfactuals must reach. A classifier's default is another decision; a regressor needs a number.
     features : list of columns or of pairs of columns, optional
@@ -244,13 +245,19 @@ class _Answers:
         if terms == []:
             return None
         study, target = self.study, self.one_target
-        can_restate = study.outputs.has_response and not study.outputs.link.is_identity and study.data.offset is None
+        has_margin = not study.outputs.link.is_identity or not isinstance(study.predictor, TreePredictor)
+        can_restate = has_margin and study.outputs.has_response and study.data.offset is None
         # Only main effects can be restated, so there must be some to spare.
         top = len(terms) if terms else 2 * _N_TERMS if can_restate else _N_TERMS
         result = effects(study, None, top=top, terms=terms, target=target.key, **self.shared)
         chosen = list(result.to_frame().index)
         names = [term[0] for term in chosen if len(term) == 1][: None if terms else _N_TERMS]
-        if can_restate and names and (terms is None or len(names) == len(chosen)):
+        if (
+            can_restate
+            and result.measure.unit is not Unit.RESPONSE
+            and names
+            and (terms is None or len(names) == len(chosen))
+        ):
             return in_responses(result, names, self.sampled(len(result.index)), target, self.seed)
         return result if chosen else "report.note_effects_need_variation"
 
@@ -304,7 +311,8 @@ class _Answers:
         return neighbors(self.study, None, row=self.row, train=self.arguments["train"], target=self.one_target.key)
 
     def intervals(self) -> Answer:
-        if not self.study.outputs.has_response or not is_comparable_with_y(self.one_target):
+        has_truth = is_comparable_with_y(self.one_target) and self.one_target.quantity is not Quantity.ANOMALY
+        if not self.study.outputs.has_response or not has_truth:
             return "report.note_intervals_need_target_scale"
         study, index = self.sample, self.sample.data.index
         is_series = isinstance(index, pd.DatetimeIndex) and index.is_unique and index.is_monotonic_increasing
@@ -330,6 +338,8 @@ def _notes_on_rows(study: Study, answers: _Answers, results: Mapping[str, Result
         notes.append(Note("report.text_weights"))
     if data.offset is not None:
         notes.append(Note("report.text_offsets"))
+    if answers.one_target.quantity is Quantity.RISK_SCORE:
+        notes.append(Note("report.text_risk_score"))
     prepared = study.predictor.prepared
     if prepared.is_rebalanced and not prepared.is_calibrated and study.outputs.classes is not None:
         notes.append(Note("report.note_class_weights"))

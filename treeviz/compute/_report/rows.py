@@ -8,8 +8,10 @@ import numpy as np
 from treeviz._data.dataset import Dataset
 from treeviz._models.outputs import ModelTarget
 from treeviz.compute._common.study import Study
+from treeviz.results.measure import Quantity
 
 _HIGH_QUANTILE = 0.95  # far from the average, yet no outlier
+_LOW_IS_NOTABLE = (Quantity.ANOMALY, Quantity.SURVIVAL_PROBABILITY)
 _BACKGROUND_ROWS = 100
 
 
@@ -19,7 +21,8 @@ def choose_row(study: Study, targets: Sequence[ModelTarget]) -> tuple[int, str]:
     scores = study.predictions[:, [target.column for target in targets]].max(axis=1)
     rows, first = rows[np.argsort(scores[rows], kind="stable")], targets[0]
     if first.class_position is None:
-        row, why = rows[round(_HIGH_QUANTILE * (len(rows) - 1))], "report.note_row_high"
+        quantile = 1 - _HIGH_QUANTILE if first.quantity in _LOW_IS_NOTABLE else _HIGH_QUANTILE
+        row, why = rows[round(quantile * (len(rows) - 1))], "report.note_row_unusual"
     elif len(targets) > 1:
         row, why = rows[len(rows) // 2], "report.note_row_typical"
     elif len(flagged := rows[_is_flagged(study, first)[rows]]):
