@@ -4,6 +4,7 @@ import importlib
 
 import numpy as np
 import pytest
+from lightgbm import LGBMRegressor
 from numpy.testing import assert_allclose
 from pandas.testing import assert_frame_equal
 from sklearn.ensemble import GradientBoostingClassifier
@@ -58,6 +59,15 @@ def test_a_classifier_explains_a_flagged_row_in_probabilities_against_its_own_ro
     effect = found["effects"].tables["by_row"].iloc[:, 0].to_numpy()
     moved = [model.predict_proba(np.c_[np.full(900, value), X[:, 1]])[:, 1].mean() for value in X[:30, 0]]
     assert_allclose(effect[:30] - effect[0], np.array(moved) - moved[0], atol=1e-6)
+
+
+def test_a_row_with_an_offset_is_explained_in_the_predictions_own_units():
+    generator = np.random.default_rng(0)
+    X, offset = generator.normal(size=(200, 2)), generator.normal(size=200)
+    model = LGBMRegressor(objective="poisson", n_estimators=5, verbose=-1, n_jobs=1)
+    model.fit(X, generator.poisson(np.exp(X[:, 0] + offset)), init_score=offset)
+    reasons = compute.report(model, X, offset=offset, row=7, questions="contributions").results["contributions"]
+    assert_allclose(reasons.prediction, model.booster_.predict(X)[7] * np.exp(offset[7]))
 
 
 def test_a_regressor_explains_a_row_with_a_high_prediction():

@@ -25,6 +25,7 @@ _MAX_CATEGORIES = 3
 _MIN_IMPORTANCE = 0.05  # of the largest
 _CLEAR_LEAD = 1.5  # times the second importance, where there are no intervals to compare
 _MIN_FIDELITY_GAIN = 0.03
+_MIN_LEVEL_ROWS = 5
 _N_BINS = 5
 _FALSE_ALARMS = 0.05  # of the pages that call a model's chances off
 _SCORES = {
@@ -116,7 +117,7 @@ def _where_higher(name: Hashable, curve: pd.DataFrame, labels: Labels) -> str | 
     rises = curve["weight"] * curve["effect"].clip(lower=0) ** 2
     if is_category or len(present) <= 2 or rises[curve["value"].isna()].sum() > rises.sum() / 2:
         best = curve.iloc[rises.argmax()]
-        return labels.feature_equals(name, best["value"], is_category)
+        return labels.feature_equals(name, best["value"], is_category) if best["n_rows"] >= _MIN_LEVEL_ROWS else None
     weights, effect = present["weight"].to_numpy(float), present["effect"].to_numpy(float)
     middles = (np.cumsum(weights) - weights / 2) / weights.sum()
     bins = np.unique((_N_BINS * middles).astype(int), return_inverse=True)[1]

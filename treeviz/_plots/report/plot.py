@@ -104,7 +104,8 @@ def plot_report(
         import matplotlib.pyplot as plt  # only here, as a user who passes fig= may not want pyplot
 
         stretch = max(1, n_rows_in_two_columns([each.need for each in sections]) / _ROWS_ON_A4)
-        fig = plt.figure(figsize=(A4[0], stretch * A4[1]), layout="constrained")
+        # Each plot makes room for its own labels. A layout engine would only measure and draw the page once more.
+        fig = plt.figure(figsize=(A4[0], stretch * A4[1]), layout="none")
     draw_page(fig, result, sections, title, call.labels)
     return fig
 

@@ -62,6 +62,7 @@ class Section:
 def sections_of(report: Report, labels: Labels, naming: Naming) -> list[Section]:
     row = labels.row(report.tables["row"]["label"].iloc[0]) if "row" in report.tables else "0"
     sections = []
+    draw: Callable[[SubFigure], Any]
     for question, whole in report.results.items():
         # The heading states what holds for the whole page.
         result = replace(whole, notes=[note for note in whole.notes if note not in report.notes])

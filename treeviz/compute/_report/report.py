@@ -275,6 +275,7 @@ class _Answers:
 
     def contributions(self) -> Answer:
         study, predictor = self.study, self.study.predictor
+        row: int | None = self.row
         if not isinstance(predictor, TreePredictor) and not predictor.adapter.has_own_shap:
             return "report.note_row_needs_trees"
         options = {name: self.arguments[name] for name in ("method", "max_memory")}
@@ -286,9 +287,9 @@ class _Answers:
             if needs_rows and "background" not in study.tables and len(study.data) >= _MIN_ROWS:
                 study = replace(study, tables={"background": representative_rows(self.sample, self.one_target)})
             if "background" in study.tables:
-                options["scale"] = "response"
+                study, row, options["scale"] = study.take([self.row]), None, "response"
         try:
-            return explain_row(study, row=self.row, target=self.one_target.key, **options)
+            return explain_row(study, row=row, target=self.one_target.key, **options)
         except NotAdditiveError:
             return "report.note_row_needs_trees"
 
