@@ -201,3 +201,14 @@ def test_a_mean_and_a_variance_each_add_up_on_the_response_scale():
     assert result.scale == "response"
     assert_allclose(result.base, model.predict(X[:9]).mean(axis=0).repeat(3))
     assert_allclose(result.base + result.to_frame().sum(axis=1), model.predict(X[:3]).T.ravel())
+
+
+def test_one_row_with_offsets_adds_up_against_a_background():
+    from xgboost import XGBRegressor
+
+    generator = np.random.default_rng(0)
+    X, offset = generator.normal(size=(60, 2)), generator.normal(size=60)
+    y = generator.poisson(np.exp(X[:, 0] + offset))
+    model = XGBRegressor(objective="count:poisson", n_estimators=5).fit(X, y, base_margin=offset)
+    result = compute.contributions(model, X, row=7, offset=offset, background=X[:9], scale="response")
+    assert result.prediction == pytest.approx(model.predict(X, base_margin=offset)[[7]], rel=1e-5)

@@ -162,7 +162,9 @@ def test_a_column_made_from_dates_is_marked():
     table = pd.DataFrame({"sold": pd.date_range("2020-01-01", periods=60)})
     month = prep.FunctionTransformer(lambda rows: rows.assign(sold=rows["sold"].dt.month))
     model = make_pipeline(month, DecisionTreeRegressor()).fit(table, table["sold"].dt.month)
-    assert conditions(model, table) == ["sold (transformed) ≤ 1.5", "sold (transformed) > 1.5"]
+    assert conditions(model, table) == ["sold ≤ 2020-01-31", "sold > 2020-01-31"]
+    years = pd.DataFrame({"sold": pd.date_range("2020-01-01", periods=60, freq="10D")})  # months are not in date order
+    assert conditions(model, years) == ["sold (transformed) ≤ 1.5", "sold (transformed) > 1.5"]
     assert compute.contributions(model, table, row=0).to_frame()["sold"].item() == pytest.approx(-29 / 60)
 
 

@@ -17,7 +17,7 @@ HALVES = np.arange(60) % 2
 BAD_KEYWORDS = [
     ({"y": Y[:5]}, ValueError, "60 rows but y has 5"),
     ({"top": 0}, ValueError, "top must be"),
-    ({"normalize": False}, ValueError, "method='impurity'"),
+    ({"normalize": False}, ValueError, "is for impurity importance alone"),
     ({"feature_labels": ["a"]}, TypeError, "dict"),
     ({"order": "width"}, TypeError, "order must be a list"),
     ({"order": []}, ValueError, "at least one"),

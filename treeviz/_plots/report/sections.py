@@ -32,6 +32,7 @@ from treeviz.results.report import Report
 from treeviz.results.tree import TreeGraph
 
 _PANELS_IN_A_ROW = 4
+_MIN_POINTS = 7  # the smallest text that reads in print
 _MAX_CLASSES = 5  # whose confusion matrix fits in a box
 _ROW_EMS = 1.45  # the height of a bar and its one-line name
 _WORDS_EMS = {"importances": 7.0, "contributions": 7.5}  # the axis, the note, and rows that are no feature's
@@ -141,7 +142,8 @@ def _draw_effects(effects: Effects, is_chosen: bool, labels: Labels, naming: Nam
     if n_shown < n_terms and is_chosen:
         notes.append(labels.say("report.note_more_terms", shown=n_shown, total=n_terms))
     # The sentence that states the fidelity is no title here, but a line under the section's.
-    size = 0.9 * Font.from_rc("axes.labelsize").size
+    size = Font.from_rc("axes.labelsize").size
+    size = max(0.9 * size, min(size, _MIN_POINTS))
     with rc_context({"axes.titlesize": size}):
         plot_effects(effects, top=min(n_shown, n_terms), note=notes, fig=area, **naming)
     area.suptitle(area.get_suptitle(), x=0, ha="left", size=size, color=Style.of_figure(area, labels).muted)

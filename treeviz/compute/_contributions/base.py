@@ -93,7 +93,9 @@ def base_tables(
         if own_shifts is None:
             base = shifted_by(shifts).ravel()
         elif request.in_responses:  # the change of offset has had its share of each pair's difference, as a feature has
-            base = study.predictions.T[columns].ravel() - values.sum(axis=1)
+            is_whole = request.data is study.data
+            predictions = study.predictions if is_whole else study.runner.predict(predictor, request.data)
+            base = predictions.T[columns].ravel() - values.sum(axis=1)
         else:
             base = shifted_by(shifts - np.average(own_shifts, 0, weights)).ravel()
         rows = {"base": base, "offset": base - start}
