@@ -50,7 +50,7 @@ def test_a_figure_names_its_measure_and_what_it_leaves_out(table, kind, expected
         ({"method": "quantile", "tables": quantiles(0.05, 0.95)}, "Model's own 5%–95% range"),
         ({"method": "quantile", "tables": quantiles(np.nan, np.nan), "level": None}, "Model's own range"),
         ({"notes": {"crossed": {"count": 3}}}, "Crossed quantiles were sorted in 3 rows."),
-        ({"notes": {"self_calibrated": {}}}, "set on these rows, so they are no check."),
+        ({"notes": {"self_calibrated": {}}}, "set on these rows, and are untested on new ones."),
         ({"notes": {"beyond": {"feature": "year"}}}, "a new range of year"),
         ({"notes": {"pooled": {"groups": list("abcdefg")}}}, "their own: a, b, c, d, e and 2 more."),
         ({"notes": {"calibration_rows": {}}}, "Judged on the calibration rows."),

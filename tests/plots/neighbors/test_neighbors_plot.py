@@ -81,7 +81,7 @@ def test_the_dots_and_weights_rebuild_the_prediction():
 def test_similarity_is_not_called_weight_and_labels_are_the_users():
     texts = words(draw(RESULTS["loan"], top=2, order=["amount"], class_labels={"bad": "default"}).texts)
     assert texts[:10] == ["Similarity", "70%", "65%", "amount", "2,100", "1,600", "1,750", "Actual", *["default"] * 2]
-    assert texts[-1].startswith("Shown: 2 of 3,400 known cases, with 0.9% of all similarity.")
+    assert texts[-1].startswith("Shown: 2 of 3,400 known cases, holding 0.9% of the sum of similarities.")
 
 
 def test_a_low_axes_counts_only_the_cases_that_fit():

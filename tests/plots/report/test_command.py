@@ -5,6 +5,10 @@ import sys
 
 import matplotlib.pyplot as plt
 import pytest
+from legibility import problems
+
+import treeviz
+from treeviz.__main__ import _fit_demo
 
 
 @pytest.mark.slow
@@ -17,3 +21,9 @@ def test_the_demo_command_writes_a_report(tmp_path):
     assert run().stdout == "Wrote report.png\n"
     assert plt.imread(tmp_path / "report.png").shape[:2] == (1753, 1240)
     assert "end the name in .png" in run("report.txt").stderr
+
+
+@pytest.mark.slow
+def test_the_demo_page_is_legible():
+    model, X, y, options = _fit_demo()
+    assert problems(treeviz.plot_report(model, X, y, **options)) == []

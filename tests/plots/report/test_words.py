@@ -51,7 +51,7 @@ def test_only_features_that_clearly_matter_are_named():
 
 
 def test_effects_name_the_side_that_raises_the_prediction():
-    assert answer("effects") == "The predicted price tends to be higher where size is high and age is low."
+    assert answer("effects") == "On average, the predicted price is higher where size is high and age is low."
     for sign, words in ((1, "age is very low or very high."), (-1, "age is mid-range.")):
         assert answer("effects", DecisionTreeRegressor().fit(X, sign * (X["age"] - 4.5) ** 2)).endswith(words)
 

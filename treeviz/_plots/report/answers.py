@@ -82,7 +82,10 @@ def importances(result: Importances, labels: Labels) -> str:
     method, table = result.methods[0], result.tables["importances"]
     values = table[method].sort_values(ascending=False, kind="stable")
     is_clear = table[f"{method}_clear"].eq(True) if f"{method}_clear" in table else values > 0
-    named = values[is_clear.reindex(values.index) & (values > _MIN_IMPORTANCE * values.max())].iloc[:_MAX_NAMED]
+    is_clear = is_clear.reindex(values.index)
+    if is_clear.iloc[0]:  # to pass over a faded bar would contradict the picture's order
+        is_clear = is_clear.cummin()
+    named = values[is_clear & (values > _MIN_IMPORTANCE * values.max())].iloc[:_MAX_NAMED]
     if named.empty:
         return labels.say("report.answer_no_leader")
     names = [labels.feature(name) for name in named.index]

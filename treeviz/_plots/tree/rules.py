@@ -435,9 +435,9 @@ class RuleTable:
         for ticks in choices + [ticks[[0, -1]] for ticks in choices[::-1]]:
             texts, places = column.tick_texts(ticks), _places(ticks, axis, view)
             widest = max(map(font.width, texts))
-            if np.diff(places).min(initial=np.inf) > widest + 0.8 * font.size:
-                for text, x in zip(texts, places, strict=True):
+            middles = np.minimum(places, right - font.width(texts[-1]) / 2)  # the last stays inside the Axes
+            if np.diff(middles).min(initial=np.inf) > widest + 0.8 * font.size:
+                for text, x, middle in zip(texts, places, middles, strict=True):
                     yield make_line([x, x], [axis.y0, axis.y0 - 2], style.text_color, 0.7)
-                    x_text = min(x, right - font.width(text) / 2)
-                    yield make_text(x_text, axis.y0 - 3.5, text, font, style, color=style.muted, va="top")
+                    yield make_text(middle, axis.y0 - 3.5, text, font, style, color=style.muted, va="top")
                 return
