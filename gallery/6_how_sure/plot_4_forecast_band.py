@@ -16,8 +16,8 @@ import treeviz
 
 rng = np.random.default_rng(0)
 days = pd.date_range("2021-01-01", "2024-06-30", name="day")
-warmth = 12 - 10 * np.cos(2 * np.pi * days.dayofyear / 365) + rng.normal(0, 2, len(days))
-X = pd.DataFrame({"temperature": warmth, "weekend": days.dayofweek >= 5}, days)
+warmth = 12 - 10 * np.cos(2 * np.pi * days.day_of_year / 365) + rng.normal(0, 2, len(days))
+X = pd.DataFrame({"temperature": warmth, "weekend": days.day_of_week >= 5}, days)
 y = (200 + 12 * X["temperature"] + 50 * X["weekend"]) * rng.normal(1, 0.07, len(days))
 y.loc["2024-05":] *= 0.85
 
