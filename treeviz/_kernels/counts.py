@@ -8,7 +8,7 @@ import numpy as np
 
 from treeviz._kernels import simd
 from treeviz._kernels.ensemble import Ensemble
-from treeviz._kernels.jit import Indices, Int, Ints, Matrix, OutFloats, kernel
+from treeviz._kernels.jit import Indices, Int, Ints, Matrix, OutFloats, OutInts, OutWords, kernel
 from treeviz._kernels.layouts import Columns
 from treeviz._kernels.nodes import Nodes, bits_going_right, column_of, is_leaf
 from treeviz._kernels.simd import ALL_LANES, LANES
@@ -32,16 +32,20 @@ def leaf_counts(ensemble: Ensemble, by_column: np.ndarray, axis_of: np.ndarray) 
     """One count per node, filled in at the leaves. Splits on a column with `axis_of` ≥ 0 are ignored."""
     splits, split_of = ensemble.distinct_splits.found
     counts = np.zeros(len(ensemble.nodes))
+    padded = Columns.of(by_column.T).values
+    n_blocks = padded.shape[1] // LANES
     _count(
         ensemble.nodes,
         ensemble.sets,
         ensemble.roots,
-        ensemble.depth,
         splits,
         split_of,
-        Columns.of(by_column.T).values,
+        padded,
         by_column.shape[1],
         axis_of,
+        np.empty((len(splits), n_blocks), np.uint64),
+        np.empty(ensemble.depth + 2, np.int64),
+        np.empty((ensemble.depth + 2, n_blocks), np.uint64),
         counts,
     )
     return counts
@@ -52,24 +56,23 @@ def _count(
     nodes: Nodes,
     sets: Indices,
     roots: Indices,
-    depth: Int,
     splits: Nodes,
     split_of: Ints,
     padded: Matrix,
     n_rows: Int,
     axis_of: Ints,
+    going_right: OutWords,
+    pending: OutInts,
+    reaching: OutWords,
     counts: OutFloats,
 ) -> None:
+    """Three are scratch: each split's rows `going_right`, a stack of `pending` nodes, and the rows `reaching` each."""
     n_blocks = padded.shape[1] // LANES
-    going_right = np.empty((len(splits), n_blocks), np.uint64)
     for split in range(len(splits)):
         first_block = np.int64(column_of(splits[split])) * n_blocks
         for block in range(n_blocks):
             going_right[split, block] = bits_going_right(splits[split], padded, first_block + block, sets)
 
-    # A stack of the nodes still to visit, and the rows that reach each.
-    pending = np.empty(depth + 2, np.int64)
-    reaching = np.empty((depth + 2, n_blocks), np.uint64)
     for root in roots:
         top = 0
         pending[0] = root

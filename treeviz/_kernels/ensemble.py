@@ -10,8 +10,9 @@ from functools import cached_property
 
 import numpy as np
 
+from treeviz._kernels.ahead import compile_ahead
 from treeviz._kernels.nodes import FLAG_BITS, NODE
-from treeviz._kernels.packing import NOT_A_TREE, PENDING, pack_tree, renumber_columns
+from treeviz._kernels.packing import NOT_A_TREE, PENDING, pack_tree
 
 _NODES_PER_THREAD = 100_000
 _NO_INTS = np.empty(0, np.int64)
@@ -145,6 +146,8 @@ def pack(
     keep_origin: bool = False,
 ) -> Ensemble:
     """Lay the trees out for the kernels. Raises ValueError if they are not consistent."""
+    if n_threads > 1:
+        compile_ahead()
     width = trees[0].value.shape[1] if trees else 1
     starts = np.cumsum([0, *(len(tree.left) for tree in trees)])
     if starts[-1] >= 2**32 or not 0 < n_columns < 2 ** (32 - FLAG_BITS):
@@ -262,6 +265,6 @@ def _drop_unused_columns(nodes: np.ndarray, used: np.ndarray) -> np.ndarray:
     if not used.any():
         used[0] = True  # a leaf reads column 0
     if not used.all():
-        n_used_before = np.cumsum(used) - used
-        renumber_columns(nodes, n_used_before.astype(np.uint32))
+        n_unused_before = np.cumsum(~used) - ~used
+        nodes["key"] -= (n_unused_before << FLAG_BITS).astype(np.uint32)[nodes["key"] >> FLAG_BITS]
     return np.flatnonzero(used)

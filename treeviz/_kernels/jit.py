@@ -51,6 +51,7 @@ _HELPER_OPTIONS: dict[str, Any] = _OPTIONS | {"forceinline": True, "no_cpython_w
 # Read on import, so that an upgrade during a session cannot file the old code under the new digest.
 _SOURCES = sorted(Path(__file__).parent.rglob("*.py"))
 _DIGEST = hashlib.sha256(b"".join(path.read_bytes() for path in _SOURCES)).hexdigest()[:12]
+KERNELS: list[Callable[..., Any]] = []  # as they were written, in the order of their definition
 
 
 def intrinsic(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -60,11 +61,16 @@ def intrinsic(function: Callable[..., Any]) -> Callable[..., Any]:
 
 def helper(function: Function) -> Function:
     """Mark a function that only kernels call. It may neither make nor return an array."""
-    return cast(Function, numba.njit(**_HELPER_OPTIONS)(function))
+    # Unlike `njit`, this does not compile it again for an argument that is, or starts as, a constant.
+    return cast(Function, numba.extending.register_jitable(**_HELPER_OPTIONS)(function))
 
 
 def kernel(function: Function) -> Function:
     """Mark a function that Python calls. It releases the GIL and is cached on disk."""
+    # numba watches only the kernel's own file, but helpers from the others are compiled into it. It names the
+    # cache's files after the function, so a change anywhere in this folder must change that name.
+    function.__qualname__ = f"{function.__name__}_{_DIGEST}"
+    KERNELS.append(function)
     lock = threading.Lock()
     compiled: Callable[..., Any] | None = None
 
@@ -73,13 +79,22 @@ def kernel(function: Function) -> Function:
         nonlocal compiled
         with lock:  # threads that arrive together wait for one compilation
             if compiled is None:
-                compiled = _compile(function)
+                compiled = compile_kernel(function)
         return compiled(*arguments)
 
     return cast(Function, call)
 
 
-def _compile(function: Callable[..., Any]) -> Callable[..., Any]:
+def awaits_caching(function: Callable[..., Any]) -> bool:
+    """Whether the kernel is missing from a cache that could hold it."""
+    try:
+        folder = Path(numba.njit(cache=True)(function).stats.cache_path)
+    except RuntimeError:  # numba found no folder that it may write to
+        return False
+    return not any(folder.glob(f"*{function.__qualname__}*"))
+
+
+def compile_kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
         raise RuntimeError(
             "treeviz cannot run with NUMBA_DISABLE_JIT set, as its kernels exist only as compiled code; "
@@ -97,9 +112,6 @@ def _compile(function: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def _compile_with_cache(function: Callable[..., Any], signature: tuple[Any, ...]) -> Any:
-    # numba watches only the kernel's own file, but helpers from the others are compiled into it. It names the
-    # cache's files after the function, so a change anywhere in this folder must change that name.
-    function.__qualname__ = f"{function.__name__}_{_DIGEST}"
     dispatcher = numba.njit(nogil=True, cache=True, **_OPTIONS)(function)
     try:
         dispatcher.compile(signature)

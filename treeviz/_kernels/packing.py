@@ -1,16 +1,15 @@
-"""The kernels that copy a library's trees into the flat arrays of an ensemble."""
+"""The kernel that copies a library's trees into the flat arrays of an ensemble."""
 
 from typing import Annotated, Any
 
 import numpy as np
 
-from treeviz._kernels.jit import Indices, Int, Integer, Ints, OutFloats, OutIndices, OutMatrix, array, helper, kernel
-from treeviz._kernels.nodes import CATEGORICAL, FLAG_BITS, LEAF, MISSING_RIGHT, NODE, column_of
+from treeviz._kernels.jit import Int, Integer, Ints, OutFloats, OutIndices, OutMatrix, array, helper, kernel
+from treeviz._kernels.nodes import CATEGORICAL, FLAG_BITS, LEAF, MISSING_RIGHT, NODE
 
 NOT_A_TREE = -1
 # A node that waits to be copied: its number in the library's tree, and its place in the ensemble.
 PENDING = np.dtype([("source", np.uint64), ("place", np.uint64), ("depth", np.int64)])
-_FLAGS = 2**FLAG_BITS - 1
 
 StridedInts = Annotated[np.ndarray, array(np.int64, strided=True)]
 StridedFloats = Annotated[np.ndarray, array(np.float64, strided=True)]
@@ -104,9 +103,3 @@ def pack_tree(
 @helper
 def _set_pending(pending: Any, source: Integer, place: Integer, depth: Integer) -> None:
     pending.source, pending.place, pending.depth = source, place, depth
-
-
-@kernel
-def renumber_columns(nodes: OutNodes, new_column: Indices) -> None:
-    for node in nodes:
-        node.key = (new_column[column_of(node)] << FLAG_BITS) | (node.key & _FLAGS)

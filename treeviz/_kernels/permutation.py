@@ -13,12 +13,14 @@ from treeviz._kernels.ensemble import Ensemble
 from treeviz._kernels.jit import (
     Cube,
     Indices,
+    Int,
     Ints,
     Mask,
     Matrix,
     OutHypercube,
     OutIndices,
     OutIntMatrix,
+    OutMatrix,
     array,
     helper,
     kernel,
@@ -39,9 +41,11 @@ def shuffled_predictions(
     matrix column's group, or `n_groups` for a column that stays.
     """
     ensemble.require_owners(groups, n_groups + 1)
-    raw = walk.predict(ensemble, versions[0], counted)
-    change = np.zeros((len(versions) - 1, n_groups + 1, *raw.shape))
-    capacity = _ROWS_AT_ONCE * (ensemble.depth + 2)
+    ensemble.require(versions[0])
+    n_rows = versions.shape[1]
+    sums = np.zeros((n_rows, ensemble.n_outputs))
+    change = np.zeros((len(versions) - 1, n_groups + 1, *sums.shape))
+    scale, capacity = walk.row_scale(ensemble, counted, n_rows), _ROWS_AT_ONCE * (ensemble.depth + 2)
     _add_changes(
         ensemble.nodes,
         ensemble.sets,
@@ -49,16 +53,19 @@ def shuffled_predictions(
         ensemble.outputs,
         ensemble.values,
         versions,
+        walk.is_plain(ensemble, versions),
         groups,
         counted,
         np.empty(capacity, _STEP),
         np.empty(capacity, _DETOUR),
         np.empty(capacity, np.uint32),
-        np.empty(len(raw), np.uint32),
+        np.empty(n_rows, np.uint32),
         np.zeros((_ROWS_AT_ONCE, n_groups + 1), np.int64),
+        sums,
         change,
     )
-    change *= walk.row_scale(ensemble, counted, len(raw))
+    raw = ensemble.base + sums * scale
+    change *= scale
     change += raw
     return raw, change[:, :n_groups]
 
@@ -71,6 +78,7 @@ def _add_changes(
     outputs: Ints,
     values: Matrix,
     versions: Cube,
+    is_plain: Int,
     groups: Indices,
     counted: Mask,
     steps: Annotated[np.ndarray, array(_STEP, written=True)],
@@ -78,6 +86,7 @@ def _add_changes(
     moving: OutIndices,
     own_leaf: OutIndices,
     turned_in: OutIntMatrix,
+    sums: OutMatrix,
     change: OutHypercube,
 ) -> None:
     """From `steps` to `turned_in` all is scratch. That holds the last pass in which each (row, group) turned."""
@@ -85,14 +94,18 @@ def _add_changes(
     this_pass = 0
     for tree in range(len(roots)):
         for first in range(0, n_rows, _ROWS_AT_ONCE):
-            n_steps = 0
+            n_counted = 0
             for row in range(first, min(first + _ROWS_AT_ONCE, n_rows)):
                 if counted.size == 0 or counted[tree, row]:
-                    steps[n_steps].row, steps[n_steps].place = row, roots[tree]
-                    n_steps += 1
-            n_steps = _follow_paths(nodes, sets, versions, steps, n_steps)
+                    steps[n_counted].row, steps[n_counted].place = row, roots[tree]
+                    n_counted += 1
+            n_steps = _follow_paths(nodes, sets, versions, steps, n_counted)
             for index in range(n_steps):
                 own_leaf[steps[index].row] = steps[index].child
+            for index in range(n_counted):  # their first steps lead the queue
+                own_row = steps[index].row
+                for own_output in range(values.shape[1]):
+                    sums[own_row, np.uint64(outputs[tree] + own_output)] += values[own_leaf[own_row], own_output]
 
             for repeat in range(len(versions) - 1):
                 # A detour starts where a row's path first turns the other way for a group.

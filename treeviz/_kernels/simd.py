@@ -1,7 +1,7 @@
 """Vector operations for kernels that take 64 rows at a time, one lane and one bit for each.
 
 Arithmetic runs on a strip of those lanes: a numba value small enough to stay in registers, on CPUs
-without AVX-512 too. `+`, `-` and `*` work on strips, with a plain number on the right if wanted. Plain
+without AVX-512 too. `+`, `-` and `*` work on strips, with a float on the right if wanted. Plain
 loops over the rows are vectorised as well, but each pays for overlap checks and a trip through memory.
 """
 
@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.extending import models, overload, register_model
+from numba.extending import lower_builtin, models, register_model, type_callable
 
 from treeviz._kernels.jit import Integer, helper, intrinsic
 
@@ -170,20 +170,15 @@ def mask_where_set(typing: Any, array: Any, source: Any, target: Any, bits: Any,
 
 
 def _define(symbol: Callable[..., Any], instruction: str) -> None:
-    @intrinsic
-    def apply(typing: Any, left: Any, right: Any) -> Any:
-        def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-            other = arguments[1] if right == _strip else _repeated(builder, arguments[1])
-            return getattr(builder, instruction)(arguments[0], other, flags=["contract"])
+    @type_callable(symbol)
+    def typing(context: Any) -> Any:
+        return lambda left, right: _strip if left == _strip and right in (_strip, types.float64) else None
 
-        return _strip(_strip, right if right == _strip else types.float64), emit
-
-    def implementation(left: Any, right: Any) -> Any:
-        return apply(left, right)
-
-    @overload(symbol, inline="always")
-    def for_strips(left: Any, right: Any) -> Any:
-        return implementation if left == _strip else None
+    @lower_builtin(symbol, _StripType, _StripType)
+    @lower_builtin(symbol, _StripType, types.float64)
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        other = arguments[1] if signature.args[1] == _strip else _repeated(builder, arguments[1])
+        return getattr(builder, instruction)(arguments[0], other, flags=["contract"])
 
 
 _define(operator.add, "fadd")

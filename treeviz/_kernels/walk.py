@@ -43,7 +43,7 @@ def leaves(ensemble: Ensemble, matrix: np.ndarray) -> np.ndarray:
         _n_first_steps(ensemble),
         matrix,
         order,
-        _is_plain(ensemble, matrix),
+        is_plain(ensemble, matrix),
         np.empty(_ROWS_AT_ONCE, np.uint32),
         np.empty(_ROWS_AT_ONCE, np.uint32),
         np.empty(len(matrix), np.uint32),
@@ -91,7 +91,7 @@ def path_contributions(ensemble: Ensemble, matrix: np.ndarray, features: np.ndar
         _n_first_steps(ensemble),
         matrix,
         features,
-        ensemble.n_outputs == 1 and _is_plain(ensemble, matrix),
+        ensemble.n_outputs == 1 and is_plain(ensemble, matrix),
         np.empty(_ROWS_AT_ONCE, _WALKER),
         credit,
     )
@@ -104,7 +104,7 @@ def _n_first_steps(ensemble: Ensemble) -> int:
     return min(ensemble.depth, max(_MIN_FIRST_STEPS, ensemble.depth // 3))
 
 
-def _is_plain(ensemble: Ensemble, matrix: np.ndarray) -> bool:
+def is_plain(ensemble: Ensemble, matrix: np.ndarray) -> bool:
     """Whether every turn is a bare comparison, with no categories and no missing values."""
     return not len(ensemble.sets) and not np.isnan(matrix).any()
 

@@ -12,7 +12,7 @@ from itertools import product
 import numpy as np
 
 from treeviz._kernels import counts
-from treeviz._kernels.effects.grid_walk import NOT_PLOTTED, add_differences
+from treeviz._kernels.effects.grid_walk import N_FIELDS, NOT_PLOTTED, add_differences
 from treeviz._kernels.ensemble import Ensemble
 from treeviz._kernels.nodes import FLAG_BITS, LEAF
 
@@ -95,7 +95,6 @@ def _sum_leaves(
             ensemble.roots,
             ensemble.outputs,
             ensemble.values,
-            ensemble.depth,
             by_column,
             weights,
             leaf_counts,
@@ -104,6 +103,8 @@ def _sum_leaves(
             grid,
             np.array([first.n_ordered, second.n_ordered], np.int64),
             np.array([*first_range, *second_range, 0, n_rows], np.int64),
+            np.tile(np.arange(max(n_rows, grid.shape[1]), dtype=np.uint32), (3, 1)),
+            np.empty((ensemble.depth + 2, N_FIELDS), np.int64),
             differences,
         )
     for dimension in range(1, len(axes) + 1):

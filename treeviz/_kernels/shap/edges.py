@@ -10,7 +10,7 @@ from typing import Annotated, Any
 import numpy as np
 
 from treeviz._kernels.ensemble import Ensemble
-from treeviz._kernels.jit import Floats, Indices, Int, Integer, OutIndices, Real, array, helper, kernel
+from treeviz._kernels.jit import Floats, Indices, Integer, OutIndices, Real, array, helper, kernel
 from treeviz._kernels.nodes import Nodes, bits_going_right, column_of, is_leaf
 
 EDGE = np.dtype(
@@ -51,9 +51,9 @@ def edge_batches(ensemble: Ensemble, features: np.ndarray, n_features: int) -> I
             ensemble.values.ravel(),
             ensemble.scale[0],
             ensemble.shares,
-            ensemble.depth,
             features,
             np.zeros(n_features, np.uint32),
+            *np.empty((2, ensemble.depth + 1), np.uint32),
             edges,
         )
         if n_edges:
@@ -74,14 +74,13 @@ def _list_edges(
     values: Floats,
     scale: Real,
     shares: Floats,
-    depth: Int,
     features: Indices,
     last_level: OutIndices,
+    edge_at: OutIndices,
+    split_at: OutIndices,
     edges: Annotated[np.ndarray, array(EDGE, written=True)],
 ) -> int:
-    """Returns how many there are. `last_level` is scratch: where on the path each feature was last split."""
-    edge_at = np.empty(depth + 1, np.uint32)
-    split_at = np.empty(depth + 1, np.uint32)
+    """Returns how many there are. Three are scratch: each feature's last level, and each level's edge and split."""
     n_edges = 0
     for root in roots:
         if is_leaf(nodes[root]):
