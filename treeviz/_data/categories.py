@@ -96,7 +96,7 @@ class Coded:
 
 def holds_vectors(table: Table, position: int) -> bool:
     """Whether a column's cells are lists or arrays, as an embedding's are. It then has no values to show or to vary."""
-    return not table.is_sparse and _are_vectors(table.column(position))
+    return table.dtypes[position] == np.dtype(object) and _are_vectors(table.column(position))
 
 
 def require_values(table: Table, position: int, name: Hashable) -> None:

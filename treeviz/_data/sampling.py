@@ -29,15 +29,14 @@ def rows_to_verify(table: Table) -> np.ndarray:
         entries = np.flatnonzero(~np.isfinite(table.data.data))[:_SPREAD_ROWS]
         return np.union1d(rows[0], np.searchsorted(table.data.indptr, entries, side="right") - 1)
 
-    dtypes = list(table.data.dtypes)
-    is_float = np.array([is_plain_number(dtype) and dtype.kind == "f" for dtype in dtypes], bool)
+    is_float = np.array([is_plain_number(dtype) and dtype.kind == "f" for dtype in table.dtypes], bool)
     floats = table.data if is_float.all() else table.data.iloc[:, is_float]
     size = max(1, NUMBERS_AT_ONCE // max(table.width, 1))
     for start in range(0, len(table), size):
         numbers = floats.iloc[start : start + size].to_numpy()
         if not np.isfinite(numbers).all():
             rows += [start + _first_rows(np.isnan(numbers)), start + _first_rows(np.isinf(numbers))]
-    for position, dtype in enumerate(dtypes):
+    for position, dtype in enumerate(table.dtypes):
         if not is_plain_number(dtype):
             rows.append(np.flatnonzero(table.column(position).isna())[:1])
     return np.unique(np.concatenate(rows))

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Container, Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,7 @@ Rows = slice | np.ndarray | list[int]
 NUMBERS_AT_ONCE = 2**21
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Table:
     """Never written to: `data` may share memory with what the user passed."""
 
@@ -41,6 +42,10 @@ class Table:
             return self.data.index
         return pd.RangeIndex(len(self)) if self.row_numbers is None else pd.Index(self.row_numbers)
 
+    @cached_property
+    def dtypes(self) -> list[Any]:
+        return [self.data.dtype] * self.width if self.is_sparse else self.data.dtypes.tolist()
+
     def equals(self, other: "Table") -> bool:
         if len(self) != len(other) or self.is_sparse != other.is_sparse:
             return False
@@ -49,6 +54,12 @@ class Table:
         return all(self.column(k).array.equals(other.column(k).array) for k in range(self.width))
 
     def take(self, rows: Rows) -> "Table":
+        """All rows in their order are the table itself, so that what is known of it serves again."""
+        if isinstance(rows, slice):
+            if range(len(self))[rows] == range(len(self)):
+                return self
+        elif len(rows) == len(self) and np.asarray(rows).dtype != bool and np.array_equal(rows, np.arange(len(self))):
+            return self
         if self.is_sparse:
             return replace(self, data=self.data[rows], row_numbers=self.index[rows].to_numpy())
         return replace(self, data=self.data.iloc[rows])

@@ -19,7 +19,7 @@ _NO_INTS = np.empty(0, np.int64)
 _NO_INDICES = np.empty(0, np.uint32)
 
 
-@dataclass(frozen=True)
+@dataclass  # not frozen, which would make each of a booster's many trees three times as slow to build
 class Tree:
     """One tree in its library's node order, with the root first.
 

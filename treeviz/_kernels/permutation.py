@@ -19,17 +19,18 @@ from treeviz._kernels.jit import (
     Matrix,
     OutHypercube,
     OutIndices,
-    OutIntMatrix,
     OutMatrix,
     array,
     helper,
     kernel,
 )
-from treeviz._kernels.nodes import Nodes, child_for, column_of, is_leaf
+from treeviz._kernels.nodes import Nodes, child_for, column_of, is_leaf, plain_child_for
 
 _ROWS_AT_ONCE = 128
+_STEPS_AT_ONCE = 3  # a detour may idle at its leaf, which is cheaper than looking after every step
 _STEP = np.dtype([("row", np.uint32), ("place", np.uint32), ("child", np.uint32)])  # of a row, from a node
-_DETOUR = np.dtype([("row", np.uint32), ("group", np.uint32), ("place", np.uint32)])  # the node that it has reached
+# The node that a row has reached with one group's columns from its donor, and where the row's own numbers start.
+_DETOUR = np.dtype([("place", np.uint32), ("group", np.uint32), ("row", np.uint32), ("first_cell", np.uint32)])
 
 
 def shuffled_predictions(
@@ -44,7 +45,7 @@ def shuffled_predictions(
     ensemble.require(versions[0])
     n_rows = versions.shape[1]
     sums = np.zeros((n_rows, ensemble.n_outputs))
-    change = np.zeros((len(versions) - 1, n_groups + 1, *sums.shape))
+    change = np.zeros((len(versions) - 1, n_groups, *sums.shape))
     scale, capacity = walk.row_scale(ensemble, counted, n_rows), _ROWS_AT_ONCE * (ensemble.depth + 2)
     _add_changes(
         ensemble.nodes,
@@ -58,16 +59,16 @@ def shuffled_predictions(
         counted,
         np.empty(capacity, _STEP),
         np.empty(capacity, _DETOUR),
-        np.empty(capacity, np.uint32),
+        np.empty(capacity, _DETOUR),
         np.empty(n_rows, np.uint32),
-        np.zeros((_ROWS_AT_ONCE, n_groups + 1), np.int64),
+        np.tile(np.arange(n_groups + 1) == n_groups, (_ROWS_AT_ONCE, 1)),
         sums,
         change,
     )
     raw = ensemble.base + sums * scale
     change *= scale
     change += raw
-    return raw, change[:, :n_groups]
+    return raw, change
 
 
 @kernel
@@ -83,15 +84,15 @@ def _add_changes(
     counted: Mask,
     steps: Annotated[np.ndarray, array(_STEP, written=True)],
     detours: Annotated[np.ndarray, array(_DETOUR, written=True)],
-    moving: OutIndices,
+    ended: Annotated[np.ndarray, array(_DETOUR, written=True)],
     own_leaf: OutIndices,
-    turned_in: OutIntMatrix,
+    has_turned: Annotated[np.ndarray, array(np.bool_, 2, written=True)],
     sums: OutMatrix,
     change: OutHypercube,
 ) -> None:
-    """From `steps` to `turned_in` all is scratch. That holds the last pass in which each (row, group) turned."""
-    n_rows, staying = versions.shape[1], change.shape[1] - 1
-    this_pass = 0
+    """From `steps` to `has_turned` all is scratch. That marks each (row, group) that may start no further detour."""
+    _, n_rows, n_columns = versions.shape
+    cells = versions.flat
     for tree in range(len(roots)):
         for first in range(0, n_rows, _ROWS_AT_ONCE):
             n_counted = 0
@@ -109,27 +110,48 @@ def _add_changes(
 
             for repeat in range(len(versions) - 1):
                 # A detour starts where a row's path first turns the other way for a group.
-                this_pass += 1
-                n_detours = 0
+                to_donor = np.uint64((repeat + 1) * n_rows * n_columns)
+                n_moving = 0
                 for index in range(n_steps):
                     step = steps[index]
                     own_row, node = step.row, nodes[step.place]
                     group, nth_row = groups[column_of(node)], own_row % np.uint32(_ROWS_AT_ONCE)
-                    child = child_for(node, versions[repeat + 1, own_row, column_of(node)], sets)
-                    turns, last_turn = child != step.child, turned_in[nth_row, group]
-                    turned_in[nth_row, group] = max(last_turn, this_pass * turns)
-                    detour = detours[np.uint64(n_detours)]
-                    detour.row, detour.group, detour.place = own_row, group, child
-                    moving[np.uint64(n_detours)] = n_detours
-                    n_detours += turns & (last_turn != this_pass) & (group != staying)
+                    first_cell = own_row * np.uint32(n_columns)
+                    value = cells[to_donor + first_cell + column_of(node)]
+                    child = plain_child_for(node, value) if is_plain else child_for(node, value, sets)
+                    turns, had_turned = child != step.child, has_turned[nth_row, group]
+                    has_turned[nth_row, group] = had_turned | turns
+                    detour = detours[np.uint64(n_moving)]
+                    detour.place, detour.group, detour.row, detour.first_cell = child, group, own_row, first_cell
+                    n_moving += turns & (not had_turned)
 
-                _follow_detours(nodes, sets, versions, repeat + 1, groups, detours, moving, n_detours)
+                n_ended = 0
+                while n_moving:
+                    for _ in range(_STEPS_AT_ONCE):
+                        for index in range(n_moving):
+                            detour = detours[index]
+                            node = nodes[detour.place]
+                            column = column_of(node)
+                            shift = to_donor & np.uint64((np.int64(groups[column] ^ detour.group) - 1) >> 32)
+                            value = cells[shift + detour.first_cell + column]
+                            detour.place = plain_child_for(node, value) if is_plain else child_for(node, value, sets)
+                    n_kept = 0
+                    for index in range(n_moving):
+                        detour, kept, last = detours[index], detours[np.uint64(n_kept)], ended[np.uint64(n_ended)]
+                        place, group, own_row, first_cell = detour.place, detour.group, detour.row, detour.first_cell
+                        kept.place, kept.group, kept.row, kept.first_cell = place, group, own_row, first_cell
+                        last.place, last.group, last.row = place, group, own_row
+                        has_ended = is_leaf(nodes[place])
+                        n_kept += not has_ended
+                        n_ended += has_ended
+                    n_moving = n_kept
                 for own_output in range(values.shape[1]):
                     output = np.uint64(outputs[tree] + own_output)
-                    for index in range(n_detours):
-                        detour = detours[index]
+                    for index in range(n_ended):
+                        detour = ended[index]
                         gain = values[detour.place, own_output] - values[own_leaf[detour.row], own_output]
                         change[repeat, detour.group, detour.row, output] += gain
+                        has_turned[detour.row % np.uint32(_ROWS_AT_ONCE), detour.group] = False
 
 
 @helper
@@ -149,29 +171,3 @@ def _follow_paths(nodes: np.ndarray, sets: np.ndarray, versions: np.ndarray, ste
         n_steps += not is_leaf(node)
         index += 1
     return n_steps
-
-
-@helper
-def _follow_detours(
-    nodes: np.ndarray,
-    sets: np.ndarray,
-    versions: np.ndarray,
-    donors: int,
-    groups: np.ndarray,
-    detours: np.ndarray,
-    moving: np.ndarray,
-    n_moving: int,
-) -> None:
-    """Take the detours listed in `moving` to their leaves, with their group's columns from `versions[donors]`."""
-    while n_moving:
-        n_kept = 0
-        for index in range(n_moving):
-            number = moving[index]
-            detour = detours[number]
-            node = nodes[detour.place]
-            is_shuffled = groups[column_of(node)] == detour.group
-            version = np.uint64(donors * is_shuffled)
-            detour.place = child_for(node, versions[version, detour.row, column_of(node)], sets)
-            moving[np.uint64(n_kept)] = number
-            n_kept += not is_leaf(node)
-        n_moving = n_kept

@@ -58,10 +58,7 @@ def match_like_x(prepared: Prepared, schema: Schema, table: Table, argument: str
 
 
 def _categories(table: Table) -> dict[int, pd.Index]:
-    dtypes = [] if table.is_sparse else table.data.dtypes
-    return {
-        position: dtype.categories for position, dtype in enumerate(dtypes) if isinstance(dtype, pd.CategoricalDtype)
-    }
+    return {k: dtype.categories for k, dtype in enumerate(table.dtypes) if isinstance(dtype, pd.CategoricalDtype)}
 
 
 def _in_order_of_x(schema: Schema, table: Table, argument: str) -> Table:

@@ -1,10 +1,11 @@
 """Predicts for any rows in the user's columns: through the model's own `predict`, or through its converted trees."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property, partial
 from numbers import Real
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
@@ -15,22 +16,13 @@ from treeviz._data.table import NUMBERS_AT_ONCE, Rows, Table
 from treeviz._kernels.ensemble import Ensemble
 from treeviz._models.alignment import Schema
 from treeviz._models.features import FeatureMap
-from treeviz._models.outputs import ModelTarget, Outputs
+from treeviz._models.outputs import Outputs
 from treeviz._models.pipeline.lineage import Fill, IsMissing, Lineage
 from treeviz._models.prepared import Prepared
 from treeviz._models.readers.base import Adapter, TreeSum
 
 _TREES_ROUNDING = 1e-12  # of the largest margin
 _PREDICT_ROUNDING = 1e-6  # of the margins' spread; a model's own predict may work in single precision
-
-
-@dataclass(frozen=True)
-class MeanGap:
-    """A mean prediction that is far from the mean of y, which pictures state."""
-
-    target: ModelTarget
-    predicted: float
-    observed: float
 
 
 @dataclass(frozen=True)
@@ -41,7 +33,6 @@ class Predictor:
     schema: Schema
     features: FeatureMap
     outputs: Outputs
-    gap: MeanGap | None = field(default=None, kw_only=True)  # on the rows that it was loaded with
 
     @property
     def adapter(self) -> Adapter:
@@ -128,7 +119,8 @@ class TreePredictor(Predictor):
 
     def matrix(self, table: Table, columns: np.ndarray | None = None) -> np.ndarray:
         """The numbers that the splits compare, for the ensemble's columns or the given input columns."""
-        inputs = self.inputs(table)
+        if (inputs := self._inputs_of.get(table)) is None:
+            inputs = self._inputs_of[table] = self.inputs(table)
         if inputs.shape != (len(table), self.adapter.n_inputs):
             raise ValueError(
                 f"the Pipeline made a table of shape {inputs.shape} from {len(table)} rows, but its model takes "
@@ -138,11 +130,13 @@ class TreePredictor(Predictor):
             columns = self.ensemble.columns
         return self.adapter.encode(inputs, columns, self.features.input_names)
 
-    def matrix_by_rows(self, table: Table, columns: np.ndarray | None = None) -> Callable[[Rows], np.ndarray]:
-        """A function that gives the `matrix` of some of the table's rows, which its caller must not write to.
+    @cached_property
+    def _inputs_of(self) -> WeakKeyDictionary[Table, Any]:
+        """A Pipeline takes milliseconds however few rows it gets, and an analysis may read one table many times."""
+        return WeakKeyDictionary()
 
-        A small table is read once, since a Pipeline takes milliseconds however few rows it gets.
-        """
+    def matrix_by_rows(self, table: Table, columns: np.ndarray | None = None) -> Callable[[Rows], np.ndarray]:
+        """A function that gives the `matrix` of some of the table's rows, which its caller must not write to."""
         if not 0 < len(table) * self.row_size <= NUMBERS_AT_ONCE:
             return lambda rows: self.matrix(table.take(rows), columns)
         whole = self.matrix(table, columns)

@@ -102,7 +102,7 @@ def _has_translated_missing(predictor: Predictor, table: Table) -> np.ndarray:
     if table.is_sparse:
         return translated
     plain = plain_frame(table.data, predictor.features.preprocessor.missing_markers)
-    for position, dtype in enumerate(table.data.dtypes):
+    for position, dtype in enumerate(table.dtypes):
         if not is_plain_number(dtype):
             pairs = zip(table.column(position), plain.iloc[:, position], strict=True)
             is_changed = np.array([type(given) is not type(passed) for given, passed in pairs])

@@ -8,7 +8,7 @@ from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import Any
 from unicodedata import east_asian_width
 
@@ -119,12 +119,19 @@ class Font:
     def _lines(self, text: str, width: float) -> list[str]:
         if self.width(text) <= width:
             return [text]
-        lines = [""]
-        for piece in self._pieces(text, width):
-            if lines[-1] and self.width((lines[-1] + piece).rstrip(" ")) > width:
-                lines.append("")
-            lines[-1] += piece
-        return [line.rstrip(" ") for line in lines]
+        pieces, lines = self._pieces(text, width), []
+        # Measuring is slow, so the search for a line's end starts where letters of the mean width would put it.
+        ends, n_letters = [0, *accumulate(map(len, pieces))], len(text) * width / self.width(text)
+        start = 0
+        while start < len(pieces):
+            stop = max(bisect_left(ends, ends[start] + n_letters) - 1, start + 1)
+            while stop > start + 1 and self.width("".join(pieces[start:stop]).rstrip(" ")) > width:
+                stop -= 1
+            while stop < len(pieces) and self.width("".join(pieces[start : stop + 1]).rstrip(" ")) <= width:
+                stop += 1
+            lines.append("".join(pieces[start:stop]).rstrip(" "))
+            start = stop
+        return lines
 
     def _pieces(self, text: str, width: float) -> list[str]:
         """The text's words, with those that are too wide divided further."""

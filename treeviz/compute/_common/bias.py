@@ -1,12 +1,15 @@
 """Notices predictions that are far from y on average, through drift, fit weights or offsets that are left out."""
 
+from collections.abc import Callable
+from dataclasses import dataclass
+
 import numpy as np
 
 from treeviz._data.dataset import Dataset
 from treeviz._data.sampling import sample_rows
 from treeviz._models.links import LinkKind
-from treeviz._models.predictor import MeanGap, Predictor, TreePredictor
-from treeviz.compute._common.runner import Runner
+from treeviz._models.outputs import ModelTarget
+from treeviz._models.predictor import Predictor, TreePredictor
 from treeviz.results.measure import Quantity
 
 _MIN_ROWS = 10
@@ -18,9 +21,21 @@ _FEW_TREES, _LARGE_RATIO_FOR_FEW_TREES = 10, 2.0  # so few may not have come far
 _LARGE_SHARE_OF_SPREAD = 0.5  # otherwise, of y's standard deviation
 
 
-def check_mean(predictor: Predictor, data: Dataset, n_jobs: int | None) -> MeanGap | None:
-    """The gap between the mean prediction and the mean y, if it is large. Forgotten offsets are an error."""
-    gap = _find_gap(predictor, data, n_jobs)
+@dataclass(frozen=True)
+class MeanGap:
+    """A mean prediction that is far from the mean of y, which pictures state."""
+
+    target: ModelTarget
+    predicted: float
+    observed: float
+
+
+def check_mean(predictor: Predictor, data: Dataset, predict: Callable[[np.ndarray], np.ndarray]) -> MeanGap | None:
+    """The gap between the mean prediction and the mean y, if it is large. Forgotten offsets are an error.
+
+    `predict` gives the predictions for the rows at some positions.
+    """
+    gap = _find_gap(predictor, data, predict)
     argument = predictor.adapter.fitted_offset
     if gap is not None and data.offset is None and argument is not None:
         raise ValueError(
@@ -31,19 +46,20 @@ def check_mean(predictor: Predictor, data: Dataset, n_jobs: int | None) -> MeanG
     return gap
 
 
-def _find_gap(predictor: Predictor, data: Dataset, n_jobs: int | None) -> MeanGap | None:
+def _find_gap(predictor: Predictor, data: Dataset, predict: Callable[[np.ndarray], np.ndarray]) -> MeanGap | None:
     outputs = predictor.outputs
     predicts_mean = outputs.is_mean and outputs.has_response and outputs.quantity is not Quantity.SHARE
     is_quick = isinstance(predictor, TreePredictor) or predictor.prepared.takes_offset
     if data.y is None or len(data) < _MIN_ROWS or not is_quick or not predicts_mean:
         return None
-    sample = data.take(sample_rows(len(data), _MAX_ROWS))
+    rows = sample_rows(len(data), _MAX_ROWS)
+    sample = data.take(rows)
     assert sample.y is not None
     if not sample.row_weights.any():
         return None
     weights = sample.row_weights / sample.row_weights.sum()
     truth = outputs.truth(sample.y)
-    predicted = Runner(n_jobs, progress=False).predict(predictor, sample)
+    predicted = predict(rows)
     ensemble = predictor.prepared.ensemble
     has_few_trees = ensemble is not None and ensemble.n_trees < _FEW_TREES
     large_ratio = _LARGE_RATIO_FOR_FEW_TREES if has_few_trees else _LARGE_RATIO

@@ -19,7 +19,6 @@ from treeviz._models.links import LinkKind
 from treeviz._models.predictor import Predictor, TreePredictor, make_predictor, without_missing_numbers
 from treeviz._models.prepared import Prepared
 from treeviz._models.verify import MismatchError, check_inputs, verify
-from treeviz.compute._common.bias import check_mean
 from treeviz.compute._common.runner import Runner
 from treeviz.results.result import Result
 
@@ -241,8 +240,7 @@ def load(
         by=_read_groups(predictor, by, whole, table, "by", "X"),
         over=read_times(_read_groups(predictor, over, whole, table, "over", "X")),
     )
-    predictor = _with_named_outputs(predictor, data)
-    return replace(predictor, gap=check_mean(predictor, data, n_jobs)), data
+    return _with_named_outputs(predictor, data), data
 
 
 def load_optional_rows(

@@ -11,6 +11,7 @@ from treeviz._data.dataset import PER_ROW, Dataset
 from treeviz._data.table import Rows
 from treeviz._models.outputs import Outputs
 from treeviz._models.predictor import Predictor
+from treeviz.compute._common.bias import MeanGap, check_mean
 from treeviz.compute._common.loading import load_labelled, load_optional_rows, load_table, named_weights, prepare_target
 from treeviz.compute._common.runner import Runner
 from treeviz.compute._common.training_rows import SeenRows, detect_training_rows
@@ -29,6 +30,7 @@ class Study:
     rows: Dataset | None  # None without X
     runner: Runner
     tables: Mapping[str, Dataset] = field(default_factory=dict)  # "train", "calibration" or "background"
+    gap: MeanGap | None = None  # in all of X
     whole: "Study | None" = None  # the study of all of X, if these rows are a part of it
     positions: np.ndarray | None = None  # of these rows in the whole
     # What has been worked out for these rows. `replace` hands it on, so it must not change `rows`: use `take`.
@@ -52,7 +54,7 @@ class Study:
     @property
     def notes(self) -> list[Note]:
         """What every result of this study should say."""
-        if (gap := self.predictor.gap) is None:
+        if (gap := self.gap) is None:
             return []
         means = {"subject": gap.target.public(), "predicted": gap.predicted, "observed": gap.observed}
         return [Note("common.note_mean_gap", means)]
@@ -63,6 +65,10 @@ class Study:
         if "predictions" not in self.cache:
             self.cache["predictions"] = self.runner.predict(self.predictor, self.data)
         return np.asarray(self.cache["predictions"])
+
+    def predictions_at(self, rows: np.ndarray) -> np.ndarray:
+        """For a sample of distinct rows, in their order. One that holds them all is kept for later."""
+        return (self if len(rows) == len(self.data) else self.take(rows)).predictions
 
     @cached_property
     def truth(self) -> np.ndarray | None:
@@ -99,6 +105,8 @@ def load_study(arguments: Mapping[str, Any]) -> Study:
     shared = {name: arguments.get(name) for name in ("feature_names", "n_jobs")}
     prepared = prepare_target(arguments["model"], arguments.get("target"), arguments.get("n_jobs"))
     predictor, rows = load_optional_rows(prepared, arguments.get("X"), **shared, **per_row)
+    study = Study(predictor, rows, runner)
+    gap = None if rows is None else check_mean(predictor, rows, study.predictions_at)
     tables = {}
     for role in _OTHER_TABLES:
         if rows is None or (given := arguments.get(role)) is None:
@@ -112,7 +120,7 @@ def load_study(arguments: Mapping[str, Any]) -> Study:
         train = arguments["train"][0] if isinstance(arguments["train"], tuple | list) else arguments["train"]
         if (weights := named_weights(predictor, train, per_row.get("sample_weight"), "train=")) is not None:
             tables["train"] = replace(tables["train"], weights=weights)
-    return Study(predictor, rows, runner, tables)
+    return replace(study, tables=tables, gap=gap)
 
 
 def settings_of(arguments: Mapping[str, Any], **resolved: Any) -> dict[str, Any]:

@@ -8,12 +8,10 @@ import numpy as np
 import pandas as pd
 
 from treeviz import _checks as checks
-from treeviz._data.dataset import Dataset
 from treeviz._data.sampling import sample_rows
 from treeviz._models.links import LinkKind
 from treeviz._models.outputs import ModelTarget, target_margins
 from treeviz._models.predictor import Predictor, TreePredictor
-from treeviz.compute._common.runner import Runner
 from treeviz.compute._common.study import Study
 from treeviz.compute._contributions.methods import Request
 from treeviz.compute._contributions.response_scale import mean_responses
@@ -100,7 +98,7 @@ def base_tables(
             base = shifted_by(shifts - np.average(own_shifts, 0, weights)).ravel()
         rows = {"base": base, "offset": base - start}
 
-    baseline: dict[str, Any] = {"is_average": _is_mean_prediction(request, study.data, reference_margins[0])}
+    baseline: dict[str, Any] = {"is_average": _is_mean_prediction(request, study, reference_margins[0], values)}
     if request.background is not None:
         baseline["n_background"] = len(request.background)
     if scale != "response" and outputs.has_response:
@@ -137,9 +135,9 @@ def _margin_at(predictor: Predictor, target: ModelTarget, probability: float) ->
     return float(bisect(excess, -widest, widest))
 
 
-def _is_mean_prediction(request: Request, data: Dataset, base: np.ndarray) -> bool:
-    """Whether the base is the mean prediction of the background, or else of the training rows. `data` is all of X."""
-    predictor, outputs = request.predictor, request.predictor.outputs
+def _is_mean_prediction(request: Request, study: Study, base: np.ndarray, values: np.ndarray) -> bool:
+    """Whether the base is the mean prediction of the background, or else of the training rows."""
+    predictor, outputs, data = request.predictor, request.predictor.outputs, study.data
     if data.offset is not None and (request.background is None or request.background.offset is None):
         return False
     if request.background is not None:
@@ -154,7 +152,11 @@ def _is_mean_prediction(request: Request, data: Dataset, base: np.ndarray) -> bo
     # The trees do not tell, so a t-test must allow that the rows' mean prediction is the base.
     from scipy.special import stdtrit  # slow to import
 
-    predictions = Runner(1, progress=False).predict(predictor, data.take(sample_rows(len(data), _MAX_TESTED_ROWS)))
+    rows = sample_rows(len(data), _MAX_TESTED_ROWS)
+    if request.data is data and request.targets == list(outputs.targets):  # the values add up to the predictions
+        predictions = base + values.reshape(len(base), len(data), -1)[:, rows].sum(axis=2).T
+    else:
+        predictions = study.predictions_at(rows)
     error = predictions.std(axis=0, ddof=1) / np.sqrt(len(predictions))
     allowed = stdtrit(len(predictions) - 1, 1 - _FALSE_ALARMS / 2) * error
     return bool((np.abs(predictions.mean(axis=0) - base) <= allowed + 1e-6 * np.abs(base)).all())

@@ -24,7 +24,7 @@ from treeviz.compute._contributions.response_scale import Rescaler
 
 _SPEEDUP_BY_TABLES = 2
 # Up to these sizes, and from that many nodes on, the workers share out the trees and not the rows.
-_FEW_ROWS, _FEW_VALUES, _MANY_NODES = 4 * LANES, 2**20, 50_000
+_FEW_ROWS, _FEW_VALUES, _MANY_NODES = 4 * LANES, 2**20, 20_000
 _MAX_STEPS = 1e8  # rows × nodes in a task: about a quarter of a second, as Ctrl-C is heard only between tasks
 
 Kernel = Callable[[Ensemble, np.ndarray, np.ndarray, int], np.ndarray]
@@ -87,29 +87,31 @@ def explain_by_tree_shap(request: Request) -> Explanation:
     row_cost = max(int(ensemble.sizes.sum()), 1) * ensemble.values.shape[1]
     # Chosen for all rows at once: the two ways round differently, and the chunks depend on n_jobs.
     by_tables = shapley.tables_are_faster(ensemble, len(request.data))
+    has_many_nodes = row_cost >= _MANY_NODES
     if by_tables:
         row_cost = math.ceil(row_cost / _SPEEDUP_BY_TABLES)
-    n_rows = min(len(request.data), _FEW_ROWS)
-    has_few_rows = len(request.data) <= _FEW_ROWS and row_cost >= _MANY_NODES
+    explain = partial(shapley.shap_values, by_tables=by_tables)
+    # Workers that shared out the rows would each fill every table.
+    n_rows = len(request.data) if by_tables else min(len(request.data), _FEW_ROWS)
+    is_one_chunk = n_rows == len(request.data) and has_many_nodes
     has_slow_blocks = LANES * row_cost > _MAX_STEPS and ensemble.n_trees >= FIXED_PARTS and not by_tables
-    if (has_few_rows or has_slow_blocks) and n_rows * request.n_features * ensemble.n_outputs <= _FEW_VALUES:
+    if (is_one_chunk or has_slow_blocks) and n_rows * request.n_features * ensemble.n_outputs <= _FEW_VALUES:
         n_parts = max(FIXED_PARTS, math.ceil(n_rows * row_cost / _MAX_STEPS))
-        return _explain_in_parts(request, predictor, ensemble, n_parts)
-    return _explain(
-        request, predictor, partial(shapley.shap_values, by_tables=by_tables), row_cost=row_cost, multiple=LANES
-    )
+        return _explain_in_parts(request, predictor, explain, n_rows, n_parts)
+    return _explain(request, predictor, explain, row_cost=row_cost, multiple=LANES)
 
 
-def _explain_in_parts(request: Request, predictor: TreePredictor, ensemble: Ensemble, n_parts: int) -> Explanation:
+def _explain_in_parts(request: Request, predictor: TreePredictor, kernel: Kernel, n_rows: int, n_parts: int) -> Explanation:
     """Shares out the trees. A single row would keep one worker busy, and all of a deep forest makes too long a task."""
+    ensemble = predictor.ensemble.with_outputs(request.margins)
 
     def chunks() -> Iterator[tuple[slice, np.ndarray]]:
         matrix_of, features = predictor.matrix_by_rows(request.data.table), request.credited[ensemble.columns]
         parts = [ensemble.with_trees(slice(first, None, n_parts)) for first in range(n_parts)]
         with request.runner.tracking(len(request.data)) as advance:
-            for rows in slices(len(request.data), _FEW_ROWS):
+            for rows in slices(len(request.data), n_rows):
                 matrix = matrix_of(rows)
-                tasks = [partial(shapley.shap_values, part, matrix, features, request.n_features) for part in parts]
+                tasks = [partial(kernel, part, matrix, features, request.n_features) for part in parts]
                 yield rows, request.by_target(np.sum(request.runner.run(tasks), axis=0))
                 advance(len(matrix))
 

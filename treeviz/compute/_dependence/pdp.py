@@ -286,7 +286,7 @@ def solve(problem: Problem, layout: Layout) -> PartialDependence:
 
     notes = [*problem.study.notes, *estimate.notes]
     if has_backdrop:
-        if problem.predictor.gap is None:  # a gap between the means is an error of the model
+        if problem.study.gap is None:  # a gap between the means is an error of the model
             notes.append(Note("dependence.note_not_a_fit"))
     elif options.method != "ale" and len(grids) == 1 and problem.data.y is not None and not estimate.observed:
         notes.append(Note("dependence.note_other_scale"))

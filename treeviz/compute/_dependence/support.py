@@ -9,6 +9,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from treeviz._data.categories import holds_vectors
 from treeviz._data.dataset import Dataset
 from treeviz._data.sampling import sample_weighted_rows
 from treeviz._data.times import axis_numbers, has_labels
@@ -62,11 +63,9 @@ class Support:
     @cached_property
     def _bins(self) -> dict[int, np.ndarray]:
         n_bins = int(np.sqrt(len(self._rows)) / 2) + 1
-        return {
-            feature: _binned(self._predictor.features.values(feature, self._table), n_bins)
-            for feature in _most_used(self._predictor)
-            if pd.api.types.is_hashable(self._table.column(feature).iloc[0])  # an embedding has no bins
-        }
+        features = self._predictor.features
+        used = [each for each in _most_used(self._predictor) if not holds_vectors(self._table, each)]
+        return {feature: _binned(features.values(feature, self._table), n_bins) for feature in used}
 
 
 def _most_used(predictor: Predictor) -> list[int]:
@@ -88,10 +87,10 @@ def _binned(values: pd.Series, n_bins: int) -> np.ndarray:
         by_count = np.argsort(np.argsort(-np.bincount(codes), kind="stable"))
         return np.asarray(np.minimum(by_count[codes], 2 * n_bins))
     numbers = axis_numbers(values)
-    ordered = np.sort(numbers)
+    distinct, which, counts = np.unique(numbers, return_inverse=True, return_counts=True)
     # The middle of a run of equal values keeps a rare value apart from a common one.
-    ranks = (np.searchsorted(ordered, numbers) + np.searchsorted(ordered, numbers, "right")) / 2
-    return np.where(np.isnan(numbers), n_bins, ranks * n_bins // len(numbers)).astype(np.int64)
+    ranks = np.cumsum(counts) - counts / 2
+    return np.asarray(np.where(np.isnan(distinct), n_bins, ranks * n_bins // len(numbers)).astype(np.int64)[which])
 
 
 def _expected_ranks(bins: np.ndarray, ranks: np.ndarray) -> np.ndarray:

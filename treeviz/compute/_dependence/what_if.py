@@ -141,7 +141,7 @@ def set_features(data: Dataset, rows: np.ndarray, features: Sequence[int], value
 
 def _as_column(table: Table, feature: int, values: pd.Index) -> pd.Series:
     """The values in the column's own kind of dtype, on which the model's steps may rely."""
-    dtype = np.dtype(float) if table.is_sparse else table.data.dtypes.iloc[feature]
+    dtype = np.dtype(float) if table.is_sparse else table.dtypes[feature]
     series = pd.Series(values.to_numpy(), dtype=values.dtype)
     if isinstance(dtype, pd.CategoricalDtype):
         labels = dict.fromkeys([*dtype.categories, *series.dropna().unique()])

@@ -60,12 +60,11 @@ def correlated_sets(study: Study, features: Sequence[int]) -> list[list[Hashable
 def _ranks(predictor: Predictor, table: Table, features: Sequence[int]) -> tuple[np.ndarray, np.ndarray]:
     """(rows, features) from 0 to 1, or NaN if missing, and which features are categories without an order."""
     numbers, is_nominal = np.full((len(table), len(features)), np.nan, order="F"), np.zeros(len(features), bool)
-    dtypes = [] if table.is_sparse else list(table.data.dtypes)
     read = frozenset().union(*(column.sources for column in predictor.features.lineage))
     for place, feature in enumerate(features):
         if feature not in read:  # a Pipeline drops it, so it may hold anything, even y
             continue
-        if dtypes and dtypes[feature].kind in "mM":
+        if table.dtypes[feature].kind in "mM":
             values = table.column(feature).rank()
         else:
             values = feature_values(predictor, table, feature)

@@ -48,7 +48,8 @@ def load_models(arguments: Mapping[str, Any]) -> Study:
     if any(first >= second for first, second in pairwise(alphas)):
         listed = ", ".join(f"{alpha:g}" for alpha in alphas)
         raise ValueError(f"the models' quantiles are {listed}, but must rise; pass them as (low, middle, high)")
-    return QuantileStudy(studies[1].predictor, studies[1].rows, studies[1].runner, studies[1].tables, members=studies)
+    middle = studies[1]
+    return QuantileStudy(middle.predictor, middle.rows, middle.runner, middle.tables, middle.gap, members=studies)
 
 
 def _alpha(target: ModelTarget) -> float | None:
