@@ -36,7 +36,13 @@ from treeviz._text.labels import Labels, ValueFormat
 from treeviz.compute._common.groups import grouped_credit, read_groups
 from treeviz.compute._common.study import Study, load_study
 from treeviz.compute._common.weighting import stratified_sample
-from treeviz.compute._contributions.averages import explain_group, is_quick, sample_periods, with_own_columns
+from treeviz.compute._contributions.averages import (
+    affordable_rows,
+    explain_group,
+    is_quick,
+    sample_periods,
+    with_own_columns,
+)
 from treeviz.compute._contributions.base import choose_scale
 from treeviz.compute._contributions.contributions import feature_table, find_rival
 from treeviz.compute._contributions.one_row import explain_row, one_class
@@ -47,6 +53,7 @@ from treeviz.results.contributions_io import is_explanation
 from treeviz.results.measure import Note, find_target
 
 _MAX_PARTNER_GROUPS = 5
+_AUTO_ROWS = 1000
 
 
 @fill_parameters(compute.contributions)
@@ -68,7 +75,7 @@ def plot_contributions(
     versus: Hashable = None,
     sample_weight: Any = None,
     offset: Any = None,
-    n_rows: int | None = 1000,
+    n_rows: int | str | None = "auto",
     random_state: Any = 0,
     n_jobs: int | None = None,
     max_memory: int = checks.MAX_MEMORY,
@@ -121,11 +128,12 @@ def plot_contributions(
         Under a softmax, explain the log-odds against this class. A waterfall with no `background` sets `target`, or
         else the predicted class, against the runner-up. If the odds against that class move the other way than
         the probability does, the next likeliest takes its place.
-    n_rows : int or None, default 1000
+    n_rows : int, None or "auto", default "auto"
         The most rows to compute for a picture of many rows. From a longer table a seeded sample is taken, which keeps
-        the groups of `hue` and the categories of `feature`. None uses all, as sums always do. By default, so do `over`
-        and a waterfall of many rows where that takes only seconds. Else the first keeps at least 100 rows of each
-        period, and the second samples the background too.
+        the groups of `hue` and the categories of `feature`. None uses all, as sums always do. "auto" is 1,000. For
+        SHAP without a background it is 500 if the trees have over a million nodes, and 250 over two million. For `over`
+        and a waterfall of many rows it is all rows, where that takes only seconds. Else the first keeps at least 100
+        rows of each period, and the second samples the background too.
     kind : {"waterfall", "bar", "beeswarm", "heatmap", "dependence"}, optional
         The default is a waterfall for one row, a beeswarm for many, or bars if they have several targets, and
         dependence if `feature` is given. A waterfall of many rows leads to their mean prediction. A heat map has
@@ -220,12 +228,13 @@ def plot_contributions(
     if kind != "waterfall":  # which chooses a class
         request.check_targets(kind, outlines.map(lambda outline: outline.targets), hue is not None)
 
+    most_rows = _AUTO_ROWS if n_rows == "auto" else None if n_rows is None else checks.at_least("n_rows", n_rows, 1)
     if kind in ("bridge", "over"):
-        return _plot_means(call, kind, n_rows, checks.seed(random_state))
+        return _plot_means(call, kind, most_rows, checks.seed(random_state))
 
     members = call.members
     if call.studies and row is None and aggregate != "sum":
-        members = _sampled(call, columns if in_strips else [], n_rows, checks.seed(random_state))
+        members = _sampled(call, columns if in_strips else [], most_rows, checks.seed(random_state))
         hue_values = members.first.data.hue if hue_values is not None else None  # type: ignore[union-attr]
     comparison = members.map(partial(_explain, call, kind == "waterfall"))
     request.check_targets(kind, comparison.map(lambda result: result.targets), hue is not None)
@@ -291,7 +300,9 @@ def _sampled(
 ) -> Comparison[Study | Contributions]:
     """The series with the same sample of rows for every model. It keeps the groups of `hue`, and the `categories`."""
     data, order = call.studies[0].data, call.drawing.order
-    if n_rows is None or len(data) <= checks.at_least("n_rows", n_rows, 1):
+    if n_rows is not None and "n_rows" not in call.passed:
+        n_rows = min(affordable_rows(study, n_rows, call.options.get("method")) for study in call.studies)
+    if n_rows is None or len(data) <= n_rows:
         return call.members
     strata = [] if data.hue is None or data.hue.nunique() > MAX_GROUPS else [data.hue]
     if (values := next((each for each in categories if len(each) == len(data)), None)) is not None:
@@ -376,7 +387,6 @@ def _plot_all_features(drawing: Drawing, comparison: Comparison[Contributions], 
 def _plot_means(call: Call[Contributions], kind: str, n_rows: int | None, seed: int) -> Axes:
     """A waterfall of many rows, or the means over time. Small differences matter here, so a sample is a last resort."""
     member = call.members.first
-    n_rows = None if n_rows is None else checks.at_least("n_rows", n_rows, 1)
     if isinstance(member, Study):
         if kind == "bridge" and "background" in member.tables:
             member = with_own_columns(member, *map(call.passed.get, ("background", "offset", "sample_weight")))

@@ -41,10 +41,16 @@ class Runner:
             raise ValueError(f"progress={progress!r} is not known; pass True, False, or None for a bar in long work")
         self._n_jobs = n_jobs or get_active_backend()[1] or -1
         backend = get_active_backend(prefer="threads")[0]
-        self._is_local = bool(getattr(backend, "uses_threads", False)) and "Dask" not in type(backend).__name__
+        is_dask = "Dask" in type(backend).__name__
+        self._is_local = bool(getattr(backend, "uses_threads", False)) and not is_dask
         self._uses_own_threads = type(backend) is ThreadingBackend
         self.n_workers = max(1, backend.effective_n_jobs(self._n_jobs))
         self.n_threads = self.n_workers if self._is_local else 1
+        self._shipper = None
+        if is_dask and self.n_workers > 1:  # for one, joblib stays in this process
+            from treeviz.compute._common.cluster import Shipper  # needs Dask
+
+            self._shipper = Shipper(backend.client)
         self._progress = progress
         self._started = time.monotonic()
         self._advance: Callable[[float], None] | None = None
@@ -55,7 +61,9 @@ class Runner:
         if self._uses_own_threads:  # joblib looks for results only every 10 ms, which is much of a small call
             return _run_on_threads(tasks, self.n_workers)
         parallel = joblib.Parallel(n_jobs=self._n_jobs, prefer="threads", batch_size=1, pre_dispatch="all")
-        return list(parallel(joblib.delayed(task)() for task in tasks))
+        with self.tracking(len(tasks)):
+            shipped = tasks if self._shipper is None else list(map(self._shipper.ship, tasks))
+            return list(parallel(joblib.delayed(task)() for task in shipped))
 
     def map_rows(
         self,
@@ -95,7 +103,7 @@ class Runner:
 
     @contextmanager
     def tracking(self, total: int) -> Iterator[Callable[[float], None]]:
-        """Gives a function that reports work done. Only the outermost loop gets a bar."""
+        """Gives a function that reports work done. Only the outermost loop gets a bar, and frees a cluster's copies."""
         if self._advance is not None:
             yield lambda amount: None
             return
@@ -120,6 +128,8 @@ class Runner:
             self._advance = None
             for bar in bars:
                 bar.close()
+            if self._shipper is not None:
+                self._shipper.release()
 
     def _is_overdue(self) -> bool:
         is_watched = "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())

@@ -20,6 +20,7 @@ from treeviz.results.measure import Note
 # A few seconds: rows × nodes, and steps against a background
 _MAX_QUICK_NODES, _MAX_QUICK_STEPS = 1e9, 4e9
 _MIN_ROWS_PER_PERIOD = 100
+_MIN_SAMPLED_ROWS = 250  # fewer make a thin beeswarm
 
 
 def with_own_columns(study: Study, background: Any, offset: Any, sample_weight: Any) -> Study:
@@ -73,6 +74,14 @@ def is_quick(study: Study) -> bool:
     sizes = path_sizes(ensemble, credited[ensemble.columns], len(names))
     steps = steps_per_tree(sizes, len(study.data), len(background), is_weighted=background.weights is not None)
     return study.outputs.link.is_identity and steps * ensemble.n_trees <= _MAX_QUICK_STEPS
+
+
+def affordable_rows(study: Study, n_rows: int, method: str | None) -> int:
+    """A default sample size, halved while path-dependent SHAP is slow. An unpruned forest grows with its rows."""
+    if isinstance(study.predictor, TreePredictor) and method != "path" and "background" not in study.tables:
+        while n_rows > _MIN_SAMPLED_ROWS and n_rows * int(study.predictor.ensemble.sizes.sum()) > _MAX_QUICK_NODES:
+            n_rows //= 2
+    return n_rows
 
 
 def sample_periods(study: Study, periods: np.ndarray, target: Hashable, n_rows: int, seed: int) -> Study:

@@ -101,7 +101,9 @@ def explain_by_tree_shap(request: Request) -> Explanation:
     return _explain(request, predictor, explain, row_cost=row_cost, multiple=LANES)
 
 
-def _explain_in_parts(request: Request, predictor: TreePredictor, kernel: Kernel, n_rows: int, n_parts: int) -> Explanation:
+def _explain_in_parts(
+    request: Request, predictor: TreePredictor, kernel: Kernel, n_rows: int, n_parts: int
+) -> Explanation:
     """Shares out the trees. A single row would keep one worker busy, and all of a deep forest makes too long a task."""
     ensemble = predictor.ensemble.with_outputs(request.margins)
 
