@@ -7,7 +7,6 @@ appear whole. Neither waits for the other: a kernel that is not there yet is com
 import atexit
 import contextlib
 import functools
-import gc
 import importlib
 import inspect
 import os
@@ -19,11 +18,10 @@ import numba
 
 from treeviz._kernels import jit, packing
 
-# First what a report needs, from its end backwards, so that the two processes meet in the middle. Then the rest.
+# First those of a report's second half, as the caller's process will have compiled the first by then. Then the rest.
 MODULES = (
-    *("permutation", "effects.grid_walk", "counts", "effects.pair_values", "effects.pair_terms", "quantiles"),
-    *("shap.shapley", "shap.edges", "shap.pattern_tables", "shap.background_walk", "shap.shap_pairs"),
-    *("isotonic", "walk", "packing"),
+    *("permutation", "effects.pair_terms", "effects.grid_walk", "effects.pair_values", "quantiles", "shap.shapley"),
+    *("shap.edges", "shap.pattern_tables", "shap.background_walk", "counts", "shap.shap_pairs", "isotonic", "walk"),
 )
 # A bare package stands in for treeviz, whose import would load matplotlib and take longer than a kernel does.
 _PROGRAM = """
@@ -52,8 +50,8 @@ def compile_ahead() -> subprocess.Popen[bytes] | None:
 
 
 def compile_all() -> None:
-    gc.disable()  # the process is short-lived, and collecting is a tenth of compiling
     for name in MODULES:
         module = importlib.import_module(f"treeviz._kernels.{name}")
-        for function in reversed([each for each in jit.KERNELS if each.__module__ == module.__name__]):
-            jit.compile_kernel(function)
+        for function in jit.KERNELS:
+            if function.__module__ == module.__name__:
+                jit.compile_kernel(function)

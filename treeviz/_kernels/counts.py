@@ -14,6 +14,7 @@ from treeviz._kernels.nodes import Nodes, bits_going_right, column_of, is_leaf
 from treeviz._kernels.simd import ALL_LANES, LANES
 
 _MIN_ROWS = 4 * LANES
+_MIN_STEPS = 2_500_000  # a shorter walk takes less than finding the distinct splits does
 _MAX_NODES_PER_TREE = 1024
 _MAX_SPLITS_PER_STEP = 8  # testing every row beats walking it, up to this many distinct splits per step of a walk
 _MAX_WORDS = 2**22
@@ -21,7 +22,8 @@ _MAX_WORDS = 2**22
 
 def bitmask_is_faster(ensemble: Ensemble, n_rows: int) -> bool:
     """Whether `leaf_counts` beats dividing the rows at each node: for many rows, and small trees that share tests."""
-    if n_rows < _MIN_ROWS or len(ensemble.nodes) > _MAX_NODES_PER_TREE * ensemble.n_trees:
+    is_small = n_rows < _MIN_ROWS or n_rows * ensemble.row_cost < _MIN_STEPS
+    if is_small or len(ensemble.nodes) > _MAX_NODES_PER_TREE * ensemble.n_trees:
         return False
     splits, _ = ensemble.distinct_splits.found
     fits_in_memory = len(splits) * n_rows <= LANES * _MAX_WORDS

@@ -1,6 +1,7 @@
 """Compiles a kernel on first use, for the one signature that its annotations give."""
 
 import functools
+import gc
 import hashlib
 import pickle
 import threading
@@ -102,11 +103,16 @@ def compile_kernel(function: Callable[..., Any]) -> Callable[..., Any]:
         )
     hints = get_type_hints(function, include_extras=True)
     signature = tuple(hint.__metadata__[0] for name, hint in hints.items() if name != "return")
+    was_collecting = gc.isenabled()
+    gc.disable()  # numba makes so many objects that the collector would take a tenth of the time
     try:
         dispatcher = _compile_with_cache(function, signature)
     except (RuntimeError, OSError):  # numba found no folder that it may write to, or the disk is full
         dispatcher = numba.njit(nogil=True, **_OPTIONS)(function)
         dispatcher.compile(signature)
+    finally:
+        if was_collecting:
+            gc.enable()
     dispatcher.disable_compile()
     return cast(Callable[..., Any], dispatcher)
 

@@ -13,7 +13,6 @@ from dataclasses import dataclass
 from typing import Annotated
 
 import numpy as np
-import pandas as pd
 
 from treeviz._kernels import simd
 from treeviz._kernels.ensemble import Ensemble
@@ -81,6 +80,8 @@ def find_terms(
 
     `sizes` is from `count_terms`, and `features` gives each matrix column's feature.
     """
+    import pandas as pd  # here, so that the process of `ahead` need not load it
+
     n_rows = background.n_rows
     ensemble.require(background.values.T)
     ensemble.require_owners(features, n_features)
