@@ -57,6 +57,8 @@ def main(task: str = "", *arguments: str) -> None:
             call(python, "-m", "treeviz", "docs/report.png")
     elif task == "benchmarks":
         python = environment("benchmarks", ".venv-benchmarks")
+        # Otherwise a second process would be compiling while the first benchmark is timed.
+        call(python, "-c", "from treeviz._kernels.ahead import compile_all; compile_all()")
         for name in arguments or BENCHMARKS:
             call(python, f"benchmarks/{name}.py")
     else:

@@ -1,40 +1,60 @@
-"""Start-up time, and the report's time and memory."""
+"""Start-up time, and the report's time and memory. The baseline is read from the repository's history."""
 
 import io
+import json
 import multiprocessing
 import os
 import statistics
 import subprocess
 import sys
 import tempfile
-from collections.abc import Sequence
+from collections import Counter, defaultdict
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from common import CORES, ONCE, forget_peak, friedman, peak_megabytes, print_header, print_row, print_setting, timed
 from matplotlib.figure import Figure
 from sklearn.ensemble import HistGradientBoostingRegressor, RandomForestRegressor
+from stages import sample
 
 import treeviz
 from treeviz.__main__ import _fit_demo
 
 N_RUNS = 7
+BASELINE = "c14eca4"  # version 0.2.0
+HERE = Path(__file__).resolve().parent
+STATES = ("Empty compile cache", "Compiled, in a new process", "Again in that process")
+STAGES = {
+    "Compiling or loading kernels": ("compile_kernel",),
+    "Computing": ("plot_report",),
+    "Drawing": ("draw_page", "sections_of"),
+    "`savefig`": ("savefig",),
+}
 
 
-def python(*arguments: str, **variables: str) -> None:
-    subprocess.run([sys.executable, *arguments], env=os.environ | variables, check=True, capture_output=True)
+def python(program: str, package: Path | str = HERE.parent, **variables: str) -> str:
+    """What a program prints, with treeviz from that folder."""
+    variables["PYTHONPATH"] = os.pathsep.join([str(package), str(HERE)])
+    return subprocess.check_output([sys.executable, "-P", "-c", program], env=os.environ | variables, text=True)
 
 
 def write_report(*arguments: Any, **options: Any) -> None:
     treeviz.plot_report(*arguments, **options, fig=Figure(figsize=(8.27, 11.69))).savefig(io.BytesIO(), dpi=150)
 
 
-def first_and_later_calls() -> tuple[float, float]:
-    """In a new process, where the model is fitted already."""
+def demo(is_sampled: bool) -> None:
+    """Prints the time of a first call and of a later one, or else their stages. The model is fitted before."""
     model, X, y, options = _fit_demo()
     call = partial(write_report, model, X, y, **options)
-    return timed(call, budget=ONCE)[0], timed(call)[0]
+    print(json.dumps([sample(call, STAGES) if is_sampled else timed(call, budget=ONCE)[0] for _ in range(2)]))
+
+
+def in_each_state(package: Path | str, is_sampled: bool = False) -> list[Any]:
+    with tempfile.TemporaryDirectory() as cache:
+        run = partial(python, f"import report; report.demo({is_sampled})", package, NUMBA_CACHE_DIR=cache)
+        return [json.loads(run())[0], *json.loads(run())]
 
 
 def in_new_process(function: Any, *arguments: Any) -> Any:
@@ -42,29 +62,30 @@ def in_new_process(function: Any, *arguments: Any) -> Any:
         return pool.submit(function, *arguments).result()
 
 
-def spread(seconds: Sequence[float]) -> str:
-    return f"{min(seconds):.1f} (median {statistics.median(seconds):.1f}, most {max(seconds):.1f})"
-
-
 def start_up() -> None:
     print_header("Start-up", "Work", "Seconds")
-    print_row("`import treeviz`", f"{timed(partial(python, '-c', 'import treeviz'), budget=4)[0]:.2f}")
-    usual = partial(python, "-c", "import matplotlib.pyplot, pandas, sklearn.ensemble")
-    print_row("Importing pyplot, pandas and `sklearn.ensemble`", f"{timed(usual, budget=4)[0]:.2f}")
-    with tempfile.TemporaryDirectory() as folder:
-        runs = []
-        for run in range(N_RUNS):
-            os.environ["NUMBA_CACHE_DIR"] = f"{folder}/calls{run}"
-            compiling, _ = in_new_process(first_and_later_calls)
-            runs.append((compiling, *in_new_process(first_and_later_calls)))
-        del os.environ["NUMBA_CACHE_DIR"]
-        compiling, first, later = map(spread, zip(*runs, strict=True))
-        print_row("The demo report, drawn and saved, on an empty compile cache", compiling)
-        print_row("The same once compiled, in a new process", first)
-        print_row("The same again in that process", later)
-        command = partial(python, "-m", "treeviz", f"{folder}/report.png", NUMBA_CACHE_DIR=f"{folder}/command")
-        print_row("`python -m treeviz`, with imports and fitting, on an empty cache", f"{timed(command, ONCE)[0]:.1f}")
-        print_row("The same once compiled", f"{timed(command, budget=10)[0]:.1f}")
+    for program in ("import treeviz", "import matplotlib.pyplot, pandas, sklearn.ensemble"):
+        print_row(f"`{program}`", f"{timed(partial(python, program), budget=8)[0]:.2f}")
+
+
+def beside_baseline() -> None:
+    """The two versions take turns, as a shared CPU changes its speed."""
+    pairs = defaultdict(list)
+    with tempfile.TemporaryDirectory() as old:
+        archive = subprocess.check_output(["git", "archive", BASELINE, "treeviz"], cwd=HERE.parent)
+        subprocess.run(["tar", "-x", "-C", old], input=archive, check=True)
+        for _ in range(N_RUNS):
+            for state, *pair in zip(STATES, in_each_state(HERE.parent), in_each_state(old), strict=True):
+                pairs[state].append(pair)
+    print_header(f"The demo report, medians of {N_RUNS}", "State", "Today, s", f"{BASELINE}, s", "Ratio", "Its range")
+    for state, times in pairs.items():
+        ratios = [new / old for new, old in times]
+        medians = (f"{statistics.median(each):.2f}" for each in (*zip(*times, strict=True), ratios))
+        print_row(state, *medians, f"{min(ratios):.2f}–{max(ratios):.2f}")
+
+    print_header("Its stages", "State", *STAGES)
+    for state, seconds in zip(STATES, map(Counter, in_each_state(HERE.parent, is_sampled=True)), strict=True):
+        print_row(state, *(f"{seconds[stage] / seconds.total():.0%}" for stage in STAGES))
 
 
 def million_rows(name: str) -> None:
@@ -86,6 +107,7 @@ def million_rows(name: str) -> None:
 if __name__ == "__main__":
     print_setting("numba", "numpy", "matplotlib")
     start_up()
+    beside_baseline()
     print_header("A million rows", "Model", "Seconds", "Peak RSS, MB", "Above the process at rest, MB")
     for name in ("forest", "booster"):
         in_new_process(million_rows, name)

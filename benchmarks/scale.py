@@ -1,5 +1,6 @@
 """How time and memory grow with the rows, the columns and the categories."""
 
+import copy
 import io
 import time
 import tracemalloc
@@ -34,8 +35,8 @@ def working_memory(call: Callable[[], Any]) -> float:
     return (peak - kept) / 1e6
 
 
-def draw(plot: Callable[..., Any], result: Any) -> None:
-    plot(result, ax=Figure().subplots()).figure.savefig(io.BytesIO())
+def draw(plot: Callable[..., Any], *arguments: Any) -> None:
+    plot(*arguments, ax=Figure().subplots()).figure.savefig(io.BytesIO())
 
 
 def growth() -> None:
@@ -66,6 +67,23 @@ def growth() -> None:
         drawing = [f"{timed(partial(draw, plot, result), budget=1)[0]:.2f}" for result in (few, many)]
         memory = working_memory(partial(job, 1_000_000))
         print_row(name, f"{small:.2f}", f"{large:.1f}", f"{large / small:.1f}×", f"{memory:.0f}", *drawing)
+
+
+def plain_calls() -> None:
+    """Default plots of unpruned forests, drawn and saved. The larger forest is ten trees, each used ten times."""
+    X, y = friedman(1_100_000)
+    print_header("Plain calls", "Training rows", "Nodes", "Rows of X", "Beeswarm, s", "Importances, s", "Curve, s")
+    for n_train, n_fitted in ((2000, 100), (10_000, 100), (100_000, 10)):
+        forest = RandomForestRegressor(n_fitted, max_features=0.5, n_jobs=CORES, random_state=0)
+        forest.fit(X[-n_train:], y[-n_train:])
+        forest.estimators_ = [copy.deepcopy(tree) for _ in range(100 // n_fitted) for tree in forest.estimators_]
+        forest.n_estimators, n_nodes = 100, sum(tree.tree_.node_count for tree in forest.estimators_)
+        for n_rows in (5000, 1_000_000):
+            calls = [partial(draw, treeviz.plot_contributions, forest, X[:n_rows])]
+            if n_rows == 5000:
+                calls.append(partial(draw, treeviz.plot_importances, forest, X[:n_rows], y[:n_rows]))
+                calls.append(partial(draw, treeviz.plot_pdp, forest, X[:n_rows], "x0"))
+            print_row(f"{n_train:,}", f"{n_nodes:,}", f"{n_rows:,}", *(f"{timed(call)[0]:.2f}" for call in calls))
 
 
 def wide_report(n_columns: int) -> Callable[[], Any]:
@@ -116,5 +134,6 @@ def one_core() -> None:
 if __name__ == "__main__":
     print_setting("numba", "numpy", "matplotlib")
     growth()
+    plain_calls()
     awkward_growth()
     one_core()
