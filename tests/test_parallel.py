@@ -1,6 +1,7 @@
 """Workers, clusters, threads, forks, Ctrl-C and the progress bar."""
 
 import os
+import pickle
 import signal
 import subprocess
 import sys
@@ -72,7 +73,7 @@ def test_n_jobs_defaults_to_joblibs_setting_and_then_to_all_cores():
 
 
 @pytest.mark.slow
-def test_a_dask_cluster_runs_the_tasks(analyses):
+def test_a_dask_cluster_runs_the_tasks_and_gets_the_trees_once(analyses, monkeypatch):
     distributed = pytest.importorskip("distributed")
     local = {"host": "127.0.0.1", "dashboard_address": None, "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"}}
     with (
@@ -89,6 +90,23 @@ def test_a_dask_cluster_runs_the_tasks(analyses):
                 remote = analyse()
             assert n_tasks_run() >= before + 2, name
             assert_same(remote, analyse(n_jobs=1))
+
+        # A task for every 64 rows, in several waves
+        monkeypatch.setattr(runner, "_MAX_STEPS", 1)
+        X, y = make_table(0, 1300)
+        forest = compute.prepare(RandomForestRegressor(6, random_state=0).fit(X, y))
+        nodes, sent, register, ship = forest.ensemble.nodes, [], client.register_plugin, joblib.delayed
+        monkeypatch.setattr(client, "register_plugin", lambda plugin: sent.append(plugin.array) or register(plugin))
+        tasks = []
+        monkeypatch.setattr(joblib, "delayed", lambda task: tasks.append(task) or ship(task))
+        with joblib.parallel_config(backend="dask"):
+            remote = compute.contributions(forest, X)
+        assert_same(remote, compute.contributions(forest, X, n_jobs=1))
+        assert sum(array is nodes for array in sent) == 1
+        assert len(tasks) > 16
+        assert max(len(pickle.dumps(task)) for task in tasks[:17]) < nodes.nbytes / 4
+        (kept,) = client.run(lambda dask_worker: list(dask_worker.plugins)).values()
+        assert not [name for name in kept if "treeviz" in name]
 
 
 @pytest.mark.slow

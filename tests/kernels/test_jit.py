@@ -1,15 +1,21 @@
 """Kernels compile whatever state their cache is in."""
 
 import errno
+import gc
+import importlib
 import os
+import pkgutil
 import shutil
 import subprocess
 import sys
+import time
 
 import numba
 import pytest
+from sklearn.tree import DecisionTreeRegressor
 
-from treeviz._kernels import jit
+from treeviz import _kernels, compute
+from treeviz._kernels import ahead, jit
 from treeviz._kernels.jit import Int, kernel
 
 
@@ -69,3 +75,54 @@ def test_a_change_to_a_helper_in_another_file_is_compiled(tmp_path):
     for answer in (1, 22):
         (tmp_path / "other.py").write_text(f"from jit import helper\n@helper\ndef answer():\n    return {answer}")
         assert int(subprocess.check_output([sys.executable, "main.py"], cwd=tmp_path)) == answer
+
+
+@pytest.mark.parametrize("is_on", [True, False])
+def test_compiling_leaves_the_collector_as_it_was(cache_folder, is_on):
+    (gc.enable if is_on else gc.disable)()
+    try:
+        kernel(doubled)(1)
+        assert gc.isenabled() is is_on
+    finally:
+        gc.enable()
+
+
+def test_the_second_process_knows_every_kernel_but_the_first():
+    for module in pkgutil.walk_packages(_kernels.__path__, "treeviz._kernels."):
+        importlib.import_module(module.name)
+    modules = {each.__module__ for each in jit.KERNELS if each.__module__.startswith("treeviz.")}
+    assert modules == {f"treeviz._kernels{name}" for name in (*ahead.MODULES, ".packing")}
+
+
+@pytest.mark.slow
+def test_the_second_process_compiles_what_this_one_can_load(cache_folder):
+    function = next(each for each in jit.KERNELS if each.__module__.endswith(ahead.MODULES[0]))
+    process = ahead.compile_ahead.__wrapped__()
+    while not list(cache_folder.rglob(f"*{function.__qualname__}*.nbc")):
+        assert process.poll() is None
+        time.sleep(0.05)
+    process.kill()
+    assert sum(jit.compile_kernel(function).stats.cache_hits.values()) == 1
+
+
+@pytest.mark.parametrize("case", ["compiled", "embedded", "no folder", "cannot start"])
+def test_no_second_process_where_it_cannot_help(cache_folder, monkeypatch, case):
+    def refuse(self):
+        raise PermissionError("read-only")
+
+    if case == "compiled":
+        monkeypatch.setattr(ahead.packing, "pack_tree", kernel(doubled))
+        ahead.packing.pack_tree(1)
+    elif case == "no folder":
+        monkeypatch.setattr(numba.core.caching._CacheLocator, "ensure_cache_path", refuse)
+    else:
+        monkeypatch.setattr(sys, "executable", shutil.which("true") if case == "embedded" else "/nowhere/python")
+    assert ahead.compile_ahead.__wrapped__() is None
+
+
+def test_one_job_starts_no_second_process(monkeypatch):
+    starts, model = [], DecisionTreeRegressor().fit([[0], [1]], [0, 1])
+    monkeypatch.setattr(_kernels.ensemble, "compile_ahead", lambda: starts.append(1))
+    for n_jobs in (1, 2):
+        compute.prepare(model, n_jobs=n_jobs)
+        assert len(starts) == n_jobs - 1

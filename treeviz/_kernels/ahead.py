@@ -20,8 +20,9 @@ from treeviz._kernels import jit, packing
 
 # First those of a report's second half, as the caller's process will have compiled the first by then. Then the rest.
 MODULES = (
-    *("permutation", "effects.pair_terms", "effects.grid_walk", "effects.pair_values", "quantiles", "shap.shapley"),
-    *("shap.edges", "shap.pattern_tables", "shap.background_walk", "counts", "shap.shap_pairs", "isotonic", "walk"),
+    *(".permutation", ".effects.pair_terms", ".effects.grid_walk", ".effects.pair_values", ".quantiles"),
+    *(".shap.shapley", ".shap.edges", ".shap.pattern_tables", ".shap.background_walk", ".counts"),
+    *(".shap.shap_pairs", ".isotonic", ".walk"),
 )
 # A bare package stands in for treeviz, whose import would load matplotlib and take longer than a kernel does.
 _PROGRAM = """
@@ -51,7 +52,7 @@ def compile_ahead() -> subprocess.Popen[bytes] | None:
 
 def compile_all() -> None:
     for name in MODULES:
-        module = importlib.import_module(f"treeviz._kernels.{name}")
+        module = importlib.import_module(name, __package__)
         for function in jit.KERNELS:
             if function.__module__ == module.__name__:
                 jit.compile_kernel(function)

@@ -89,7 +89,7 @@ def kernel(function: Function) -> Function:
 def awaits_caching(function: Callable[..., Any]) -> bool:
     """Whether the kernel is missing from a cache that could hold it."""
     try:
-        folder = Path(numba.njit(cache=True)(function).stats.cache_path)
+        folder = Path(str(numba.njit(cache=True)(function).stats.cache_path))
     except RuntimeError:  # numba found no folder that it may write to
         return False
     return not any(folder.glob(f"*{function.__qualname__}*"))

@@ -4,7 +4,7 @@ A row is walked again only from the first node at which the new value turns the 
 that are as good as random are used as numbers, since a branch on them would be mispredicted.
 """
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 
@@ -111,7 +111,7 @@ def _add_changes(
             for repeat in range(len(versions) - 1):
                 # A detour starts where a row's path first turns the other way for a group.
                 to_donor = np.uint64((repeat + 1) * n_rows * n_columns)
-                n_moving = 0
+                n_detours = 0
                 for index in range(n_steps):
                     step = steps[index]
                     own_row, node = step.row, nodes[step.place]
@@ -121,33 +121,14 @@ def _add_changes(
                     child = plain_child_for(node, value) if is_plain else child_for(node, value, sets)
                     turns, had_turned = child != step.child, has_turned[nth_row, group]
                     has_turned[nth_row, group] = had_turned | turns
-                    detour = detours[np.uint64(n_moving)]
+                    detour = detours[np.uint64(n_detours)]
                     detour.place, detour.group, detour.row, detour.first_cell = child, group, own_row, first_cell
-                    n_moving += turns & (not had_turned)
+                    n_detours += turns & (not had_turned)
 
-                n_ended = 0
-                while n_moving:
-                    for _ in range(_STEPS_AT_ONCE):
-                        for index in range(n_moving):
-                            detour = detours[index]
-                            node = nodes[detour.place]
-                            column = column_of(node)
-                            shift = to_donor & np.uint64((np.int64(groups[column] ^ detour.group) - 1) >> 32)
-                            value = cells[shift + detour.first_cell + column]
-                            detour.place = plain_child_for(node, value) if is_plain else child_for(node, value, sets)
-                    n_kept = 0
-                    for index in range(n_moving):
-                        detour, kept, last = detours[index], detours[np.uint64(n_kept)], ended[np.uint64(n_ended)]
-                        place, group, own_row, first_cell = detour.place, detour.group, detour.row, detour.first_cell
-                        kept.place, kept.group, kept.row, kept.first_cell = place, group, own_row, first_cell
-                        last.place, last.group, last.row = place, group, own_row
-                        has_ended = is_leaf(nodes[place])
-                        n_kept += not has_ended
-                        n_ended += has_ended
-                    n_moving = n_kept
+                _follow_detours(nodes, sets, versions, is_plain, to_donor, groups, detours, n_detours, ended)
                 for own_output in range(values.shape[1]):
                     output = np.uint64(outputs[tree] + own_output)
-                    for index in range(n_ended):
+                    for index in range(n_detours):
                         detour = ended[index]
                         gain = values[detour.place, own_output] - values[own_leaf[detour.row], own_output]
                         change[repeat, detour.group, detour.row, output] += gain
@@ -171,3 +152,40 @@ def _follow_paths(nodes: np.ndarray, sets: np.ndarray, versions: np.ndarray, ste
         n_steps += not is_leaf(node)
         index += 1
     return n_steps
+
+
+@helper
+def _follow_detours(
+    nodes: np.ndarray,
+    sets: np.ndarray,
+    versions: np.ndarray,
+    is_plain: int,
+    to_donor: Any,
+    groups: np.ndarray,
+    detours: np.ndarray,
+    n_moving: int,
+    ended: np.ndarray,
+) -> None:
+    """Take the detours to their leaves, and list them in `ended`. A donor's numbers lie `to_donor` cells on."""
+    cells = versions.flat
+    n_ended = 0
+    while n_moving:
+        for _ in range(_STEPS_AT_ONCE):
+            for index in range(n_moving):
+                detour = detours[index]
+                node = nodes[detour.place]
+                column = column_of(node)
+                # All ones in the detour's own group. The compiler would turn a choice into a branch.
+                shift = to_donor & np.uint64((np.int64(groups[column] ^ detour.group) - 1) >> 32)
+                value = cells[shift + detour.first_cell + column]
+                detour.place = plain_child_for(node, value) if is_plain else child_for(node, value, sets)
+        n_kept = 0
+        for index in range(n_moving):
+            detour, kept, last = detours[index], detours[np.uint64(n_kept)], ended[np.uint64(n_ended)]
+            place, group, own_row, first_cell = detour.place, detour.group, detour.row, detour.first_cell
+            kept.place, kept.group, kept.row, kept.first_cell = place, group, own_row, first_cell
+            last.place, last.group, last.row = place, group, own_row
+            has_ended = is_leaf(nodes[place])
+            n_kept += not has_ended
+            n_ended += has_ended
+        n_moving = n_kept

@@ -15,6 +15,9 @@ from treeviz._data.table import as_numbers
 from treeviz._models.links import IDENTITY, Link, LinkKind
 from treeviz.results.measure import Quantity, Target, find_target
 
+# Rounding restores the exact ties of a forest's votes, which our order of summing blurs.
+PROBABILITY_DIGITS = 13
+
 
 class LossKind(StrEnum):
     """How predictions are judged against y when the user names no scorer."""

@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 import pandas as pd
 import pytest
-from catboost import CatBoostRegressor
+from catboost import CatBoostClassifier, CatBoostRegressor
 from hypothesis import given
 from hypothesis import strategies as st
 from lightgbm import LGBMClassifier, LGBMRegressor
@@ -17,8 +17,10 @@ from sklearn.tree import DecisionTreeRegressor
 from xgboost import XGBClassifier, XGBRegressor
 from zoo import KINDS, XGBOOST
 
+from treeviz import compute
 from treeviz.compute._common.loading import load, load_labelled, load_optional_rows, load_table
 from treeviz.compute._common.runner import Runner
+from treeviz.compute._common.study import load_study
 
 CLAIMS = pd.DataFrame({"a": [0, 0, 1, 1] * 5, "b": [0.5, 1.5] * 10, "exposure": [1, 3, 1, 3] * 5})
 CLAIMS = CLAIMS.assign(claims=CLAIMS["exposure"] * (2 + 6 * CLAIMS["a"]), log_exposure=np.log(CLAIMS["exposure"]))
@@ -38,6 +40,10 @@ def poisson(library):
     if library == "pipeline":
         return make_pipeline(StandardScaler(), booster).fit(X, Y, xgbregressor__base_margin=OFFSET)
     return booster.fit(X, Y, base_margin=OFFSET)
+
+
+def gap_of(model, table, **options):
+    return load_study({"model": model, "X": table, **options}).gap
 
 
 def predict(model, table, **options):
@@ -64,9 +70,9 @@ def test_offsets_under_softmax_equal_the_models_own(seed):
 
 @pytest.mark.parametrize("library", LIBRARIES)
 def test_a_gap_from_y_is_left_for_pictures_to_state(library):
-    predictor, _ = load(poisson(library), X, y=Y, offset=0)
-    assert (predictor.gap.predicted, predictor.gap.observed) == pytest.approx((5, 10), rel=1e-2)
-    assert load(poisson(library), X, y=Y, offset=OFFSET)[0].gap is None
+    gap = gap_of(poisson(library), X, y=Y, offset=0)
+    assert (gap.predicted, gap.observed) == pytest.approx((5, 10), rel=1e-2)
+    assert gap_of(poisson(library), X, y=Y, offset=OFFSET) is None
 
 
 def booster(library, task, **options):
@@ -104,8 +110,8 @@ def test_a_forgotten_offset_that_the_model_shows_is_refused(library, task):
     model, argument = booster(library, task)
     model.fit(table, y, **{argument: offset})
     with pytest.raises(ValueError, match=f"pass these rows' {argument} as offset=$"):
-        load(model, table, y=y)
-    assert load(model, table, y=y, offset=offset)[0].gap is None
+        gap_of(model, table, y=y)
+    assert gap_of(model, table, y=y, offset=offset) is None
 
 
 @pytest.mark.parametrize(("library", "task"), SHOWING_OFFSETS)
@@ -117,7 +123,7 @@ def test_drift_and_fit_weights_are_no_error(library, task, cause):
         model.fit(table, draw(task, 0.5)[1])
     else:
         model.fit(table, y, sample_weight=np.where(y > y.mean(), 20, 1))
-    gap = load(model, table, y=y)[0].gap
+    gap = gap_of(model, table, y=y)
     predicted = model.predict_proba(table)[:, 1] if task == "events" else model.predict(table)
     assert (gap.predicted, gap.observed) == pytest.approx((predicted.mean(), y.mean()), rel=1e-5)
 
@@ -138,8 +144,8 @@ def test_a_classifier_fitted_on_even_classes_shows_no_offset(library, options):
     table, y = draw("events", -2)
     even = np.r_[np.flatnonzero(y), np.flatnonzero(1 - y)[: y.sum()]]
     model = booster(library, "events", **options)[0].fit(table[even], y[even])
-    predictor, _ = load(model, table, y=y)
-    assert (predictor.gap.target.label, predictor.gap.observed) == (1, pytest.approx(y.mean()))
+    gap = gap_of(model, table, y=y)
+    assert (gap.target.label, gap.observed) == (1, pytest.approx(y.mean()))
 
 
 def test_a_few_rows_without_a_rare_event_show_no_gap():
@@ -148,7 +154,7 @@ def test_a_few_rows_without_a_rare_event_show_no_gap():
     model = XGBRegressor(objective="count:poisson", n_estimators=5, base_score=y.mean()).fit(table, y)
     for size in (20, 100):
         for start in range(0, 20 * size, size):
-            assert load(model, table[start : start + size], y=y[start : start + size])[0].gap is None
+            assert gap_of(model, table[start : start + size], y=y[start : start + size]) is None
 
 
 @pytest.mark.slow
@@ -299,3 +305,34 @@ def test_by_must_be_known_for_the_other_table_too():
         load_labelled(predictor, (X, Y), "calibration=", by=CLAIMS["b"].to_numpy())
     with pytest.raises(ValueError, match="by='b' is not a column of calibration="):
         load_labelled(load(model, CLAIMS, by="b")[0], (X, Y), "calibration=", by="b")
+
+
+def test_a_call_predicts_its_rows_and_runs_its_pipeline_on_them_once(monkeypatch):
+    table = np.random.default_rng(0).normal(size=(200, 2))
+    model = make_pipeline(StandardScaler(), DecisionTreeRegressor()).fit(table[:80], table[:80, 0])
+    transformed, predicted, transform, predict = [], [], StandardScaler.transform, Runner.predict
+    monkeypatch.setattr(StandardScaler, "transform", lambda step, X: transformed.append(len(X)) or transform(step, X))
+    monkeypatch.setattr(Runner, "predict", lambda *given: predicted.append(len(given[2])) or predict(*given))
+    compute.importances(model, table[80:], table[80:, 0], method="permutation")
+    assert (transformed.count(120), predicted.count(120)) == (1, 1)
+
+
+@pytest.mark.parametrize(
+    ("library", "options", "expected"),
+    [
+        (XGBClassifier, {}, False),
+        (XGBClassifier, {"scale_pos_weight": 4}, True),
+        (LGBMClassifier, {"verbose": -1}, False),
+        (LGBMClassifier, {"verbose": -1, "scale_pos_weight": 4}, True),
+        (LGBMClassifier, {"verbose": -1, "is_unbalance": True}, True),
+        (LGBMRegressor, {"verbose": -1, "is_unbalance": True}, False),
+        (CatBoostClassifier, {"class_weights": [2, 2]}, False),
+        (CatBoostClassifier, {"scale_pos_weight": 4}, True),
+        (CatBoostClassifier, {"auto_class_weights": "Balanced"}, True),
+    ],
+)
+def test_a_boosters_own_class_weights_are_noticed(library, options, expected):
+    table = np.random.default_rng(0).normal(size=(100, 2))
+    quiet = {"verbose": 0, "allow_writing_files": False} if library is CatBoostClassifier else {}
+    model = library(n_estimators=2, **options, **quiet).fit(table, (table[:, 0] > 0.8).astype(int))
+    assert compute.prepare(model).is_rebalanced is expected

@@ -66,6 +66,7 @@ def test_leaves_counted_with_bit_masks(name, monkeypatch):
     kind = KINDS[name]
     model, _, _ = kind.fit(0)
     X, _ = make_table(1, 333, gaps=kind.gaps, text=kind.text)
+    monkeypatch.setattr(counts, "_MIN_STEPS", 0)
     calls, leaf_counts = [], counts.leaf_counts
     monkeypatch.setattr(counts, "leaf_counts", lambda *arguments: calls.append(1) or leaf_counts(*arguments))
     for feature in ("a", "c", "d"):

@@ -10,6 +10,7 @@ from legibility import texts
 
 from treeviz import compute
 from treeviz.compute._common.weighting import stratified_sample
+from treeviz.compute._contributions import averages
 
 FRAME = compute.contributions(regressor(), X).to_frame()
 
@@ -51,3 +52,22 @@ def test_the_sample_has_the_size_asked_for_and_every_stratum_that_fits(labels, d
     rows, _ = stratified_sample(np.ones(len(labels)), [labels], n_rows, seed=0)
     assert len(set(rows)) == n_rows
     assert labels.nunique() > n_rows or set(labels[rows]) == set(labels)
+
+
+@pytest.mark.parametrize(
+    ("affordable", "options", "expected"),
+    [
+        (1000, {}, "1,000"),
+        (999, {}, "500"),
+        (499, {}, "250"),
+        (1, {}, "250"),
+        (1, {"n_rows": 1000}, "1,000"),
+        (1, {"method": "path"}, "1,000"),
+        (1, {"background": X[:3]}, "1,000"),
+    ],
+)
+def test_the_default_sample_shrinks_for_large_trees(affordable, options, expected, monkeypatch):
+    n_nodes = len(compute.prepare(regressor()).ensemble.nodes)
+    monkeypatch.setattr(averages, "_MAX_QUICK_NODES", affordable * n_nodes)
+    ax = plot(regressor(), pd.concat([X[:20]] * 60), **options)
+    assert f"A sample of {expected} of 1,200 rows." in " ".join(" ".join(texts(ax.figure)).split())

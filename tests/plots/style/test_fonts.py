@@ -69,3 +69,12 @@ def test_a_word_is_shortened_but_never_broken(words, width):
 def test_a_shortened_name_differs_from_those_that_are_not_shown():
     shown, hidden = (f"number_of_late_payments_in_{period}" for period in ("2023", "2024"))
     assert FONT.fit_all([shown], 90, others=[hidden])[0].endswith("…2023")
+
+
+@given(st.lists(st.text("ilmw", min_size=1, max_size=12), min_size=1, max_size=25), st.integers(20, 200))
+def test_each_line_takes_as_many_words_as_fit(words, width):
+    lines = words[:1]
+    for word in words[1:]:
+        longer = f"{lines[-1]} {word}"
+        lines = [*lines[:-1], longer] if FONT.width(longer) <= width else [*lines, word]
+    assert FONT.wrap(" ".join(words), width).split("\n") == lines

@@ -53,7 +53,8 @@ def edge_batches(ensemble: Ensemble, features: np.ndarray, n_features: int) -> I
             ensemble.shares,
             features,
             np.zeros(n_features, np.uint32),
-            *np.empty((2, ensemble.depth + 1), np.uint32),
+            np.empty(ensemble.depth + 1, np.uint32),
+            np.empty(ensemble.depth + 1, np.uint32),
             edges,
         )
         if n_edges:

@@ -55,6 +55,7 @@ class Adapter:
     fitted_offset: str | None = None  # the library's name for offsets, if the model shows that it was fitted with some
     is_bagged = False
     is_resampled = False  # its trees were fitted on rows that were drawn by class, as in imbalanced-learn
+    weighs_classes = False  # by a booster's own parameter, such as scale_pos_weight
     n_training_rows: int | None = None
     is_constrained = False  # a leaf's value may lie outside its rows' targets
     misplaces_missing_rows = False  # some rows with missing values are fitted in one leaf and predicted in another
@@ -78,7 +79,7 @@ class Adapter:
     @property
     def is_rebalanced(self) -> bool:
         """Whether it weighted or resampled its rows by class, so that the trees' means are not those of the rows."""
-        return self.is_resampled or has_class_weights(self.estimator)
+        return self.is_resampled or self.weighs_classes or has_class_weights(self.estimator)
 
     @property
     def reads_number_as_missing(self) -> bool:

@@ -50,7 +50,9 @@ class CatBoostAdapter(Adapter):
         self._scale = float(scale)
         self._bias = np.atleast_1d(np.array(bias, float))
         self.outputs = self._read_outputs(metadata)
-        if not self._bias.any() and _dropped_its_average(json.loads(metadata.get("params", "{}"))):
+        parameters = json.loads(metadata.get("params", "{}"))
+        self.weighs_classes = len(set(parameters.get("data_processing_options", {}).get("class_weights", ()))) > 1
+        if not self._bias.any() and _dropped_its_average(parameters):
             self.fitted_offset = "baseline"
         # With `classes_count` or `class_names`, the trees have margins only for the classes that were seen.
         self._seen = np.arange(len(self._bias))

@@ -54,6 +54,10 @@ class LightGBMAdapter(Adapter):
         self._n_averaged = len(blocks) // n_margins if is_forest else 1
         self._objective = _read_objective(header.get("objective", "custom"), parameters)
         self.outputs = self._read_outputs(n_margins, float(_parameter(parameters, "alpha") or _DEFAULT_ALPHA))
+        # Only the objectives that fit two classes at a time read these.
+        self.weighs_classes = header.get("objective", "").startswith(("binary", "multiclassova")) and (
+            _parameter(parameters, "is_unbalance") == "1" or float(_parameter(parameters, "scale_pos_weight") or 1) != 1
+        )
         if blocks and _shows_init_score(blocks[0], parameters, self._objective):
             self.fitted_offset = "init_score"
 

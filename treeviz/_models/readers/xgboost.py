@@ -59,6 +59,7 @@ class XGBoostAdapter(Adapter):
         self._poisson_step = learner["objective"].get("poisson_regression_param", {}).get("max_delta_step")
         self._objective = _read_objective(learner["objective"], n_margins, document["version"])
         self.outputs = self._read_outputs(n_margins, _read_alphas(learner["objective"]))
+        self.weighs_classes = _positive_weight(learner["objective"]) != 1
         self._intercept = self._read_intercept(parameters["base_score"], n_margins)
         if booster["name"] == "gblinear":
             self.refusal = "uses booster='gblinear', which has no trees"
@@ -252,6 +253,10 @@ def _saved_model(booster: Any) -> dict[str, Any]:
     return dict(read_ubjson(bytes(saved)))
 
 
+def _positive_weight(objective: dict[str, Any]) -> float:
+    return float(objective.get("reg_loss_param", {}).get("scale_pos_weight", 1))
+
+
 def _shows_base_margin(learner: dict[str, Any], first_tree: dict[str, Any], version: Sequence[int]) -> bool:
     """XGBoost fits its intercept to y alone, so the first root has nothing to add unless the rows start elsewhere."""
     parameters, objective = learner["learner_model_param"], learner["objective"]
@@ -259,9 +264,7 @@ def _shows_base_margin(learner: dict[str, Any], first_tree: dict[str, Any], vers
         np.array(json.loads(parameters["base_score"])) != 0.5  # the value that stays where none is fitted
     )
     # Otherwise the intercept is one Newton step from zero, which stops short of the best value.
-    is_best = objective["name"] == "reg:squarederror" or (
-        tuple(version) >= (3, 1) and float(objective.get("reg_loss_param", {}).get("scale_pos_weight", 1)) == 1
-    )
+    is_best = objective["name"] == "reg:squarederror" or (tuple(version) >= (3, 1) and _positive_weight(objective) == 1)
     gains = first_tree["loss_changes"][first_tree["left_children"] >= 0]
     if not (is_fitted and is_best and len(gains)):
         return False

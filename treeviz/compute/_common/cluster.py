@@ -6,7 +6,7 @@ import uuid
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 import cloudpickle
 import distributed
@@ -52,7 +52,7 @@ class Shipper:
 
 class _Unpickler(pickle.Unpickler):
     def persistent_load(self, name: str) -> Any:
-        return distributed.get_worker().plugins[name].array
+        return cast(_Holder, distributed.get_worker().plugins[name]).array
 
 
 def _run(pickled: bytes) -> Any:

@@ -3,8 +3,7 @@
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 
-# Rounding restores the exact ties of a forest's votes, which our order of summing blurs.
-PROBABILITY_DIGITS = 13
+from treeviz._models.outputs import PROBABILITY_DIGITS
 
 
 class ReplayRegressor(RegressorMixin, BaseEstimator):

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from treeviz._data.table import Table
-from treeviz._models.outputs import LossKind, ModelTarget, Outputs, with_complements
+from treeviz._models.outputs import PROBABILITY_DIGITS, LossKind, ModelTarget, Outputs, with_complements
 from treeviz._models.predictor import Predictor, TreePredictor
 from treeviz._models.readers.sklearn_scorers import (
     given_options,
@@ -170,7 +170,7 @@ def _needs_model(predictor: Predictor, scorer: Any, target: ModelTarget | None, 
 
 
 def _replay(outputs: Outputs, target: ModelTarget | None) -> Any:
-    from treeviz.compute._common.replay import PROBABILITY_DIGITS, ReplayClassifier, ReplayRegressor
+    from treeviz.compute._common.replay import ReplayClassifier, ReplayRegressor
 
     if outputs.classes is None:
         return ReplayRegressor()

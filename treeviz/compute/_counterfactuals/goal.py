@@ -10,12 +10,11 @@ import numpy as np
 
 from treeviz._checks import listing
 from treeviz._data.dataset import Dataset
-from treeviz._models.outputs import ModelTarget
+from treeviz._models.outputs import PROBABILITY_DIGITS, ModelTarget
 from treeviz._models.predictor import Predictor
 from treeviz.compute._common.study import Study
 
 _PROBED_ROWS = 2000
-_DIGITS = 13  # a sum of votes that equals a cut-off may be rounded to either side of it
 
 
 @dataclass(frozen=True)
@@ -59,7 +58,9 @@ class Goal:
             return own
         outputs = self.predictor.outputs
         if outputs.threshold is not None:
-            return np.asarray(predictions[:, 1].round(_DIGITS) >= round(outputs.threshold, _DIGITS), int)
+            return np.asarray(
+                predictions[:, 1].round(PROBABILITY_DIGITS) >= round(outputs.threshold, PROBABILITY_DIGITS), int
+            )
         return np.asarray(predictions[:, [each.column for each in self.classes]].argmax(axis=1))
 
     def decisions(self, data: Dataset, predictions: np.ndarray) -> list[Hashable]:

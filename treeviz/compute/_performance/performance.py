@@ -11,7 +11,7 @@ import pandas as pd
 from treeviz import _checks as checks
 from treeviz._data.periods import Periods, cut_periods
 from treeviz._docstrings import fill_parameters
-from treeviz._models.outputs import LossKind, ModelTarget, Outputs
+from treeviz._models.outputs import PROBABILITY_DIGITS, LossKind, ModelTarget, Outputs
 from treeviz.compute._common.losses import OF_ALL_ROWS, default_loss, judged_targets, loss_truth
 from treeviz.compute._common.scoring import Scorer
 from treeviz.compute._common.study import Study, load_study, settings_of
@@ -23,7 +23,6 @@ from treeviz.results.performance import SCORE_COLUMNS, Performance, score_names
 from treeviz.results.result import stack
 
 _OUTCOMES = ("tp", "fp", "fn", "tn")
-_DIGITS = 13  # rounding restores the exact ties of a forest's votes, which our order of summing blurs
 _SEEN_ROWS = {
     SeenRows.TRAINING: "performance.note_training_rows",
     SeenRows.SOME_TRAINING: "performance.note_some_training_rows",
@@ -231,8 +230,10 @@ def _make_judge(
     if outputs.classes is None:
         judge = RegressorJudge(*every_row, study.predictions, weights)
     else:
-        threshold = None if threshold is None else round(float(threshold), _DIGITS)
-        judge = ClassifierJudge(*every_row, study.predictions.round(_DIGITS).clip(0, 1), weights, threshold, payoff)
+        threshold = None if threshold is None else round(float(threshold), PROBABILITY_DIGITS)
+        judge = ClassifierJudge(
+            *every_row, study.predictions.round(PROBABILITY_DIGITS).clip(0, 1), weights, threshold, payoff
+        )
     if not weights.all():
         judge = judge.take(np.flatnonzero(weights))
     if study.whole is None and outputs.classes is None:
@@ -255,7 +256,7 @@ def _read_scoring(
     study, target = judge.study, judge.one_target if has_target or threshold is not None else None
     predictor = study.predictor
     if threshold is not None and target is not None:  # a scorer takes the cut-off as that of the second class
-        cut_off = 1 - threshold + 10.0**-_DIGITS if target.class_position == 0 else threshold
+        cut_off = 1 - threshold + 10.0**-PROBABILITY_DIGITS if target.class_position == 0 else threshold
         predictor = replace(predictor, outputs=replace(study.outputs, threshold=cut_off))
     scorers: dict[str, Scorer | None] = {}
     for given, name in zip(
