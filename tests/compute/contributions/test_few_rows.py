@@ -27,9 +27,9 @@ def test_a_deep_forests_many_rows_go_in_short_tasks(monkeypatch):
     whole = compute.contributions(model, X).to_frame()
     steps, kernel = [], shapley.shap_values
 
-    def counted(ensemble, matrix, *arguments):
+    def counted(ensemble, matrix, *arguments, **options):
         steps.append(ensemble.sizes.sum() * len(matrix))
-        return kernel(ensemble, matrix, *arguments)
+        return kernel(ensemble, matrix, *arguments, **options)
 
     monkeypatch.setattr(shapley, "shap_values", counted)
     monkeypatch.setattr(methods, "_MAX_STEPS", 100_000)
