@@ -6,6 +6,8 @@ import signal
 import subprocess
 import sys
 import textwrap
+import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import joblib
@@ -105,6 +107,17 @@ def test_a_dask_cluster_runs_the_tasks_and_gets_the_trees_once(analyses, monkeyp
         assert sum(array is nodes for array in sent) == 1
         assert len(tasks) > 16
         assert max(len(pickle.dumps(task)) for task in tasks[:17]) < nodes.nbytes / 4
+
+        def interrupted(plugin):
+            time.sleep(0.1)
+            signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+            time.sleep(0.1)
+            register(plugin)
+
+        monkeypatch.setattr(client, "register_plugin", interrupted)
+        with joblib.parallel_config(backend="dask"), pytest.raises(KeyboardInterrupt):
+            compute.contributions(forest, X)
+        time.sleep(0.3)
         (kept,) = client.run(lambda dask_worker: list(dask_worker.plugins)).values()
         assert not [name for name in kept if "treeviz" in name]
 

@@ -101,11 +101,14 @@ def test_the_second_process_compiles_what_this_one_can_load(cache_folder):
     while not list(cache_folder.rglob(f"*{function.__qualname__}*.nbc")):
         assert process.poll() is None
         time.sleep(0.05)
-    process.kill()
+    process.stdin.close()  # as when this process is killed
+    process.wait(5)
+    assert not list(cache_folder.rglob("*_credit_paths*"))
+    process.stdin = None
     assert sum(jit.compile_kernel(function).stats.cache_hits.values()) == 1
 
 
-@pytest.mark.parametrize("case", ["compiled", "embedded", "no folder", "cannot start"])
+@pytest.mark.parametrize("case", ["compiled", "embedded", "worker", "no folder", "cannot start"])
 def test_no_second_process_where_it_cannot_help(cache_folder, monkeypatch, case):
     def refuse(self):
         raise PermissionError("read-only")
@@ -113,6 +116,8 @@ def test_no_second_process_where_it_cannot_help(cache_folder, monkeypatch, case)
     if case == "compiled":
         monkeypatch.setattr(ahead.packing, "pack_tree", kernel(doubled))
         ahead.packing.pack_tree(1)
+    elif case == "worker":
+        monkeypatch.setattr(ahead.multiprocessing, "parent_process", object)
     elif case == "no folder":
         monkeypatch.setattr(numba.core.caching._CacheLocator, "ensure_cache_path", refuse)
     else:

@@ -5,14 +5,15 @@ appear whole. Neither waits for the other: a kernel that is not there yet is com
 """
 
 import atexit
-import contextlib
 import functools
 import importlib
 import inspect
+import multiprocessing
 import os
 import subprocess
 import sys
 from pathlib import Path
+from subprocess import DEVNULL, PIPE
 
 import numba
 
@@ -25,10 +26,12 @@ MODULES = (
     *(".shap.shap_pairs", ".isotonic", ".walk"),
 )
 # A bare package stands in for treeviz, whose import would load matplotlib and take longer than a kernel does.
+# The input closes when the caller's process ends, however that happens.
 _PROGRAM = """
-import sys, types
+import os, sys, threading, types
+threading.Thread(target=lambda: os._exit(len(os.read(0, 1))), daemon=True).start()
 sys.modules["treeviz"] = package = types.ModuleType("treeviz")
-package.__path__ = sys.argv[1:]
+package.__path__, sys.path = sys.argv[1:2], sys.argv[2:]
 from treeviz._kernels.ahead import compile_all
 compile_all()
 """
@@ -38,16 +41,18 @@ compile_all()
 def compile_ahead() -> subprocess.Popen[bytes] | None:
     """Start the second process if the first kernel is still to be compiled. It ends when done, or with this one."""
     is_embedded = not Path(sys.executable or "").name.lower().startswith("python")  # it would start that application
-    if is_embedded or numba.config.DISABLE_JIT or not jit.awaits_caching(inspect.unwrap(packing.pack_tree)):  # type: ignore[attr-defined]
+    is_worker = multiprocessing.parent_process() is not None  # every worker of a pool would start one
+    if is_embedded or is_worker or not jit.awaits_caching(inspect.unwrap(packing.pack_tree)):
         return None
-    settings = {"NUMBA_CACHE_DIR": numba.config.CACHE_DIR, "PYTHONPATH": os.pathsep.join(map(str, sys.path))}  # type: ignore[attr-defined]
-    command, silent = [sys.executable, "-P", "-c", _PROGRAM, str(Path(__file__).parents[1])], subprocess.DEVNULL
-    with contextlib.suppress(OSError):
-        process = subprocess.Popen(command, env=os.environ | settings, stdin=silent, stdout=silent, stderr=silent)
-        atexit.register(process.wait)
-        atexit.register(process.kill)  # the last to be registered runs first
-        return process
-    return None
+    command = [sys.executable, "-P", "-c", _PROGRAM, str(Path(__file__).parents[1]), *map(str, sys.path)]
+    settings = os.environ | {"NUMBA_CACHE_DIR": numba.config.CACHE_DIR}  # type: ignore[attr-defined]
+    try:
+        process = subprocess.Popen(command, env=settings, stdin=PIPE, stdout=DEVNULL, stderr=DEVNULL)
+    except OSError:
+        return None
+    atexit.register(process.communicate)  # Python warns of a process that nobody has waited for
+    atexit.register(process.kill)  # the last to be registered runs first
+    return process
 
 
 def compile_all() -> None:

@@ -88,6 +88,8 @@ def kernel(function: Function) -> Function:
 
 def awaits_caching(function: Callable[..., Any]) -> bool:
     """Whether the kernel is missing from a cache that could hold it."""
+    if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
+        return False
     try:
         folder = Path(str(numba.njit(cache=True)(function).stats.cache_path))
     except RuntimeError:  # numba found no folder that it may write to

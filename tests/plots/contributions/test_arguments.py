@@ -1,5 +1,6 @@
 """Bad arguments are refused with the cause and the fix."""
 
+import numpy as np
 import pytest
 from contribution_pictures import REGION, X, classifier, plot, regressor
 from drawing import pixels
@@ -77,6 +78,8 @@ REFUSED_AT_ONCE = [
     ({"feature": "age", "trend": None, "line_kws": {"lw": 2}}, "line_kws= has no effect"),
     ({"feature": "job", "trend": 2}, "trend= has no effect on a plot of categories"),
     ({"n_rows": 0}, "n_rows must be"),
+    ({"n_rows": "all"}, "n_rows='all'.*'auto'.*None"),
+    ({"n_rows": np.array([1, 2])}, "n_rows must be"),
     ({"feature": "agee"}, "did you mean 'age'"),
     ({"order": ["agee"]}, "did you mean 'age'"),
     ({"feature": "job", "order": ["cok"]}, "did you mean 'cook'"),

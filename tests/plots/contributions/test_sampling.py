@@ -62,6 +62,7 @@ def test_the_sample_has_the_size_asked_for_and_every_stratum_that_fits(labels, d
         (499, {}, "250"),
         (1, {}, "250"),
         (1, {"n_rows": 1000}, "1,000"),
+        (1, {"kind": "bar"}, "1,000"),
         (1, {"method": "path"}, "1,000"),
         (1, {"background": X[:3]}, "1,000"),
     ],
@@ -71,3 +72,8 @@ def test_the_default_sample_shrinks_for_large_trees(affordable, options, expecte
     monkeypatch.setattr(averages, "_MAX_QUICK_NODES", affordable * n_nodes)
     ax = plot(regressor(), pd.concat([X[:20]] * 60), **options)
     assert f"A sample of {expected} of 1,200 rows." in " ".join(" ".join(texts(ax.figure)).split())
+
+
+def test_a_short_table_is_not_halved(monkeypatch):
+    monkeypatch.setattr(averages, "_MAX_QUICK_NODES", 1)
+    assert not any("sample" in text for text in texts(plot(regressor(), pd.concat([X[:20]] * 24)).figure))

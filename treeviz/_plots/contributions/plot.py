@@ -130,10 +130,10 @@ def plot_contributions(
         the probability does, the next likeliest takes its place.
     n_rows : int, None or "auto", default "auto"
         The most rows to compute for a picture of many rows. From a longer table a seeded sample is taken, which keeps
-        the groups of `hue` and the categories of `feature`. None uses all, as sums always do. "auto" is 1,000. For
-        SHAP without a background it is 500 if the trees have over a million nodes, and 250 over two million. For `over`
-        and a waterfall of many rows it is all rows, where that takes only seconds. Else the first keeps at least 100
-        rows of each period, and the second samples the background too.
+        the groups of `hue` and the categories of `feature`. None uses all, as sums always do. "auto" is 1,000. A
+        beeswarm of SHAP values without a background halves that, to no fewer than 250, while rows × tree nodes exceed
+        a billion. `over` and a waterfall of many rows use all rows where that takes only seconds. Else the first keeps
+        at least 100 rows of each period, and the second samples the background too.
     kind : {"waterfall", "bar", "beeswarm", "heatmap", "dependence"}, optional
         The default is a waterfall for one row, a beeswarm for many, or bars if they have several targets, and
         dependence if `feature` is given. A waterfall of many rows leads to their mean prediction. A heat map has
@@ -228,12 +228,17 @@ def plot_contributions(
     if kind != "waterfall":  # which chooses a class
         request.check_targets(kind, outlines.map(lambda outline: outline.targets), hue is not None)
 
-    most_rows = _AUTO_ROWS if n_rows == "auto" else None if n_rows is None else checks.at_least("n_rows", n_rows, 1)
+    if isinstance(n_rows, str):
+        checks.one_of("n_rows", n_rows, ("auto", None))
+        n_rows = _AUTO_ROWS
+    most_rows = None if n_rows is None else checks.at_least("n_rows", n_rows, 1)
     if kind in ("bridge", "over"):
         return _plot_means(call, kind, most_rows, checks.seed(random_state))
 
     members = call.members
     if call.studies and row is None and aggregate != "sum":
+        if kind == "beeswarm" and "n_rows" not in call.passed:
+            most_rows = min(affordable_rows(study, _AUTO_ROWS, method) for study in call.studies)
         members = _sampled(call, columns if in_strips else [], most_rows, checks.seed(random_state))
         hue_values = members.first.data.hue if hue_values is not None else None  # type: ignore[union-attr]
     comparison = members.map(partial(_explain, call, kind == "waterfall"))
@@ -300,8 +305,6 @@ def _sampled(
 ) -> Comparison[Study | Contributions]:
     """The series with the same sample of rows for every model. It keeps the groups of `hue`, and the `categories`."""
     data, order = call.studies[0].data, call.drawing.order
-    if n_rows is not None and "n_rows" not in call.passed:
-        n_rows = min(affordable_rows(study, n_rows, call.options.get("method")) for study in call.studies)
     if n_rows is None or len(data) <= n_rows:
         return call.members
     strata = [] if data.hue is None or data.hue.nunique() > MAX_GROUPS else [data.hue]

@@ -4,6 +4,8 @@ import io
 import pickle
 import uuid
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, cast
@@ -42,12 +44,14 @@ class Shipper:
         for array in (part.nodes, part.values, part.shares, part.sets) if isinstance(part, Ensemble) else ():
             if id(array) not in self._sent:
                 self._sent[id(array)] = holder = _Holder(array, f"treeviz-{uuid.uuid4().hex}")
-                self._client.register_plugin(holder)
+                with ThreadPoolExecutor(1) as pool:  # Ctrl-C then waits, so that no copy arrives after `release`
+                    pool.submit(self._client.register_plugin, holder).result()
         return self._sent[id(part)].name if id(part) in self._sent else None
 
     def release(self) -> None:
         while self._sent:
-            self._client.unregister_worker_plugin(self._sent.popitem()[1].name)
+            with suppress(KeyError, ValueError):  # it failed to arrive, and that is the error to show
+                self._client.unregister_worker_plugin(self._sent.popitem()[1].name)
 
 
 class _Unpickler(pickle.Unpickler):

@@ -77,9 +77,11 @@ def is_quick(study: Study) -> bool:
 
 
 def affordable_rows(study: Study, n_rows: int, method: str | None) -> int:
-    """A default sample size, halved while path-dependent SHAP is slow. An unpruned forest grows with its rows."""
+    """A beeswarm's default number of rows, halved while SHAP is slow. An unpruned forest grows with its own rows."""
+    n_rows = min(n_rows, len(study.data))
     if isinstance(study.predictor, TreePredictor) and method != "path" and "background" not in study.tables:
-        while n_rows > _MIN_SAMPLED_ROWS and n_rows * int(study.predictor.ensemble.sizes.sum()) > _MAX_QUICK_NODES:
+        n_nodes = int(study.predictor.ensemble.sizes.sum())
+        while n_rows // 2 >= _MIN_SAMPLED_ROWS and n_rows * n_nodes > _MAX_QUICK_NODES:
             n_rows //= 2
     return n_rows
 
