@@ -1,5 +1,7 @@
 """Whole public calls beside the fastest peers, with a check that the answers agree."""
 
+import statistics
+import time
 import warnings
 from collections.abc import Callable
 from typing import Any
@@ -8,32 +10,43 @@ import numpy as np
 import pandas as pd
 import shap
 import xgboost
-from common import CORES, ames_in_numbers, friedman, print_header, print_row, print_setting, timed
+from common import CORES, ONCE, ames_in_numbers, friedman, print_header, print_row, print_setting, timed
 from sklearn.ensemble import RandomForestRegressor
 from sklearn.inspection import partial_dependence, permutation_importance
 from woodelf.pdp import woodelf_pdp
 
 from treeviz import compute
 
-QUICK_SECONDS, N_TURNS = 0.2, 20
+MIN_TURNS, MIN_SECONDS = 3, 12
+
+
+def in_turns(ours: Callable[[], Any], theirs: Callable[[], Any]) -> tuple[float, float, Any, Any]:
+    """The median times and the answers. The two take turns, as a shared CPU changes its speed from second to second."""
+    our_answer = ours()  # loads the kernels
+    our_times: list[float] = []
+    peer_times: list[float] = []
+    while len(peer_times) < MIN_TURNS or sum(our_times) + sum(peer_times) < MIN_SECONDS:
+        seconds, peer_answer = timed(theirs, ONCE)
+        peer_times.append(seconds)
+        end = time.perf_counter() + seconds / 8  # beside a slow peer, several runs
+        our_times.append(timed(ours, ONCE)[0])
+        while time.perf_counter() < end:
+            our_times.append(timed(ours, ONCE)[0])
+    return statistics.median(our_times), statistics.median(peer_times), our_answer, peer_answer
 
 
 def compare(work: str, peer: str, ours: Callable[[], Any], theirs: Callable[[], Any]) -> float:
     """Both calls give arrays of the same meaning. Returns the peer's time."""
-    ours()  # loads the kernels
-    (our_time, our_answer), (peer_time, peer_answer) = timed(ours), timed(theirs)
-    # A shared CPU changes its speed from second to second, so quick calls take turns for longer.
-    for _ in range(N_TURNS if peer_time < QUICK_SECONDS else 0):
-        our_time, peer_time = min(our_time, timed(ours)[0]), min(peer_time, timed(theirs)[0])
-    report(work, peer, our_time, peer_time, our_answer, peer_answer)
-    return peer_time
+    measured = in_turns(ours, theirs)
+    report(work, peer, *measured)
+    return measured[1]
 
 
 def report(work: str, peer: str, our_time: float, peer_time: float, our_answer: Any, peer_answer: Any) -> None:
     gap = np.abs(np.asarray(our_answer) - np.asarray(peer_answer)).max() / np.abs(np.asarray(peer_answer)).max()
     if not gap < 1e-4:
         raise SystemExit(f"{work}: the answers differ by {gap:.1e} of the largest")
-    print_row(work, peer, f"{our_time:.3f}", f"{peer_time:.2f}", f"{peer_time / our_time:,.1f}×", f"{gap:.0e}")
+    print_row(work, peer, f"{our_time:.3f}", f"{peer_time:.3f}", f"{peer_time / our_time:,.1f}×", f"{gap:.0e}")
 
 
 def run(title: str, X: pd.DataFrame, y: np.ndarray, n_train: int, feature: str) -> None:
@@ -72,7 +85,8 @@ def run(title: str, X: pd.DataFrame, y: np.ndarray, n_train: int, feature: str) 
         lambda: compute.pdp(forest, rows, feature, grid_resolution=100).to_frame()["average"],
         brute,
     )
-    our_time, curve = timed(lambda: compute.pdp(forest, rows, feature).to_frame()["average"])
+    runs = [timed(lambda: compute.pdp(forest, rows, feature).to_frame()["average"], ONCE) for _ in range(9)]
+    our_time, curve = statistics.median(seconds for seconds, _ in runs), runs[0][1]
     scaled = brute_time * len(curve) / len(grid)
     report(f"The same at all {len(curve):,} values", "the same, scaled", our_time, scaled, curve.loc[grid], brute())
 
@@ -91,13 +105,13 @@ def run(title: str, X: pd.DataFrame, y: np.ndarray, n_train: int, feature: str) 
 
 def compare_all_features(booster: Any, rows: pd.DataFrame) -> None:
     """woodelf picks its own 100 points, so treeviz is timed on those."""
-    peer_time, (curves, grids) = timed(lambda: woodelf_pdp(booster, rows, k=100))
+    _, (_, grids) = timed(lambda: woodelf_pdp(booster, rows, k=100), ONCE)
 
     def ours() -> list[pd.Series]:
         prepared = compute.prepare(booster)
         return [compute.pdp(prepared, rows, name, grid=grids[name]).to_frame()["average"] for name in rows]
 
-    our_time, averages = timed(ours)
+    our_time, peer_time, averages, (curves, _) = in_turns(ours, lambda: woodelf_pdp(booster, rows, k=100))
     # woodelf's curves lack a constant, so the shapes are compared.
     our_shapes = [each.loc[np.asarray(grids[name])].to_numpy() for name, each in zip(rows, averages, strict=True)]
     peer_shapes = [np.asarray(curves[name]) for name in rows]

@@ -32,7 +32,7 @@ def read_trees(stored_trees: Sequence[dict[str, Any]], outputs: Sequence[int], w
 
     # Each field is converted for all trees at once, as a booster's trees are many and small.
     def joined(key: str, dtype: type) -> np.ndarray:
-        return np.concatenate([stored[key] for stored in stored_trees], dtype=dtype)
+        return np.frombuffer(b"".join([each[key] for each in stored_trees]), stored_trees[0][key].dtype).astype(dtype)
 
     sizes = [len(stored["left_children"]) for stored in stored_trees]
     left = joined("left_children", np.int64)
