@@ -27,7 +27,7 @@ BASELINE = "c14eca4"  # version 0.2.0
 HERE = Path(__file__).resolve().parent
 STATES = ("Empty compile cache", "Compiled, in a new process", "Again in that process")
 STAGES = {
-    "Compiling or loading kernels": ("compile_kernel",),
+    "Loading kernels": ("compile_kernel",),
     "Computing": ("plot_report",),
     "Drawing": ("draw_page", "sections_of"),
     "`savefig`": ("savefig",),
@@ -84,7 +84,8 @@ def beside_baseline() -> None:
         print_row(state, *medians, f"{min(ratios):.2f}–{max(ratios):.2f}")
 
     print_header("Its stages", "State", *STAGES)
-    for state, seconds in zip(STATES, map(Counter, in_each_state(HERE.parent, is_sampled=True)), strict=True):
+    # The first state is left out: the sampled thread waits while others compile, which would count as computing.
+    for state, seconds in zip(STATES[1:], map(Counter, in_each_state(HERE.parent, is_sampled=True)[1:]), strict=True):
         print_row(state, *(f"{seconds[stage] / seconds.total():.0%}" for stage in STAGES))
 
 
